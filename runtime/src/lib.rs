@@ -1,0 +1,1 @@
+//! Bromo's `runtime` layer.
