@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+pub mod attribute;
 mod code;
 mod constant;
 mod descriptor;

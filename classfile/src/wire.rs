@@ -82,11 +82,8 @@ pub fn repeat<'a, T>(
     count: usize,
     mut item: impl FnMut(&'a [u8]) -> Parsed<'a, T>,
 ) -> Parsed<'a, Vec<T>> {
-    // Unlike nom's `count`, this reserves no more than the input could fill.
-    if count > input.len() {
-        return Err(fail(input, ErrorKind::Truncated));
-    }
-    let mut items = Vec::with_capacity(count);
+    // The count may lie: reserve only what the input could fill, and little enough for nested lists.
+    let mut items = Vec::with_capacity(count.min(input.len()).min(256));
     for _ in 0..count {
         let (rest, value) = item(input)?;
         items.push(value);
@@ -197,3 +194,36 @@ macro_rules! row {
     };
 }
 pub(crate) use row;
+
+/// Declares a struct of varying size whose fields lie in the file in the order given.
+macro_rules! structure {
+    ($(#[$doc:meta])* $name:ident<$a:lifetime> { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct $name<$a> { $($(#[$field_doc])* pub $field: $ty,)* }
+
+        impl<$a> $crate::wire::Parse<$a> for $name<$a> {
+            fn parse(input: &$a [u8]) -> $crate::wire::Parsed<$a, Self> {
+                $(let (input, $field) = $crate::wire::Parse::parse(input)?;)*
+                Ok((input, Self { $($field,)* }))
+            }
+        }
+
+        impl $crate::wire::Emit for $name<'_> {
+            fn emit(&self, out: &mut Vec<u8>) -> $crate::Result<()> {
+                $($crate::wire::Emit::emit(&self.$field, out)?;)*
+                Ok(())
+            }
+        }
+    };
+}
+pub(crate) use structure;
+
+/// Writes values one after another.
+macro_rules! emit {
+    ($out:expr, $($value:expr),+) => {{
+        $($value.emit($out)?;)+
+        $crate::Result::<()>::Ok(())
+    }};
+}
+pub(crate) use emit;
