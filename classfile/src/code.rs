@@ -3,7 +3,7 @@
 use nom::Parser;
 
 use crate::raw::ParseBody;
-use crate::wire::{Parse, Parsed, offset_in, row, take};
+use crate::wire::{Emit, Parse, Parsed, emit, emit_len, offset_in, row, take};
 use crate::{ClassIndex, Instruction, Instructions, Pool, RawAttributes, Result, StandardAttribute, Table};
 
 row! {
@@ -38,6 +38,17 @@ pub struct Code<'a, A = RawAttributes<'a>> {
 }
 
 impl<'a, A> Code<'a, A> {
+    /// Makes a body from its parts.
+    pub fn new(
+        max_stack: u16,
+        max_locals: u16,
+        code: &'a [u8],
+        handlers: Table<'a, Handler>,
+        attributes: A,
+    ) -> Self {
+        Self { max_stack, max_locals, code, handlers, attributes, offset: 0 }
+    }
+
     /// Decodes the instructions in order, each with its offset in the code.
     #[inline]
     pub fn instructions(&self) -> Instructions<'a> {
@@ -72,5 +83,14 @@ impl<'a> StandardAttribute<'a> for Code<'a> {
 impl<'a> ParseBody<'a> for Code<'a> {
     fn parse_body(input: &'a [u8], pool: Pool<'a>) -> Parsed<'a, Self> {
         Self::parse_with(pool.file, input, |input| RawAttributes::parse(input, pool))
+    }
+}
+
+impl<A: Emit> Emit for Code<'_, A> {
+    fn emit(&self, out: &mut Vec<u8>) -> Result<()> {
+        emit!(out, self.max_stack, self.max_locals)?;
+        emit_len::<u32>(self.code.len(), "the code", out)?;
+        out.extend_from_slice(self.code);
+        emit!(out, self.handlers, self.attributes)
     }
 }

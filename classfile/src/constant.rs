@@ -2,8 +2,8 @@
 
 use nom::Parser;
 
-use crate::wire::{Parse, Parsed, fail, take};
-use crate::{ClassIndex, ErrorKind, MemberIndex, Mutf8, NameAndTypeIndex, Utf8Index};
+use crate::wire::{Emit, Parse, Parsed, emit, emit_len, fail, take};
+use crate::{ClassIndex, ErrorKind, MemberIndex, Mutf8, NameAndTypeIndex, Result, Utf8Index};
 
 /// The tags of JVMS table 4.4-B.
 pub(crate) mod tag {
@@ -195,6 +195,35 @@ impl<'a> Parse<'a> for Constant<'a> {
             tag::MODULE => Utf8Index::parse.map(Self::Module).parse(input),
             tag::PACKAGE => Utf8Index::parse.map(Self::Package).parse(input),
             _ => Err(fail(start, ErrorKind::BadTag(tag))),
+        }
+    }
+}
+
+impl Emit for Constant<'_> {
+    fn emit(&self, out: &mut Vec<u8>) -> Result<()> {
+        match *self {
+            Self::Utf8(text) => {
+                out.push(tag::UTF8);
+                emit_len::<u16>(text.len(), "a string", out).map(|()| out.extend_from_slice(text.as_bytes()))
+            }
+            Self::Integer(value) => emit!(out, tag::INTEGER, value),
+            Self::Float(value) => emit!(out, tag::FLOAT, value.to_bits()),
+            Self::Long(value) => emit!(out, tag::LONG, value),
+            Self::Double(value) => emit!(out, tag::DOUBLE, value.to_bits()),
+            Self::Class(name) => emit!(out, tag::CLASS, name),
+            Self::String(text) => emit!(out, tag::STRING, text),
+            Self::Member { kind, class, name_and_type } => emit!(out, kind as u8, class, name_and_type),
+            Self::NameAndType { name, descriptor } => emit!(out, tag::NAME_AND_TYPE, name, descriptor),
+            Self::MethodHandle { kind, member } => emit!(out, tag::METHOD_HANDLE, kind as u8, member),
+            Self::MethodType(descriptor) => emit!(out, tag::METHOD_TYPE, descriptor),
+            Self::Dynamic { bootstrap_method, name_and_type } => {
+                emit!(out, tag::DYNAMIC, bootstrap_method, name_and_type)
+            }
+            Self::InvokeDynamic { bootstrap_method, name_and_type } => {
+                emit!(out, tag::INVOKE_DYNAMIC, bootstrap_method, name_and_type)
+            }
+            Self::Module(name) => emit!(out, tag::MODULE, name),
+            Self::Package(name) => emit!(out, tag::PACKAGE, name),
         }
     }
 }

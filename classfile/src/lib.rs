@@ -4,6 +4,7 @@
 #![deny(missing_docs)]
 
 pub mod attribute;
+pub mod builder;
 mod code;
 mod constant;
 mod descriptor;
@@ -11,6 +12,7 @@ mod error;
 mod flags;
 mod index;
 mod instruction;
+mod model;
 mod mutf8;
 mod opcode;
 mod outline;
@@ -20,6 +22,7 @@ mod table;
 mod version;
 mod wire;
 
+pub use builder::{ClassBuilder, CodeBuilder, Label};
 pub use code::{Code, Handler};
 pub use constant::{Constant, MemberKind, ReferenceKind};
 pub use descriptor::{FieldType, Kind, MethodDescriptor};
@@ -36,6 +39,7 @@ pub use instruction::{
     ArithmeticOp, ArrayKind, CompareOp, Condition, FieldOp, Instruction, Instructions, InvokeKind, Relation,
     StackOp, Switch,
 };
+pub use model::{Attribute, AttributeInfo, Attributes, ClassFile, ConstantPool, Field, Member, Method};
 pub use mutf8::{Mutf8, Mutf8Buf, Utf16Units};
 pub use opcode::Opcode;
 pub use outline::{FieldOutline, MemberOutline, MethodOutline, Outline};

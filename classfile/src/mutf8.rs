@@ -209,6 +209,18 @@ impl From<&str> for Mutf8Buf {
     }
 }
 
+impl From<&String> for Mutf8Buf {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<String> for Mutf8Buf {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
 impl From<Mutf8<'_>> for Mutf8Buf {
     fn from(text: Mutf8<'_>) -> Self {
         text.to_buf()

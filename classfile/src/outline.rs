@@ -7,8 +7,7 @@ use nom::Parser;
 use crate::pool::parse_offsets;
 use crate::wire::{Fixed, Parse, Parsed, finish, list, offset_in, reading};
 use crate::{
-    ClassFlags, ClassIndex, ErrorKind, FieldFlags, MethodFlags, Pool, RawAttributes, Result, Utf8Index,
-    Version,
+    ClassFlags, ClassIndex, FieldFlags, MethodFlags, Pool, RawAttributes, Result, Utf8Index, Version,
 };
 
 /// A class's header and members, and where everything else lies in its bytes.
@@ -103,7 +102,6 @@ fn parse_member<'a, F: Fixed>(input: &'a [u8], pool: Pool<'a>) -> Parsed<'a, Mem
 impl Outline {
     /// Outlines the class at the start of `bytes`. Bytes after it are left to the format check.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        u32::try_from(bytes.len()).map_err(|_| ErrorKind::TooLarge("the input"))?;
         let (input, version) = finish(bytes, Version::parse_header(bytes))?;
         let (input, offsets) = finish(bytes, reading("the constant pool", parse_offsets(bytes, input)))?;
         let pool = Pool { file: bytes, offsets: &offsets };

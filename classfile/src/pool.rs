@@ -154,6 +154,7 @@ macro_rules! pool_getters {
         }
     };
 }
+pub(crate) use pool_getters;
 
 impl<'a> Pool<'a> {
     /// `constant_pool_count`: one more than the highest index.
@@ -181,7 +182,7 @@ impl<'a> Pool<'a> {
     }
 
     #[inline(always)]
-    fn entry(&self, index: u16) -> Option<Constant<'a>> {
+    pub(crate) fn entry(&self, index: u16) -> Option<Constant<'a>> {
         let bytes = self.bytes_from(index).filter(|bytes| bytes.len() < self.file.len())?;
         Some(Constant::parse(bytes).ok()?.1)
     }
@@ -193,32 +194,25 @@ impl fmt::Debug for Pool<'_> {
     }
 }
 
-/// Parses a pool into one `T` per index: `entry` of each constant and its bytes, or else `unusable`.
-#[inline]
-pub(crate) fn parse_entries<'a, T: Copy>(
-    start: &'a [u8],
-    unusable: T,
-    entry: impl Fn(&'a [u8], Constant<'a>) -> T,
-) -> Parsed<'a, Vec<T>> {
+/// Parses a pool into the offsets that a [`Pool`] needs.
+pub(crate) fn parse_offsets<'a>(file: &[u8], start: &'a [u8]) -> Parsed<'a, Vec<u32>> {
+    if u32::try_from(file.len()).is_err() {
+        return Err(fail(start, ErrorKind::TooLarge("the input")));
+    }
     let (mut input, count) = u16::parse(start)?;
     let count = usize::from(count);
-    let mut entries = Vec::with_capacity(count.min(input.len()));
-    entries.push(unusable);
-    while entries.len() < count {
+    let mut offsets = Vec::with_capacity(count.min(input.len()));
+    offsets.push(0);
+    while offsets.len() < count {
         let (rest, constant) = Constant::parse(input)?;
-        entries.push(entry(input, constant));
+        offsets.push(offset_in(file, input) as u32);
         if constant.slots() == 2 {
-            entries.push(unusable);
+            offsets.push(0);
         }
         input = rest;
     }
-    if entries.len() != count {
+    if offsets.len() != count {
         return Err(fail(start, ErrorKind::Invalid(format!("illegal constant pool size {count}"))));
     }
-    Ok((input, entries))
-}
-
-/// Parses a pool into the offsets that a [`Pool`] needs.
-pub(crate) fn parse_offsets<'a>(file: &[u8], input: &'a [u8]) -> Parsed<'a, Vec<u32>> {
-    parse_entries(input, 0, |at, _| offset_in(file, at) as u32)
+    Ok((input, offsets))
 }

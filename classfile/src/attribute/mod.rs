@@ -20,7 +20,7 @@ pub use crate::code::Code;
 use nom::Parser;
 
 use crate::raw::ParseBody;
-use crate::wire::{Emit, Parse, Parsed, emit_list, list, repeat};
+use crate::wire::{Emit, Parse, Parsed, emit, emit_list, list, repeat};
 use crate::{
     ClassIndex, ConstantIndex, Mutf8, PackageIndex, Pool, RawAttributes, Result, StandardAttribute, Table,
     Utf8Index,
@@ -222,5 +222,17 @@ impl<'a> StandardAttribute<'a> for RawRecord<'a> {
 impl<'a> ParseBody<'a> for RawRecord<'a> {
     fn parse_body(input: &'a [u8], pool: Pool<'a>) -> Parsed<'a, Self> {
         Self::parse_with(input, |input| RawAttributes::parse(input, pool))
+    }
+}
+
+impl<A: Emit> Emit for Record<A> {
+    fn emit(&self, out: &mut Vec<u8>) -> Result<()> {
+        self.0.emit(out)
+    }
+}
+
+impl<A: Emit> Emit for RecordComponent<A> {
+    fn emit(&self, out: &mut Vec<u8>) -> Result<()> {
+        emit!(out, self.name, self.descriptor, self.attributes)
     }
 }

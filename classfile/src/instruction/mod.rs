@@ -1,10 +1,13 @@
 //! Instructions, grouped in families (JVMS 6.5).
 
 mod decode;
+mod effect;
+mod encode;
 mod switch;
 
 pub use decode::Instructions;
 pub(crate) use decode::Operands;
+pub(crate) use encode::{branch_offset, switch_padding};
 pub use switch::Switch;
 
 use crate::{ClassIndex, ConstantIndex, DynamicIndex, Kind, MemberIndex};
