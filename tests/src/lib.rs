@@ -1,1 +1,38 @@
-//! Bromo's `tests` layer.
+//! Runs Java programs on Bromo and on `java`, and compares what they do.
+//!
+//! A case is one file, `tests/java/<area>/<Name>.java` or `examples/<Name>.java`, whose class `Name` has a
+//! `main`. It runs in an empty folder and must print something. Each case gives a test per [`Mode`], named
+//! like `gc/Churn::compiled`, and one named like `gc/Churn::reference` that checks the case itself on `java`.
+//!
+//! ```text
+//! cargo test -p bromo-tests                 # everything
+//! cargo test -p bromo-tests gc/             # one area
+//! cargo test -p bromo-tests ::interpreted   # one mode
+//! ```
+//!
+//! The comment lines that open a case can hold these headers:
+//!
+//! | header | meaning |
+//! |---|---|
+//! | `// flags: -Xmx32m` | flags for both virtual machines |
+//! | `// bromo-flags: -XX:GCStress=100` | flags for Bromo alone |
+//! | `// javac-flags: -parameters` | flags for the compiler |
+//! | `// modes: interpreted mixed (the reason)` | run in these modes only |
+//! | `// compare: stderr` | compare standard error too |
+//! | `// exit: 3` | the exit code, if it is not 0 |
+//!
+//! `BROMO` names the binary to test, relative to the repository; without it, the release binary is built.
+//! `BROMO_TEST_TIMEOUT` is how many seconds a program may take (120). The JDK is the one in `JAVA_HOME`, or
+//! else the one on the `PATH`. Class files and `java`'s results are kept in `target/java-tests`.
+
+mod cache;
+mod case;
+mod jdk;
+mod outcome;
+mod workspace;
+
+pub use cache::Cache;
+pub use case::{Case, Mode};
+pub use jdk::Jdk;
+pub use outcome::{Outcome, command};
+pub use workspace::{bromo, files_under, root, target_dir};

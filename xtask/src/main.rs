@@ -1,1 +1,20 @@
-fn main() {}
+//! Project chores. Each command is a module with `Args` and `run`.
+
+mod bench;
+mod measure;
+
+use clap::Parser;
+
+/// Project chores for Bromo
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Compare Bromo's time and memory with those of `java`
+    Bench(bench::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
+    }
+}

@@ -1,0 +1,35 @@
+public class Echo {
+    public static void main(String[] args) {
+        System.out.println(System.getProperty("greeting", "hello") + " " + java.util.List.of(args));
+    }
+}
+
+class Home {
+    public static void main(String[] args) {
+        System.out.println(System.getProperty("java.home"));
+    }
+}
+
+class Hot {
+    static int often(int x) {
+        return x * 31 + 7;
+    }
+
+    static int once(int x) {
+        return x + 1;
+    }
+
+    public static void main(String[] args) {
+        int x = once(0);
+        for (int i = 0; i < 2_000_000; i++) {
+            x = often(x);
+        }
+        System.out.println(x);
+    }
+}
+
+class NoEntry {}
+
+class NotStatic {
+    public void main(String[] args) {}
+}

@@ -1,0 +1,129 @@
+//! A Java program to test with, and what its headers ask for.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::{files_under, root};
+
+/// A way for Bromo to execute bytecode.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Interpreted,
+    Mixed,
+    Compiled,
+}
+
+impl Mode {
+    pub const ALL: [Self; 3] = [Self::Interpreted, Self::Mixed, Self::Compiled];
+
+    /// The word for this mode in headers and in the names of tests.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Interpreted => "interpreted",
+            Self::Mixed => "mixed",
+            Self::Compiled => "compiled",
+        }
+    }
+
+    /// The flag that selects this mode, if it is not the default.
+    pub fn flag(self) -> Option<&'static str> {
+        match self {
+            Self::Interpreted => Some("-Xint"),
+            Self::Mixed => None,
+            Self::Compiled => Some("-Xcomp"),
+        }
+    }
+}
+
+/// One source file. The crate's documentation lists the headers.
+#[derive(Debug, Default)]
+pub struct Case {
+    pub path: PathBuf,
+    pub source: String,
+    pub flags: Vec<String>,
+    pub bromo_flags: Vec<String>,
+    pub javac_flags: Vec<String>,
+    pub modes: Vec<Mode>,
+    pub compare_stderr: bool,
+    pub exit_code: i32,
+}
+
+impl Case {
+    /// Every case in the repository.
+    pub fn all() -> Result<Vec<Self>> {
+        let mut paths = files_under(&root().join("examples"), "java")?;
+        paths.extend(files_under(&root().join("tests/java"), "java")?);
+        let read = |path: &Path| Self::parse(path, fs::read_to_string(path)?);
+        paths.iter().map(|path| read(path).with_context(|| format!("in {}", path.display()))).collect()
+    }
+
+    fn parse(path: &Path, source: String) -> Result<Self> {
+        let mut case = Self { path: path.to_owned(), modes: Mode::ALL.to_vec(), ..Self::default() };
+        let comments = source.lines().map_while(|line| line.strip_prefix("//"));
+        for (key, value) in comments.filter_map(|comment| comment.trim().split_once(": ")) {
+            let words = value.split_whitespace().map(String::from);
+            match key {
+                "flags" => case.flags.extend(words),
+                "bromo-flags" => case.bromo_flags.extend(words),
+                "javac-flags" => case.javac_flags.extend(words),
+                "modes" => case.modes = parse_modes(value)?,
+                "compare" if value == "stderr" => case.compare_stderr = true,
+                "exit" => case.exit_code = value.parse().context("the exit code is not a number")?,
+                // One lower-case word before the colon is meant as a header; anything else is prose.
+                _ if key.chars().all(|c| c.is_ascii_lowercase() || c == '-') => {
+                    bail!("unknown header `{key}: {value}`")
+                }
+                _ => {}
+            }
+        }
+        Ok(Self { source, ..case })
+    }
+
+    /// The class whose `main` is run.
+    pub fn class(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The area and the class, as in `gc/Churn`.
+    pub fn name(&self) -> String {
+        let area = self.path.parent().and_then(Path::file_name).unwrap_or_default();
+        format!("{}/{}", area.display(), self.class())
+    }
+}
+
+fn parse_modes(value: &str) -> Result<Vec<Mode>> {
+    let (names, _reason) = value.split_once('(').context("`modes` needs a reason, in parentheses")?;
+    let mode = |name| {
+        Mode::ALL.into_iter().find(|mode| mode.name() == name).with_context(|| format!("no mode `{name}`"))
+    };
+    names.split_whitespace().map(mode).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(source: &str) -> Result<Case> {
+        Case::parse(Path::new("tests/java/gc/Churn.java"), source.to_owned())
+    }
+
+    #[test]
+    fn headers_are_read_from_the_opening_comment_only() {
+        let case = parse("// Some prose: yes\r\n// flags: -a -b\r\n// modes: mixed (why)\r\n\r\n// exit: 3")
+            .unwrap();
+        assert_eq!(case.name(), "gc/Churn");
+        assert_eq!(case.flags, ["-a", "-b"]);
+        assert_eq!(case.modes, [Mode::Mixed]);
+        assert_eq!(case.exit_code, 0);
+    }
+
+    #[test]
+    fn mistakes_in_headers_are_refused() {
+        let complaint = |source| parse(source).unwrap_err().to_string();
+        assert!(complaint("// flag: -a").contains("unknown header"));
+        assert!(complaint("// modes: mixed").contains("needs a reason"));
+        assert!(complaint("// modes: fast (why)").contains("no mode `fast`"));
+    }
+}
