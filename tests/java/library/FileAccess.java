@@ -37,11 +37,11 @@ public class FileAccess {
         try (var paths = Files.walk(Path.of("."))) {
             System.out.println(paths.sorted().toList());
         }
-        for (Closeable mistake : new Closeable[] {() -> new FileInputStream("absent"), () -> Files.size(Path.of("absent")), () -> Files.createDirectory(folder)}) {
+        for (Closeable mistake : new Closeable[] {() -> new FileInputStream("absent"), () -> Files.size(Path.of("absent")), () -> Files.delete(folder)}) {
             try {
                 mistake.close();
             } catch (IOException e) {
-                System.out.println(e);
+                System.out.println(e.toString().replace(Path.of("").toAbsolutePath() + "/", ""));
             }
         }
         System.out.println(System.in.read());
