@@ -1,1 +1,43 @@
-//! Bromo's `linker` layer.
+//! Loads and links Java classes by chapter 5 of the Java Virtual Machine Specification, with no VM.
+
+#![deny(missing_docs, unsafe_code)]
+
+mod access;
+mod checks;
+mod class;
+mod derive;
+mod describe;
+mod error;
+mod ids;
+mod layout;
+mod link;
+mod linker;
+mod loader;
+mod lookup;
+mod member;
+mod module;
+mod nest;
+mod primitive;
+mod registry;
+mod resolve;
+mod select;
+pub mod source;
+mod text;
+mod vtable;
+
+pub use checks::{check_field_op, check_invoke, check_new, check_receiver};
+pub use class::{Class, ClassKind};
+pub use derive::{Definition, Hidden};
+pub use error::{ErrorKind, LinkError};
+pub use ids::{
+    ClassId, FieldId, FieldIndex, ItableIndex, LoaderId, MethodId, MethodIndex, ModuleId, VtableIndex,
+};
+pub use layout::{HEADER_SIZE, Layout, REFERENCE_SIZE};
+pub use linker::{Linker, Settings};
+pub use loader::{Loader, SourceLoader};
+pub use member::{Field, Method};
+pub use module::{Module, ModuleTarget};
+pub use primitive::Primitive;
+pub use select::{select, select_special};
+pub use source::{ClassBytes, ClassSource, Origin};
+pub use vtable::Vtable;

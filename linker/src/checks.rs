@@ -1,0 +1,103 @@
+//! What each instruction demands of its resolved reference: the linking exceptions of chapter 6.
+
+use bromo_classfile::{FieldOp, InvokeKind};
+
+use crate::error::bail;
+use crate::{Class, Field, LinkError, Method, describe};
+
+/// The first class file version in which a final field may be written only by an initialiser.
+const STRICT_FINAL_SINCE: u16 = 53;
+
+/// Checks that the instruction `op` may use `field`, which it named through the class `referenced`.
+///
+/// `from` is the method that holds the instruction. With none, any final field may be written.
+pub fn check_field_op(
+    op: FieldOp,
+    from: Option<Method<'_>>,
+    referenced: &Class,
+    field: Field<'_>,
+) -> Result<(), LinkError> {
+    let (sort, initializer) = if op.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
+    let name = field.name();
+    if field.flags().is_static() != op.is_static() {
+        bail!(IncompatibleClassChange, "Expected {sort} field {referenced}.{name}");
+    }
+    let Some(from) = from.filter(|_| op.is_put() && field.flags().is_final()) else { return Ok(()) };
+    if from.class != field.class {
+        bail!(
+            IllegalAccess,
+            "Update to {sort} final field {referenced}.{name} attempted from a different class ({}) than the \
+             field's declaring class",
+            from.class
+        );
+    }
+    if from.class.version().major >= STRICT_FINAL_SINCE && from.name() != initializer {
+        bail!(
+            IllegalAccess,
+            "Update to {sort} final field {referenced}.{name} attempted from a different method ({}) than the \
+             initializer method {initializer} ",
+            from.name()
+        );
+    }
+    Ok(())
+}
+
+/// Checks that an invoke instruction may call `method`, which it named through the class `referenced`.
+///
+/// `from` is the class that holds the instruction, if there is one.
+pub fn check_invoke(
+    kind: InvokeKind,
+    from: Option<&Class>,
+    referenced: &Class,
+    method: Method<'_>,
+) -> Result<(), LinkError> {
+    let as_named = || describe::method(Some(referenced), method.name(), method.descriptor());
+    if kind == InvokeKind::Special {
+        if method.is_constructor() && method.class != referenced {
+            let constructor = describe::method(None, method.name(), method.descriptor());
+            bail!(NoSuchMethod, "{referenced}: method '{constructor}' not found");
+        }
+        if let Some(from) = from.filter(|from| referenced.is_interface() && !from.skips_access_checks)
+            && from != referenced
+            && !from.interfaces.iter().any(|direct| **direct == *referenced)
+        {
+            bail!(
+                IncompatibleClassChange,
+                "Interface method reference: '{}', is in an indirect superinterface of {from}",
+                as_named()
+            );
+        }
+    }
+    match (kind, method.flags().is_static()) {
+        (InvokeKind::Static, false) => bail!(IncompatibleClassChange, "Expected static method '{method}'"),
+        (InvokeKind::Virtual, true) => {
+            bail!(IncompatibleClassChange, "Expecting non-static method '{}'", as_named())
+        }
+        (InvokeKind::Special, true) => {
+            bail!(IncompatibleClassChange, "Expected instance not static method '{method}'")
+        }
+        (InvokeKind::Interface, true) => {
+            bail!(IncompatibleClassChange, "Expected instance not static method '{}'", as_named())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Checks that the receiver of an `invokeinterface` implements the interface that the instruction names.
+pub fn check_receiver(receiver: &Class, interface: &Class) -> Result<(), LinkError> {
+    if !receiver.is_subtype_of(interface) {
+        bail!(
+            IncompatibleClassChange,
+            "Class {receiver} does not implement the requested interface {interface}"
+        );
+    }
+    Ok(())
+}
+
+/// Checks that `new` may make an instance of `class`.
+pub fn check_new(class: &Class) -> Result<(), LinkError> {
+    if class.flags.is_abstract() {
+        bail!(Instantiation, "{class}");
+    }
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! Steps 3 and 4 of derivation (§5.3.5): loading the direct supertypes and checking them.
+
+use std::sync::Arc;
+use std::thread::{self, ThreadId};
+
+use bromo_classfile::{ClassIndex, Mutf8Buf};
+
+use super::malformed;
+use crate::access::Denial;
+use crate::error::{bail, error};
+use crate::{Class, LinkError, Linker, Loader, LoaderId};
+
+/// A class that waits for a supertype. If its thread comes to derive it again, it is its own supertype.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Pending {
+    thread: ThreadId,
+    loader: LoaderId,
+    name: Mutf8Buf,
+}
+
+struct PendingGuard<'a>(&'a Linker, ThreadId);
+
+impl Drop for PendingGuard<'_> {
+    fn drop(&mut self) {
+        let mut pending = self.0.pending.lock();
+        if let Some(innermost) = pending.iter().rposition(|entry| entry.thread == self.1) {
+            pending.remove(innermost);
+        }
+    }
+}
+
+impl Linker {
+    pub(super) fn load_supertypes<L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        class: &mut Class,
+    ) -> Result<(), L::Error> {
+        let outline = &class.text.outline;
+        let Some(super_index) = outline.super_class else {
+            if class.name() != "java/lang/Object" || !outline.interfaces.is_empty() {
+                bail!(ClassFormat, "Invalid superclass index 0 in class file {}", class.name());
+            }
+            return Ok(());
+        };
+        // The interfaces come first, as on HotSpot: a loader can see the order.
+        let mut interfaces = Vec::with_capacity(outline.interfaces.len());
+        for &index in &outline.interfaces {
+            let interface = self.load_supertype(env, class, index)?;
+            if !interface.is_interface() {
+                let place = self.describe_class(&interface);
+                bail!(
+                    IncompatibleClassChange,
+                    "class {class} can not implement {interface}, because it is not an interface ({place})"
+                );
+            }
+            interfaces.push(interface);
+        }
+        let super_class = self.load_supertype(env, class, super_index)?;
+        if class.is_interface() && super_class.super_class.is_some() {
+            bail!(
+                ClassFormat,
+                "Interfaces must have java.lang.Object as superclass in class file {}",
+                class.name()
+            );
+        }
+        if super_class.is_interface() {
+            bail!(IncompatibleClassChange, "class {class} has interface {super_class} as super class");
+        }
+        class.skips_access_checks |=
+            super_class.skips_access_checks && super_class.package() == class.package();
+        class.set_supertypes(super_class, interfaces);
+        Ok(())
+    }
+
+    fn load_supertype<L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        class: &Class,
+        index: ClassIndex,
+    ) -> Result<Arc<Class>, L::Error> {
+        let name = class.pool().class_name(index).map_err(|error| malformed(&error, Some(class.name())))?;
+        if name.as_bytes().starts_with(b"[") {
+            bail!(ClassFormat, "Bad superclass name in class file {}", class.name());
+        }
+        if let Some(loaded) = self.find_loaded(class.loader, name) {
+            return Ok(loaded);
+        }
+        let _guard = self.mark_pending(class)?;
+        self.load(env, class.loader, name)
+    }
+
+    fn mark_pending(&self, class: &Class) -> Result<PendingGuard<'_>, LinkError> {
+        let thread = thread::current().id();
+        let entry = Pending { thread, loader: class.loader, name: class.name().to_buf() };
+        let mut pending = self.pending.lock();
+        if pending.contains(&entry) {
+            bail!(ClassCircularity, "{}", class.name());
+        }
+        pending.push(entry);
+        Ok(PendingGuard(self, thread))
+    }
+
+    pub(super) fn check_supertypes(&self, class: &Class) -> Result<(), LinkError> {
+        let Some(super_class) = class.super_class() else { return Ok(()) };
+        if super_class.flags.is_final() {
+            bail!(IncompatibleClassChange, "class {class} cannot inherit from final class {super_class}");
+        }
+        if !permits(super_class, class) {
+            bail!(IncompatibleClassChange, "class {class} cannot inherit from sealed class {super_class}");
+        }
+        self.check_supertype_access(class, super_class)?;
+        for interface in class.interfaces() {
+            if !permits(interface, class) {
+                let verb = if class.is_interface() { "extend" } else { "implement" };
+                bail!(IncompatibleClassChange, "class {class} cannot {verb} sealed interface {interface}");
+            }
+            self.check_supertype_access(class, interface)?;
+        }
+        if class.is_trusted { Ok(()) } else { check_final_methods(class) }
+    }
+
+    fn check_supertype_access(&self, class: &Class, supertype: &Class) -> Result<(), LinkError> {
+        let Some(denial) = self.class_denial(class, supertype) else { return Ok(()) };
+        let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
+        Err(match denial {
+            Denial::Module(reason) if supertype.is_interface() => {
+                error!(IllegalAccess, "superinterface check failed: {reason}")
+            }
+            Denial::Module(reason) => error!(IllegalAccess, "superclass access check failed: {reason}"),
+            Denial::NotPublic => {
+                let modifier = if supertype.sort() == "abstract class" { "abstract " } else { "" };
+                let places = self.describe_classes(class, supertype);
+                error!(
+                    IllegalAccess,
+                    "class {class} cannot access its {modifier}{role} {supertype} ({places})"
+                )
+            }
+        })
+    }
+}
+
+fn permits(supertype: &Class, class: &Class) -> bool {
+    supertype.permitted_subclass_names().is_none_or(|mut names| {
+        class.module == supertype.module
+            && (class.flags.is_public() || class.is_in_same_package(supertype))
+            && names.any(|name| name == class.name())
+    })
+}
+
+fn check_final_methods(class: &Class) -> Result<(), LinkError> {
+    for method in class.methods().filter(|method| method.is_virtual()) {
+        let signature = method.signature();
+        for other in class.ancestry().skip(1).filter_map(|ancestor| ancestor.declared_method(signature)) {
+            let is_visible = !other.is_package_private() || class.is_in_same_package(other.class);
+            if other.flags().is_final() && !other.flags().is_private() && is_visible {
+                let (owner, name, descriptor) = (other.class, other.name(), other.descriptor());
+                bail!(
+                    IncompatibleClassChange,
+                    "class {class} overrides final method {owner}.{name}{descriptor}"
+                );
+            }
+        }
+    }
+    Ok(())
+}

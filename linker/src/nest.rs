@@ -1,0 +1,100 @@
+//! Nests (§5.4.4).
+
+use std::sync::Arc;
+
+use bromo_classfile::{ClassIndex, Mutf8};
+
+use crate::describe::dotted;
+use crate::{Class, Linker, Loader};
+
+/// The first class file version with nests.
+const NESTS_SINCE: u16 = 55;
+
+/// The outcome of looking for a class's nest host.
+#[derive(Default)]
+pub(crate) struct Nest {
+    /// `None` if the class is its own host.
+    host: Option<Arc<Class>>,
+    /// Why the host that the class names was not accepted.
+    pub(crate) problem: Option<String>,
+}
+
+impl Nest {
+    pub(crate) fn hosted_by(host: Arc<Class>) -> Self {
+        Self { host: Some(host), problem: None }
+    }
+
+    fn refused(problem: String) -> Self {
+        Self { host: None, problem: Some(problem) }
+    }
+}
+
+impl Class {
+    /// The class that its `NestHost` attribute names. A hidden class's attribute does not count.
+    pub fn nest_host_name(&self) -> Option<Mutf8<'_>> {
+        let attribute = self.attributes().by_name("NestHost");
+        let attribute = attribute.filter(|_| !self.is_hidden && self.version().major >= NESTS_SINCE)?;
+        self.pool().class_name(ClassIndex(u16::from_be_bytes(*attribute.bytes.first_chunk()?))).ok()
+    }
+
+    /// The classes that its `NestMembers` attribute names. A hidden class's attribute does not count.
+    pub fn nest_member_names(&self) -> impl Iterator<Item = Mutf8<'_>> {
+        self.listed_classes("NestMembers", NESTS_SINCE).filter(|_| !self.is_hidden).into_iter().flatten()
+    }
+}
+
+impl Linker {
+    /// The host of `class`'s nest, which is looked for on first use. A class is its own host if the one that
+    /// it names cannot be loaded or does not accept it; see [`Loader::ignore`].
+    pub fn nest_host<'c, L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        class: &'c Class,
+    ) -> Result<&'c Class, L::Error> {
+        let nest = match class.nest.get() {
+            Some(nest) => nest,
+            None => {
+                // Not inside `get_or_init`, which would be a lock held while a loader runs.
+                let nest = self.find_nest(env, class)?;
+                class.nest.get_or_init(|| nest)
+            }
+        };
+        Ok(nest.host.as_deref().unwrap_or(class))
+    }
+
+    /// Whether both classes have the same nest host.
+    pub fn are_nestmates<L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        first: &Class,
+        second: &Class,
+    ) -> Result<bool, L::Error> {
+        Ok(first == second || self.nest_host(env, first)? == self.nest_host(env, second)?)
+    }
+
+    fn find_nest<L: Loader + ?Sized>(&self, env: &mut L, class: &Class) -> Result<Nest, L::Error> {
+        let Some(name) = class.nest_host_name() else { return Ok(Nest::default()) };
+        let host = match self.resolve_class(env, class, name) {
+            Ok(host) => host,
+            Err(error) => {
+                let (host, cause) = (dotted(name), env.ignore(error)?);
+                return Ok(Nest::refused(format!(
+                    "Nest host resolution of {class} with host {host} failed: {cause}"
+                )));
+            }
+        };
+        let problem = if !class.is_in_same_package(&host) {
+            "types are in different packages"
+        } else if host.nest_host_name().is_some()
+            || !host.nest_member_names().any(|member| member == class.name())
+        {
+            "current type is not listed as a nest member"
+        } else {
+            return Ok(Nest::hosted_by(host));
+        };
+        let [loader, host_loader] = [class.loader, host.loader].map(|loader| self.describe_loader(loader));
+        Ok(Nest::refused(format!(
+            "Type {class} (loader: {loader}) is not a nest member of type {host} (loader: {host_loader}): {problem}"
+        )))
+    }
+}

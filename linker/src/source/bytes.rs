@@ -1,0 +1,74 @@
+//! Shared, immutable bytes.
+
+use std::fs::File;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+use std::{fmt, io};
+
+use memmap2::Mmap;
+
+/// The bytes of a class file or other resource. Cloning copies none of them.
+#[derive(Clone)]
+pub struct ClassBytes {
+    store: Arc<Store>,
+    range: Range<usize>,
+}
+
+enum Store {
+    Owned(Vec<u8>),
+    Mapped(Mmap),
+}
+
+impl ClassBytes {
+    #[allow(unsafe_code)]
+    pub(crate) fn map(file: &File) -> io::Result<Self> {
+        // SAFETY: only a JDK's image is mapped. Installers replace that file and never write into it,
+        // which every JVM relies on.
+        let mapping = unsafe { Mmap::map(file) }?;
+        Ok(Self { range: 0..mapping.len(), store: Arc::new(Store::Mapped(mapping)) })
+    }
+
+    /// A part of these bytes that shares their storage, or `None` if `range` is out of bounds.
+    pub fn slice(&self, range: Range<usize>) -> Option<Self> {
+        self.get(range.clone())?;
+        let start = self.range.start;
+        Some(Self { store: self.store.clone(), range: start + range.start..start + range.end })
+    }
+}
+
+impl Deref for ClassBytes {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        let all: &[u8] = match &*self.store {
+            Store::Owned(bytes) => bytes,
+            Store::Mapped(mapping) => mapping,
+        };
+        &all[self.range.clone()]
+    }
+}
+
+impl AsRef<[u8]> for ClassBytes {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl From<Vec<u8>> for ClassBytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { range: 0..bytes.len(), store: Arc::new(Store::Owned(bytes)) }
+    }
+}
+
+impl From<&[u8]> for ClassBytes {
+    fn from(bytes: &[u8]) -> Self {
+        bytes.to_vec().into()
+    }
+}
+
+impl fmt::Debug for ClassBytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ClassBytes({} bytes)", self.range.len())
+    }
+}

@@ -1,0 +1,146 @@
+//! Jars, including multi-release ones.
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+use super::{ClassBytes, ClassSource, FoundClass, Origin, about, class_name_of, sorted};
+
+const VERSIONS: &str = "META-INF/versions/";
+
+trait Input: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Input for T {}
+
+/// A jar, as one release of Java sees it.
+pub struct Jar {
+    path: Arc<Path>,
+    archive: Mutex<ZipArchive<Box<dyn Input>>>,
+    /// The main section of the manifest.
+    manifest: Vec<(String, String)>,
+    /// The versioned folders that apply, newest first.
+    versions: Vec<u16>,
+}
+
+impl Jar {
+    /// Opens the jar at `path`. If it is multi-release, entries for releases up to `release` (such as 17)
+    /// take the place of the plain ones.
+    pub fn open(path: impl AsRef<Path>, release: u16) -> io::Result<Self> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(|e| about(path, e))?;
+        Self::new(path, Box::new(BufReader::new(file)), release)
+    }
+
+    /// Reads a jar that is in memory, such as one inside another. `path` only names it.
+    pub fn from_bytes(path: impl AsRef<Path>, bytes: ClassBytes, release: u16) -> io::Result<Self> {
+        Self::new(path.as_ref(), Box::new(Cursor::new(bytes)), release)
+    }
+
+    fn new(path: &Path, input: Box<dyn Input>, release: u16) -> io::Result<Self> {
+        let archive = Mutex::new(ZipArchive::new(input).map_err(|e| about(path, e))?);
+        let mut jar = Self { path: path.into(), archive, manifest: Vec::new(), versions: Vec::new() };
+        if let Some(manifest) = jar.entry("META-INF/MANIFEST.MF")? {
+            jar.manifest = main_section(&manifest);
+        }
+        if jar.manifest_attribute("Multi-Release").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+            let names = jar.entry_names();
+            let versions = names.iter().filter_map(|name| Some(split_version(name)?.0));
+            jar.versions = versions.filter(|version| (8..=release).contains(version)).collect();
+            jar.versions.sort_unstable_by(|a, b| b.cmp(a));
+            jar.versions.dedup();
+        }
+        Ok(jar)
+    }
+
+    /// The path that it was opened with.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// An attribute of the manifest's main section, such as `Main-Class`.
+    pub fn manifest_attribute(&self, name: &str) -> Option<&str> {
+        self.manifest.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
+    }
+
+    /// The name of every entry, in the archive's order.
+    pub fn entry_names(&self) -> Vec<String> {
+        self.archive.lock().file_names().flatten().map(String::from).collect()
+    }
+
+    /// The resource at `path`, in the newest version that applies.
+    pub fn resource(&self, path: &str) -> io::Result<Option<ClassBytes>> {
+        if !path.starts_with("META-INF/") {
+            for version in &self.versions {
+                if let Some(bytes) = self.entry(&format!("{VERSIONS}{version}/{path}"))? {
+                    return Ok(Some(bytes));
+                }
+            }
+        }
+        self.entry(path)
+    }
+
+    fn entry(&self, name: &str) -> io::Result<Option<ClassBytes>> {
+        let mut archive = self.archive.lock();
+        let read = archive.by_name(name).and_then(|mut entry| {
+            // The stated size is only a hint: a damaged archive may claim anything.
+            let mut bytes = Vec::with_capacity(entry.size().min(1 << 20) as usize);
+            entry.read_to_end(&mut bytes)?;
+            Ok(bytes)
+        });
+        match read {
+            Ok(bytes) => Ok(Some(bytes.into())),
+            Err(ZipError::FileNotFound) => Ok(None),
+            Err(error) => Err(about(Path::new(&format!("{}!/{name}", self.path.display())), error)),
+        }
+    }
+}
+
+impl ClassSource for Jar {
+    fn find(&self, name: &str) -> io::Result<Option<FoundClass>> {
+        let bytes = self.resource(&format!("{name}.class"))?;
+        Ok(bytes.map(|bytes| FoundClass { bytes, origin: Origin::Jar(self.path.clone()) }))
+    }
+
+    fn class_names(&self) -> io::Result<Vec<String>> {
+        let entries = self.entry_names();
+        let paths = entries.iter().map(|entry| match split_version(entry) {
+            Some((version, path)) if self.versions.contains(&version) => path,
+            _ => entry,
+        });
+        Ok(sorted(paths.filter_map(class_name_of).map(str::to_owned)))
+    }
+}
+
+impl std::fmt::Debug for Jar {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Jar").field(&self.path).finish()
+    }
+}
+
+fn split_version(entry: &str) -> Option<(u16, &str)> {
+    let (version, path) = entry.strip_prefix(VERSIONS)?.split_once('/')?;
+    Some((version.parse().ok()?, path))
+}
+
+/// Lines are joined before they are decoded, because a line may break inside a character.
+fn main_section(manifest: &[u8]) -> Vec<(String, String)> {
+    let mut headers: Vec<Vec<u8>> = Vec::new();
+    let lines = manifest.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
+    for line in lines.flat_map(|line| line.split(|&byte| byte == b'\r')) {
+        match (line, headers.last_mut()) {
+            ([], _) => break,
+            ([b' ', rest @ ..], Some(header)) => header.extend(rest),
+            _ => headers.push(line.to_vec()),
+        }
+    }
+    let parse = |header: &Vec<u8>| {
+        let header = String::from_utf8_lossy(header);
+        let (name, value) = header.split_once(':')?;
+        Some((name.to_owned(), value.trim().to_owned()))
+    };
+    headers.iter().filter_map(parse).collect()
+}
