@@ -32,6 +32,7 @@ pub struct Outline {
     /// The methods, in declaration order.
     pub methods: Vec<MethodOutline>,
     offsets: Vec<u32>,
+    pool_end: u32,
     attributes: Span,
 }
 
@@ -86,6 +87,11 @@ impl<F> MemberOutline<F> {
         self.attributes.view(pool)
     }
 
+    /// Where the member starts: its flags, name, descriptor and count of attributes come first.
+    pub(crate) fn offset(&self) -> usize {
+        self.attributes.range().start - 8
+    }
+
     /// Where the member's attributes lie in the class file, after their count.
     pub fn attribute_range(&self) -> Range<usize> {
         self.attributes.range()
@@ -105,13 +111,25 @@ impl Outline {
         let (input, version) = finish(bytes, Version::parse_header(bytes))?;
         let (input, offsets) = finish(bytes, reading("the constant pool", parse_offsets(bytes, input)))?;
         let pool = Pool { file: bytes, offsets: &offsets };
+        let pool_end = offset_in(bytes, input) as u32;
         let header = (ClassFlags::parse, ClassIndex::parse, Parse::parse, Vec::parse).parse(input);
         let (input, (flags, this_class, super_class, interfaces)) =
             finish(bytes, reading("the class's header", header))?;
         let (input, fields) = finish(bytes, reading("a field", list(input, |at| parse_member(at, pool))))?;
         let (input, methods) = finish(bytes, reading("a method", list(input, |at| parse_member(at, pool))))?;
         let (_, attributes) = finish(bytes, reading("the class's attributes", Span::parse(input, pool)))?;
-        Ok(Self { version, flags, this_class, super_class, interfaces, fields, methods, offsets, attributes })
+        Ok(Self {
+            version,
+            flags,
+            this_class,
+            super_class,
+            interfaces,
+            fields,
+            methods,
+            offsets,
+            pool_end,
+            attributes,
+        })
     }
 
     /// The constant pool, given the bytes that were parsed.
@@ -124,6 +142,10 @@ impl Outline {
     #[inline]
     pub fn attributes<'a>(&'a self, bytes: &'a [u8]) -> RawAttributes<'a> {
         self.attributes.view(self.pool(bytes))
+    }
+
+    pub(crate) fn header_offset(&self) -> usize {
+        self.pool_end as usize
     }
 
     /// Where the class's own attributes lie, after their count. The class ends where they do.

@@ -38,6 +38,11 @@ impl<'a> RawAttribute<'a> {
         Ok(finish(self.pool.file, reading(T::NAME, whole(T::parse_body(self.bytes, self.pool))))?.1)
     }
 
+    /// Like `decode`, but ignores what follows the `T`.
+    pub(crate) fn decode_start<T: StandardAttribute<'a>>(&self) -> Result<T> {
+        Ok(finish(self.pool.file, reading(T::NAME, T::parse_body(self.bytes, self.pool)))?.1)
+    }
+
     #[inline]
     fn parse(input: &'a [u8], pool: Pool<'a>) -> Parsed<'a, Self> {
         let (rest, (name_index, bytes)) = parse_envelope(input)?;
