@@ -49,7 +49,7 @@ impl<'a> Checker<'a> {
         match kind {
             "Synthetic" => return raw.decode().map(|Synthetic| Allowed::Many),
             "Deprecated" => return raw.decode().map(|Deprecated| Allowed::Many),
-            "Exceptions" => return self.classes(raw.decode::<Exceptions>()?.0).map(|()| Allowed::Many),
+            "Exceptions" => self.classes(raw.decode::<Exceptions>()?.0),
             "Signature" => self.pool.utf8(raw.decode::<Signature>()?.0).map(drop),
             "MethodParameters" => raw.decode::<MethodParameters>().map(drop),
             // Annotations are for reflection to judge, and a source debug extension may be anything.
