@@ -51,7 +51,6 @@ pub fn check_invoke(
     referenced: &Class,
     method: Method<'_>,
 ) -> Result<(), LinkError> {
-    let as_named = || describe::method(Some(referenced), method.name(), method.descriptor());
     if kind == InvokeKind::Special {
         if method.is_constructor() && method.class != referenced {
             let constructor = describe::method(None, method.name(), method.descriptor());
@@ -64,23 +63,19 @@ pub fn check_invoke(
             bail!(
                 IncompatibleClassChange,
                 "Interface method reference: '{}', is in an indirect superinterface of {from}",
-                as_named()
+                describe::method(Some(referenced), method.name(), method.descriptor())
             );
         }
     }
-    match (kind, method.flags().is_static()) {
-        (InvokeKind::Static, false) => bail!(IncompatibleClassChange, "Expected static method '{method}'"),
-        (InvokeKind::Virtual, true) => {
-            bail!(IncompatibleClassChange, "Expecting non-static method '{}'", as_named())
-        }
-        (InvokeKind::Special, true) => {
-            bail!(IncompatibleClassChange, "Expected instance not static method '{method}'")
-        }
-        (InvokeKind::Interface, true) => {
-            bail!(IncompatibleClassChange, "Expected instance not static method '{}'", as_named())
-        }
-        _ => Ok(()),
+    if method.flags().is_static() != (kind == InvokeKind::Static) {
+        let expected = match kind {
+            InvokeKind::Static => "Expected static",
+            _ if referenced.is_interface() => "Expected instance not static",
+            _ => "Expecting non-static",
+        };
+        bail!(IncompatibleClassChange, "{expected} method '{method}'");
     }
+    Ok(())
 }
 
 /// Checks that the receiver of an `invokeinterface` implements the interface that the instruction names.

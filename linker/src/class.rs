@@ -4,7 +4,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
 use std::{fmt, iter};
 
-use bromo_classfile::{ClassFlags, ClassIndex, Mutf8, Mutf8Buf, Outline, Pool, RawAttributes, Version};
+use bromo_classfile::attribute::PermittedSubclasses;
+use bromo_classfile::{
+    ClassFlags, ClassIndex, Mutf8, Mutf8Buf, Outline, Pool, RawAttributes, StandardAttribute, Table, Version,
+};
 
 use crate::member::{FieldData, MethodData};
 use crate::nest::Nest;
@@ -305,20 +308,23 @@ impl Class {
         self.pool().class_name(self.text.outline.this_class).unwrap_or(self.name())
     }
 
-    /// The names in an attribute that is a list of classes, if the class is new enough to have it.
-    pub(crate) fn listed_classes(
-        &self,
-        attribute: &str,
-        since: u16,
-    ) -> Option<impl Iterator<Item = Mutf8<'_>>> {
-        let attribute = self.attributes().by_name(attribute).filter(|_| self.version().major >= since)?;
-        let indices = attribute.bytes.as_chunks().0.iter().skip(1).map(|&pair| u16::from_be_bytes(pair));
-        Some(indices.filter_map(|index| self.pool().class_name(ClassIndex(index)).ok()))
+    /// An attribute, if the class is of a version that has it (§4.7). A malformed one, which only a trusted
+    /// class can have, counts as absent.
+    pub(crate) fn attribute_since<'c, T: StandardAttribute<'c>>(&'c self, major: u16) -> Option<T> {
+        (self.version().major >= major).then(|| self.attributes().get().ok()?)?
+    }
+
+    pub(crate) fn class_names<'c>(
+        &'c self,
+        classes: Table<'c, ClassIndex>,
+    ) -> impl Iterator<Item = Mutf8<'c>> {
+        classes.into_iter().filter_map(|index| self.pool().class_name(index).ok())
     }
 
     /// If it is sealed, the names of the classes that may extend or implement it.
     pub fn permitted_subclass_names(&self) -> Option<impl Iterator<Item = Mutf8<'_>>> {
-        self.listed_classes("PermittedSubclasses", 61)
+        let PermittedSubclasses(classes) = self.attribute_since(61)?;
+        Some(self.class_names(classes))
     }
 
     /// The fields that it declares, in order, and then those that were injected.

@@ -88,6 +88,9 @@ impl Linker {
         let malformed = |error| malformed(&error, expected);
         self.check_version(Version::of(&bytes).map_err(malformed)?, expected)?;
         let mut text = ClassText::parse(bytes).map_err(malformed)?;
+        if !trusted {
+            text.outline.check_format(&text.bytes).map_err(malformed)?;
+        }
 
         let declared = text.pool().class_name(text.outline.this_class).map_err(malformed)?;
         let mut flags = text.outline.flags;
@@ -238,6 +241,9 @@ pub(crate) fn malformed(error: &classfile::Error, name: Option<Mutf8<'_>>) -> Li
     let name = shown(name);
     match error.kind() {
         classfile::ErrorKind::Truncated => error!(ClassFormat, "Truncated class file"),
+        classfile::ErrorKind::TrailingBytes if error.context() == Some("the class") => {
+            error!(ClassFormat, "Extra bytes at the end of class file {name}")
+        }
         classfile::ErrorKind::BadMagic(magic) => {
             error!(ClassFormat, "Incompatible magic value {magic} in class file {name}")
         }

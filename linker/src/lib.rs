@@ -1,5 +1,4 @@
-//! Loads and links Java classes by chapter 5 of the Java Virtual Machine Specification, with no VM.
-
+#![doc = include_str!("../README.md")]
 #![deny(missing_docs, unsafe_code)]
 
 mod access;
@@ -15,6 +14,8 @@ mod linker;
 mod loader;
 mod lookup;
 mod member;
+#[cfg(feature = "model")]
+pub mod model;
 mod module;
 mod nest;
 mod primitive;
@@ -38,6 +39,6 @@ pub use loader::{Loader, SourceLoader};
 pub use member::{Field, Method};
 pub use module::{Module, ModuleTarget};
 pub use primitive::Primitive;
-pub use select::{select, select_special};
+pub use select::{select, select_special, select_virtual};
 pub use source::{ClassBytes, ClassSource, Origin};
 pub use vtable::Vtable;

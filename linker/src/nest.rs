@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use bromo_classfile::{ClassIndex, Mutf8};
+use bromo_classfile::Mutf8;
+use bromo_classfile::attribute::{NestHost, NestMembers};
 
 use crate::describe::dotted;
 use crate::{Class, Linker, Loader};
@@ -32,14 +33,14 @@ impl Nest {
 impl Class {
     /// The class that its `NestHost` attribute names. A hidden class's attribute does not count.
     pub fn nest_host_name(&self) -> Option<Mutf8<'_>> {
-        let attribute = self.attributes().by_name("NestHost");
-        let attribute = attribute.filter(|_| !self.is_hidden && self.version().major >= NESTS_SINCE)?;
-        self.pool().class_name(ClassIndex(u16::from_be_bytes(*attribute.bytes.first_chunk()?))).ok()
+        let NestHost(host) = self.attribute_since(NESTS_SINCE).filter(|_| !self.is_hidden)?;
+        self.pool().class_name(host).ok()
     }
 
     /// The classes that its `NestMembers` attribute names. A hidden class's attribute does not count.
     pub fn nest_member_names(&self) -> impl Iterator<Item = Mutf8<'_>> {
-        self.listed_classes("NestMembers", NESTS_SINCE).filter(|_| !self.is_hidden).into_iter().flatten()
+        let members = self.attribute_since(NESTS_SINCE).filter(|_| !self.is_hidden);
+        members.into_iter().flat_map(|NestMembers(members)| self.class_names(members))
     }
 }
 

@@ -8,50 +8,43 @@ use crate::{Class, LinkError, Method, check_receiver, describe};
 /// The method that `invokevirtual` or `invokeinterface` runs when it has resolved `resolved` and the receiver
 /// is of the class `receiver`. It is never abstract.
 ///
-/// For a method of an interface, this is what belongs in the receiver's itable, and it must be public.
+/// For a method of an interface, this is what belongs in the receiver's itable, so it must be public, as
+/// `invokeinterface` demands. See also [`select_virtual`].
 pub fn select<'c>(receiver: &'c Class, resolved: Method<'c>) -> Result<Method<'c>, LinkError> {
+    let selected = select_any(receiver, resolved)?;
+    if let Some(selected) =
+        selected.filter(|method| resolved.itable_index().is_some() && !method.flags().is_public())
+    {
+        bail!(
+            IllegalAccess,
+            "'{}'",
+            describe::method(Some(receiver), selected.name(), selected.descriptor())
+        );
+    }
+    with_body(receiver, resolved, selected)
+}
+
+/// [`select`] for `invokevirtual` alone. They differ in one case, which javac never produces: the resolved method
+/// is an interface's and the selected one is not public. This runs it, and `select` refuses to.
+pub fn select_virtual<'c>(receiver: &'c Class, resolved: Method<'c>) -> Result<Method<'c>, LinkError> {
+    with_body(receiver, resolved, select_any(receiver, resolved)?)
+}
+
+/// §5.4.6
+fn select_any<'c>(receiver: &'c Class, resolved: Method<'c>) -> Result<Option<Method<'c>>, LinkError> {
     if resolved.class.is_interface() {
         check_receiver(receiver, resolved.class)?;
     } else if !receiver.is_subclass_of(resolved.class) {
         bail!(IncompatibleClassChange, "Class {receiver} is not a subclass of {}", resolved.class);
     }
-    let selected = if resolved.itable_index().is_some() {
-        select_for_interface(receiver, resolved)?
-    } else {
-        resolved.vtable_index().and_then(|index| receiver.vtable_method(index)).unwrap_or(resolved)
-    };
-    if selected.flags().is_abstract() {
-        return Err(no_implementation(receiver, resolved, Some(selected)));
+    if resolved.itable_index().is_none() {
+        return Ok(resolved.vtable_index().map_or(Some(resolved), |index| receiver.vtable_method(index)));
     }
-    Ok(selected)
-}
-
-fn select_for_interface<'c>(receiver: &'c Class, resolved: Method<'c>) -> Result<Method<'c>, LinkError> {
     let signature = resolved.signature();
-    if let Some(method) = lookup::in_ancestry(receiver, signature).find(|method| method.is_virtual()) {
-        if !method.flags().is_public() {
-            bail!(
-                IllegalAccess,
-                "'{}'",
-                describe::method(Some(receiver), signature.name, signature.descriptor)
-            );
-        }
-        return Ok(method);
+    match lookup::in_ancestry(receiver, signature).find(|method| method.is_virtual()) {
+        None => default_method(receiver, signature),
+        found => Ok(found),
     }
-    default_method(receiver, signature)?.ok_or_else(|| {
-        // HotSpot has other words once a class has any default method.
-        if receiver.all_interfaces.iter().any(|interface| interface.declares_default_methods()) {
-            error!(
-                AbstractMethod,
-                "Method {}.{}{} is abstract",
-                receiver.name(),
-                signature.name,
-                signature.descriptor
-            )
-        } else {
-            no_implementation(receiver, resolved, None)
-        }
-    })
 }
 
 /// The method that an `invokespecial` in the class `from` runs, when it has resolved `resolved` through the
@@ -76,11 +69,8 @@ pub fn select_special<'c>(
         .find(|method| !method.flags().is_static() && is_inherited(method));
     let selected = if found.is_some() { found } else { default_method(start, signature)? };
     selected.filter(|method| !method.flags().is_abstract()).ok_or_else(|| {
-        error!(
-            AbstractMethod,
-            "'{}'",
-            describe::method(Some(referenced), signature.name, signature.descriptor)
-        )
+        let owner = if resolved.class.is_interface() { resolved.class } else { referenced };
+        error!(AbstractMethod, "'{}'", describe::method(Some(owner), signature.name, signature.descriptor))
     })
 }
 
@@ -96,18 +86,22 @@ fn default_method<'c>(class: &'c Class, signature: Signature<'_>) -> Result<Opti
     Ok(defaults.pop())
 }
 
-#[cold]
-fn no_implementation(receiver: &Class, resolved: Method<'_>, selected: Option<Method<'_>>) -> LinkError {
-    let modifiers = |method: Method<'_>| if method.flags().is_abstract() { "abstract " } else { "" };
-    let mut message = format!(
-        "Receiver class {receiver} does not define or inherit an implementation of the resolved method '{}{}' of {} {}.",
-        modifiers(resolved),
+fn with_body<'c>(
+    receiver: &Class,
+    resolved: Method<'_>,
+    selected: Option<Method<'c>>,
+) -> Result<Method<'c>, LinkError> {
+    if let Some(selected) = selected.filter(|method| !method.flags().is_abstract()) {
+        return Ok(selected);
+    }
+    let instead = selected.filter(|&selected| selected != resolved);
+    bail!(
+        AbstractMethod,
+        "Receiver class {receiver} does not define or inherit an implementation of the resolved method '{}{}' of {} {}.{}",
+        if resolved.flags().is_abstract() { "abstract " } else { "" },
         describe::method(None, resolved.name(), resolved.descriptor()),
         resolved.class.sort(),
         resolved.class,
-    );
-    if let Some(selected) = selected.filter(|&selected| selected != resolved) {
-        message += &format!(" Selected method is '{}{selected}'.", modifiers(selected));
-    }
-    error!(AbstractMethod, "{message}")
+        instead.map(|selected| format!(" Selected method is 'abstract {selected}'.")).unwrap_or_default(),
+    )
 }

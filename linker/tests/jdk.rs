@@ -1,17 +1,12 @@
 //! The installed JDK's image, as real input.
 
-use std::path::PathBuf;
-
 use bromo_linker::source::JImage;
 use bromo_linker::{ClassSource, Linker, LoaderId, Origin, Settings, SourceLoader, select};
 
+mod common;
+
 fn image() -> JImage {
-    let home = std::env::var_os("JAVA_HOME").map(PathBuf::from).unwrap_or_else(|| {
-        let path = std::env::var_os("PATH").unwrap();
-        let java = std::env::split_paths(&path).find_map(|dir| dir.join("java").canonicalize().ok());
-        java.expect("a JDK is installed").ancestors().nth(2).unwrap().to_owned()
-    });
-    JImage::open(home.join("lib/modules")).unwrap()
+    JImage::open(common::java_home().join("lib/modules")).unwrap()
 }
 
 fn linker() -> (Linker, SourceLoader) {

@@ -152,7 +152,7 @@ fn check_final_methods(class: &Class) -> Result<(), LinkError> {
         let signature = method.signature();
         for other in class.ancestry().skip(1).filter_map(|ancestor| ancestor.declared_method(signature)) {
             let is_visible = !other.is_package_private() || class.is_in_same_package(other.class);
-            if other.flags().is_final() && !other.flags().is_private() && is_visible {
+            if other.flags().is_final() && other.is_virtual() && is_visible {
                 let (owner, name, descriptor) = (other.class, other.name(), other.descriptor());
                 bail!(
                     IncompatibleClassChange,
