@@ -1,1 +1,1 @@
-//! Bromo's `interp` layer.
+//! Bromo's interpreter.

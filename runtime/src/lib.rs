@@ -1,1 +1,31 @@
-//! Bromo's `runtime` layer.
+//! The heap, threads, frames and classes of the Bromo JVM.
+//!
+//! This crate is internal to Bromo: its API may change in any release. It knows neither how a method is
+//! executed ([`Executor`], [`Compiler`]) nor which class library runs ([`Library`]).
+//!
+//! Rust code works through the current [`Thread`], and holds objects through handles ([`Obj`]). A function
+//! that returns [`JResult`] may run Java code and the collector, and fails with an exception pending.
+
+pub mod code;
+mod exception;
+pub mod heap;
+mod intrinsic;
+mod joints;
+pub mod memory;
+pub mod meta;
+pub mod object;
+mod runtime;
+pub mod stack;
+pub mod step;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+pub mod thread;
+
+pub use exception::{Exception, JResult, Thrown};
+pub use intrinsic::{Intrinsic, Width};
+pub use joints::{CallForm, Compiler, Executor, HandleLayout, Library, LinkedCall, MethodTraits, Native};
+pub use meta::{ClassRef, FieldRef, LoaderRef, MethodRef};
+pub use object::{FieldOffset, Global, Obj, WeakGlobal};
+pub use runtime::{Config, Runtime};
+pub use stack::{Args, Value};
+pub use thread::Thread;

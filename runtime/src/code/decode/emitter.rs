@@ -1,0 +1,409 @@
+//! The operand stack at decoding time, and the instructions made so far.
+//!
+//! Pushing a local or a constant emits nothing: the operand only remembers where its value is. It is put
+//! in its own slot when that source is about to change, and before every call and jump.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, AtomicUsize};
+
+use bromo_classfile::{Kind, StackOp};
+use smallvec::SmallVec;
+
+use super::Fault;
+use crate::MethodRef;
+use crate::code::{
+    Code, Context, Handler, Insn, InsnIndex, Op, Operands, Origin, SwitchTable, Symbol, Writes,
+};
+use crate::stack::Slot;
+
+/// Beyond `max_stack`: for an appendix, the result of a `void` call, and shuffling.
+const SPARE_SLOTS: u32 = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Type {
+    Word,
+    Wide,
+    /// The second slot of a `Wide`.
+    Rest,
+    Reference,
+    /// Pushed by the `jsr` that began this context.
+    Return(Context),
+}
+
+impl Type {
+    pub fn of(kind: Kind) -> Type {
+        match kind {
+            Kind::Int | Kind::Float => Type::Word,
+            Kind::Long | Kind::Double => Type::Wide,
+            Kind::Reference => Type::Reference,
+        }
+    }
+
+    fn writes(self) -> Writes {
+        match self {
+            Type::Word | Type::Return(_) => Writes::Word,
+            Type::Wide => Writes::Wide,
+            Type::Rest => Writes::Nothing,
+            Type::Reference => Writes::Reference,
+        }
+    }
+
+    fn slots(self) -> u32 {
+        if self == Type::Wide { 2 } else { 1 }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    /// Its own slot, a local, or an operand further down.
+    Slot(Slot),
+    Constant(u64),
+}
+
+#[derive(Clone, Copy)]
+struct Operand {
+    ty: Type,
+    source: Source,
+}
+
+pub type StackShape = SmallVec<[Type; 4]>;
+
+pub struct Emitter {
+    pub method: MethodRef,
+    pub bci: u16,
+    pub context: Context,
+    insns: Vec<Insn>,
+    origins: Vec<Origin>,
+    stack: Vec<Operand>,
+    locals: u32,
+    max_stack: u32,
+    /// The height of the stack before the operands of the next instruction were popped.
+    height: usize,
+    label_is_due: bool,
+    /// The last instruction made the top operand, and could as well write it elsewhere.
+    can_redirect: bool,
+    monitor: Option<Slot>,
+    keeps_receiver: bool,
+}
+
+impl Emitter {
+    pub fn new(method: MethodRef, locals: u32, max_stack: u16) -> Emitter {
+        let mut out = Emitter {
+            method,
+            bci: 0,
+            context: Context::OUTSIDE,
+            insns: Vec::with_capacity(32),
+            origins: Vec::with_capacity(32),
+            stack: Vec::new(),
+            locals,
+            max_stack: u32::from(max_stack).max(1),
+            height: 0,
+            label_is_due: true,
+            can_redirect: false,
+            monitor: None,
+            keeps_receiver: !method.flags().is_static(),
+        };
+        out.emit(Op::Enter, 0, out.floor(), Operands::default(), Writes::Nothing);
+        out
+    }
+
+    pub fn finish(self, handlers: Vec<Handler>, switches: Vec<SwitchTable>) -> Code {
+        Code {
+            method: self.method,
+            floor: self.floor(),
+            insns: self.insns.into(),
+            origins: self.origins.into(),
+            handlers: handlers.into(),
+            switches: switches.into(),
+            locals: self.locals,
+            budget: AtomicI32::new(i32::MAX),
+            keeps_receiver: self.keeps_receiver,
+            references: OnceLock::new(),
+            compiled: AtomicUsize::new(0),
+        }
+    }
+
+    fn floor(&self) -> Slot {
+        self.home((self.max_stack + SPARE_SLOTS - 1) as usize)
+    }
+
+    fn home(&self, depth: usize) -> Slot {
+        Slot::numbered(self.locals + depth as u32, self.method.argument_slots())
+    }
+
+    fn local(&self, index: u16, ty: Type) -> Result<Slot, Fault> {
+        if u32::from(index) + ty.slots() > self.locals - u32::from(self.monitor.is_some()) {
+            return Err("Illegal local variable number".into());
+        }
+        Ok(Slot::numbered(index.into(), self.method.argument_slots()))
+    }
+
+    pub fn next_index(&self) -> InsnIndex {
+        InsnIndex(self.insns.len() as u32)
+    }
+
+    pub fn emit(&mut self, op: Op, x: u16, a: Slot, bc: Operands, writes: Writes) {
+        self.insns.push(Insn::new(op, x, a, bc));
+        self.origins.push(Origin {
+            bci: self.bci,
+            slots: self.locals + self.height.max(self.stack.len()) as u32,
+            writes,
+            is_label: std::mem::take(&mut self.label_is_due),
+            symbol: Symbol::None,
+            pool_index: 0,
+            context: self.context,
+        });
+        self.can_redirect = false;
+    }
+
+    pub fn emit_plain(&mut self, op: Op, bc: Operands) {
+        self.emit(op, 0, Slot(0), bc, Writes::Nothing);
+    }
+
+    /// Says what the last instruction has to resolve.
+    pub fn link(&mut self, symbol: Symbol, pool_index: u16) {
+        let origin = self.origins.last_mut().expect("there is an entry");
+        (origin.symbol, origin.pool_index) = (symbol, pool_index);
+    }
+
+    pub fn set_jump(&mut self, from: InsnIndex, to: InsnIndex) {
+        let insn = &self.insns[from.0 as usize];
+        let distance = (to.0 as i32 - from.0 as i32) * size_of::<Insn>() as i32;
+        insn.rewrite(insn.op(), Operands::new(insn.bc().b(), distance));
+    }
+
+    /// Call this before each bytecode instruction.
+    pub fn begin_instruction(&mut self) {
+        self.height = self.stack.len();
+    }
+
+    pub fn start_block(&mut self, shape: &[Type], is_label: bool) -> InsnIndex {
+        self.stack = shape
+            .iter()
+            .enumerate()
+            .map(|(depth, &ty)| Operand { ty, source: Source::Slot(self.home(depth)) })
+            .collect();
+        self.height = self.stack.len();
+        self.label_is_due |= is_label;
+        self.can_redirect = false;
+        self.next_index()
+    }
+
+    pub fn shape(&self) -> StackShape {
+        self.stack.iter().map(|operand| operand.ty).collect()
+    }
+
+    fn push(&mut self, ty: Type, source: Source) -> Result<(), Fault> {
+        self.stack.push(Operand { ty, source });
+        if ty == Type::Wide {
+            self.stack.push(Operand { ty: Type::Rest, source: Source::Constant(0) });
+        }
+        self.can_redirect = false;
+        // An appendix takes one of the spare slots.
+        if self.stack.len() as u32 > self.max_stack + 1 {
+            Err("Operand stack overflow".into())
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn push_constant(&mut self, ty: Type, bits: u64) -> Result<(), Fault> {
+        self.push(ty, Source::Constant(bits))
+    }
+
+    pub fn load(&mut self, index: u16, ty: Type) -> Result<(), Fault> {
+        self.push(ty, Source::Slot(self.local(index, ty)?))
+    }
+
+    /// The depth of the top operand, which must be of this type.
+    fn top(&self, ty: Type) -> Result<usize, Fault> {
+        let depth = self.stack.len().checked_sub(ty.slots() as usize).ok_or("Operand stack underflow")?;
+        if self.stack[depth].ty == ty { Ok(depth) } else { Err("Bad type on operand stack".into()) }
+    }
+
+    pub fn top_type(&self) -> Option<Type> {
+        self.stack.last().map(|operand| operand.ty)
+    }
+
+    /// The top operand's value, if it is a constant.
+    pub fn constant(&self, ty: Type) -> Option<u64> {
+        if let Source::Constant(bits) = self.stack[self.top(ty).ok()?].source { Some(bits) } else { None }
+    }
+
+    pub fn discard(&mut self, ty: Type) -> Result<(), Fault> {
+        self.stack.truncate(self.top(ty)?);
+        self.can_redirect = false;
+        Ok(())
+    }
+
+    /// A slot that holds the top operand.
+    pub fn peek(&mut self, ty: Type) -> Result<Slot, Fault> {
+        let depth = self.top(ty)?;
+        if let Source::Slot(slot) = self.stack[depth].source {
+            return Ok(slot);
+        }
+        self.settle(depth);
+        Ok(self.home(depth))
+    }
+
+    pub fn pop(&mut self, ty: Type) -> Result<Slot, Fault> {
+        let slot = self.peek(ty)?;
+        self.discard(ty)?;
+        Ok(slot)
+    }
+
+    fn copy(&mut self, to: Slot, Operand { ty, source }: Operand) {
+        match source {
+            _ if ty == Type::Rest => {}
+            Source::Slot(from) if from == to => {}
+            Source::Slot(from) => self.emit(Op::Move, 0, to, Operands::new(from.0, 0), ty.writes()),
+            Source::Constant(bits) => self.emit(Op::Const, 0, to, Operands(bits), ty.writes()),
+        }
+    }
+
+    /// Puts an operand in its own slot.
+    fn settle(&mut self, depth: usize) {
+        let home = self.home(depth);
+        self.copy(home, self.stack[depth]);
+        self.stack[depth].source = Source::Slot(home);
+    }
+
+    pub fn settle_all(&mut self) {
+        (0..self.stack.len()).for_each(|depth| self.settle(depth));
+    }
+
+    /// Settles the operands that stand for a local which is about to be overwritten.
+    fn release_local(&mut self, index: u16, ty: Type) -> Result<Slot, Fault> {
+        let slot = self.local(index, ty)?;
+        let last = Slot::numbered(u32::from(index) + ty.slots() - 1, self.method.argument_slots());
+        for depth in 0..self.stack.len() {
+            if [Source::Slot(slot), Source::Slot(last)].contains(&self.stack[depth].source) {
+                self.settle(depth);
+            }
+        }
+        self.keeps_receiver &= index != 0;
+        Ok(slot)
+    }
+
+    pub fn store(&mut self, index: u16, ty: Type) -> Result<(), Fault> {
+        let depth = self.top(ty)?;
+        let operand = self.stack[depth];
+        self.stack.truncate(depth);
+        let slot = self.release_local(index, ty)?;
+        match self.insns.last_mut() {
+            Some(last) if std::mem::take(&mut self.can_redirect) => last.set_a(slot),
+            _ => self.copy(slot, operand),
+        }
+        Ok(())
+    }
+
+    pub fn increment(&mut self, index: u16, delta: i16) -> Result<(), Fault> {
+        let slot = self.release_local(index, Type::Word)?;
+        self.emit(Op::IAddImm, 0, slot, Operands::new(slot.0, delta.into()), Writes::Word);
+        Ok(())
+    }
+
+    /// Emits an instruction that reads all its operands before it writes the new top of the stack.
+    pub fn produce_with(&mut self, op: Op, x: u16, ty: Type, bc: Operands) -> Result<(), Fault> {
+        let home = self.home(self.stack.len());
+        self.emit(op, x, home, bc, ty.writes());
+        self.push(ty, Source::Slot(home))?;
+        self.can_redirect = true;
+        Ok(())
+    }
+
+    pub fn produce(&mut self, op: Op, ty: Type, bc: Operands) -> Result<(), Fault> {
+        self.produce_with(op, 0, ty, bc)
+    }
+
+    /// Emits an instruction that takes the top `slots` in place, and leaves any result where they began.
+    pub fn replace(&mut self, op: Op, x: u16, slots: u16, result: Option<Type>) -> Result<(), Fault> {
+        let depth = self.stack.len().checked_sub(slots.into()).ok_or("Operand stack underflow")?;
+        self.settle_all();
+        let home = self.home(depth);
+        self.emit(op, x, home, Operands::default(), result.map_or(Writes::Nothing, Type::writes));
+        self.stack.truncate(depth);
+        result.map_or(Ok(()), |ty| self.push(ty, Source::Slot(home)))
+    }
+
+    pub fn produce_optional(&mut self, op: Op, result: Option<Type>) -> Result<(), Fault> {
+        self.replace(op, 0, 0, result)
+    }
+
+    /// Emits an instruction whose one operand is `[a]`.
+    pub fn consume(&mut self, op: Op, ty: Type) -> Result<(), Fault> {
+        let slot = self.pop(ty)?;
+        self.emit(op, 0, slot, Operands::default(), Writes::Nothing);
+        Ok(())
+    }
+
+    pub fn shuffle(&mut self, op: StackOp) -> Result<(), Fault> {
+        // How many slots are dropped or copied, and how many lie between them and the copy.
+        let (count, under) = match op {
+            StackOp::Pop | StackOp::Dup => (1, 0),
+            StackOp::Pop2 | StackOp::Dup2 => (2, 0),
+            StackOp::DupX1 | StackOp::Swap => (1, 1),
+            StackOp::DupX2 => (1, 2),
+            StackOp::Dup2X1 => (2, 1),
+            StackOp::Dup2X2 => (2, 2),
+        };
+        let height = self.stack.len();
+        let bottom = height.checked_sub(count + under).ok_or("Operand stack underflow")?;
+        if self.stack[bottom].ty == Type::Rest || self.stack[height - count].ty == Type::Rest {
+            return Err("Attempt to split long or double on the stack".into());
+        }
+        self.can_redirect = false;
+        if matches!(op, StackOp::Pop | StackOp::Pop2) {
+            self.stack.truncate(bottom);
+            return Ok(());
+        }
+        if (height + count) as u32 > self.max_stack + u32::from(op == StackOp::Swap) {
+            return Err("Operand stack overflow".into());
+        }
+        self.stack.extend_from_within(height - count..);
+        if under > 0 {
+            // Everything moves up, from the top down, and then the top is copied into the gap.
+            self.settle_all();
+            for (from, to) in (bottom..height - count)
+                .rev()
+                .map(|from| (from, from + count))
+                .chain((0..count).map(|n| (height + n, bottom + n)))
+            {
+                let (home, operand) = (self.home(to), self.stack[from]);
+                // A wide value is written without the slot behind it, which may be yet to move.
+                self.copy(
+                    home,
+                    Operand { ty: if operand.ty == Type::Wide { Type::Word } else { operand.ty }, ..operand },
+                );
+                self.stack[to] = Operand { ty: operand.ty, source: Source::Slot(home) };
+            }
+        }
+        if op == StackOp::Swap {
+            self.stack.pop();
+        }
+        Ok(())
+    }
+
+    /// Pops the object of a synchronized method into the last local, and enters its monitor.
+    pub fn keep_monitor(&mut self) -> Result<(), Fault> {
+        let slot = Slot::numbered(self.locals - 1, self.method.argument_slots());
+        let from = self.pop(Type::Reference)?;
+        self.height = 1;
+        self.emit(Op::Move, 0, slot, Operands::new(from.0, 0), Writes::Reference);
+        self.emit(Op::Lock, 0, slot, Operands::default(), Writes::Nothing);
+        self.monitor = Some(slot);
+        Ok(())
+    }
+
+    pub fn monitor(&self) -> Option<Slot> {
+        self.monitor
+    }
+
+    /// From here to the end of the block no handler applies.
+    pub fn leave_monitor(&mut self) {
+        if let Some(slot) = self.monitor {
+            self.context = Context::OUTSIDE;
+            self.emit(Op::Unlock, 0, slot, Operands::default(), Writes::Nothing);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! From bytecode to [`Insn`]s.
+//!
+//! The decoder trusts verification for types, but refuses whatever would make it lose track of the stack.
+
+mod emitter;
+mod flow;
+mod translate;
+
+use bromo_classfile::{FieldType, Kind, MethodDescriptor};
+
+use super::{Code, Context, Handler, Op, Operands, Symbol};
+use crate::{CallForm, Exception, MethodRef, Runtime};
+use emitter::{Emitter, Type};
+use flow::Flow;
+
+/// What is wrong with a body.
+type Fault = String;
+
+pub fn decode(method: MethodRef, runtime: &Runtime) -> Result<Code, (Exception, String)> {
+    let malformed = |what: String| (Exception::ClassFormat, format!("{what} in method {method}"));
+    let descriptor =
+        MethodDescriptor::parse(method.descriptor()).map_err(|error| malformed(error.to_string()))?;
+    let decoded = if method.flags().is_native() {
+        native(method, &descriptor)
+    } else if method.flags().is_abstract() {
+        return Err((Exception::AbstractMethod, method.to_string()));
+    } else {
+        let body = method.linked().code().map_err(|error| malformed(error.message().into()))?;
+        bytecode(
+            method,
+            &body.ok_or_else(|| malformed("Absent Code attribute".into()))?,
+            descriptor.return_type(),
+            runtime,
+        )
+    };
+    let code = decoded.map_err(|fault| (Exception::Verify, format!("{fault} in method {method}")))?;
+    code.cool(runtime.compiler().map_or(i32::MAX, |compiler| compiler.threshold()));
+    Ok(code)
+}
+
+/// A body that throws what [`decode`] reports.
+pub fn failing(method: MethodRef) -> Code {
+    let mut out = Emitter::new(method, method.argument_slots().into(), 0);
+    out.emit_plain(Op::Fail, Operands::default());
+    out.finish(Vec::new(), Vec::new())
+}
+
+fn bytecode(
+    method: MethodRef,
+    body: &bromo_classfile::Code,
+    result: Option<FieldType>,
+    runtime: &Runtime,
+) -> Result<Code, Fault> {
+    if body.max_locals < method.argument_slots() {
+        return Err("Arguments can't fit into locals".into());
+    }
+    let mut out = begin(method, body.max_locals, body.max_stack)?;
+    let mut flow = Flow::scan(body)?;
+    out.context = Context::MAIN;
+    flow.jump(&mut out, 0)?;
+    while let Some(mut bci) = flow.next_block(&mut out)? {
+        loop {
+            out.bci = bci as u16;
+            let (instruction, next) = body.instruction_at(bci).map_err(|error| error.to_string())?;
+            flow.cover(&out, bci);
+            let translated =
+                translate::instruction(&mut out, &mut flow, instruction, next, result, runtime.library());
+            translated.map_err(|fault| format!("{fault} at offset {bci}"))?;
+            if !instruction.falls_through() || matches!(instruction, bromo_classfile::Instruction::Jsr(_)) {
+                break;
+            }
+            if flow.starts_block(next) {
+                flow.jump(&mut out, next)?;
+                break;
+            }
+            bci = next;
+        }
+    }
+    let (handlers, switches) = flow.finish(&mut out);
+    end(out, handlers, switches)
+}
+
+fn native(method: MethodRef, descriptor: &MethodDescriptor) -> Result<Code, Fault> {
+    let slots = method.argument_slots();
+    let mut out = begin(method, slots, slots.max(2))?;
+    out.context = Context::MAIN;
+    let result = method.result_kind().map(Type::of);
+    if method.form() == CallForm::Plain {
+        out.produce_optional(Op::Native, result)?;
+    } else {
+        let receiver = (!method.flags().is_static()).then_some(Kind::Reference);
+        let mut local = 0;
+        for kind in
+            receiver.into_iter().chain(descriptor.parameters().iter().map(|parameter| parameter.kind()))
+        {
+            out.load(local, Type::of(kind))?;
+            local += kind.slots();
+        }
+        translate::polymorphic(&mut out, method.form(), 0, slots, result)?;
+    }
+    translate::leave(&mut out, result)?;
+    end(out, Vec::new(), Vec::new())
+}
+
+/// A synchronized method keeps its monitor's object in one more local, since local 0 may be overwritten.
+fn begin(method: MethodRef, locals: u16, stack: u16) -> Result<Emitter, Fault> {
+    let synchronized = method.flags().is_synchronized() && method.name() != "<clinit>";
+    let mut out = Emitter::new(method, u32::from(locals) + u32::from(synchronized), stack);
+    if synchronized {
+        if method.flags().is_static() {
+            out.produce(Op::Unlinked, Type::Reference, Operands::default())?;
+            out.link(Symbol::OwnMirror, 0);
+        } else {
+            out.load(0, Type::Reference)?;
+        }
+        out.keep_monitor()?;
+    }
+    Ok(out)
+}
+
+fn end(
+    mut out: Emitter,
+    mut handlers: Vec<Handler>,
+    switches: Vec<super::SwitchTable>,
+) -> Result<Code, Fault> {
+    if out.monitor().is_some() {
+        out.context = Context::OUTSIDE;
+        let target = out.start_block(&[Type::Reference], true);
+        handlers.push(Handler { target, catch_type: None, start: 0, end: 0, context: None });
+        out.leave_monitor();
+        out.consume(Op::Throw, Type::Reference)?;
+    }
+    Ok(out.finish(handlers, switches))
+}

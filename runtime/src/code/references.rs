@@ -1,0 +1,131 @@
+//! Which slots hold references: a flow analysis that loads no class.
+//!
+//! A slot holds one if it does on every path. So a local keeps its object alive until it is overwritten,
+//! or until a path joins on which it holds something else.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bromo_classfile::{Kind, MethodDescriptor};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Code, InsnIndex, Op, Writes};
+
+#[derive(Clone, PartialEq)]
+pub struct SlotSet(SmallVec<[u64; 2]>);
+
+impl SlotSet {
+    fn set(&mut self, number: u32, holds: bool) {
+        let (word, bit) = (&mut self.0[number as usize / 64], 1 << (number % 64));
+        *word = if holds { *word | bit } else { *word & !bit };
+    }
+
+    fn truncate(&mut self, count: u32) {
+        let (whole, rest) = (count as usize / 64, count % 64);
+        self.0[whole] &= (1 << rest) - 1;
+        self.0[whole + 1..].fill(0);
+    }
+
+    /// Says whether anything was removed.
+    fn intersect(&mut self, other: &SlotSet) -> bool {
+        self.0.iter_mut().zip(&other.0).fold(false, |changed, (ours, theirs)| {
+            let removed = *ours & !theirs;
+            *ours ^= removed;
+            changed | (removed != 0)
+        })
+    }
+
+    /// From the state before an instruction to the state after it.
+    fn pass(&mut self, code: &Code, index: InsnIndex) {
+        let (insn, writes) = (code.insn(index), code.origin(index).writes);
+        if insn.op().is_call() {
+            self.truncate(insn.a().number(code.arguments()));
+        }
+        if writes != Writes::Nothing {
+            let number = insn.a().number(code.arguments());
+            self.set(number, writes == Writes::Reference);
+            if writes == Writes::Wide {
+                self.set(number + 1, false);
+            }
+        }
+    }
+}
+
+impl Iterator for SlotSet {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        let (index, word) = self.0.iter_mut().enumerate().find(|(_, word)| **word != 0)?;
+        let bit = word.trailing_zeros();
+        *word &= *word - 1;
+        Some(index as u32 * 64 + bit)
+    }
+}
+
+/// The state at each label. The state in between is worked out when it is asked for.
+pub struct ReferenceMap(BTreeMap<InsnIndex, SlotSet>);
+
+impl ReferenceMap {
+    pub fn of(code: &Code) -> ReferenceMap {
+        let mut states = BTreeMap::from([(InsnIndex::ENTER, arguments(code))]);
+        let mut work = BTreeSet::from([InsnIndex::ENTER]);
+        while let Some(mut index) = work.pop_first() {
+            let mut state = states[&index].clone();
+            let mut flow = |target: InsnIndex, state: &SlotSet| {
+                let changed = states.get_mut(&target).map(|known| known.intersect(state));
+                if changed.unwrap_or_else(|| states.insert(target, state.clone()).is_none()) {
+                    work.insert(target);
+                }
+            };
+            loop {
+                state.truncate(code.origin(index).slots);
+                for handler in code.handlers_at(index) {
+                    let mut caught = state.clone();
+                    caught.set(code.locals, true);
+                    flow(handler.target, &caught);
+                }
+                state.pass(code, index);
+                let (op, bc) = (code.insn(index).op(), code.insn(index).bc());
+                if op.is_jump() {
+                    flow(index.jump(bc.c()), &state);
+                } else if op == Op::Switch {
+                    let table = code.switch(bc);
+                    table.targets.iter().chain([&table.default]).for_each(|&target| flow(target, &state));
+                }
+                index = index.next();
+                if !op.falls_through() {
+                    break;
+                }
+                if code.origin(index).is_label {
+                    flow(index, &state);
+                    break;
+                }
+            }
+        }
+        ReferenceMap(states)
+    }
+
+    pub fn at(&self, code: &Code, index: InsnIndex) -> SlotSet {
+        let (&label, state) = self.0.range(..=index).next_back().expect("the entry has a state");
+        let mut state = state.clone();
+        for passed in (label.0..index.0).map(InsnIndex) {
+            state.truncate(code.origin(passed).slots);
+            state.pass(code, passed);
+        }
+        state.truncate(code.origin(index).slots);
+        state
+    }
+}
+
+fn arguments(code: &Code) -> SlotSet {
+    let method = code.method();
+    let mut state = SlotSet(smallvec![0; (code.floor.number(code.arguments()) as usize + 2) / 64 + 1]);
+    let mut number = u32::from(!method.flags().is_static());
+    state.set(0, number == 1);
+    for parameter in
+        MethodDescriptor::parse(method.descriptor()).iter().flat_map(MethodDescriptor::parameters)
+    {
+        state.set(number, parameter.kind() == Kind::Reference);
+        number += u32::from(parameter.slots());
+    }
+    state
+}

@@ -1,0 +1,110 @@
+//! How large the spaces are, and when a collection is full.
+
+use std::time::Instant;
+
+use super::weak::Soft;
+use crate::memory::{KB, MB};
+
+/// Eden doubles while collecting it takes more than one part in this many of the time.
+const YOUNG_TIME_SHARE: u32 = 25;
+const FIRST_EDEN: usize = 8 * MB;
+const LARGEST_EDEN: usize = 384 * MB;
+const FIRST_OLD: usize = 64 * MB;
+const TENURE_AGE: u32 = 3;
+
+pub struct Policy {
+    max: usize,
+    eden: usize,
+    /// A full collection is due when the old and the fixed space hold more.
+    tenured_limit: usize,
+    live: usize,
+    tenure_age: u32,
+    last_young: Instant,
+}
+
+impl Policy {
+    pub fn new(max: usize) -> Policy {
+        let mut policy = Policy {
+            max,
+            eden: 0,
+            tenured_limit: 0,
+            live: 0,
+            tenure_age: TENURE_AGE,
+            last_young: Instant::now(),
+        };
+        policy.eden = FIRST_EDEN.min(policy.largest_eden());
+        policy.after_full(0, 0);
+        policy
+    }
+
+    pub fn max(&self) -> usize {
+        self.max
+    }
+
+    pub fn largest_eden(&self) -> usize {
+        (self.max / 4).min(LARGEST_EDEN)
+    }
+
+    pub fn survivor_share(eden: usize) -> usize {
+        eden / 4
+    }
+
+    pub fn survivor_room(&self) -> usize {
+        Policy::survivor_share(self.eden)
+    }
+
+    /// Copying an object of this size would cost more than it saves.
+    pub fn large_object(eden: usize) -> usize {
+        (eden / 4).max(16 * KB)
+    }
+
+    pub fn tenure_age(&self) -> u32 {
+        self.tenure_age
+    }
+
+    /// Eden shrinks as the heap fills.
+    pub fn eden(&self, used: usize) -> usize {
+        self.eden.min(self.max.saturating_sub(used)) & !7
+    }
+
+    pub fn capacity(&self) -> usize {
+        (self.tenured_limit + self.eden).min(self.max)
+    }
+
+    pub fn wants_full(&self, tenured: usize) -> bool {
+        tenured > self.tenured_limit
+    }
+
+    /// With less than this free the program would do little but collect. The rest is for making the error.
+    fn slack(&self) -> usize {
+        (self.max / 50).max(256 * KB)
+    }
+
+    pub fn has_room(&self, used: usize, request: usize) -> bool {
+        used + request + self.slack() <= self.max
+    }
+
+    pub fn soft_references(&self) -> Soft {
+        if self.live > self.max / 8 * 7 { Soft::Clear } else { Soft::Keep }
+    }
+
+    pub fn after_young(&mut self, start: Instant, survivors: usize) {
+        // When the survivors overflow, those that have been copied once are the better ones to promote.
+        self.tenure_age = if survivors > self.survivor_room() / 2 { 1 } else { TENURE_AGE };
+        let now = Instant::now();
+        if (now - start) * YOUNG_TIME_SHARE > now - self.last_young {
+            self.eden = (2 * self.eden).min(self.largest_eden());
+        }
+        self.last_young = now;
+    }
+
+    /// `large` is the size of an object that is about to be made in the fixed space.
+    pub fn after_full(&mut self, live: usize, large: usize) {
+        self.live = live;
+        let needed = live + large;
+        // Near the limit, what is free is shared with eden.
+        let ceiling = needed + self.max.saturating_sub(needed) / 4 * 3;
+        self.tenured_limit = (2 * needed + self.eden).max(FIRST_OLD).min(ceiling);
+        self.last_young = Instant::now();
+    }
+}

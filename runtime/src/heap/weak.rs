@@ -1,0 +1,98 @@
+//! Soft, weak, final and phantom references, for both kinds of collection.
+
+use super::Roots;
+use crate::memory::Address;
+use crate::object::{RawRef, Strength, WeakFields};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Soft {
+    Keep,
+    Clear,
+}
+
+/// A collection, once it has traced all that is strongly reachable.
+pub trait Tracer {
+    /// Where `object` is now, if it has been reached.
+    unsafe fn reached(&self, object: RawRef) -> Option<RawRef>;
+    /// Reaches what `slot` refers to, and all that is reachable from it.
+    unsafe fn trace_from(&mut self, slot: Address);
+    /// Writes to a field, with whatever barrier the collection needs.
+    unsafe fn write(&mut self, slot: Address, value: RawRef);
+    /// The references that were scanned without their referents.
+    fn discovered(&mut self) -> &mut Vec<RawRef>;
+}
+
+unsafe fn fields(reference: RawRef) -> WeakFields {
+    // SAFETY: the caller passes an object.
+    unsafe { reference.shape() }.weak.expect("only a Reference has a referent")
+}
+
+/// Whether the referent may die although `reference` lives.
+pub unsafe fn is_weak_now(reference: RawRef, soft: Soft) -> bool {
+    // SAFETY: the caller passes a Reference.
+    unsafe {
+        let fields = fields(reference);
+        match fields.strength {
+            Strength::Soft => soft == Soft::Clear,
+            Strength::Final => (reference.address() + fields.next as usize).read::<RawRef>().is_null(),
+            Strength::Weak | Strength::Phantom => true,
+        }
+    }
+}
+
+/// Settles the discovered references and the weak roots, and returns the references to enqueue.
+pub unsafe fn process(tracer: &mut impl Tracer, roots: &mut dyn Roots) -> Vec<RawRef> {
+    let mut pending = Vec::new();
+    let mut phantoms = Vec::new();
+    // SAFETY: the discovered objects are live References, at their new addresses.
+    unsafe {
+        // Keeping objects for their finalisers can discover more references.
+        while !tracer.discovered().is_empty() {
+            let mut finalized = Vec::new();
+            for reference in std::mem::take(tracer.discovered()) {
+                match fields(reference).strength {
+                    Strength::Phantom => phantoms.push(reference),
+                    Strength::Final => {
+                        finalized.extend(dead_referent(tracer, reference).map(|s| (reference, s)))
+                    }
+                    Strength::Soft | Strength::Weak => clear_if_dead(tracer, reference, &mut pending),
+                }
+            }
+            for (reference, slot) in finalized {
+                tracer.write(reference.address() + fields(reference).next as usize, reference);
+                tracer.trace_from(slot);
+                pending.push(reference);
+            }
+        }
+        for reference in phantoms {
+            clear_if_dead(tracer, reference, &mut pending);
+        }
+        roots.weak(&mut |root| {
+            if !root.is_null() {
+                *root = tracer.reached(*root).unwrap_or(RawRef::NULL);
+            }
+        });
+    }
+    pending
+}
+
+/// Returns the referent's slot if it has died, and otherwise brings the slot up to date.
+unsafe fn dead_referent(tracer: &mut impl Tracer, reference: RawRef) -> Option<Address> {
+    // SAFETY: the caller passes a Reference, and one is discovered only if it has a referent.
+    unsafe {
+        let slot = reference.address() + fields(reference).referent as usize;
+        let Some(referent) = tracer.reached(slot.read()) else { return Some(slot) };
+        tracer.write(slot, referent);
+    }
+    None
+}
+
+unsafe fn clear_if_dead(tracer: &mut impl Tracer, reference: RawRef, pending: &mut Vec<RawRef>) {
+    // SAFETY: the caller passes a discovered Reference.
+    unsafe {
+        if let Some(slot) = dead_referent(tracer, reference) {
+            slot.write(RawRef::NULL);
+            pending.push(reference);
+        }
+    }
+}

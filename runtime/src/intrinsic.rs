@@ -1,0 +1,95 @@
+//! The methods that a compiler may replace by code of its own, with identical behaviour.
+
+use bromo_classfile::FieldType;
+
+/// How a value lies in the heap.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Width {
+    /// A `byte` or a `boolean`.
+    Byte,
+    Char,
+    Short,
+    /// An `int` or a `float`.
+    Word,
+    /// A `long` or a `double`.
+    Wide,
+    Reference,
+}
+
+impl Width {
+    pub const ALL: [Width; 6] =
+        [Width::Byte, Width::Char, Width::Short, Width::Word, Width::Wide, Width::Reference];
+
+    pub fn of(field: FieldType) -> Width {
+        match field {
+            FieldType::Boolean | FieldType::Byte => Width::Byte,
+            FieldType::Char => Width::Char,
+            FieldType::Short => Width::Short,
+            FieldType::Int | FieldType::Float => Width::Word,
+            FieldType::Long | FieldType::Double => Width::Wide,
+            FieldType::Object(_) | FieldType::Array(_) => Width::Reference,
+        }
+    }
+
+    /// The logarithm of the size in bytes.
+    pub fn shift(self) -> u8 {
+        match self {
+            Width::Byte => 0,
+            Width::Char | Width::Short => 1,
+            Width::Word | Width::Reference => 2,
+            Width::Wide => 3,
+        }
+    }
+}
+
+/// Each names the Java method whose arguments it has. The method's own body remains the fall-back.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Intrinsic {
+    /// `Object.getClass()`
+    GetClass,
+    /// `Object.hashCode()` and `System.identityHashCode(Object)`
+    IdentityHash,
+    /// `Thread.currentThread()`
+    CurrentThread,
+    /// `System.arraycopy`
+    ArrayCopy,
+    /// `Class.isInstance(Object)`
+    IsInstance,
+    /// `Class.isArray()`
+    IsArray,
+    /// `Float.floatToRawIntBits`, `Double.longBitsToDouble` and their inverses
+    SameBits,
+    /// `Math.sqrt(double)` and `StrictMath.sqrt(double)`
+    SquareRoot,
+    /// `Integer.bitCount(int)` for [`Width::Word`] and `Long.bitCount(long)` for [`Width::Wide`]
+    BitCount(Width),
+    /// `numberOfLeadingZeros`, likewise
+    LeadingZeros(Width),
+    /// `numberOfTrailingZeros`, likewise
+    TrailingZeros(Width),
+    /// `Math.min`, likewise
+    Min(Width),
+    /// `Math.max`, likewise
+    Max(Width),
+    /// `StringUTF16.getChar(byte[], int)`, which checks no bounds
+    GetUtf16,
+    /// `StringUTF16.putChar(byte[], int, int)`, which checks no bounds
+    PutUtf16,
+    /// `Unsafe.getInt(Object, long)` and its kin but for `boolean`, also the volatile, acquiring and opaque ones
+    UnsafeGet(Width),
+    /// `Unsafe.putInt(Object, long, int)` and its kin, also the releasing and opaque ones
+    UnsafePut(Width),
+    /// `Unsafe.putIntVolatile(Object, long, int)` and its kin
+    UnsafePutVolatile(Width),
+    /// `Unsafe.compareAndSetInt(Object, long, int, int)`, `-Long` and `-Reference`
+    UnsafeCompareAndSet(Width),
+    /// `Unsafe.compareAndExchangeInt(Object, long, int, int)`, `-Long` and `-Reference`
+    UnsafeCompareAndExchange(Width),
+    /// `Unsafe.getAndAddInt(Object, long, int)` and `-Long`
+    UnsafeGetAndAdd(Width),
+    /// `Unsafe.loadFence()` and `storeFence()`
+    OrderingFence,
+    /// `Unsafe.fullFence()`
+    FullFence,
+}

@@ -1,0 +1,160 @@
+//! The traits through which the layers above take part: the engines and the class library.
+
+use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
+
+use crate::code::{Code, InsnIndex};
+use crate::memory::Address;
+use crate::object::WeakFields;
+use crate::stack::FramePointer;
+use crate::{
+    Args, ClassRef, Exception, FieldOffset, Intrinsic, JResult, LoaderRef, MethodRef, Obj, Thread, Value,
+};
+
+/// Runs methods.
+pub trait Executor: Sync {
+    /// Runs `method` until it returns the contents of a slot, or throws.
+    ///
+    /// # Safety
+    /// `frame` must lie behind an entry frame, with the arguments in place.
+    unsafe fn run(&self, thread: &Thread, method: MethodRef, frame: FramePointer) -> JResult<u64>;
+}
+
+/// Turns hot methods into machine code that keeps the interpreter's frame layout.
+pub trait Compiler: Sync {
+    /// How much [heat](Code::warm) makes a method worth compiling.
+    fn threshold(&self) -> i32;
+
+    /// Compiles `code` unless that is done, and sets its method's entry point. Says if there is code now.
+    fn compile(&self, code: &'static Code) -> bool;
+
+    /// Where the newest compiled code takes over a frame that is at a loop, at a handler or at its start.
+    fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address>;
+
+    /// The instruction that a return address in compiled code belongs to.
+    fn locate(&self, return_address: Address) -> (&'static Code, InsnIndex);
+}
+
+/// The body of a native method. The handles that it makes are released when it returns.
+pub type Native = Box<dyn for<'t> Fn(&'t Thread, Args<'t>) -> JResult<Value<'t>> + Send + Sync>;
+
+/// What the class library knows of a method beyond its class file.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct MethodTraits {
+    pub intrinsic: Option<Intrinsic>,
+    /// Left out of stack traces.
+    pub hidden: bool,
+    pub caller_sensitive: bool,
+}
+
+/// How a call is made. All but `Plain` are calls of signature polymorphic methods (JVMS 2.9.3).
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum CallForm {
+    Plain,
+    /// The library links it to a static method that takes one more argument: a [`LinkedCall`].
+    Adapted,
+    /// Calls the static method that the receiver's [`HandleLayout`] leads to, with the same arguments.
+    Basic,
+    /// The last argument is a member, and is dropped. Its target is a static method.
+    ToStatic,
+    /// The same, and its target is called without selection.
+    ToSpecial,
+    /// The same, and the first argument selects from its target, which may be a method of an interface.
+    ToVirtual,
+}
+
+/// The way from a method handle to its code.
+#[derive(Clone, Copy)]
+pub struct HandleLayout {
+    /// In a method handle: a reference to its form.
+    pub form: FieldOffset,
+    /// In a form: a reference to a member.
+    pub member: FieldOffset,
+    /// In a member: a `long` that holds [`Method::to_bits`](crate::meta::Method::to_bits) of its target.
+    pub target: FieldOffset,
+}
+
+/// A static method of an initialised class, and its last argument.
+pub struct LinkedCall<'t> {
+    pub adapter: MethodRef,
+    pub appendix: Obj<'t>,
+}
+
+/// The VM's half of the class library. Threads may race to the same request; the runtime keeps one answer.
+pub trait Library: Sync {
+    /// Finds a class or interface that `loader` has not loaded yet, through [`Thread::define_class`] or
+    /// Java code. A missing class is `None`, or a pending `ClassNotFoundException`.
+    fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>>;
+
+    /// For a class that starts a kind of `java.lang.ref.Reference`. Subclasses inherit the answer.
+    fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields>;
+
+    /// Asked once for each method, when it is first needed.
+    fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits;
+
+    /// Fills in a new `java.lang.Class`. This must neither run Java code nor ask for the same mirror.
+    fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()>;
+
+    /// The one `String` with these characters.
+    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>>;
+
+    /// A throwable of a boot class, named in internal form, with its stack trace filled in.
+    fn new_exception<'t>(
+        &self,
+        t: &'t Thread,
+        class: &str,
+        message: Option<&str>,
+        cause: Option<Obj>,
+    ) -> JResult<Obj<'t>>;
+
+    /// A `StackOverflowError` or `OutOfMemoryError` that was made beforehand, for when none can be made.
+    fn spare_error<'t>(&self, t: &'t Thread, kind: Exception) -> Obj<'t>;
+
+    /// A new error of the same class, message and cause, for a resolution that failed before (JVMS 5.4.3).
+    fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>>;
+
+    /// The cause for the `NoClassDefFoundError`s of a class whose initialiser threw `exception`.
+    fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>>;
+
+    /// Finds the body of a native method, or throws `UnsatisfiedLinkError`.
+    fn bind_native(&self, t: &Thread, method: MethodRef) -> JResult<Native>;
+
+    /// Decided from the names alone, since a method is decoded before its calls are resolved.
+    fn call_form(&self, reference: &MemberRef) -> CallForm;
+
+    fn handle_layout(&self) -> HandleLayout;
+
+    /// Links a call of the form [`CallForm::Adapted`] in `caller`'s pool, which resolved to `method`.
+    fn link_adapted<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: MemberIndex,
+        method: MethodRef,
+    ) -> JResult<LinkedCall<'t>>;
+
+    /// Links one `invokedynamic` instruction of `caller` (JVMS 5.4.3.6).
+    fn link_call_site<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: DynamicIndex,
+    ) -> JResult<LinkedCall<'t>>;
+
+    /// Resolves a method type, a method handle or a dynamic constant of `caller`. A primitive comes unboxed.
+    fn resolve_constant<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: ConstantIndex,
+    ) -> JResult<Value<'t>>;
+
+    /// Called for each new instance of a class that has a finaliser.
+    fn register_finalizer(&self, t: &Thread, object: Obj) -> JResult<()>;
+
+    /// A collection has left references for [`Thread::take_pending_references`].
+    fn references_are_pending(&self);
+
+    /// The thread is about to block on entering `monitor`; with `None`, it has got in.
+    /// This must neither allocate nor run Java code.
+    fn blocked_on_monitor(&self, t: &Thread, monitor: Option<Obj>);
+}

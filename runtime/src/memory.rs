@@ -1,0 +1,174 @@
+//! Addresses and reserved ranges of virtual memory.
+
+use std::ops::{Add, Range, Sub};
+use std::{fmt, io};
+
+pub const KB: usize = 1 << 10;
+pub const MB: usize = 1 << 20;
+pub const GB: usize = 1 << 30;
+pub const PAGE: usize = 4 * KB;
+pub const HUGE_PAGE: usize = 2 * MB;
+
+/// A byte address in memory that the VM manages.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct Address(pub usize);
+
+impl Address {
+    pub const NULL: Address = Address(0);
+
+    #[inline(always)]
+    pub fn of<T>(pointer: *const T) -> Address {
+        Address(pointer.expose_provenance())
+    }
+
+    #[inline(always)]
+    pub fn as_ptr<T>(self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+
+    #[inline(always)]
+    pub fn offset(self, bytes: isize) -> Address {
+        Address(self.0.wrapping_add_signed(bytes))
+    }
+
+    pub fn align_up(self, alignment: usize) -> Address {
+        Address(self.0.next_multiple_of(alignment))
+    }
+
+    pub fn align_down(self, alignment: usize) -> Address {
+        Address(self.0 - self.0 % alignment)
+    }
+
+    /// # Safety
+    /// The address must hold an aligned `T`.
+    #[inline(always)]
+    pub unsafe fn read<T: Copy>(self) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.as_ptr::<T>().read() }
+    }
+
+    /// # Safety
+    /// The address must be writable and aligned for `T`.
+    #[inline(always)]
+    pub unsafe fn write<T: Copy>(self, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.as_ptr::<T>().write(value) }
+    }
+
+    /// # Safety
+    /// The bytes must be writable, and in use by nobody else.
+    #[inline]
+    pub unsafe fn fill(self, byte: u8, count: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.as_ptr::<u8>().write_bytes(byte, count) }
+    }
+}
+
+impl Add<usize> for Address {
+    type Output = Address;
+    #[inline(always)]
+    fn add(self, bytes: usize) -> Address {
+        Address(self.0 + bytes)
+    }
+}
+
+impl Sub<usize> for Address {
+    type Output = Address;
+    #[inline(always)]
+    fn sub(self, bytes: usize) -> Address {
+        Address(self.0 - bytes)
+    }
+}
+
+impl Sub for Address {
+    type Output = usize;
+    #[inline(always)]
+    fn sub(self, other: Address) -> usize {
+        self.0 - other.0
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+/// Zeroed, writable memory whose pages cost nothing until they are touched.
+pub struct Reservation {
+    start: Address,
+    size: usize,
+}
+
+impl Reservation {
+    pub fn anywhere(size: usize) -> io::Result<Reservation> {
+        Reservation::map(Address::NULL, size, 0)
+    }
+
+    /// The first free range inside `window`, for memory that is named by 32-bit values.
+    pub fn within(window: Range<usize>, size: usize) -> io::Result<Reservation> {
+        let step = size.next_multiple_of(HUGE_PAGE).min(256 * MB);
+        for start in window.clone().step_by(step).take_while(|start| start + size <= window.end) {
+            match Reservation::map(Address(start), size, libc::MAP_FIXED_NOREPLACE) {
+                Ok(found) if found.start.0 == start => return Ok(found),
+                Err(error) if error.raw_os_error() != Some(libc::EEXIST) => return Err(error),
+                _ => {}
+            }
+        }
+        Err(io::Error::new(io::ErrorKind::OutOfMemory, "no free address range is large enough"))
+    }
+
+    fn map(at: Address, size: usize, placement: i32) -> io::Result<Reservation> {
+        let size = size.max(1).next_multiple_of(PAGE);
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
+        // SAFETY: without MAP_FIXED no existing mapping is replaced.
+        let start =
+            unsafe { libc::mmap(at.as_ptr(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Reservation { start: Address::of(start), size })
+    }
+
+    pub fn start(&self) -> Address {
+        self.start
+    }
+
+    pub fn end(&self) -> Address {
+        self.start + self.size
+    }
+
+    /// Asks for huge pages. It is only a hint, so a refusal is ignored.
+    pub fn prefer_huge_pages(&self, range: Range<Address>) {
+        assert!(self.start <= range.start && range.end <= self.end());
+        // SAFETY: the range is ours, and this advice leaves its contents alone.
+        unsafe { libc::madvise(range.start.as_ptr(), range.end - range.start, libc::MADV_HUGEPAGE) };
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        // SAFETY: the range is ours, and its owner is gone.
+        unsafe { libc::munmap(self.start.as_ptr(), self.size) };
+    }
+}
+
+/// Zeroes a range and gives its whole pages back to the system.
+///
+/// # Safety
+/// The range must lie in a [`Reservation`] and hold nothing that is still used.
+pub unsafe fn release(range: Range<Address>) {
+    let pages = range.start.align_up(PAGE)..range.end.align_down(PAGE);
+    // SAFETY: the caller's promise; private anonymous pages read as zero after MADV_DONTNEED.
+    unsafe {
+        if pages.is_empty() {
+            return range.start.fill(0, range.end - range.start);
+        }
+        range.start.fill(0, pages.start - range.start);
+        pages.end.fill(0, range.end - pages.end);
+        if libc::madvise(pages.start.as_ptr(), pages.end - pages.start, libc::MADV_DONTNEED) != 0 {
+            pages.start.fill(0, pages.end - pages.start);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The memory of one class loader's metadata.
+
+use parking_lot::Mutex;
+use typed_arena::Arena;
+
+use super::pool::Resolved;
+use super::{Class, Method};
+use crate::Native;
+use crate::code::{CallSite, Code};
+
+macro_rules! arenas {
+    ($($name:ident: $type:ty,)*) => {
+        pub struct Arenas {
+            $($name: Mutex<Arena<$type>>,)*
+        }
+
+        impl Arenas {
+            pub fn new() -> Arenas {
+                Arenas { $($name: Mutex::new(Arena::with_capacity(4)),)* }
+            }
+
+            $(pub fn $name(&'static self, value: $type) -> &'static $type {
+                let value: *const $type = self.$name.lock().alloc(value);
+                // SAFETY: an arena neither moves its values nor drops them before it is dropped itself.
+                unsafe { &*value }
+            })*
+        }
+    };
+}
+
+arenas! {
+    class: Class,
+    method: Method,
+    code: Code,
+    site: CallSite,
+    resolved: Resolved,
+    native: Native,
+    text: Box<[u8]>,
+}
+
+/// A pointer to metadata that threads read without a lock.
+#[repr(transparent)]
+pub struct Link<T: 'static>(std::sync::atomic::AtomicPtr<T>);
+
+impl<T> Default for Link<T> {
+    fn default() -> Self {
+        Link(Default::default())
+    }
+}
+
+impl<T: Sync> Link<T> {
+    #[inline(always)]
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: the pointer is null or was made from a `&'static T`.
+        unsafe { self.0.load(std::sync::atomic::Ordering::Acquire).as_ref() }
+    }
+
+    pub fn set(&self, value: Option<&'static T>) {
+        let pointer = value.map_or(std::ptr::null(), std::ptr::from_ref);
+        self.0.store(pointer.cast_mut(), std::sync::atomic::Ordering::Release);
+    }
+
+    /// Sets the link unless another thread was first, and returns what it holds.
+    pub fn offer(&self, value: &'static T) -> &'static T {
+        use std::sync::atomic::Ordering::{AcqRel, Acquire};
+        let offered = std::ptr::from_ref(value).cast_mut();
+        let _lost = self.0.compare_exchange(std::ptr::null_mut(), offered, AcqRel, Acquire);
+        self.get().unwrap_or(value)
+    }
+}

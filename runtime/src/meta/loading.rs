@@ -1,0 +1,154 @@
+//! Loading and defining classes (JVMS 5.3): the linker's way out to the class library.
+
+use std::sync::Arc;
+
+use bromo_classfile::Mutf8;
+use bromo_linker::{Definition, LinkError, Linker, LoaderId};
+
+use super::{ClassRef, LoaderRef};
+use crate::{Exception, JResult, Obj, Thread, Thrown};
+
+/// What goes wrong in a call to the linker.
+pub enum LinkFailure {
+    Link(LinkError),
+    Thrown(Thrown),
+}
+
+impl From<LinkError> for LinkFailure {
+    fn from(error: LinkError) -> LinkFailure {
+        LinkFailure::Link(error)
+    }
+}
+
+impl From<Thrown> for LinkFailure {
+    fn from(thrown: Thrown) -> LinkFailure {
+        LinkFailure::Thrown(thrown)
+    }
+}
+
+/// Lets the linker load classes on a thread.
+pub struct LinkEnv<'t> {
+    thread: &'t Thread,
+    /// The `ClassNotFoundException` behind the last class that was missing.
+    not_found: Option<Obj<'t>>,
+}
+
+impl bromo_linker::Loader for LinkEnv<'_> {
+    type Error = LinkFailure;
+
+    fn load(
+        &mut self,
+        _: &Linker,
+        loader: LoaderId,
+        name: Mutf8,
+    ) -> Result<Option<Arc<bromo_linker::Class>>, LinkFailure> {
+        let t = self.thread;
+        self.not_found = None;
+        if t.native_stack_overflows() {
+            return Err(t.throw_stack_overflow().into());
+        }
+        match t.scope(|t| t.library().load_class(t, t.runtime().loader(loader), name)) {
+            Ok(class) => Ok(class.map(|class| class.linked().clone())),
+            Err(thrown) => {
+                self.not_found = Some(t.catch(Exception::ClassNotFound.class_name()).ok_or(thrown)?);
+                Ok(None)
+            }
+        }
+    }
+
+    fn not_found(&mut self, _: LoaderId, name: Mutf8) -> LinkFailure {
+        let class = Exception::NoClassDefFound.class_name();
+        self.thread.throw_named(class, Some(&name.to_str_lossy()), self.not_found.take()).into()
+    }
+
+    fn ignore(&mut self, error: LinkFailure) -> Result<String, LinkFailure> {
+        let t = self.thread;
+        match error {
+            LinkFailure::Link(error) => Ok(error.to_string()),
+            _ if t
+                .exception()
+                .is_some_and(|e| e.class().extends_boot_class("java/lang/VirtualMachineError")) =>
+            {
+                Err(error)
+            }
+            _ => Ok(t.take_exception().map(|exception| exception.class().java_name()).unwrap_or_default()),
+        }
+    }
+}
+
+impl Thread {
+    /// Calls the linker, and throws its error.
+    pub fn linking<T>(
+        &self,
+        work: impl FnOnce(&'static Linker, &mut LinkEnv) -> Result<T, LinkFailure>,
+    ) -> JResult<T> {
+        work(self.runtime().linker(), &mut LinkEnv { thread: self, not_found: None }).map_err(|failure| {
+            match failure {
+                LinkFailure::Link(error) => self.throw_link_error(&error),
+                LinkFailure::Thrown(thrown) => thrown,
+            }
+        })
+    }
+
+    /// Loads a class or an array class by its internal name. A missing one is a `NoClassDefFoundError`.
+    pub fn load_class(&self, loader: LoaderRef, name: impl AsRef<[u8]>) -> JResult<ClassRef> {
+        let class = self.linking(|linker, env| linker.load(env, loader.id(), name))?;
+        Ok(self.runtime().class_of(&class))
+    }
+
+    /// As [`Thread::load_class`], but a missing class is the loader's own `ClassNotFoundException` if it
+    /// threw one, and otherwise `None`.
+    pub fn try_load_class(&self, loader: LoaderRef, name: impl AsRef<[u8]>) -> JResult<Option<ClassRef>> {
+        self.linking(|linker, env| match (linker.try_load(env, loader.id(), name)?, env.not_found) {
+            (None, Some(exception)) => Err(self.throw(exception).into()),
+            (class, _) => Ok(class.map(|class| self.runtime().class_of(&class))),
+        })
+    }
+
+    pub fn boot_class(&self, name: impl AsRef<[u8]>) -> JResult<ClassRef> {
+        self.load_class(self.runtime().boot_loader(), name)
+    }
+
+    /// `java.lang.Class`.
+    pub fn mirror_class(&self) -> JResult<ClassRef> {
+        let known = &self.runtime().classes.mirror_class;
+        match known.get() {
+            Some(class) => Ok(class),
+            None => self.boot_class("java/lang/Class").map(|class| *known.get_or_init(|| class)),
+        }
+    }
+
+    /// Derives a class, lets `prepare` finish it while no other thread can find it, and records it unless
+    /// it is hidden. If the loader has a class of that name, `on_duplicate` decides.
+    pub fn define_class(
+        &self,
+        definition: Definition,
+        on_duplicate: OnDuplicate,
+        prepare: impl FnOnce(ClassRef) -> JResult<()>,
+    ) -> JResult<ClassRef> {
+        let runtime = self.runtime();
+        if runtime.shapes.is_nearly_full() {
+            return Err(self.throw_out_of_memory("Compressed class space"));
+        }
+        self.linking(|linker, env| {
+            let class = runtime.class_of(&*linker.derive(env, definition)?);
+            prepare(class)?;
+            if !class.is_hidden()
+                && let Err(error) = linker.record(class.loader().id(), class)
+            {
+                let earlier = error.earlier_class().filter(|_| on_duplicate == OnDuplicate::UseEarlier);
+                return earlier.map(|earlier| runtime.class_of(earlier)).ok_or(error.into());
+            }
+            Ok(class)
+        })
+    }
+}
+
+/// What defining a class does if its loader has one of that name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnDuplicate {
+    /// Throws `LinkageError`.
+    Fail,
+    /// For the boot loader, in which threads race.
+    UseEarlier,
+}

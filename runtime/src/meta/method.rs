@@ -1,0 +1,271 @@
+//! A method's identity, which tables and call sites hold. Its body is a [`Code`].
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use bromo_classfile::attribute::LineNumberTable;
+use bromo_classfile::{FieldType, Kind, MethodDescriptor, MethodFlags, Mutf8};
+use bromo_linker::MethodIndex;
+
+use super::{ClassRef, Link};
+use crate::code::{self, Code, Insn};
+use crate::memory::Address;
+use crate::object::{Shape, TableEntry};
+use crate::stack::transfer;
+use crate::{CallForm, Exception, JResult, MethodTraits, Native, Thread};
+
+pub type MethodRef = &'static Method;
+
+/// How a receiver selects a method in place of this one.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Dispatch {
+    /// Nothing can override it.
+    Direct,
+    /// By this index in the vtable.
+    Virtual(u32),
+    /// By this index among the itable entries of its interface.
+    Interface(u32),
+}
+
+#[repr(C)]
+pub struct Method {
+    /// What compiled code calls: compiled code, or a stub that leads to the interpreter.
+    pub entry: AtomicUsize,
+    /// Where the interpreter begins: the first instruction, or one that decodes the body.
+    start: Link<Insn>,
+    code: Link<Code>,
+    native: Link<Native>,
+    class: ClassRef,
+    descriptor: Mutf8<'static>,
+    dispatch: Dispatch,
+    index: MethodIndex,
+    flags: MethodFlags,
+    argument_slots: u16,
+    result: Option<Kind>,
+    traits: MethodTraits,
+    /// Not `Plain` for a signature polymorphic method at one descriptor.
+    form: CallForm,
+}
+
+impl Method {
+    pub(super) fn declared(class: ClassRef, index: MethodIndex) -> Method {
+        let linked = class.method(index);
+        let flags = linked.flags();
+        let dispatch = match (linked.itable_index(), linked.vtable_index()) {
+            _ if flags.is_final() || class.flags().is_final() => Dispatch::Direct,
+            (Some(index), _) => Dispatch::Interface(index.index() as u32),
+            (_, Some(index)) => Dispatch::Virtual(index.index() as u32),
+            _ => Dispatch::Direct,
+        };
+        // Decoding refuses a body whose descriptor is malformed.
+        let descriptor = MethodDescriptor::parse(linked.descriptor()).ok();
+        let method = Method {
+            entry: AtomicUsize::new(transfer::interpreter_entry().0),
+            start: Link::default(),
+            code: Link::default(),
+            native: Link::default(),
+            class,
+            descriptor: linked.descriptor(),
+            dispatch,
+            index,
+            flags,
+            argument_slots: descriptor.as_ref().map_or(0, |d| d.parameter_slots())
+                + u16::from(!flags.is_static()),
+            result: descriptor.and_then(|descriptor| descriptor.return_type()).map(FieldType::kind),
+            traits: class.runtime.library().method_traits(linked),
+            form: CallForm::Plain,
+        };
+        method.start.set(Some(&code::DECODE));
+        method
+    }
+
+    /// This signature polymorphic method at one descriptor, as the target of a method handle.
+    /// `form` is neither `Plain` nor `Adapted`. Each call makes a new method, so keep the result.
+    pub fn at_descriptor(
+        &self,
+        form: CallForm,
+        descriptor: Mutf8,
+    ) -> Result<MethodRef, bromo_classfile::Error> {
+        assert!(!matches!(form, CallForm::Plain | CallForm::Adapted));
+        let parsed = MethodDescriptor::parse(descriptor)?;
+        let arenas = &self.class.loader().arenas;
+        Ok(arenas.method(Method {
+            descriptor: Mutf8::new(arenas.text(descriptor.as_bytes().into())),
+            dispatch: Dispatch::Direct,
+            argument_slots: parsed.parameter_slots() + u16::from(!self.flags.is_static()),
+            result: parsed.return_type().map(FieldType::kind),
+            traits: MethodTraits { hidden: true, ..MethodTraits::default() },
+            form,
+            ..Method::declared(self.class, self.index)
+        }))
+    }
+
+    /// The class that declares it.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        self.class
+    }
+
+    pub fn linked(&self) -> bromo_linker::Method<'static> {
+        self.class.method(self.index)
+    }
+
+    pub fn index(&self) -> MethodIndex {
+        self.index
+    }
+
+    pub fn name(&self) -> Mutf8<'static> {
+        self.linked().name()
+    }
+
+    pub fn descriptor(&self) -> Mutf8<'static> {
+        self.descriptor
+    }
+
+    #[inline]
+    pub fn flags(&self) -> MethodFlags {
+        self.flags
+    }
+
+    #[inline]
+    pub fn traits(&self) -> MethodTraits {
+        self.traits
+    }
+
+    pub(crate) fn form(&self) -> CallForm {
+        self.form
+    }
+
+    #[inline]
+    pub fn dispatch(&self) -> Dispatch {
+        self.dispatch
+    }
+
+    /// With the receiver's.
+    #[inline(always)]
+    pub fn argument_slots(&self) -> u16 {
+        self.argument_slots
+    }
+
+    #[inline]
+    pub fn result_kind(&self) -> Option<Kind> {
+        self.result
+    }
+
+    /// For keeping a method in a `long` field, or as a `jmethodID`. It is never zero.
+    #[inline(always)]
+    pub fn to_bits(&'static self) -> u64 {
+        Address::of(self).0 as u64
+    }
+
+    /// # Safety
+    /// `bits` must come from [`Method::to_bits`].
+    #[inline(always)]
+    pub unsafe fn from_bits(bits: u64) -> MethodRef {
+        // SAFETY: the caller's promise.
+        unsafe { &*Address(bits as usize).as_ptr() }
+    }
+
+    #[inline]
+    pub(super) fn entry_in(&self, receiver: &'static Shape) -> Option<&'static TableEntry> {
+        match self.dispatch {
+            Dispatch::Direct => None,
+            Dispatch::Virtual(index) => receiver.vtable().get(index as usize),
+            Dispatch::Interface(index) => receiver.itable_entry(self.class.shape(), index),
+        }
+    }
+
+    /// What [`Class::select`](super::Class::select) gives, if its answer is in the tables already.
+    #[inline]
+    pub fn cached_selection(&'static self, receiver: &'static Shape) -> Option<MethodRef> {
+        if self.dispatch == Dispatch::Direct { Some(self) } else { self.entry_in(receiver)?.get() }
+    }
+
+    #[inline(always)]
+    pub fn is_compiled(&self) -> bool {
+        self.entry.load(Ordering::Relaxed) != transfer::interpreter_entry().0
+    }
+
+    #[inline(always)]
+    pub fn start(&self) -> *const Insn {
+        self.start.get().map_or(std::ptr::null(), std::ptr::from_ref)
+    }
+
+    /// The body, if it has been decoded.
+    #[inline]
+    pub fn decoded(&self) -> Option<&'static Code> {
+        self.code.get()
+    }
+
+    /// Decodes the body. That loads no class and makes no object. The error says what is wrong with it.
+    pub fn decode(&'static self) -> Result<&'static Code, (Exception, String)> {
+        if let Some(code) = self.code.get() {
+            return Ok(code);
+        }
+        let code = self.class.loader().arenas.code(code::decode(self, self.class.runtime)?);
+        code.seal();
+        let code = self.code.offer(code);
+        self.start.set(Some(code.first()));
+        Ok(code)
+    }
+
+    /// A body that stands in for one that cannot be decoded, and throws that error.
+    pub fn decode_or_fail(&'static self) -> &'static Code {
+        self.decode().unwrap_or_else(|_| {
+            let code = self.class.loader().arenas.code(code::failing(self));
+            code.seal();
+            self.start.set(Some(code.first()));
+            code
+        })
+    }
+
+    /// Replaces the body of a native method, as `RegisterNatives` does. With `None` it is bound anew.
+    pub fn set_native(&self, native: Option<Native>) {
+        self.native.set(native.map(|native| self.class.loader().arenas.native(native)));
+    }
+
+    #[inline]
+    pub(crate) fn native(&'static self, t: &Thread) -> JResult<&'static Native> {
+        match self.native.get() {
+            Some(native) => Ok(native),
+            None => {
+                Ok(self.native.offer(self.class.loader().arenas.native(t.library().bind_native(t, self)?)))
+            }
+        }
+    }
+
+    /// The source line of the instruction at `bci`, if the class file tells.
+    pub fn line_number(&self, bci: u16) -> Option<u16> {
+        let code = self.linked().code().ok()??;
+        let rows = code.attributes.get_all::<LineNumberTable>().flatten().flat_map(|table| table.0);
+        // Of rows that start at the same place, the first counts there and the last counts after it.
+        let mut best = None;
+        for row in rows.filter(|row| row.start_pc <= bci) {
+            if row.start_pc == bci {
+                return Some(row.line);
+            }
+            best = best.filter(|&(start, _)| start > row.start_pc).or(Some((row.start_pc, row.line)));
+        }
+        best.map(|(_, line)| line)
+    }
+}
+
+impl PartialEq for Method {
+    fn eq(&self, other: &Method) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Method {}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}{}", self.class, self.name(), self.descriptor)
+    }
+}
+
+impl fmt::Debug for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

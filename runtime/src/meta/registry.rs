@@ -1,0 +1,173 @@
+//! From the linker's classes and loaders to the runtime's.
+
+use std::sync::{Arc, OnceLock};
+
+use bromo_linker::{ClassKind, LoaderId, Primitive};
+use parking_lot::{Condvar, Mutex, RwLock};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Arenas, Class, ClassRef, FieldRef, MethodRef};
+use crate::object::{Layout, ShapePlan};
+use crate::{Global, Obj, Runtime, Thread, Width};
+
+pub type LoaderRef = &'static Loader;
+
+/// A class loader, and the memory of all that it defines.
+pub struct Loader {
+    id: LoaderId,
+    object: Option<Global>,
+    pub(crate) arenas: Arenas,
+}
+
+impl Loader {
+    pub fn id(&self) -> LoaderId {
+        self.id
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.id == LoaderId::BOOT
+    }
+
+    /// The `java.lang.ClassLoader`, which the boot loader does not have.
+    pub fn object<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
+        self.object.as_ref().map(|object| object.get(t))
+    }
+}
+
+pub struct Classes {
+    boot: Loader,
+    loaders: RwLock<FxHashMap<LoaderId, LoaderRef>>,
+    by_id: RwLock<Vec<Option<ClassRef>>>,
+    pub(super) mirror_class: OnceLock<ClassRef>,
+    primitives: [OnceLock<ClassRef>; 9],
+    /// Guards every change of a class's state of initialisation.
+    pub(super) initialization: Mutex<()>,
+    pub(super) initialized: Condvar,
+}
+
+impl Classes {
+    pub fn new() -> Classes {
+        Classes {
+            boot: Loader { id: LoaderId::BOOT, object: None, arenas: Arenas::new() },
+            loaders: RwLock::default(),
+            by_id: RwLock::default(),
+            mirror_class: OnceLock::new(),
+            primitives: Default::default(),
+            initialization: Mutex::new(()),
+            initialized: Condvar::new(),
+        }
+    }
+}
+
+impl Thread {
+    /// Registers a `java.lang.ClassLoader`. The caller remembers the result, so that it is done once.
+    pub fn new_loader(&self, object: Obj) -> LoaderRef {
+        let id = self.runtime().linker().new_loader();
+        let loader = Box::leak(Box::new(Loader {
+            id,
+            object: Some(Global::new(self, object)),
+            arenas: Arenas::new(),
+        }));
+        self.runtime().classes.loaders.write().insert(id, loader);
+        loader
+    }
+}
+
+impl Runtime {
+    pub fn boot_loader(&'static self) -> LoaderRef {
+        &self.classes.boot
+    }
+
+    pub fn loader(&'static self, id: LoaderId) -> LoaderRef {
+        if id == LoaderId::BOOT { self.boot_loader() } else { self.classes.loaders.read()[&id] }
+    }
+
+    pub fn primitive(&'static self, primitive: Primitive) -> ClassRef {
+        self.classes.primitives[primitive as usize]
+            .get_or_init(|| self.class_of(self.linker().primitive(primitive)))
+    }
+
+    /// Every class that the runtime has seen, arrays and primitives included.
+    pub fn loaded_classes(&self) -> Vec<ClassRef> {
+        self.classes.by_id.read().iter().copied().flatten().collect()
+    }
+
+    pub fn method_of(&'static self, method: bromo_linker::Method) -> MethodRef {
+        self.class_of(method.class()).method_at(method.index())
+    }
+
+    pub fn field_of(&'static self, field: bromo_linker::Field) -> FieldRef {
+        self.class_of(field.class()).field_at(field.index())
+    }
+
+    pub fn class_of(&'static self, linked: &bromo_linker::Class) -> ClassRef {
+        let known = self.classes.by_id.read().get(linked.id().index()).copied().flatten();
+        known.unwrap_or_else(|| self.adopt(linked.to_arc()))
+    }
+
+    #[cold]
+    fn adopt(&'static self, linked: Arc<bromo_linker::Class>) -> ClassRef {
+        let parent = linked.super_class().map(|parent| self.class_of(parent));
+        let component = linked.component().map(|component| self.class_of(component));
+        let interfaces = linked.all_interfaces().iter().map(|interface| {
+            let entries = if linked.is_interface() { 0 } else { interface.itable_len() };
+            (self.class_of(interface).shape(), entries)
+        });
+        let interfaces: SmallVec<[_; 8]> = interfaces.collect();
+        let mut plan = ShapePlan::plain(Layout::Instance);
+        plan.parent = parent.map(Class::shape);
+        plan.component = component.map(Class::shape);
+        plan.interfaces = &interfaces;
+        plan.vtable_length = if linked.is_interface() { 0 } else { linked.vtable().entries().len() };
+
+        let mut references = Vec::new();
+        match linked.kind() {
+            ClassKind::Array(component) => {
+                let width = width_of(component.primitive());
+                plan.layout = if width == Width::Reference { Layout::References } else { Layout::Primitives };
+                plan.element_shift = width.shift();
+                plan.byte_mask = if component.primitive() == Some(Primitive::Boolean) { 1 } else { 0xff };
+            }
+            ClassKind::Instance if !linked.is_interface() => {
+                plan.in_display = true;
+                plan.instance_size = linked.instance_layout().size() as usize;
+                plan.weak =
+                    self.library().weak_fields(&linked).or(plan.parent.and_then(|parent| parent.weak));
+                let offsets = linked.instance_layout().reference_offsets().iter().copied();
+                references
+                    .extend(offsets.filter(|&offset| plan.weak.is_none_or(|weak| weak.referent != offset)));
+                if plan.weak.is_some() {
+                    plan.layout = Layout::Weak;
+                } else if linked.loader() == LoaderId::BOOT && linked.name() == "java/lang/Class" {
+                    plan.layout = Layout::Mirror;
+                }
+            }
+            _ => {}
+        }
+        plan.references = &references;
+
+        let (index, loader) = (linked.id().index(), self.loader(linked.loader()));
+        let mut by_id = self.classes.by_id.write();
+        if by_id.len() <= index {
+            by_id.resize(index + 1, None);
+        }
+        by_id[index].get_or_insert_with(|| {
+            let shape = self.shapes.add(&plan).expect("defining a class checks for room first");
+            let class = loader.arenas.class(Class::new(self, linked, shape, loader, parent));
+            shape.set_class(class);
+            class
+        })
+    }
+}
+
+fn width_of(element: Option<Primitive>) -> Width {
+    match element {
+        None => Width::Reference,
+        Some(Primitive::Char) => Width::Char,
+        Some(Primitive::Short) => Width::Short,
+        Some(Primitive::Int | Primitive::Float) => Width::Word,
+        Some(Primitive::Long | Primitive::Double) => Width::Wide,
+        Some(_) => Width::Byte,
+    }
+}

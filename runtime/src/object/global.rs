@@ -1,0 +1,140 @@
+//! Handles that last until they are dropped, and may be used on any thread.
+
+use std::ptr::NonNull;
+
+use parking_lot::Mutex;
+
+use super::{Obj, RawRef, raw};
+use crate::Thread;
+use crate::memory::{Address, GB, Reservation};
+
+/// The cells of one kind of global handle. A free cell holds null.
+pub struct Globals {
+    memory: Reservation,
+    cells: Mutex<Cells>,
+}
+
+struct Cells {
+    top: Address,
+    free: Vec<Address>,
+}
+
+impl Globals {
+    pub fn new() -> std::io::Result<Globals> {
+        let memory = Reservation::anywhere(GB / 4)?;
+        Ok(Globals { cells: Mutex::new(Cells { top: memory.start(), free: Vec::new() }), memory })
+    }
+
+    fn add(&self, object: RawRef) -> NonNull<RawRef> {
+        let mut cells = self.cells.lock();
+        let cell = cells.free.pop().unwrap_or_else(|| {
+            assert!(cells.top < self.memory.end(), "too many global references");
+            cells.top = cells.top + size_of::<RawRef>();
+            cells.top - size_of::<RawRef>()
+        });
+        // SAFETY: the cell is in our memory, and free.
+        unsafe { cell.write(object) };
+        NonNull::new(cell.as_ptr()).expect("a mapping does not start at null")
+    }
+
+    fn remove(&self, cell: NonNull<RawRef>) {
+        // The lock keeps the collector out, so that a handle may be dropped on any thread.
+        let mut cells = self.cells.lock();
+        // SAFETY: the cell came from `add`.
+        unsafe { cell.write(RawRef::NULL) };
+        cells.free.push(Address::of(cell.as_ptr()));
+    }
+
+    pub fn contains(&self, cell: *mut RawRef) -> bool {
+        (self.memory.start()..self.memory.end()).contains(&Address::of(cell))
+    }
+
+    /// # Safety
+    /// The world must be stopped.
+    pub unsafe fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        let cells = self.cells.lock();
+        let count = (cells.top - self.memory.start()) / size_of::<RawRef>();
+        // SAFETY: the cells are ours, and nobody reads one while the world is stopped.
+        let cells = unsafe { std::slice::from_raw_parts_mut(self.memory.start().as_ptr::<RawRef>(), count) };
+        cells.iter_mut().filter(|cell| !cell.is_null()).for_each(visit);
+    }
+}
+
+macro_rules! global {
+    ($(#[$doc:meta])* $name:ident, $table:ident) => {
+        $(#[$doc])*
+        pub struct $name {
+            cell: NonNull<RawRef>,
+            table: &'static Globals,
+        }
+
+        // SAFETY: the cell is read only by running threads, and written only by the collector and by `drop`.
+        unsafe impl Send for $name {}
+        // SAFETY: as above.
+        unsafe impl Sync for $name {}
+
+        impl $name {
+            pub fn new(t: &Thread, object: Obj) -> $name {
+                let table = &t.runtime().$table;
+                $name { cell: table.add(object.raw_unchecked()), table }
+            }
+
+            /// Gives up the ownership of the cell, as to JNI code.
+            pub fn into_cell(self) -> *mut RawRef {
+                std::mem::ManuallyDrop::new(self).cell.as_ptr()
+            }
+
+            /// Whether `cell` belongs to a handle of this kind.
+            pub fn owns(t: &Thread, cell: *mut RawRef) -> bool {
+                t.runtime().$table.contains(cell)
+            }
+
+            /// Takes the ownership back. Gives `None` if the cell is of another kind of handle.
+            ///
+            /// # Safety
+            /// A cell of this kind must come from `into_cell`, and is taken back once.
+            pub unsafe fn from_cell(t: &Thread, cell: *mut RawRef) -> Option<$name> {
+                let cell = NonNull::new(cell).filter(|_| $name::owns(t, cell))?;
+                Some($name { cell, table: &t.runtime().$table })
+            }
+
+            fn local<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
+                // SAFETY: the collector keeps the cell current.
+                unsafe { t.handle_unchecked(raw::load(Address::of(self.cell.as_ptr()))) }
+            }
+        }
+
+        impl Drop for $name {
+            fn drop(&mut self) {
+                self.table.remove(self.cell);
+            }
+        }
+    };
+}
+
+global! {
+    /// Keeps an object alive.
+    Global, globals
+}
+
+global! {
+    /// Is cleared when its object is no more than phantom reachable.
+    WeakGlobal, weak_globals
+}
+
+impl Global {
+    pub fn get<'t>(&self, t: &'t Thread) -> Obj<'t> {
+        self.local(t).expect("a strong handle is never cleared")
+    }
+
+    /// For code that loads the reference itself, for as long as this handle lasts.
+    pub(crate) fn cell_address(&self) -> Address {
+        Address::of(self.cell.as_ptr())
+    }
+}
+
+impl WeakGlobal {
+    pub fn get<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
+        self.local(t)
+    }
+}

@@ -1,0 +1,18 @@
+//! Objects: their layout, their shapes, and the handles through which Rust holds them.
+
+mod allocate;
+mod array;
+mod global;
+mod handle;
+pub mod raw;
+mod shape;
+
+pub use array::{MAX_ARRAY_LENGTH, copy_array_unchecked};
+pub(crate) use global::Globals;
+pub use global::{Global, WeakGlobal};
+pub use handle::{FieldOffset, Obj};
+pub use raw::{Primitive, RawRef};
+pub use shape::{
+    DISPLAY_DEPTH, ItableRow, Layout, Shape, ShapePlan, ShapeSpace, Strength, TableEntry, VTABLE_OFFSET,
+    WeakFields,
+};

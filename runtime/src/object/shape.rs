@@ -1,0 +1,307 @@
+//! What an object's header points to: all that the collector, type checks and dispatch need of a class.
+//!
+//! Shapes lie below 2 GB, so that machine code can name one by a 32-bit immediate. The vtable follows
+//! its shape directly. A null entry in any table means that selection has not run for it, or has failed.
+
+use std::io;
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+
+use super::raw::{ELEMENTS_OFFSET, OBJECT_ALIGNMENT};
+use crate::memory::{Address, GB, MB, Reservation};
+use crate::meta::{Class, ClassRef, Method, MethodRef};
+
+/// Superclasses down to this depth are found with one comparison.
+pub const DISPLAY_DEPTH: usize = 8;
+
+/// Where an object keeps its references.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Layout {
+    Instance,
+    /// A `java.lang.ref.Reference`.
+    Weak,
+    /// A `java.lang.Class`, followed by the static fields of the class that it stands for.
+    Mirror,
+    Primitives,
+    References,
+}
+
+/// The kinds of `java.lang.ref.Reference`, strongest first.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Strength {
+    Soft,
+    Weak,
+    Final,
+    Phantom,
+}
+
+/// The fields of a `java.lang.ref.Reference` that the collector uses.
+#[derive(Clone, Copy, Debug)]
+pub struct WeakFields {
+    pub strength: Strength,
+    pub referent: u32,
+    /// Not null once a final reference has been handed over for finalisation.
+    pub next: u32,
+}
+
+/// One interface of a class. A list of these ends with an `interface` of zero.
+#[repr(C)]
+pub struct ItableRow {
+    pub interface: u32,
+    /// The address of the interface's entries.
+    pub entries: u32,
+}
+
+/// One entry of a vtable or an itable.
+#[repr(transparent)]
+pub struct TableEntry(AtomicPtr<Method>);
+
+impl TableEntry {
+    #[inline(always)]
+    pub fn get(&self) -> Option<MethodRef> {
+        // SAFETY: only `set` writes here, and methods outlive the shapes that name them.
+        unsafe { self.0.load(Ordering::Acquire).as_ref() }
+    }
+
+    pub fn set(&self, method: MethodRef) {
+        self.0.store(std::ptr::from_ref(method).cast_mut(), Ordering::Release);
+    }
+}
+
+#[repr(C)]
+pub struct Shape {
+    pub layout: Layout,
+    pub element_shift: u8,
+    /// The bits that `bastore` keeps, which serves arrays of `boolean` too.
+    pub byte_mask: u8,
+    /// This class's place in the display of its subclasses; `None` if it has to be searched for.
+    pub depth: Option<u8>,
+    pub instance_size: u32,
+    /// The offsets of the reference fields, but for a referent.
+    pub references: &'static [u32],
+    /// The superclasses from `Object` down, and then zeroes.
+    pub display: [u32; DISPLAY_DEPTH],
+    /// The last supertype that was found by searching.
+    pub last_supertype: AtomicU32,
+    /// An array's component type, or zero.
+    pub component: u32,
+    /// The address of the [`ItableRow`]s.
+    pub itable: u32,
+    /// The `java.lang.Class`, which never moves; zero until it is made.
+    pub mirror: AtomicU32,
+    pub weak: Option<WeakFields>,
+    vtable_length: u32,
+    class: AtomicPtr<Class>,
+}
+
+pub const VTABLE_OFFSET: usize = size_of::<Shape>();
+
+impl Shape {
+    /// # Safety
+    /// `word` must come from [`Shape::word`].
+    #[inline(always)]
+    pub unsafe fn from_word(word: u32) -> &'static Shape {
+        // SAFETY: the caller's promise.
+        unsafe { &*Address(word as usize).as_ptr() }
+    }
+
+    /// The first word of every instance.
+    #[inline(always)]
+    pub fn word(&self) -> u32 {
+        Address::of(self).0 as u32
+    }
+
+    #[inline(always)]
+    pub fn class(&self) -> ClassRef {
+        // SAFETY: the pointer is null or was set from a `ClassRef`.
+        unsafe { self.class.load(Ordering::Relaxed).as_ref() }.expect("a shape is used only with its class")
+    }
+
+    pub(crate) fn set_class(&self, class: ClassRef) {
+        self.class.store(std::ptr::from_ref(class).cast_mut(), Ordering::Release);
+    }
+
+    #[inline(always)]
+    pub fn array_size(&self, length: usize) -> usize {
+        (ELEMENTS_OFFSET + (length << self.element_shift) + OBJECT_ALIGNMENT - 1) & !(OBJECT_ALIGNMENT - 1)
+    }
+
+    #[inline(always)]
+    pub fn component(&self) -> Option<&'static Shape> {
+        // SAFETY: a component that is not zero was taken from a shape.
+        (self.component != 0).then(|| unsafe { Shape::from_word(self.component) })
+    }
+
+    #[inline(always)]
+    pub fn vtable(&self) -> &[TableEntry] {
+        let start = Address::of(self) + VTABLE_OFFSET;
+        // SAFETY: `ShapeSpace::add` put this many entries behind the shape.
+        unsafe { std::slice::from_raw_parts(start.as_ptr(), self.vtable_length as usize) }
+    }
+
+    /// The address of the entries for `interface`, if this class implements it.
+    #[inline]
+    fn itable_of(&self, interface: &Shape) -> Option<u32> {
+        let mut at = Address(self.itable as usize);
+        loop {
+            // SAFETY: `ShapeSpace::add` wrote the rows and the zero that ends them.
+            let row = unsafe { &*at.as_ptr::<ItableRow>() };
+            if row.interface == interface.word() {
+                return Some(row.entries);
+            }
+            if row.interface == 0 {
+                return None;
+            }
+            at = at + size_of::<ItableRow>();
+        }
+    }
+
+    /// The entry for the method of `interface` that has this itable index.
+    #[inline]
+    pub fn itable_entry(&self, interface: &Shape, index: u32) -> Option<&'static TableEntry> {
+        debug_assert!((index as usize) < interface.class().itable_len());
+        let word = self.itable_of(interface)? + index * size_of::<TableEntry>() as u32;
+        // SAFETY: every class has as many entries for an interface as that has methods.
+        Some(unsafe { &*Address(word as usize).as_ptr() })
+    }
+
+    /// The rules of `checkcast` (JVMS 6.5).
+    #[inline(always)]
+    pub fn is_subtype_of(&self, target: &Shape) -> bool {
+        match target.depth {
+            Some(depth) => self.display[depth as usize % DISPLAY_DEPTH] == target.word(),
+            None => {
+                self.word() == target.word()
+                    || self.last_supertype.load(Ordering::Relaxed) == target.word()
+                    || self.search_supertypes(target)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn search_supertypes(&self, target: &Shape) -> bool {
+        if target.class().is_interface() {
+            return self.itable_of(target).is_some();
+        }
+        let found = match (self.component(), target.component()) {
+            (Some(ours), Some(theirs)) => {
+                self.layout == Layout::References
+                    && target.layout == Layout::References
+                    && ours.is_subtype_of(theirs)
+            }
+            _ => self.class().superclasses().any(|class| class.shape().word() == target.word()),
+        };
+        if found {
+            self.last_supertype.store(target.word(), Ordering::Relaxed);
+        }
+        found
+    }
+}
+
+/// What a new [`Shape`] is made from.
+pub struct ShapePlan<'a> {
+    pub layout: Layout,
+    pub instance_size: usize,
+    pub element_shift: u8,
+    pub byte_mask: u8,
+    pub references: &'a [u32],
+    pub weak: Option<WeakFields>,
+    pub parent: Option<&'static Shape>,
+    /// Whether the subtypes are exactly the subclasses, which is not so for interfaces and arrays.
+    pub in_display: bool,
+    pub component: Option<&'static Shape>,
+    pub vtable_length: usize,
+    /// Every interface, with the number of its itable entries.
+    pub interfaces: &'a [(&'static Shape, usize)],
+}
+
+impl ShapePlan<'_> {
+    pub fn plain(layout: Layout) -> Self {
+        ShapePlan {
+            layout,
+            instance_size: 0,
+            element_shift: 0,
+            byte_mask: 0xff,
+            references: &[],
+            weak: None,
+            parent: None,
+            in_display: false,
+            component: None,
+            vtable_length: 0,
+            interfaces: &[],
+        }
+    }
+}
+
+/// The memory of all shapes. It is never unmapped, since shapes are handed out as `'static`.
+pub struct ShapeSpace {
+    start: Address,
+    end: Address,
+    top: AtomicUsize,
+}
+
+impl ShapeSpace {
+    pub fn new(size: usize) -> io::Result<ShapeSpace> {
+        let memory = std::mem::ManuallyDrop::new(Reservation::within(256 * MB..2 * GB, size)?);
+        Ok(ShapeSpace { start: memory.start(), end: memory.end(), top: AtomicUsize::new(memory.start().0) })
+    }
+
+    pub fn contains(&self, word: u32) -> bool {
+        (self.start.0..self.top.load(Ordering::Relaxed)).contains(&(word as usize))
+    }
+
+    /// Whether to refuse more classes. The rest is kept for array classes and for threads that race.
+    pub fn is_nearly_full(&self) -> bool {
+        self.end.0 - self.top.load(Ordering::Relaxed) < (self.end - self.start) / 8
+    }
+
+    /// `None` if the space is full.
+    pub fn add(&self, plan: &ShapePlan) -> Option<&'static Shape> {
+        let entry = size_of::<TableEntry>();
+        let rows_offset = VTABLE_OFFSET + plan.vtable_length * entry;
+        let entries_offset = rows_offset + (plan.interfaces.len() + 1) * size_of::<ItableRow>();
+        let references_offset =
+            entries_offset + plan.interfaces.iter().map(|&(_, count)| count * entry).sum::<usize>();
+        let size = (references_offset + size_of_val(plan.references)).next_multiple_of(align_of::<Shape>());
+        let bump = |top: usize| (top + size <= self.end.0).then_some(top + size);
+        let at = Address(self.top.fetch_update(Ordering::Relaxed, Ordering::Relaxed, bump).ok()?);
+
+        // SAFETY: these bytes were just taken, are aligned, and stay mapped.
+        let references = unsafe {
+            std::slice::from_raw_parts_mut((at + references_offset).as_ptr(), plan.references.len())
+        };
+        references.copy_from_slice(plan.references);
+        let mut display = plan.parent.map_or([0; DISPLAY_DEPTH], |parent| parent.display);
+        let depth = display.iter().position(|&word| word == 0).filter(|_| plan.in_display);
+        if let Some(depth) = depth {
+            display[depth] = at.0 as u32;
+        }
+        let shape = Shape {
+            layout: plan.layout,
+            element_shift: plan.element_shift,
+            byte_mask: plan.byte_mask,
+            depth: depth.map(|depth| depth as u8),
+            instance_size: plan.instance_size.next_multiple_of(OBJECT_ALIGNMENT) as u32,
+            references,
+            display,
+            last_supertype: AtomicU32::new(0),
+            component: plan.component.map_or(0, Shape::word),
+            itable: (at + rows_offset).0 as u32,
+            mirror: AtomicU32::new(0),
+            weak: plan.weak,
+            vtable_length: plan.vtable_length as u32,
+            class: AtomicPtr::default(),
+        };
+        let mut entries = at + entries_offset;
+        // SAFETY: the `size` zeroed bytes at `at` were just taken, are aligned, and stay mapped.
+        unsafe {
+            for (index, &(interface, count)) in plan.interfaces.iter().enumerate() {
+                let row = ItableRow { interface: interface.word(), entries: entries.0 as u32 };
+                (at + rows_offset).as_ptr::<ItableRow>().add(index).write(row);
+                entries = entries + count * entry;
+            }
+            at.as_ptr::<Shape>().write(shape);
+            Some(&*at.as_ptr())
+        }
+    }
+}

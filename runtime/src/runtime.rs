@@ -1,0 +1,121 @@
+//! One virtual machine's shared state.
+
+use std::io;
+use std::num::NonZeroU32;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bromo_linker::Linker;
+
+use crate::code::{Code, InsnIndex};
+use crate::heap::{Goal, Heap};
+use crate::memory::{Address, MB};
+use crate::meta::Classes;
+use crate::object::{Globals, ShapeSpace};
+use crate::thread::{Threads, WaitQueues};
+use crate::{Compiler, Executor, Library};
+
+/// In the stress mode, one collection in this many is full.
+const STRESS_FULL_PERIOD: u64 = 8;
+
+pub struct Config {
+    /// From [`crate::heap::MIN_HEAP`] to [`crate::heap::MAX_HEAP`].
+    pub max_heap: usize,
+    /// The address space for the dispatch tables of all classes.
+    pub class_space: usize,
+    /// Collect, and verify the heap, at every so many allocations.
+    pub stress: Option<NonZeroU32>,
+}
+
+impl Config {
+    pub fn with_heap(max_heap: usize) -> Config {
+        Config { max_heap, class_space: 512 * MB, stress: None }
+    }
+}
+
+pub struct Runtime {
+    heap: Heap,
+    linker: Linker,
+    library: &'static dyn Library,
+    executor: &'static dyn Executor,
+    compiler: OnceLock<&'static dyn Compiler>,
+    stress: Option<NonZeroU32>,
+    stressed_allocations: AtomicU64,
+    pub(crate) shapes: ShapeSpace,
+    pub(crate) classes: Classes,
+    pub(crate) threads: Threads,
+    pub(crate) wait_queues: WaitQueues,
+    pub(crate) globals: Globals,
+    pub(crate) weak_globals: Globals,
+}
+
+impl Runtime {
+    /// A runtime lasts as long as the process.
+    pub fn new(
+        config: &Config,
+        linker: Linker,
+        library: &'static dyn Library,
+        executor: &'static dyn Executor,
+    ) -> io::Result<&'static Runtime> {
+        Ok(Box::leak(Box::new(Runtime {
+            shapes: ShapeSpace::new(config.class_space)?,
+            heap: Heap::new(config.max_heap, config.stress.is_some())?,
+            linker,
+            library,
+            executor,
+            compiler: OnceLock::new(),
+            stress: config.stress,
+            stressed_allocations: AtomicU64::new(0),
+            classes: Classes::new(),
+            threads: Threads::default(),
+            wait_queues: WaitQueues::new(),
+            globals: Globals::new()?,
+            weak_globals: Globals::new()?,
+        })))
+    }
+
+    /// Call this at most once, before any method runs.
+    pub fn set_compiler(&self, compiler: &'static dyn Compiler) {
+        assert!(self.compiler.set(compiler).is_ok(), "a runtime has one compiler");
+    }
+
+    #[inline(always)]
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    #[inline]
+    pub fn linker(&self) -> &Linker {
+        &self.linker
+    }
+
+    #[inline]
+    pub fn library(&self) -> &'static dyn Library {
+        self.library
+    }
+
+    #[inline]
+    pub fn executor(&self) -> &'static dyn Executor {
+        self.executor
+    }
+
+    #[inline]
+    pub fn compiler(&self) -> Option<&'static dyn Compiler> {
+        self.compiler.get().copied()
+    }
+
+    pub(crate) fn locate(&self, pc: Address) -> (&'static Code, InsnIndex) {
+        self.compiler().expect("a compiled frame has a compiler").locate(pc)
+    }
+
+    pub(crate) fn is_stressed(&self) -> bool {
+        self.stress.is_some()
+    }
+
+    pub(crate) fn stress_goal(&self) -> Option<Goal> {
+        let period = u64::from(self.stress?.get());
+        let count = self.stressed_allocations.fetch_add(1, Ordering::Relaxed) + 1;
+        let full = count.is_multiple_of(period * STRESS_FULL_PERIOD);
+        count.is_multiple_of(period).then_some(if full { Goal::Full } else { Goal::Young })
+    }
+}

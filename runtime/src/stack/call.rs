@@ -1,0 +1,209 @@
+//! Calls between Rust and Java: upcalls behind an entry frame, and the arguments of native methods.
+
+use bromo_classfile::Kind;
+
+use super::{Anchor, FramePointer, Slot, transfer};
+use crate::meta::MethodRef;
+use crate::object::{Obj, RawRef};
+use crate::{JResult, Thread};
+
+/// A value as the operand stack has it: `boolean`, `byte`, `char` and `short` are `Int`s.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Value<'t> {
+    Void,
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Ref(Option<Obj<'t>>),
+}
+
+/// The accessors panic on a value of another kind.
+impl<'t> Value<'t> {
+    pub const NULL: Value<'static> = Value::Ref(None);
+
+    pub fn int(self) -> i32 {
+        if let Value::Int(value) = self { value } else { panic!("{self:?} is not an int") }
+    }
+
+    pub fn long(self) -> i64 {
+        if let Value::Long(value) = self { value } else { panic!("{self:?} is not a long") }
+    }
+
+    pub fn obj(self) -> Option<Obj<'t>> {
+        if let Value::Ref(value) = self { value } else { panic!("{self:?} is not a reference") }
+    }
+
+    fn slots(self) -> u16 {
+        match self {
+            Value::Void => 0,
+            Value::Long(_) | Value::Double(_) => 2,
+            _ => 1,
+        }
+    }
+
+    /// The contents of a slot. For a reference it is as stale as [`Obj::raw_unchecked`].
+    #[inline]
+    pub fn bits_unchecked(self) -> u64 {
+        match self {
+            Value::Void => 0,
+            Value::Int(value) => u64::from(value as u32),
+            Value::Long(value) => value as u64,
+            Value::Float(value) => value.to_bits().into(),
+            Value::Double(value) => value.to_bits(),
+            Value::Ref(value) => Obj::raw_or_null(value).0.into(),
+        }
+    }
+
+    /// # Safety
+    /// A reference must be current or null.
+    #[inline]
+    pub unsafe fn from_bits(t: &'t Thread, kind: Option<Kind>, bits: u64) -> Value<'t> {
+        match kind {
+            None => Value::Void,
+            Some(Kind::Int) => Value::Int(bits as i32),
+            Some(Kind::Long) => Value::Long(bits as i64),
+            Some(Kind::Float) => Value::Float(f32::from_bits(bits as u32)),
+            Some(Kind::Double) => Value::Double(f64::from_bits(bits)),
+            // SAFETY: the caller's promise.
+            Some(Kind::Reference) => Value::Ref(unsafe { t.handle_unchecked(RawRef(bits as u32)) }),
+        }
+    }
+}
+
+macro_rules! values {
+    ($($from:ty => |$value:pat_param| $to:expr,)*) => {$(
+        impl<'t> From<$from> for Value<'t> {
+            #[inline]
+            fn from($value: $from) -> Value<'t> {
+                $to
+            }
+        }
+    )*};
+}
+
+values! {
+    () => |()| Value::Void,
+    bool => |value| Value::Int(value.into()),
+    i8 => |value| Value::Int(value.into()),
+    i16 => |value| Value::Int(value.into()),
+    u16 => |value| Value::Int(value.into()),
+    i32 => |value| Value::Int(value),
+    i64 => |value| Value::Long(value),
+    f32 => |value| Value::Float(value),
+    f64 => |value| Value::Double(value),
+    Obj<'t> => |value| Value::Ref(Some(value)),
+    Option<Obj<'t>> => |value| Value::Ref(value),
+}
+
+/// The arguments of a native method, by slot: a receiver is slot 0, and `long` and `double` take two.
+#[derive(Clone, Copy)]
+pub struct Args<'t> {
+    thread: &'t Thread,
+    frame: FramePointer,
+    method: MethodRef,
+}
+
+impl<'t> Args<'t> {
+    /// # Safety
+    /// `frame` must be that of `method`, for as long as the result is used.
+    pub(crate) unsafe fn of(thread: &'t Thread, frame: FramePointer, method: MethodRef) -> Args<'t> {
+        Args { thread, frame, method }
+    }
+
+    pub fn method(self) -> MethodRef {
+        self.method
+    }
+
+    /// The contents of a slot that holds a number.
+    #[inline(always)]
+    pub fn bits(self, slot: u16) -> u64 {
+        assert!(slot < self.method.argument_slots());
+        // SAFETY: the slot is one of the frame's arguments.
+        unsafe { self.frame.get(Slot::numbered(slot.into(), self.method.argument_slots())) }
+    }
+
+    #[inline(always)]
+    pub fn int(self, slot: u16) -> i32 {
+        self.bits(slot) as i32
+    }
+
+    #[inline(always)]
+    pub fn long(self, slot: u16) -> i64 {
+        self.bits(slot) as i64
+    }
+
+    #[inline(always)]
+    pub fn float(self, slot: u16) -> f32 {
+        f32::from_bits(self.bits(slot) as u32)
+    }
+
+    #[inline(always)]
+    pub fn double(self, slot: u16) -> f64 {
+        f64::from_bits(self.bits(slot))
+    }
+
+    /// The caller vouches that the descriptor has a reference here.
+    #[inline(always)]
+    pub fn obj(self, slot: u16) -> Option<Obj<'t>> {
+        // SAFETY: the collector keeps the frame's references current.
+        unsafe { self.thread.handle_unchecked(RawRef(self.bits(slot) as u32)) }
+    }
+
+    #[inline(always)]
+    pub fn receiver(self) -> Obj<'t> {
+        self.obj(0).expect("a receiver is not null")
+    }
+}
+
+impl Thread {
+    /// Runs exactly `method`, whose receiver is the first of `args`. The caller vouches for the types of
+    /// the arguments, and for the initialisation of a static method's class.
+    pub fn call(&self, method: MethodRef, args: &[Value]) -> JResult<Value<'_>> {
+        assert_eq!(
+            args.iter().map(|arg| arg.slots()).sum::<u16>(),
+            method.argument_slots(),
+            "arguments of {method}"
+        );
+        debug_assert!(!self.has_exception() && self.is_running());
+        if !method.flags().is_static() && args[0].obj().is_none() {
+            return Err(self.throw_null_pointer());
+        }
+        let outer = self.anchor.get();
+        let entry = outer.floor - size_of::<Anchor>();
+        if self.native_stack_overflows() || self.overflows(entry) {
+            return Err(self.throw_stack_overflow());
+        }
+        let (base, mut slot) = (FramePointer(entry), Slot(-Slot::SIZE));
+        let frame = FramePointer(base.address(slot.callee(method.argument_slots())));
+        // SAFETY: the stack is free below the floor, and the room under its limit holds any arguments.
+        unsafe {
+            entry.write(outer);
+            for arg in args {
+                base.set(slot, arg.bits_unchecked());
+                slot = slot.next(arg.slots().into());
+            }
+            frame.set(Slot::RETURN_ADDRESS, transfer::interpreter_return().0 as u64);
+            frame.set(Slot::LINK, 0);
+            let result = self.runtime().executor().run(self, method, frame);
+            self.anchor.set(outer);
+            Ok(Value::from_bits(self, method.result_kind(), result?))
+        }
+    }
+
+    /// Runs the method that the first of `args` selects, as `invokevirtual` or `invokeinterface` would.
+    pub fn call_virtual(&self, method: MethodRef, args: &[Value]) -> JResult<Value<'_>> {
+        let receiver = args[0].obj().ok_or_else(|| self.throw_null_pointer())?;
+        self.call(receiver.class().select(self, method)?, args)
+    }
+
+    /// Initialises the constructor's class, makes an instance and constructs it.
+    pub fn construct(&self, constructor: MethodRef, args: &[Value]) -> JResult<Obj<'_>> {
+        constructor.class().initialize(self)?;
+        let object = self.new_object(constructor.class())?;
+        let args: smallvec::SmallVec<[Value; 8]> =
+            std::iter::once(object.into()).chain(args.iter().copied()).collect();
+        self.call(constructor, &args)?;
+        Ok(object)
+    }
+}

@@ -1,0 +1,44 @@
+//! Finding the handler of an exception (JVMS 2.10).
+
+use super::{Frame, FramePointer};
+use crate::code::{Code, InsnIndex};
+use crate::object::RawRef;
+use crate::{JResult, Thread};
+
+impl Thread {
+    /// Pops frames up to one that handles the pending exception, and puts that on its operand stack.
+    /// Gives `None` at an entry frame, with the exception still pending.
+    ///
+    /// # Safety
+    /// The anchor must be set, and the caller must go on at the handler.
+    pub unsafe fn unwind(&self) -> Option<(FramePointer, &'static Code, InsnIndex)> {
+        // SAFETY: the caller's promise.
+        let mut frame = unsafe { Frame::at(self.runtime(), self.anchor.get()) };
+        loop {
+            for handler in frame.code.handlers_at(frame.index) {
+                // Loading the class of a handler runs Java code on top of this frame.
+                self.anchor.set(frame.anchor);
+                // If the class cannot be resolved, the search goes on with that error.
+                if handler.catch_type.is_none_or(|class| self.is_caught_by(frame.code, class) == Ok(true)) {
+                    let exception = self.exception.replace(RawRef::NULL);
+                    // SAFETY: every frame has room for one operand.
+                    unsafe { frame.anchor.frame.set(frame.code.first_operand(), exception.0.into()) };
+                    return Some((frame.anchor.frame, frame.code, handler.target));
+                }
+            }
+            if frame.is_upcall() {
+                return None;
+            }
+            frame = frame.caller(self.runtime()).expect("the oldest frame is behind an entry frame");
+        }
+    }
+
+    fn is_caught_by(&self, code: &Code, class: bromo_classfile::ClassIndex) -> JResult<bool> {
+        self.scope(|t| {
+            let exception = t.take_exception().expect("unwinding needs an exception");
+            let class = code.method().class().resolve_class(t, class)?;
+            let _still_pending = t.throw(exception);
+            Ok(exception.is_instance_of(class))
+        })
+    }
+}

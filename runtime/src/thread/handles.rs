@@ -1,0 +1,92 @@
+//! The cells behind a thread's handles, taken and released like a stack.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use super::Thread;
+use crate::memory::Address;
+use crate::object::{Obj, RawRef};
+
+pub struct HandleStack {
+    top: Cell<Address>,
+    area: Range<Address>,
+}
+
+impl HandleStack {
+    pub fn over(area: Range<Address>) -> HandleStack {
+        HandleStack { top: Cell::new(area.start), area }
+    }
+
+    pub unsafe fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        let count = (self.top.get() - self.area.start) / size_of::<RawRef>();
+        // SAFETY: these cells are in use, and their thread is stopped.
+        unsafe { std::slice::from_raw_parts_mut(self.area.start.as_ptr(), count) }.iter_mut().for_each(visit);
+    }
+}
+
+/// The handles that existed at some moment.
+#[derive(Clone, Copy)]
+pub struct HandleMark(Address);
+
+impl Thread {
+    /// # Safety
+    /// The reference must be current or null.
+    #[inline(always)]
+    pub unsafe fn handle_unchecked(&self, object: RawRef) -> Option<Obj<'_>> {
+        if object.is_null() {
+            return None;
+        }
+        let cell = self.handles.top.get();
+        assert!(cell < self.handles.area.end, "too many local references");
+        self.handles.top.set(cell + size_of::<RawRef>());
+        // SAFETY: the cell was just taken, and is a root from now on.
+        unsafe {
+            cell.write(object);
+            Obj::from_cell(cell.as_ptr())
+        }
+    }
+
+    /// Another handle to the same object, in the current scope.
+    #[inline]
+    pub fn local(&self, object: Obj) -> Obj<'_> {
+        // SAFETY: the reference comes straight from a handle.
+        unsafe { self.handle_unchecked(object.raw_unchecked()) }.expect("a handle is not null")
+    }
+
+    /// Releases the handles that `work` makes. Make them through its parameter, so that none can escape.
+    #[inline(always)]
+    pub fn scope<R>(&self, work: impl for<'s> FnOnce(&'s Thread) -> R) -> R {
+        let mark = self.handle_mark();
+        let result = work(self);
+        self.handles.top.set(mark.0);
+        result
+    }
+
+    #[inline(always)]
+    pub fn handle_mark(&self) -> HandleMark {
+        HandleMark(self.handles.top.get())
+    }
+
+    /// Ends a scope that is not a closure, such as a JNI local frame.
+    ///
+    /// # Safety
+    /// No handle that was made since `mark` may be used again.
+    pub unsafe fn release_handles(&self, mark: HandleMark) {
+        self.handles.top.set(mark.0.min(self.handles.top.get()));
+    }
+
+    /// Lets go of one handle's object, as `DeleteLocalRef` does. Cells of other kinds are left alone.
+    ///
+    /// # Safety
+    /// The handle may not be used again.
+    pub unsafe fn release_handle(&self, cell: *mut RawRef) {
+        let top = self.handles.top.get();
+        if (self.handles.area.start..top).contains(&Address::of(cell)) {
+            // SAFETY: the cell is one of ours, and in use.
+            unsafe { cell.write(RawRef::NULL) };
+            if Address::of(cell) + size_of::<RawRef>() == top {
+                self.handles.top.set(Address::of(cell));
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Java threads. Each is an OS thread with a Java stack of its own.
+
+mod control;
+mod handles;
+mod monitor;
+mod safepoint;
+
+use std::cell::Cell;
+use std::io;
+use std::mem::offset_of;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+pub use control::{Control, Wakeup};
+pub use handles::HandleMark;
+pub(crate) use monitor::WaitQueues;
+pub use monitor::{LockEntry, RECURSIVE};
+pub(crate) use safepoint::Threads;
+pub use safepoint::{Stopped, World};
+
+use crate::heap::{Buffer, Cards};
+use crate::memory::{Address, KB, MB, PAGE, Reservation};
+use crate::object::raw::HASH_SHIFT;
+use crate::object::{Obj, RawRef};
+use crate::stack::Anchor;
+use crate::{Library, Runtime};
+use handles::HandleStack;
+use monitor::LockList;
+
+/// Kept below the limit of either stack, for making a `StackOverflowError`.
+const ERROR_ROOM: usize = 64 * KB;
+/// Kept below that, for signal handlers and for native code.
+const HANDLER_ROOM: usize = 64 * KB;
+const HANDLE_AREA: usize = 64 * MB;
+
+/// The running thread's own state. Other threads reach it only while the world is stopped.
+#[repr(C)]
+pub struct Thread {
+    /// The stack limit, or the highest address when the thread is asked to stop: one check serves both.
+    poll: AtomicUsize,
+    buffer: Buffer,
+    /// Where the native stack stood when compiled code was entered.
+    native_sp: Cell<Address>,
+    pub(crate) anchor: Cell<Anchor>,
+    locks: LockList,
+    object: Cell<RawRef>,
+    pub(crate) exception: Cell<RawRef>,
+    cards: Cards,
+    runtime: &'static Runtime,
+    handles: HandleStack,
+    /// False while the thread is blocked or in native code, where it does not touch the heap.
+    running: AtomicBool,
+    stack_limit: Cell<Address>,
+    native_limit: Cell<Address>,
+    /// Set while an error is being made for which there may be no room.
+    pub(crate) overflowing: Cell<bool>,
+    pub(crate) out_of_memory: Cell<bool>,
+    hash_state: Cell<u32>,
+    control: Arc<Control>,
+    _memory: Reservation,
+}
+
+/// Where machine code finds the parts of a [`Thread`].
+pub mod offsets {
+    use super::*;
+
+    pub const POLL: usize = offset_of!(Thread, poll);
+    pub const BUFFER_TOP: usize = offset_of!(Thread, buffer.top);
+    pub const BUFFER_END: usize = offset_of!(Thread, buffer.end);
+    pub const NATIVE_SP: usize = offset_of!(Thread, native_sp);
+    pub const ANCHOR: usize = offset_of!(Thread, anchor);
+    pub const LOCKS_TOP: usize = offset_of!(Thread, locks.top);
+    pub const LOCKS_END: usize = offset_of!(Thread, locks.end);
+    pub const OBJECT: usize = offset_of!(Thread, object);
+}
+
+/// The current OS thread's membership of the VM. Dropping it releases the monitors that it still holds.
+pub struct Attached(Box<Thread>);
+
+impl Deref for Attached {
+    type Target = Thread;
+
+    fn deref(&self) -> &Thread {
+        &self.0
+    }
+}
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        self.release_all_monitors();
+        self.runtime.threads.remove(self);
+    }
+}
+
+impl Thread {
+    /// How much native stack an OS thread needs beyond what its upcalls use.
+    pub const NATIVE_STACK_MARGIN: usize = ERROR_ROOM + HANDLER_ROOM;
+
+    /// Makes the current OS thread a running Java thread with `stack_size` bytes for its frames.
+    /// From now on it must wrap whatever may block in [`Thread::blocking`].
+    pub fn attach(
+        runtime: &'static Runtime,
+        stack_size: usize,
+        control: Arc<Control>,
+    ) -> io::Result<Attached> {
+        let stack = (stack_size + ERROR_ROOM + HANDLER_ROOM).next_multiple_of(PAGE);
+        let memory = Reservation::anywhere(stack + HANDLE_AREA)?;
+        // The stack grows down and the handles grow up from the same page.
+        let origin = memory.start() + stack + PAGE / 4 * 3;
+        let limit = memory.start() + ERROR_ROOM + HANDLER_ROOM;
+        let thread = Box::new(Thread {
+            poll: AtomicUsize::new(limit.0),
+            buffer: Buffer::default(),
+            native_sp: Cell::default(),
+            anchor: Cell::new(Anchor::empty(origin)),
+            locks: LockList::new(),
+            object: Cell::default(),
+            exception: Cell::default(),
+            cards: runtime.heap().cards(),
+            runtime,
+            handles: HandleStack::over(origin..memory.end()),
+            running: AtomicBool::new(false),
+            stack_limit: Cell::new(limit),
+            native_limit: Cell::new(native_stack_end()? + Thread::NATIVE_STACK_MARGIN),
+            overflowing: Cell::new(false),
+            out_of_memory: Cell::new(false),
+            hash_state: Cell::new(runtime.threads.next_seed()),
+            control,
+            _memory: memory,
+        });
+        runtime.threads.add(&thread);
+        Ok(Attached(thread))
+    }
+
+    #[inline(always)]
+    pub fn runtime(&self) -> &'static Runtime {
+        self.runtime
+    }
+
+    #[inline]
+    pub fn library(&self) -> &'static dyn Library {
+        self.runtime.library()
+    }
+
+    #[inline(always)]
+    pub fn cards(&self) -> Cards {
+        self.cards
+    }
+
+    #[inline(always)]
+    pub(crate) fn buffer(&self) -> &Buffer {
+        &self.buffer
+    }
+
+    pub fn control(&self) -> &Arc<Control> {
+        &self.control
+    }
+
+    /// This thread's `java.lang.Thread`.
+    pub fn object(&self) -> Option<Obj<'_>> {
+        // SAFETY: the cell is a root.
+        unsafe { self.handle_unchecked(self.object.get()) }
+    }
+
+    pub fn set_object(&self, object: Option<Obj>) {
+        self.object.set(Obj::raw_or_null(object));
+    }
+
+    /// Whether a frame that reaches down to `floor` overflows the stack, or the thread should stop.
+    #[inline(always)]
+    pub fn needs_attention(&self, floor: Address) -> bool {
+        floor.0 < self.poll.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn overflows(&self, floor: Address) -> bool {
+        floor < self.stack_limit.get()
+    }
+
+    #[inline]
+    pub(crate) fn native_stack_overflows(&self) -> bool {
+        let here = 0u8;
+        Address::of(&here) < self.native_limit.get()
+    }
+
+    /// Runs `work` with the room that is kept below the limits of both stacks.
+    pub(crate) fn with_spare_stack<R>(&self, work: impl FnOnce() -> R) -> R {
+        let shift = |bytes: isize| {
+            self.stack_limit.set(self.stack_limit.get().offset(bytes));
+            self.native_limit.set(self.native_limit.get().offset(bytes));
+            // The next check takes the slow way, which reads the new limit and loses no request to stop.
+            self.poll.store(usize::MAX, Ordering::Relaxed);
+        };
+        shift(-(ERROR_ROOM as isize));
+        let result = work();
+        shift(ERROR_ROOM as isize);
+        result
+    }
+
+    /// A pseudo-random identity hash that is not zero.
+    pub(crate) fn next_hash(&self) -> u32 {
+        let mut state = self.hash_state.get();
+        state ^= state << 13;
+        state ^= state >> 17;
+        state ^= state << 5;
+        self.hash_state.set(state);
+        (state >> HASH_SHIFT).max(1)
+    }
+
+    /// # Safety
+    /// The world must be stopped.
+    unsafe fn visit_roots(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        // SAFETY: the thread is not running, so that nothing else touches these cells.
+        unsafe {
+            visit(&mut *self.object.as_ptr());
+            visit(&mut *self.exception.as_ptr());
+            self.handles.visit(visit);
+            self.locks.visit(visit);
+            self.frames().for_each(|frame| frame.visit_references(visit));
+        }
+    }
+}
+
+/// The lowest address of the current OS thread's stack.
+fn native_stack_end() -> io::Result<Address> {
+    let (mut start, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are initialised by the first call, and destroyed after their use.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        match libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) {
+            0 => libc::pthread_attr_getstack(&attributes, &mut start, &mut size),
+            error => return Err(io::Error::from_raw_os_error(error)),
+        };
+        libc::pthread_attr_destroy(&mut attributes);
+    }
+    Ok(Address::of(start))
+}

@@ -1,0 +1,291 @@
+//! Monitors.
+//!
+//! One bit of the header says that a monitor is held, and the owner is the thread that lists the object.
+//! Threads that wait stand in a side table, found by identity hash, only for as long as they wait. So a
+//! monitor has nothing to deflate.
+
+use std::cell::{Cell, UnsafeCell};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{Control, Thread, Wakeup};
+use crate::object::raw::{CONTENDED, LOCKED};
+use crate::object::{Obj, RawRef};
+use crate::{Exception, JResult};
+
+const SPINS: u32 = 64;
+const QUEUES: usize = 64;
+pub const RECURSIVE: u32 = 1;
+
+/// One entry into a monitor.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct LockEntry {
+    object: RawRef,
+    /// [`RECURSIVE`] if an earlier entry has the same object.
+    flags: u32,
+}
+
+/// The monitors that a thread holds. An entry of null lies under them, so that the top can always be read.
+#[repr(C)]
+pub struct LockList {
+    pub top: Cell<*mut LockEntry>,
+    pub end: Cell<*mut LockEntry>,
+    storage: UnsafeCell<Vec<LockEntry>>,
+}
+
+impl LockList {
+    pub fn new() -> LockList {
+        let list = LockList { top: Cell::default(), end: Cell::default(), storage: UnsafeCell::default() };
+        list.replace(Vec::new());
+        list
+    }
+
+    /// Valid until the list changes.
+    fn entries(&self) -> &[LockEntry] {
+        // SAFETY: `top` points into the storage, past its first entry.
+        unsafe {
+            let first = (*self.storage.get()).as_ptr().add(1);
+            std::slice::from_raw_parts(first, self.top.get().offset_from_unsigned(first))
+        }
+    }
+
+    fn replace(&self, mut entries: Vec<LockEntry>) {
+        entries.insert(0, LockEntry::default());
+        let used = entries.len();
+        entries.resize(2 * used + 14, LockEntry::default());
+        let range = entries.as_mut_ptr_range();
+        self.top.set(range.start.wrapping_add(used));
+        self.end.set(range.end);
+        // SAFETY: no caller keeps the old entries.
+        unsafe { *self.storage.get() = entries };
+    }
+
+    #[inline(always)]
+    fn last(&self) -> LockEntry {
+        // SAFETY: there is always an entry under `top`.
+        unsafe { self.top.get().sub(1).read() }
+    }
+
+    #[inline(always)]
+    fn push(&self, object: RawRef, flags: u32) {
+        if self.top.get() == self.end.get() {
+            self.replace(self.entries().to_vec());
+        }
+        // SAFETY: there is room at `top`.
+        unsafe { self.top.get().write(LockEntry { object, flags }) };
+        self.top.set(self.top.get().wrapping_add(1));
+    }
+
+    /// Removes the newest entry for `object`.
+    fn remove(&self, object: RawRef) -> Option<LockEntry> {
+        let later = self.entries().iter().rev().position(|entry| entry.object == object)?;
+        self.top.set(self.top.get().wrapping_sub(1));
+        // SAFETY: the entry and the `later` ones are in the storage.
+        unsafe {
+            let at = self.top.get().sub(later);
+            let entry = at.read();
+            at.copy_from(at.add(1), later);
+            Some(entry)
+        }
+    }
+
+    pub unsafe fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        for back in 1..=self.entries().len() {
+            // SAFETY: the entry is in the storage, and its thread is stopped.
+            visit(unsafe { &mut (*self.top.get().sub(back)).object });
+        }
+    }
+}
+
+struct Waiter {
+    object: RawRef,
+    thread: Arc<Control>,
+    /// In the wait set, as against queued to enter.
+    awaits_notify: bool,
+}
+
+/// No thread passes a safepoint while it has a queue locked.
+pub struct WaitQueues([Mutex<VecDeque<Waiter>>; QUEUES]);
+
+impl WaitQueues {
+    pub fn new() -> WaitQueues {
+        WaitQueues(std::array::from_fn(|_| Mutex::default()))
+    }
+
+    pub fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        for queue in &self.0 {
+            queue.lock().iter_mut().for_each(|waiter| visit(&mut waiter.object));
+        }
+    }
+}
+
+impl Thread {
+    /// Enters a monitor that is free or was the last one entered, and says whether it could.
+    ///
+    /// # Safety
+    /// The reference must be current and not null.
+    #[inline(always)]
+    pub unsafe fn try_lock_unchecked(&self, object: RawRef) -> bool {
+        let flags = if self.locks.last().object == object { RECURSIVE } else { 0 };
+        // SAFETY: the caller's promise.
+        let entered = flags == RECURSIVE || unsafe { object.mark() }.fetch_or(LOCKED, Acquire) & LOCKED == 0;
+        if entered {
+            self.locks.push(object, flags);
+        }
+        entered
+    }
+
+    /// Leaves the last monitor entered if nobody is queued for it, and says whether it could.
+    ///
+    /// # Safety
+    /// The reference must be current and not null.
+    #[inline(always)]
+    pub unsafe fn try_unlock_unchecked(&self, object: RawRef) -> bool {
+        let last = self.locks.last();
+        // SAFETY: the caller's promise.
+        let left =
+            last.object == object && (last.flags == RECURSIVE || unsafe { release_uncontended(object) });
+        if left {
+            self.locks.top.set(self.locks.top.get().wrapping_sub(1));
+        }
+        left
+    }
+
+    pub fn holds_monitor(&self, object: Obj) -> bool {
+        self.locks.entries().iter().rev().any(|entry| entry.object == object.raw_unchecked())
+    }
+
+    fn queue(&self, object: Obj) -> MutexGuard<'static, VecDeque<Waiter>> {
+        self.runtime.wait_queues.0[object.identity_hash(self) as usize % QUEUES].lock()
+    }
+
+    fn as_waiter(&self, object: Obj, awaits_notify: bool) -> Waiter {
+        self.control.chosen.store(false, Relaxed);
+        Waiter { object: object.raw_unchecked(), thread: self.control.clone(), awaits_notify }
+    }
+
+    pub fn monitor_enter(&self, object: Obj) {
+        if self.holds_monitor(object) {
+            return self.locks.push(object.raw_unchecked(), RECURSIVE);
+        }
+        // SAFETY: the mark is fetched anew after anything that can collect.
+        let mark = || unsafe { object.raw_unchecked().mark() };
+        let mut blocked = false;
+        'acquire: loop {
+            for _ in 0..SPINS {
+                if mark().load(Relaxed) & LOCKED == 0 && mark().fetch_or(LOCKED, Acquire) & LOCKED == 0 {
+                    break 'acquire;
+                }
+                std::hint::spin_loop();
+            }
+            let mut queue = self.queue(object);
+            let contend = |mark: u32| (mark & LOCKED != 0).then_some(mark | CONTENDED);
+            if mark().fetch_update(Relaxed, Relaxed, contend).is_ok() {
+                queue.push_back(self.as_waiter(object, false));
+                drop(queue);
+                blocked = true;
+                self.library().blocked_on_monitor(self, Some(object));
+                self.block_until(None, || self.control.chosen.load(Acquire), || false);
+            }
+        }
+        self.locks.push(object.raw_unchecked(), 0);
+        if blocked {
+            self.library().blocked_on_monitor(self, None);
+        }
+    }
+
+    pub fn monitor_exit(&self, object: Obj) -> JResult<()> {
+        let entry = self.locks.remove(object.raw_unchecked()).ok_or_else(|| self.throw_not_owner())?;
+        if entry.flags != RECURSIVE {
+            self.release(object);
+        }
+        Ok(())
+    }
+
+    fn throw_not_owner(&self) -> crate::Thrown {
+        self.throw_new(Exception::IllegalMonitorState, "current thread is not owner")
+    }
+
+    fn release(&self, object: Obj) {
+        let raw = object.raw_unchecked();
+        // SAFETY: nothing in this function can start a collection.
+        if unsafe { release_uncontended(raw) } {
+            return;
+        }
+        let mut queue = self.queue(object);
+        let is_entering = |waiter: &Waiter| waiter.object == raw && !waiter.awaits_notify;
+        let next = queue.iter().position(is_entering).and_then(|index| queue.remove(index));
+        let cleared = if queue.iter().any(is_entering) { LOCKED } else { LOCKED | CONTENDED };
+        // SAFETY: as above.
+        unsafe { raw.mark() }.fetch_and(!cleared, Release);
+        if let Some(next) = next {
+            next.thread.chosen.store(true, Release);
+            drop(queue);
+            next.thread.wake();
+        }
+    }
+
+    /// `Object.wait`. `interrupted` is asked again after each [`Control::wake`].
+    pub fn monitor_wait(
+        &self,
+        object: Obj,
+        timeout: Option<Duration>,
+        interrupted: impl Fn() -> bool,
+    ) -> JResult<Wakeup> {
+        let entries = std::iter::from_fn(|| self.locks.remove(object.raw_unchecked())).count();
+        if entries == 0 {
+            return Err(self.throw_not_owner());
+        }
+        self.queue(object).push_back(self.as_waiter(object, true));
+        self.release(object);
+        let mut wakeup = self.block_until(timeout, || self.control.chosen.load(Acquire), interrupted);
+        if wakeup != Wakeup::Signalled {
+            let mut queue = self.queue(object);
+            let index = queue.iter().position(|waiter| Arc::ptr_eq(&waiter.thread, &self.control));
+            // A notification that came meanwhile must not be lost.
+            if index.and_then(|index| queue.remove(index)).is_none_or(|waiter| !waiter.awaits_notify) {
+                wakeup = Wakeup::Signalled;
+            }
+        }
+        (0..entries).for_each(|_| self.monitor_enter(object));
+        Ok(wakeup)
+    }
+
+    /// `Object.notify` with a `count` of one, and `notifyAll` with `usize::MAX`.
+    pub fn monitor_notify(&self, object: Obj, count: usize) -> JResult<()> {
+        if !self.holds_monitor(object) {
+            return Err(self.throw_not_owner());
+        }
+        let raw = object.raw_unchecked();
+        let mut queue = self.queue(object);
+        for waiter in
+            queue.iter_mut().filter(|waiter| waiter.object == raw && waiter.awaits_notify).take(count)
+        {
+            waiter.awaits_notify = false;
+            // SAFETY: nothing here can start a collection.
+            unsafe { raw.mark() }.fetch_or(CONTENDED, Relaxed);
+        }
+        Ok(())
+    }
+
+    pub(super) fn release_all_monitors(&self) {
+        // SAFETY: the entries are roots.
+        while let Some(object) = unsafe { self.handle_unchecked(self.locks.last().object) } {
+            self.monitor_exit(object).expect("the monitor is in the list");
+        }
+    }
+}
+
+/// # Safety
+/// The reference must be current, and its monitor held by the current thread.
+#[inline(always)]
+unsafe fn release_uncontended(object: RawRef) -> bool {
+    let release = |mark: u32| (mark & CONTENDED == 0).then_some(mark & !LOCKED);
+    // SAFETY: the caller's promise.
+    unsafe { object.mark() }.fetch_update(Release, Relaxed, release).is_ok()
+}

@@ -1,0 +1,205 @@
+//! Stopping every thread where its frames can be read.
+//!
+//! A thread is running or safe. It announces that it runs and then looks for a request to stop, while
+//! the requester announces the request and then looks at the threads: one always sees the other.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::{Control, Thread};
+use crate::heap::{Goal, Roots};
+use crate::object::{Obj, RawRef};
+use crate::stack::Frames;
+
+struct Member(*const Thread);
+
+// SAFETY: through the list, a thread's cells are touched only while that thread is safe.
+unsafe impl Send for Member {}
+
+#[derive(Default)]
+pub struct Threads {
+    /// Held for as long as the world is stopped, so it is also what stopped threads wait for.
+    members: Mutex<Vec<Member>>,
+    stopping: AtomicBool,
+    started: AtomicU32,
+}
+
+impl Threads {
+    pub(super) fn add(&self, thread: &Thread) {
+        self.members.lock().push(Member(thread));
+        thread.start_running();
+    }
+
+    pub(super) fn remove(&self, thread: &Thread) {
+        thread.running.store(false, Ordering::Release);
+        self.members.lock().retain(|member| !std::ptr::eq(member.0, thread));
+    }
+
+    pub(super) fn next_seed(&self) -> u32 {
+        self.started.fetch_add(1, Ordering::Relaxed).wrapping_add(1).wrapping_mul(0x9e37_79b9) | 1
+    }
+}
+
+impl Thread {
+    /// Runs what may block or take long, while collections go on. It must not touch a handle or the heap.
+    #[inline(always)]
+    pub fn blocking<R>(&self, work: impl FnOnce() -> R) -> R {
+        // SAFETY: the thread runs again before this returns.
+        unsafe { self.stop_running() };
+        let result = work();
+        self.start_running();
+        result
+    }
+
+    /// The first half of [`Thread::blocking`], for JNI.
+    ///
+    /// # Safety
+    /// No handle and nothing in the heap may be touched until [`Thread::start_running`].
+    #[inline(always)]
+    pub unsafe fn stop_running(&self) {
+        self.running.store(false, Ordering::Release);
+    }
+
+    /// The second half of [`Thread::blocking`], for JNI. It waits while the world is stopped, so a thread
+    /// that already runs must be prepared for a collection.
+    #[inline(always)]
+    pub fn start_running(&self) {
+        self.running.store(true, Ordering::SeqCst);
+        if self.runtime.threads.stopping.load(Ordering::SeqCst) {
+            self.wait_for_the_world();
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.load(Ordering::Relaxed)
+    }
+
+    #[cold]
+    fn wait_for_the_world(&self) {
+        self.running.store(false, Ordering::Release);
+        let _members = self.runtime.threads.members.lock();
+        self.running.store(true, Ordering::SeqCst);
+    }
+
+    /// Stops here if another thread has asked for that.
+    pub fn safepoint(&self) {
+        self.poll.store(self.stack_limit.get().0, Ordering::SeqCst);
+        if self.runtime.threads.stopping.load(Ordering::SeqCst) {
+            self.wait_for_the_world();
+        }
+    }
+
+    /// Runs `work` while no other thread runs. It must not allocate objects, block or call Java code.
+    pub fn stop_the_world<'t, R>(&'t self, work: impl FnOnce(&World<'t, '_>) -> R) -> R {
+        let threads = &self.runtime.threads;
+        let collections;
+        let result = {
+            let members = self.blocking(|| threads.members.lock());
+            collections = self.runtime.heap().collections();
+            let world = World { current: self, members: &members };
+            threads.stopping.store(true, Ordering::SeqCst);
+            let others = || world.all().filter(|&thread| !std::ptr::eq(thread, self));
+            others().for_each(|thread| thread.poll.store(usize::MAX, Ordering::SeqCst));
+            for thread in others() {
+                let mut turns = 0u32;
+                while thread.running.load(Ordering::SeqCst) {
+                    turns = turns.saturating_add(1);
+                    match turns {
+                        ..100 => std::hint::spin_loop(),
+                        100..200 => std::thread::yield_now(),
+                        _ => std::thread::sleep(Duration::from_micros(20)),
+                    }
+                }
+            }
+            let result = work(&world);
+            threads.stopping.store(false, Ordering::SeqCst);
+            result
+        };
+        let heap = self.runtime.heap();
+        if heap.collections() != collections && heap.has_pending_references() {
+            self.library().references_are_pending();
+        }
+        result
+    }
+}
+
+/// The VM while only the current thread runs.
+pub struct World<'t, 'w> {
+    current: &'t Thread,
+    members: &'w [Member],
+}
+
+/// One thread of a stopped [`World`], which may be the current one.
+pub struct Stopped<'t, 'w> {
+    current: &'t Thread,
+    thread: &'w Thread,
+}
+
+impl<'t, 'w> World<'t, 'w> {
+    fn all(&self) -> impl Iterator<Item = &'w Thread> + use<'w> {
+        // SAFETY: a thread leaves the list before it is dropped, and the list is locked.
+        self.members.iter().map(|member| unsafe { &*member.0 })
+    }
+
+    pub fn threads(&self) -> impl Iterator<Item = Stopped<'t, 'w>> {
+        self.all().map(|thread| Stopped { current: self.current, thread })
+    }
+
+    pub(crate) fn collect(&self, goal: Goal) -> bool {
+        let runtime = self.current.runtime;
+        self.all().for_each(|thread| thread.buffer.retire());
+        let verify = |when: &str| {
+            // SAFETY: the world is stopped.
+            if let Some(Err(fault)) =
+                runtime.is_stressed().then(|| unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) })
+            {
+                panic!("the heap is damaged {when} a collection: {fault}");
+            }
+        };
+        verify("before");
+        // SAFETY: the world is stopped, and the buffers are retired.
+        let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
+        verify("after");
+        reached
+    }
+}
+
+impl Roots for &World<'_, '_> {
+    fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
+        let runtime = self.current.runtime;
+        // SAFETY: the world is stopped.
+        unsafe {
+            self.all().for_each(|thread| thread.visit_roots(visit));
+            runtime.globals.visit(visit);
+        }
+        runtime.wait_queues.visit(visit);
+    }
+
+    fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
+        // SAFETY: the world is stopped.
+        unsafe { self.current.runtime.weak_globals.visit(visit) }
+    }
+}
+
+impl<'t, 'w> Stopped<'t, 'w> {
+    /// The thread's `java.lang.Thread`.
+    pub fn object(&self) -> Option<Obj<'t>> {
+        // SAFETY: the cell is a root.
+        unsafe { self.current.handle_unchecked(self.thread.object.get()) }
+    }
+
+    pub fn frames(&self) -> Frames<'w> {
+        self.thread.frames()
+    }
+
+    pub fn control(&self) -> &'w Arc<Control> {
+        &self.thread.control
+    }
+
+    pub fn holds_monitor(&self, object: Obj) -> bool {
+        self.thread.holds_monitor(object)
+    }
+}
