@@ -1,1 +1,4 @@
 //! Bromo's `jdk` layer.
+
+mod jni;
+mod native;

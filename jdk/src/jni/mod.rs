@@ -1,0 +1,3 @@
+//! The Java Native Interface.
+
+pub(crate) mod env;
