@@ -1,4 +1,9 @@
-//! Bromo's `jdk` layer.
+//! The VM's half of the JDK's class library: booting it, its native methods, JNI and reflection.
+//!
+//! This crate is internal to Bromo: its API may change in any release. It serves one VM per process, because
+//! the JDK's native libraries keep their state in globals.
 
-mod jni;
-mod native;
+mod boxing;
+mod known;
+mod lang;
+mod text;

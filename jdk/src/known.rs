@@ -1,0 +1,171 @@
+//! The classes, fields and methods of the JDK that the VM uses, by name. The rows are those of release 17.
+
+mod row;
+
+use bromo_classfile::Mutf8;
+pub(crate) use row::known;
+pub use row::{Class, Field, FieldValue, Method, Ref, Static};
+
+/// Every table that injects fields.
+static TABLES: &[&[&Class]] = &[CLASSES];
+
+/// The name and descriptor of each field that the VM adds to the boot class `name`.
+pub fn injected_fields(name: Mutf8) -> &'static [(&'static str, &'static str)] {
+    let mut classes = TABLES.iter().copied().flatten();
+    let class = classes.find(|class| !class.injected.is_empty() && class.name().as_bytes() == name.as_bytes());
+    class.map_or(&[], |class| class.injected)
+}
+
+known! {
+    // Objects and classes.
+
+    object = "java/lang/Object" {}
+    cloneable = "java/lang/Cloneable" {}
+    string = "java/lang/String" {
+        fields {
+            VALUE: Ref = "value",
+            CODER: i8 = "coder",
+        }
+    }
+    class = "java/lang/Class" {
+        fields {
+            NAME: Ref = "name",
+            MODULE: Ref = "module",
+            CLASS_LOADER: Ref = "classLoader",
+            CLASS_DATA: Ref = "classData",
+            COMPONENT_TYPE: Ref = "componentType",
+        }
+        injected {
+            PROTECTION_DOMAIN: Ref = "<protectionDomain>",
+            SIGNERS: Ref = "<signers>",
+        }
+    }
+    class_loader = "java/lang/ClassLoader" {
+        fields {
+            PARENT: Ref = "parent",
+            NAME: Ref = "name",
+            NAME_AND_ID: Ref = "nameAndId",
+            UNNAMED_MODULE: Ref = "unnamedModule",
+            PARALLEL_LOCK_MAP: Ref = "parallelLockMap",
+        }
+        injected {
+            /// One more than the index of the `LoaderId`, or zero.
+            ID: i32 = "<id>",
+        }
+        methods {
+            LOAD_CLASS = "loadClass" "(Ljava/lang/String;)Ljava/lang/Class;",
+            ADD_CLASS = "addClass" "(Ljava/lang/Class;)V",
+            GET_SYSTEM_CLASS_LOADER = "getSystemClassLoader" "()Ljava/lang/ClassLoader;",
+        }
+    }
+    platform_class_loader = "jdk/internal/loader/ClassLoaders$PlatformClassLoader" {}
+    delegating_class_loader = "jdk/internal/reflect/DelegatingClassLoader" {}
+    module = "java/lang/Module" {
+        fields {
+            NAME: Ref = "name",
+            LOADER: Ref = "loader",
+        }
+        injected {
+            /// For a named module, one more than the index of the `ModuleId`, or zero.
+            ID: i32 = "<id>",
+        }
+    }
+
+    // Threads.
+
+    thread = "java/lang/Thread" {
+        fields {
+            NAME: Ref = "name",
+            PRIORITY: i32 = "priority",
+            DAEMON: bool = "daemon",
+            INTERRUPTED: bool = "interrupted",
+            /// Not zero while the thread is alive.
+            EETOP: i64 = "eetop",
+            GROUP: Ref = "group",
+            STACK_SIZE: i64 = "stackSize",
+            STATUS: i32 = "threadStatus",
+            INHERITED_CONTEXT: Ref = "inheritedAccessControlContext",
+        }
+        methods {
+            NEW_NAMED = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+            NEW_UNNAMED = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V",
+            RUN = "run" "()V",
+            EXIT = "exit" "()V",
+            DISPATCH_UNCAUGHT_EXCEPTION = "dispatchUncaughtException" "(Ljava/lang/Throwable;)V",
+        }
+    }
+    thread_group = "java/lang/ThreadGroup" {
+        methods {
+            NEW_SYSTEM = "<init>" "()V",
+            NEW_CHILD = "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+            ADD = "add" "(Ljava/lang/Thread;)V",
+        }
+    }
+
+    // Exceptions.
+
+    throwable = "java/lang/Throwable" {
+        fields {
+            BACKTRACE: Ref = "backtrace",
+            MESSAGE: Ref = "detailMessage",
+            CAUSE: Ref = "cause",
+            STACK_TRACE: Ref = "stackTrace",
+            DEPTH: i32 = "depth",
+        }
+        statics {
+            UNASSIGNED_STACK: Ref = "UNASSIGNED_STACK",
+            NO_SUPPRESSED: Ref = "SUPPRESSED_SENTINEL",
+        }
+        methods {
+            PRINT_STACK_TRACE = "printStackTrace" "()V",
+        }
+    }
+    stack_trace_element = "java/lang/StackTraceElement" {
+        fields {
+            CLASS_OBJECT: Ref = "declaringClassObject",
+            LOADER_NAME: Ref = "classLoaderName",
+            MODULE_NAME: Ref = "moduleName",
+            MODULE_VERSION: Ref = "moduleVersion",
+            CLASS_NAME: Ref = "declaringClass",
+            METHOD_NAME: Ref = "methodName",
+            FILE_NAME: Ref = "fileName",
+            LINE: i32 = "lineNumber",
+        }
+    }
+
+    // References.
+
+    reference = "java/lang/ref/Reference" {
+        fields {
+            REFERENT: Ref = "referent",
+            NEXT: Ref = "next",
+            DISCOVERED: Ref = "discovered",
+        }
+    }
+    finalizer = "java/lang/ref/Finalizer" {
+        methods {
+            REGISTER = "register" "(Ljava/lang/Object;)V",
+        }
+    }
+
+    // Starting and stopping.
+
+    system = "java/lang/System" {
+        statics {
+            IN: Ref = "in",
+            OUT: Ref = "out",
+            ERR: Ref = "err",
+            SECURITY_MANAGER: Ref = "security",
+        }
+        methods {
+            INIT_PHASE_1 = "initPhase1" "()V",
+            INIT_PHASE_2 = "initPhase2" "(ZZ)I",
+            INIT_PHASE_3 = "initPhase3" "()V",
+        }
+    }
+    shutdown = "java/lang/Shutdown" {
+        methods {
+            SHUTDOWN = "shutdown" "()V",
+        }
+    }
+}

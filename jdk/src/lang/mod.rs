@@ -1,0 +1,3 @@
+//! The natives of `java.lang` and its helpers, apart from reflection.
+
+pub mod loader;
