@@ -4,6 +4,8 @@
 //! the JDK's native libraries keep their state in globals.
 
 mod boxing;
+mod jni;
 mod known;
 mod lang;
+mod native;
 mod text;
