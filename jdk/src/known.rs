@@ -54,7 +54,6 @@ known! {
         }
         methods {
             LOAD_CLASS = "loadClass" "(Ljava/lang/String;)Ljava/lang/Class;",
-            ADD_CLASS = "addClass" "(Ljava/lang/Class;)V",
             GET_SYSTEM_CLASS_LOADER = "getSystemClassLoader" "()Ljava/lang/ClassLoader;",
         }
     }
@@ -95,6 +94,9 @@ known! {
         }
     }
     thread_group = "java/lang/ThreadGroup" {
+        fields {
+            PARENT: Ref = "parent",
+        }
         methods {
             NEW_SYSTEM = "<init>" "()V",
             NEW_CHILD = "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
@@ -111,6 +113,7 @@ known! {
             CAUSE: Ref = "cause",
             STACK_TRACE: Ref = "stackTrace",
             DEPTH: i32 = "depth",
+            SUPPRESSED: Ref = "suppressedExceptions",
         }
         statics {
             UNASSIGNED_STACK: Ref = "UNASSIGNED_STACK",
@@ -120,6 +123,8 @@ known! {
             PRINT_STACK_TRACE = "printStackTrace" "()V",
         }
     }
+    out_of_memory_error = "java/lang/OutOfMemoryError" {}
+    stack_overflow_error = "java/lang/StackOverflowError" {}
     stack_trace_element = "java/lang/StackTraceElement" {
         fields {
             CLASS_OBJECT: Ref = "declaringClassObject",
@@ -155,7 +160,6 @@ known! {
             IN: Ref = "in",
             OUT: Ref = "out",
             ERR: Ref = "err",
-            SECURITY_MANAGER: Ref = "security",
         }
         methods {
             INIT_PHASE_1 = "initPhase1" "()V",

@@ -3,9 +3,15 @@
 //! This crate is internal to Bromo: its API may change in any release. It serves one VM per process, because
 //! the JDK's native libraries keep their state in globals.
 
+mod boot;
 mod boxing;
 mod jni;
 mod known;
 mod lang;
+mod library;
 mod native;
 mod text;
+
+pub use boot::launch::{Entry, Task, launch};
+pub use lang::assertions::Assertions;
+pub use library::{Jdk, Settings};

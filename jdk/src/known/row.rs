@@ -178,6 +178,10 @@ impl<T: FieldValue> Field<T> {
         Field { class, name, offset: OnceLock::new(), value: PhantomData }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     #[inline]
     pub fn offset(&self, t: &Thread) -> FieldOffset {
         self.offset.get().copied().unwrap_or_else(|| {

@@ -1,5 +1,8 @@
 //! Class loaders: their objects, and defining a class in one.
 
+use std::ffi::{CStr, c_char};
+use std::slice::from_raw_parts;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 use bromo_classfile::{Mutf8, Mutf8Buf};
@@ -9,7 +12,10 @@ use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
 use parking_lot::Mutex;
 
 use crate::known::{class, class_loader, delegating_class_loader, platform_class_loader};
+use crate::native::{Natives, natives};
 use crate::text;
+
+static PLATFORM: OnceLock<LoaderId> = OnceLock::new();
 
 /// The loader that a `java.lang.ClassLoader` stands for; null stands for the boot loader.
 /// [`bromo_runtime::meta::Loader::object`] is the way back.
@@ -31,6 +37,9 @@ pub fn loader_of(t: &Thread, object: Option<Obj>) -> LoaderRef {
             if let Some(module) = class_loader::UNNAMED_MODULE.get(t, object) {
                 linker.set_module_hash(linker.unnamed_module(loader.id()), module.identity_hash(t) as u32);
             }
+            if platform_class_loader::CLASS.is(object.class()) {
+                PLATFORM.get_or_init(|| loader.id());
+            }
             fence(Ordering::Release);
             class_loader::ID.set(t, object, loader.id().index() as i32 + 1);
             loader
@@ -41,6 +50,11 @@ pub fn loader_of(t: &Thread, object: Option<Obj>) -> LoaderRef {
 /// Whether this is the boot or the platform loader.
 pub fn is_privileged(t: &Thread, loader: LoaderRef) -> bool {
     loader.object(t).is_none_or(|object| platform_class_loader::CLASS.is(object.class()))
+}
+
+/// [`is_privileged`], for where no thread is at hand.
+pub fn is_privileged_id(loader: LoaderId) -> bool {
+    loader == LoaderId::BOOT || PLATFORM.get() == Some(&loader)
 }
 
 /// Whether this loader holds an accessor that reflection has generated.
@@ -109,4 +123,95 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
 /// For `-verbose:class`.
 pub fn log_loaded(class: ClassRef) {
     tracing::info!(target: "class", "{class} source: {}", class.origin());
+}
+
+/// Has a class loader that is written in Java find a class (JVMS 5.3.2).
+pub fn load_with(t: &Thread, object: Obj, name: Mutf8) -> JResult<Option<ClassRef>> {
+    if delegating_class_loader::CLASS.is(object.class()) {
+        return t.try_load_class(loader_of(t, class_loader::PARENT.get(t, object)), name);
+    }
+    let dotted: Vec<u8> = name.as_bytes().iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+    let args = [object.into(), text::from_mutf8(t, Mutf8::new(&dotted))?.into()];
+    let load = || Ok(class_loader::LOAD_CLASS.call(t, &args)?.obj().and_then(Obj::as_class));
+    if class_loader::PARALLEL_LOCK_MAP.get(t, object).is_some() {
+        return load();
+    }
+    // A loader that is not parallel capable counts on the VM to lock it, and to ask once for each name.
+    t.monitor_enter(object);
+    let loaded = t.runtime().linker().find_loaded(loader_of(t, Some(object)).id(), name);
+    let class = loaded.map_or_else(load, |class| Ok(Some(t.runtime().class_of(&class))));
+    t.monitor_exit(object).and(class)
+}
+
+pub(super) static NATIVES: Natives = natives! {
+    class "java/lang/ClassLoader" {
+        static "registerNatives" "()V" => super::nothing_to_register;
+        static "findBootstrapClass" "(Ljava/lang/String;)Ljava/lang/Class;" => find_boot_class;
+        "findLoadedClass0" "(Ljava/lang/String;)Ljava/lang/Class;" => find_loaded;
+    }
+    export JVM_DefineClassWithSource => define_with_source;
+    export JVM_LookupDefineClass => define_beside;
+};
+
+/// A binary name in internal form, unless it is null or empty.
+fn checked_name(t: &Thread, name: Option<Obj>) -> Option<Mutf8Buf> {
+    Some(text::to_internal_name(t, name?)).filter(|name| !name.as_bytes().is_empty())
+}
+
+fn find_boot_class(t: &Thread, name: Option<Obj>) -> JResult<Option<ClassRef>> {
+    checked_name(t, name).map_or(Ok(None), |name| t.try_load_class(t.runtime().boot_loader(), name.as_bytes()))
+}
+
+fn find_loaded(t: &Thread, this: Obj, name: Option<Obj>) -> Option<ClassRef> {
+    let class = t.runtime().linker().find_loaded(loader_of(t, Some(this)).id(), checked_name(t, name)?.as_bytes())?;
+    Some(t.runtime().class_of(&class))
+}
+
+/// # Safety
+/// `text` is null or ends with a zero, and lasts as long as the result.
+unsafe fn c_text<'a>(text: *const c_char) -> Option<Mutf8<'a>> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| Mutf8::new(unsafe { CStr::from_ptr(text) }.to_bytes()))
+}
+
+fn define_with_source(
+    t: &Thread,
+    name: *const c_char,
+    loader: Option<Obj>,
+    bytes: *const u8,
+    length: i32,
+    protection_domain: Option<Obj>,
+    source: *const c_char,
+) -> JResult<ClassRef> {
+    // SAFETY: libjava passes strings and a buffer that it has just made.
+    let (name, source, bytes) = unsafe { (c_text(name), c_text(source), from_raw_parts(bytes, length as usize)) };
+    let origin = source.map_or(Origin::Memory, |source| Origin::Other(source.to_str_lossy().into()));
+    define_class(t, NewClass { origin, protection_domain, ..NewClass::new(loader_of(t, loader), name, bytes) })
+}
+
+/// `Lookup.defineClass` and `Lookup.defineHiddenClass`.
+#[expect(clippy::too_many_arguments, reason = "libjava chooses them")]
+fn define_beside<'t>(
+    t: &'t Thread,
+    lookup: ClassRef,
+    name: *const c_char,
+    bytes: *const u8,
+    length: i32,
+    protection_domain: Option<Obj<'t>>,
+    initialize: bool,
+    flags: i32,
+    class_data: Option<Obj<'t>>,
+) -> JResult<ClassRef> {
+    const NESTMATE: i32 = 1;
+    const HIDDEN: i32 = 2;
+    // SAFETY: libjava passes a string and a buffer that it has just made.
+    let (name, bytes) = unsafe { (c_text(name), from_raw_parts(bytes, length as usize)) };
+    let mut new = NewClass { protection_domain, class_data, ..NewClass::new(lookup.loader(), name, bytes) };
+    new.origin = Origin::Other(lookup.java_name().into());
+    if flags & HIDDEN != 0 {
+        let host = || t.linking(|linker, env| Ok(t.runtime().class_of(linker.nest_host(env, lookup)?)));
+        new.visibility = Visibility::Hidden { nest_host: (flags & NESTMATE != 0).then(host).transpose()? };
+    }
+    let class = define_class(t, new)?;
+    if initialize { class.initialize(t) } else { class.link(t) }.map(|()| class)
 }

@@ -1,3 +1,36 @@
 //! The natives of `java.lang` and its helpers, apart from reflection.
 
+mod access_control;
+pub mod assertions;
+pub mod backtrace;
+pub mod lifecycle;
 pub mod loader;
+pub mod module;
+mod object;
+mod perf;
+pub mod reference;
+mod sharing;
+pub mod signal;
+mod system;
+pub mod thread;
+pub mod throwable;
+
+use crate::native::{Natives, natives};
+
+pub(crate) static NATIVES: Natives = natives! {
+    include access_control::NATIVES;
+    include assertions::NATIVES;
+    include backtrace::NATIVES;
+    include loader::NATIVES;
+    include module::NATIVES;
+    include object::NATIVES;
+    include perf::NATIVES;
+    include reference::NATIVES;
+    include sharing::NATIVES;
+    include signal::NATIVES;
+    include system::NATIVES;
+    include thread::NATIVES;
+};
+
+/// For `registerNatives` in a class whose natives are all in the VM's own tables.
+fn nothing_to_register(_: &bromo_runtime::Thread) {}

@@ -7,7 +7,7 @@ use crate::code::{Code, InsnIndex};
 use crate::memory::Address;
 use crate::meta::MethodRef;
 use crate::object::RawRef;
-use crate::{Runtime, Thread};
+use crate::{Obj, Runtime, Thread};
 
 /// One activation of a method, in whichever tier.
 #[derive(Clone, Copy)]
@@ -37,6 +37,18 @@ impl Frame<'_> {
         // SAFETY: the frame is on the stack.
         unsafe {
             !self.anchor.frame.returns_to_compiled_code() && self.anchor.frame.interpreted_caller().is_none()
+        }
+    }
+
+    /// The object in a parameter's slot.
+    ///
+    /// # Safety
+    /// The frame must be one of `t`'s, and its method must still have a use for the reference in that slot.
+    pub unsafe fn reference_argument<'t>(&self, t: &'t Thread, slot: u16) -> Option<Obj<'t>> {
+        // SAFETY: the caller's promise; the collector keeps such a slot current.
+        unsafe {
+            let bits: u64 = self.anchor.frame.get(Slot::numbered(slot.into(), self.code.arguments()));
+            t.handle_unchecked(RawRef(bits as u32))
         }
     }
 

@@ -1,0 +1,73 @@
+//! Finding the JDK, and checking that it is one that Bromo can run.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+/// The feature release whose class library Bromo runs.
+pub const RELEASE: u16 = 17;
+
+/// The folder of a JDK of a supported release.
+#[derive(Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// Takes `chosen`, or else `JAVA_HOME`, or else the JDK of the `java` on the `PATH`.
+    pub fn find(chosen: Option<&Path>) -> Result<Home, String> {
+        let variable = || env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+        let (path, source) = (chosen.map(|path| (path.to_owned(), "--java-home")))
+            .or_else(|| Some((variable()?.into(), "JAVA_HOME")))
+            .or_else(|| Some((on_path()?, "the `java` on the PATH")))
+            .ok_or_else(|| {
+                let path = env::var_os("PATH").unwrap_or_default();
+                format!(
+                    "no JDK was found: there is no --java-home, JAVA_HOME is not set, and the PATH ({}) has no \
+                     `java`. Install JDK {RELEASE}.",
+                    path.display()
+                )
+            })?;
+        Home::check(&path).map_err(|fault| format!("{} (from {source}) {fault}", path.display()))
+    }
+
+    fn check(path: &Path) -> Result<Home, String> {
+        let home = Home(path.canonicalize().map_err(|error| format!("is not a JDK: {error}"))?);
+        let release = fs::read(home.0.join("release"));
+        let release = release.map_err(|error| format!("is not a JDK: its `release` file cannot be read: {error}"))?;
+        let release = String::from_utf8_lossy(&release);
+        let version = version_in(&release).ok_or("is not a JDK: its `release` file has no JAVA_VERSION")?;
+        if version.split(|c: char| !c.is_ascii_digit()).next() != Some(&RELEASE.to_string()) {
+            return Err(format!("is JDK {version}, but Bromo needs JDK {RELEASE}"));
+        }
+        Ok(home)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Where its image and its native libraries are.
+    pub fn lib(&self) -> PathBuf {
+        self.0.join("lib")
+    }
+}
+
+fn on_path() -> Option<PathBuf> {
+    let java = env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("java")).find(|java| java.is_file());
+    Some(java?.canonicalize().ok()?.parent()?.parent()?.to_owned())
+}
+
+fn version_in(release: &str) -> Option<&str> {
+    let mut lines = release.trim_start_matches('\u{feff}').lines();
+    Some(lines.find_map(|line| line.strip_prefix("JAVA_VERSION="))?.trim().trim_matches('"'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_version_however_the_file_was_saved() {
+        assert_eq!(version_in("JAVA_VERSION_DATE=\"2021\"\nJAVA_VERSION=\"17.0.1\"\n"), Some("17.0.1"));
+        assert_eq!(version_in("\u{feff}JAVA_VERSION=17\r\nOS_NAME=\"Linux\"\r\n"), Some("17"));
+        assert_eq!(version_in("OS_NAME=\"Linux\""), None);
+    }
+}

@@ -1,0 +1,92 @@
+//! What the `java` launcher does with a VM: finding the main class, running it, and waiting for the end.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+
+use bromo_runtime::memory::MB;
+use bromo_runtime::{JResult, Obj, Runtime, Thread};
+
+use crate::known::{known, string};
+use crate::lang::{lifecycle, signal};
+use crate::library::jdk;
+use crate::text;
+
+known! {
+    helper = "sun/launcher/LauncherHelper" {
+        methods {
+            CHECK_AND_LOAD_MAIN = "checkAndLoadMain" "(ZILjava/lang/String;)Ljava/lang/Class;",
+            MAKE_PLATFORM_STRING = "makePlatformString" "(Z[B)Ljava/lang/String;",
+        }
+    }
+    version = "java/lang/VersionProps" {
+        methods {
+            PRINT = "print" "(Z)V",
+        }
+    }
+}
+
+const MAIN_STACK: usize = 8 * MB;
+
+/// What names the main class. The numbers are those of `LauncherHelper`.
+#[derive(Clone, Copy, Debug)]
+pub enum Entry {
+    Class = 1,
+    Jar = 2,
+    Module = 3,
+}
+
+/// What a VM is started for.
+#[derive(Debug)]
+pub enum Task<'a> {
+    Run { entry: Entry, name: &'a OsStr, arguments: &'a [OsString] },
+    PrintVersion { to_stderr: bool },
+}
+
+/// Boots the class library on a new thread, does `task`, and shuts down. It returns the exit code, unless
+/// the program ends the process itself.
+pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
+    let stack_size = jdk().settings.stack_size.unwrap_or(MAIN_STACK);
+    let main = || {
+        let t = lifecycle::attach(runtime, stack_size, lifecycle::new_control())?;
+        if !super::start(&t) {
+            return Ok(1);
+        }
+        let failed = t.scope(|t| perform(t, &task).is_err());
+        lifecycle::finish(&t);
+        super::stop(&t);
+        Ok(failed.into())
+    };
+    signal::start_dispatcher(runtime)?;
+    std::thread::scope(|scope| {
+        let thread = lifecycle::os_thread(stack_size).spawn_scoped(scope, main)?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn perform(t: &Thread, task: &Task) -> JResult<()> {
+    match *task {
+        Task::PrintVersion { to_stderr } => version::PRINT.call(t, &[to_stderr.into()]).map(drop),
+        Task::Run { entry, name, arguments } => {
+            // The helper reports what is wrong with the class, and exits.
+            let request = [true.into(), (entry as i32).into(), platform_string(t, name)?.into()];
+            let class = helper::CHECK_AND_LOAD_MAIN.call(t, &request)?.obj().and_then(Obj::as_class);
+            let class = class.ok_or_else(|| t.throw_null_pointer())?;
+            let arguments = string::CLASS.array_of(t, arguments, |t, argument| platform_string(t, argument))?;
+            class.initialize(t)?;
+            let main = class.superclasses().find_map(|class| class.declared_method("main", "([Ljava/lang/String;)V"));
+            let main = main.filter(|main| main.flags().is_static());
+            let main = main.ok_or_else(|| t.throw_named("java/lang/NoSuchMethodError", Some("main"), None))?;
+            t.call(main, &[arguments.into()]).map(drop)
+        }
+    }
+}
+
+/// Decodes an argument as the locale says.
+fn platform_string<'t>(t: &'t Thread, argument: &OsStr) -> JResult<Obj<'t>> {
+    if let Some(ascii) = argument.to_str().filter(|text| text.is_ascii()) {
+        return text::new_string(t, ascii);
+    }
+    let bytes = t.new_array_from(text::byte_array_class(t)?, argument.as_bytes())?;
+    helper::MAKE_PLATFORM_STRING.call(t, &[true.into(), bytes.into()])?.obj().ok_or_else(|| t.throw_null_pointer())
+}

@@ -1,0 +1,107 @@
+//! Starting and stopping the class library.
+
+pub mod classes;
+pub mod home;
+pub mod launch;
+mod properties;
+
+use std::sync::OnceLock;
+
+use bromo_runtime::memory::PAGE;
+use bromo_runtime::{Global, JResult, Obj, Thread, Value};
+
+use crate::known::{self, known, shutdown, system, thread_group};
+use crate::lang::{backtrace, lifecycle, throwable};
+use crate::text;
+
+known! {
+    unsafe_constants = "jdk/internal/misc/UnsafeConstants" {
+        statics {
+            ADDRESS_SIZE: i32 = "ADDRESS_SIZE0",
+            PAGE_SIZE: i32 = "PAGE_SIZE",
+            BIG_ENDIAN: bool = "BIG_ENDIAN",
+            UNALIGNED_ACCESS: bool = "UNALIGNED_ACCESS",
+        }
+    }
+    accessible_object = "java/lang/reflect/AccessibleObject" {}
+}
+
+static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
+
+pub fn main_group(t: &Thread) -> Obj<'_> {
+    MAIN_GROUP.get().expect("the main thread comes first").get(t)
+}
+
+/// Brings the class library up, with the current thread as `main`. It fails with the cause reported.
+pub fn start(t: &Thread) -> bool {
+    t.scope(|t| {
+        run_phases(t).unwrap_or_else(|_| {
+            let exception = t.take_exception().expect("a failure leaves an exception");
+            report(t, exception);
+            false
+        })
+    })
+}
+
+fn run_phases(t: &Thread) -> JResult<bool> {
+    t.mirror_class()?;
+    for class in [&known::string::CLASS, &system::CLASS, &known::class::CLASS] {
+        class.initialized(t)?;
+    }
+    unsafe_constants::ADDRESS_SIZE.set(t, size_of::<usize>() as i32)?;
+    unsafe_constants::PAGE_SIZE.set(t, PAGE as i32)?;
+    unsafe_constants::BIG_ENDIAN.set(t, cfg!(target_endian = "big"))?;
+    unsafe_constants::UNALIGNED_ACCESS.set(t, true)?;
+
+    let system_group = thread_group::NEW_SYSTEM.construct(t, &[])?;
+    let name = text::new_string(t, "main")?;
+    let group = thread_group::NEW_CHILD.construct(t, &[Value::NULL, system_group.into(), name.into()])?;
+    MAIN_GROUP.get_or_init(|| Global::new(t, group));
+    lifecycle::make_object(t, group, Some("main"), false)?;
+    throwable::prepare(t)?;
+
+    // Their initialisers hand out the library's shared secrets, and start the reference handler.
+    for class in [&known::module::CLASS, &accessible_object::CLASS, &known::reference::CLASS] {
+        class.initialized(t)?;
+    }
+    system::INIT_PHASE_1.call(t, &[])?;
+    // The module system reports its own failure.
+    if system::INIT_PHASE_2.call(t, &[false.into(), false.into()])?.int() != 0 {
+        return Ok(false);
+    }
+    system::INIT_PHASE_3.call(t, &[])?;
+    Ok(true)
+}
+
+const FAILURE: &str = "Error occurred during initialization of VM";
+
+/// Prints an exception and its causes without running Java code, which may not work yet.
+fn report(t: &Thread, exception: Obj) {
+    const MOST_CAUSES: usize = 16;
+    eprintln!("{FAILURE}");
+    let cause = |&effect: &Obj| known::throwable::CAUSE.get(t, effect).filter(|&cause| cause != effect);
+    for (index, exception) in std::iter::successors(Some(exception), cause).take(MOST_CAUSES).enumerate() {
+        eprintln!("{}{}", if index == 0 { "" } else { "Caused by: " }, throwable::describe(t, exception));
+        backtrace::places_of(t, exception).for_each(|place| eprintln!("\tat {place}"));
+    }
+}
+
+/// Ends the process, for an error that comes before exceptions can be made.
+pub fn abort(t: &Thread, class: &str, message: Option<&str>) -> ! {
+    let message = message.map(|message| format!(": {message}")).unwrap_or_default();
+    eprintln!("{FAILURE}\n{}{message}", class.replace('/', "."));
+    backtrace::visible(t.frames()).for_each(|place| eprintln!("\tat {place}"));
+    std::process::exit(1)
+}
+
+/// `DestroyJavaVM`: waits for the other threads that are not daemons, and runs the shutdown hooks.
+pub fn stop(t: &Thread) {
+    // Hooks are started and joined by a thread, so the current one needs an object.
+    if t.object().is_none() && lifecycle::adopt(t, None, Some("DestroyJavaVM"), false).is_err() {
+        t.take_exception();
+    }
+    lifecycle::await_non_daemons(t);
+    if shutdown::SHUTDOWN.call(t, &[]).is_err() {
+        t.take_exception();
+    }
+}

@@ -1,0 +1,135 @@
+//! Stack traces. A throwable keeps one `long` for each frame until somebody asks for the elements.
+
+use std::fmt;
+
+use bromo_classfile::attribute::SourceFile;
+use bromo_linker::Primitive;
+use bromo_runtime::meta::Method;
+use bromo_runtime::stack::Frame;
+use bromo_runtime::{JResult, MethodRef, Obj, Thread};
+use smallvec::SmallVec;
+
+use crate::known::{class_loader, stack_trace_element as element, throwable};
+use crate::native::{Ignored, Natives, natives};
+use crate::text;
+
+pub(super) static NATIVES: Natives = natives! {
+    class "java/lang/Throwable" {
+        "fillInStackTrace" "(I)Ljava/lang/Throwable;" => fill_in_stack_trace;
+    }
+    class "java/lang/StackTraceElement" {
+        static "initStackTraceElements" "([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;)V" => init_elements;
+    }
+    class "java/lang/NullPointerException" {
+        "getExtendedNPEMessage" "()Ljava/lang/String;" => no_extended_message;
+    }
+};
+
+const MAX_DEPTH: usize = 1024;
+const UNKNOWN_LINE: i32 = -1;
+const NATIVE_LINE: i32 = -2;
+
+/// A method, and in the 16 bits that no address uses an offset in its bytecode.
+#[derive(Clone, Copy)]
+pub struct Place(u64);
+
+impl Place {
+    const BCI_SHIFT: u32 = 48;
+
+    fn of(frame: Frame) -> Place {
+        Place(frame.method().to_bits() | u64::from(frame.bci()) << Place::BCI_SHIFT)
+    }
+
+    fn method(self) -> MethodRef {
+        // SAFETY: a place is made by `of`, or read from a backtrace, which only the VM writes.
+        unsafe { Method::from_bits(self.0 & ((1 << Place::BCI_SHIFT) - 1)) }
+    }
+
+    fn bci(self) -> u16 {
+        (self.0 >> Place::BCI_SHIFT) as u16
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let method = self.method();
+        write!(f, "{}.{}", method.class(), method.name())?;
+        method.line_number(self.bci()).map_or(Ok(()), |line| write!(f, " (line {line})"))
+    }
+}
+
+/// What [`record`] has kept in `throwable`.
+pub fn places_of(t: &Thread, throwable: Obj) -> impl Iterator<Item = Place> + use<> {
+    throwable::BACKTRACE.get(t, throwable).map_or_else(Vec::new, Obj::to_vec).into_iter().map(Place)
+}
+
+/// The frames that a stack trace shows.
+pub fn visible<'t>(frames: impl Iterator<Item = Frame<'t>>) -> impl Iterator<Item = Place> {
+    frames.filter(|frame| !frame.method().traits().hidden).take(MAX_DEPTH).map(Place::of)
+}
+
+/// Records the current thread's stack in `throwable`, without the frames that are making it.
+pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
+    let is_own = |frame: &Frame, name: &str| {
+        throwable.is_instance_of(frame.method().class()) && frame.method().name().as_bytes() == name.as_bytes()
+    };
+    let frames = t.frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
+    let frames = frames.skip_while(|frame| is_own(frame, "<init>"));
+    let places: SmallVec<[u64; 64]> = visible(frames).map(|place| place.0).collect();
+    let backtrace = t.new_array_from(t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
+    throwable::BACKTRACE.set(t, throwable, Some(backtrace));
+    throwable::DEPTH.set(t, throwable, places.len() as i32);
+    Ok(())
+}
+
+fn fill_in_stack_trace<'t>(t: &'t Thread, this: Obj<'t>, _: i32) -> Obj<'t> {
+    // With no room for a trace, the exception is still the one that the program asked for.
+    if record(t, this).is_err() {
+        t.take_exception();
+    }
+    this
+}
+
+fn init_elements(t: &Thread, elements: Obj, throwable: Obj) -> JResult<()> {
+    places_of(t, throwable).take(elements.length()).enumerate().try_for_each(|(index, place)| {
+        t.scope(|t| {
+            let element = elements.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
+            fill_element(t, element, place.method(), place.bci())
+        })
+    })
+}
+
+/// A `StackTraceElement[]`.
+pub fn new_elements<'t>(t: &'t Thread, places: &[Place]) -> JResult<Obj<'t>> {
+    element::CLASS.array_of(t, places, |t, place| {
+        let element = element::CLASS.allocate(t)?;
+        fill_element(t, element, place.method(), place.bci())?;
+        Ok(element)
+    })
+}
+
+/// Sets every field of a `StackTraceElement`.
+pub fn fill_element(t: &Thread, element: Obj, method: MethodRef, bci: u16) -> JResult<()> {
+    let class = method.class();
+    let module = t.runtime().linker().module(class.module());
+    let file = class.attributes().get::<SourceFile>().ok().flatten();
+    let file = file.and_then(|SourceFile(name)| class.pool().utf8(name).ok());
+    let intern = |text: &Option<String>| text.as_ref().map(|text| text::intern_str(t, text)).transpose();
+    let loader_name = class.loader().object(t).and_then(|loader| class_loader::NAME.get(t, loader));
+    let line = method.line_number(bci).map_or(UNKNOWN_LINE, i32::from);
+
+    element::CLASS_OBJECT.set(t, element, Some(class.mirror(t)?));
+    element::CLASS_NAME.set(t, element, Some(text::class_name(t, class)?));
+    element::METHOD_NAME.set(t, element, Some(text::intern(t, method.name())?));
+    element::LOADER_NAME.set(t, element, loader_name);
+    element::MODULE_NAME.set(t, element, intern(&module.name)?);
+    element::MODULE_VERSION.set(t, element, intern(&module.version)?);
+    element::FILE_NAME.set(t, element, file.map(|file| text::intern(t, file)).transpose()?);
+    element::LINE.set(t, element, if method.flags().is_native() { NATIVE_LINE } else { line });
+    Ok(())
+}
+
+/// As with HotSpot's `-XX:-ShowCodeDetailsInExceptionMessages`.
+fn no_extended_message(_: &Thread, _: Ignored) -> Option<Obj<'_>> {
+    None
+}

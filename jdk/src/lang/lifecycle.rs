@@ -1,0 +1,185 @@
+//! How a thread gets its `java.lang.Thread`, runs and ends.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
+use std::time::Duration;
+
+use bromo_runtime::memory::{KB, MB};
+use bromo_runtime::thread::{Attached, Control};
+use bromo_runtime::{Global, JResult, Obj, Runtime, Thread, Value};
+use parking_lot::{Condvar, Mutex};
+
+use super::thread::{Status, set_native_name, set_status};
+use crate::known::{thread, thread_group};
+use crate::library::jdk;
+use crate::{boot, text};
+
+pub const DEFAULT_STACK: usize = MB;
+const SMALLEST_STACK: usize = 64 * KB;
+const LARGEST_STACK: usize = 1024 * MB;
+const NORMAL_PRIORITY: i32 = 5;
+
+struct Threads {
+    /// Those that are alive, by the value of their `eetop`.
+    live: BTreeMap<i64, Live>,
+    non_daemons: usize,
+    /// The controls of threads that have ended. None is ever freed, so a stale `eetop` is harmless.
+    spare: Vec<Arc<Control>>,
+}
+
+struct Live {
+    object: Global,
+    daemon: bool,
+}
+
+static THREADS: Mutex<Threads> = Mutex::new(Threads { live: BTreeMap::new(), non_daemons: 0, spare: Vec::new() });
+static ENDED: Condvar = Condvar::new();
+
+fn key(control: &Arc<Control>) -> i64 {
+    Arc::as_ptr(control) as i64
+}
+
+/// A control for [`attach`].
+pub fn new_control() -> Arc<Control> {
+    THREADS.lock().spare.pop().unwrap_or_default()
+}
+
+/// The control of a `java.lang.Thread` that is alive.
+pub fn control_of(t: &Thread, object: Obj) -> Option<&'static Control> {
+    // SAFETY: only `register` writes the field, and the control that it names is never freed.
+    unsafe { (thread::EETOP.get(t, object) as *const Control).as_ref() }
+}
+
+pub fn live_threads(t: &Thread) -> Vec<Obj<'_>> {
+    THREADS.lock().live.values().map(|live| live.object.get(t)).collect()
+}
+
+/// Makes `object` alive.
+fn register(t: &Thread, object: Obj, control: &Arc<Control>, daemon: bool) {
+    std::mem::forget(control.clone());
+    thread::EETOP.set(t, object, key(control));
+    thread::STATUS.set(t, object, Status::Runnable as i32);
+    let live = Live { object: Global::new(t, object), daemon };
+    let mut threads = THREADS.lock();
+    threads.live.insert(key(control), live);
+    threads.non_daemons += usize::from(!daemon);
+}
+
+fn unregister(control: &Arc<Control>) {
+    let mut threads = THREADS.lock();
+    if threads.live.remove(&key(control)).is_some_and(|live| !live.daemon) {
+        threads.non_daemons -= 1;
+        ENDED.notify_all();
+    }
+}
+
+/// An OS thread for a Java thread with this `-Xss`.
+pub fn os_thread(stack_size: usize) -> std::thread::Builder {
+    // Loading and compiling a class take room that the program did not reckon with.
+    std::thread::Builder::new().stack_size(stack_size.clamp(DEFAULT_STACK, LARGEST_STACK) + Thread::NATIVE_STACK_MARGIN)
+}
+
+/// Makes the current OS thread a thread of the VM, as yet with no object.
+pub fn attach(runtime: &'static Runtime, stack_size: usize, control: Arc<Control>) -> io::Result<Attached> {
+    // Slots are twice as wide as most values, so this holds about as many frames as HotSpot's stack.
+    Thread::attach(runtime, 2 * stack_size.clamp(SMALLEST_STACK, LARGEST_STACK), control)
+}
+
+/// [Finishes](finish) the current thread's object, if it has one, and takes the thread out of the VM.
+pub fn detach(t: Attached) {
+    finish(&t);
+    // The control's next owner starts with no permit.
+    t.park(Some(Duration::ZERO), || false);
+    THREADS.lock().spare.push(t.control().clone());
+}
+
+/// `Thread.start0`.
+pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
+    let stack_size = usize::try_from(thread::STACK_SIZE.get(t, this)).ok().filter(|&size| size > 0);
+    let stack_size = stack_size.or(jdk().settings.stack_size).unwrap_or(DEFAULT_STACK);
+    let (runtime, object, control) = (t.runtime(), Global::new(t, this), new_control());
+    register(t, this, &control, thread::DAEMON.get(t, this));
+    let own_control = control.clone();
+    let run = move || {
+        let t = attach(runtime, stack_size, own_control).unwrap_or_else(|error| {
+            eprintln!("bromo: there is no memory for a new thread's stack: {error}");
+            std::process::exit(1)
+        });
+        let this = object.get(&t);
+        drop(object);
+        t.set_object(Some(this));
+        thread::NAME.get(&t, this).inspect(|&name| set_native_name(&t, this, name));
+        let _left_pending = thread::RUN.call(&t, &[this.into()]);
+        detach(t);
+    };
+    t.blocking(|| os_thread(stack_size).spawn(run)).map(drop).map_err(|_| {
+        thread::EETOP.set(t, this, 0);
+        thread::STATUS.set(t, this, 0);
+        unregister(&control);
+        t.throw_out_of_memory("unable to create native thread: possibly out of memory or process/resource limits reached")
+    })
+}
+
+/// Gives the current thread an object on which the constructor has run, but which is in no group's list yet.
+pub fn make_object(t: &Thread, group: Obj, name: Option<&str>, daemon: bool) -> JResult<()> {
+    let object = thread::CLASS.allocate(t)?;
+    // The constructor copies these from the current thread, which is this very object.
+    thread::PRIORITY.set(t, object, NORMAL_PRIORITY);
+    thread::DAEMON.set(t, object, daemon);
+    t.set_object(Some(object));
+    let (constructor, name) = match name {
+        Some(name) => (&thread::NEW_NAMED, text::new_string(t, name)?.into()),
+        None => (&thread::NEW_UNNAMED, Value::NULL),
+    };
+    t.call(constructor.get(t)?, &[object.into(), group.into(), name]).inspect_err(|_| t.set_object(None))?;
+    register(t, object, t.control(), daemon);
+    Ok(())
+}
+
+/// Gives an object to a thread that Java code did not start. With no `group` it joins the main one.
+pub fn adopt(t: &Thread, group: Option<Obj>, name: Option<&str>, daemon: bool) -> JResult<()> {
+    let group = group.map_or_else(|| boot::main_group(t), |group| t.local(group));
+    make_object(t, group, name, daemon)?;
+    thread_group::ADD.call(t, &[group.into(), t.object().into()]).map(drop)
+}
+
+/// Runs `work` on the current OS thread, as a daemon of the VM's own.
+pub fn serve(runtime: &'static Runtime, name: &str, work: impl FnOnce(&Thread) -> JResult<()>) -> io::Result<()> {
+    let t = attach(runtime, DEFAULT_STACK, new_control())?;
+    let group = thread_group::PARENT.get(&t, boot::main_group(&t));
+    let _left_pending = adopt(&t, group, Some(name), true).and_then(|()| work(&t));
+    detach(t);
+    Ok(())
+}
+
+/// Ends the current thread's object: reports a pending exception as uncaught, and wakes those who join it.
+pub fn finish(t: &Thread) {
+    let uncaught = t.take_exception();
+    let Some(object) = t.object() else { return };
+    if uncaught.is_some() && thread::DISPATCH_UNCAUGHT_EXCEPTION.call(t, &[object.into(), uncaught.into()]).is_err() {
+        let second = t.take_exception().map(|exception| exception.class().java_name()).unwrap_or_default();
+        let name = thread::NAME.get(t, object).map(|name| text::to_string(t, name)).unwrap_or_default();
+        eprintln!("\nException: {second} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+    }
+    if thread::EXIT.call(t, &[object.into()]).is_err() {
+        t.take_exception();
+    }
+    t.monitor_enter(object);
+    set_status(t, Status::Terminated);
+    thread::EETOP.set(t, object, 0);
+    fence(Ordering::SeqCst);
+    t.monitor_notify(object, usize::MAX).and_then(|()| t.monitor_exit(object)).expect("the monitor was entered");
+    t.set_object(None);
+    unregister(t.control());
+}
+
+/// Waits until every thread but the current one is a daemon.
+pub fn await_non_daemons(t: &Thread) {
+    let own = key(t.control());
+    let others = |threads: &mut Threads| {
+        threads.non_daemons > usize::from(threads.live.get(&own).is_some_and(|live| !live.daemon))
+    };
+    t.blocking(|| ENDED.wait_while(&mut THREADS.lock(), others));
+}

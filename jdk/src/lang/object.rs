@@ -1,0 +1,92 @@
+//! `Object`, `String` and the bits of floating-point numbers.
+
+use bromo_runtime::object::Layout;
+use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+
+use super::thread::{self, Status};
+use crate::known::cloneable;
+use crate::native::{Natives, natives};
+use crate::text;
+
+pub(super) static NATIVES: Natives = natives! {
+    class "java/lang/Object" {
+        "getClass" "()Ljava/lang/Class;" => get_class;
+        "hashCode" "()I" => identity_hash as JVM_IHashCode;
+        "clone" "()Ljava/lang/Object;" => clone;
+        "notify" "()V" => notify;
+        "notifyAll" "()V" => notify_all;
+        "wait" "(J)V" => wait;
+    }
+    class "java/lang/System" {
+        static "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash;
+    }
+    class "java/lang/String" {
+        "intern" "()Ljava/lang/String;" => text::intern_string as JVM_InternString;
+    }
+    class "java/lang/StringUTF16" {
+        static "isBigEndian" "()Z" => is_big_endian;
+    }
+    class "java/lang/Float" {
+        static "floatToRawIntBits" "(F)I" => float_to_bits;
+        static "intBitsToFloat" "(I)F" => float_from_bits;
+    }
+    class "java/lang/Double" {
+        static "doubleToRawLongBits" "(D)J" => double_to_bits;
+        static "longBitsToDouble" "(J)D" => double_from_bits;
+    }
+};
+
+fn get_class(_: &Thread, this: Obj) -> ClassRef {
+    this.class()
+}
+
+fn identity_hash(t: &Thread, object: Option<Obj>) -> i32 {
+    object.map_or(0, |object| object.identity_hash(t))
+}
+
+fn clone<'t>(t: &'t Thread, this: Obj) -> JResult<Obj<'t>> {
+    if this.shape().layout == Layout::Weak || !this.is_instance_of(cloneable::CLASS.get(t)?) {
+        let name = this.class().java_name();
+        return Err(t.throw_named("java/lang/CloneNotSupportedException", Some(&name), None));
+    }
+    t.clone_object(this)
+}
+
+fn notify(t: &Thread, this: Obj) -> JResult<()> {
+    t.monitor_notify(this, 1)
+}
+
+fn notify_all(t: &Thread, this: Obj) -> JResult<()> {
+    t.monitor_notify(this, usize::MAX)
+}
+
+fn wait(t: &Thread, this: Obj, millis: i64) -> JResult<()> {
+    let timeout = Some(thread::timeout(t, millis)?).filter(|timeout| !timeout.is_zero());
+    let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
+    if t.holds_monitor(this) {
+        thread::check_interrupt(t, None)?;
+    }
+    let wakeup = thread::with_status(t, status, || t.monitor_wait(this, timeout, || thread::is_interrupted(t)))?;
+    // A thread that was both notified and interrupted returns normally, so that the notification counts.
+    if wakeup == bromo_runtime::thread::Wakeup::Signalled { Ok(()) } else { thread::check_interrupt(t, None) }
+}
+
+fn is_big_endian(_: &Thread) -> bool {
+    cfg!(target_endian = "big")
+}
+
+fn float_to_bits(_: &Thread, value: f32) -> i32 {
+    value.to_bits() as i32
+}
+
+fn float_from_bits(_: &Thread, bits: i32) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+fn double_to_bits(_: &Thread, value: f64) -> i64 {
+    value.to_bits() as i64
+}
+
+fn double_from_bits(_: &Thread, bits: i64) -> f64 {
+    f64::from_bits(bits as u64)
+}

@@ -1,0 +1,54 @@
+//! The class library's performance counters. They count, but no other process can read them.
+
+use bromo_runtime::{Exception, JResult, Obj, Thread};
+
+use super::{nothing_to_register, system};
+use crate::known::known;
+use crate::native::{Ignored, Natives, natives};
+
+known! {
+    direct_buffer = "java/nio/DirectByteBuffer" {
+        methods {
+            NEW = "<init>" "(JI)V",
+        }
+    }
+}
+
+pub(super) static NATIVES: Natives = natives! {
+    class "jdk/internal/perf/Perf" {
+        static "registerNatives" "()V" => nothing_to_register;
+        "createLong" "(Ljava/lang/String;IIJ)Ljava/nio/ByteBuffer;" => create_long;
+        "createByteArray" "(Ljava/lang/String;II[BI)Ljava/nio/ByteBuffer;" => create_bytes;
+        "attach" "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;" => attach;
+        "highResCounter" "()J" => ticks;
+        "highResFrequency" "()J" => ticks_per_second;
+    }
+};
+
+/// A counter lasts as long as the VM.
+fn counter(t: &Thread, contents: Vec<u8>) -> JResult<Obj<'_>> {
+    let memory = contents.leak();
+    direct_buffer::NEW.construct(t, &[(memory.as_mut_ptr() as i64).into(), (memory.len() as i32).into()])
+}
+
+fn create_long<'t>(t: &'t Thread, _: Ignored, _name: Obj, _: i32, _: i32, value: i64) -> JResult<Obj<'t>> {
+    counter(t, value.to_ne_bytes().into())
+}
+
+fn create_bytes<'t>(t: &'t Thread, _: Ignored, _name: Obj, _: i32, _: i32, value: Obj, size: i32) -> JResult<Obj<'t>> {
+    let mut contents = value.to_vec();
+    contents.resize(size.max(0) as usize, 0);
+    counter(t, contents)
+}
+
+fn attach(t: &Thread, _: Ignored, _: Ignored, _: i32, _: i32) -> JResult<()> {
+    Err(t.throw_new(Exception::IllegalArgument, "Bromo cannot attach to a VM's performance counters"))
+}
+
+fn ticks(t: &Thread, _: Ignored) -> i64 {
+    system::nano_time(t)
+}
+
+fn ticks_per_second(_: &Thread, _: Ignored) -> i64 {
+    1_000_000_000
+}

@@ -1,0 +1,68 @@
+//! `java.lang.ref`: what the collector must know of references, and handing the dead ones over.
+
+use bromo_linker::LoaderId;
+use bromo_runtime::object::{Strength, WeakFields};
+use bromo_runtime::{Obj, Thread};
+use parking_lot::{Condvar, Mutex};
+
+use crate::known::reference;
+use crate::native::{Natives, natives};
+
+pub(super) static NATIVES: Natives = natives! {
+    class "java/lang/ref/Reference" {
+        static "getAndClearReferencePendingList" "()Ljava/lang/ref/Reference;" => take_pending;
+        static "hasReferencePendingList" "()Z" => has_pending;
+        static "waitForReferencePendingList" "()V" => wait_for_pending;
+        "refersTo0" "(Ljava/lang/Object;)Z" => refers_to as JVM_ReferenceRefersTo;
+        "clear0" "()V" => clear as JVM_ReferenceClear;
+    }
+    class "java/lang/ref/PhantomReference" {
+        "refersTo0" "(Ljava/lang/Object;)Z" => refers_to as JVM_PhantomReferenceRefersTo;
+    }
+};
+
+static WAITING: Mutex<()> = Mutex::new(());
+static PENDING: Condvar = Condvar::new();
+
+pub fn weak_fields(class: &bromo_linker::Class) -> Option<WeakFields> {
+    let strength = match class.name().as_bytes().strip_prefix(b"java/lang/ref/")? {
+        _ if class.loader() != LoaderId::BOOT => return None,
+        b"SoftReference" => Strength::Soft,
+        b"WeakReference" => Strength::Weak,
+        b"FinalReference" => Strength::Final,
+        b"PhantomReference" => Strength::Phantom,
+        _ => return None,
+    };
+    let offset = |name: &str| Some(class.super_class()?.fields().find(|field| field.name() == name)?.offset());
+    Some(WeakFields { strength, referent: offset(reference::REFERENT.name())?, next: offset(reference::NEXT.name())? })
+}
+
+pub fn wake_handler() {
+    let _waiting = WAITING.lock();
+    PENDING.notify_all();
+}
+
+fn wait_for_pending(t: &Thread) {
+    let heap = t.runtime().heap();
+    t.blocking(|| PENDING.wait_while(&mut WAITING.lock(), |()| !heap.has_pending_references()));
+}
+
+fn has_pending(t: &Thread) -> bool {
+    t.runtime().heap().has_pending_references()
+}
+
+/// The first of a list that is linked through `discovered`.
+fn take_pending(t: &Thread) -> Option<Obj<'_>> {
+    t.take_pending_references().into_iter().rfold(None, |rest, first| {
+        reference::DISCOVERED.set(t, first, rest);
+        Some(first)
+    })
+}
+
+fn refers_to(t: &Thread, this: Obj, object: Option<Obj>) -> bool {
+    reference::REFERENT.get(t, this) == object
+}
+
+fn clear(t: &Thread, this: Obj) {
+    reference::REFERENT.set(t, this, None);
+}

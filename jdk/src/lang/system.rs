@@ -1,0 +1,144 @@
+//! `System`, `Runtime`, and what the class library asks about the VM and its machine.
+
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use bromo_runtime::heap::Goal;
+use bromo_runtime::{JResult, Obj, Thread};
+
+use super::nothing_to_register;
+use crate::known::{string, system};
+use crate::library::jdk;
+use crate::native::{Ignored, Natives, natives};
+use crate::text;
+
+pub(super) static NATIVES: Natives = natives! {
+    class "java/lang/System" {
+        static "registerNatives" "()V" => nothing_to_register;
+        static "setIn0" "(Ljava/io/InputStream;)V" => set_in;
+        static "setOut0" "(Ljava/io/PrintStream;)V" => set_out;
+        static "setErr0" "(Ljava/io/PrintStream;)V" => set_err;
+        static "currentTimeMillis" "()J" => current_time_millis as JVM_CurrentTimeMillis;
+        static "nanoTime" "()J" => nano_time as JVM_NanoTime;
+        static "arraycopy" "(Ljava/lang/Object;ILjava/lang/Object;II)V" => array_copy as JVM_ArrayCopy;
+    }
+    class "java/lang/Runtime" {
+        "availableProcessors" "()I" => available_processors;
+        "freeMemory" "()J" => free_memory;
+        "totalMemory" "()J" => total_memory;
+        "maxMemory" "()J" => max_memory;
+        "gc" "()V" => collect;
+    }
+    class "java/lang/Shutdown" {
+        static "beforeHalt" "()V" => before_halt;
+        static "halt0" "(I)V" => halt;
+    }
+    class "java/util/concurrent/atomic/AtomicLong" {
+        static "VMSupportsCS8" "()Z" => has_wide_compare_and_set;
+    }
+    class "jdk/internal/misc/VM" {
+        static "initialize" "()V" => nothing_to_register;
+        static "getNanoTimeAdjustment" "(J)J" => nanos_since as JVM_GetNanoTimeAdjustment;
+        static "getRuntimeArguments" "()[Ljava/lang/String;" => vm_arguments;
+    }
+    class "jdk/internal/util/SystemProps$Raw" {
+        static "vmProperties" "()[Ljava/lang/String;" => properties;
+    }
+    export JVM_GetTemporaryDirectory => temporary_directory;
+    raw JVM_ActiveProcessorCount => processor_count;
+    raw JVM_IsUseContainerSupport => follows_container_limits;
+};
+
+fn set_in(t: &Thread, stream: Option<Obj>) -> JResult<()> {
+    system::IN.set(t, stream)
+}
+
+fn set_out(t: &Thread, stream: Option<Obj>) -> JResult<()> {
+    system::OUT.set(t, stream)
+}
+
+fn set_err(t: &Thread, stream: Option<Obj>) -> JResult<()> {
+    system::ERR.set(t, stream)
+}
+
+fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+fn current_time_millis(_: &Thread) -> i64 {
+    since_epoch().as_millis() as i64
+}
+
+pub(super) fn nano_time(_: &Thread) -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only fills in `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+/// The nanoseconds from the given second of the epoch until now, or -1 if that is 2³² seconds or more away.
+fn nanos_since(_: &Thread, second: i64) -> i64 {
+    let now = since_epoch();
+    let seconds = (now.as_secs() as i64).checked_sub(second).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
+    seconds.map_or(-1, |seconds| seconds * 1_000_000_000 + i64::from(now.subsec_nanos()))
+}
+
+fn array_copy(t: &Thread, from: Option<Obj>, start: i32, to: Option<Obj>, at: i32, count: i32) -> JResult<()> {
+    t.copy_array((from, start), (to, at), count)
+}
+
+extern "C" fn processor_count() -> i32 {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *COUNT as i32
+}
+
+extern "C" fn follows_container_limits() -> bool {
+    true
+}
+
+fn available_processors(_: &Thread, _: Ignored) -> i32 {
+    processor_count()
+}
+
+fn free_memory(t: &Thread, _: Ignored) -> i64 {
+    let usage = t.runtime().heap().usage();
+    usage.capacity.saturating_sub(usage.used) as i64
+}
+
+fn total_memory(t: &Thread, _: Ignored) -> i64 {
+    t.runtime().heap().usage().capacity as i64
+}
+
+fn max_memory(t: &Thread, _: Ignored) -> i64 {
+    t.runtime().heap().usage().max as i64
+}
+
+fn collect(t: &Thread, _: Ignored) {
+    t.collect(Goal::Full);
+}
+
+/// The VM has nothing to write out before it halts.
+fn before_halt(_: &Thread) {}
+
+fn halt(t: &Thread, status: i32) {
+    t.blocking(|| std::process::exit(status))
+}
+
+fn has_wide_compare_and_set(_: &Thread) -> bool {
+    cfg!(target_has_atomic = "64")
+}
+
+fn vm_arguments(t: &Thread) -> JResult<Obj<'_>> {
+    string::CLASS.array_of(t, &jdk().settings.arguments, |t, argument| text::new_string(t, argument))
+}
+
+/// Names and values in turn. Of two with the same name, the later counts.
+fn properties(t: &Thread) -> JResult<Obj<'_>> {
+    let texts: Vec<String> = jdk().properties().into_iter().flat_map(<[String; 2]>::from).collect();
+    string::CLASS.array_of(t, texts, |t, text| text::new_string(t, &text))
+}
+
+/// Where tools look for the files of running VMs, whatever `java.io.tmpdir` says.
+fn temporary_directory(t: &Thread) -> JResult<Obj<'_>> {
+    text::new_string(t, "/tmp")
+}

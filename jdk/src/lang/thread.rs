@@ -1,0 +1,162 @@
+//! The natives of `java.lang.Thread`: states, interrupts, sleeping and parking.
+
+use std::sync::atomic::{Ordering, fence};
+use std::time::Duration;
+
+use bromo_runtime::{Exception, JResult, Obj, Thread};
+
+use super::{backtrace, lifecycle, nothing_to_register, throwable};
+use crate::known::{stack_trace_element, thread};
+use crate::native::{Ignored, Natives, natives};
+use crate::text;
+
+pub(super) static NATIVES: Natives = natives! {
+    class "java/lang/Thread" {
+        static "registerNatives" "()V" => nothing_to_register;
+        static "currentThread" "()Ljava/lang/Thread;" => Thread::object as JVM_CurrentThread;
+        static "yield" "()V" => yield_now as JVM_Yield;
+        static "sleep" "(J)V" => sleep as JVM_Sleep;
+        static "holdsLock" "(Ljava/lang/Object;)Z" => Thread::holds_monitor as JVM_HoldsLock;
+        static "getThreads" "()[Ljava/lang/Thread;" => all_threads as JVM_GetAllThreads;
+        static "dumpThreads" "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump as JVM_DumpThreads;
+        static "clearInterruptEvent" "()V" => clear_interrupt_event;
+        "start0" "()V" => lifecycle::start as JVM_StartThread;
+        "interrupt0" "()V" => interrupt as JVM_Interrupt;
+        "setPriority0" "(I)V" => set_priority as JVM_SetThreadPriority;
+        "setNativeName" "(Ljava/lang/String;)V" => set_native_name as JVM_SetNativeThreadName;
+        "stop0" "(Ljava/lang/Object;)V" => stop as JVM_StopThread;
+        "suspend0" "()V" => suspend as JVM_SuspendThread;
+        "resume0" "()V" => resume as JVM_ResumeThread;
+    }
+};
+
+/// The values of `Thread.threadStatus`, which are made of the state bits of JVMTI.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Terminated = 0x2,
+    Runnable = 0x5,
+    Sleeping = 0xe1,
+    Waiting = 0x191,
+    WaitingTimed = 0x1a1,
+    Parked = 0x291,
+    ParkedTimed = 0x2a1,
+    Blocked = 0x401,
+}
+
+pub fn set_status(t: &Thread, status: Status) {
+    t.scope(|t| t.object().map(|object| thread::STATUS.set(t, object, status as i32)));
+}
+
+pub fn with_status<R>(t: &Thread, status: Status, wait: impl FnOnce() -> R) -> R {
+    set_status(t, status);
+    let result = wait();
+    set_status(t, Status::Runnable);
+    result
+}
+
+pub fn is_interrupted(t: &Thread) -> bool {
+    t.scope(|t| t.object().is_some_and(|object| thread::INTERRUPTED.get(t, object)))
+}
+
+/// Turns the current thread's interrupt, if it has one, into an `InterruptedException`.
+pub fn check_interrupt(t: &Thread, message: Option<&str>) -> JResult<()> {
+    let Some(object) = t.object().filter(|&object| thread::INTERRUPTED.get(t, object)) else { return Ok(()) };
+    thread::INTERRUPTED.set(t, object, false);
+    fence(Ordering::SeqCst);
+    Err(t.throw_named("java/lang/InterruptedException", message, None))
+}
+
+pub fn timeout(t: &Thread, millis: i64) -> JResult<Duration> {
+    let negative = |_| t.throw_new(Exception::IllegalArgument, "timeout value is negative");
+    u64::try_from(millis).map(Duration::from_millis).map_err(negative)
+}
+
+/// `LockSupport.park`, for the current thread.
+pub fn park(t: &Thread, timeout: Option<Duration>) {
+    let status = if timeout.is_some() { Status::ParkedTimed } else { Status::Parked };
+    with_status(t, status, || t.park(timeout, || is_interrupted(t)));
+}
+
+/// `LockSupport.unpark`, which does nothing to a thread that is not alive.
+pub fn unpark(t: &Thread, thread: Obj) {
+    if let Some(control) = lifecycle::control_of(t, thread) {
+        control.unpark();
+    }
+}
+
+/// Java code has set the flag. An interrupt also leaves a permit.
+fn interrupt(t: &Thread, this: Obj) {
+    if let Some(control) = lifecycle::control_of(t, this) {
+        control.unpark();
+        control.wake();
+    }
+}
+
+/// Only Windows has such an event.
+fn clear_interrupt_event(_: &Thread) {}
+
+fn yield_now(t: &Thread) {
+    t.blocking(std::thread::yield_now);
+}
+
+fn sleep(t: &Thread, millis: i64) -> JResult<()> {
+    let time = timeout(t, millis)?;
+    if time.is_zero() {
+        yield_now(t);
+    } else {
+        with_status(t, Status::Sleeping, || t.sleep(time, || is_interrupted(t)));
+    }
+    check_interrupt(t, Some("sleep interrupted"))
+}
+
+/// The scheduler is not told, since Linux lets only privileged processes raise a priority.
+fn set_priority(t: &Thread, this: Obj, priority: i32) {
+    thread::PRIORITY.set(t, this, priority);
+}
+
+pub(super) fn set_native_name(t: &Thread, this: Obj, name: Obj) {
+    if t.object() == Some(this) {
+        let name = [text::to_string(t, name).as_bytes(), b"\0"].concat();
+        // SAFETY: the name ends with a zero, and the kernel keeps only a copy of its start.
+        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+    }
+}
+
+fn all_threads(t: &Thread) -> JResult<Obj<'_>> {
+    thread::CLASS.array_of(t, lifecycle::live_threads(t), |t, thread| Ok(t.local(thread)))
+}
+
+/// The stack trace of each thread, or null for one that has ended.
+fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
+    let threads: Vec<_> = (0..threads.length()).map(|index| threads.ref_element(t, index)).collect();
+    let traces: Vec<Option<Vec<_>>> = t.stop_the_world(|world| {
+        let stopped: Vec<_> = world.threads().map(|thread| (thread.object(), thread)).collect();
+        let trace = |&object: &Option<Obj>| {
+            let is_alive = lifecycle::control_of(t, object?).is_some();
+            let frames = stopped.iter().filter(|entry| entry.0 == object).flat_map(|entry| entry.1.frames());
+            is_alive.then(|| backtrace::visible(frames).collect())
+        };
+        threads.iter().map(trace).collect()
+    });
+    let class = stack_trace_element::CLASS.get(t)?.array_class(t)?.array_class(t)?;
+    let array = t.new_array(class, traces.len() as i32)?;
+    for (index, trace) in traces.iter().enumerate() {
+        array.set_ref_element(t, index, trace.as_ref().map(|trace| backtrace::new_elements(t, trace)).transpose()?);
+    }
+    Ok(array)
+}
+
+fn stop(t: &Thread, this: Obj, error: Obj) -> JResult<()> {
+    match lifecycle::control_of(t, this) {
+        None => Ok(()),
+        Some(_) if t.object() == Some(this) => Err(t.throw(error)),
+        Some(_) => Err(throwable::unsupported(t, "Thread.stop on another thread")),
+    }
+}
+
+fn suspend(t: &Thread, _: Ignored) -> JResult<()> {
+    Err(throwable::unsupported(t, "Thread.suspend"))
+}
+
+/// No thread is ever suspended.
+fn resume(_: &Thread, _: Ignored) {}
