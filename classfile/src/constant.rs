@@ -144,6 +144,27 @@ impl ReferenceKind {
 }
 
 impl Constant<'_> {
+    /// Its tag in a class file (JVMS table 4.4-B).
+    pub const fn tag(&self) -> u8 {
+        match *self {
+            Self::Utf8(_) => tag::UTF8,
+            Self::Integer(_) => tag::INTEGER,
+            Self::Float(_) => tag::FLOAT,
+            Self::Long(_) => tag::LONG,
+            Self::Double(_) => tag::DOUBLE,
+            Self::Class(_) => tag::CLASS,
+            Self::String(_) => tag::STRING,
+            Self::Member { kind, .. } => kind as u8,
+            Self::NameAndType { .. } => tag::NAME_AND_TYPE,
+            Self::MethodHandle { .. } => tag::METHOD_HANDLE,
+            Self::MethodType(_) => tag::METHOD_TYPE,
+            Self::Dynamic { .. } => tag::DYNAMIC,
+            Self::InvokeDynamic { .. } => tag::INVOKE_DYNAMIC,
+            Self::Module(_) => tag::MODULE,
+            Self::Package(_) => tag::PACKAGE,
+        }
+    }
+
     /// The indices that the constant takes in a pool: two for `Long` and `Double`, otherwise one.
     #[inline]
     pub const fn slots(&self) -> u16 {
@@ -201,29 +222,29 @@ impl<'a> Parse<'a> for Constant<'a> {
 
 impl Emit for Constant<'_> {
     fn emit(&self, out: &mut Vec<u8>) -> Result<()> {
+        out.push(self.tag());
         match *self {
             Self::Utf8(text) => {
-                out.push(tag::UTF8);
                 emit_len::<u16>(text.len(), "a string", out).map(|()| out.extend_from_slice(text.as_bytes()))
             }
-            Self::Integer(value) => emit!(out, tag::INTEGER, value),
-            Self::Float(value) => emit!(out, tag::FLOAT, value.to_bits()),
-            Self::Long(value) => emit!(out, tag::LONG, value),
-            Self::Double(value) => emit!(out, tag::DOUBLE, value.to_bits()),
-            Self::Class(name) => emit!(out, tag::CLASS, name),
-            Self::String(text) => emit!(out, tag::STRING, text),
-            Self::Member { kind, class, name_and_type } => emit!(out, kind as u8, class, name_and_type),
-            Self::NameAndType { name, descriptor } => emit!(out, tag::NAME_AND_TYPE, name, descriptor),
-            Self::MethodHandle { kind, member } => emit!(out, tag::METHOD_HANDLE, kind as u8, member),
-            Self::MethodType(descriptor) => emit!(out, tag::METHOD_TYPE, descriptor),
+            Self::Integer(value) => emit!(out, value),
+            Self::Float(value) => emit!(out, value.to_bits()),
+            Self::Long(value) => emit!(out, value),
+            Self::Double(value) => emit!(out, value.to_bits()),
+            Self::Class(name) => emit!(out, name),
+            Self::String(text) => emit!(out, text),
+            Self::Member { class, name_and_type, .. } => emit!(out, class, name_and_type),
+            Self::NameAndType { name, descriptor } => emit!(out, name, descriptor),
+            Self::MethodHandle { kind, member } => emit!(out, kind as u8, member),
+            Self::MethodType(descriptor) => emit!(out, descriptor),
             Self::Dynamic { bootstrap_method, name_and_type } => {
-                emit!(out, tag::DYNAMIC, bootstrap_method, name_and_type)
+                emit!(out, bootstrap_method, name_and_type)
             }
             Self::InvokeDynamic { bootstrap_method, name_and_type } => {
-                emit!(out, tag::INVOKE_DYNAMIC, bootstrap_method, name_and_type)
+                emit!(out, bootstrap_method, name_and_type)
             }
-            Self::Module(name) => emit!(out, tag::MODULE, name),
-            Self::Package(name) => emit!(out, tag::PACKAGE, name),
+            Self::Module(name) => emit!(out, name),
+            Self::Package(name) => emit!(out, name),
         }
     }
 }
