@@ -121,7 +121,7 @@ pub trait Library: Sync {
     /// Decided from the names alone, since a method is decoded before its calls are resolved.
     fn call_form(&self, reference: &MemberRef) -> CallForm;
 
-    fn handle_layout(&self) -> HandleLayout;
+    fn handle_layout(&self, t: &Thread) -> HandleLayout;
 
     /// Links a call of the form [`CallForm::Adapted`] in `caller`'s pool, which resolved to `method`.
     fn link_adapted<'t>(

@@ -86,7 +86,7 @@ impl Step<'_> {
                     CallForm::ToVirtual => Op::CallToVirtual,
                     _ => Op::CallBasic,
                 };
-                Linked::lasting(op, HandleOffsets::pack(t.library().handle_layout()))
+                Linked::lasting(op, HandleOffsets::pack(t.library().handle_layout(t)))
             }
             Symbol::Appendix | Symbol::SiteAppendix => {
                 Linked::lasting(Op::ConstRef, Operands(site()?.appendix.cell_address().0 as u64))
