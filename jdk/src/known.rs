@@ -7,7 +7,7 @@ pub(crate) use row::known;
 pub use row::{Class, Field, FieldValue, Method, Ref, Static};
 
 /// Every table that injects fields.
-static TABLES: &[&[&Class]] = &[CLASSES];
+static TABLES: &[&[&Class]] = &[CLASSES, crate::invoke::CLASSES];
 
 /// The name and descriptor of each field that the VM adds to the boot class `name`.
 pub fn injected_fields(name: Mutf8) -> &'static [(&'static str, &'static str)] {
@@ -38,6 +38,8 @@ known! {
         injected {
             PROTECTION_DOMAIN: Ref = "<protectionDomain>",
             SIGNERS: Ref = "<signers>",
+            /// What `getModifiers` has found, or zero.
+            MODIFIERS: i32 = "<modifiers>",
         }
     }
     class_loader = "java/lang/ClassLoader" {

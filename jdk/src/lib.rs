@@ -5,11 +5,13 @@
 
 mod boot;
 mod boxing;
+mod invoke;
 mod jni;
 mod known;
 mod lang;
 mod library;
 mod native;
+mod reflect;
 mod text;
 
 pub use boot::launch::{Entry, Task, launch};
