@@ -5,11 +5,13 @@
 
 mod boot;
 mod boxing;
+mod intrinsics;
 mod invoke;
 mod jni;
 mod known;
 mod lang;
 mod library;
+mod misc;
 mod native;
 mod reflect;
 mod text;

@@ -1,6 +1,7 @@
 //! A thread's `JNIEnv`, and the passage between C and the VM.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 use bromo_runtime::memory::Address;
@@ -8,12 +9,37 @@ use bromo_runtime::object::{RawRef, raw};
 use bromo_runtime::thread::HandleMark;
 use bromo_runtime::{JResult, Obj, Thread, Value};
 
+use super::table;
+
 /// A `jobject`: the cell of a local, global or weak handle.
 pub(crate) type JObject = *mut RawRef;
 
 #[repr(C)]
 pub(crate) struct Env {
+    functions: Cell<*const table::Function>,
+    /// Null unless C code may be running on this OS thread as a Java thread.
     thread: Cell<*const Thread>,
+    /// How many critical sections are open. While one is, the thread stays running, so that nothing moves.
+    critical: Cell<u32>,
+    /// Where the innermost local frame starts.
+    frame: Cell<Option<HandleMark>>,
+    /// The frames that `PushLocalFrame` has covered, and how many of them belong to outer native methods.
+    covered: ManuallyDrop<RefCell<Vec<HandleMark>>>,
+    outer_frames: Cell<usize>,
+}
+
+thread_local! {
+    // It has no destructor, because C code detaches threads from destructors of its own.
+    static ENV: Env = const {
+        Env {
+            functions: Cell::new(ptr::null()),
+            thread: Cell::new(ptr::null()),
+            critical: Cell::new(0),
+            frame: Cell::new(None),
+            covered: ManuallyDrop::new(RefCell::new(Vec::new())),
+            outer_frames: Cell::new(0),
+        }
+    };
 }
 
 /// What a call from C has to put back when it returns.
@@ -22,21 +48,124 @@ pub(crate) struct Call<'t> {
     pending: Option<Obj<'t>>,
 }
 
+/// What an [`Env`] was before C code was entered.
+pub(super) struct Outer {
+    thread: *const Thread,
+    frame: Option<HandleMark>,
+    outer_frames: usize,
+}
+
 impl Env {
+    #[inline]
+    pub fn current() -> &'static Env {
+        // SAFETY: it lasts as long as its OS thread, which the reference cannot leave, as `Env` is not `Sync`.
+        unsafe { &*ENV.with(ptr::from_ref) }
+    }
+
+    /// Runs C code in the native state. Its local references last until the end of the caller's scope.
+    #[inline]
+    pub fn in_native<R>(t: &Thread, work: impl FnOnce(&Env) -> R) -> R {
+        let env = Env::current();
+        // SAFETY: only `work` runs in between, and it reaches the heap through the JNI.
+        unsafe {
+            let outer = env.enter_native(t);
+            let result = work(env);
+            env.leave_native(outer);
+            result
+        }
+    }
+
+    /// # Safety
+    /// `t` must last, and the heap be left to the JNI, until [`Env::leave_native`].
+    #[inline]
+    pub(super) unsafe fn enter_native(&self, t: &Thread) -> Outer {
+        self.functions.set(table::functions());
+        let outer = Outer {
+            thread: self.thread.replace(t),
+            frame: self.frame.replace(Some(t.handle_mark())),
+            outer_frames: self.outer_frames.replace(self.covered.borrow().len()),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.leave_vm() };
+        outer
+    }
+
+    /// # Safety
+    /// `outer` must come from the newest [`Env::enter_native`].
+    #[inline]
+    pub(super) unsafe fn leave_native(&self, outer: Outer) {
+        // SAFETY: the thread was set on entry.
+        unsafe { self.enter_vm() };
+        self.frame.set(outer.frame);
+        self.thread.set(outer.thread);
+        let mut covered = self.covered.borrow_mut();
+        covered.truncate(self.outer_frames.replace(outer.outer_frames));
+        if outer.thread.is_null() {
+            *covered = Vec::new();
+            self.critical.set(0);
+        }
+    }
+
+    pub(super) fn is_attached(&self) -> bool {
+        !self.thread.get().is_null()
+    }
+
+    /// # Safety
+    /// The caller must have been called by C code that runs as a Java thread.
+    #[inline]
     pub unsafe fn thread(&self) -> &Thread {
         // SAFETY: the caller's promise.
         unsafe { &*self.thread.get() }
     }
 
-    pub unsafe fn begin_call(&self) -> Call<'_> {
+    #[inline]
+    unsafe fn enter_vm(&self) -> &Thread {
         // SAFETY: the caller's promise.
         let t = unsafe { self.thread() };
-        t.start_running();
+        if self.critical.get() == 0 {
+            t.start_running();
+        }
+        t
+    }
+
+    #[inline]
+    unsafe fn leave_vm(&self) {
+        if self.critical.get() == 0 {
+            // SAFETY: the caller goes on to C.
+            unsafe { self.thread().stop_running() };
+        }
+    }
+
+    /// Runs `work` for C code, and keeps the handles that it makes.
+    ///
+    /// # Safety
+    /// As for [`Env::thread`].
+    #[inline]
+    pub unsafe fn in_vm<R>(&self, work: impl FnOnce(&Thread) -> R) -> R {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let result = work(self.enter_vm());
+            self.leave_vm();
+            result
+        }
+    }
+
+    /// Enters the VM. An exception that C has left pending is set aside, so that Java code can run.
+    ///
+    /// # Safety
+    /// As for [`Env::thread`].
+    pub unsafe fn begin_call(&self) -> Call<'_> {
+        // SAFETY: the caller's promise.
+        let t = unsafe { self.enter_vm() };
         Call { handles: t.handle_mark(), pending: t.take_exception() }
     }
 
+    /// Releases the call's handles and leaves the VM. Gives the bits of the result, or a local reference.
+    ///
+    /// # Safety
+    /// No handle that was made since `call` may be used again.
     pub unsafe fn end_call(&self, call: Call, result: JResult<Value>) -> u64 {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's promise; nothing collects between the release and the new handle.
         unsafe {
             let t = self.thread();
             if let Some(pending) = call.pending.filter(|_| !t.has_exception()) {
@@ -45,15 +174,61 @@ impl Env {
             let mut bits = result.as_ref().map_or(0, |value| value.bits_unchecked());
             t.release_handles(call.handles);
             if let Ok(Value::Ref(_)) = result {
-                bits = t.handle_unchecked(RawRef(bits as u32)).map_or(ptr::null_mut(), Obj::cell) as u64;
+                bits = new_local(t, RawRef(bits as u32)) as u64;
             }
-            t.stop_running();
+            self.leave_vm();
             bits
         }
     }
+
+    pub(super) fn open_critical_section(&self) {
+        self.critical.update(|count| count + 1);
+    }
+
+    pub(super) fn close_critical_section(&self) {
+        self.critical.update(|count| count.saturating_sub(1));
+    }
+
+    /// Where the innermost local frame starts.
+    pub(super) fn frame(&self) -> HandleMark {
+        self.frame.get().expect("C code has a local frame")
+    }
+
+    pub(super) fn push_frame(&self, start: HandleMark) {
+        self.covered.borrow_mut().extend(self.frame.replace(Some(start)));
+    }
+
+    /// Gives the start of the frame that ends, unless that is the native method's own.
+    pub(super) fn pop_frame(&self) -> Option<HandleMark> {
+        let mut covered = self.covered.borrow_mut();
+        if covered.len() > self.outer_frames.get() { self.frame.replace(covered.pop()) } else { None }
+    }
 }
 
+/// What a `jobject` holds now.
+///
+/// # Safety
+/// It must be null or valid, and the thread must be running.
+#[inline]
+pub(super) unsafe fn load(object: JObject) -> RawRef {
+    // SAFETY: the caller's promise.
+    if object.is_null() { RawRef::NULL } else { unsafe { raw::load(Address::of(object)) } }
+}
+
+/// A strong handle of its own to what a `jobject` holds.
+///
+/// # Safety
+/// It must be null or valid.
+#[inline]
 pub(crate) unsafe fn resolve(t: &Thread, object: JObject) -> Option<Obj<'_>> {
     // SAFETY: the caller's promise.
-    if object.is_null() { None } else { unsafe { t.handle_unchecked(raw::load(Address::of(object))) } }
+    unsafe { t.handle_unchecked(load(object)) }
+}
+
+/// # Safety
+/// The reference must be current or null.
+#[inline]
+pub(super) unsafe fn new_local(t: &Thread, object: RawRef) -> JObject {
+    // SAFETY: the caller's promise.
+    unsafe { t.handle_unchecked(object) }.map_or(ptr::null_mut(), Obj::cell)
 }

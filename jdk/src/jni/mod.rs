@@ -1,3 +1,84 @@
 //! The Java Native Interface.
+//!
+//! Its functions are written like any other native. As the specification allows, they trust what C passes.
 
+mod array;
+mod call;
+mod class;
 pub(crate) mod env;
+mod exception;
+mod field;
+mod invocation;
+mod reference;
+mod string;
+mod table;
+
+use std::ffi::{CStr, c_char};
+
+use bromo_classfile::Mutf8;
+use bromo_runtime::{JResult, Thread};
+pub(crate) use call::allocate as allocate_instance;
+pub(crate) use invocation::{NATIVES, publish};
+
+const VERSION_10: i32 = 0x000a_0000;
+
+const OK: i32 = 0;
+const ERROR: i32 = -1;
+
+/// For the functions that report an exception by their result too.
+fn status<T>(result: JResult<T>) -> i32 {
+    if result.is_ok() { OK } else { ERROR }
+}
+
+/// A C string in modified UTF-8, which lasts for the call.
+#[derive(Clone, Copy)]
+struct Utf<'t>(Option<Mutf8<'t>>);
+
+impl<'t> Utf<'t> {
+    /// # Safety
+    /// `text` must be null or a C string.
+    unsafe fn new(text: *const c_char) -> Utf<'t> {
+        // SAFETY: the caller's promise.
+        Utf((!text.is_null()).then(|| Mutf8::new(unsafe { CStr::from_ptr(text) }.to_bytes())))
+    }
+
+    fn or_empty(self) -> Mutf8<'t> {
+        self.0.unwrap_or(Mutf8::new(b""))
+    }
+}
+
+impl<'t> crate::native::Argument<'t> for Utf<'t> {
+    type C = *const c_char;
+
+    unsafe fn from_c(_: &'t Thread, text: *const c_char) -> JResult<Self> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { Utf::new(text) })
+    }
+}
+
+/// Answers the `isCopy` parameter, which may be null.
+fn report_copy(is_copy: *mut u8, copied: bool) {
+    // SAFETY: C passes null or the address of a `jboolean`.
+    if let Some(is_copy) = unsafe { is_copy.as_mut() } {
+        *is_copy = copied.into();
+    }
+}
+
+/// Room for `count` elements and a terminating zero, which [`free`] gives back.
+fn allocate<T: Default>(t: &Thread, count: usize) -> JResult<*mut T> {
+    // SAFETY: the last element is within the block.
+    unsafe {
+        let block = libc::malloc((count + 1) * size_of::<T>()).cast::<T>();
+        if block.is_null() {
+            return Err(t.throw_out_of_memory("C heap space"));
+        }
+        block.add(count).write(T::default());
+        Ok(block)
+    }
+}
+
+/// Releases the copy of a string or of an array's elements.
+unsafe extern "C" fn free(_: &env::Env, _: env::JObject, copy: *mut libc::c_void) {
+    // SAFETY: C passes what `allocate` gave it.
+    unsafe { libc::free(copy) }
+}

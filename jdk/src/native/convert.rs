@@ -11,7 +11,9 @@ pub(crate) trait Argument<'t>: Sized {
     type C: Copy;
     const SLOTS: u16 = 1;
 
-    fn from_java(t: &'t Thread, args: Args<'t>, slot: u16) -> JResult<Self>;
+    fn from_java(t: &'t Thread, _args: Args<'t>, _slot: u16) -> JResult<Self> {
+        Err(t.throw_new(Exception::Internal, format!("only C can pass a {}", std::any::type_name::<Self>())))
+    }
 
     /// # Safety
     /// A reference or an id must be valid.
@@ -106,11 +108,6 @@ fn class_of(t: &Thread, mirror: Obj) -> JResult<ClassRef> {
 /// A `jmethodID`.
 impl<'t> Argument<'t> for MethodRef {
     type C = u64;
-    const SLOTS: u16 = 2;
-
-    fn from_java(t: &'t Thread, _: Args<'t>, _: u16) -> JResult<Self> {
-        Err(t.throw_new(Exception::Internal, "Java code cannot pass a method id"))
-    }
 
     unsafe fn from_c(t: &'t Thread, bits: u64) -> JResult<Self> {
         // SAFETY: the caller's promise.
@@ -146,6 +143,20 @@ impl CResult for f64 {
     }
 }
 
+/// Both registers in which C may return a result, for when its type is not known.
+#[repr(C)]
+pub(crate) struct Registers {
+    pub integer: u64,
+    pub floating: f64,
+}
+
+impl CResult for Registers {
+    #[inline(always)]
+    fn from_bits(bits: u64) -> Registers {
+        Registers { integer: bits, floating: f64::from_bits(bits) }
+    }
+}
+
 macro_rules! outputs {
     ($($(for<$generic:ident>)? [$($type:ty),*] $c:ty, $convert:tt;)*) => {
         $(outputs!(@each [$($generic)?] [$($type),*] $c, $convert);)*
@@ -167,6 +178,7 @@ macro_rules! outputs {
 outputs! {
     [(), bool, i8, i16, u16, i32, i64, Obj<'t>, Option<Obj<'t>>] u64, (|_, value| Ok(value.into()));
     [f32, f64] f64, (|_, value| Ok(value.into()));
+    [Value<'t>] Registers, (|_, value| Ok(value));
     [ClassRef] u64, (|t, class| class.mirror(t).map(Value::from));
     [Option<ClassRef>] u64, (|t, class| class.map(|class| class.mirror(t)).transpose().map(Value::from));
     [MethodRef] u64, (|_, method| Ok(Value::Long(method.to_bits() as i64)));

@@ -76,6 +76,19 @@ pub(crate) struct Natives {
     pub exports: &'static [Export],
 }
 
+impl Natives {
+    /// This table and all that it includes.
+    pub fn tables(&'static self) -> Vec<&'static Natives> {
+        std::iter::once(self).chain(self.includes.iter().flat_map(|table| table.tables())).collect()
+    }
+
+    /// The symbols of this table alone.
+    pub fn own_exports(&self) -> impl Iterator<Item = &'static Export> + use<> {
+        let methods = self.classes.iter().flat_map(|class| class.methods);
+        methods.filter_map(|method| method.export.as_ref()).chain(self.exports)
+    }
+}
+
 /// Native methods of one boot class. Several tables may name the same class.
 pub(crate) struct Class {
     pub name: &'static str,

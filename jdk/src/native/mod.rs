@@ -1,7 +1,27 @@
 //! Native methods: declaring the VM's own, standing in for `libjvm.so`, and binding and calling those in C.
 
+mod bind;
 mod convert;
 mod declare;
+mod elf;
+mod libjvm;
+mod library;
+mod names;
+mod trampoline;
+mod variadic;
 
+pub(crate) use bind::{bind, register};
 pub(crate) use convert::{Argument, Ignored, Output};
 pub(crate) use declare::{Body, Class, Export, Method, Natives, boxed, natives};
+pub(crate) use library::load_libjava;
+pub(crate) use variadic::{VaList, variadic};
+
+/// Every native that the VM has.
+static ALL: Natives = natives! {
+    include library::NATIVES;
+    include crate::invoke::NATIVES;
+    include crate::jni::NATIVES;
+    include crate::lang::NATIVES;
+    include crate::misc::NATIVES;
+    include crate::reflect::NATIVES;
+};

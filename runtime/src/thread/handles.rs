@@ -75,18 +75,27 @@ impl Thread {
         self.handles.top.set(mark.0.min(self.handles.top.get()));
     }
 
+    /// Whether `cell` is that of one of this thread's handles.
+    pub fn owns_handle(&self, cell: *mut RawRef) -> bool {
+        (self.handles.area.start..self.handles.top.get()).contains(&Address::of(cell))
+    }
+
     /// Lets go of one handle's object, as `DeleteLocalRef` does. Cells of other kinds are left alone.
+    /// The newest cells are taken back if they are empty, as far as the start of the innermost scope.
     ///
     /// # Safety
     /// The handle may not be used again.
-    pub unsafe fn release_handle(&self, cell: *mut RawRef) {
-        let top = self.handles.top.get();
-        if (self.handles.area.start..top).contains(&Address::of(cell)) {
-            // SAFETY: the cell is one of ours, and in use.
-            unsafe { cell.write(RawRef::NULL) };
-            if Address::of(cell) + size_of::<RawRef>() == top {
-                self.handles.top.set(Address::of(cell));
+    pub unsafe fn release_handle(&self, cell: *mut RawRef, scope: HandleMark) {
+        if self.owns_handle(cell) {
+            let mut top = self.handles.top.get();
+            // SAFETY: these cells are ours, and in use.
+            unsafe {
+                cell.write(RawRef::NULL);
+                while top > scope.0 && (top - size_of::<RawRef>()).read::<RawRef>().is_null() {
+                    top = top - size_of::<RawRef>();
+                }
             }
+            self.handles.top.set(top);
         }
     }
 }

@@ -1,0 +1,175 @@
+//! Arrays and direct buffers.
+
+use std::ptr;
+
+use bromo_linker::Primitive;
+use bromo_runtime::object::Layout;
+use bromo_runtime::object::raw::ELEMENTS_OFFSET;
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread};
+
+use super::env::Env;
+use super::{allocate, report_copy};
+use crate::known::known;
+use crate::native::Ignored;
+
+known! {
+    buffer = "java/nio/Buffer" {
+        fields {
+            ADDRESS: i64 = "address",
+            CAPACITY: i32 = "capacity",
+        }
+    }
+    direct_buffer = "sun/nio/ch/DirectBuffer" {}
+    direct_byte_buffer = "java/nio/DirectByteBuffer" {
+        methods {
+            NEW = "<init>" "(JI)V",
+        }
+    }
+}
+
+// The modes of releasing elements.
+const COMMIT: i32 = 1;
+const ABORT: i32 = 2;
+
+pub fn length(t: &Thread, array: Obj) -> JResult<i32> {
+    if !array.is_array() {
+        return Err(t.throw_new(Exception::IllegalArgument, format!("{} is not an array", array.class())));
+    }
+    Ok(array.length() as i32)
+}
+
+pub fn new_objects<'t>(
+    t: &'t Thread,
+    length: i32,
+    component: ClassRef,
+    initial: Option<Obj>,
+) -> JResult<Obj<'t>> {
+    let class = component.array_class(t)?;
+    t.runtime().class_of(class.element()).initialize(t)?;
+    let array = t.new_array(class, length)?;
+    if initial.is_some() {
+        (0..array.length()).for_each(|index| array.set_ref_element(t, index, initial));
+    }
+    Ok(array)
+}
+
+fn check_index(t: &Thread, array: Obj, index: i32) -> JResult<usize> {
+    let length = length(t, array)?;
+    if !(0..length).contains(&index) {
+        let message = format!("Index {index} out of bounds for length {length}");
+        return Err(t.throw_new(Exception::ArrayIndexOutOfBounds, message));
+    }
+    Ok(index as usize)
+}
+
+pub fn get_object<'t>(t: &'t Thread, array: Obj, index: i32) -> JResult<Option<Obj<'t>>> {
+    Ok(array.ref_element(t, check_index(t, array, index)?))
+}
+
+pub fn set_object(t: &Thread, array: Obj, index: i32, value: Option<Obj>) -> JResult<()> {
+    let index = check_index(t, array, index)?;
+    if let Some(value) = value.filter(|_| !array.accepts(value)) {
+        let (element, more) = (array.class().element(), "[]".repeat(array.class().dimensions() - 1));
+        let message = format!("type mismatch: can not store {} to {element}[{index}]{more}", value.class());
+        return Err(t.throw_new(Exception::ArrayStore, message));
+    }
+    array.set_ref_element(t, index, value);
+    Ok(())
+}
+
+/// `TYPE` is the index of the element type in [`Primitive::ALL`].
+pub fn new<const TYPE: usize>(t: &Thread, length: i32) -> JResult<Obj<'_>> {
+    t.new_array(t.runtime().primitive(Primitive::ALL[TYPE]).array_class(t)?, length)
+}
+
+/// The address and the size in bytes of some elements of `SIZE` bytes each, until the next collection.
+fn region<const SIZE: usize>(t: &Thread, array: Obj, start: i32, count: i32) -> JResult<(*mut u8, usize)> {
+    let (shape, length) = (array.shape(), length(t, array)?);
+    if shape.layout != Layout::Primitives || 1 << shape.element_shift != SIZE {
+        return Err(
+            t.throw_new(Exception::IllegalArgument, format!("{} is the wrong type of array", array.class()))
+        );
+    }
+    let outside = |message| Err(t.throw_new(Exception::ArrayIndexOutOfBounds, message));
+    if count < 0 {
+        return outside(format!("Length {count} is negative"));
+    }
+    if start < 0 || start > length - count {
+        let end = i64::from(start) + i64::from(count);
+        return outside(format!("Array region {start}..{end} out of bounds for length {length}"));
+    }
+    Ok((
+        (array.raw_unchecked().address() + ELEMENTS_OFFSET + start as usize * SIZE).as_ptr(),
+        count as usize * SIZE,
+    ))
+}
+
+pub fn get_region<const SIZE: usize>(
+    t: &Thread,
+    array: Obj,
+    start: i32,
+    count: i32,
+    buffer: *mut u8,
+) -> JResult<()> {
+    // SAFETY: the region is checked, and C passes room for it.
+    region::<SIZE>(t, array, start, count)
+        .map(|(elements, size)| unsafe { ptr::copy(elements, buffer, size) })
+}
+
+pub fn set_region<const SIZE: usize>(
+    t: &Thread,
+    array: Obj,
+    start: i32,
+    count: i32,
+    buffer: *const u8,
+) -> JResult<()> {
+    // SAFETY: the region is checked, and C passes as many elements.
+    region::<SIZE>(t, array, start, count)
+        .map(|(elements, size)| unsafe { ptr::copy(buffer, elements, size) })
+}
+
+pub fn get_elements<const SIZE: usize>(t: &Thread, array: Obj, is_copy: *mut u8) -> JResult<*mut u8> {
+    let length = length(t, array)?;
+    let copy = allocate(t, length as usize * SIZE)?;
+    report_copy(is_copy, true);
+    get_region::<SIZE>(t, array, 0, length, copy).map(|()| copy)
+}
+
+pub fn release_elements<const SIZE: usize>(t: &Thread, array: Obj, copy: *mut u8, mode: i32) -> JResult<()> {
+    if mode != ABORT {
+        set_region::<SIZE>(t, array, 0, length(t, array)?, copy)?;
+    }
+    if mode != COMMIT {
+        // SAFETY: C passes what `get_elements` gave it.
+        unsafe { libc::free(copy.cast()) };
+    }
+    Ok(())
+}
+
+pub fn get_critical(_: &Thread, array: Obj, is_copy: *mut u8) -> *mut u8 {
+    Env::current().open_critical_section();
+    report_copy(is_copy, false);
+    (array.raw_unchecked().address() + ELEMENTS_OFFSET).as_ptr()
+}
+
+/// The mode says what to do with a copy, and there is none.
+pub fn release_critical(_: &Thread, _array: Ignored) {
+    Env::current().close_critical_section();
+}
+
+pub fn new_direct_buffer(t: &Thread, address: i64, capacity: i64) -> JResult<Obj<'_>> {
+    direct_byte_buffer::NEW.construct(t, &[address.into(), (capacity as i32).into()])
+}
+
+fn as_direct<'t>(t: &Thread, buffer: Option<Obj<'t>>) -> JResult<Option<Obj<'t>>> {
+    let class = direct_buffer::CLASS.get(t)?;
+    Ok(buffer.filter(|buffer| buffer.is_instance_of(class)))
+}
+
+pub fn direct_buffer_address(t: &Thread, buffer: Option<Obj>) -> JResult<i64> {
+    Ok(as_direct(t, buffer)?.map_or(0, |buffer| buffer::ADDRESS.get(t, buffer)))
+}
+
+pub fn direct_buffer_capacity(t: &Thread, buffer: Option<Obj>) -> JResult<i64> {
+    Ok(as_direct(t, buffer)?.map_or(-1, |buffer| buffer::CAPACITY.get(t, buffer).into()))
+}

@@ -1,0 +1,74 @@
+//! Throwing, inspecting and clearing exceptions.
+
+use std::ffi::c_char;
+
+use bromo_classfile::Mutf8;
+use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+
+use super::env::{Env, JObject};
+use super::{OK, Utf, call, status};
+use crate::known::{thread, throwable};
+use crate::text;
+
+pub fn throw(t: &Thread, exception: Obj) -> i32 {
+    let _pending = t.throw(exception);
+    OK
+}
+
+pub fn throw_new(t: &Thread, class: ClassRef, message: Utf) -> i32 {
+    status(new_exception(t, class, message.0).map(|exception| t.throw(exception)))
+}
+
+fn new_exception<'t>(t: &'t Thread, class: ClassRef, message: Option<Mutf8>) -> JResult<Obj<'t>> {
+    let constructor = |descriptor| call::find(t, class, Mutf8::new(b"<init>"), Mutf8::new(descriptor), false);
+    match message {
+        Some(message) => {
+            t.construct(constructor(b"(Ljava/lang/String;)V")?, &[text::from_mutf8(t, message)?.into()])
+        }
+        None => t.construct(constructor(b"()V")?, &[]),
+    }
+}
+
+pub unsafe extern "C" fn occurred(env: &Env) -> JObject {
+    // SAFETY: C calls this on its own thread.
+    unsafe { env.in_vm(|t| t.exception().map_or(std::ptr::null_mut(), Obj::cell)) }
+}
+
+pub unsafe extern "C" fn check(env: &Env) -> u32 {
+    // SAFETY: C calls this on its own thread.
+    unsafe { env.in_vm(Thread::has_exception) }.into()
+}
+
+pub unsafe extern "C" fn clear(env: &Env) {
+    // SAFETY: C calls this on its own thread.
+    unsafe { env.in_vm(|t| t.scope(|t| t.take_exception().map(drop))) };
+}
+
+pub unsafe extern "C" fn describe(env: &Env) {
+    // SAFETY: C calls this on its own thread.
+    unsafe { env.in_vm(|t| t.scope(print_exception)) }
+}
+
+fn print_exception(t: &Thread) {
+    let Some(exception) = t.take_exception() else { return };
+    if exception.class().extends_boot_class("java/lang/ThreadDeath") {
+        return;
+    }
+    let name = t.object().and_then(|object| thread::NAME.get(t, object));
+    eprint!(
+        "Exception {}",
+        name.map(|name| format!("in thread \"{}\" ", text::to_string(t, name))).unwrap_or_default()
+    );
+    if throwable::PRINT_STACK_TRACE.call(t, &[exception.into()]).is_err() {
+        t.take_exception();
+    }
+}
+
+pub unsafe extern "C" fn fatal_error(env: &Env, message: *const c_char) -> ! {
+    // SAFETY: C calls this on its own thread, with a C string.
+    unsafe {
+        println!("FATAL ERROR in native method: {}", Utf::new(message).or_empty());
+        env.in_vm(|t| t.frames().for_each(|frame| println!("\tat {}", frame.method())));
+    }
+    std::process::abort()
+}

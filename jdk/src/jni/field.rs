@@ -1,0 +1,114 @@
+//! Finding, reading and writing fields.
+
+use bromo_classfile::Mutf8;
+use bromo_runtime::object::{Primitive, RawRef};
+use bromo_runtime::{ClassRef, FieldOffset, FieldRef, JResult, Obj, Thread, Value};
+
+use super::Utf;
+use crate::native::{Argument, Output};
+
+/// A `jfieldID`. The mirror of the declaring class never moves, so that it can be a part of it.
+#[derive(Clone, Copy)]
+pub struct FieldId {
+    mirror: RawRef,
+    offset: FieldOffset,
+}
+
+impl<'t> Argument<'t> for FieldId {
+    type C = u64;
+
+    #[inline]
+    unsafe fn from_c(t: &'t Thread, bits: u64) -> JResult<FieldId> {
+        let id = FieldId { mirror: RawRef((bits >> 32) as u32), offset: FieldOffset(bits as u32) };
+        if bits == 0 { Err(t.throw_null_pointer()) } else { Ok(id) }
+    }
+}
+
+impl<'t> Output<'t> for FieldId {
+    type C = u64;
+
+    fn into_value(self, _: &'t Thread) -> JResult<Value<'t>> {
+        Ok(Value::Long(i64::from(self.mirror.0) << 32 | i64::from(self.offset.0)))
+    }
+}
+
+impl FieldId {
+    pub fn of(t: &Thread, field: FieldRef) -> JResult<FieldId> {
+        Ok(FieldId { mirror: field.class().mirror(t)?.raw_unchecked(), offset: field.offset() })
+    }
+
+    fn mirror(self, t: &Thread) -> Obj<'_> {
+        // SAFETY: a mirror neither moves nor dies.
+        unsafe { t.handle_unchecked(self.mirror) }.expect("an id has a mirror")
+    }
+
+    pub fn field(self, t: &Thread, is_static: bool) -> Option<FieldRef> {
+        let class = self.mirror(t).as_class()?;
+        let mut fields = class.fields().map(|field| class.field_at(field.index()));
+        fields.find(|field| field.flags().is_static() == is_static && field.offset() == self.offset)
+    }
+
+    /// The object that holds the field. For a static one, C may name a subclass.
+    #[inline]
+    fn holder<'t, const STATIC: bool>(self, t: &'t Thread, object: Option<Obj<'t>>) -> JResult<Obj<'t>> {
+        if STATIC { Ok(self.mirror(t)) } else { object.ok_or_else(|| t.throw_null_pointer()) }
+    }
+}
+
+/// Field lookup (JVMS 5.4.3.2) that passes over the other kind of field.
+fn find(class: ClassRef, name: Mutf8, descriptor: Mutf8, is_static: bool) -> Option<FieldRef> {
+    let declared =
+        class.declared_field(name, descriptor).filter(|field| field.flags().is_static() == is_static);
+    let mut supertypes = class.interfaces().chain(class.super_class());
+    declared.or_else(|| supertypes.find_map(|class| find(class, name, descriptor, is_static)))
+}
+
+pub fn id<const STATIC: bool>(t: &Thread, class: ClassRef, name: Utf, descriptor: Utf) -> JResult<FieldId> {
+    class.initialize(t)?;
+    let (name, descriptor) = (name.or_empty(), descriptor.or_empty());
+    let field = find(class, name, descriptor, STATIC).ok_or_else(|| {
+        let message = if STATIC { name.to_string() } else { format!("{class}.{name} {descriptor}") };
+        t.throw_named("java/lang/NoSuchFieldError", Some(&message), None)
+    })?;
+    FieldId::of(t, field)
+}
+
+pub fn get<T: Primitive, const STATIC: bool>(t: &Thread, object: Option<Obj>, id: FieldId) -> JResult<T> {
+    Ok(id.holder::<STATIC>(t, object)?.get(id.offset))
+}
+
+pub fn get_object<'t, const STATIC: bool>(
+    t: &'t Thread,
+    object: Option<Obj<'t>>,
+    id: FieldId,
+) -> JResult<Option<Obj<'t>>> {
+    Ok(id.holder::<STATIC>(t, object)?.get_ref(t, id.offset))
+}
+
+pub fn set<T: Primitive, const STATIC: bool>(
+    t: &Thread,
+    object: Option<Obj>,
+    id: FieldId,
+    value: T,
+) -> JResult<()> {
+    id.holder::<STATIC>(t, object).map(|holder| holder.set(id.offset, value))
+}
+
+/// A `boolean` is narrowed as `putfield` does it.
+pub fn set_boolean<const STATIC: bool>(
+    t: &Thread,
+    object: Option<Obj>,
+    id: FieldId,
+    value: i8,
+) -> JResult<()> {
+    set::<i8, STATIC>(t, object, id, value & 1)
+}
+
+pub fn set_object<const STATIC: bool>(
+    t: &Thread,
+    object: Option<Obj>,
+    id: FieldId,
+    value: Option<Obj>,
+) -> JResult<()> {
+    id.holder::<STATIC>(t, object).map(|holder| holder.set_ref(t, id.offset, value))
+}

@@ -1,0 +1,166 @@
+//! The `JavaVM`: the invocation interface, through which threads that C has started take part.
+
+use std::cell::Cell;
+use std::ffi::c_char;
+use std::mem::ManuallyDrop;
+use std::ptr;
+use std::sync::OnceLock;
+
+use bromo_runtime::Runtime;
+use bromo_runtime::thread::Attached;
+
+use super::env::{Env, JObject, Outer, resolve};
+use super::table::Function;
+use super::{ERROR, OK, Utf, VERSION_10};
+use crate::boot;
+use crate::lang::lifecycle;
+use crate::native::{Natives, natives};
+
+pub(crate) static NATIVES: Natives = natives! {
+    raw JNI_GetCreatedJavaVMs => created_vms;
+    raw JVM_IsSupportedJNIVersion => is_supported;
+};
+
+const DETACHED: i32 = -2;
+const WRONG_VERSION: i32 = -3;
+const NO_MEMORY: i32 = -4;
+
+#[repr(C)]
+pub struct Vm {
+    functions: &'static [Function; 8],
+    runtime: &'static Runtime,
+}
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+static FUNCTIONS: [Function; 8] = [
+    Function(ptr::null()),
+    Function(ptr::null()),
+    Function(ptr::null()),
+    Function(destroy as *const ()),
+    Function(attach::<false> as *const ()),
+    Function(detach as *const ()),
+    Function(get_env as *const ()),
+    Function(attach::<true> as *const ()),
+];
+
+thread_local! {
+    /// Set on a thread that C has attached. As [`Env`], it has no destructor.
+    static ATTACHMENT: ManuallyDrop<Cell<Option<(Attached, Outer)>>> = const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+/// Makes `runtime` the VM that C code finds. It is called before any C code is entered.
+pub(crate) fn publish(runtime: &'static Runtime) {
+    VM.get_or_init(|| Vm { functions: &FUNCTIONS, runtime });
+}
+
+pub extern "C" fn version(_: &Env) -> i32 {
+    VERSION_10
+}
+
+extern "C" fn is_supported(version: i32) -> u32 {
+    matches!(version, 0x1_0001 | 0x1_0002 | 0x1_0004 | 0x1_0006 | 0x1_0008 | 0x9_0000 | VERSION_10).into()
+}
+
+pub unsafe extern "C" fn get_java_vm(_: &Env, result: *mut Option<&Vm>) -> i32 {
+    // SAFETY: C passes room for the result.
+    unsafe { result.write(VM.get()) };
+    OK
+}
+
+unsafe extern "C" fn created_vms(buffer: *mut &Vm, room: i32, count: *mut i32) -> i32 {
+    // SAFETY: C passes room for the results that it wants.
+    unsafe {
+        if let Some(vm) = VM.get().filter(|_| room > 0) {
+            buffer.write(vm);
+        }
+        if !count.is_null() {
+            count.write(VM.get().is_some().into());
+        }
+    }
+    OK
+}
+
+unsafe extern "C" fn get_env(_: &Vm, result: *mut Option<&Env>, version: i32) -> i32 {
+    let env = Env::current();
+    let status = match (env.is_attached(), is_supported(version)) {
+        (false, _) => DETACHED,
+        (true, 0) => WRONG_VERSION,
+        (true, _) => OK,
+    };
+    // SAFETY: C passes room for the result.
+    unsafe { result.write((status == OK).then_some(env)) };
+    status
+}
+
+#[repr(C)]
+struct AttachArguments {
+    version: i32,
+    name: *const c_char,
+    group: JObject,
+}
+
+unsafe extern "C" fn attach<const DAEMON: bool>(
+    vm: &Vm,
+    result: *mut &Env,
+    arguments: Option<&AttachArguments>,
+) -> i32 {
+    let env = Env::current();
+    if !env.is_attached() {
+        let Ok(t) = lifecycle::attach(vm.runtime, lifecycle::DEFAULT_STACK, lifecycle::new_control()) else {
+            return NO_MEMORY;
+        };
+        let arguments = arguments.filter(|arguments| is_supported(arguments.version) != 0);
+        let adopted = t.scope(|t| {
+            // SAFETY: each is null, or else a global reference and a C string.
+            let (group, name) = arguments.map_or((None, None), |arguments| unsafe {
+                (resolve(t, arguments.group), Utf::new(arguments.name).0)
+            });
+            lifecycle::adopt(t, group, name.map(|name| name.to_str_lossy()).as_deref(), DAEMON)
+        });
+        if adopted.is_err() {
+            t.take_exception();
+            lifecycle::finish(&t);
+            lifecycle::detach(t);
+            return ERROR;
+        }
+        // SAFETY: the thread is boxed, and is kept until `detach` has left the native state.
+        let outer = unsafe { env.enter_native(&t) };
+        ATTACHMENT.with(|attachment| attachment.set(Some((t, outer))));
+    }
+    // SAFETY: C passes room for the result.
+    unsafe { result.write(env) };
+    OK
+}
+
+/// Takes the current thread back from C, unless Java code has called that.
+fn take_attachment() -> Option<Attached> {
+    let env = Env::current();
+    // SAFETY: the thread is attached. Its own frames do not change while it is in C.
+    if !env.is_attached() || unsafe { env.thread() }.frames().next().is_some() {
+        return None;
+    }
+    let (t, outer) = ATTACHMENT.with(|attachment| attachment.take())?;
+    // SAFETY: with no Java frame, there is no newer entry to the native state.
+    unsafe { env.leave_native(outer) };
+    Some(t)
+}
+
+extern "C" fn detach(_: &Vm) -> i32 {
+    if let Some(t) = take_attachment() {
+        lifecycle::finish(&t);
+        lifecycle::detach(t);
+    }
+    if Env::current().is_attached() { ERROR } else { OK }
+}
+
+extern "C" fn destroy(vm: &Vm) -> i32 {
+    // SAFETY: there is room for the result.
+    let status = unsafe { attach::<false>(vm, &mut Env::current(), None) };
+    let Some(t) = take_attachment() else { return status.min(ERROR) };
+    t.take_exception();
+    boot::stop(&t);
+    lifecycle::finish(&t);
+    lifecycle::detach(t);
+    OK
+}

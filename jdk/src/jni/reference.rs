@@ -1,0 +1,90 @@
+//! Local, global and weak references, and what can be asked of any object.
+
+use std::ptr;
+
+use bromo_runtime::{ClassRef, Global, Obj, Thread, WeakGlobal};
+
+use super::env::{Env, JObject, load, new_local};
+use super::{ERROR, OK, status};
+
+/// The most local references that C may ask room for at once, as on HotSpot.
+const MAX_CAPACITY: i32 = 1 << 16;
+
+pub extern "C" fn ensure_local_capacity(_: &Env, capacity: i32) -> i32 {
+    if (0..=MAX_CAPACITY).contains(&capacity) { OK } else { ERROR }
+}
+
+pub unsafe extern "C" fn push_local_frame(env: &Env, capacity: i32) -> i32 {
+    let status = ensure_local_capacity(env, capacity);
+    if status == OK {
+        // SAFETY: C calls this on its own thread.
+        env.push_frame(unsafe { env.thread() }.handle_mark());
+    }
+    status
+}
+
+pub unsafe extern "C" fn pop_local_frame(env: &Env, result: JObject) -> JObject {
+    // SAFETY: C gives up the frame's references, and nothing collects before the result has a new one.
+    unsafe {
+        env.in_vm(|t| {
+            let result = load(result);
+            if let Some(start) = env.pop_frame() {
+                t.release_handles(start);
+            }
+            new_local(t, result)
+        })
+    }
+}
+
+pub unsafe extern "C" fn delete_local(env: &Env, object: JObject) {
+    // SAFETY: C gives up the reference.
+    unsafe { env.in_vm(|t| t.release_handle(object, env.frame())) }
+}
+
+pub fn new_local_ref<'t>(_: &'t Thread, object: Option<Obj<'t>>) -> Option<Obj<'t>> {
+    object
+}
+
+pub fn new_global(t: &Thread, object: Option<Obj>) -> JObject {
+    object.map_or(ptr::null_mut(), |object| Global::new(t, object).into_cell())
+}
+
+pub fn delete_global(t: &Thread, object: JObject) {
+    // SAFETY: C gives up the reference.
+    drop(unsafe { Global::from_cell(t, object) });
+}
+
+pub fn new_weak(t: &Thread, object: Option<Obj>) -> JObject {
+    object.map_or(ptr::null_mut(), |object| WeakGlobal::new(t, object).into_cell())
+}
+
+pub fn delete_weak(t: &Thread, object: JObject) {
+    // SAFETY: C gives up the reference.
+    drop(unsafe { WeakGlobal::from_cell(t, object) });
+}
+
+/// A `jobjectRefType`.
+pub fn kind(t: &Thread, object: JObject) -> i32 {
+    let kinds = [t.owns_handle(object), Global::owns(t, object), WeakGlobal::owns(t, object)];
+    kinds.iter().position(|&is| is).map_or(0, |index| index as i32 + 1)
+}
+
+pub fn is_same(_: &Thread, first: Option<Obj>, second: Option<Obj>) -> bool {
+    first == second
+}
+
+pub fn class_of(_: &Thread, object: Obj) -> ClassRef {
+    object.class()
+}
+
+pub fn is_instance_of(_: &Thread, object: Option<Obj>, class: ClassRef) -> bool {
+    object.is_none_or(|object| object.is_instance_of(class))
+}
+
+pub fn monitor_enter(t: &Thread, object: Option<Obj>) -> i32 {
+    status(object.map(|object| t.monitor_enter(object)).ok_or_else(|| t.throw_null_pointer()))
+}
+
+pub fn monitor_exit(t: &Thread, object: Option<Obj>) -> i32 {
+    status(object.map_or_else(|| Err(t.throw_null_pointer()), |object| t.monitor_exit(object)))
+}

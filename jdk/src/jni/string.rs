@@ -1,0 +1,72 @@
+//! Strings. C always gets a copy.
+
+use std::ffi::c_char;
+use std::{ptr, slice};
+
+use bromo_classfile::Mutf8Buf;
+use bromo_runtime::{Exception, JResult, Obj, Thread};
+
+use super::{Utf, allocate, report_copy};
+use crate::text;
+
+pub fn new(t: &Thread, units: *const u16, length: i32) -> JResult<Obj<'_>> {
+    match usize::try_from(length) {
+        Ok(0) => text::new_string(t, ""),
+        // SAFETY: C passes that many.
+        Ok(length) => text::from_utf16(t, unsafe { slice::from_raw_parts(units, length) }),
+        Err(_) => Err(t.throw_new(Exception::NegativeArraySize, length.to_string())),
+    }
+}
+
+pub fn new_utf<'t>(t: &'t Thread, bytes: Utf) -> JResult<Option<Obj<'t>>> {
+    bytes.0.map(|bytes| text::from_mutf8(t, bytes)).transpose()
+}
+
+pub fn length(t: &Thread, string: Obj) -> i32 {
+    text::length(t, string) as i32
+}
+
+pub fn utf_length(t: &Thread, string: Obj) -> i32 {
+    text::to_mutf8(t, string).as_bytes().len().try_into().unwrap_or(i32::MAX)
+}
+
+fn copy<T: Default>(t: &Thread, elements: &[T], is_copy: *mut u8) -> JResult<*mut T> {
+    let copy = allocate(t, elements.len())?;
+    // SAFETY: the block is new and large enough.
+    unsafe { ptr::copy_nonoverlapping(elements.as_ptr(), copy, elements.len()) };
+    report_copy(is_copy, true);
+    Ok(copy)
+}
+
+pub fn chars(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u16> {
+    copy(t, &text::to_utf16(t, string), is_copy)
+}
+
+pub fn utf_chars(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u8> {
+    copy(t, text::to_mutf8(t, string).as_bytes(), is_copy)
+}
+
+fn units(t: &Thread, string: Obj, start: i32, count: i32) -> JResult<Vec<u16>> {
+    if start < 0 || count < 0 || start > length(t, string) - count {
+        return Err(t.throw_named("java/lang/StringIndexOutOfBoundsException", None, None));
+    }
+    Ok(text::to_utf16(t, string).drain(start as usize..).take(count as usize).collect())
+}
+
+pub fn region(t: &Thread, string: Obj, start: i32, count: i32, buffer: *mut u16) -> JResult<()> {
+    let units = units(t, string, start, count)?;
+    // SAFETY: C passes room for that many.
+    unsafe { ptr::copy_nonoverlapping(units.as_ptr().cast::<u8>(), buffer.cast(), size_of_val(&*units)) };
+    Ok(())
+}
+
+/// The specification does not promise the terminating zero, but the JDK's own libraries count on it.
+pub fn utf_region(t: &Thread, string: Obj, start: i32, count: i32, buffer: *mut c_char) -> JResult<()> {
+    let mut bytes = Mutf8Buf::from_utf16(units(t, string, start, count)?).into_bytes();
+    bytes.push(0);
+    if !buffer.is_null() {
+        // SAFETY: C passes room for them.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), buffer.cast(), bytes.len()) };
+    }
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! The stand-in for `libjvm.so`, against which the JDK's native libraries are bound.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{FromRawFd, IntoRawFd};
+
+use super::library::Library;
+use super::{ALL, Export, elf};
+
+macro_rules! imports {
+    ($($name:ident)*) => {
+        &[$(Export {
+            name: concat!("JVM_", stringify!($name)),
+            address: || {
+                extern "C" fn stub() {
+                    unimplemented_import(stringify!($name))
+                }
+                stub as *const ()
+            },
+        }),*]
+    };
+}
+
+/// What the JDK's libraries import. They are bound at once, so each needs a symbol even if it has no body.
+static IMPORTS: &[Export] = imports! {
+    ActiveProcessorCount AddModuleExports AddModuleExportsToAll AddModuleExportsToAllUnnamed AddReadsModule
+    AreNestMates ArrayCopy AssertionStatusDirectives BeforeHalt CallStackWalk ConstantPoolGetClassAt
+    ConstantPoolGetClassAtIfLoaded ConstantPoolGetClassRefIndexAt ConstantPoolGetDoubleAt
+    ConstantPoolGetFieldAt ConstantPoolGetFieldAtIfLoaded ConstantPoolGetFloatAt ConstantPoolGetIntAt
+    ConstantPoolGetLongAt ConstantPoolGetMemberRefInfoAt ConstantPoolGetMethodAt
+    ConstantPoolGetMethodAtIfLoaded ConstantPoolGetNameAndTypeRefIndexAt ConstantPoolGetNameAndTypeRefInfoAt
+    ConstantPoolGetSize ConstantPoolGetStringAt ConstantPoolGetTagAt ConstantPoolGetUTF8At CurrentThread
+    CurrentTimeMillis DefineArchivedModules DefineClassWithSource DefineModule DesiredAssertionStatus
+    DumpClassListToFile DumpDynamicArchive DumpThreads FillInStackTrace FindClassFromBootLoader
+    FindClassFromCaller FindClassFromClass FindLibraryEntry FindLoadedClass FindPrimitiveClass FindSignal
+    FreeMemory GC GetAllThreads GetAndClearReferencePendingList GetArrayElement GetArrayLength
+    GetCPClassNameUTF GetCPFieldClassNameUTF GetCPFieldModifiers GetCPFieldSignatureUTF
+    GetCPMethodClassNameUTF GetCPMethodModifiers GetCPMethodNameUTF GetCPMethodSignatureUTF GetCallerClass
+    GetClassAccessFlags GetClassAnnotations GetClassCPEntriesCount GetClassCPTypes GetClassConstantPool
+    GetClassContext GetClassDeclaredConstructors GetClassDeclaredFields GetClassDeclaredMethods
+    GetClassFieldsCount GetClassInterfaces GetClassMethodsCount GetClassModifiers GetClassNameUTF
+    GetClassSignature GetClassSigners GetClassTypeAnnotations GetDeclaredClasses GetDeclaringClass
+    GetEnclosingMethodInfo GetExtendedNPEMessage GetFieldIxModifiers GetFieldTypeAnnotations
+    GetInheritedAccessControlContext GetManagement GetMethodIxArgsSize GetMethodIxByteCode
+    GetMethodIxByteCodeLength GetMethodIxExceptionIndexes GetMethodIxExceptionTableEntry
+    GetMethodIxExceptionTableLength GetMethodIxExceptionsCount GetMethodIxLocalsCount GetMethodIxMaxStack
+    GetMethodIxModifiers GetMethodIxNameUTF GetMethodIxSignatureUTF GetMethodParameters
+    GetMethodTypeAnnotations GetNanoTimeAdjustment GetNestHost GetNestMembers GetPermittedSubclasses
+    GetPrimitiveArrayElement GetProperties GetProtectionDomain GetRandomSeedForDumping GetRecordComponents
+    GetSimpleBinaryName GetStackAccessControlContext GetSystemPackage GetSystemPackages
+    GetTemporaryDirectory GetVmArguments Halt HasReferencePendingList HoldsLock IHashCode
+    InitAgentProperties InitClassName InitStackTraceElement InitStackTraceElementArray InitializeFromArchive
+    InternString Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled IsConstructorIx IsDumpingClassList
+    IsHiddenClass IsInterface IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled
+    IsSupportedJNIVersion IsUseContainerSupport IsVMGeneratedMethodIx LatestUserDefinedLoader LoadLibrary
+    LogLambdaFormInvoker LookupDefineClass LookupLambdaProxyClassFromArchive MaxMemory
+    MaxObjectInspectionAge MoreStackWalk NanoTime NativePath NewArray NewInstanceFromConstructor
+    NewMultiArray PhantomReferenceRefersTo RaiseSignal RawMonitorCreate RawMonitorDestroy RawMonitorEnter
+    RawMonitorExit ReferenceClear ReferenceRefersTo RegisterLambdaProxyClassForArchiving RegisterSignal
+    ReleaseUTF ResumeThread SetArrayElement SetBootLoaderUnnamedModule SetClassSigners SetNativeThreadName
+    SetPrimitiveArrayElement SetThreadPriority Sleep StartThread StopThread SupportsCX8 SuspendThread
+    TotalMemory UnloadLibrary WaitForReferencePendingList Yield
+};
+
+/// The signature is not known here, so there is no `JNIEnv` to throw on.
+#[cold]
+fn unimplemented_import(name: &str) -> ! {
+    eprintln!("Error: native code called JVM_{name}, which Bromo does not implement");
+    std::process::abort()
+}
+
+/// Loads a library named `libjvm.so` that holds the VM's functions, so that HotSpot's is never looked for.
+pub(super) fn install() -> io::Result<()> {
+    let exports = IMPORTS.iter().chain(ALL.tables().into_iter().flat_map(|table| table.own_exports()));
+    let mut symbols = BTreeMap::new();
+    for export in exports {
+        symbols.insert(export.name, (export.address)() as u64);
+    }
+    // SAFETY: the name is a C string, and a new descriptor has no other owner.
+    let mut file = match unsafe { libc::memfd_create(c"libjvm.so".as_ptr(), libc::MFD_CLOEXEC) } {
+        -1 => return Err(io::Error::last_os_error()),
+        // SAFETY: as above.
+        descriptor => unsafe { File::from_raw_fd(descriptor) },
+    };
+    file.write_all(&elf::library("libjvm.so", "SUNWprivate_1.1", &symbols))?;
+    // The loader knows a library by its path, so this descriptor must never come to mean another file.
+    let path = CString::new(format!("/proc/self/fd/{}", file.into_raw_fd()))?;
+    Library::open(&path, libc::RTLD_NOW | libc::RTLD_GLOBAL).map(drop).map_err(io::Error::other)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_loader_finds_our_functions_by_name_and_version() {
+        install().unwrap();
+        let library = Library::open(c"libjvm.so", libc::RTLD_NOW | libc::RTLD_NOLOAD).unwrap();
+        let ours = ALL.tables().into_iter().flat_map(|table| table.own_exports());
+        for name in IMPORTS.iter().chain(ours).map(|export| CString::new(export.name).unwrap()) {
+            // SAFETY: both names are C strings.
+            let versioned =
+                unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"SUNWprivate_1.1".as_ptr()) };
+            assert_eq!(library.find(&name), Some(versioned.cast_const().cast()), "{name:?}");
+        }
+        assert_eq!(library.find(c"JVM_NoSuchFunction"), None);
+    }
+}

@@ -1,0 +1,75 @@
+//! Native libraries: `libjava`, and those that Java code loads.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::ptr::{self, NonNull};
+use std::sync::OnceLock;
+
+use super::{Natives, libjvm, natives};
+use crate::jni::env::Env;
+
+pub(super) static NATIVES: Natives = natives! {
+    raw JVM_LoadLibrary => load_library;
+    raw JVM_UnloadLibrary => unload_library;
+    raw JVM_FindLibraryEntry => libc::dlsym;
+};
+
+pub(super) const UNSATISFIED_LINK: &str = "java/lang/UnsatisfiedLinkError";
+
+pub(super) static LIBJAVA: OnceLock<Library> = OnceLock::new();
+
+pub(super) struct Library(NonNull<c_void>);
+
+// SAFETY: the dynamic loader is thread-safe.
+unsafe impl Send for Library {}
+// SAFETY: as above.
+unsafe impl Sync for Library {}
+
+impl Library {
+    pub fn open(path: &CStr, flags: c_int) -> Result<Library, String> {
+        // SAFETY: the path is a C string, and so is the error after a failure.
+        unsafe {
+            let handle = NonNull::new(libc::dlopen(path.as_ptr(), flags));
+            handle.map(Library).ok_or_else(|| CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned())
+        }
+    }
+
+    pub fn find(&self, symbol: &CStr) -> Option<*const ()> {
+        // SAFETY: the library is open.
+        let address = unsafe { libc::dlsym(self.0.as_ptr(), symbol.as_ptr()) };
+        (!address.is_null()).then_some(address.cast_const().cast())
+    }
+}
+
+/// Installs the stand-in for `libjvm.so` and loads the JDK's `libjava.so`. Call it before any Java code runs.
+pub(crate) fn load_libjava(java_home: &Path) -> io::Result<()> {
+    libjvm::install()?;
+    let path = CString::new(java_home.join("lib/libjava.so").into_os_string().into_vec())?;
+    let library = Library::open(&path, libc::RTLD_LAZY).map_err(io::Error::other)?;
+    LIBJAVA.set(library).map_err(|_| io::Error::other("a process can hold only one VM"))
+}
+
+unsafe extern "C" fn load_library(path: *const c_char, throws: u8) -> *mut c_void {
+    // SAFETY: `libjava` passes a C string.
+    let path = unsafe { CStr::from_ptr(path) };
+    match Library::open(path, libc::RTLD_LAZY) {
+        Ok(library) => library.0.as_ptr(),
+        Err(reason) => {
+            if throws != 0 {
+                let message = format!("{}: {reason}", path.to_string_lossy());
+                // SAFETY: `libjava` calls this from a native method.
+                let _pending = unsafe {
+                    Env::current().in_vm(|t| t.throw_named(UNSATISFIED_LINK, Some(&message), None))
+                };
+            }
+            ptr::null_mut()
+        }
+    }
+}
+
+unsafe extern "C" fn unload_library(handle: *mut c_void) {
+    // SAFETY: the handle came from `load_library`.
+    unsafe { libc::dlclose(handle) };
+}
