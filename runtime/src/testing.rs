@@ -1,1 +1,194 @@
-//! A stand-in class library.
+//! A stand-in class library, so that the engines can be tested on classes built in memory, with no JDK.
+//!
+//! A class that was not given and is named `java/...` is made up with no members. Those whose names end
+//! in `Exception` or `Error` extend `Throwable`, which keeps its message as an array of bytes. Two natives
+//! exist, in any class: `gc()V` collects fully, and `tiers()J` gives one bit for each caller's frame,
+//! set if that is compiled, with the nearest lowest.
+
+use std::collections::HashMap;
+
+use bromo_classfile::{
+    ClassBuilder, ClassFlags, ConstantIndex, DynamicIndex, FieldFlags, MemberIndex, MemberRef, Mutf8, Outline,
+};
+use bromo_linker::{Definition, Linker, Primitive};
+
+use crate::heap::Goal;
+use crate::memory::MB;
+use crate::meta::OnDuplicate;
+use crate::object::WeakFields;
+use crate::thread::{Attached, Control};
+use crate::{
+    CallForm, ClassRef, Config, Exception, Executor, FieldOffset, HandleLayout, JResult, Library, LinkedCall,
+    LoaderRef, MethodRef, MethodTraits, Native, Obj, Runtime, Thread, Value,
+};
+
+const THROWABLE: &str = "java/lang/Throwable";
+const MESSAGE: FieldOffset = FieldOffset(8);
+const STACK_SIZE: usize = MB / 4;
+
+struct StandIn(HashMap<Vec<u8>, Vec<u8>>);
+
+/// A runtime with a small heap whose boot loader has these class files.
+pub fn runtime(
+    executor: &'static dyn Executor,
+    classes: impl IntoIterator<Item = Vec<u8>>,
+) -> &'static Runtime {
+    let named = classes.into_iter().map(|bytes| {
+        let outline = Outline::parse(&bytes).expect("a test's class is well formed");
+        let name =
+            outline.pool(&bytes).class_name(outline.this_class).expect("it has a name").as_bytes().to_vec();
+        (name, bytes)
+    });
+    let library = Box::leak(Box::new(StandIn(named.collect())));
+    let config = Config { class_space: MB, ..Config::with_heap(4 * MB) };
+    Runtime::new(&config, Linker::new(), library, executor).expect("there is room for a small heap")
+}
+
+pub fn attach(runtime: &'static Runtime) -> Attached {
+    Thread::attach(runtime, STACK_SIZE, Control::new()).expect("there is room for a small stack")
+}
+
+/// The method of that name, whatever its descriptor, with its class initialised.
+pub fn method(t: &Thread, class: &str, name: &str) -> MethodRef {
+    let class = t.boot_class(class).expect("the class was given");
+    class.initialize(t).expect("the class can be initialised");
+    class.method_at(class.methods().find(|method| method.name() == name).expect("the method exists").index())
+}
+
+/// Calls a static method. An exception is given as `SimpleName: message`.
+pub fn call<'t>(t: &'t Thread, class: &str, name: &str, args: &[Value]) -> Result<Value<'t>, String> {
+    t.call(method(t, class, name), args).map_err(|_| {
+        let exception = t.take_exception().expect("a failure leaves an exception");
+        let name = exception.class().java_name().replace("java.lang.", "");
+        match exception.get_ref(t, MESSAGE) {
+            Some(message) => format!("{name}: {}", String::from_utf8_lossy(&message.to_vec())),
+            None => name,
+        }
+    })
+}
+
+fn made_up(name: &str) -> Vec<u8> {
+    let mut class = ClassBuilder::new(52, name);
+    match name {
+        "java/lang/Object" => {
+            class.class_file().super_class = None;
+            class.method(bromo_classfile::MethodFlags::PUBLIC, "<init>", "()V", |code| {
+                code.op(bromo_classfile::Opcode::RETURN);
+            })
+        }
+        "java/lang/Cloneable" | "java/io/Serializable" => {
+            class.flags(ClassFlags::PUBLIC | ClassFlags::INTERFACE | ClassFlags::ABSTRACT)
+        }
+        THROWABLE => class.field(FieldFlags::PUBLIC, "message", "[B").default_constructor(),
+        _ if name.ends_with("Exception") || name.ends_with("Error") => {
+            class.extends(THROWABLE).default_constructor()
+        }
+        _ => &mut class,
+    }
+    .build()
+    .expect("a made-up class is well formed")
+}
+
+fn missing<T>(t: &Thread, what: &str) -> JResult<T> {
+    Err(t.throw_new(Exception::Internal, format!("the stand-in library has no {what}")))
+}
+
+impl Library for StandIn {
+    fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>> {
+        let given = self.0.get(name.as_bytes()).cloned();
+        let Some(bytes) =
+            given.or_else(|| name.as_bytes().starts_with(b"java/").then(|| made_up(&name.to_str_lossy())))
+        else {
+            return Ok(None);
+        };
+        let mut definition = Definition::new(loader.id(), bytes);
+        definition.trusted = true;
+        t.define_class(definition, OnDuplicate::UseEarlier, |_| Ok(())).map(Some)
+    }
+
+    fn weak_fields(&self, _: &bromo_linker::Class) -> Option<WeakFields> {
+        None
+    }
+
+    fn method_traits(&self, _: bromo_linker::Method) -> MethodTraits {
+        MethodTraits::default()
+    }
+
+    fn init_mirror(&self, _: &Thread, _: ClassRef, _: Obj) -> JResult<()> {
+        Ok(())
+    }
+
+    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
+        t.new_array_from(t.runtime().primitive(Primitive::Byte).array_class(t)?, text.as_bytes())
+    }
+
+    fn new_exception<'t>(
+        &self,
+        t: &'t Thread,
+        class: &str,
+        message: Option<&str>,
+        _: Option<Obj>,
+    ) -> JResult<Obj<'t>> {
+        let exception = t.new_object(t.boot_class(class)?)?;
+        let message = message.map(|message| self.intern(t, Mutf8::new(message.as_bytes()))).transpose()?;
+        exception.set_ref(t, MESSAGE, message);
+        Ok(exception)
+    }
+
+    fn spare_error<'t>(&self, _: &'t Thread, kind: Exception) -> Obj<'t> {
+        panic!("the stand-in library has no spare {kind:?} error")
+    }
+
+    fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
+        t.clone_object(error)
+    }
+
+    fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>> {
+        Ok(t.local(exception))
+    }
+
+    fn bind_native(&self, t: &Thread, method: MethodRef) -> JResult<Native> {
+        match method.name().as_bytes() {
+            b"gc" => Ok(Box::new(|t, _| Ok(t.collect(Goal::Full).into()))),
+            b"tiers" => Ok(Box::new(|t, _| {
+                let frames = t.frames().skip(1).take(63).enumerate();
+                Ok(frames.map(|(depth, frame)| i64::from(frame.is_compiled()) << depth).sum::<i64>().into())
+            })),
+            _ => missing(t, &method.to_string()),
+        }
+    }
+
+    fn call_form(&self, _: &MemberRef) -> CallForm {
+        CallForm::Plain
+    }
+
+    fn handle_layout(&self) -> HandleLayout {
+        unreachable!("every call is plain")
+    }
+
+    fn link_adapted<'t>(
+        &self,
+        t: &'t Thread,
+        _: ClassRef,
+        _: MemberIndex,
+        _: MethodRef,
+    ) -> JResult<LinkedCall<'t>> {
+        missing(t, "method handles")
+    }
+
+    fn link_call_site<'t>(&self, t: &'t Thread, _: ClassRef, _: DynamicIndex) -> JResult<LinkedCall<'t>> {
+        missing(t, "call sites")
+    }
+
+    fn resolve_constant<'t>(&self, t: &'t Thread, _: ClassRef, _: ConstantIndex) -> JResult<Value<'t>> {
+        missing(t, "dynamic constants")
+    }
+
+    fn register_finalizer(&self, t: &Thread, _: Obj) -> JResult<()> {
+        missing(t, "finalisation")
+    }
+
+    fn references_are_pending(&self) {}
+
+    fn blocked_on_monitor(&self, _: &Thread, _: Option<Obj>) {}
+}

@@ -12,8 +12,6 @@ use crate::stack::Slot;
 #[repr(u8)]
 #[rustfmt::skip]
 pub enum Op {
-    /// Decodes the method that is being called. It is in no method's code.
-    Decode,
     /// Begins a method: checks the stack down to `a`, polls and counts. `bc` is the `Code`.
     Enter,
     /// Begins a loop: polls and counts.

@@ -19,9 +19,6 @@ use crate::stack::Slot;
 use crate::{CallForm, MethodRef};
 use references::ReferenceMap;
 
-/// The start of every method that is not decoded yet.
-pub(crate) static DECODE: Insn = Insn::new(Op::Decode, 0, Slot(0), Operands(0));
-
 /// The heat of a call, where one turn of a loop has a heat of one.
 pub const CALL_HEAT: i32 = 4;
 
@@ -92,6 +89,8 @@ pub struct Origin {
     pub bci: u16,
     /// How many slots are in use before it, locals included.
     pub slots: u32,
+    /// How many of those outlast it. The rest are its operands.
+    pub keeps: u32,
     pub writes: Writes,
     /// Whether it can be reached other than from the one before.
     pub is_label: bool,

@@ -37,9 +37,7 @@ impl SlotSet {
     /// From the state before an instruction to the state after it.
     fn pass(&mut self, code: &Code, index: InsnIndex) {
         let (insn, writes) = (code.insn(index), code.origin(index).writes);
-        if insn.op().is_call() {
-            self.truncate(insn.a().number(code.arguments()));
-        }
+        self.truncate(code.origin(index).keeps);
         if writes != Writes::Nothing {
             let number = insn.a().number(code.arguments());
             self.set(number, writes == Writes::Reference);

@@ -31,7 +31,7 @@ pub enum Dispatch {
 pub struct Method {
     /// What compiled code calls: compiled code, or a stub that leads to the interpreter.
     pub entry: AtomicUsize,
-    /// Where the interpreter begins: the first instruction, or one that decodes the body.
+    /// Where the interpreter begins: the first instruction, once the body is decoded.
     start: Link<Insn>,
     code: Link<Code>,
     native: Link<Native>,
@@ -59,7 +59,7 @@ impl Method {
         };
         // Decoding refuses a body whose descriptor is malformed.
         let descriptor = MethodDescriptor::parse(linked.descriptor()).ok();
-        let method = Method {
+        Method {
             entry: AtomicUsize::new(transfer::interpreter_entry().0),
             start: Link::default(),
             code: Link::default(),
@@ -74,9 +74,7 @@ impl Method {
             result: descriptor.and_then(|descriptor| descriptor.return_type()).map(FieldType::kind),
             traits: class.runtime.library().method_traits(linked),
             form: CallForm::Plain,
-        };
-        method.start.set(Some(&code::DECODE));
-        method
+        }
     }
 
     /// This signature polymorphic method at one descriptor, as the target of a method handle.
@@ -186,9 +184,10 @@ impl Method {
         self.entry.load(Ordering::Relaxed) != transfer::interpreter_entry().0
     }
 
+    /// The first instruction. A body that cannot be decoded is replaced by one that throws the error.
     #[inline(always)]
-    pub fn start(&self) -> *const Insn {
-        self.start.get().map_or(std::ptr::null(), std::ptr::from_ref)
+    pub fn start(&'static self) -> *const Insn {
+        self.start.get().unwrap_or_else(|| self.decode_or_fail().first())
     }
 
     /// The body, if it has been decoded.
@@ -209,8 +208,9 @@ impl Method {
         Ok(code)
     }
 
-    /// A body that stands in for one that cannot be decoded, and throws that error.
-    pub fn decode_or_fail(&'static self) -> &'static Code {
+    #[cold]
+    #[inline(never)]
+    fn decode_or_fail(&'static self) -> &'static Code {
         self.decode().unwrap_or_else(|_| {
             let code = self.class.loader().arenas.code(code::failing(self));
             code.seal();

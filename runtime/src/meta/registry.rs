@@ -118,6 +118,7 @@ impl Runtime {
         let mut plan = ShapePlan::plain(Layout::Instance);
         plan.parent = parent.map(Class::shape);
         plan.component = component.map(Class::shape);
+        plan.is_interface = linked.is_interface();
         plan.interfaces = &interfaces;
         plan.vtable_length = if linked.is_interface() { 0 } else { linked.vtable().entries().len() };
 
@@ -130,7 +131,6 @@ impl Runtime {
                 plan.byte_mask = if component.primitive() == Some(Primitive::Boolean) { 1 } else { 0xff };
             }
             ClassKind::Instance if !linked.is_interface() => {
-                plan.in_display = true;
                 plan.instance_size = linked.instance_layout().size() as usize;
                 plan.weak =
                     self.library().weak_fields(&linked).or(plan.parent.and_then(|parent| parent.weak));

@@ -13,6 +13,6 @@ pub use global::{Global, WeakGlobal};
 pub use handle::{FieldOffset, Obj};
 pub use raw::{Primitive, RawRef};
 pub use shape::{
-    DISPLAY_DEPTH, ItableRow, Layout, Shape, ShapePlan, ShapeSpace, Strength, TableEntry, VTABLE_OFFSET,
-    WeakFields,
+    DEPTH_OF_INTERFACE, DISPLAY_DEPTH, ItableRow, Layout, Shape, ShapePlan, ShapeSpace, Strength, TableEntry,
+    VTABLE_OFFSET, WeakFields,
 };

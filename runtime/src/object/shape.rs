@@ -12,6 +12,9 @@ use crate::meta::{Class, ClassRef, Method, MethodRef};
 
 /// Superclasses down to this depth are found with one comparison.
 pub const DISPLAY_DEPTH: usize = 8;
+/// Stands for the depth of a class that is in no display: a deep class, an array class or a primitive type.
+pub const DEPTH_UNLISTED: u8 = 0xfe;
+pub const DEPTH_OF_INTERFACE: u8 = 0xff;
 
 /// Where an object keeps its references.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -74,15 +77,14 @@ pub struct Shape {
     pub element_shift: u8,
     /// The bits that `bastore` keeps, which serves arrays of `boolean` too.
     pub byte_mask: u8,
-    /// This class's place in the display of its subclasses; `None` if it has to be searched for.
-    pub depth: Option<u8>,
+    /// This class's place in the display of its subclasses, if it has one.
+    pub depth: u8,
     pub instance_size: u32,
     /// The offsets of the reference fields, but for a referent.
     pub references: &'static [u32],
     /// The superclasses from `Object` down, and then zeroes.
     pub display: [u32; DISPLAY_DEPTH],
-    /// The last supertype that was found by searching.
-    pub last_supertype: AtomicU32,
+    pub parent: Option<&'static Shape>,
     /// An array's component type, or zero.
     pub component: u32,
     /// The address of the [`ItableRow`]s.
@@ -168,47 +170,37 @@ impl Shape {
     /// The rules of `checkcast` (JVMS 6.5).
     #[inline(always)]
     pub fn is_subtype_of(&self, target: &Shape) -> bool {
-        match target.depth {
-            Some(depth) => self.display[depth as usize % DISPLAY_DEPTH] == target.word(),
-            None => {
-                self.word() == target.word()
-                    || self.last_supertype.load(Ordering::Relaxed) == target.word()
-                    || self.search_supertypes(target)
-            }
+        match self.display.get(usize::from(target.depth)) {
+            Some(&word) => word == target.word(),
+            None => self.word() == target.word() || self.search_supertypes(target),
         }
     }
 
     #[inline(never)]
     fn search_supertypes(&self, target: &Shape) -> bool {
-        if target.class().is_interface() {
+        if target.depth == DEPTH_OF_INTERFACE {
             return self.itable_of(target).is_some();
         }
-        let found = match (self.component(), target.component()) {
-            (Some(ours), Some(theirs)) => {
-                self.layout == Layout::References
-                    && target.layout == Layout::References
-                    && ours.is_subtype_of(theirs)
-            }
-            _ => self.class().superclasses().any(|class| class.shape().word() == target.word()),
-        };
-        if found {
-            self.last_supertype.store(target.word(), Ordering::Relaxed);
+        match (self.component(), target.component()) {
+            (Some(ours), Some(theirs)) => self.layout == Layout::References && ours.is_subtype_of(theirs),
+            (_, Some(_)) => false,
+            (_, None) => std::iter::successors(self.parent, |shape| shape.parent)
+                .any(|shape| shape.word() == target.word()),
         }
-        found
     }
 }
 
 /// What a new [`Shape`] is made from.
 pub struct ShapePlan<'a> {
     pub layout: Layout,
+    /// Zero for an interface, an array class and a primitive type.
     pub instance_size: usize,
     pub element_shift: u8,
     pub byte_mask: u8,
     pub references: &'a [u32],
     pub weak: Option<WeakFields>,
     pub parent: Option<&'static Shape>,
-    /// Whether the subtypes are exactly the subclasses, which is not so for interfaces and arrays.
-    pub in_display: bool,
+    pub is_interface: bool,
     pub component: Option<&'static Shape>,
     pub vtable_length: usize,
     /// Every interface, with the number of its itable entries.
@@ -225,7 +217,7 @@ impl ShapePlan<'_> {
             references: &[],
             weak: None,
             parent: None,
-            in_display: false,
+            is_interface: false,
             component: None,
             vtable_length: 0,
             interfaces: &[],
@@ -272,7 +264,7 @@ impl ShapeSpace {
         };
         references.copy_from_slice(plan.references);
         let mut display = plan.parent.map_or([0; DISPLAY_DEPTH], |parent| parent.display);
-        let depth = display.iter().position(|&word| word == 0).filter(|_| plan.in_display);
+        let depth = display.iter().position(|&word| word == 0).filter(|_| plan.instance_size != 0);
         if let Some(depth) = depth {
             display[depth] = at.0 as u32;
         }
@@ -280,11 +272,14 @@ impl ShapeSpace {
             layout: plan.layout,
             element_shift: plan.element_shift,
             byte_mask: plan.byte_mask,
-            depth: depth.map(|depth| depth as u8),
+            depth: depth
+                .map_or(if plan.is_interface { DEPTH_OF_INTERFACE } else { DEPTH_UNLISTED }, |depth| {
+                    depth as u8
+                }),
             instance_size: plan.instance_size.next_multiple_of(OBJECT_ALIGNMENT) as u32,
             references,
             display,
-            last_supertype: AtomicU32::new(0),
+            parent: plan.parent,
             component: plan.component.map_or(0, Shape::word),
             itable: (at + rows_offset).0 as u32,
             mirror: AtomicU32::new(0),

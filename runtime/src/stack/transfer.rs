@@ -3,7 +3,7 @@
 //! Both directions are jumps. So each `ret` of compiled code still pairs with a `call`, and the
 //! processor predicts it, whatever tier the other frame is in.
 //!
-//! Compiled code keeps the thread in `r15` and may change every other register. A call passes the
+//! Compiled code keeps the thread in `r15` and zero in `r14`, and may change every other register. A call passes the
 //! callee's [`Method`] in `rbx`, and its result comes back in `rax`.
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
@@ -129,7 +129,7 @@ unsafe fn enter(thread: &Thread, target: Address, sp: Address, word: u64) -> Exi
             inout("rsi") sp.0 => frame,
             inout("rax") word => result,
             out("edx") reason,
-            out("r12") _, out("r13") _, out("r14") _,
+            out("r12") _, out("r13") _, inout("r14") 0usize => _,
             clobber_abi("C"),
         );
         Exit {

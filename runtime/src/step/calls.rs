@@ -110,6 +110,14 @@ impl Step<'_> {
                 if interface.is_interface() {
                     t.linking(|_, _| Ok(bromo_linker::check_receiver(receiver, interface)?))?;
                 }
+                if origin.symbol == Symbol::Invoke(InvokeKind::Virtual) {
+                    // Unlike an itable, `invokevirtual` admits a method that is not public.
+                    let selected =
+                        t.linking(|_, _| Ok(bromo_linker::select_virtual(receiver, site.method.linked())?))?;
+                    if !selected.flags().is_public() {
+                        return Ok(t.runtime().method_of(selected));
+                    }
+                }
                 if site.selects { receiver.select(t, site.method) } else { Ok(site.method) }
             }
             Op::CallToVirtual => {

@@ -97,6 +97,10 @@ impl<'t> Step<'t> {
                 Const => bc.0,
                 ConstRef => raw::load::<u32>(Address(bc.0 as usize)).into(),
                 IDiv | IRem | LDiv | LRem => return Err(t.throw_new(Exception::Arithmetic, "/ by zero")),
+                F2I => (frame.get::<f32>(bc.b_slot()) as i32 as u32).into(),
+                F2L => frame.get::<f32>(bc.b_slot()) as i64 as u64,
+                D2I => (frame.get::<f64>(bc.b_slot()) as i32 as u32).into(),
+                D2L => frame.get::<f64>(bc.b_slot()) as i64 as u64,
                 FRem => (frame.get::<f32>(bc.b_slot()) % frame.get::<f32>(bc.c_slot())).to_bits().into(),
                 DRem => (frame.get::<f64>(bc.b_slot()) % frame.get::<f64>(bc.c_slot())).to_bits(),
 

@@ -147,6 +147,7 @@ impl Emitter {
         self.origins.push(Origin {
             bci: self.bci,
             slots: self.locals + self.height.max(self.stack.len()) as u32,
+            keeps: self.locals + self.stack.len() as u32,
             writes,
             is_label: std::mem::take(&mut self.label_is_due),
             symbol: Symbol::None,
@@ -264,7 +265,10 @@ impl Emitter {
     /// Puts an operand in its own slot.
     fn settle(&mut self, depth: usize) {
         let home = self.home(depth);
+        let before = self.origins.len();
         self.copy(home, self.stack[depth]);
+        // Operands that were popped already are still needed.
+        self.origins[before..].iter_mut().for_each(|origin| origin.keeps = origin.slots);
         self.stack[depth].source = Source::Slot(home);
     }
 
@@ -321,8 +325,9 @@ impl Emitter {
         let depth = self.stack.len().checked_sub(slots.into()).ok_or("Operand stack underflow")?;
         self.settle_all();
         let home = self.home(depth);
-        self.emit(op, x, home, Operands::default(), result.map_or(Writes::Nothing, Type::writes));
+        self.height = self.stack.len();
         self.stack.truncate(depth);
+        self.emit(op, x, home, Operands::default(), result.map_or(Writes::Nothing, Type::writes));
         result.map_or(Ok(()), |ty| self.push(ty, Source::Slot(home)))
     }
 
