@@ -14,6 +14,7 @@ mod library;
 mod misc;
 mod native;
 mod reflect;
+mod stack_walk;
 mod text;
 
 pub use boot::launch::{Entry, Task, launch};

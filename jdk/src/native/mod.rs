@@ -24,4 +24,5 @@ static ALL: Natives = natives! {
     include crate::lang::NATIVES;
     include crate::misc::NATIVES;
     include crate::reflect::NATIVES;
+    include crate::stack_walk::NATIVES;
 };

@@ -5,7 +5,7 @@ use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value};
 
 use super::call::{to_primitive, type_mismatch};
 use crate::boxing;
-use crate::native::{Natives, Output, natives};
+use crate::native::{Natives, natives};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -126,17 +126,6 @@ fn set(t: &Thread, array: Obj, index: i32, value: Option<Obj>) -> JResult<()> {
     Ok(())
 }
 
-/// An element of any primitive type, which C gets as a `jvalue`.
-struct Element(Value<'static>);
-
-impl<'t> Output<'t> for Element {
-    type C = u64;
-
-    fn into_value(self, _: &'t Thread) -> JResult<Value<'t>> {
-        Ok(self.0)
-    }
-}
-
 fn get_primitive(t: &Thread, array: Obj, index: i32, to: Primitive) -> JResult<Value<'static>> {
     let element = primitive_component(t, array)?;
     boxing::widen(load(array, element, checked(t, array, index)?), element, to)
@@ -153,8 +142,8 @@ fn with_letter(letter: u8) -> Primitive {
     Primitive::from_descriptor(letter).expect("the table has descriptors of primitive types")
 }
 
-fn get_as<const TYPE: u8>(t: &Thread, array: Obj, index: i32) -> JResult<Element> {
-    get_primitive(t, array, index, with_letter(TYPE)).map(Element)
+fn get_as<'t, const TYPE: u8>(t: &'t Thread, array: Obj, index: i32) -> JResult<Value<'t>> {
+    get_primitive(t, array, index, with_letter(TYPE))
 }
 
 fn set_from<const TYPE: u8, T: Into<Value<'static>>>(

@@ -1,0 +1,133 @@
+//! `StackWalker`, which takes the current thread's frames in batches.
+
+use std::cell::RefCell;
+
+use bromo_runtime::stack::{Frame, Frames};
+use bromo_runtime::{Exception, JResult, Obj, Thread, Thrown};
+
+use crate::invoke;
+use crate::known::known;
+use crate::lang::backtrace;
+use crate::native::{Ignored, Natives, natives};
+
+// The bits of a walk's mode, as `StackStreamFactory` has them.
+const CLASSES_ONLY: i64 = 0x2;
+const FINDS_CALLER: i64 = 0x4;
+const SHOWS_HIDDEN: i64 = 0x20;
+const SHOWS_SLOTS: i64 = 0x100;
+
+known! {
+    stack_walker = "java/lang/StackWalker" {}
+    walk = "java/lang/StackStreamFactory$AbstractStackWalker" {
+        methods {
+            CONSUME = "doStackWalk" "(JIIII)Ljava/lang/Object;",
+        }
+    }
+    frame_info = "java/lang/StackFrameInfo" {
+        fields {
+            MEMBER: Ref = "memberName",
+            BCI: i32 = "bci",
+        }
+    }
+}
+
+pub(crate) static NATIVES: Natives = natives! {
+    class "java/lang/StackStreamFactory$AbstractStackWalker" {
+        "callStackWalk" "(JIII[Ljava/lang/Object;)Ljava/lang/Object;" => begin as JVM_CallStackWalk;
+        "fetchStackFrames" "(JJII[Ljava/lang/Object;)I" => fetch as JVM_MoreStackWalk;
+    }
+    class "java/lang/StackTraceElement" {
+        static "initStackTraceElement" "(Ljava/lang/StackTraceElement;Ljava/lang/StackFrameInfo;)V" => init_element;
+    }
+    export JVM_InitStackTraceElement => init_element;
+};
+
+/// The frames that a walk has not handed out yet. The library holds its address as the walk's anchor.
+struct Walk<'t>(RefCell<Frames<'t>>);
+
+impl Walk<'_> {
+    /// Fills up to `count` elements of `buffer` from `start`, and returns the index after the last.
+    fn fill(&self, t: &Thread, mode: i64, buffer: Obj, start: i32, count: i32) -> JResult<i32> {
+        let shows_hidden = mode & SHOWS_HIDDEN != 0 && mode & FINDS_CALLER == 0;
+        let mut frames = self.0.borrow_mut();
+        let visible = frames.by_ref().filter(|frame| shows_hidden || !frame.method().traits().hidden);
+        let mut end = start;
+        for frame in visible.take(count as usize) {
+            let method = frame.method();
+            if mode & FINDS_CALLER != 0 && end == start && method.traits().caller_sensitive {
+                let message = format!(
+                    "StackWalker::getCallerClass called from @CallerSensitive '{}' method",
+                    method.linked()
+                );
+                return Err(unsupported(t, &message));
+            }
+            t.scope(|t| store(t, mode, buffer, end as usize, frame))?;
+            end += 1;
+        }
+        Ok(end)
+    }
+}
+
+fn unsupported(t: &Thread, message: &str) -> Thrown {
+    t.throw_named("java/lang/UnsupportedOperationException", Some(message), None)
+}
+
+fn store(t: &Thread, mode: i64, buffer: Obj, index: usize, frame: Frame) -> JResult<()> {
+    if mode & CLASSES_ONLY != 0 {
+        buffer.set_ref_element(t, index, Some(frame.method().class().mirror(t)?));
+        return Ok(());
+    }
+    let info = buffer.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
+    frame_info::BCI.set(t, info, frame.bci().into());
+    invoke::set_method(
+        t,
+        frame_info::MEMBER.get(t, info).ok_or_else(|| t.throw_null_pointer())?,
+        frame.method(),
+    )
+}
+
+fn is_of_the_walker(frame: &Frame) -> bool {
+    let class = frame.method().class();
+    stack_walker::CLASS.is(class) || class.superclasses().any(|class| walk::CLASS.is(class))
+}
+
+fn begin<'t>(
+    t: &'t Thread,
+    this: Obj,
+    mode: i64,
+    skipped: i32,
+    count: i32,
+    start: i32,
+    buffer: Obj,
+) -> JResult<Option<Obj<'t>>> {
+    if mode & SHOWS_SLOTS != 0 {
+        return Err(unsupported(t, "Bromo does not show the locals and operands of frames"));
+    }
+    let mut frames = t.frames();
+    let own = frames.clone().take_while(is_of_the_walker).count();
+    frames.by_ref().take(own + skipped as usize).for_each(drop);
+    let walk = Walk(RefCell::new(frames));
+    let end = walk.fill(t, mode, buffer, start, count)?;
+    let anchor = std::ptr::from_ref(&walk).expose_provenance() as i64;
+    let arguments = [this.into(), anchor.into(), skipped.into(), count.into(), start.into(), end.into()];
+    Ok(walk::CONSUME.call(t, &arguments)?.obj())
+}
+
+fn fetch(
+    t: &Thread,
+    _: Ignored,
+    mode: i64,
+    walk: *const Walk,
+    count: i32,
+    start: i32,
+    buffer: Obj,
+) -> JResult<i32> {
+    // SAFETY: the library passes the anchor back only on the walk's thread, and only until `begin` returns.
+    unsafe { &*walk }.fill(t, mode, buffer, start, count)
+}
+
+fn init_element(t: &Thread, element: Obj, info: Obj) -> JResult<()> {
+    let method = frame_info::MEMBER.get(t, info).and_then(|member| invoke::target_of(t, member));
+    let method = method.ok_or_else(|| t.throw_new(Exception::Internal, "the frame is not filled in"))?;
+    backtrace::fill_element(t, element, method, frame_info::BCI.get(t, info) as u16)
+}
