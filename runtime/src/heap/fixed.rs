@@ -21,6 +21,9 @@ const PREFIX_SIZE: usize = 16;
 const MARK_BEFORE: usize = 4;
 
 impl MirrorPrefix {
+    /// Where it lies, counted from the object.
+    pub const OFFSET: i32 = -(PREFIX_SIZE as i32);
+
     pub(super) fn address(object: RawRef) -> Address {
         object.address() - PREFIX_SIZE
     }

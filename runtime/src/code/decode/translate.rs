@@ -31,7 +31,7 @@ pub fn instruction(
     match instruction {
         I::Nop => Ok(()),
         I::AConstNull => out.push_constant(Reference, 0),
-        I::IConst(value) => out.push_constant(Word, u64::from(value as u32)),
+        I::IConst(value) => out.push_constant(Word, value as u64),
         I::LConst(value) => out.push_constant(Wide, value as u64),
         I::FConst(value) => out.push_constant(Word, value.to_bits().into()),
         I::DConst(value) => out.push_constant(Wide, value.to_bits()),
@@ -286,7 +286,7 @@ pub fn leave(out: &mut Emitter, result: Option<Type>) -> Result<(), Fault> {
 fn constant(out: &mut Emitter, index: ConstantIndex) -> Result<(), Fault> {
     let pool = out.method.class().pool();
     let ty = match pool.get(index).map_err(fault)? {
-        Constant::Integer(value) => return out.push_constant(Word, u64::from(value as u32)),
+        Constant::Integer(value) => return out.push_constant(Word, value as u64),
         Constant::Float(value) => return out.push_constant(Word, value.to_bits().into()),
         Constant::Long(value) => return out.push_constant(Wide, value as u64),
         Constant::Double(value) => return out.push_constant(Wide, value.to_bits()),

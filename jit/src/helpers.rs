@@ -1,0 +1,92 @@
+//! The functions that compiled code calls, on the native stack.
+
+use bromo_runtime::code::{InsnIndex, Op};
+use bromo_runtime::memory::Address;
+use bromo_runtime::object::copy_array_unchecked;
+use bromo_runtime::stack::transfer::Reason;
+use bromo_runtime::stack::{Anchor, FramePointer, Slot};
+use bromo_runtime::{Thread, step};
+
+use crate::Baseline;
+use crate::blob::Blob;
+
+/// In `rax` and `edx`: the result of a step, and zero or the [`Reason`] to leave compiled code.
+#[repr(C)]
+pub struct Outcome {
+    word: u64,
+    reason: u32,
+}
+
+impl Outcome {
+    fn leave(reason: Reason) -> Outcome {
+        Outcome { word: 0, reason: reason as u32 }
+    }
+}
+
+/// A helper that shows the frame. `sp` is the address of the return address, just under the frame.
+pub type Helper = unsafe extern "C" fn(t: &Thread, index: u32, sp: Address, baseline: &Baseline) -> Outcome;
+
+#[inline(always)]
+unsafe fn frame_at(sp: Address, baseline: &Baseline) -> (&'static Blob, Anchor) {
+    // SAFETY: compiled code has just pushed this.
+    let pc = unsafe { sp.read() };
+    let blob = baseline.blobs.containing(pc);
+    let frame = FramePointer(sp.offset((Slot::SIZE - blob.code().floor().0) as isize));
+    (blob, Anchor { frame, pc, floor: sp })
+}
+
+/// The slow way of an instruction. Every live slot has been written.
+pub unsafe extern "C" fn perform(t: &Thread, index: u32, sp: Address, baseline: &Baseline) -> Outcome {
+    // SAFETY: compiled code calls this from the instruction `index`.
+    unsafe {
+        let (blob, anchor) = frame_at(sp, baseline);
+        t.set_anchor(anchor);
+        step::perform(t, blob.code(), InsnIndex(index))
+            .map_or(Outcome::leave(Reason::Throw), |word| Outcome { word, reason: 0 })
+    }
+}
+
+/// The same for an instruction that was not linked when it was compiled. Once it is, this is a detour;
+/// after enough of those the method is compiled again, and the frame reaches that code through the interpreter.
+pub unsafe extern "C" fn perform_unlinked(
+    t: &Thread,
+    index: u32,
+    sp: Address,
+    baseline: &Baseline,
+) -> Outcome {
+    // SAFETY: as for `perform`; with every slot written, the frame is a valid interpreted one.
+    unsafe {
+        let (blob, anchor) = frame_at(sp, baseline);
+        let (code, insn) = (blob.code(), blob.code().insn(InsnIndex(index)));
+        if !matches!(insn.op(), Op::Unlinked | Op::UnlinkedCall)
+            && blob.count_detour()
+            && baseline.replace(code, Some(blob))
+        {
+            anchor.frame.interpret(code, insn);
+            t.set_anchor(Anchor::interpreted(anchor.frame, sp));
+            return Outcome::leave(Reason::Interpret);
+        }
+        perform(t, index, sp, baseline)
+    }
+}
+
+/// Only the locals have been written, so the operand stack is cut off.
+pub unsafe extern "C" fn null_pointer(t: &Thread, _: u32, sp: Address, baseline: &Baseline) -> Outcome {
+    // SAFETY: compiled code does not expect this call to return.
+    unsafe {
+        let (blob, anchor) = frame_at(sp, baseline);
+        t.set_anchor(Anchor { floor: anchor.frame.address(blob.code().first_operand().next(-1)), ..anchor });
+    }
+    let _pending = t.throw_null_pointer();
+    Outcome::leave(Reason::Throw)
+}
+
+/// `System.arraycopy` on the five slots from `first` on. Says whether it was done.
+pub unsafe extern "C" fn copy_array(t: &Thread, first: FramePointer) -> bool {
+    let slot = |number| Slot(0).next(number);
+    // SAFETY: these are the arguments, and nothing here can collect.
+    unsafe {
+        let (from, to) = ((first.get(slot(0)), first.get(slot(1))), (first.get(slot(2)), first.get(slot(3))));
+        copy_array_unchecked(t.cards(), from, to, first.get(slot(4)))
+    }
+}
