@@ -1,1 +1,13 @@
-fn main() {}
+//! The `bromo` command.
+
+mod crash;
+mod launcher;
+
+fn main() {
+    crash::report_panics();
+    let code = launcher::run(std::env::args_os().skip(1)).unwrap_or_else(|error| {
+        eprintln!("bromo: {error}");
+        1
+    });
+    std::process::exit(code)
+}

@@ -18,7 +18,7 @@ use crate::known::{class, finalizer};
 use crate::lang::assertions::Assertions;
 use crate::lang::thread::{self, Status};
 use crate::lang::{loader, module, reference, throwable};
-
+use crate::{intrinsics, invoke, native, text};
 
 /// What the class library is started with.
 #[derive(Default, Debug)]
@@ -55,7 +55,98 @@ impl Jdk {
         }
         let home = Home::find(settings.java_home.as_deref()).map_err(io::Error::other)?;
         let classes = BootClasses::open(&home, &settings.properties)?;
+        native::load_libjava(home.path())?;
         Ok(JDK.get_or_init(|| Jdk { settings, home, classes }))
     }
 }
 
+impl Library for Jdk {
+    fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>> {
+        match loader.object(t) {
+            Some(object) => loader::load_with(t, object, name),
+            None => self.classes.load(t, name),
+        }
+    }
+
+    fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields> {
+        reference::weak_fields(class)
+    }
+
+    fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits {
+        let class = method.class();
+        let mut traits =
+            MethodTraits { intrinsic: intrinsics::of(method), hidden: class.is_hidden(), caller_sensitive: false };
+        if loader::is_privileged_id(class.loader())
+            && let Ok(Some(RuntimeVisibleAnnotations(annotations))) = method.attributes().get()
+        {
+            for name in annotations.iter().filter_map(|annotation| class.pool().utf8(annotation.descriptor).ok()) {
+                traits.hidden |= name.as_bytes() == b"Ljdk/internal/vm/annotation/Hidden;";
+                traits.caller_sensitive |= name.as_bytes() == b"Ljdk/internal/reflect/CallerSensitive;";
+            }
+        }
+        traits
+    }
+
+    fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {
+        class::CLASS_LOADER.set(t, mirror, class.loader().object(t));
+        class::MODULE.set(t, mirror, module::object_of(t, class));
+        class::COMPONENT_TYPE.set(t, mirror, class.component().map(|class| class.mirror(t)).transpose()?);
+        Ok(())
+    }
+
+    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
+        text::intern(t, text)
+    }
+
+    fn new_exception<'t>(&self, t: &'t Thread, class: &str, message: Option<&str>, cause: Option<Obj>) -> JResult<Obj<'t>> {
+        throwable::new(t, class, message, cause)
+    }
+
+    fn spare_error<'t>(&self, t: &'t Thread, kind: Exception) -> Obj<'t> {
+        throwable::spare(t, kind)
+    }
+
+    fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
+        throwable::repeat(t, error)
+    }
+
+    fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>> {
+        throwable::describe_failed_initializer(t, exception)
+    }
+
+    fn bind_native(&self, t: &Thread, method: MethodRef) -> JResult<Native> {
+        native::bind(t, method)
+    }
+
+    fn call_form(&self, reference: &MemberRef) -> CallForm {
+        invoke::call_form(reference)
+    }
+
+    fn handle_layout(&self, t: &Thread) -> HandleLayout {
+        invoke::handle_layout(t)
+    }
+
+    fn link_adapted<'t>(&self, t: &'t Thread, caller: ClassRef, index: MemberIndex, method: MethodRef) -> JResult<LinkedCall<'t>> {
+        invoke::link_adapted(t, caller, index, method)
+    }
+
+    fn link_call_site<'t>(&self, t: &'t Thread, caller: ClassRef, index: DynamicIndex) -> JResult<LinkedCall<'t>> {
+        invoke::link_call_site(t, caller, index)
+    }
+
+    fn resolve_constant<'t>(&self, t: &'t Thread, caller: ClassRef, index: ConstantIndex) -> JResult<Value<'t>> {
+        invoke::resolve_constant(t, caller, index)
+    }
+
+    fn register_finalizer(&self, t: &Thread, object: Obj) -> JResult<()> {
+        finalizer::REGISTER.call(t, &[object.into()]).map(drop)
+    }
+
+    fn references_are_pending(&self) {
+        reference::wake_handler();
+    }
+
+    fn blocked_on_monitor(&self, t: &Thread, monitor: Option<Obj>) {
+        thread::set_status(t, if monitor.is_some() { Status::Blocked } else { Status::Runnable });
+    }
+}
