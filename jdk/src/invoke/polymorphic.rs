@@ -13,15 +13,16 @@ use crate::reflect::OrMalformed;
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/invoke/MethodHandle" {
-        "invoke" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse_reflection;
-        "invokeExact" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse_reflection;
+        "invoke" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse;
+        "invokeExact" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse;
     }
 };
 
 /// Bytecode never gets to the declared methods. Reflection and JNI do.
-fn refuse_reflection(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
-    let message = "cannot reflectively invoke MethodHandle";
-    Err(t.throw_named("java/lang/UnsupportedOperationException", Some(message), None))
+fn refuse(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
+    let name = t.frames().next().expect("a native method has a frame").method().name();
+    let message = format!("MethodHandle.{name} cannot be invoked reflectively");
+    Err(t.throw_named("java/lang/UnsupportedOperationException", Some(&message), None))
 }
 
 pub fn call_form(reference: &MemberRef) -> CallForm {

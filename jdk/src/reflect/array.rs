@@ -61,7 +61,7 @@ fn new_array(t: &Thread, component: ClassRef, length: i32) -> JResult<Obj<'_>> {
 fn new_nested_array<'t>(t: &'t Thread, component: ClassRef, lengths: Obj) -> JResult<Obj<'t>> {
     let lengths = lengths.to_vec::<i32>();
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
-        return Err(illegal(t, Some("Wrong number of dimensions")));
+        return Err(illegal(t, None));
     }
     t.new_nested_array(array_class(t, component, lengths.len())?, &lengths)
 }

@@ -40,6 +40,7 @@ public class ReflectiveCalls {
         for (String name : List.of("invoke", "invokeExact")) {
             attempt(() -> MethodHandle.class.getMethod(name, Object[].class).invoke(handle, (Object) new Object[0]));
         }
+        attempt(() -> ((int[]) MethodHandles.lookup().findVirtual(int[].class, "clone", MethodType.methodType(Object.class)).invoke(new int[2])).length);
 
         for (Object array : List.of(new boolean[1], new byte[1], new char[1], new short[1], new int[1], new long[1], new float[1], new double[1], new Number[1], "text")) {
             for (Object value : Arrays.asList(true, (byte) -1, 'a', -3L, 0.5f, null)) attempt(() -> store(array, 0, value));
