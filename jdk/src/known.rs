@@ -82,7 +82,6 @@ known! {
             INTERRUPTED: bool = "interrupted",
             /// Not zero while the thread is alive.
             EETOP: i64 = "eetop",
-            GROUP: Ref = "group",
             STACK_SIZE: i64 = "stackSize",
             STATUS: i32 = "threadStatus",
             INHERITED_CONTEXT: Ref = "inheritedAccessControlContext",

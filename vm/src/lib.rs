@@ -84,8 +84,9 @@ fn launch(options: Options, task: Task) -> Result<i32, Error> {
     let jdk = Jdk::open(Settings { java_home, properties, stack_size, assertions, arguments }).map_err(failed)?;
     let runtime = Runtime::new(&config, Linker::new(), jdk, &bromo_interp::Interpreter)
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
-    if mode == Mode::Compiled || unstable.print_compilation {
-        return Err(Error("there is no compiler yet".into()));
+    if mode != Mode::Interpreted {
+        let options = bromo_jit::Options { eager: mode == Mode::Compiled, print: unstable.print_compilation };
+        bromo_jit::Baseline::install(runtime, options).map_err(failed)?;
     }
     bromo_jdk::launch(runtime, task).map_err(failed)
 }

@@ -1,10 +1,11 @@
 //! What the security manager and serialisation read from the stack.
 
-use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
+use bromo_runtime::{ClassRef, JResult, Obj, Thread};
 
 use super::loader;
 use crate::known::{class, known, thread};
 use crate::native::{Ignored, Natives, natives};
+use crate::reflect::is_call_machinery;
 
 known! {
     controller = "java/security/AccessController" {}
@@ -78,17 +79,9 @@ fn inherited_context(t: &Thread) -> Option<Obj<'_>> {
     thread::INHERITED_CONTEXT.get(t, t.object()?)
 }
 
-/// Whether the method only passes a call on, for reflection or for a method handle.
-fn is_go_between(method: MethodRef) -> bool {
-    let class = method.class();
-    class.extends_boot_class("jdk/internal/reflect/MethodAccessorImpl")
-        || class.loader().is_boot()
-            && (method.traits().hidden || class.name() == "java/lang/reflect/Method" && method.name() == "invoke")
-}
-
 fn class_context(t: &Thread, _: Ignored) -> JResult<Obj<'_>> {
     let methods = t.frames().map(|frame| frame.method());
-    let methods: Vec<_> = methods.filter(|&method| !method.flags().is_native() && !is_go_between(method)).collect();
+    let methods: Vec<_> = methods.filter(|&method| !method.flags().is_native() && !is_call_machinery(method)).collect();
     class::CLASS.array_of(t, methods, |t, method| method.class().mirror(t))
 }
 
