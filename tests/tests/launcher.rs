@@ -119,6 +119,51 @@ mod starts {
     }
 }
 
+mod boot_loader {
+    use super::*;
+
+    fn loader_of(flags: &str, class: &str) -> String {
+        stdout(&mut bromo(&format!("{flags} -cp classes Whose {class}")))
+    }
+
+    #[test]
+    fn takes_appended_classes() {
+        assert_eq!(loader_of("", "Echo"), "app null\n");
+        assert_eq!(loader_of("-Xbootclasspath/a:absent:library.jar", "Echo"), "boot null\n");
+    }
+
+    #[test]
+    fn takes_classes_from_a_patch() {
+        assert_eq!(loader_of("--patch-module java.sql=module", "app.Main"), "platform java.sql\n");
+        assert_eq!(loader_of("--patch-module=java.base=module", "app.Main"), "boot java.base\n");
+    }
+}
+
+mod prints {
+    use super::*;
+
+    #[test]
+    fn the_version_as_java_does() {
+        let [ours, theirs] = [bromo(""), JDK.tool("java")].map(|mut vm| Outcome::of(vm.arg("-version")).unwrap());
+        assert_eq!(ours.stderr.lines().next(), theirs.stderr.lines().next());
+        assert!(ours.stdout.is_empty() && ours.stderr.contains("Bromo"), "{ours}");
+        assert!(stdout(&mut bromo("--version")).contains("Bromo"));
+    }
+
+    #[test]
+    fn loaded_classes_when_asked() {
+        let log = stdout(&mut bromo("-verbose:class -jar app.jar"));
+        assert!(log.contains("java.lang.Object source: jrt:/java.base"), "{log}");
+        assert!(log.lines().any(|line| line.contains("Echo source: ") && line.ends_with("app.jar")), "{log}");
+    }
+
+    #[test]
+    fn collections_when_asked() {
+        let log = stdout(&mut bromo("-verbose:gc -XX:GCStress=5000 -jar app.jar"));
+        assert!(log.contains("GC(0) Pause Young") && !log.contains("source:"), "{log}");
+    }
+}
+
 mod finds_the_jdk {
     use super::*;
 
@@ -269,5 +314,7 @@ mod refuses {
     fn a_flag_with_a_bad_value() {
         refused(&mut bromo("-Xmxlots -cp classes Echo"), &["-Xmxlots"]);
         refused(&mut bromo("-cp"), &["-cp"]);
+        refused(&mut bromo("-Xmx1k -cp classes Echo"), &["heap size"]);
+        refused(&mut bromo("-Xms64m -Xmx32m -cp classes Echo"), &["heap size"]);
     }
 }

@@ -60,8 +60,9 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     lifecycle::make_object(t, group, Some("main"), false)?;
     throwable::prepare(t)?;
 
-    // Their initialisers hand out the library's shared secrets, and start the reference handler.
-    for class in [&known::module::CLASS, &accessible_object::CLASS, &known::reference::CLASS] {
+    // Their initialisers hand out the library's shared secrets, and start the threads that handle references.
+    // Started later, those would inherit the loader and the permissions of whichever code came first.
+    for class in [&known::module::CLASS, &accessible_object::CLASS, &known::reference::CLASS, &known::finalizer::CLASS] {
         class.initialized(t)?;
     }
     system::INIT_PHASE_1.call(t, &[])?;

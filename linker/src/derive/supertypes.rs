@@ -85,6 +85,9 @@ impl Linker {
         if let Some(loaded) = self.find_loaded(class.loader, name) {
             return Ok(loaded);
         }
+        if name == class.name() {
+            bail!(ClassCircularity, "{name}");
+        }
         let _guard = self.mark_pending(class)?;
         self.load(env, class.loader, name)
     }

@@ -33,3 +33,12 @@ class NoEntry {}
 class NotStatic {
     public void main(String[] args) {}
 }
+
+/** Prints the loader and the module of a class. */
+class Whose {
+    public static void main(String[] args) throws Exception {
+        Class<?> found = Class.forName(args[0]);
+        ClassLoader loader = found.getClassLoader();
+        System.out.println((loader == null ? "boot" : loader.getName()) + " " + found.getModule().getName());
+    }
+}
