@@ -11,9 +11,11 @@ pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let message = panic.payload_as_str().unwrap_or("no message");
         let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
-        let backtrace = Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
+        let backtrace =
+            Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
         let backtrace = backtrace.map(|trace| trace.to_string()).unwrap_or_default();
-        let _nowhere_to_say = write!(std::io::stderr(), "bromo: internal error{place}: {message}\n{backtrace}");
+        let _nowhere_to_say =
+            write!(std::io::stderr(), "bromo: internal error{place}: {message}\n{backtrace}");
         std::process::exit(INTERNAL_ERROR)
     }));
 }

@@ -80,7 +80,9 @@ mod tests {
         assert_eq!(widen(Value::Int(-1), Byte, Short), Some(Value::Int(-1)));
         assert_eq!(widen(Value::Int(65535), Char, Long), Some(Value::Long(65535)));
         assert_eq!(widen(Value::Long(1 << 40), Long, Float), Some(Value::Float(1.099_511_6e12)));
-        for (from, to) in [(Byte, Char), (Char, Short), (Short, Char), (Int, Short), (Boolean, Int), (Int, Boolean)] {
+        for (from, to) in
+            [(Byte, Char), (Char, Short), (Short, Char), (Int, Short), (Boolean, Int), (Int, Boolean)]
+        {
             assert_eq!(widen(Value::Int(1), from, to), None);
         }
         assert_eq!(widen(Value::Double(1.0), Double, Float), None);

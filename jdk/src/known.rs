@@ -12,7 +12,8 @@ static TABLES: &[&[&Class]] = &[CLASSES, crate::invoke::CLASSES];
 /// The name and descriptor of each field that the VM adds to the boot class `name`.
 pub fn injected_fields(name: Mutf8) -> &'static [(&'static str, &'static str)] {
     let mut classes = TABLES.iter().copied().flatten();
-    let class = classes.find(|class| !class.injected.is_empty() && class.name().as_bytes() == name.as_bytes());
+    let class =
+        classes.find(|class| !class.injected.is_empty() && class.name().as_bytes() == name.as_bytes());
     class.map_or(&[], |class| class.injected)
 }
 

@@ -8,8 +8,8 @@ use bromo_classfile::attribute::RuntimeVisibleAnnotations;
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
 use bromo_runtime::object::WeakFields;
 use bromo_runtime::{
-    CallForm, ClassRef, Exception, HandleLayout, JResult, Library, LinkedCall, LoaderRef, MethodRef, MethodTraits,
-    Native, Obj, Thread, Value,
+    CallForm, ClassRef, Exception, HandleLayout, JResult, Library, LinkedCall, LoaderRef, MethodRef,
+    MethodTraits, Native, Obj, Thread, Value,
 };
 
 use crate::boot::classes::BootClasses;
@@ -74,12 +74,17 @@ impl Library for Jdk {
 
     fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits {
         let class = method.class();
-        let mut traits =
-            MethodTraits { intrinsic: intrinsics::of(method), hidden: class.is_hidden(), caller_sensitive: false };
+        let mut traits = MethodTraits {
+            intrinsic: intrinsics::of(method),
+            hidden: class.is_hidden(),
+            caller_sensitive: false,
+        };
         if loader::is_privileged_id(class.loader())
             && let Ok(Some(RuntimeVisibleAnnotations(annotations))) = method.attributes().get()
         {
-            for name in annotations.iter().filter_map(|annotation| class.pool().utf8(annotation.descriptor).ok()) {
+            for name in
+                annotations.iter().filter_map(|annotation| class.pool().utf8(annotation.descriptor).ok())
+            {
                 traits.hidden |= name.as_bytes() == b"Ljdk/internal/vm/annotation/Hidden;";
                 traits.caller_sensitive |= name.as_bytes() == b"Ljdk/internal/reflect/CallerSensitive;";
             }
@@ -98,7 +103,13 @@ impl Library for Jdk {
         text::intern(t, text)
     }
 
-    fn new_exception<'t>(&self, t: &'t Thread, class: &str, message: Option<&str>, cause: Option<Obj>) -> JResult<Obj<'t>> {
+    fn new_exception<'t>(
+        &self,
+        t: &'t Thread,
+        class: &str,
+        message: Option<&str>,
+        cause: Option<Obj>,
+    ) -> JResult<Obj<'t>> {
         throwable::new(t, class, message, cause)
     }
 
@@ -126,15 +137,31 @@ impl Library for Jdk {
         invoke::handle_layout(t)
     }
 
-    fn link_adapted<'t>(&self, t: &'t Thread, caller: ClassRef, index: MemberIndex, method: MethodRef) -> JResult<LinkedCall<'t>> {
+    fn link_adapted<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: MemberIndex,
+        method: MethodRef,
+    ) -> JResult<LinkedCall<'t>> {
         invoke::link_adapted(t, caller, index, method)
     }
 
-    fn link_call_site<'t>(&self, t: &'t Thread, caller: ClassRef, index: DynamicIndex) -> JResult<LinkedCall<'t>> {
+    fn link_call_site<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: DynamicIndex,
+    ) -> JResult<LinkedCall<'t>> {
         invoke::link_call_site(t, caller, index)
     }
 
-    fn resolve_constant<'t>(&self, t: &'t Thread, caller: ClassRef, index: ConstantIndex) -> JResult<Value<'t>> {
+    fn resolve_constant<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: ConstantIndex,
+    ) -> JResult<Value<'t>> {
         invoke::resolve_constant(t, caller, index)
     }
 

@@ -61,7 +61,8 @@ impl Contents<'_> {
         let object = t.new_object(string::CLASS.get(t)?)?;
         string::CODER.set(t, object, self.1);
         t.scope(|t| {
-            t.new_array_from(byte_array_class(t)?, self.0).map(|value| string::VALUE.set(t, object, Some(value)))
+            t.new_array_from(byte_array_class(t)?, self.0)
+                .map(|value| string::VALUE.set(t, object, Some(value)))
         })?;
         Ok(object)
     }
@@ -94,7 +95,9 @@ pub fn to_utf16(t: &Thread, string: Obj) -> Vec<u16> {
 
 pub fn to_mutf8(t: &Thread, string: Obj) -> Mutf8Buf {
     Contents::of_string(t, string, |contents| match contents {
-        Contents(bytes, LATIN1) if bytes.is_ascii() && !bytes.contains(&0) => Mutf8Buf::from_bytes(bytes.into()),
+        Contents(bytes, LATIN1) if bytes.is_ascii() && !bytes.contains(&0) => {
+            Mutf8Buf::from_bytes(bytes.into())
+        }
         _ => Mutf8Buf::from_utf16(contents.to_utf16()),
     })
 }
@@ -181,7 +184,9 @@ pub fn class_name(t: &Thread, class: ClassRef) -> JResult<Obj<'_>> {
     }
     let mut bytes = class.name().as_bytes().to_vec();
     bytes.iter_mut().filter(|byte| **byte == b'/').for_each(|byte| *byte = b'.');
-    if let Some(suffix) = bytes.iter_mut().rfind(|byte| **byte == b'+').filter(|_| class.element().is_hidden()) {
+    if let Some(suffix) =
+        bytes.iter_mut().rfind(|byte| **byte == b'+').filter(|_| class.element().is_hidden())
+    {
         *suffix = b'/';
     }
     let name = intern(t, Mutf8::new(&bytes))?;

@@ -144,7 +144,8 @@ mod prints {
 
     #[test]
     fn the_version_as_java_does() {
-        let [ours, theirs] = [bromo(""), JDK.tool("java")].map(|mut vm| Outcome::of(vm.arg("-version")).unwrap());
+        let [ours, theirs] =
+            [bromo(""), JDK.tool("java")].map(|mut vm| Outcome::of(vm.arg("-version")).unwrap());
         assert_eq!(ours.stderr.lines().next(), theirs.stderr.lines().next());
         assert!(ours.stdout.is_empty() && ours.stderr.contains("Bromo"), "{ours}");
         assert!(stdout(&mut bromo("--version")).contains("Bromo"));

@@ -54,10 +54,13 @@ pub fn run(mut options: Options, program: &Program, arguments: &[OsString]) -> R
     match program {
         Program::Class(_) => {}
         Program::Jar(path) => {
-            std::fs::File::open(path).map_err(|error| Error(format!("unable to access jarfile {text}: {error}")))?;
+            std::fs::File::open(path)
+                .map_err(|error| Error(format!("unable to access jarfile {text}: {error}")))?;
             set("java.class.path", &text);
         }
-        Program::Module(_) => set("jdk.module.main", text.split_once('/').map_or(&text, |(module, _)| module)),
+        Program::Module(_) => {
+            set("jdk.module.main", text.split_once('/').map_or(&text, |(module, _)| module))
+        }
     }
     let words = arguments.iter().map(|argument| argument.to_string_lossy());
     set("sun.java.command", &std::iter::once(text.clone()).chain(words).collect::<Vec<_>>().join(" "));
@@ -81,7 +84,8 @@ fn launch(options: Options, task: Task) -> Result<i32, Error> {
     };
     properties.insert(0, ("java.vm.info".into(), info.into()));
     let (assertions, arguments) = (unstable.assertions, unstable.arguments);
-    let jdk = Jdk::open(Settings { java_home, properties, stack_size, assertions, arguments }).map_err(failed)?;
+    let jdk =
+        Jdk::open(Settings { java_home, properties, stack_size, assertions, arguments }).map_err(failed)?;
     let runtime = Runtime::new(&config, Linker::new(), jdk, &bromo_interp::Interpreter)
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
     if mode != Mode::Interpreted {
@@ -97,9 +101,11 @@ fn max_heap(options: &Options) -> Result<usize, Error> {
         None => Ok((physical_memory() / 4).max(initial).clamp(MIN_HEAP, MAX_HEAP)),
         Some(size) if size < initial => Err(Error("the initial heap size is larger than the maximum".into())),
         Some(size @ MIN_HEAP..=MAX_HEAP) => Ok(size),
-        Some(_) => {
-            Err(Error(format!("the maximum heap size must be from {} MB to {} GB", MIN_HEAP / MB, MAX_HEAP / GB)))
-        }
+        Some(_) => Err(Error(format!(
+            "the maximum heap size must be from {} MB to {} GB",
+            MIN_HEAP / MB,
+            MAX_HEAP / GB
+        ))),
     }
 }
 

@@ -51,7 +51,10 @@ impl Valued {
 }
 
 /// `class_path` is the value of `CLASSPATH`.
-pub fn parse(mut words: impl Iterator<Item = OsString>, class_path: Option<OsString>) -> Result<CommandLine, String> {
+pub fn parse(
+    mut words: impl Iterator<Item = OsString>,
+    class_path: Option<OsString>,
+) -> Result<CommandLine, String> {
     let mut line = CommandLine { options: Options::default(), logs: Vec::new(), action: Action::Nothing };
     line.set("sun.java.launcher", "SUN_STANDARD");
     line.set("java.class.path", &class_path.unwrap_or_default().to_string_lossy());
@@ -73,7 +76,8 @@ pub fn parse(mut words: impl Iterator<Item = OsString>, class_path: Option<OsStr
                 Valued::ClassPath => line.set("java.class.path", &value.to_string_lossy()),
                 Valued::Property(property) => line.set_for_flag(name, property, &value),
                 Valued::Numbered(prefix) => {
-                    let count = line.options.properties.iter().filter(|(name, _)| name.starts_with(prefix)).count();
+                    let count =
+                        line.options.properties.iter().filter(|(name, _)| name.starts_with(prefix)).count();
                     line.set_for_flag(name, &format!("{prefix}{count}"), &value);
                 }
             }
@@ -117,7 +121,8 @@ impl CommandLine {
     /// Applies a flag that is one word.
     fn apply(&mut self, flag: &str) -> Result<(), String> {
         let options = &mut self.options;
-        let size = |text| parse_size(text).ok_or_else(|| format!("{flag} has no valid size, such as 512m or 2g"));
+        let size =
+            |text| parse_size(text).ok_or_else(|| format!("{flag} has no valid size, such as 512m or 2g"));
         if let Some(property) = flag.strip_prefix("-D") {
             let (name, value) = property.split_once('=').unwrap_or((property, ""));
             self.set(name, value);
@@ -128,7 +133,8 @@ impl CommandLine {
         } else if let Some(text) = flag.strip_prefix("-Xss") {
             options.stack_size = Some(size(text)?).filter(|&size| size != 0);
         } else if let Some(text) = flag.strip_prefix("-XX:GCStress=") {
-            options.unstable.gc_stress = Some(text.parse().map_err(|_| format!("{flag} needs a positive number"))?);
+            options.unstable.gc_stress =
+                Some(text.parse().map_err(|_| format!("{flag} needs a positive number"))?);
         } else if let Some(path) = flag.strip_prefix("-Xbootclasspath/a:") {
             const PROPERTY: &str = "jdk.boot.class.path.append";
             match options.properties.iter_mut().rfind(|(name, _)| name == PROPERTY) {
@@ -159,7 +165,8 @@ impl CommandLine {
 /// A number of bytes, which may end with `k`, `m`, `g` or `t` in either case.
 fn parse_size(text: &str) -> Option<usize> {
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let unit = ["", "k", "m", "g", "t"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]))?;
+    let unit =
+        ["", "k", "m", "g", "t"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]))?;
     digits.parse::<usize>().ok()?.checked_mul(1 << (10 * unit))
 }
 
@@ -172,7 +179,12 @@ mod tests {
     }
 
     fn property(text: &str, name: &str) -> Option<String> {
-        parsed(text).options.properties.into_iter().rfind(|property| property.0 == name).map(|(_, value)| value)
+        parsed(text)
+            .options
+            .properties
+            .into_iter()
+            .rfind(|property| property.0 == name)
+            .map(|(_, value)| value)
     }
 
     #[test]
@@ -189,7 +201,8 @@ mod tests {
 
     #[test]
     fn repeated_flags_add_up() {
-        let flags = "--add-opens m/p=a --add-reads=m=b --add-opens=m/q=c -Xbootclasspath/a:x -Xbootclasspath/a:y M";
+        let flags =
+            "--add-opens m/p=a --add-reads=m=b --add-opens=m/q=c -Xbootclasspath/a:x -Xbootclasspath/a:y M";
         assert_eq!(property(flags, "jdk.module.addopens.1").unwrap(), "m/q=c");
         assert_eq!(property(flags, "jdk.module.addreads.0").unwrap(), "m=b");
         assert_eq!(property(flags, "jdk.boot.class.path.append").unwrap(), "x:y");
@@ -198,7 +211,13 @@ mod tests {
     #[test]
     fn flags_end_at_the_program() {
         let arguments = || vec!["-Xint".into()];
-        assert_eq!(parsed("-jar -ea a.jar -Xint").action, Action::Run(Program::Jar("a.jar".into()), arguments()));
-        assert_eq!(parsed("--module=m/C -Xint").action, Action::Run(Program::Module("m/C".into()), arguments()));
+        assert_eq!(
+            parsed("-jar -ea a.jar -Xint").action,
+            Action::Run(Program::Jar("a.jar".into()), arguments())
+        );
+        assert_eq!(
+            parsed("--module=m/C -Xint").action,
+            Action::Run(Program::Module("m/C".into()), arguments())
+        );
     }
 }

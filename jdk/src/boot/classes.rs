@@ -61,7 +61,8 @@ impl BootClasses {
 
     pub fn load(&self, t: &Thread, name: Mutf8) -> JResult<Option<ClassRef>> {
         let found = self.find(t.runtime().linker(), &name.to_str_lossy());
-        let found = found.map_err(|error| t.throw_new(Exception::NoClassDefFound, format!("{name} ({error})")))?;
+        let found =
+            found.map_err(|error| t.throw_new(Exception::NoClassDefFound, format!("{name} ({error})")))?;
         let Some(FoundClass { bytes, origin }) = found else { return Ok(None) };
         let mut definition = Definition::new(LoaderId::BOOT, bytes);
         definition.trusted = matches!(origin, Origin::Image(_));

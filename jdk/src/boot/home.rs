@@ -31,7 +31,8 @@ impl Home {
     fn check(path: &Path) -> Result<Home, String> {
         let home = Home(path.canonicalize().map_err(|error| format!("is not a JDK: {error}"))?);
         let release = fs::read(home.0.join("release"));
-        let release = release.map_err(|error| format!("is not a JDK: its `release` file cannot be read: {error}"))?;
+        let release =
+            release.map_err(|error| format!("is not a JDK: its `release` file cannot be read: {error}"))?;
         let release = String::from_utf8_lossy(&release);
         let version = version_in(&release).ok_or("is not a JDK: its `release` file has no JAVA_VERSION")?;
         if version.split(|c: char| !c.is_ascii_digit()).next() != Some(&RELEASE.to_string()) {
@@ -51,7 +52,8 @@ impl Home {
 }
 
 fn on_path() -> Option<PathBuf> {
-    let java = env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("java")).find(|java| java.is_file());
+    let java =
+        env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("java")).find(|java| java.is_file());
     Some(java?.canonicalize().ok()?.parent()?.parent()?.to_owned())
 }
 

@@ -72,11 +72,15 @@ fn perform(t: &Thread, task: &Task) -> JResult<()> {
             let request = [true.into(), (entry as i32).into(), platform_string(t, name)?.into()];
             let class = helper::CHECK_AND_LOAD_MAIN.call(t, &request)?.obj().and_then(Obj::as_class);
             let class = class.ok_or_else(|| t.throw_null_pointer())?;
-            let arguments = string::CLASS.array_of(t, arguments, |t, argument| platform_string(t, argument))?;
+            let arguments =
+                string::CLASS.array_of(t, arguments, |t, argument| platform_string(t, argument))?;
             class.initialize(t)?;
-            let main = class.superclasses().find_map(|class| class.declared_method("main", "([Ljava/lang/String;)V"));
+            let main = class
+                .superclasses()
+                .find_map(|class| class.declared_method("main", "([Ljava/lang/String;)V"));
             let main = main.filter(|main| main.flags().is_static());
-            let main = main.ok_or_else(|| t.throw_named("java/lang/NoSuchMethodError", Some("main"), None))?;
+            let main =
+                main.ok_or_else(|| t.throw_named("java/lang/NoSuchMethodError", Some("main"), None))?;
             t.call(main, &[arguments.into()]).map(drop)
         }
     }
@@ -88,5 +92,8 @@ fn platform_string<'t>(t: &'t Thread, argument: &OsStr) -> JResult<Obj<'t>> {
         return text::new_string(t, ascii);
     }
     let bytes = t.new_array_from(text::byte_array_class(t)?, argument.as_bytes())?;
-    helper::MAKE_PLATFORM_STRING.call(t, &[true.into(), bytes.into()])?.obj().ok_or_else(|| t.throw_null_pointer())
+    helper::MAKE_PLATFORM_STRING
+        .call(t, &[true.into(), bytes.into()])?
+        .obj()
+        .ok_or_else(|| t.throw_null_pointer())
 }

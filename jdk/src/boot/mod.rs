@@ -62,7 +62,9 @@ fn run_phases(t: &Thread) -> JResult<bool> {
 
     // Their initialisers hand out the library's shared secrets, and start the threads that handle references.
     // Started later, those would inherit the loader and the permissions of whichever code came first.
-    for class in [&known::module::CLASS, &accessible_object::CLASS, &known::reference::CLASS, &known::finalizer::CLASS] {
+    for class in
+        [&known::module::CLASS, &accessible_object::CLASS, &known::reference::CLASS, &known::finalizer::CLASS]
+    {
         class.initialized(t)?;
     }
     system::INIT_PHASE_1.call(t, &[])?;

@@ -204,10 +204,13 @@ impl<T: FieldValue> Field<T> {
 #[cold]
 fn find_field(t: &Thread, known: &Class, name: &str, descriptor: &str) -> FieldOffset {
     let class = known.get(t).unwrap_or_else(|_| panic!("{} cannot be loaded", known.name));
-    let kind = |descriptor: &[u8]| descriptor.first().map(|&letter| if letter == b'[' { b'L' } else { letter });
+    let kind =
+        |descriptor: &[u8]| descriptor.first().map(|&letter| if letter == b'[' { b'L' } else { letter });
     let field = class
         .fields()
-        .find(|field| field.name() == name && kind(field.descriptor().as_bytes()) == kind(descriptor.as_bytes()))
+        .find(|field| {
+            field.name() == name && kind(field.descriptor().as_bytes()) == kind(descriptor.as_bytes())
+        })
         .unwrap_or_else(|| panic!("this JDK has no field {class}.{name} of type {descriptor}"));
     class.field_at(field.index()).offset()
 }

@@ -55,7 +55,8 @@ fn stack_context(t: &Thread) -> JResult<Option<Obj<'_>>> {
             let [context, caller] = [1, 2].map(|slot| unsafe { frame.reference_argument(t, slot) });
             (privileged, class) = (Some(context), caller.and_then(Obj::as_class));
         }
-        domains.extend(class.and_then(|class| domain_of(t, class)).filter(|domain| !domains.contains(domain)));
+        domains
+            .extend(class.and_then(|class| domain_of(t, class)).filter(|domain| !domains.contains(domain)));
         if privileged.is_some() {
             break;
         }
@@ -81,11 +82,14 @@ fn inherited_context(t: &Thread) -> Option<Obj<'_>> {
 
 fn class_context(t: &Thread, _: Ignored) -> JResult<Obj<'_>> {
     let methods = t.frames().map(|frame| frame.method());
-    let methods: Vec<_> = methods.filter(|&method| !method.flags().is_native() && !is_call_machinery(method)).collect();
+    let methods: Vec<_> =
+        methods.filter(|&method| !method.flags().is_native() && !is_call_machinery(method)).collect();
     class::CLASS.array_of(t, methods, |t, method| method.class().mirror(t))
 }
 
 fn latest_user_loader(t: &Thread) -> Option<Obj<'_>> {
     let mut loaders = t.frames().map(|frame| frame.method().class().loader());
-    loaders.find(|&loader| !loader::is_privileged(t, loader) && !loader::is_for_reflection(t, loader))?.object(t)
+    loaders
+        .find(|&loader| !loader::is_privileged(t, loader) && !loader::is_for_reflection(t, loader))?
+        .object(t)
 }

@@ -94,7 +94,8 @@ mod tests {
         for (target, enabled) in [("a.b.C", true), ("a.b...", false), ("a...", true), ("...", true)] {
             assertions.set(target, enabled);
         }
-        let enabled = ["a.b.C", "a.b.D", "a.b.c.D", "a.D", "ab.D", "D"].map(|class| assertions.of(class, false));
+        let enabled =
+            ["a.b.C", "a.b.D", "a.b.c.D", "a.D", "ab.D", "D"].map(|class| assertions.of(class, false));
         assert_eq!(enabled, [true, false, false, true, false, true]);
     }
 

@@ -71,7 +71,8 @@ pub fn visible<'t>(frames: impl Iterator<Item = Frame<'t>>) -> impl Iterator<Ite
 /// Records the current thread's stack in `throwable`, without the frames that are making it.
 pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
     let is_own = |frame: &Frame, name: &str| {
-        throwable.is_instance_of(frame.method().class()) && frame.method().name().as_bytes() == name.as_bytes()
+        throwable.is_instance_of(frame.method().class())
+            && frame.method().name().as_bytes() == name.as_bytes()
     };
     let frames = t.frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
     let frames = frames.skip_while(|frame| is_own(frame, "<init>"));

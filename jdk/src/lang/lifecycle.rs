@@ -34,7 +34,8 @@ struct Live {
     daemon: bool,
 }
 
-static THREADS: Mutex<Threads> = Mutex::new(Threads { live: BTreeMap::new(), non_daemons: 0, spare: Vec::new() });
+static THREADS: Mutex<Threads> =
+    Mutex::new(Threads { live: BTreeMap::new(), non_daemons: 0, spare: Vec::new() });
 static ENDED: Condvar = Condvar::new();
 
 fn key(control: &Arc<Control>) -> i64 {
@@ -78,7 +79,8 @@ fn unregister(control: &Arc<Control>) {
 /// An OS thread for a Java thread with this `-Xss`.
 pub fn os_thread(stack_size: usize) -> std::thread::Builder {
     // Loading and compiling a class take room that the program did not reckon with.
-    std::thread::Builder::new().stack_size(stack_size.clamp(DEFAULT_STACK, LARGEST_STACK) + Thread::NATIVE_STACK_MARGIN)
+    std::thread::Builder::new()
+        .stack_size(stack_size.clamp(DEFAULT_STACK, LARGEST_STACK) + Thread::NATIVE_STACK_MARGIN)
 }
 
 /// Makes the current OS thread a thread of the VM, as yet with no object.
@@ -118,7 +120,9 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
         thread::EETOP.set(t, this, 0);
         thread::STATUS.set(t, this, 0);
         unregister(&control);
-        t.throw_out_of_memory("unable to create native thread: possibly out of memory or process/resource limits reached")
+        t.throw_out_of_memory(
+            "unable to create native thread: possibly out of memory or process/resource limits reached",
+        )
     })
 }
 
@@ -146,7 +150,11 @@ pub fn adopt(t: &Thread, group: Option<Obj>, name: Option<&str>, daemon: bool) -
 }
 
 /// Runs `work` on the current OS thread, as a daemon of the VM's own.
-pub fn serve(runtime: &'static Runtime, name: &str, work: impl FnOnce(&Thread) -> JResult<()>) -> io::Result<()> {
+pub fn serve(
+    runtime: &'static Runtime,
+    name: &str,
+    work: impl FnOnce(&Thread) -> JResult<()>,
+) -> io::Result<()> {
     let t = attach(runtime, DEFAULT_STACK, new_control())?;
     let group = thread_group::PARENT.get(&t, boot::main_group(&t));
     let _left_pending = adopt(&t, group, Some(name), true).and_then(|()| work(&t));
@@ -158,7 +166,9 @@ pub fn serve(runtime: &'static Runtime, name: &str, work: impl FnOnce(&Thread) -
 pub fn finish(t: &Thread) {
     let uncaught = t.take_exception();
     let Some(object) = t.object() else { return };
-    if uncaught.is_some() && thread::DISPATCH_UNCAUGHT_EXCEPTION.call(t, &[object.into(), uncaught.into()]).is_err() {
+    if uncaught.is_some()
+        && thread::DISPATCH_UNCAUGHT_EXCEPTION.call(t, &[object.into(), uncaught.into()]).is_err()
+    {
         let second = t.take_exception().map(|exception| exception.class().java_name()).unwrap_or_default();
         let name = thread::NAME.get(t, object).map(|name| text::to_string(t, name)).unwrap_or_default();
         eprintln!("\nException: {second} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
@@ -170,7 +180,9 @@ pub fn finish(t: &Thread) {
     set_status(t, Status::Terminated);
     thread::EETOP.set(t, object, 0);
     fence(Ordering::SeqCst);
-    t.monitor_notify(object, usize::MAX).and_then(|()| t.monitor_exit(object)).expect("the monitor was entered");
+    t.monitor_notify(object, usize::MAX)
+        .and_then(|()| t.monitor_exit(object))
+        .expect("the monitor was entered");
     t.set_object(None);
     unregister(t.control());
 }

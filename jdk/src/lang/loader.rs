@@ -33,7 +33,10 @@ pub fn loader_of(t: &Thread, object: Option<Obj>) -> LoaderRef {
         registered().unwrap_or_else(|| {
             let (loader, linker) = (t.new_loader(object), t.runtime().linker());
             linker.set_loader_parent(loader.id(), parent.id());
-            linker.set_loader_description(loader.id(), description.unwrap_or_else(|| object.class().java_name()));
+            linker.set_loader_description(
+                loader.id(),
+                description.unwrap_or_else(|| object.class().java_name()),
+            );
             if let Some(module) = class_loader::UNNAMED_MODULE.get(t, object) {
                 linker.set_module_hash(linker.unnamed_module(loader.id()), module.identity_hash(t) as u32);
             }
@@ -130,7 +133,8 @@ pub fn load_with(t: &Thread, object: Obj, name: Mutf8) -> JResult<Option<ClassRe
     if delegating_class_loader::CLASS.is(object.class()) {
         return t.try_load_class(loader_of(t, class_loader::PARENT.get(t, object)), name);
     }
-    let dotted: Vec<u8> = name.as_bytes().iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+    let dotted: Vec<u8> =
+        name.as_bytes().iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
     let args = [object.into(), text::from_mutf8(t, Mutf8::new(&dotted))?.into()];
     let load = || Ok(class_loader::LOAD_CLASS.call(t, &args)?.obj().and_then(Obj::as_class));
     if class_loader::PARALLEL_LOCK_MAP.get(t, object).is_some() {
@@ -159,11 +163,13 @@ fn checked_name(t: &Thread, name: Option<Obj>) -> Option<Mutf8Buf> {
 }
 
 fn find_boot_class(t: &Thread, name: Option<Obj>) -> JResult<Option<ClassRef>> {
-    checked_name(t, name).map_or(Ok(None), |name| t.try_load_class(t.runtime().boot_loader(), name.as_bytes()))
+    checked_name(t, name)
+        .map_or(Ok(None), |name| t.try_load_class(t.runtime().boot_loader(), name.as_bytes()))
 }
 
 fn find_loaded(t: &Thread, this: Obj, name: Option<Obj>) -> Option<ClassRef> {
-    let class = t.runtime().linker().find_loaded(loader_of(t, Some(this)).id(), checked_name(t, name)?.as_bytes())?;
+    let class =
+        t.runtime().linker().find_loaded(loader_of(t, Some(this)).id(), checked_name(t, name)?.as_bytes())?;
     Some(t.runtime().class_of(&class))
 }
 
@@ -184,9 +190,13 @@ fn define_with_source(
     source: *const c_char,
 ) -> JResult<ClassRef> {
     // SAFETY: libjava passes strings and a buffer that it has just made.
-    let (name, source, bytes) = unsafe { (c_text(name), c_text(source), from_raw_parts(bytes, length as usize)) };
+    let (name, source, bytes) =
+        unsafe { (c_text(name), c_text(source), from_raw_parts(bytes, length as usize)) };
     let origin = source.map_or(Origin::Memory, |source| Origin::Other(source.to_str_lossy().into()));
-    define_class(t, NewClass { origin, protection_domain, ..NewClass::new(loader_of(t, loader), name, bytes) })
+    define_class(
+        t,
+        NewClass { origin, protection_domain, ..NewClass::new(loader_of(t, loader), name, bytes) },
+    )
 }
 
 /// `Lookup.defineClass` and `Lookup.defineHiddenClass`.

@@ -43,13 +43,22 @@ pub fn id_of(t: &Thread, object: Obj) -> ModuleId {
     }
 }
 
-fn define(t: &Thread, object: Obj, open: bool, version: Option<Obj>, location: Option<Obj>, names: Option<Obj>) -> JResult<()> {
+fn define(
+    t: &Thread,
+    object: Obj,
+    open: bool,
+    version: Option<Obj>,
+    location: Option<Obj>,
+    names: Option<Obj>,
+) -> JResult<()> {
     let refuse = |message: &str| t.throw_new(Exception::IllegalArgument, message);
     let name = module::NAME.get(t, object).ok_or_else(|| refuse("Module name cannot be null"))?;
     let loader = loader_of(t, module::LOADER.get(t, object));
     let name = text::to_string(t, name);
     let mut packages = Vec::new();
-    for (names, index) in names.into_iter().flat_map(|names| (0..names.length()).map(move |index| (names, index))) {
+    for (names, index) in
+        names.into_iter().flat_map(|names| (0..names.length()).map(move |index| (names, index)))
+    {
         let package = names.ref_element(t, index).filter(|package| string::CLASS.is(package.class()));
         let package = text::to_string(t, package.ok_or_else(|| refuse("Bad package name"))?);
         if package.split('.').next() == Some("java") && !is_privileged(t, loader) {
@@ -60,7 +69,8 @@ fn define(t: &Thread, object: Obj, open: bool, version: Option<Obj>, location: O
     let mut module = Module::named(loader.id(), name);
     module.open = open;
     [module.version, module.location] = [version, location].map(|text| Some(text::to_string(t, text?)));
-    let id = t.runtime().linker().define_module(module, packages).map_err(|error| t.throw_link_error(&error))?;
+    let id =
+        t.runtime().linker().define_module(module, packages).map_err(|error| t.throw_link_error(&error))?;
     module::ID.set(t, object, id.index() as i32 + 1);
     OBJECTS.write().insert(id, Global::new(t, object));
     if id == ModuleId::JAVA_BASE {
@@ -111,10 +121,12 @@ fn boot_package_location<'t>(t: &'t Thread, package: Obj) -> JResult<Option<Obj<
     if !linker.is_package_loaded(LoaderId::BOOT, &package) {
         return Ok(None);
     }
-    let location = linker.module(linker.module_of_package(LoaderId::BOOT, &package)).location.clone().or_else(|| {
-        let classes = linker.initiated_classes(LoaderId::BOOT);
-        let mut origins = classes.iter().filter(|class| class.package() == *package).map(|class| class.origin());
-        origins.find(|&origin| *origin != Origin::Memory).map(Origin::to_string)
-    });
+    let location =
+        linker.module(linker.module_of_package(LoaderId::BOOT, &package)).location.clone().or_else(|| {
+            let classes = linker.initiated_classes(LoaderId::BOOT);
+            let mut origins =
+                classes.iter().filter(|class| class.package() == *package).map(|class| class.origin());
+            origins.find(|&origin| *origin != Origin::Memory).map(Origin::to_string)
+        });
     location.map(|location| text::new_string(t, &location)).transpose()
 }

@@ -66,7 +66,8 @@ fn wait(t: &Thread, this: Obj, millis: i64) -> JResult<()> {
     if t.holds_monitor(this) {
         thread::check_interrupt(t, None)?;
     }
-    let wakeup = thread::with_status(t, status, || t.monitor_wait(this, timeout, || thread::is_interrupted(t)))?;
+    let wakeup =
+        thread::with_status(t, status, || t.monitor_wait(this, timeout, || thread::is_interrupted(t)))?;
     // A thread that was both notified and interrupted returns normally, so that the notification counts.
     if wakeup == bromo_runtime::thread::Wakeup::Signalled { Ok(()) } else { thread::check_interrupt(t, None) }
 }

@@ -35,7 +35,15 @@ fn create_long<'t>(t: &'t Thread, _: Ignored, _name: Obj, _: i32, _: i32, value:
     counter(t, value.to_ne_bytes().into())
 }
 
-fn create_bytes<'t>(t: &'t Thread, _: Ignored, _name: Obj, _: i32, _: i32, value: Obj, size: i32) -> JResult<Obj<'t>> {
+fn create_bytes<'t>(
+    t: &'t Thread,
+    _: Ignored,
+    _name: Obj,
+    _: i32,
+    _: i32,
+    value: Obj,
+    size: i32,
+) -> JResult<Obj<'t>> {
     let mut contents = value.to_vec();
     contents.resize(size.max(0) as usize, 0);
     counter(t, contents)

@@ -33,8 +33,13 @@ pub fn weak_fields(class: &bromo_linker::Class) -> Option<WeakFields> {
         b"PhantomReference" => Strength::Phantom,
         _ => return None,
     };
-    let offset = |name: &str| Some(class.super_class()?.fields().find(|field| field.name() == name)?.offset());
-    Some(WeakFields { strength, referent: offset(reference::REFERENT.name())?, next: offset(reference::NEXT.name())? })
+    let offset =
+        |name: &str| Some(class.super_class()?.fields().find(|field| field.name() == name)?.offset());
+    Some(WeakFields {
+        strength,
+        referent: offset(reference::REFERENT.name())?,
+        next: offset(reference::NEXT.name())?,
+    })
 }
 
 pub fn wake_handler() {

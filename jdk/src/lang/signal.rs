@@ -101,10 +101,12 @@ fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
         libc::SIGHUP | libc::SIGINT | libc::SIGTERM if swap_handler(signal, None) == Some(libc::SIG_IGN) => {
             libc::SIG_IGN as i64
         }
-        _ => match swap_handler(signal, Some(if handler == JAVA_HANDLER { ours } else { handler as usize })) {
-            Some(old) if old == ours => JAVA_HANDLER,
-            old => old.map_or(REFUSED, |old| old as i64),
-        },
+        _ => {
+            match swap_handler(signal, Some(if handler == JAVA_HANDLER { ours } else { handler as usize })) {
+                Some(old) if old == ours => JAVA_HANDLER,
+                old => old.map_or(REFUSED, |old| old as i64),
+            }
+        }
     }
 }
 

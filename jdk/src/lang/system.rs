@@ -79,16 +79,25 @@ pub(super) fn nano_time(_: &Thread) -> i64 {
 /// The nanoseconds from the given second of the epoch until now, or -1 if that is 2³² seconds or more away.
 fn nanos_since(_: &Thread, second: i64) -> i64 {
     let now = since_epoch();
-    let seconds = (now.as_secs() as i64).checked_sub(second).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
+    let seconds =
+        (now.as_secs() as i64).checked_sub(second).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
     seconds.map_or(-1, |seconds| seconds * 1_000_000_000 + i64::from(now.subsec_nanos()))
 }
 
-fn array_copy(t: &Thread, from: Option<Obj>, start: i32, to: Option<Obj>, at: i32, count: i32) -> JResult<()> {
+fn array_copy(
+    t: &Thread,
+    from: Option<Obj>,
+    start: i32,
+    to: Option<Obj>,
+    at: i32,
+    count: i32,
+) -> JResult<()> {
     t.copy_array((from, start), (to, at), count)
 }
 
 extern "C" fn processor_count() -> i32 {
-    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    static COUNT: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     *COUNT as i32
 }
 

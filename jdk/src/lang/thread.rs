@@ -141,7 +141,11 @@ fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
     let class = stack_trace_element::CLASS.get(t)?.array_class(t)?.array_class(t)?;
     let array = t.new_array(class, traces.len() as i32)?;
     for (index, trace) in traces.iter().enumerate() {
-        array.set_ref_element(t, index, trace.as_ref().map(|trace| backtrace::new_elements(t, trace)).transpose()?);
+        array.set_ref_element(
+            t,
+            index,
+            trace.as_ref().map(|trace| backtrace::new_elements(t, trace)).transpose()?,
+        );
     }
     Ok(array)
 }

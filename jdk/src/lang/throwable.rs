@@ -37,7 +37,10 @@ pub fn new<'t>(t: &'t Thread, class: &str, message: Option<&str>, cause: Option<
         boot::abort(t, class, message);
     }
     let message = message.map(|message| text::new_string(t, message)).transpose()?;
-    match [&stack_overflow_error::CLASS, &out_of_memory_error::CLASS].iter().find(|known| known.name() == class) {
+    match [&stack_overflow_error::CLASS, &out_of_memory_error::CLASS]
+        .iter()
+        .find(|known| known.name() == class)
+    {
         Some(known) => new_without_java(t, known.get(t)?, message),
         None => {
             let exception = construct(t, t.boot_class(class)?, message, cause)?;
@@ -58,14 +61,20 @@ fn new_without_java<'t>(t: &'t Thread, class: ClassRef, message: Option<Obj>) ->
 }
 
 /// Gives `None` if the class has none of the usual constructors.
-fn construct<'t>(t: &'t Thread, class: ClassRef, message: Option<Obj>, cause: Option<Obj>) -> JResult<Option<Obj<'t>>> {
+fn construct<'t>(
+    t: &'t Thread,
+    class: ClassRef,
+    message: Option<Obj>,
+    cause: Option<Obj>,
+) -> JResult<Option<Obj<'t>>> {
     let choices: [(bool, &str, &[Value]); 3] = [
         (message.is_none() && cause.is_some(), "(Ljava/lang/Throwable;)V", &[cause.into()]),
         (message.is_none(), "()V", &[]),
         (true, "(Ljava/lang/String;)V", &[message.into()]),
     ];
     let mut choices = choices.into_iter().filter(|choice| choice.0);
-    let choice = choices.find_map(|(_, descriptor, args)| Some((class.declared_method("<init>", descriptor)?, args)));
+    let choice =
+        choices.find_map(|(_, descriptor, args)| Some((class.declared_method("<init>", descriptor)?, args)));
     let Some((constructor, args)) = choice else { return Ok(None) };
     let exception = t.construct(constructor, args)?;
     if cause.is_some() {
@@ -76,7 +85,8 @@ fn construct<'t>(t: &'t Thread, class: ClassRef, message: Option<Obj>, cause: Op
 
 pub fn repeat<'t>(t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
     let cause = throwable::CAUSE.get(t, error).filter(|&cause| cause != error);
-    Ok(construct(t, error.class(), throwable::MESSAGE.get(t, error), cause)?.unwrap_or_else(|| t.local(error)))
+    Ok(construct(t, error.class(), throwable::MESSAGE.get(t, error), cause)?
+        .unwrap_or_else(|| t.local(error)))
 }
 
 /// The class and the message of a throwable, read without running Java code.
