@@ -106,7 +106,7 @@ impl Env {
         }
     }
 
-    pub(super) fn is_attached(&self) -> bool {
+    pub fn is_attached(&self) -> bool {
         !self.thread.get().is_null()
     }
 

@@ -6,15 +6,16 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{FromRawFd, IntoRawFd};
 
-use super::library::Library;
+use super::library::{Library, UNSATISFIED_LINK};
 use super::{ALL, Export, elf};
+use crate::jni::env::Env;
 
 macro_rules! imports {
     ($($name:ident)*) => {
         &[$(Export {
             name: concat!("JVM_", stringify!($name)),
             address: || {
-                extern "C" fn stub() {
+                extern "C" fn stub() -> usize {
                     unimplemented_import(stringify!($name))
                 }
                 stub as *const ()
@@ -64,11 +65,14 @@ static IMPORTS: &[Export] = imports! {
     TotalMemory UnloadLibrary WaitForReferencePendingList Yield
 };
 
-/// The signature is not known here, so there is no `JNIEnv` to throw on.
+/// Throws, and gives the zero that callers take for a failure.
 #[cold]
-fn unimplemented_import(name: &str) -> ! {
-    eprintln!("Error: native code called JVM_{name}, which Bromo does not implement");
-    std::process::abort()
+fn unimplemented_import(name: &str) -> usize {
+    let (env, message) = (Env::current(), format!("Bromo does not implement JVM_{name}"));
+    assert!(env.is_attached(), "{message}");
+    // SAFETY: C code has called this, on a Java thread.
+    let _pending = unsafe { env.in_vm(|t| t.throw_named(UNSATISFIED_LINK, Some(&message), None)) };
+    0
 }
 
 /// Loads a library named `libjvm.so` that holds the VM's functions, so that HotSpot's is never looked for.
