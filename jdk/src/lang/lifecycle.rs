@@ -129,15 +129,15 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
 /// Gives the current thread an object on which the constructor has run, but which is in no group's list yet.
 pub fn make_object(t: &Thread, group: Obj, name: Option<&str>, daemon: bool) -> JResult<()> {
     let object = thread::CLASS.allocate(t)?;
-    // The constructor copies these from the current thread, which is this very object.
+    // The constructor copies this from the current thread, which is this very object.
     thread::PRIORITY.set(t, object, NORMAL_PRIORITY);
-    thread::DAEMON.set(t, object, daemon);
     t.set_object(Some(object));
     let (constructor, name) = match name {
         Some(name) => (&thread::NEW_NAMED, text::new_string(t, name)?.into()),
         None => (&thread::NEW_UNNAMED, Value::NULL),
     };
     t.call(constructor.get(t)?, &[object.into(), group.into(), name]).inspect_err(|_| t.set_object(None))?;
+    thread::DAEMON.set(t, object, daemon);
     register(t, object, t.control(), daemon);
     Ok(())
 }

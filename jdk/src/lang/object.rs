@@ -23,17 +23,6 @@ pub(super) static NATIVES: Natives = natives! {
     class "java/lang/String" {
         "intern" "()Ljava/lang/String;" => text::intern_string as JVM_InternString;
     }
-    class "java/lang/StringUTF16" {
-        static "isBigEndian" "()Z" => is_big_endian;
-    }
-    class "java/lang/Float" {
-        static "floatToRawIntBits" "(F)I" => float_to_bits;
-        static "intBitsToFloat" "(I)F" => float_from_bits;
-    }
-    class "java/lang/Double" {
-        static "doubleToRawLongBits" "(D)J" => double_to_bits;
-        static "longBitsToDouble" "(J)D" => double_from_bits;
-    }
 };
 
 fn get_class(_: &Thread, this: Obj) -> ClassRef {
@@ -70,24 +59,4 @@ fn wait(t: &Thread, this: Obj, millis: i64) -> JResult<()> {
         thread::with_status(t, status, || t.monitor_wait(this, timeout, || thread::is_interrupted(t)))?;
     // A thread that was both notified and interrupted returns normally, so that the notification counts.
     if wakeup == bromo_runtime::thread::Wakeup::Signalled { Ok(()) } else { thread::check_interrupt(t, None) }
-}
-
-fn is_big_endian(_: &Thread) -> bool {
-    cfg!(target_endian = "big")
-}
-
-fn float_to_bits(_: &Thread, value: f32) -> i32 {
-    value.to_bits() as i32
-}
-
-fn float_from_bits(_: &Thread, bits: i32) -> f32 {
-    f32::from_bits(bits as u32)
-}
-
-fn double_to_bits(_: &Thread, value: f64) -> i64 {
-    value.to_bits() as i64
-}
-
-fn double_from_bits(_: &Thread, bits: i64) -> f64 {
-    f64::from_bits(bits as u64)
 }

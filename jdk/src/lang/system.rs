@@ -33,9 +33,6 @@ pub(super) static NATIVES: Natives = natives! {
         static "beforeHalt" "()V" => before_halt;
         static "halt0" "(I)V" => halt;
     }
-    class "java/util/concurrent/atomic/AtomicLong" {
-        static "VMSupportsCS8" "()Z" => has_wide_compare_and_set;
-    }
     class "jdk/internal/misc/VM" {
         static "initialize" "()V" => nothing_to_register;
         static "getNanoTimeAdjustment" "(J)J" => nanos_since as JVM_GetNanoTimeAdjustment;
@@ -131,10 +128,6 @@ fn before_halt(_: &Thread) {}
 
 fn halt(t: &Thread, status: i32) {
     t.blocking(|| std::process::exit(status))
-}
-
-fn has_wide_compare_and_set(_: &Thread) -> bool {
-    cfg!(target_has_atomic = "64")
 }
 
 fn vm_arguments(t: &Thread) -> JResult<Obj<'_>> {
