@@ -59,7 +59,7 @@ fn size(_: &Thread, _: Ignored, owner: ClassRef) -> i32 {
 /// What `get` finds at `index`. It gives `None` for a constant of the wrong kind.
 fn read<T>(t: &Thread, owner: ClassRef, index: i32, get: impl FnOnce(u16) -> Option<T>) -> JResult<T> {
     let illegal = |message| t.throw_new(Exception::IllegalArgument, message);
-    let index = u16::try_from(index).ok().filter(|index| (1..owner.pool().count()).contains(index));
+    let index = u16::try_from(index).ok().filter(|&index| index < owner.pool().count());
     get(index.ok_or_else(|| illegal("Constant pool index out of bounds"))?)
         .ok_or_else(|| illegal("Wrong type at constant pool index"))
 }
@@ -87,7 +87,7 @@ parts! {
     }
 }
 
-/// It is zero for the index after a `long` or a `double`.
+/// It is zero for index 0, and for the index after a `long` or a `double`.
 fn tag(t: &Thread, _: Ignored, owner: ClassRef, index: i32) -> JResult<i8> {
     read(t, owner, index, |index| {
         Some(owner.pool().get(ConstantIndex(index)).map_or(0, |constant| constant.tag() as i8))
