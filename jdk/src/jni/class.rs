@@ -108,8 +108,8 @@ unsafe fn register(t: &Thread, class: ClassRef, row: &Registration) -> JResult<(
     // SAFETY: the caller's promise.
     let [name, descriptor] = [row.name, row.descriptor].map(|text| unsafe { Utf::new(text) }.or_empty());
     let message = match class.superclasses().find_map(|class| class.declared_method(name, descriptor)) {
-        // SAFETY: as above.
         Some(method) if method.flags().is_native() => {
+            // SAFETY: as above.
             return unsafe { native::register(t, method, row.function) };
         }
         Some(method) => format!("Method '{}' is not declared as native", method.linked()),

@@ -179,8 +179,8 @@ macro_rules! bodies {
                 let body: F = std::mem::zeroed();
                 let call = env.begin_call();
                 let t = env.thread();
-                let result = (|| body(t, $($type::from_c(t, $name)?),*).into_value(t))();
-                R::C::from_bits(env.end_call(call, result))
+                let run = || body(t, $($type::from_c(t, $name)?),*).into_value(t);
+                R::C::from_bits(env.end_call(call, run()))
             }
         }
         wrapper::<F, R, $($type),*> as *const ()

@@ -103,8 +103,8 @@ impl Plan {
             Some(FieldType::Long) => (integer as i64).into(),
             Some(FieldType::Float) => f32::from_bits(floating.to_bits() as u32).into(),
             Some(FieldType::Double) => floating.into(),
-            // SAFETY: the function returns a `jobject`, and its local references are not released yet.
             Some(FieldType::Object(_) | FieldType::Array(_)) => {
+                // SAFETY: the function returns a `jobject`, and its local references are not released yet.
                 unsafe { resolve(t, integer as JObject) }.into()
             }
         })
