@@ -17,7 +17,7 @@ pub mod object;
 mod runtime;
 pub mod stack;
 pub mod step;
-#[cfg(any(test, feature = "testing"))]
+#[cfg(feature = "testing")]
 pub mod testing;
 pub mod thread;
 

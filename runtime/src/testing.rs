@@ -1,11 +1,9 @@
 //! A stand-in class library, so that the engines can be tested on classes built in memory, with no JDK.
 //!
-//! A class that was not given and is named `java/...` is made up with no members. Those whose names end
+//! Any class named `java/...` is made up with no members. Those whose names end
 //! in `Exception` or `Error` extend `Throwable`, which keeps its message as an array of bytes. Two natives
 //! exist, in any class: `gc()V` collects fully, and `tiers()J` gives one bit for each caller's frame,
 //! set if that is compiled, with the nearest lowest.
-
-use std::collections::HashMap;
 
 use bromo_classfile::{
     ClassBuilder, ClassFlags, ConstantIndex, DynamicIndex, FieldFlags, MemberIndex, MemberRef, Mutf8, Outline,
@@ -26,37 +24,41 @@ const THROWABLE: &str = "java/lang/Throwable";
 const MESSAGE: FieldOffset = FieldOffset(8);
 const STACK_SIZE: usize = MB / 4;
 
-struct StandIn(HashMap<Vec<u8>, Vec<u8>>);
+struct StandIn;
 
-/// A runtime with a small heap whose boot loader has these class files.
-pub fn runtime(
-    executor: &'static dyn Executor,
-    classes: impl IntoIterator<Item = Vec<u8>>,
-) -> &'static Runtime {
-    let named = classes.into_iter().map(|bytes| {
-        let outline = Outline::parse(&bytes).expect("a test's class is well formed");
-        let name =
-            outline.pool(&bytes).class_name(outline.this_class).expect("it has a name").as_bytes().to_vec();
-        (name, bytes)
-    });
-    let library = Box::leak(Box::new(StandIn(named.collect())));
-    let config = Config { class_space: MB, ..Config::with_heap(4 * MB) };
-    Runtime::new(&config, Linker::new(), library, executor).expect("there is room for a small heap")
+/// A runtime with a small heap. It is never freed, so share it among many cases.
+pub fn runtime(executor: &'static dyn Executor) -> &'static Runtime {
+    let config = Config { class_space: 4 * MB, ..Config::with_heap(4 * MB) };
+    Runtime::new(&config, Linker::new(), &StandIn, executor).expect("there is room for a small heap")
 }
 
 pub fn attach(runtime: &'static Runtime) -> Attached {
     Thread::attach(runtime, STACK_SIZE, Control::new()).expect("there is room for a small stack")
 }
 
+/// Defines classes, supertypes first, in a new loader, so that one runtime can serve many cases.
+pub fn define(t: &Thread, classes: &[Vec<u8>]) -> Vec<ClassRef> {
+    let loader = t.new_loader(t.mirror_class().and_then(|class| class.mirror(t)).expect("there is room"));
+    classes
+        .iter()
+        .map(|bytes| define_in(t, loader, bytes.clone()).expect("the class can be defined"))
+        .collect()
+}
+
+fn define_in(t: &Thread, loader: LoaderRef, bytes: Vec<u8>) -> JResult<ClassRef> {
+    let mut definition = Definition::new(loader.id(), bytes);
+    definition.trusted = true;
+    t.define_class(definition, OnDuplicate::UseEarlier, |_| Ok(()))
+}
+
 /// The method of that name, whatever its descriptor, with its class initialised.
-pub fn method(t: &Thread, class: &str, name: &str) -> MethodRef {
-    let class = t.boot_class(class).expect("the class was given");
+pub fn method(t: &Thread, class: ClassRef, name: &str) -> MethodRef {
     class.initialize(t).expect("the class can be initialised");
     class.method_at(class.methods().find(|method| method.name() == name).expect("the method exists").index())
 }
 
 /// Calls a static method. An exception is given as `SimpleName: message`.
-pub fn call<'t>(t: &'t Thread, class: &str, name: &str, args: &[Value]) -> Result<Value<'t>, String> {
+pub fn call<'t>(t: &'t Thread, class: ClassRef, name: &str, args: &[Value]) -> Result<Value<'t>, String> {
     t.call(method(t, class, name), args).map_err(|_| {
         let exception = t.take_exception().expect("a failure leaves an exception");
         let name = exception.class().java_name().replace("java.lang.", "");
@@ -95,15 +97,13 @@ fn missing<T>(t: &Thread, what: &str) -> JResult<T> {
 
 impl Library for StandIn {
     fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>> {
-        let given = self.0.get(name.as_bytes()).cloned();
-        let Some(bytes) =
-            given.or_else(|| name.as_bytes().starts_with(b"java/").then(|| made_up(&name.to_str_lossy())))
-        else {
-            return Ok(None);
-        };
-        let mut definition = Definition::new(loader.id(), bytes);
-        definition.trusted = true;
-        t.define_class(definition, OnDuplicate::UseEarlier, |_| Ok(())).map(Some)
+        if !loader.is_boot() {
+            return t.try_load_class(t.runtime().boot_loader(), name);
+        }
+        name.as_bytes()
+            .starts_with(b"java/")
+            .then(|| define_in(t, loader, made_up(&name.to_str_lossy())))
+            .transpose()
     }
 
     fn weak_fields(&self, _: &bromo_linker::Class) -> Option<WeakFields> {
@@ -162,7 +162,7 @@ impl Library for StandIn {
         CallForm::Plain
     }
 
-    fn handle_layout(&self) -> HandleLayout {
+    fn handle_layout(&self, _: &Thread) -> HandleLayout {
         unreachable!("every call is plain")
     }
 

@@ -13,8 +13,6 @@ mod fixed;
 mod policy;
 mod scan;
 mod scavenge;
-#[cfg(test)]
-mod tests;
 mod verify;
 mod weak;
 
@@ -347,7 +345,8 @@ impl Heap {
         !self.spaces.lock().pending.is_empty()
     }
 
-    pub(crate) fn take_pending_references(&self) -> Vec<RawRef> {
+    /// The references whose referents have died. They are roots until they are taken.
+    pub fn take_pending_references(&self) -> Vec<RawRef> {
         std::mem::take(&mut self.spaces.lock().pending)
     }
 }

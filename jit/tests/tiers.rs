@@ -1,0 +1,156 @@
+//! Calls, returns, exceptions and collections through every mixture of interpreted and compiled frames.
+
+use bromo_classfile::{
+    ArrayKind, ClassBuilder, CodeBuilder, Instruction, InvokeKind, Kind, MethodFlags, Opcode,
+};
+use bromo_interp::Interpreter;
+use bromo_jit::{Baseline, Options};
+use bromo_runtime::thread::Attached;
+use bromo_runtime::{ClassRef, Thread, Value, testing};
+
+const STATIC: MethodFlags = MethodFlags::STATIC;
+const DEPTH: usize = 5;
+const LINK: &str = "(JI)J";
+
+fn call<'a, 'c>(code: &'a mut CodeBuilder<'c>, name: &str, descriptor: &str) -> &'a mut CodeBuilder<'c> {
+    code.invoke(InvokeKind::Static, "T", name, descriptor)
+}
+
+fn start() -> Attached {
+    let runtime = testing::runtime(&Interpreter);
+    Baseline::install(runtime, Options::default()).unwrap();
+    testing::attach(runtime)
+}
+
+fn define(t: &Thread, build: impl FnOnce(&mut ClassBuilder)) -> ClassRef {
+    let mut class = ClassBuilder::new(49, "T");
+    class.declare_method(STATIC | MethodFlags::NATIVE, "gc", "()V").declare_method(
+        STATIC | MethodFlags::NATIVE,
+        "tiers",
+        "()J",
+    );
+    build(&mut class);
+    testing::define(t, &[class.build().unwrap()])[0]
+}
+
+fn set_tier(t: &Thread, class: ClassRef, name: &str, compiled: bool) {
+    let code = testing::method(t, class, name).decode().unwrap();
+    if compiled { assert!(t.runtime().compiler().unwrap().compile(code)) } else { code.cool(i32::MAX) }
+}
+
+/// `m0` calls `m1` and so on. Each holds an array across its call, and adds its length to the result.
+/// The last collects, and then returns the tiers of the frames divided by its second argument.
+/// The one at `catcher` turns an exception into a negative result.
+fn chain(class: &mut ClassBuilder, catcher: Option<usize>) {
+    for level in 0..DEPTH {
+        class.method(STATIC | MethodFlags::SYNCHRONIZED, &*format!("m{level}"), LINK, |code| {
+            code.int(1000)
+                .emit(Instruction::NewArray(ArrayKind::Byte))
+                .op(Opcode::DUP)
+                .store(Kind::Reference, 3);
+            let start = code.here();
+            if level + 1 < DEPTH {
+                call(code.load(Kind::Long, 0).load(Kind::Int, 2), &format!("m{}", level + 1), LINK);
+            } else {
+                call(call(code, "gc", "()V"), "tiers", "()J")
+                    .load(Kind::Int, 2)
+                    .op(Opcode::I2L)
+                    .op(Opcode::LDIV);
+                code.load(Kind::Long, 0).op(Opcode::LADD);
+            }
+            code.store(Kind::Long, 0)
+                .op(Opcode::ARRAYLENGTH)
+                .op(Opcode::I2L)
+                .load(Kind::Long, 0)
+                .op(Opcode::LADD)
+                .op(Opcode::LRETURN);
+            let handler = code.here();
+            if catcher == Some(level) {
+                call(
+                    code.handler(start, handler, handler, Some("java/lang/ArithmeticException")),
+                    "gc",
+                    "()V",
+                );
+                code.load(Kind::Reference, 3)
+                    .op(Opcode::ARRAYLENGTH)
+                    .int(-100)
+                    .op(Opcode::IMUL)
+                    .op(Opcode::I2L)
+                    .op(Opcode::LRETURN);
+            }
+        });
+    }
+}
+
+#[test]
+fn every_mixture_of_tiers_calls_returns_throws_and_collects() {
+    let t = &*start();
+    for catcher in [None, Some(0), Some(2), Some(4)] {
+        for mixture in 0..1i64 << DEPTH {
+            let class = define(t, |class| chain(class, catcher));
+            let run = |divisor: i32| {
+                testing::call(t, class, "m0", &[(1i64 << 40).into(), divisor.into()]).map(Value::long)
+            };
+            // Half of the cases are compiled before their instructions are linked.
+            if mixture.count_ones() % 2 == 0 {
+                run(1).unwrap();
+            }
+            (0..DEPTH).for_each(|level| {
+                set_tier(t, class, &format!("m{level}"), mixture >> (DEPTH - 1 - level) & 1 == 1)
+            });
+
+            assert_eq!(run(1), Ok((1 << 40) + 5000 + mixture));
+            let caught = catcher.map(|level| -100_000 + 1000 * level as i64);
+            assert_eq!(run(0), caught.ok_or("ArithmeticException: / by zero".into()));
+            assert!(!t.holds_monitor(class.mirror(t).unwrap()));
+        }
+    }
+}
+
+#[test]
+fn a_running_loop_enters_compiled_code_and_outlives_its_first_compilation() {
+    let t = &*start();
+    // Counts the turns that see a compiled frame. The second half of the turns needs a new link.
+    let class = define(t, |class| {
+        class.method(STATIC, "one", "()J", |code| _ = code.long(1).op(Opcode::LRETURN));
+        class.method(STATIC, "run", "(I)J", |code| {
+            let early = code.label();
+            let head = code.long(0).store(Kind::Long, 1).here();
+            call(code.load(Kind::Long, 1), "tiers", "()J")
+                .load(Kind::Int, 0)
+                .int(5000)
+                .jump(Opcode::IF_ICMPGT, early);
+            call(code, "one", "()J").op(Opcode::LMUL);
+            code.bind(early)
+                .op(Opcode::LADD)
+                .store(Kind::Long, 1)
+                .emit(Instruction::Iinc { index: 0, delta: -1 });
+            code.load(Kind::Int, 0).jump(Opcode::IFNE, head).load(Kind::Long, 1).op(Opcode::LRETURN);
+        });
+    });
+    let compiled_turns = testing::call(t, class, "run", &[10_000.into()]).unwrap().long();
+    let threshold = i64::from(t.runtime().compiler().unwrap().threshold());
+    assert!((10_000 - threshold..10_000).contains(&compiled_turns), "{compiled_turns}");
+}
+
+#[test]
+fn the_stack_overflows_in_either_tier_and_is_usable_afterwards() {
+    let t = &*start();
+    for mixture in 0..4 {
+        let class = define(t, |class| {
+            for (name, other) in [("ping", "pong"), ("pong", "ping")] {
+                class.method(STATIC, name, "(I)I", |code| {
+                    let done = code.label();
+                    code.load(Kind::Int, 0).op(Opcode::DUP).jump(Opcode::IFEQ, done).int(1).op(Opcode::ISUB);
+                    call(code, other, "(I)I").int(2).op(Opcode::IADD).bind(done).op(Opcode::IRETURN);
+                });
+            }
+        });
+        set_tier(t, class, "ping", mixture & 1 != 0);
+        set_tier(t, class, "pong", mixture & 2 != 0);
+        for _ in 0..2 {
+            assert_eq!(testing::call(t, class, "ping", &[(-1).into()]), Err("StackOverflowError".into()));
+            assert_eq!(testing::call(t, class, "ping", &[1000.into()]), Ok(2000.into()));
+        }
+    }
+}

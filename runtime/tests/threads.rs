@@ -1,0 +1,141 @@
+//! Handles, monitors and safepoints on real threads, with no engine.
+
+use std::time::Duration;
+
+use bromo_linker::Primitive;
+use bromo_runtime::heap::Goal;
+use bromo_runtime::stack::FramePointer;
+use bromo_runtime::thread::Wakeup;
+use bromo_runtime::{Executor, Global, JResult, MethodRef, Obj, Runtime, Thread, WeakGlobal, testing};
+
+struct NoEngine;
+
+impl Executor for NoEngine {
+    unsafe fn run(&self, _: &Thread, method: MethodRef, _: FramePointer) -> JResult<u64> {
+        panic!("these tests run no method, but {method} was called")
+    }
+}
+
+fn runtime() -> &'static Runtime {
+    testing::runtime(&NoEngine)
+}
+
+fn ints<'t>(t: &'t Thread, values: &[i32]) -> Obj<'t> {
+    t.new_array_from(t.runtime().primitive(Primitive::Int).array_class(t).unwrap(), values).unwrap()
+}
+
+/// Runs `work` on several new threads, with a number for each and an array that they share.
+fn on_threads(t: &Thread, count: i32, shared: Obj, work: impl Fn(&Thread, i32, Obj) + Sync) {
+    let (runtime, shared) = (t.runtime(), Global::new(t, shared));
+    let run = |number| {
+        let t = &*testing::attach(runtime);
+        work(t, number, shared.get(t));
+    };
+    t.blocking(|| {
+        std::thread::scope(|scope| (0..count).for_each(|number| drop(scope.spawn(move || run(number)))))
+    });
+}
+
+#[test]
+fn a_moved_object_keeps_its_contents_hash_and_monitor() {
+    let t = &*testing::attach(runtime());
+    let array = ints(t, &[1, 2, 3]);
+    let (before, hash) = (array.raw_unchecked(), array.identity_hash(t));
+    t.monitor_enter(array);
+    t.collect(Goal::Young);
+    t.collect(Goal::Full);
+    assert_ne!(array.raw_unchecked(), before);
+    assert_eq!((array.to_vec::<i32>(), array.identity_hash(t)), (vec![1, 2, 3], hash));
+    assert_eq!(t.monitor_exit(array), Ok(()));
+    assert!(!t.holds_monitor(array));
+}
+
+#[test]
+fn a_handle_ends_with_its_scope() {
+    let t = &*testing::attach(runtime());
+    let weak = t.scope(|t| {
+        let weak = WeakGlobal::new(t, ints(t, &[7]));
+        t.collect(Goal::Full);
+        assert_eq!(weak.get(t).unwrap().element::<i32>(0), 7);
+        weak
+    });
+    t.collect(Goal::Full);
+    assert_eq!(weak.get(t), None);
+}
+
+#[test]
+fn monitors_nest_and_are_left_in_any_order() {
+    let t = &*testing::attach(runtime());
+    let objects: Vec<Obj> = (0..40).map(|number| ints(t, &[number])).collect();
+    objects.iter().chain(&objects).for_each(|&object| t.monitor_enter(object));
+    for &object in &objects {
+        t.monitor_exit(object).unwrap();
+        assert!(t.holds_monitor(object));
+        t.monitor_exit(object).unwrap();
+        assert!(t.monitor_exit(object).is_err());
+        assert!(t.catch("java/lang/IllegalMonitorStateException").is_some());
+    }
+}
+
+#[test]
+fn a_monitor_excludes_other_threads_while_they_collect() {
+    let t = &*testing::attach(runtime());
+    let counter = ints(t, &[0]);
+    on_threads(t, 4, counter, |t, _, counter| {
+        for _ in 0..5000 {
+            t.monitor_enter(counter);
+            let seen: i32 = counter.element(0);
+            t.scope(|t| assert_eq!(ints(t, &[seen; 200]).element::<i32>(199), seen));
+            counter.set_element(0, seen + 1);
+            t.monitor_exit(counter).unwrap();
+            t.safepoint();
+        }
+    });
+    assert_eq!(counter.element::<i32>(0), 20_000);
+    assert!(t.runtime().heap().collections() > 10);
+}
+
+#[test]
+fn threads_take_turns_through_wait_and_notify() {
+    let t = &*testing::attach(runtime());
+    let turn = ints(t, &[0]);
+    on_threads(t, 3, turn, |t, number, turn| {
+        t.monitor_enter(turn);
+        for round in 0..300 {
+            while turn.element::<i32>(0) != 3 * round + number {
+                assert_eq!(t.monitor_wait(turn, None, || false), Ok(Wakeup::Signalled));
+            }
+            turn.set_element(0, 3 * round + number + 1);
+            if round % 50 == 0 {
+                t.collect(Goal::Young);
+            }
+            t.monitor_notify(turn, usize::MAX).unwrap();
+        }
+    });
+    assert_eq!(turn.element::<i32>(0), 900);
+}
+
+#[test]
+fn a_wait_ends_on_time_or_on_an_interrupt_with_every_entry_restored() {
+    let t = &*testing::attach(runtime());
+    let object = ints(t, &[]);
+    t.monitor_enter(object);
+    t.monitor_enter(object);
+    assert_eq!(t.monitor_wait(object, Some(Duration::from_millis(1)), || false), Ok(Wakeup::TimedOut));
+    assert_eq!(t.monitor_wait(object, None, || true), Ok(Wakeup::Interrupted));
+    assert_eq!(
+        [t.monitor_exit(object).is_ok(), t.monitor_exit(object).is_ok(), t.holds_monitor(object)],
+        [true, true, false]
+    );
+}
+
+#[test]
+fn a_permit_is_kept_for_one_park() {
+    let t = &*testing::attach(runtime());
+    t.control().unpark();
+    t.control().unpark();
+    assert_eq!(
+        [t.park(None, || false), t.park(Some(Duration::ZERO), || false)],
+        [Wakeup::Signalled, Wakeup::TimedOut]
+    );
+}
