@@ -6,7 +6,7 @@
 //! set if that is compiled, with the nearest lowest.
 
 use bromo_classfile::{
-    ClassBuilder, ClassFlags, ConstantIndex, DynamicIndex, FieldFlags, MemberIndex, MemberRef, Mutf8, Outline,
+    ClassBuilder, ClassFlags, ConstantIndex, DynamicIndex, FieldFlags, MemberIndex, MemberRef, Mutf8,
 };
 use bromo_linker::{Definition, Linker, Primitive};
 

@@ -199,6 +199,7 @@ impl Emitter {
         if ty == Type::Wide {
             self.stack.push(Operand { ty: Type::Rest, source: Source::Constant(0) });
         }
+        self.height = self.height.max(self.stack.len());
         self.can_redirect = false;
         // An appendix takes one of the spare slots.
         if self.stack.len() as u32 > self.max_stack + 1 {
