@@ -30,8 +30,8 @@ pub struct Definition<'a> {
     pub origin: Origin,
     /// Spares the class the format check and verification.
     pub trusted: bool,
-    /// Lets the class's code use any class and member, and spares it verification. Its subclasses inherit
-    /// this if their package has the same name, as the JDK's generated reflection accessors need.
+    /// Lets the class's code use any class and member, and spares it verification, as the JDK's generated
+    /// reflection accessors need. Its subclasses do not inherit this.
     pub skip_access_checks: bool,
     /// Makes the class hidden.
     pub hidden: Option<Hidden<'a>>,

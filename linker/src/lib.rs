@@ -24,6 +24,7 @@ mod resolve;
 mod select;
 pub mod source;
 mod text;
+pub mod verify;
 mod vtable;
 
 pub use checks::{check_field_op, check_invoke, check_new, check_receiver};

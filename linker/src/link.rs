@@ -13,7 +13,8 @@ impl Class {
 }
 
 impl Linker {
-    /// Links this one class: imposes the loader constraints of its preparation (§5.4.2).
+    /// Links this one class: [verifies](crate::verify) it (§5.4.1), which may load other classes, and imposes the
+    /// loader constraints of its preparation (§5.4.2).
     ///
     /// The caller links the superclass and the superinterfaces first. Success is remembered and failure is not.
     /// Threads may race to link a class.
@@ -21,7 +22,9 @@ impl Linker {
         if class.is_linked() {
             return Ok(());
         }
-        let _ = env;
+        if self.settings().verify && !class.is_trusted && !class.skips_access_checks {
+            self.verify_for_link(env, class)?;
+        }
         if !class.is_interface() {
             self.constrain_overriding(class)?;
             self.constrain_implementing(class)?;

@@ -148,19 +148,18 @@ fn a_package_of_another_loader_is_another_package() {
 }
 
 #[test]
-fn subclasses_in_a_package_of_the_same_name_skip_access_checks_too() {
+fn only_a_definition_skips_access_checks() {
     let mut world = World::new([class("p/Secret").flags(ClassFlags::EMPTY)]);
-    let mut magic = Definition::new(world.app, class("m/Magic").flags(ClassFlags::EMPTY).build().unwrap());
+    let mut magic = Definition::new(world.app, class("m/Magic").build().unwrap());
     magic.skip_access_checks = true;
-    world.linker.define(&mut world.env, magic).unwrap();
-    let classes = source([class("m/Accessor").extends("m/Magic"), class("q/Thief").extends("m/Magic")]);
-    let child = world.env.add(&world.linker, "child", world.app, classes);
-    let accessor = world.linker.load(&mut world.env, child, "m/Accessor").unwrap();
-    world.linker.resolve_class(&mut world.env, &accessor, "p/Secret").unwrap();
-    assert_eq!(
-        world.linker.load(&mut world.env, child, "q/Thief").unwrap_err().kind(),
-        ErrorKind::IllegalAccess
-    );
+    let magic = world.linker.define(&mut world.env, magic).unwrap();
+    world.linker.resolve_class(&mut world.env, &magic, "p/Secret").unwrap();
+    let child =
+        world.env.add(&world.linker, "child", world.app, source([class("m/Thief").extends("m/Magic")]));
+    let thief = world.linker.load(&mut world.env, child, "m/Thief").unwrap();
+    assert!(!thief.skips_access_checks());
+    let denied = world.linker.resolve_class(&mut world.env, &thief, "p/Secret").unwrap_err();
+    assert_eq!(denied.kind(), ErrorKind::IllegalAccess);
 }
 
 #[test]

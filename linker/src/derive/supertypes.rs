@@ -66,8 +66,6 @@ impl Linker {
         if super_class.is_interface() {
             bail!(IncompatibleClassChange, "class {class} has interface {super_class} as super class");
         }
-        class.skips_access_checks |=
-            super_class.skips_access_checks && super_class.package() == class.package();
         class.set_supertypes(super_class, interfaces);
         Ok(())
     }
