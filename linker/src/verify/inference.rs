@@ -214,7 +214,9 @@ impl<'c> Flow<'_, 'c> {
 
     fn step(&mut self, pc: u32, instruction: Instruction<'c>) -> Result {
         match instruction {
-            Instruction::Return(_) if self.path.must_throw && !self.verifier.frame.is_this_uninitialized => {
+            // That the constructor is unfinished is the rule's own to say.
+            Instruction::Return(None) if self.verifier.frame.is_this_uninitialized => {}
+            Instruction::Return(_) if self.path.must_throw => {
                 return Err(Stop::verify("Cannot return normally"));
             }
             // An uninitialised object does not pass into or out of a subroutine.
@@ -223,8 +225,9 @@ impl<'c> Flow<'_, 'c> {
         }
         // A handler sees the locals from before the instruction.
         let changes_locals = matches!(instruction, Instruction::Store { .. } | Instruction::New(_));
-        if changes_locals {
-            self.throw(pc)?;
+        if changes_locals && let Err(stop) = self.throw(pc) {
+            // A fault of the instruction itself comes first.
+            return self.verifier.apply(pc, instruction).and(Err(stop));
         }
         if let Instruction::New(_) = instruction {
             self.forget_earlier_object(Slot::Uninitialized(pc as u16))?;

@@ -138,8 +138,12 @@ fn mutated_methods_have_hotspots_outcome() {
             "java.lang.LinkageError" if theirs.contains("Illegal class file encountered") => {
                 kind(&ours) == "ok"
             }
-            // It adds constants of its own past the end of some pools.
-            _ if theirs.contains("Illegal type") && ours.contains("Illegal constant pool index") => true,
+            // Its boot loader has only some of the JDK's modules.
+            "java.lang.NoClassDefFoundError" if !theirs.contains("absent/") && !theirs.contains("copy/") => {
+                true
+            }
+            // It adds constants of its own past the end of some pools, and an instruction can name them.
+            _ if ours.contains("Illegal constant pool index") => true,
             // HotSpot may come to another fault before the instruction that cannot be decoded.
             "ok" if !is_decodable => false,
             _ if !is_decodable => ours.starts_with("java.lang.VerifyError"),

@@ -158,6 +158,15 @@ fn control_stays_on_instructions() {
 }
 
 #[test]
+fn an_operand_names_a_constant_of_the_right_kind() {
+    let load = |index| move |code: &mut CodeBuilder| _ = code.bytes(&[Op::LDC.0, index]).op(Op::RETURN);
+    let outside = ["Illegal constant pool index 200 in class T", "Illegal constant pool index"];
+    check("m", "()V", outside, load(200));
+    let text = ["Illegal type at constant pool entry 1 in class T", "Illegal type in constant pool"];
+    check("m", "()V", text, load(1));
+}
+
+#[test]
 fn a_switch_is_sorted_and_in_old_classes_padded_with_zeros() {
     check("m", "()V", ["Bad lookupswitch instruction", "Unsorted lookup switch"], |code| {
         let end = code.label();
