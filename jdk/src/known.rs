@@ -117,6 +117,10 @@ known! {
             DEPTH: i32 = "depth",
             SUPPRESSED: Ref = "suppressedExceptions",
         }
+        injected {
+            /// The mirrors that keep the classes of the backtrace loaded, if any could be unloaded.
+            CLASSES: Ref = "<classes>",
+        }
         statics {
             UNASSIGNED_STACK: Ref = "UNASSIGNED_STACK",
             NO_SUPPRESSED: Ref = "SUPPRESSED_SENTINEL",

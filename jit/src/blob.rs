@@ -1,7 +1,8 @@
 //! One compilation of a method, and its side tables.
 
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
+use bromo_runtime::ClassRef;
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::memory::Address;
 
@@ -18,6 +19,9 @@ pub struct Blob {
     entries: Box<[(InsnIndex, CodeOffset)]>,
     /// How many more detours for instructions that have since been linked cost as much as compiling again.
     detours: AtomicI32,
+    /// The classes of the methods whose bodies it stands in for.
+    inlined: Box<[ClassRef]>,
+    is_discarded: AtomicBool,
 }
 
 impl Blob {
@@ -26,26 +30,55 @@ impl Blob {
         start: Address,
         calls: Vec<(CodeOffset, InsnIndex)>,
         entries: Vec<(InsnIndex, CodeOffset)>,
+        inlined: Vec<ClassRef>,
     ) -> Blob {
         let detours = AtomicI32::new(32 + 4 * code.insns().len() as i32);
-        Blob { code, start, calls: calls.into(), entries: entries.into(), detours }
+        Blob {
+            code,
+            start,
+            calls: calls.into(),
+            entries: entries.into(),
+            detours,
+            inlined: inlined.into(),
+            is_discarded: AtomicBool::new(false),
+        }
     }
 
     pub fn newest(code: &Code) -> Option<&'static Blob> {
-        // SAFETY: only `publish` writes this word.
+        // SAFETY: this word is zero, or `publish` wrote it.
         unsafe { Address(code.compiled.load(Ordering::Acquire)).as_ptr::<Blob>().as_ref() }
     }
 
     pub fn publish(&'static self) {
         self.code.compiled.store(Address::of(self).0, Ordering::Release);
+        // The frames of a body that was redefined may still get new code, but calls do not.
+        if self.is_current_body() {
+            self.code.method().entry.store(self.start.0, Ordering::Release);
+        }
+    }
+
+    fn is_current_body(&self) -> bool {
+        self.code.method().decoded().is_some_and(|current| std::ptr::eq(current, self.code))
+    }
+
+    pub fn inlined(&self) -> &[ClassRef] {
+        &self.inlined
+    }
+
+    pub fn discard(&self) {
+        self.is_discarded.store(true, Ordering::Relaxed);
+        self.code.compiled.store(0, Ordering::Relaxed);
+        if self.is_current_body() {
+            self.code.method().forget_compiled_code();
+        }
+    }
+
+    pub fn is_discarded(&self) -> bool {
+        self.is_discarded.load(Ordering::Relaxed)
     }
 
     pub fn code(&self) -> &'static Code {
         self.code
-    }
-
-    pub fn start(&self) -> Address {
-        self.start
     }
 
     pub fn entry(&self, index: InsnIndex) -> Option<Address> {

@@ -1,6 +1,6 @@
 //! The functions that compiled code calls, on the native stack.
 
-use bromo_runtime::code::{InsnIndex, Op};
+use bromo_runtime::code::{Code, InsnIndex, Op};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::copy_array_unchecked;
 use bromo_runtime::stack::transfer::Reason;
@@ -41,9 +41,26 @@ pub unsafe extern "C" fn perform(t: &Thread, index: u32, sp: Address, baseline: 
     unsafe {
         let (blob, anchor) = frame_at(sp, baseline);
         t.set_anchor(anchor);
-        step::perform(t, blob.code(), InsnIndex(index))
-            .map_or(Outcome::leave(Reason::Throw), |word| Outcome { word, reason: 0 })
+        let (code, index) = (blob.code(), InsnIndex(index));
+        match step::perform(t, code, index) {
+            Err(_) => Outcome::leave(Reason::Throw),
+            // A call has only been looked up so far.
+            Ok(_) if blob.is_discarded() => {
+                interpret(t, anchor, code, if code.insn(index).op().is_call() { index } else { index.next() })
+            }
+            Ok(word) => Outcome { word, reason: 0 },
+        }
     }
+}
+
+/// With every slot written, the frame is a valid interpreted one.
+unsafe fn interpret(t: &Thread, anchor: Anchor, code: &'static Code, index: InsnIndex) -> Outcome {
+    // SAFETY: the caller passes the newest frame, which is at `index`.
+    unsafe {
+        anchor.frame.interpret(code, code.insn(index));
+        t.set_anchor(Anchor::interpreted(anchor.frame, anchor.floor));
+    }
+    Outcome::leave(Reason::Interpret)
 }
 
 /// The same for an instruction that was not linked when it was compiled. Once it is, this is a detour;
@@ -54,7 +71,7 @@ pub unsafe extern "C" fn perform_unlinked(
     sp: Address,
     baseline: &Baseline,
 ) -> Outcome {
-    // SAFETY: as for `perform`; with every slot written, the frame is a valid interpreted one.
+    // SAFETY: as for `perform`.
     unsafe {
         let (blob, anchor) = frame_at(sp, baseline);
         let (code, insn) = (blob.code(), blob.code().insn(InsnIndex(index)));
@@ -62,9 +79,7 @@ pub unsafe extern "C" fn perform_unlinked(
             && blob.count_detour()
             && baseline.replace(code, Some(blob))
         {
-            anchor.frame.interpret(code, insn);
-            t.set_anchor(Anchor::interpreted(anchor.frame, sp));
-            return Outcome::leave(Reason::Interpret);
+            return interpret(t, anchor, code, InsnIndex(index));
         }
         perform(t, index, sp, baseline)
     }

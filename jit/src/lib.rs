@@ -9,13 +9,13 @@ mod helpers;
 mod x64;
 
 use std::io::{self, Write};
-use std::sync::atomic::Ordering;
+
 use std::time::Instant;
 
 use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
 use bromo_runtime::heap::Cards;
 use bromo_runtime::memory::{Address, MB};
-use bromo_runtime::{Compiler, Runtime};
+use bromo_runtime::{ClassRef, Compiler, Runtime};
 use parking_lot::Mutex;
 
 use blob::Blob;
@@ -45,13 +45,15 @@ struct State {
     cache: CodeCache,
     stubs: Option<x64::Stubs>,
     compilations: u32,
+    /// The blobs that a redefinition of another method can make wrong.
+    dependent: Vec<&'static Blob>,
 }
 
 impl Baseline {
     /// Makes this the runtime's compiler.
     pub fn install(runtime: &'static Runtime, options: Options) -> io::Result<()> {
         let (cache, blobs) = CodeCache::new(CODE_CACHE_SIZE)?;
-        let state = Mutex::new(State { cache, stubs: None, compilations: 0 });
+        let state = Mutex::new(State { cache, stubs: None, compilations: 0, dependent: Vec::new() });
         let baseline: &'static Baseline = Box::leak(Box::new(Baseline {
             options,
             started: Instant::now(),
@@ -84,7 +86,9 @@ impl Baseline {
         let blob: &'static Blob = Box::leak(Box::new(blob));
         state.cache.add(&self.blobs, &bytes, Some(blob));
         blob.publish();
-        code.method().entry.store(blob.start().0, Ordering::Release);
+        if !blob.inlined().is_empty() {
+            state.dependent.push(blob);
+        }
 
         state.compilations += 1;
         if self.options.print {
@@ -120,5 +124,16 @@ impl Compiler for Baseline {
     fn locate(&self, return_address: Address) -> (&'static Code, InsnIndex) {
         let blob = self.blobs.containing(return_address);
         (blob.code(), blob.instruction_at(return_address))
+    }
+
+    fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool) {
+        let dependent = &mut self.state.lock().dependent;
+        dependent
+            .extract_if(.., |blob| blob.inlined().iter().any(|class| is_redefined(class)))
+            .for_each(Blob::discard);
+    }
+
+    fn is_discarded(&self, return_address: Address) -> bool {
+        self.blobs.containing(return_address).is_discarded()
     }
 }

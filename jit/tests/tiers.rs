@@ -1,7 +1,8 @@
 //! Calls, returns, exceptions and collections through every mixture of interpreted and compiled frames.
 
 use bromo_classfile::{
-    ArrayKind, ClassBuilder, CodeBuilder, Instruction, InvokeKind, Kind, MethodFlags, Opcode,
+    ArrayKind, ClassBuilder, CodeBuilder, FieldFlags, FieldOp, Instruction, InvokeKind, Kind, MethodFlags,
+    Opcode,
 };
 use bromo_interp::Interpreter;
 use bromo_jit::{Baseline, Options};
@@ -22,7 +23,7 @@ fn start() -> Attached {
     testing::attach(runtime)
 }
 
-fn define(t: &Thread, build: impl FnOnce(&mut ClassBuilder)) -> ClassRef {
+fn class_file(build: impl FnOnce(&mut ClassBuilder)) -> Vec<u8> {
     let mut class = ClassBuilder::new(49, "T");
     class.declare_method(STATIC | MethodFlags::NATIVE, "gc", "()V").declare_method(
         STATIC | MethodFlags::NATIVE,
@@ -30,7 +31,11 @@ fn define(t: &Thread, build: impl FnOnce(&mut ClassBuilder)) -> ClassRef {
         "()J",
     );
     build(&mut class);
-    testing::define(t, &[class.build().unwrap()])[0]
+    class.build().unwrap()
+}
+
+fn define(t: &Thread, build: impl FnOnce(&mut ClassBuilder)) -> ClassRef {
+    testing::define(t, &[class_file(build)])[0]
 }
 
 fn set_tier(t: &Thread, class: ClassRef, name: &str, compiled: bool) {
@@ -152,5 +157,58 @@ fn the_stack_overflows_in_either_tier_and_is_usable_afterwards() {
             assert_eq!(testing::call(t, class, "ping", &[(-1).into()]), Err("StackOverflowError".into()));
             assert_eq!(testing::call(t, class, "ping", &[1000.into()]), Ok(2000.into()));
         }
+    }
+}
+
+#[test]
+fn a_running_frame_keeps_its_body_but_calls_the_redefined_methods() {
+    // `run` adds its constant to what a getter gives before and after `redefine`. The getter is inlined.
+    let version = |constant: i32, field: &'static str| {
+        move |class: &mut ClassBuilder| {
+            class
+                .field(FieldFlags::EMPTY, "unset", "I")
+                .field(FieldFlags::EMPTY, "set", "I")
+                .default_constructor();
+            class.declare_method(STATIC | MethodFlags::NATIVE, "redefine", "()V");
+            class.method(MethodFlags::FINAL, "get", "()I", |code| {
+                code.load(Kind::Reference, 0).field(FieldOp::GetField, "T", field, "I").op(Opcode::IRETURN);
+            });
+            class.method(STATIC, "run", "()I", |code| {
+                code.class_op(Opcode::NEW, "T").op(Opcode::DUP).invoke(
+                    InvokeKind::Special,
+                    "T",
+                    "<init>",
+                    "()V",
+                );
+                code.op(Opcode::DUP).store(Kind::Reference, 0).int(5).field(
+                    FieldOp::PutField,
+                    "T",
+                    "set",
+                    "I",
+                );
+                code.load(Kind::Reference, 0).invoke(InvokeKind::Virtual, "T", "get", "()I");
+                call(code, "redefine", "()V").load(Kind::Reference, 0).invoke(
+                    InvokeKind::Virtual,
+                    "T",
+                    "get",
+                    "()I",
+                );
+                code.op(Opcode::IADD).int(constant).op(Opcode::IADD).op(Opcode::IRETURN);
+            });
+        }
+    };
+    let t = &*start();
+    for compiled in [false, true] {
+        let class = define(t, version(100_000, "unset"));
+        let redefine = testing::method(t, class, "redefine");
+        redefine.set_native(Some(Box::new(|_, _| Ok(Value::Void))));
+        assert_eq!(testing::call(t, class, "run", &[]), Ok(100_000.into()));
+        set_tier(t, class, "run", compiled);
+        redefine.set_native(Some(Box::new(move |t, _| {
+            assert!(t.redefine_classes(&[(class, class_file(version(200_000, "set")))]).is_ok());
+            Ok(Value::Void)
+        })));
+        assert_eq!(testing::call(t, class, "run", &[]), Ok(100_005.into()));
+        assert_eq!(testing::call(t, class, "run", &[]), Ok(200_010.into()));
     }
 }

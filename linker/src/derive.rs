@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bromo_classfile::{self as classfile, ClassFlags, FieldFlags, MethodFlags, Mutf8, Mutf8Buf, Version};
 
+pub use self::revise::RevisionError;
 pub(crate) use self::supertypes::Pending;
 use crate::describe::dotted;
 use crate::error::{bail, error};
@@ -14,6 +15,7 @@ use crate::source::{ClassBytes, Origin};
 use crate::text::{ClassText, Members, Spans};
 use crate::{Class, ClassKind, ItableIndex, LinkError, Linker, Loader, LoaderId};
 
+mod revise;
 mod supertypes;
 
 /// A class file and how to make a class of it.

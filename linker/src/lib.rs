@@ -29,7 +29,7 @@ mod vtable;
 
 pub use checks::{check_field_op, check_invoke, check_new, check_receiver};
 pub use class::{Class, ClassKind};
-pub use derive::{Definition, Hidden};
+pub use derive::{Definition, Hidden, RevisionError};
 pub use error::{ErrorKind, LinkError};
 pub use ids::{
     ClassId, FieldId, FieldIndex, ItableIndex, LoaderId, MethodId, MethodIndex, ModuleId, VtableIndex,

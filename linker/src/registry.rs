@@ -39,6 +39,7 @@ pub(crate) struct LoaderData {
     pub(crate) parent: LoaderId,
     /// The classes of which it is the defining or an initiating loader.
     dictionary: FxHashSet<ByName>,
+    defined: Vec<ClassId>,
 }
 
 /// Loaders that must agree on a name, and the class that they agree on once one of them has loaded it.
@@ -71,6 +72,7 @@ impl Registry {
             description,
             parent: LoaderId::BOOT,
             dictionary: FxHashSet::default(),
+            defined: Vec::new(),
         });
         id
     }
@@ -88,6 +90,7 @@ impl Registry {
         let id = ClassId::from_index(self.classes.len());
         let class = Arc::new_cyclic(|this| Class { this: this.clone(), id, ..class });
         self.classes.push(Some(class.clone()));
+        self.loader_mut(class.loader).defined.push(id);
         class
     }
 
@@ -157,7 +160,9 @@ impl Registry {
 
     pub(crate) fn remove_loader(&mut self, loader: LoaderId) {
         let is_its = |class: &mut Arc<Class>| class.loader == loader;
-        self.classes.iter_mut().for_each(|slot| drop(slot.take_if(is_its)));
+        for id in std::mem::take(&mut self.loader_mut(loader).defined) {
+            self.classes[id.index()] = None;
+        }
         self.loader_mut(loader).dictionary = FxHashSet::default();
         self.constraints.retain(|_, constraints| {
             constraints.retain(|constraint| {

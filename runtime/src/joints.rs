@@ -32,6 +32,12 @@ pub trait Compiler: Sync {
 
     /// The instruction that a return address in compiled code belongs to.
     fn locate(&self, return_address: Address) -> (&'static Code, InsnIndex);
+
+    /// Gives up all code that has inlined from a redefined class. The world is stopped. The runtime sees to
+    /// the frames that wait for a callee; one that is in the runtime must leave its code when it gets back.
+    fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool);
+
+    fn is_discarded(&self, return_address: Address) -> bool;
 }
 
 /// The body of a native method. The handles that it makes are released when it returns.

@@ -47,6 +47,7 @@ pub struct Runtime {
     pub(crate) wait_queues: WaitQueues,
     pub(crate) globals: Globals,
     pub(crate) weak_globals: Globals,
+    pub(crate) owned_globals: Globals,
 }
 
 impl Runtime {
@@ -71,6 +72,7 @@ impl Runtime {
             wait_queues: WaitQueues::new(),
             globals: Globals::new()?,
             weak_globals: Globals::new()?,
+            owned_globals: Globals::new()?,
         })))
     }
 

@@ -12,7 +12,7 @@ use bromo_linker::{Definition, Linker, Primitive};
 
 use crate::heap::Goal;
 use crate::memory::MB;
-use crate::meta::OnDuplicate;
+use crate::meta::{Lifetime, OnDuplicate};
 use crate::object::WeakFields;
 use crate::thread::{Attached, Control};
 use crate::{
@@ -38,7 +38,10 @@ pub fn attach(runtime: &'static Runtime) -> Attached {
 
 /// Defines classes, supertypes first, in a new loader, so that one runtime can serve many cases.
 pub fn define(t: &Thread, classes: &[Vec<u8>]) -> Vec<ClassRef> {
-    let loader = t.new_loader(t.mirror_class().and_then(|class| class.mirror(t)).expect("there is room"));
+    let loader = t.new_loader(
+        t.mirror_class().and_then(|class| class.mirror(t)).expect("there is room"),
+        Lifetime::Lasting,
+    );
     classes
         .iter()
         .map(|bytes| define_in(t, loader, bytes.clone()).expect("the class can be defined"))
@@ -48,7 +51,7 @@ pub fn define(t: &Thread, classes: &[Vec<u8>]) -> Vec<ClassRef> {
 fn define_in(t: &Thread, loader: LoaderRef, bytes: Vec<u8>) -> JResult<ClassRef> {
     let mut definition = Definition::new(loader.id(), bytes);
     definition.trusted = true;
-    t.define_class(definition, OnDuplicate::UseEarlier, |_| Ok(()))
+    t.define_class(definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |_| Ok(()))
 }
 
 /// The method of that name, whatever its descriptor, with its class initialised.

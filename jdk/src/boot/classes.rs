@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bromo_classfile::Mutf8;
 use bromo_linker::source::{self, FoundClass, JImage};
 use bromo_linker::{ClassSource, Definition, Linker, LoaderId, Origin};
-use bromo_runtime::meta::OnDuplicate;
+use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, Exception, JResult, Thread};
 
 use super::home::{Home, RELEASE};
@@ -68,7 +68,7 @@ impl BootClasses {
         definition.trusted = matches!(origin, Origin::Image(_));
         (definition.name, definition.origin) = (Some(name), origin);
         definition.injected_fields = known::injected_fields(name);
-        let class = t.define_class(definition, OnDuplicate::UseEarlier, |_| Ok(()))?;
+        let class = t.define_class(definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |_| Ok(()))?;
         loader::log_loaded(class);
         Ok(Some(class))
     }

@@ -9,7 +9,7 @@ use bromo_runtime::stack::Frame;
 use bromo_runtime::{JResult, MethodRef, Obj, Thread};
 use smallvec::SmallVec;
 
-use crate::known::{class_loader, stack_trace_element as element, throwable};
+use crate::known::{class, class_loader, stack_trace_element as element, throwable};
 use crate::native::{Ignored, Natives, natives};
 use crate::text;
 
@@ -78,6 +78,20 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
     let frames = frames.skip_while(|frame| is_own(frame, "<init>"));
     let places: SmallVec<[u64; 64]> = visible(frames).map(|place| place.0).collect();
     let backtrace = t.new_array_from(t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
+    // The trace may be read after the last other use of a class in it.
+    let mut classes: Vec<_> = places
+        .iter()
+        .map(|&place| Place(place).method().class())
+        .filter(|class| !class.owner().is_lasting())
+        .collect();
+    classes.dedup_by_key(|class| std::ptr::from_ref(class.owner()));
+    if !classes.is_empty() {
+        throwable::CLASSES.set(
+            t,
+            throwable,
+            Some(class::CLASS.array_of(t, classes, |t, class| class.mirror(t))?),
+        );
+    }
     throwable::BACKTRACE.set(t, throwable, Some(backtrace));
     throwable::DEPTH.set(t, throwable, places.len() as i32);
     Ok(())

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 use bromo_classfile::{Mutf8, Mutf8Buf};
 use bromo_linker::{ClassBytes, Definition, Hidden, LoaderId, Origin};
-use bromo_runtime::meta::OnDuplicate;
+use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
 use parking_lot::Mutex;
 
@@ -31,7 +31,9 @@ pub fn loader_of(t: &Thread, object: Option<Obj>) -> LoaderRef {
         let description = class_loader::NAME_AND_ID.get(t, object).map(|name| text::to_string(t, name));
         let _one_at_a_time = REGISTERING.lock();
         registered().unwrap_or_else(|| {
-            let (loader, linker) = (t.new_loader(object), t.runtime().linker());
+            let is_built_in = object.class().extends_boot_class("jdk/internal/loader/BuiltinClassLoader");
+            let lifetime = if is_built_in { Lifetime::Lasting } else { Lifetime::WhileReachable };
+            let (loader, linker) = (t.new_loader(object, lifetime), t.runtime().linker());
             linker.set_loader_parent(loader.id(), parent.id());
             linker.set_loader_description(
                 loader.id(),
@@ -81,7 +83,7 @@ pub struct NewClass<'a, 't> {
 #[derive(Clone, Copy)]
 pub enum Visibility {
     Named,
-    Hidden { nest_host: Option<ClassRef> },
+    Hidden { nest_host: Option<ClassRef>, lifetime: Lifetime },
 }
 
 impl<'a> NewClass<'a, '_> {
@@ -106,14 +108,16 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
     (definition.name, definition.origin) = (new.name, new.origin);
     definition.skip_access_checks = is_for_reflection(t, new.loader);
     definition.trusted = definition.skip_access_checks || new.loader.is_boot();
-    if let Visibility::Hidden { nest_host } = new.visibility {
+    let mut class_lifetime = Lifetime::Lasting;
+    if let Visibility::Hidden { nest_host, lifetime } = new.visibility {
+        class_lifetime = lifetime;
         let suffix = format!("+0x{:016x}", HIDDEN_CLASSES.fetch_add(1, Ordering::Relaxed));
         let name = new.name.map_or(&b"<Unknown>"[..], Mutf8::as_bytes);
         hidden_name = Mutf8Buf::from_bytes([name, suffix.as_bytes()].concat());
         let nest_host = nest_host.map(|host| host.linked().clone());
         definition.hidden = Some(Hidden { name: hidden_name.as_mutf8(), nest_host });
     }
-    let class = t.define_class(definition, OnDuplicate::Fail, |class| {
+    let class = t.define_class(definition, OnDuplicate::Fail, class_lifetime, |class| {
         let mirror = class.mirror(t)?;
         class::PROTECTION_DOMAIN.set(t, mirror, new.protection_domain);
         class::CLASS_DATA.set(t, mirror, new.class_data);
@@ -214,13 +218,16 @@ fn define_beside<'t>(
 ) -> JResult<ClassRef> {
     const NESTMATE: i32 = 1;
     const HIDDEN: i32 = 2;
+    const STRONG: i32 = 4;
     // SAFETY: libjava passes a string and a buffer that it has just made.
     let (name, bytes) = unsafe { (c_text(name), from_raw_parts(bytes, length as usize)) };
     let mut new = NewClass { protection_domain, class_data, ..NewClass::new(lookup.loader(), name, bytes) };
     new.origin = Origin::Other(lookup.java_name().into());
     if flags & HIDDEN != 0 {
         let host = || t.linking(|linker, env| Ok(t.runtime().class_of(linker.nest_host(env, lookup)?)));
-        new.visibility = Visibility::Hidden { nest_host: (flags & NESTMATE != 0).then(host).transpose()? };
+        let lifetime = if flags & STRONG != 0 { Lifetime::Lasting } else { Lifetime::WhileReachable };
+        new.visibility =
+            Visibility::Hidden { nest_host: (flags & NESTMATE != 0).then(host).transpose()?, lifetime };
     }
     let class = define_class(t, new)?;
     if initialize { class.initialize(t) } else { class.link(t) }.map(|()| class)

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use bromo_linker::{LoaderId, Module, ModuleId, ModuleTarget, Origin};
-use bromo_runtime::{ClassRef, Exception, Global, JResult, Obj, Thread};
+use bromo_runtime::meta::Owned;
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread};
 use parking_lot::RwLock;
 
 use super::loader::{is_privileged, loader_of};
@@ -28,7 +29,7 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 /// The named modules, and the boot loader's unnamed one. Every other loader holds its own.
-static OBJECTS: RwLock<BTreeMap<ModuleId, Global>> = RwLock::new(BTreeMap::new());
+static OBJECTS: RwLock<BTreeMap<ModuleId, Owned>> = RwLock::new(BTreeMap::new());
 
 /// The `java.lang.Module` of a class, which is null until the module system starts.
 pub fn object_of(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
@@ -72,7 +73,7 @@ fn define(
     let id =
         t.runtime().linker().define_module(module, packages).map_err(|error| t.throw_link_error(&error))?;
     module::ID.set(t, object, id.index() as i32 + 1);
-    OBJECTS.write().insert(id, Global::new(t, object));
+    OBJECTS.write().insert(id, loader.owner().keep(t, object));
     if id == ModuleId::JAVA_BASE {
         for mirror in t.runtime().loaded_classes().iter().filter_map(|class| class.existing_mirror(t)) {
             class::MODULE.set(t, mirror, Some(object));
@@ -107,7 +108,7 @@ fn set_boot_unnamed_module(t: &Thread, object: Obj) {
     let linker = t.runtime().linker();
     let id = linker.unnamed_module(LoaderId::BOOT);
     linker.set_module_hash(id, object.identity_hash(t) as u32);
-    OBJECTS.write().insert(id, Global::new(t, object));
+    OBJECTS.write().insert(id, t.runtime().boot_loader().owner().keep(t, object));
 }
 
 fn boot_packages(t: &Thread) -> JResult<Obj<'_>> {

@@ -16,7 +16,7 @@ pub use site::{CACHED_RECEIVERS, CachedReceiver, CallSite};
 
 use crate::memory::Address;
 use crate::stack::Slot;
-use crate::{CallForm, MethodRef};
+use crate::{CallForm, ClassRef, MethodRef};
 use references::ReferenceMap;
 
 /// The heat of a call, where one turn of a loop has a heat of one.
@@ -138,6 +138,7 @@ impl SwitchTable {
 
 pub struct Code {
     method: MethodRef,
+    version: ClassRef,
     insns: Box<[Insn]>,
     origins: Box<[Origin]>,
     handlers: Box<[Handler]>,
@@ -168,6 +169,11 @@ impl Code {
     #[inline(always)]
     pub fn arguments(&self) -> u16 {
         self.method.argument_slots()
+    }
+
+    /// The version of the method's class that this body, and its constant pool, come from.
+    pub fn version(&self) -> ClassRef {
+        self.version
     }
 
     pub fn insns(&self) -> &[Insn] {

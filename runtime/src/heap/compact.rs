@@ -7,8 +7,8 @@ use super::fixed::FixedSpace;
 use super::weak::{self, Soft, Tracer};
 use super::{MirrorPrefix, Roots, Spaces, scan};
 use crate::memory::{self, Address, HUGE_PAGE};
-use crate::object::RawRef;
 use crate::object::raw::OBJECT_ALIGNMENT;
+use crate::object::{Layout, RawRef, Shape};
 
 /// One bit for each word of the old space.
 struct LiveWords {
@@ -79,6 +79,10 @@ impl Marker {
         while let Some(object) = self.unscanned.pop() {
             // SAFETY: only objects are listed.
             unsafe {
+                object.shape().mark_in_use();
+                if object.shape().layout == Layout::Mirror {
+                    Shape::from_word(MirrorPrefix::of(object).subject).mark_in_use();
+                }
                 let Some(slot) = scan::strong_slots(object, |slot| self.reach(slot.read())) else { continue };
                 let referent: RawRef = slot.read();
                 if !referent.is_null() && weak::is_weak_now(object, self.soft) {
@@ -110,6 +114,20 @@ impl Tracer for Marker {
         }
     }
 
+    unsafe fn trace_classes(&mut self, roots: &mut dyn Roots) {
+        // SAFETY: classes hold objects or null.
+        unsafe {
+            loop {
+                let held = roots.held_by_live_classes(&|object| self.reached(object).is_some());
+                if held.is_empty() {
+                    return;
+                }
+                held.into_iter().for_each(|object| self.reach(object));
+                self.drain();
+            }
+        }
+    }
+
     unsafe fn write(&mut self, slot: Address, value: RawRef) {
         // SAFETY: the caller passes a reference field.
         unsafe { slot.write(value) }
@@ -129,13 +147,14 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) {
     let mut marker = Marker { live, soft, unscanned: Vec::new(), discovered: Vec::new() };
     // SAFETY: the world is stopped, and the roots are objects or null.
     unsafe {
-        for object in spaces.fixed.objects().filter(|&object| MirrorPrefix::of(object).subject != 0) {
-            marker.reach(object);
-        }
+        roots.mark_running_classes();
         spaces.pending.iter().for_each(|&reference| marker.reach(reference));
         roots.strong(&mut |root| marker.reach(*root));
         marker.drain();
+        marker.trace_classes(roots);
         spaces.pending.extend(weak::process(&mut marker, roots));
+        roots.of_classes(&mut |root| *root = marker.reached(*root).unwrap_or(RawRef::NULL));
+        roots.unload_classes();
         spaces.fixed.sweep();
         slide(spaces, roots, &marker.live);
     }
@@ -159,6 +178,7 @@ unsafe fn slide(spaces: &mut Spaces, roots: &mut dyn Roots, live: &LiveWords) {
     spaces.pending.iter_mut().for_each(&mut visit);
     roots.strong(&mut visit);
     roots.weak(&mut visit);
+    roots.of_classes(&mut visit);
 
     let mut top = spaces.old.start;
     // SAFETY: objects are visited in order and move down, so that none is overwritten before its turn.

@@ -43,6 +43,16 @@ pub trait Roots {
     fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef));
     /// Those that keep nothing alive, and are cleared with phantom references.
     fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef));
+    /// Those that classes hold. A young collection takes them as strong, and a full one as weak.
+    fn of_classes(&mut self, _visit: &mut dyn FnMut(&mut RawRef)) {}
+    /// A marking begins.
+    fn mark_running_classes(&mut self) {}
+    /// What is held by the classes that the marking has newly shown to be alive, their mirrors included.
+    fn held_by_live_classes(&mut self, _is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
+        Vec::new()
+    }
+    /// The marking is over, and the other classes are dead.
+    fn unload_classes(&mut self) {}
 }
 
 /// A thread's own zeroed part of eden.
@@ -236,7 +246,7 @@ impl Heap {
         Some(at)
     }
 
-    /// Zeroed memory for a mirror, which never moves or dies. It starts no collection.
+    /// Zeroed memory for a mirror, which never moves. It starts no collection.
     pub fn allocate_mirror(&self, bytes: usize, prefix: MirrorPrefix) -> Option<Address> {
         let at = self.spaces.lock().allocate_fixed(bytes)?;
         // SAFETY: the cell was just made.

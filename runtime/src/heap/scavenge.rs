@@ -70,6 +70,7 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
         };
         spaces.pending.iter_mut().for_each(&mut visit);
         roots.strong(&mut visit);
+        roots.of_classes(&mut visit);
         gc.drain();
         spaces.pending.extend(weak::process(&mut gc, roots));
     }

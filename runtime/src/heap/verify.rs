@@ -24,6 +24,7 @@ pub unsafe fn run(
         spaces.pending.iter().map(|&object| (object, RawRef::NULL)).collect();
     roots.strong(&mut |root| work.push((*root, RawRef::NULL)));
     roots.weak(&mut |root| work.push((*root, RawRef::NULL)));
+    roots.of_classes(&mut |root| work.push((*root, RawRef::NULL)));
     // SAFETY: an object is read only once it is known to lie in a space and to have a shape.
     unsafe {
         let mirrors = spaces.fixed.objects().filter(|&object| MirrorPrefix::of(object).subject != 0);

@@ -16,6 +16,8 @@ pub trait Tracer {
     unsafe fn reached(&self, object: RawRef) -> Option<RawRef>;
     /// Reaches what `slot` refers to, and all that is reachable from it.
     unsafe fn trace_from(&mut self, slot: Address);
+    /// Reaches what is held by the classes of all that has been reached.
+    unsafe fn trace_classes(&mut self, _roots: &mut dyn Roots) {}
     /// Writes to a field, with whatever barrier the collection needs.
     unsafe fn write(&mut self, slot: Address, value: RawRef);
     /// The references that were scanned without their referents.
@@ -63,6 +65,7 @@ pub unsafe fn process(tracer: &mut impl Tracer, roots: &mut dyn Roots) -> Vec<Ra
                 tracer.trace_from(slot);
                 pending.push(reference);
             }
+            tracer.trace_classes(roots);
         }
         for reference in phantoms {
             clear_if_dead(tracer, reference, &mut pending);

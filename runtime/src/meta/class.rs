@@ -9,7 +9,7 @@ use bromo_linker::{FieldIndex, MethodIndex};
 
 use super::initialize::Initialization;
 use super::pool::ResolvedPool;
-use super::{FieldRef, Link, LoaderRef, Method, MethodRef};
+use super::{FieldRef, Link, LoaderRef, Method, MethodRef, Owner};
 use crate::heap::MirrorPrefix;
 use crate::object::raw::OBJECT_ALIGNMENT;
 use crate::object::{RawRef, Shape};
@@ -18,6 +18,9 @@ use crate::{JResult, Obj, Runtime, Thread};
 pub type ClassRef = &'static Class;
 
 /// A class, interface, array class or primitive type. It dereferences to what the linker knows of it.
+///
+/// A redefinition makes another version, with its own class file and resolved pool, which equals the first
+/// and shares all else with it. Only [`Class::current`] and a method's body lead to a later version.
 pub struct Class {
     linked: Arc<bromo_linker::Class>,
     shape: &'static Shape,
@@ -27,6 +30,8 @@ pub struct Class {
     /// Most methods never run, so each is made when it is first named.
     methods: Box<[Link<Method>]>,
     array: Link<Class>,
+    newest: Link<Class>,
+    owner: &'static Owner,
     pub(super) runtime: &'static Runtime,
     pub(super) initialization: Initialization,
     pub(super) resolved: OnceLock<ResolvedPool>,
@@ -39,6 +44,7 @@ impl Class {
         shape: &'static Shape,
         loader: LoaderRef,
         parent: Option<ClassRef>,
+        owner: &'static Owner,
     ) -> Class {
         // A finaliser that only returns is how a class says that it needs none.
         let finalizer = linked.find_method("finalize", "()V").filter(|method| !method.flags().is_static());
@@ -48,6 +54,8 @@ impl Class {
             has_finalizer: finalizer.map_or(parent.is_some_and(|parent| parent.has_finalizer), does_work),
             methods: linked.methods().map(|_| Link::default()).collect(),
             array: Link::default(),
+            newest: Link::default(),
+            owner,
             initialization: Initialization::default(),
             resolved: OnceLock::new(),
             linked,
@@ -56,6 +64,36 @@ impl Class {
             parent,
             runtime,
         }
+    }
+
+    pub(super) fn version_of(first: &Class, linked: Arc<bromo_linker::Class>) -> Class {
+        Class {
+            has_finalizer: first.has_finalizer,
+            ..Class::new(first.runtime, linked, first.shape, first.loader, first.parent, first.owner)
+        }
+    }
+
+    /// The version that objects, mirrors and members name.
+    #[inline]
+    pub(super) fn first(&self) -> ClassRef {
+        self.shape.class()
+    }
+
+    /// The newest version, whose `bytes()` are the current class file.
+    #[inline]
+    pub fn current(&self) -> ClassRef {
+        self.first().newest.get().unwrap_or(self.first())
+    }
+
+    /// The world must be stopped.
+    pub(super) fn make_current(&'static self) {
+        self.first().newest.set(Some(self));
+        self.first().methods.iter().filter_map(Link::get).for_each(Method::forget_body);
+    }
+
+    /// What keeps this class loaded.
+    pub fn owner(&self) -> &'static Owner {
+        self.owner
     }
 
     #[inline(always)]
@@ -128,18 +166,19 @@ impl Class {
     fn make_array_class(&self, t: &Thread) -> JResult<ClassRef> {
         let array = t.linking(|linker, env| {
             linker.load_array_supertypes(env)?;
-            Ok(linker.array_of(self)?)
+            Ok(linker.array_of(self.first())?)
         })?;
         Ok(self.array.offer(self.runtime.class_of(&array)))
     }
 
     pub fn method_at(&'static self, index: MethodIndex) -> MethodRef {
-        let link = &self.methods[index.index()];
-        link.get().unwrap_or_else(|| link.offer(self.loader.arenas.method(Method::declared(self, index))))
+        let link = &self.first().methods[index.index()];
+        link.get()
+            .unwrap_or_else(|| link.offer(self.loader.arenas.method(Method::declared(self.first(), index))))
     }
 
     pub fn field_at(&'static self, index: FieldIndex) -> FieldRef {
-        FieldRef::new(self, self.linked.field(index))
+        FieldRef::new(self.first(), self.first().field(index))
     }
 
     /// A method that this very class declares.
@@ -157,7 +196,7 @@ impl Class {
         name: impl AsRef<[u8]>,
         descriptor: impl AsRef<[u8]>,
     ) -> Option<FieldRef> {
-        Some(FieldRef::new(self, self.linked.find_field(name, descriptor)?))
+        Some(self.field_at(self.find_field(name, descriptor)?.index()))
     }
 
     /// The method that an instance of this class runs for `resolved` (JVMS 5.4.6).
@@ -211,7 +250,7 @@ impl Class {
             at.write(shape.word());
             t.handle_unchecked(RawRef::at(at)).expect("the heap does not start at null")
         };
-        t.library().init_mirror(t, self, mirror)?;
+        t.library().init_mirror(t, self.first(), mirror)?;
         let _lost =
             self.shape.mirror.compare_exchange(0, RawRef::at(at).0, Ordering::AcqRel, Ordering::Acquire);
         self.mirror(t)
@@ -229,7 +268,7 @@ impl Deref for Class {
 
 impl PartialEq for Class {
     fn eq(&self, other: &Class) -> bool {
-        std::ptr::eq(self, other)
+        std::ptr::eq(self.shape, other.shape)
     }
 }
 

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bromo_classfile::FieldType;
 use bromo_classfile::attribute::ConstantValue;
 
-use super::{Class, ClassRef};
+use super::{Class, ClassRef, Owned};
 use crate::memory::Address;
-use crate::{Exception, Global, JResult, Thread, Value, Width};
+use crate::{Exception, JResult, Thread, Value, Width};
 
 const NOT_BEGUN: usize = 0;
 const DONE: usize = 1;
@@ -18,13 +18,13 @@ const FAILED: usize = 2;
 pub struct Initialization {
     /// One of the constants, or the address of the thread that is initialising the class.
     state: AtomicUsize,
-    failure: OnceLock<Global>,
+    failure: OnceLock<Owned>,
 }
 
 impl Class {
     #[inline]
     pub fn is_initialized(&self) -> bool {
-        self.initialization.state.load(Ordering::Acquire) == DONE
+        self.first().initialization.state.load(Ordering::Acquire) == DONE
     }
 
     /// Verifies and prepares this class and its supertypes.
@@ -39,11 +39,11 @@ impl Class {
     /// Returns once the class is initialised, or is being initialised by this very thread.
     #[inline]
     pub fn initialize(&'static self, t: &Thread) -> JResult<()> {
-        let state = self.initialization.state.load(Ordering::Acquire);
+        let state = self.first().initialization.state.load(Ordering::Acquire);
         if state == DONE || state == Address::of(t).0 {
             Ok(())
         } else {
-            t.scope(|t| self.initialize_slowly(t))
+            t.scope(|t| self.first().initialize_slowly(t))
         }
     }
 
@@ -85,7 +85,7 @@ impl Class {
         let exception = outcome.err().and_then(|_| t.take_exception());
         if let Some(exception) = exception {
             match t.library().describe_failed_initializer(t, exception) {
-                Ok(cause) => drop(self.initialization.failure.set(Global::new(t, cause))),
+                Ok(cause) => _ = self.initialization.failure.set(self.owner().keep(t, cause)),
                 Err(_) => drop(t.take_exception()),
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bromo_classfile::Mutf8;
 use bromo_linker::{Definition, LinkError, Linker, LoaderId};
 
-use super::{ClassRef, LoaderRef};
+use super::{ClassRef, Lifetime, LoaderRef};
 use crate::{Exception, JResult, Obj, Thread, Thrown};
 
 /// What goes wrong in a call to the linker.
@@ -48,7 +48,10 @@ impl bromo_linker::Loader for LinkEnv<'_> {
             return Err(t.throw_stack_overflow().into());
         }
         match t.scope(|t| t.library().load_class(t, t.runtime().loader(loader), name)) {
-            Ok(class) => Ok(class.map(|class| class.linked().clone())),
+            Ok(class) => {
+                class.inspect(|class| t.runtime().loader(loader).owner().depend_on(class.owner()));
+                Ok(class.map(|class| class.linked().clone()))
+            }
             Err(thrown) => {
                 self.not_found = Some(t.catch(Exception::ClassNotFound.class_name()).ok_or(thrown)?);
                 Ok(None)
@@ -119,11 +122,13 @@ impl Thread {
     }
 
     /// Derives a class, lets `prepare` finish it while no other thread can find it, and records it unless
-    /// it is hidden. If the loader has a class of that name, `on_duplicate` decides.
+    /// it is hidden. If the loader has a class of that name, `on_duplicate` decides. Only a hidden class may
+    /// have a `lifetime` of its own, and `prepare` must then take its mirror.
     pub fn define_class(
         &self,
         definition: Definition,
         on_duplicate: OnDuplicate,
+        lifetime: Lifetime,
         prepare: impl FnOnce(ClassRef) -> JResult<()>,
     ) -> JResult<ClassRef> {
         let runtime = self.runtime();
@@ -131,7 +136,7 @@ impl Thread {
             return Err(self.throw_out_of_memory("Compressed class space"));
         }
         self.linking(|linker, env| {
-            let class = runtime.class_of(&*linker.derive(env, definition)?);
+            let class = runtime.adopt(linker.derive(env, definition)?, lifetime);
             prepare(class)?;
             if !class.is_hidden()
                 && let Err(error) = linker.record(class.loader().id(), class)

@@ -108,6 +108,22 @@ impl Method {
         self.class.method(self.index)
     }
 
+    /// As [`Method::linked`], but in the newest version of the class.
+    pub fn current(&self) -> bromo_linker::Method<'static> {
+        self.class.current().method(self.index)
+    }
+
+    /// The next call decodes the body anew. The world must be stopped.
+    pub(super) fn forget_body(&self) {
+        self.code.set(None);
+        self.start.set(None);
+        self.forget_compiled_code();
+    }
+
+    pub fn forget_compiled_code(&self) {
+        self.entry.store(transfer::interpreter_entry().0, Ordering::Release);
+    }
+
     pub fn index(&self) -> MethodIndex {
         self.index
     }
@@ -236,7 +252,7 @@ impl Method {
 
     /// The source line of the instruction at `bci`, if the class file tells.
     pub fn line_number(&self, bci: u16) -> Option<u16> {
-        let code = self.linked().code().ok()??;
+        let code = self.current().code().ok()??;
         let rows = code.attributes.get_all::<LineNumberTable>().flatten().flat_map(|table| table.0);
         // Of rows that start at the same place, the first counts there and the last counts after it.
         let mut best = None;

@@ -6,8 +6,8 @@ use bromo_linker::MethodIndex;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{Class, ClassRef, FieldRef, Link, MethodRef};
-use crate::{CallForm, Exception, Global, JResult, LinkedCall, Thread, Value};
+use super::{Class, ClassRef, FieldRef, Link, MethodRef, Owned};
+use crate::{CallForm, Exception, JResult, LinkedCall, Thread, Value};
 
 /// A resolved method, and the class through which it was named.
 #[derive(Clone, Copy)]
@@ -23,13 +23,13 @@ pub enum Constant {
     Long(i64),
     Float(f32),
     Double(f64),
-    Object(Global),
+    Object(Owned),
 }
 
 /// A [`LinkedCall`] that lasts.
 pub struct SiteLink {
     pub adapter: MethodRef,
-    pub appendix: Global,
+    pub appendix: Owned,
 }
 
 pub enum Resolved {
@@ -38,7 +38,7 @@ pub enum Resolved {
     Method(ResolvedMethod),
     Constant(Constant),
     Site(SiteLink),
-    Failed(Global),
+    Failed(Owned),
 }
 
 /// What is linked apart from the pool's entries.
@@ -71,7 +71,7 @@ impl Class {
         let resolved = t.scope(|t| {
             resolve(t).or_else(|thrown| {
                 let error = t.catch("java/lang/LinkageError").ok_or(thrown)?;
-                Ok(Resolved::Failed(Global::new(t, error)))
+                Ok(Resolved::Failed(self.owner().keep(t, error)))
             })
         })?;
         Ok(self.loader().arenas.resolved(resolved))
@@ -116,7 +116,8 @@ impl Class {
             None => {
                 let ours = self.attempt(t, |t| {
                     let LinkedCall { adapter, appendix } = link(t)?;
-                    Ok(Resolved::Site(SiteLink { adapter, appendix: Global::new(t, appendix) }))
+                    self.owner().depend_on(adapter.class().owner());
+                    Ok(Resolved::Site(SiteLink { adapter, appendix: self.owner().keep(t, appendix) }))
                 })?;
                 let kept = *sites.lock().entry(site).or_insert(ours);
                 Class::outcome(t, kept, Some(ours))?
@@ -229,7 +230,7 @@ impl Class {
                 Value::Long(value) => Constant::Long(value),
                 Value::Float(value) => Constant::Float(value),
                 Value::Double(value) => Constant::Double(value),
-                Value::Ref(Some(object)) => Constant::Object(Global::new(t, object)),
+                Value::Ref(Some(object)) => Constant::Object(self.owner().keep(t, object)),
                 Value::Ref(None) | Value::Void => Constant::Null,
             }))
         })?;

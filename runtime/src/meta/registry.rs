@@ -7,16 +7,17 @@ use parking_lot::{Condvar, Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Arenas, Class, ClassRef, FieldRef, MethodRef};
-use crate::object::{Layout, ShapePlan};
-use crate::{Global, Obj, Runtime, Thread, Width};
+use super::owner::Owners;
+use super::{Arenas, Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
+use crate::object::{Layout, OwnedGlobal, ShapePlan};
+use crate::{Obj, Runtime, Thread, Width};
 
 pub type LoaderRef = &'static Loader;
 
 /// A class loader, and the memory of all that it defines.
 pub struct Loader {
     id: LoaderId,
-    object: Option<Global>,
+    owner: &'static Owner,
     pub(crate) arenas: Arenas,
 }
 
@@ -31,12 +32,18 @@ impl Loader {
 
     /// The `java.lang.ClassLoader`, which the boot loader does not have.
     pub fn object<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
-        self.object.as_ref().map(|object| object.get(t))
+        self.owner.loader.as_ref()?.1.get(t)
+    }
+
+    /// What keeps this loader's classes loaded.
+    pub fn owner(&self) -> &'static Owner {
+        self.owner
     }
 }
 
 pub struct Classes {
     boot: Loader,
+    pub(crate) owners: Owners,
     loaders: RwLock<FxHashMap<LoaderId, LoaderRef>>,
     by_id: RwLock<Vec<Option<ClassRef>>>,
     pub(super) mirror_class: OnceLock<ClassRef>,
@@ -48,8 +55,14 @@ pub struct Classes {
 
 impl Classes {
     pub fn new() -> Classes {
+        let owners = Owners::default();
         Classes {
-            boot: Loader { id: LoaderId::BOOT, object: None, arenas: Arenas::new() },
+            boot: Loader {
+                id: LoaderId::BOOT,
+                owner: owners.add(Lifetime::Lasting, None),
+                arenas: Arenas::new(),
+            },
+            owners,
             loaders: RwLock::default(),
             by_id: RwLock::default(),
             mirror_class: OnceLock::new(),
@@ -62,11 +75,11 @@ impl Classes {
 
 impl Thread {
     /// Registers a `java.lang.ClassLoader`. The caller remembers the result, so that it is done once.
-    pub fn new_loader(&self, object: Obj) -> LoaderRef {
+    pub fn new_loader(&self, object: Obj, lifetime: Lifetime) -> LoaderRef {
         let id = self.runtime().linker().new_loader();
         let loader = Box::leak(Box::new(Loader {
             id,
-            object: Some(Global::new(self, object)),
+            owner: self.runtime().classes.owners.add(lifetime, Some((id, OwnedGlobal::new(self, object)))),
             arenas: Arenas::new(),
         }));
         self.runtime().classes.loaders.write().insert(id, loader);
@@ -88,7 +101,21 @@ impl Runtime {
             .get_or_init(|| self.class_of(self.linker().primitive(primitive)))
     }
 
-    /// Every class that the runtime has seen, arrays and primitives included.
+    /// Ends a marking.
+    pub(crate) fn unload_classes(&self) {
+        for class in self.classes.owners.sweep(self.linker()) {
+            tracing::info!(target: "unload", "unloading class {class}");
+            self.classes.by_id.write()[class.id().index()] = None;
+        }
+    }
+
+    /// How many classes and interfaces have been unloaded.
+    pub fn unloaded_class_count(&self) -> u64 {
+        self.classes.owners.unloaded_classes()
+    }
+
+    /// Every class that is loaded, arrays and primitives included. A collection may unload one of them,
+    /// so take their mirrors before anything allocates.
     pub fn loaded_classes(&self) -> Vec<ClassRef> {
         self.classes.by_id.read().iter().copied().flatten().collect()
     }
@@ -103,11 +130,11 @@ impl Runtime {
 
     pub fn class_of(&'static self, linked: &bromo_linker::Class) -> ClassRef {
         let known = self.classes.by_id.read().get(linked.id().index()).copied().flatten();
-        known.unwrap_or_else(|| self.adopt(linked.to_arc()))
+        known.unwrap_or_else(|| self.adopt(linked.to_arc(), Lifetime::Lasting))
     }
 
     #[cold]
-    fn adopt(&'static self, linked: Arc<bromo_linker::Class>) -> ClassRef {
+    pub(super) fn adopt(&'static self, linked: Arc<bromo_linker::Class>, lifetime: Lifetime) -> ClassRef {
         let parent = linked.super_class().map(|parent| self.class_of(parent));
         let component = linked.component().map(|component| self.class_of(component));
         let interfaces = linked.all_interfaces().iter().map(|interface| {
@@ -148,13 +175,20 @@ impl Runtime {
         plan.references = &references;
 
         let (index, loader) = (linked.id().index(), self.loader(linked.loader()));
+        let owner = match lifetime {
+            Lifetime::Lasting => component.map_or(loader.owner, Class::owner),
+            Lifetime::WhileReachable => self.classes.owners.add(lifetime, None),
+        };
+        owner.depend_on(loader.owner);
+        plan.in_use = (!owner.is_lasting()).then_some(&owner.in_use);
         let mut by_id = self.classes.by_id.write();
         if by_id.len() <= index {
             by_id.resize(index + 1, None);
         }
         by_id[index].get_or_insert_with(|| {
             let shape = self.shapes.add(&plan).expect("defining a class checks for room first");
-            let class = loader.arenas.class(Class::new(self, linked, shape, loader, parent));
+            let class = loader.arenas.class(Class::new(self, linked, shape, loader, parent, owner));
+            owner.add_class(class);
             shape.set_class(class);
             class
         })

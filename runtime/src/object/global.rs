@@ -126,15 +126,34 @@ impl Global {
     pub fn get<'t>(&self, t: &'t Thread) -> Obj<'t> {
         self.local(t).expect("a strong handle is never cleared")
     }
-
-    /// For code that loads the reference itself, for as long as this handle lasts.
-    pub(crate) fn cell_address(&self) -> Address {
-        Address::of(self.cell.as_ptr())
-    }
 }
 
 impl WeakGlobal {
     pub fn get<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
         self.local(t)
+    }
+}
+
+/// Is strong in a young collection, and in a full one as strong as its [`Owner`](crate::meta::Owner).
+pub struct OwnedGlobal(WeakGlobal);
+
+impl OwnedGlobal {
+    pub fn new(t: &Thread, object: Obj) -> OwnedGlobal {
+        let table = &t.runtime().owned_globals;
+        OwnedGlobal(WeakGlobal { cell: table.add(object.raw_unchecked()), table })
+    }
+
+    pub fn get<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
+        self.0.get(t)
+    }
+
+    pub fn raw_unchecked(&self) -> RawRef {
+        // SAFETY: the cell is ours.
+        unsafe { raw::load(self.cell_address()) }
+    }
+
+    /// For code that loads the reference itself.
+    pub fn cell_address(&self) -> Address {
+        Address::of(self.0.cell.as_ptr())
     }
 }

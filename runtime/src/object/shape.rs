@@ -4,7 +4,7 @@
 //! its shape directly. A null entry in any table means that selection has not run for it, or has failed.
 
 use std::io;
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, Ordering};
 
 use super::raw::{ELEMENTS_OFFSET, OBJECT_ALIGNMENT};
 use crate::memory::{Address, GB, MB, Reservation};
@@ -92,6 +92,8 @@ pub struct Shape {
     /// The `java.lang.Class`, which never moves; zero until it is made.
     pub mirror: AtomicU32,
     pub weak: Option<WeakFields>,
+    /// What marking sets to keep the class loaded, unless that is never unloaded.
+    pub in_use: Option<&'static AtomicBool>,
     vtable_length: u32,
     class: AtomicPtr<Class>,
 }
@@ -117,6 +119,14 @@ impl Shape {
     pub fn class(&self) -> ClassRef {
         // SAFETY: the pointer is null or was set from a `ClassRef`.
         unsafe { self.class.load(Ordering::Relaxed).as_ref() }.expect("a shape is used only with its class")
+    }
+
+    /// Keeps the class loaded through the marking that is under way.
+    #[inline(always)]
+    pub(crate) fn mark_in_use(&self) {
+        if let Some(in_use) = self.in_use {
+            in_use.store(true, Ordering::Relaxed);
+        }
     }
 
     pub(crate) fn set_class(&self, class: ClassRef) {
@@ -199,6 +209,7 @@ pub struct ShapePlan<'a> {
     pub byte_mask: u8,
     pub references: &'a [u32],
     pub weak: Option<WeakFields>,
+    pub in_use: Option<&'static AtomicBool>,
     pub parent: Option<&'static Shape>,
     pub is_interface: bool,
     pub component: Option<&'static Shape>,
@@ -216,6 +227,7 @@ impl ShapePlan<'_> {
             byte_mask: 0xff,
             references: &[],
             weak: None,
+            in_use: None,
             parent: None,
             is_interface: false,
             component: None,
@@ -284,6 +296,7 @@ impl ShapeSpace {
             itable: (at + rows_offset).0 as u32,
             mirror: AtomicU32::new(0),
             weak: plan.weak,
+            in_use: plan.in_use,
             vtable_length: plan.vtable_length as u32,
             class: AtomicPtr::default(),
         };

@@ -36,7 +36,7 @@ impl Thread {
     fn is_caught_by(&self, code: &Code, class: bromo_classfile::ClassIndex) -> JResult<bool> {
         self.scope(|t| {
             let exception = t.take_exception().expect("unwinding needs an exception");
-            let class = code.method().class().resolve_class(t, class)?;
+            let class = code.version().resolve_class(t, class)?;
             let _still_pending = t.throw(exception);
             Ok(exception.is_instance_of(class))
         })

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{Anchor, FramePointer, Slot, transfer};
 use crate::code::{Code, InsnIndex};
 use crate::memory::Address;
-use crate::meta::MethodRef;
+use crate::meta::{ClassRef, MethodRef};
 use crate::object::RawRef;
 use crate::{Obj, Runtime, Thread};
 
@@ -21,6 +21,11 @@ pub struct Frame<'t> {
 impl Frame<'_> {
     pub fn method(&self) -> MethodRef {
         self.code.method()
+    }
+
+    /// The version of the method's class that this frame runs.
+    pub fn version(&self) -> ClassRef {
+        self.code.version()
     }
 
     /// The offset in the class file's bytecode.
@@ -78,6 +83,22 @@ impl Frame<'_> {
             runtime.locate(anchor.pc)
         };
         Frame { anchor, code, index, thread: PhantomData }
+    }
+
+    /// # Safety
+    /// The world must be stopped.
+    pub(crate) unsafe fn deoptimize_caller(&self, runtime: &Runtime, is_discarded: impl Fn(Address) -> bool) {
+        let callee = self.anchor.frame;
+        // SAFETY: at a call every slot is written, so the caller lacks only the words that are set here.
+        unsafe {
+            if callee.returns_to_compiled_code()
+                && let Some(Frame { anchor, code, index, .. }) = self.caller(runtime)
+                && is_discarded(anchor.pc)
+            {
+                anchor.frame.interpret(code, code.insn(index));
+                anchor.frame.push(code.insn(index).a().callee(code.insn(index).x()));
+            }
+        }
     }
 
     /// The next older frame. Behind an entry frame, it is the one that was newest before the upcall.

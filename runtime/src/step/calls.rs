@@ -91,7 +91,7 @@ impl Step<'_> {
         };
         let unresolved = || t.throw_new(Exception::Internal, "a method handle's member is not resolved");
         let receiver = receiver.ok_or_else(unresolved)?;
-        let (caller, origin) = (self.code.method().class(), self.code.origin(self.index));
+        let (caller, origin) = (self.code.version(), self.code.origin(self.index));
         match op {
             Op::CallVirtual => {
                 receiver.select(t, caller.resolve_method(t, MemberIndex(origin.pool_index))?.method)

@@ -39,7 +39,7 @@ impl Step<'_> {
     }
 
     fn caller(self) -> ClassRef {
-        self.code.method().class()
+        self.code.version()
     }
 
     unsafe fn resolve(self) -> JResult<Linked> {

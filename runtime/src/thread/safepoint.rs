@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::{Control, Thread};
 use crate::heap::{Goal, Roots};
+use crate::memory::Address;
 use crate::object::{Obj, RawRef};
 use crate::stack::Frames;
 
@@ -148,6 +149,14 @@ impl<'t, 'w> World<'t, 'w> {
         self.all().map(|thread| Stopped { current: self.current, thread })
     }
 
+    /// Makes interpreted frames of the compiled ones that wait for a callee at such a return address.
+    pub(crate) fn deoptimize(&self, is_discarded: impl Fn(Address) -> bool) {
+        // SAFETY: the world is stopped.
+        self.all()
+            .flat_map(Thread::frames)
+            .for_each(|frame| unsafe { frame.deoptimize_caller(self.current.runtime, &is_discarded) });
+    }
+
     pub(crate) fn collect(&self, goal: Goal) -> bool {
         let runtime = self.current.runtime;
         self.all().for_each(|thread| thread.buffer.retire());
@@ -181,6 +190,23 @@ impl Roots for &World<'_, '_> {
     fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
         // SAFETY: the world is stopped.
         unsafe { self.current.runtime.weak_globals.visit(visit) }
+    }
+
+    fn of_classes(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
+        // SAFETY: the world is stopped.
+        unsafe { self.current.runtime.owned_globals.visit(visit) }
+    }
+
+    fn mark_running_classes(&mut self) {
+        self.all().flat_map(Thread::frames).for_each(|frame| frame.method().class().shape().mark_in_use());
+    }
+
+    fn held_by_live_classes(&mut self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
+        self.current.runtime.classes.owners.trace(is_reached)
+    }
+
+    fn unload_classes(&mut self) {
+        self.current.runtime.unload_classes();
     }
 }
 

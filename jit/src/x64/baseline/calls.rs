@@ -39,6 +39,7 @@ fn is_empty(method: MethodRef, depth: u32) -> bool {
         {
             (this.a(), call.x()) == (call.a(), 1)
                 && code.receiver() == Some(this.bc().b_slot())
+                && method.class().is_subclass_of(callee(call.bc()).class())
                 && is_empty(callee(call.bc()), depth - 1)
         }
         _ => false,
@@ -159,11 +160,14 @@ impl Generator<'_> {
             return self.intrinsic(intrinsic, a, a, || Way::Call(method));
         }
         if let (Some(get), Some(receiver)) = (getter(method), receiver) {
+            self.inlined.push(method.class());
             self.define(a, |asm, to| asm.load(get.width(), to, Mem::Field(receiver, get.bc().c())));
             return true;
         }
         let is_empty = is_empty(method, EMPTY_DEPTH);
         if is_empty {
+            // The constructors that it calls are those of its superclasses.
+            self.inlined.extend(method.class().superclasses());
             self.consume();
         }
         is_empty

@@ -10,11 +10,11 @@ mod objects;
 mod slots;
 mod slow;
 
-use bromo_runtime::Width;
 use bromo_runtime::code::{Code, Insn, InsnIndex, Op, Operands};
 use bromo_runtime::heap::Cards;
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Slot;
+use bromo_runtime::{ClassRef, Width};
 
 use super::Stubs;
 use super::asm::{Asm, Label, Mem, RAX, RSP, x64};
@@ -38,6 +38,7 @@ struct Generator<'a> {
     rejoin: Option<(Label, usize)>,
     calls: Vec<(CodeOffset, InsnIndex)>,
     entries: Vec<(InsnIndex, CodeOffset)>,
+    inlined: Vec<ClassRef>,
 }
 
 /// The machine code of a method, to run at `start`.
@@ -54,6 +55,7 @@ pub fn compile(code: &'static Code, start: Address, stubs: &Stubs, cards: Cards)
         rejoin: None,
         calls: Vec::new(),
         entries: Vec::new(),
+        inlined: Vec::new(),
     };
     let mut falls_in = false;
     while let Some(insn) = code.insns().get(g.index.0 as usize) {
@@ -66,7 +68,7 @@ pub fn compile(code: &'static Code, start: Address, stubs: &Stubs, cards: Cards)
         g.index = g.index.next();
     }
     g.emit_deferred();
-    (Blob::new(code, start, g.calls, g.entries), g.asm.finish())
+    (Blob::new(code, start, g.calls, g.entries, g.inlined), g.asm.finish())
 }
 
 impl Generator<'_> {

@@ -110,6 +110,7 @@ impl Emitter {
     pub fn finish(self, handlers: Vec<Handler>, switches: Vec<SwitchTable>) -> Code {
         Code {
             method: self.method,
+            version: self.method.class().current(),
             floor: self.floor(),
             insns: self.insns.into(),
             origins: self.origins.into(),

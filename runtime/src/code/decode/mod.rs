@@ -25,7 +25,7 @@ pub fn decode(method: MethodRef, runtime: &Runtime) -> Result<Code, (Exception, 
     } else if method.flags().is_abstract() {
         return Err((Exception::AbstractMethod, method.to_string()));
     } else {
-        let body = method.linked().code().map_err(|error| malformed(error.message().into()))?;
+        let body = method.current().code().map_err(|error| malformed(error.message().into()))?;
         bytecode(
             method,
             &body.ok_or_else(|| malformed("Absent Code attribute".into()))?,

@@ -109,7 +109,7 @@ pub fn instruction(
         I::Field { op, index } => field(out, op, index),
         I::Invoke { kind, index, .. } => invoke(out, kind, index, library),
         I::InvokeDynamic(index) => {
-            let site = out.method.class().pool().invoke_dynamic(index).map_err(fault)?;
+            let site = out.method.class().current().pool().invoke_dynamic(index).map_err(fault)?;
             let (slots, result) = signature(site.descriptor)?;
             adapted(out, [Symbol::SiteAppendix, Symbol::SiteAdapter], index.0, slots, result)
         }
@@ -123,7 +123,7 @@ pub fn instruction(
         I::ANewArray(class) => unary(out, Op::Unlinked, Word, Reference)
             .map(|()| out.link(Symbol::NewArray(ArrayKind::Reference), class.0)),
         I::MultiANewArray { class, dimensions } => {
-            let name = out.method.class().pool().class_name(class).map_err(fault)?;
+            let name = out.method.class().current().pool().class_name(class).map_err(fault)?;
             if dimensions == 0
                 || name.as_bytes().iter().take_while(|&&byte| byte == b'[').count() < dimensions.into()
             {
@@ -284,7 +284,7 @@ pub fn leave(out: &mut Emitter, result: Option<Type>) -> Result<(), Fault> {
 }
 
 fn constant(out: &mut Emitter, index: ConstantIndex) -> Result<(), Fault> {
-    let pool = out.method.class().pool();
+    let pool = out.method.class().current().pool();
     let ty = match pool.get(index).map_err(fault)? {
         Constant::Integer(value) => return out.push_constant(Word, value as u64),
         Constant::Float(value) => return out.push_constant(Word, value.to_bits().into()),
@@ -302,7 +302,7 @@ fn constant(out: &mut Emitter, index: ConstantIndex) -> Result<(), Fault> {
 }
 
 fn field(out: &mut Emitter, op: FieldOp, index: MemberIndex) -> Result<(), Fault> {
-    let reference = out.method.class().pool().member_ref(index).map_err(fault)?;
+    let reference = out.method.class().current().pool().member_ref(index).map_err(fault)?;
     if reference.kind != MemberKind::Field {
         return Err("Illegal type at constant pool entry".into());
     }
@@ -332,7 +332,7 @@ fn invoke(
     index: MemberIndex,
     library: &dyn Library,
 ) -> Result<(), Fault> {
-    let reference = out.method.class().pool().member_ref(index).map_err(fault)?;
+    let reference = out.method.class().current().pool().member_ref(index).map_err(fault)?;
     let (slots, result) = signature(reference.descriptor)?;
     let slots = slots + u16::from(kind != InvokeKind::Static);
     let form = library.call_form(&reference);

@@ -1,0 +1,37 @@
+//! Giving classes new code while they run. A frame finishes in the version that it began in.
+
+use bromo_linker::RevisionError;
+
+use super::{Class, ClassRef};
+use crate::{Thread, Thrown};
+
+pub enum RedefineError {
+    /// The class file cannot be a version of its class.
+    Refused(RevisionError),
+    /// Verification has failed, or loading a class for it.
+    Thrown(Thrown),
+}
+
+impl Thread {
+    /// Redefines all of the classes or none.
+    pub fn redefine_classes(&self, classes: &[(ClassRef, Vec<u8>)]) -> Result<(), RedefineError> {
+        let runtime = self.runtime();
+        let mut versions = Vec::new();
+        for (class, bytes) in classes {
+            let linked = runtime.linker().revise(class, bytes.clone()).map_err(RedefineError::Refused)?;
+            class
+                .link(self)
+                .and_then(|()| self.linking(|linker, env| linker.link(env, &linked)))
+                .map_err(RedefineError::Thrown)?;
+            versions.push(class.loader().arenas.class(Class::version_of(class, linked)));
+        }
+        self.stop_the_world(|world| {
+            versions.iter().for_each(|version| version.make_current());
+            if let Some(compiler) = runtime.compiler() {
+                compiler.discard(&|class| versions.contains(&class));
+                world.deoptimize(|pc| compiler.is_discarded(pc));
+            }
+        });
+        Ok(())
+    }
+}
