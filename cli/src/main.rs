@@ -1,17 +1,22 @@
-//! The `bromo` command.
+//! The `bromo` command, and the commands of a Java home that are copies of it.
 
 mod crash;
 mod launcher;
 mod tools;
 
+use std::env::args_os;
+
+use launcher::Identity;
+
 fn main() {
     crash::report_panics();
-    if let Some(code) = tools::run(std::env::args_os().skip(1)) {
-        std::process::exit(code);
-    }
-    let code = launcher::run(std::env::args_os().skip(1)).unwrap_or_else(|error| {
-        eprintln!("bromo: {error}");
-        1
+    let identity = Identity::of_this_process();
+    let tool = if identity.is_bromo() { tools::run(args_os().skip(1)) } else { None };
+    let code = tool.unwrap_or_else(|| {
+        launcher::run(identity, args_os().skip(1).collect()).unwrap_or_else(|error| {
+            eprintln!("bromo: {error}");
+            1
+        })
     });
     std::process::exit(code)
 }

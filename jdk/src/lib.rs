@@ -17,6 +17,8 @@ mod reflect;
 mod stack_walk;
 mod text;
 
-pub use boot::launch::{Entry, Task, launch};
+pub use boot::exhaustion::Ending;
+pub use boot::home::Home;
+pub use boot::launch::{Entry, Main, Report, Task, launch};
 pub use lang::assertions::Assertions;
 pub use library::{Jdk, Settings};

@@ -1,6 +1,7 @@
 //! What the runtime asks of the class library, passed on to the modules that know.
 
 use std::io;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -13,6 +14,7 @@ use bromo_runtime::{
 };
 
 use crate::boot::classes::BootClasses;
+use crate::boot::exhaustion::OnExhaustion;
 use crate::boot::home::Home;
 use crate::known::{class, finalizer};
 use crate::lang::assertions::Assertions;
@@ -21,7 +23,7 @@ use crate::lang::{loader, module, reference, throwable};
 use crate::{intrinsics, invoke, native, text};
 
 /// What the class library is started with.
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct Settings {
     /// With `None`, it is looked for in `JAVA_HOME` and then on the `PATH`.
     pub java_home: Option<PathBuf>,
@@ -32,6 +34,21 @@ pub struct Settings {
     pub assertions: Assertions,
     /// The VM's flags as they were given, for the program to read.
     pub arguments: Vec<String>,
+    /// `JAR[=OPTIONS]` of each `-javaagent:`, in order.
+    pub java_agents: Vec<String>,
+    /// `-XX:+DisableAttachMechanism`.
+    pub disable_attach: bool,
+    /// `-XX:+DisableExplicitGC`.
+    pub disable_explicit_gc: bool,
+    /// `-XX:-UseContainerSupport`.
+    pub ignore_container: bool,
+    /// `-Xrs`: the signals that end a process, and `SIGQUIT`, are left alone.
+    pub reduce_signal_usage: bool,
+    /// What `Runtime.availableProcessors` says.
+    pub processors: Option<NonZeroU32>,
+    pub on_exhaustion: OnExhaustion,
+    /// What a program that embeds the VM wants called before the VM ends the process.
+    pub exit_hook: Option<extern "C" fn(i32)>,
 }
 
 /// An installed JDK, as the class library of this process's VM.
@@ -110,6 +127,9 @@ impl Library for Jdk {
         message: Option<&str>,
         cause: Option<Obj>,
     ) -> JResult<Obj<'t>> {
+        if class == Exception::OutOfMemory.class_name() {
+            self.settings.on_exhaustion.react(t, message.unwrap_or_default());
+        }
         throwable::new(t, class, message, cause)
     }
 

@@ -4,7 +4,10 @@ use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-/// How a VM is set up. Start from the default, and set the fields that matter.
+use crate::log::Logs;
+use crate::sizing::HeapFlags;
+
+/// How a VM is set up. Start from the default or from [flags](Options::from_flags), and set the fields that matter.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -12,14 +15,14 @@ pub struct Options {
     pub java_home: Option<PathBuf>,
     /// System properties, such as `java.class.path`. Of two with the same name, the later counts.
     pub properties: Vec<(String, String)>,
-    /// The most bytes that the heap may take, as with `-Xmx`. By default, a quarter of the machine's memory.
+    /// The most bytes that the heap may take, as with `-Xmx`. By default, a quarter of the memory of the
+    /// machine, or of the container.
     pub max_heap: Option<usize>,
     /// The size of a thread's stack in bytes, as with `-Xss`.
     pub stack_size: Option<usize>,
     /// How methods are executed.
     pub mode: Mode,
-    #[doc(hidden)]
-    pub unstable: Unstable,
+    pub(crate) unstable: Unstable,
 }
 
 /// How methods are executed.
@@ -35,16 +38,17 @@ pub enum Mode {
     Compiled,
 }
 
-/// For Bromo's own launcher. This may change in any release.
-#[doc(hidden)]
+/// What only flags can set.
 #[derive(Clone, Debug, Default)]
-pub struct Unstable {
-    pub initial_heap: usize,
-    pub assertions: bromo_jdk::Assertions,
+pub(crate) struct Unstable {
+    /// What [`Options`] has a field for is added to these at the start.
+    pub jdk: bromo_jdk::Settings,
+    pub heap: HeapFlags,
+    pub logs: Logs,
+    pub enable_preview: bool,
+    pub skip_verification: bool,
     pub print_compilation: bool,
     pub gc_stress: Option<NonZeroU32>,
-    /// The flags as they were given.
-    pub arguments: Vec<String>,
 }
 
 /// Where the `main` method is.
@@ -57,4 +61,6 @@ pub enum Program {
     Jar(PathBuf),
     /// `module`, or `module/class`.
     Module(OsString),
+    /// A source file, which is compiled in memory. Its first class is run.
+    Source(PathBuf),
 }

@@ -1,36 +1,55 @@
-//! What `java` does: reading its command line and running a program.
+//! What `java` and the JDK's other commands do: reading a command line and running a program.
 
-mod flags;
+mod argument_file;
+mod command_line;
+mod identity;
+mod wildcard;
+mod words;
 
+use std::env;
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use flags::{Action, CommandLine};
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::layer::SubscriberExt;
+use bromo_jdk::Home;
+use bromo_vm::Options;
+use command_line::{Action, CommandLine};
+pub use identity::{Identity, is_command};
+use words::Words;
 
 const USAGE: &str = include_str!("usage.txt");
 
 /// Returns the exit code.
-pub fn run(arguments: impl Iterator<Item = OsString>) -> Result<i32, Box<dyn Error>> {
-    let CommandLine { options, logs, action } = flags::parse(arguments, std::env::var_os("CLASSPATH"))?;
-    if !logs.is_empty() {
-        let targets = Targets::from_iter(logs.into_iter().map(|target| (target, tracing::Level::INFO)));
-        let lines = tracing_subscriber::fmt().without_time().with_level(false).log_internal_errors(false);
-        tracing::subscriber::set_global_default(lines.finish().with(targets))?;
+pub fn run(identity: Identity, arguments: Vec<OsString>) -> Result<i32, Box<dyn Error>> {
+    let class_path = env::var_os("CLASSPATH");
+    let line = match identity.tool {
+        Some(tool) => command_line::parse(Words::new(tool.command_line(arguments, class_path)?), None)?,
+        None => command_line::parse(Words::after_variable(arguments)?, class_path)?,
+    };
+    let CommandLine { java_home, flags, request, action } = line;
+    let java_home = java_home.or(identity.home);
+    match action {
+        Action::Launch => {
+            let mut options = Options::from_flags(flags)?;
+            options.java_home = java_home;
+            Ok(bromo_vm::internal::launch(options, request)?)
+        }
+        Action::Help { to_stderr } => print(USAGE, to_stderr, 0),
+        Action::FullVersion { to_stderr } => {
+            let version = Home::find(java_home.as_deref())?.runtime_version().to_owned();
+            let text = if to_stderr { format!("full version \"{version}\"") } else { version };
+            print(&format!("openjdk {text}\n"), to_stderr, 0)
+        }
+        Action::Nothing => {
+            // A flag that is wrong is more use to hear of.
+            Options::from_flags(flags)?;
+            print(USAGE, true, 1)
+        }
     }
-    grow_c_heap_in_large_steps();
-    Ok(match action {
-        Action::Run(program, arguments) => bromo_vm::run(options, &program, &arguments)?,
-        Action::Version { to_stderr } => bromo_vm::print_version(options, to_stderr)?,
-        Action::Help => io::stdout().write_all(USAGE.as_bytes()).map(|()| 0)?,
-        Action::Nothing => io::stderr().write_all(USAGE.as_bytes()).map(|()| 1)?,
-    })
 }
 
-/// Left alone, glibc grows a thread's heap by one system call for each page, hundreds of times while booting.
-fn grow_c_heap_in_large_steps() {
-    // SAFETY: `mallopt` has no precondition.
-    unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
+fn print(text: &str, to_stderr: bool, code: i32) -> Result<i32, Box<dyn Error>> {
+    let stream: &mut dyn Write = if to_stderr { &mut io::stderr() } else { &mut io::stdout() };
+    stream.write_all(text.as_bytes())?;
+    Ok(code)
 }

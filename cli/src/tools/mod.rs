@@ -1,5 +1,6 @@
-//! The commands that examine classes without running them.
+//! The commands that run no Java code.
 
+mod home;
 mod inputs;
 mod verify;
 
@@ -16,6 +17,7 @@ const UNUSABLE: i32 = 2;
 #[derive(Parser)]
 #[command(name = "bromo", bin_name = "bromo", no_binary_name = true)]
 enum Tool {
+    Home(home::Arguments),
     Verify(verify::Arguments),
 }
 
@@ -29,6 +31,7 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> Option<i32> {
     let arguments = arguments
         .map(|word| if word == "-cp" || word == "-classpath" { "--class-path".into() } else { word });
     let outcome = match Tool::parse_from(arguments) {
+        Tool::Home(arguments) => home::run(arguments),
         Tool::Verify(arguments) => verify::run(arguments),
     };
     Some(outcome.unwrap_or_else(|error| {

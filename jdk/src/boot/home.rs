@@ -8,7 +8,10 @@ pub const RELEASE: u16 = 17;
 
 /// The folder of a JDK of a supported release.
 #[derive(Debug)]
-pub struct Home(PathBuf);
+pub struct Home {
+    path: PathBuf,
+    runtime_version: String,
+}
 
 impl Home {
     /// Takes `chosen`, or else `JAVA_HOME`, or else the JDK of the `java` on the `PATH`.
@@ -29,25 +32,31 @@ impl Home {
     }
 
     fn check(path: &Path) -> Result<Home, String> {
-        let home = Home(path.canonicalize().map_err(|error| format!("is not a JDK: {error}"))?);
-        let release = fs::read(home.0.join("release"));
+        let path = path.canonicalize().map_err(|error| format!("is not a JDK: {error}"))?;
+        let release = fs::read(path.join("release"));
         let release =
             release.map_err(|error| format!("is not a JDK: its `release` file cannot be read: {error}"))?;
         let release = String::from_utf8_lossy(&release);
-        let version = version_in(&release).ok_or("is not a JDK: its `release` file has no JAVA_VERSION")?;
+        let version =
+            entry(&release, "JAVA_VERSION").ok_or("is not a JDK: its `release` file has no JAVA_VERSION")?;
         if version.split(|c: char| !c.is_ascii_digit()).next() != Some(&RELEASE.to_string()) {
             return Err(format!("is JDK {version}, but Bromo needs JDK {RELEASE}"));
         }
-        Ok(home)
+        Ok(Home { path, runtime_version: entry(&release, "JAVA_RUNTIME_VERSION").unwrap_or(version).into() })
+    }
+
+    /// With the build's number, if the JDK tells it.
+    pub fn runtime_version(&self) -> &str {
+        &self.runtime_version
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     /// Where its image and its native libraries are.
     pub fn lib(&self) -> PathBuf {
-        self.0.join("lib")
+        self.path.join("lib")
     }
 }
 
@@ -57,9 +66,9 @@ fn on_path() -> Option<PathBuf> {
     Some(java?.canonicalize().ok()?.parent()?.parent()?.to_owned())
 }
 
-fn version_in(release: &str) -> Option<&str> {
+fn entry<'a>(release: &'a str, name: &str) -> Option<&'a str> {
     let mut lines = release.trim_start_matches('\u{feff}').lines();
-    Some(lines.find_map(|line| line.strip_prefix("JAVA_VERSION="))?.trim().trim_matches('"'))
+    Some(lines.find_map(|line| line.strip_prefix(name)?.strip_prefix('='))?.trim().trim_matches('"'))
 }
 
 #[cfg(test)]
@@ -68,6 +77,7 @@ mod tests {
 
     #[test]
     fn reads_the_version_however_the_file_was_saved() {
+        let version_in = |release| entry(release, "JAVA_VERSION");
         assert_eq!(version_in("JAVA_VERSION_DATE=\"2021\"\nJAVA_VERSION=\"17.0.1\"\n"), Some("17.0.1"));
         assert_eq!(version_in("\u{feff}JAVA_VERSION=17\r\nOS_NAME=\"Linux\"\r\n"), Some("17"));
         assert_eq!(version_in("OS_NAME=\"Linux\""), None);

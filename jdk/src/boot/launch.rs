@@ -17,6 +17,9 @@ known! {
         methods {
             CHECK_AND_LOAD_MAIN = "checkAndLoadMain" "(ZILjava/lang/String;)Ljava/lang/Class;",
             MAKE_PLATFORM_STRING = "makePlatformString" "(Z[B)Ljava/lang/String;",
+            SHOW_SETTINGS = "showSettings" "(ZLjava/lang/String;JJJ)V",
+            LIST_MODULES = "listModules" "()V",
+            DESCRIBE_MODULE = "describeModule" "(Ljava/lang/String;)V",
         }
     }
     version = "java/lang/VersionProps" {
@@ -34,13 +37,40 @@ pub enum Entry {
     Class = 1,
     Jar = 2,
     Module = 3,
+    Source = 4,
 }
 
-/// What a VM is started for.
+/// What a VM is started for: the reports, and then the program.
 #[derive(Debug)]
-pub enum Task<'a> {
-    Run { entry: Entry, name: &'a OsStr, arguments: &'a [OsString] },
-    PrintVersion { to_stderr: bool },
+pub struct Task<'a> {
+    pub reports: &'a [Report],
+    pub main: Option<Main<'a>>,
+}
+
+/// Something that the class library prints about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Report {
+    Version {
+        to_stderr: bool,
+    },
+    /// `flag` is the whole of `-XshowSettings[:WHAT]`. A size that was not asked for is zero.
+    Settings {
+        flag: String,
+        initial_heap: usize,
+        max_heap: usize,
+        stack_size: usize,
+    },
+    ObservableModules,
+    Module(OsString),
+}
+
+#[derive(Debug)]
+pub struct Main<'a> {
+    pub entry: Entry,
+    pub name: &'a OsStr,
+    pub arguments: &'a [OsString],
+    /// Load and check the class, but do not run it.
+    pub dry_run: bool,
 }
 
 /// Boots the class library on a new thread, does `task`, and shuts down. It returns the exit code, unless
@@ -65,25 +95,38 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
 }
 
 fn perform(t: &Thread, task: &Task) -> JResult<()> {
-    match *task {
-        Task::PrintVersion { to_stderr } => version::PRINT.call(t, &[to_stderr.into()]).map(drop),
-        Task::Run { entry, name, arguments } => {
-            // The helper reports what is wrong with the class, and exits.
-            let request = [true.into(), (entry as i32).into(), platform_string(t, name)?.into()];
-            let class = helper::CHECK_AND_LOAD_MAIN.call(t, &request)?.obj().and_then(Obj::as_class);
-            let class = class.ok_or_else(|| t.throw_null_pointer())?;
-            let arguments =
-                string::CLASS.array_of(t, arguments, |t, argument| platform_string(t, argument))?;
-            class.initialize(t)?;
-            let main = class
-                .superclasses()
-                .find_map(|class| class.declared_method("main", "([Ljava/lang/String;)V"));
-            let main = main.filter(|main| main.flags().is_static());
-            let main =
-                main.ok_or_else(|| t.throw_named("java/lang/NoSuchMethodError", Some("main"), None))?;
-            t.call(main, &[arguments.into()]).map(drop)
+    task.reports.iter().try_for_each(|report| print(t, report))?;
+    task.main.iter().try_for_each(|main| run(t, main))
+}
+
+fn print(t: &Thread, report: &Report) -> JResult<()> {
+    match *report {
+        Report::Version { to_stderr } => version::PRINT.call(t, &[to_stderr.into()]),
+        Report::Settings { ref flag, initial_heap, max_heap, stack_size } => {
+            let [initial, max, stack] = [initial_heap, max_heap, stack_size].map(|size| (size as i64).into());
+            helper::SHOW_SETTINGS
+                .call(t, &[true.into(), text::new_string(t, flag)?.into(), initial, max, stack])
         }
+        Report::ObservableModules => helper::LIST_MODULES.call(t, &[]),
+        Report::Module(ref name) => helper::DESCRIBE_MODULE.call(t, &[platform_string(t, name)?.into()]),
     }
+    .map(drop)
+}
+
+fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<()> {
+    // The helper reports what is wrong with the class, and exits.
+    let request = [true.into(), (entry as i32).into(), platform_string(t, name)?.into()];
+    let class = helper::CHECK_AND_LOAD_MAIN.call(t, &request)?.obj().and_then(Obj::as_class);
+    let class = class.ok_or_else(|| t.throw_null_pointer())?;
+    if dry_run {
+        return Ok(());
+    }
+    let arguments = string::CLASS.array_of(t, arguments, |t, argument| platform_string(t, argument))?;
+    class.initialize(t)?;
+    let main = class.superclasses().find_map(|class| class.declared_method("main", "([Ljava/lang/String;)V"));
+    let main = main.filter(|main| main.flags().is_static());
+    let main = main.ok_or_else(|| t.throw_named("java/lang/NoSuchMethodError", Some("main"), None))?;
+    t.call(main, &[arguments.into()]).map(drop)
 }
 
 /// Decodes an argument as the locale says.

@@ -1,6 +1,7 @@
 //! Starting and stopping the class library.
 
 pub mod classes;
+pub mod exhaustion;
 pub mod home;
 pub mod launch;
 mod properties;

@@ -97,6 +97,9 @@ fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
     let ours = forward as *const () as usize;
     match signal {
         libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGBUS | libc::SIGQUIT => REFUSED,
+        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if crate::library::jdk().settings.reduce_signal_usage => {
+            REFUSED
+        }
         // As under `nohup`: whoever started the process does not want it to end by this signal.
         libc::SIGHUP | libc::SIGINT | libc::SIGTERM if swap_handler(signal, None) == Some(libc::SIG_IGN) => {
             libc::SIG_IGN as i64

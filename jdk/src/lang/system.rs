@@ -1,6 +1,5 @@
 //! `System`, `Runtime`, and what the class library asks about the VM and its machine.
 
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use bromo_runtime::heap::Goal;
@@ -41,6 +40,7 @@ pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/util/SystemProps$Raw" {
         static "vmProperties" "()[Ljava/lang/String;" => properties;
     }
+    export JVM_GetVmArguments => vm_arguments;
     export JVM_GetTemporaryDirectory => temporary_directory;
     raw JVM_ActiveProcessorCount => processor_count;
     raw JVM_IsUseContainerSupport => follows_container_limits;
@@ -93,13 +93,11 @@ fn array_copy(
 }
 
 extern "C" fn processor_count() -> i32 {
-    static COUNT: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *COUNT as i32
+    jdk().settings.processors.map_or(1, |count| count.get() as i32)
 }
 
 extern "C" fn follows_container_limits() -> bool {
-    true
+    !jdk().settings.ignore_container
 }
 
 fn available_processors(_: &Thread, _: Ignored) -> i32 {
@@ -120,14 +118,19 @@ fn max_memory(t: &Thread, _: Ignored) -> i64 {
 }
 
 fn collect(t: &Thread, _: Ignored) {
-    t.collect(Goal::Full);
+    if !jdk().settings.disable_explicit_gc {
+        t.collect(Goal::Full);
+    }
 }
 
 /// The VM has nothing to write out before it halts.
 fn before_halt(_: &Thread) {}
 
 fn halt(t: &Thread, status: i32) {
-    t.blocking(|| std::process::exit(status))
+    t.blocking(|| {
+        jdk().settings.exit_hook.inspect(|hook| hook(status));
+        std::process::exit(status)
+    })
 }
 
 fn vm_arguments(t: &Thread) -> JResult<Obj<'_>> {

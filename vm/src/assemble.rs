@@ -1,0 +1,45 @@
+//! Putting the layers together.
+
+use bromo_jdk::{Jdk, Settings};
+use bromo_linker::Linker;
+use bromo_runtime::{Config, Runtime};
+
+use crate::sizing::Machine;
+use crate::{Error, Mode, Options, failed};
+
+/// Makes a VM in which no Java code has run yet.
+pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
+    let Options { java_home, mut properties, max_heap, stack_size, mode, unstable } = options;
+    let machine = Machine::new(!unstable.jdk.ignore_container);
+    let heap = unstable.heap.sizes(max_heap, || machine.memory())?;
+    let mut config = Config::with_heap(heap.max);
+    config.stress = unstable.gc_stress;
+    unstable.logs.install()?;
+    grow_c_heap_in_large_steps();
+
+    let info = match mode {
+        Mode::Mixed => "mixed mode",
+        Mode::Interpreted => "interpreted mode",
+        Mode::Compiled => "compiled mode",
+    };
+    properties.insert(0, ("java.vm.info".into(), info.into()));
+    let processors = unstable.jdk.processors.or_else(|| machine.processors());
+    let jdk = Jdk::open(Settings { java_home, properties, stack_size, processors, ..unstable.jdk })
+        .map_err(failed)?;
+
+    let mut linking = bromo_linker::Settings::default();
+    (linking.enable_preview, linking.verify) = (unstable.enable_preview, !unstable.skip_verification);
+    let runtime = Runtime::new(&config, Linker::with_settings(linking), jdk, &bromo_interp::Interpreter)
+        .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
+    if mode != Mode::Interpreted {
+        let options = bromo_jit::Options { eager: mode == Mode::Compiled, print: unstable.print_compilation };
+        bromo_jit::Baseline::install(runtime, options).map_err(failed)?;
+    }
+    Ok(runtime)
+}
+
+/// Left alone, glibc grows a thread's heap by one system call for each page, hundreds of times while booting.
+fn grow_c_heap_in_large_steps() {
+    // SAFETY: `mallopt` has no precondition.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
+}

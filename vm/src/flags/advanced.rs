@@ -1,0 +1,83 @@
+//! `-XX:+Name`, `-XX:-Name` and `-XX:Name=value`.
+
+use std::num::NonZeroU32;
+
+use bromo_jdk::Ending;
+use bromo_runtime::memory::KB;
+
+use super::{Outcome, Refusal, ignored, size};
+use crate::{Mode, Options};
+
+impl Options {
+    pub(super) fn apply_advanced(&mut self, flag: &str) -> Outcome {
+        match flag.split_at_checked(1) {
+            Some((sign @ ("+" | "-"), name)) => self.switch(name, sign == "+"),
+            _ => flag
+                .split_once('=')
+                .map_or(Err(Refusal::Unrecognized), |(name, value)| self.assign(name, value)),
+        }
+    }
+
+    fn switch(&mut self, name: &str, on: bool) -> Outcome {
+        let jdk = &mut self.unstable.jdk;
+        match name {
+            "IgnoreUnrecognizedVMOptions" => {}
+            "DisableAttachMechanism" => jdk.disable_attach = on,
+            "DisableExplicitGC" => jdk.disable_explicit_gc = on,
+            "UseContainerSupport" => jdk.ignore_container = !on,
+            "ReduceSignalUsage" => jdk.reduce_signal_usage = on,
+            "ExitOnOutOfMemoryError" | "CrashOnOutOfMemoryError" => {
+                let named = Some(if name.starts_with("Exit") { Ending::Exit } else { Ending::Abort });
+                let ending = &mut jdk.on_exhaustion.ending;
+                *ending = if on { named } else { ending.filter(|_| *ending != named) };
+            }
+            "BytecodeVerificationRemote" => self.unstable.skip_verification = !on,
+            "PrintCompilation" => self.unstable.print_compilation = on,
+            "PrintGC" | "PrintGCDetails" if on => self.unstable.logs.add("gc").map_err(Refusal::Invalid)?,
+            "PrintFlagsFinal" | "PrintFlagsInitial" if on => {
+                return Err(Refusal::Unsupported("HotSpot's table of flags"));
+            }
+            "PrintGC" | "PrintGCDetails" | "PrintFlagsFinal" | "PrintFlagsInitial" => {}
+            _ if ignored::is_switch(name) => {}
+            _ => return Err(Refusal::Unrecognized),
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, name: &str, value: &str) -> Outcome {
+        let (jdk, heap) = (&mut self.unstable.jdk, &mut self.unstable.heap);
+        let chosen_size = || size(value).map(|size| Some(size).filter(|&size| size != 0));
+        let number = || value.parse::<i32>().map_err(|_| Refusal::Needs("a number"));
+        let positive = || value.parse::<NonZeroU32>().map_err(|_| Refusal::Needs("a positive number"));
+        let fraction = || positive().map(|parts| Some(100.0 / f64::from(parts.get())));
+        let percentage = || {
+            let percentage = value.parse().ok().filter(|number| (0.0..=100.0).contains(number));
+            percentage.map(Some).ok_or(Refusal::Needs("a number from 0 to 100"))
+        };
+        match name {
+            "MaxHeapSize" => self.max_heap = chosen_size()?,
+            "InitialHeapSize" | "MinHeapSize" => heap.initial = chosen_size()?,
+            "ThreadStackSize" => self.stack_size = chosen_size()?.map(|size| size.saturating_mul(KB)),
+            "MaxRAM" => heap.memory = chosen_size()?,
+            "MaxRAMPercentage" => heap.max_percentage = percentage()?,
+            "MinRAMPercentage" => heap.min_percentage = percentage()?,
+            "InitialRAMPercentage" => heap.initial_percentage = percentage()?,
+            "MaxRAMFraction" => heap.max_percentage = fraction()?,
+            "MinRAMFraction" => heap.min_percentage = fraction()?,
+            "InitialRAMFraction" => heap.initial_percentage = fraction()?,
+            "ActiveProcessorCount" => jdk.processors = NonZeroU32::new(number()?.max(0) as u32),
+            "MaxDirectMemorySize" => {
+                self.set("sun.nio.MaxDirectMemorySize", &size(value)?.min(i64::MAX as usize).to_string());
+            }
+            "AutoBoxCacheMax" => self.set("java.lang.Integer.IntegerCache.high", &number()?.to_string()),
+            "OnOutOfMemoryError" => jdk.on_exhaustion.command = Some(value.into()),
+            "TieredStopAtLevel" if number()? == 0 => self.mode = Mode::Interpreted,
+            "TieredStopAtLevel" => {}
+            "GCStress" => self.unstable.gc_stress = Some(positive()?),
+            "StartFlightRecording" => return Err(Refusal::Unsupported("flight recording")),
+            _ if ignored::is_setting(name) => {}
+            _ => return Err(Refusal::Unrecognized),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! For Bromo's own launcher and `libjvm.so`. This may change in any release.
+
+use std::ffi::{OsStr, OsString};
+
+pub use bromo_jdk::Report;
+use bromo_jdk::{Entry, Main, Task};
+
+use crate::assemble::assemble;
+pub use crate::flags::words::{split_words, text_of};
+use crate::{Error, Options, Program, failed};
+
+const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
+
+/// What is asked of a VM: the settings, the reports and then the program.
+#[derive(Default, Debug, PartialEq)]
+pub struct Request {
+    /// The whole of `-XshowSettings[:WHAT]`.
+    pub show_settings: Option<String>,
+    pub reports: Vec<Report>,
+    pub program: Option<(Program, Vec<OsString>)>,
+    pub dry_run: bool,
+}
+
+/// Returns the exit code.
+pub fn launch(mut options: Options, request: Request) -> Result<i32, Error> {
+    let Request { show_settings, mut reports, mut program, dry_run } = request;
+    if let Some(flag) = show_settings {
+        let initial_heap = options.unstable.heap.initial.unwrap_or(0);
+        let [max_heap, stack_size] = [options.max_heap, options.stack_size].map(Option::unwrap_or_default);
+        reports.insert(0, Report::Settings { flag, initial_heap, max_heap, stack_size });
+    }
+    let main = match &mut program {
+        Some((program, arguments)) => {
+            let (entry, name) = prepare(&mut options, program, arguments)?;
+            Some(Main { entry, name, arguments, dry_run })
+        }
+        None => None,
+    };
+    bromo_jdk::launch(assemble(options)?, Task { reports: &reports, main }).map_err(failed)
+}
+
+/// Sets the properties that follow from the program.
+fn prepare<'a>(
+    options: &mut Options,
+    program: &'a Program,
+    arguments: &mut Vec<OsString>,
+) -> Result<(Entry, &'a OsStr), Error> {
+    let (entry, name) = match program {
+        Program::Class(name) => (Entry::Class, name.as_os_str()),
+        Program::Jar(path) => {
+            std::fs::File::open(path)
+                .map_err(|error| Error(format!("unable to access jarfile {}: {error}", path.display())))?;
+            options.set("java.class.path", &path.to_string_lossy());
+            (Entry::Jar, path.as_os_str())
+        }
+        Program::Module(name) => {
+            let text = name.to_string_lossy();
+            options.set("jdk.module.main", text.split_once('/').map_or(&text, |(module, _)| module));
+            (Entry::Module, name.as_os_str())
+        }
+        Program::Source(path) => {
+            // The source launcher passes the module flags that it sees on to the compiler.
+            options.unstable.jdk.arguments.push("--add-modules=ALL-DEFAULT".into());
+            options.add_module("ALL-DEFAULT");
+            arguments.insert(0, path.into());
+            (Entry::Source, SOURCE_LAUNCHER.as_ref())
+        }
+    };
+    let words = std::iter::once(name).chain(arguments.iter().map(OsString::as_os_str));
+    options.set("sun.java.command", &words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" "));
+    Ok((entry, name))
+}

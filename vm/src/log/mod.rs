@@ -1,0 +1,169 @@
+//! `-Xlog:[SELECTION,...][:[OUTPUT][:[DECORATOR,...][:OPTION,...]]]`: which events are written, where and how.
+
+mod decorate;
+mod sink;
+mod subscriber;
+mod tags;
+
+use bromo_runtime::memory::MB;
+use decorate::Decorator;
+use tracing::level_filters::LevelFilter;
+
+use crate::Error;
+use crate::flags::parse_size;
+
+/// The `tracing` targets that can be logged, each with its tags.
+const TOPICS: [(&str, &str); 4] =
+    [("class", "class,load"), ("unload", "class,unload"), ("gc", "gc"), ("jni", "jni,resolve")];
+
+#[derive(Clone, Debug, Default)]
+pub struct Logs(Vec<Log>);
+
+#[derive(Clone, Debug)]
+struct Log {
+    output: Output,
+    /// For each of [`TOPICS`].
+    levels: [LevelFilter; TOPICS.len()],
+    decorators: Vec<Decorator>,
+    rotation: Rotation,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Output {
+    Stdout,
+    Stderr,
+    File(String),
+}
+
+/// A file that reaches `size` is renamed, and `count` of those are kept. Zero is no limit for either.
+#[derive(Clone, Copy, Debug)]
+struct Rotation {
+    count: usize,
+    size: usize,
+}
+
+impl Logs {
+    /// Takes what follows `-Xlog:`.
+    pub fn add(&mut self, request: &str) -> Result<(), String> {
+        match request {
+            "disable" => self.0.clear(),
+            "async" => {}
+            _ => {
+                let mut quoted = false;
+                let mut parts = request.splitn(4, |c| {
+                    quoted ^= c == '"';
+                    c == ':' && !quoted
+                });
+                let [selections, output, decorators, options] =
+                    [(); 4].map(|()| parts.next().unwrap_or_default());
+                let log = self.to(output);
+                let selections = if selections.is_empty() { "all" } else { selections };
+                selections.split(',').try_for_each(|selection| log.select(&selection.to_lowercase()))?;
+                if !decorators.is_empty() {
+                    log.decorators = Decorator::parse_list(decorators)?;
+                }
+                options.split_terminator(',').try_for_each(|option| log.rotation.set(option))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn to(&mut self, output: &str) -> &mut Log {
+        let output = match output {
+            "" | "stdout" => Output::Stdout,
+            "stderr" => Output::Stderr,
+            file => Output::File(file.strip_prefix("file=").unwrap_or(file).trim_matches('"').into()),
+        };
+        let index = self.0.iter().position(|log| log.output == output).unwrap_or_else(|| {
+            let (levels, rotation) = ([LevelFilter::OFF; TOPICS.len()], Rotation { count: 5, size: 20 * MB });
+            self.0.push(Log { output, levels, decorators: Decorator::USUAL.into(), rotation });
+            self.0.len() - 1
+        });
+        &mut self.0[index]
+    }
+
+    /// Opens the files. If nothing is asked for, `tracing` is left to the program that embeds the VM.
+    pub fn install(&self) -> Result<(), Error> {
+        if self.0.is_empty() { Ok(()) } else { subscriber::install(&self.0) }
+    }
+}
+
+impl Log {
+    /// Takes `TAG[+TAG...][*][=LEVEL]`. With the star, a topic may have more tags than those.
+    fn select(&mut self, selection: &str) -> Result<(), String> {
+        let (tags, level) = selection.split_once('=').unwrap_or((selection, "info"));
+        let level = match level {
+            "off" => LevelFilter::OFF,
+            "error" => LevelFilter::ERROR,
+            "warning" => LevelFilter::WARN,
+            "info" => LevelFilter::INFO,
+            "debug" => LevelFilter::DEBUG,
+            "trace" => LevelFilter::TRACE,
+            _ => return Err(format!("there is no level `{level}`")),
+        };
+        let is_open = tags == "all" || tags.ends_with('*');
+        let tags: Vec<&str> = tags.trim_end_matches('*').split('+').filter(|&tag| tag != "all").collect();
+        if let Some(tag) = tags.iter().find(|tag| !tags::exists(tag)) {
+            return Err(format!("there is no tag `{tag}`"));
+        }
+        for ((_, own), chosen) in TOPICS.iter().zip(&mut self.levels) {
+            let shared = own.split(',').filter(|tag| tags.contains(tag)).count();
+            if shared == tags.len() && (is_open || shared == own.split(',').count()) {
+                *chosen = level;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Rotation {
+    fn set(&mut self, option: &str) -> Result<(), String> {
+        match option.split_once('=').and_then(|(name, value)| Some((name, parse_size(value)?))) {
+            Some(("filecount", count @ ..=1000)) => self.count = count,
+            Some(("filesize", size)) => self.size = size,
+            _ => return Err(format!("`{option}` is neither filecount=N, up to 1000, nor filesize=SIZE")),
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(request: &str) -> Result<Log, String> {
+        let mut logs = Logs::default();
+        logs.add(request).map(|()| logs.0.remove(0))
+    }
+
+    fn topics(request: &str) -> String {
+        let chosen =
+            TOPICS.iter().zip(parsed(request).unwrap().levels).filter(|pair| pair.1 >= LevelFilter::INFO);
+        chosen.map(|pair| pair.0.0).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn a_selection_names_all_tags_unless_it_has_a_star() {
+        assert_eq!(topics("gc*,safepoint,gc+age=trace"), "gc");
+        assert_eq!(topics("class"), "");
+        assert_eq!(topics("class*"), "class unload");
+        assert_eq!(topics("LOAD+class=debug"), "class");
+        assert_eq!(topics("all,class*=off,jni*=warning"), "gc");
+    }
+
+    #[test]
+    fn a_quoted_file_may_have_a_colon() {
+        let log = parsed("gc:file=\"a:b.log\":none:filecount=2,filesize=1k").unwrap();
+        assert_eq!(log.output, Output::File("a:b.log".into()));
+        assert_eq!((log.decorators.len(), log.rotation.count, log.rotation.size), (0, 2, 1024));
+    }
+
+    #[test]
+    fn a_typo_is_named() {
+        for (request, typo) in
+            [("cg", "cg"), ("gc=inof", "inof"), ("gc::tmie", "tmie"), ("gc:f::size=1", "size=1")]
+        {
+            assert!(parsed(request).unwrap_err().contains(typo), "{request}");
+        }
+    }
+}

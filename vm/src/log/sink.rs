@@ -1,0 +1,91 @@
+//! Where the lines of a log go.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+
+use super::decorate::{calendar, since_epoch};
+use super::{Output, Rotation};
+use crate::Error;
+
+pub fn open(output: &Output, rotation: Rotation) -> Result<Box<dyn Write + Send>, Error> {
+    Ok(match output {
+        Output::Stdout => Box::new(io::stdout()),
+        Output::Stderr => Box::new(io::stderr()),
+        Output::File(pattern) => {
+            let path = pattern.replace("%p", &std::process::id().to_string());
+            let path = path.replace("%t", &calendar(since_epoch(), false, c"%F_%H-%M-%S"));
+            let file = LogFile::open(path.clone(), rotation);
+            Box::new(file.map_err(|error| Error(format!("cannot write the log {path}: {error}")))?)
+        }
+    })
+}
+
+struct LogFile {
+    path: String,
+    rotation: Rotation,
+    file: File,
+    written: usize,
+    /// The number after the name of the next file to be set aside.
+    next: usize,
+}
+
+impl LogFile {
+    /// What an earlier run left is set aside, over the oldest file if all numbers are taken.
+    fn open(path: String, mut rotation: Rotation) -> io::Result<LogFile> {
+        let earlier = fs::symlink_metadata(&path).ok();
+        // A pipe, a device or a link to one, such as `/dev/stdout`, must stay where it is.
+        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+            rotation.count = 0;
+        }
+        let age = |&number: &usize| {
+            fs::metadata(numbered(&path, number, rotation)).and_then(|file| file.modified()).ok()
+        };
+        let mut next = (0..rotation.count).min_by_key(age).unwrap_or(0);
+        if earlier.is_some() && rotation.count > 0 {
+            next = set_aside(&path, next, rotation)?;
+        }
+        Ok(LogFile { file: File::create(&path)?, path, rotation, written: 0, next })
+    }
+}
+
+fn numbered(path: &str, number: usize, rotation: Rotation) -> String {
+    format!("{path}.{number:0width$}", width = (rotation.count - 1).to_string().len())
+}
+
+/// Returns the number to use after this one.
+fn set_aside(path: &str, number: usize, rotation: Rotation) -> io::Result<usize> {
+    fs::rename(path, numbered(path, number, rotation)).map(|()| (number + 1) % rotation.count)
+}
+
+impl Write for LogFile {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        if self.rotation.count > 0 && (1..=self.written).contains(&self.rotation.size) {
+            self.written = 0;
+            self.next = set_aside(&self.path, self.next, self.rotation)?;
+            self.file = File::create(&self.path)?;
+        }
+        self.written += line.len();
+        self.file.write_all(line).map(|()| line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn full_files_are_set_aside_in_turn() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log").display().to_string();
+        fs::write(&path, "earlier").unwrap();
+        let mut log = LogFile::open(path.clone(), Rotation { count: 3, size: 2 }).unwrap();
+        let read = |suffix| fs::read_to_string(format!("{path}{suffix}")).unwrap();
+        assert_eq!(read(".0"), "earlier");
+        b"abcdefg".chunks(1).for_each(|line| log.write_all(line).unwrap());
+        assert_eq!([".1", ".2", ".0", ""].map(read), ["ab", "cd", "ef", "g"]);
+    }
+}

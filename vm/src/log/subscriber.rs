@@ -1,0 +1,65 @@
+//! Turning `tracing` events into the lines of logs.
+
+use std::fmt::{Debug, Write as _};
+use std::io::Write;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use tracing::field::Field;
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Metadata, Subscriber};
+
+use super::decorate::Occasion;
+use super::{Log, TOPICS, sink};
+use crate::Error;
+
+struct Logger {
+    start: Instant,
+    logs: Vec<(Log, Mutex<Box<dyn Write + Send>>)>,
+}
+
+pub fn install(logs: &[Log]) -> Result<(), Error> {
+    let open = |log: &Log| Ok((log.clone(), Mutex::new(sink::open(&log.output, log.rotation)?)));
+    let logger = Logger { start: Instant::now(), logs: logs.iter().map(open).collect::<Result<_, _>>()? };
+    tracing::subscriber::set_global_default(logger).map_err(|error| Error(format!("cannot log: {error}")))
+}
+
+fn topic(event: &Metadata) -> Option<usize> {
+    TOPICS.iter().position(|topic| topic.0 == event.target())
+}
+
+impl Subscriber for Logger {
+    fn enabled(&self, event: &Metadata) -> bool {
+        topic(event).is_some_and(|topic| self.logs.iter().any(|(log, _)| *event.level() <= log.levels[topic]))
+    }
+
+    fn event(&self, event: &Event) {
+        let Some(topic) = topic(event.metadata()) else { return };
+        let level = *event.metadata().level();
+        let occasion = Occasion { uptime: self.start.elapsed(), level, tags: TOPICS[topic].1 };
+        for (log, sink) in self.logs.iter().filter(|(log, _)| level <= log.levels[topic]) {
+            let mut line: String =
+                log.decorators.iter().map(|part| format!("[{}]", part.text(&occasion))).collect();
+            event.record(&mut |_: &Field, value: &dyn Debug| {
+                let gap = if line.is_empty() { "" } else { " " };
+                let _cannot_fail = write!(line, "{gap}{value:?}");
+            });
+            line.push('\n');
+            // A full disk or a closed pipe must not stop the program.
+            let _lost = sink.lock().map(|mut sink| sink.write_all(line.as_bytes()));
+        }
+    }
+
+    // Spans are not logged.
+    fn new_span(&self, _: &Attributes) -> Id {
+        Id::from_u64(1)
+    }
+
+    fn record(&self, _: &Id, _: &Record) {}
+
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+
+    fn enter(&self, _: &Id) {}
+
+    fn exit(&self, _: &Id) {}
+}
