@@ -35,12 +35,15 @@ known! {
             CLASS_LOADER: Ref = "classLoader",
             CLASS_DATA: Ref = "classData",
             COMPONENT_TYPE: Ref = "componentType",
+            REDEFINED_COUNT: i32 = "classRedefinedCount",
         }
         injected {
             PROTECTION_DOMAIN: Ref = "<protectionDomain>",
             SIGNERS: Ref = "<signers>",
             /// What `getModifiers` has found, or zero.
             MODIFIERS: i32 = "<modifiers>",
+            /// The class file before the transformers that can retransform, if they have changed it.
+            ORIGINAL_BYTES: Ref = "<originalBytes>",
         }
     }
     class_loader = "java/lang/ClassLoader" {
@@ -70,6 +73,8 @@ known! {
         injected {
             /// For a named module, one more than the index of the `ModuleId`, or zero.
             ID: i32 = "<id>",
+            /// Whether an agent has changed one of its classes.
+            READS_AGENTS: bool = "<readsAgents>",
         }
     }
 

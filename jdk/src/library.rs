@@ -55,7 +55,7 @@ pub struct Settings {
 pub struct Jdk {
     pub(crate) settings: Settings,
     pub(crate) home: Home,
-    classes: BootClasses,
+    pub(crate) classes: BootClasses,
 }
 
 static JDK: OnceLock<Jdk> = OnceLock::new();

@@ -8,10 +8,11 @@ use bromo_linker::source::{self, FoundClass, JImage};
 use bromo_linker::{ClassSource, Definition, Linker, LoaderId, Origin};
 use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, Exception, JResult, Thread};
+use parking_lot::RwLock;
 
 use super::home::{Home, RELEASE};
-use crate::known;
 use crate::lang::loader;
+use crate::{agent, known};
 
 /// Folders and jars, which are opened at the first look-up.
 struct SearchPath {
@@ -35,6 +36,8 @@ pub struct BootClasses {
     image: JImage,
     patches: Vec<(String, SearchPath)>,
     appended: SearchPath,
+    /// What agents have put after that.
+    added: RwLock<Vec<Box<dyn ClassSource>>>,
 }
 
 impl BootClasses {
@@ -47,13 +50,23 @@ impl BootClasses {
             image: JImage::open(home.lib().join("modules"))?,
             patches: patches.map(|(module, path)| (module.into(), SearchPath::new(path))).collect(),
             appended: SearchPath::new(appended.map_or("", |(_, path)| path)),
+            added: RwLock::default(),
         })
+    }
+
+    pub fn append(&self, source: Box<dyn ClassSource>) {
+        self.added.write().push(source);
     }
 
     fn find(&self, linker: &Linker, name: &str) -> io::Result<Option<FoundClass>> {
         let package = name.rsplit_once('/').map_or("", |(package, _)| package);
         let module = linker.module(linker.module_of_package(LoaderId::BOOT, package));
-        let Some(module) = &module.name else { return self.appended.find(name) };
+        let Some(module) = &module.name else {
+            return self
+                .appended
+                .find(name)?
+                .map_or_else(|| self.added.read().find(name), |found| Ok(Some(found)));
+        };
         let mut patches = self.patches.iter().filter(|patch| patch.0 == *module);
         let patched = patches.find_map(|patch| patch.1.find(name).transpose());
         patched.map_or_else(|| self.image.class(module, name), |found| found.map(Some))
@@ -68,7 +81,10 @@ impl BootClasses {
         definition.trusted = matches!(origin, Origin::Image(_));
         (definition.name, definition.origin) = (Some(name), origin);
         definition.injected_fields = known::injected_fields(name);
-        let class = t.define_class(definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |_| Ok(()))?;
+        let changes = agent::transform_class(t, &mut definition, None);
+        let class = t.define_class(definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |class| {
+            changes.apply(t, class)
+        })?;
         loader::log_loaded(class);
         Ok(Some(class))
     }

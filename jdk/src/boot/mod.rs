@@ -13,7 +13,7 @@ use bromo_runtime::{Global, JResult, Obj, Thread, Value};
 
 use crate::known::{self, known, shutdown, system, thread_group};
 use crate::lang::{backtrace, lifecycle, throwable};
-use crate::text;
+use crate::{agent, text};
 
 known! {
     unsafe_constants = "jdk/internal/misc/UnsafeConstants" {
@@ -45,6 +45,9 @@ pub fn start(t: &Thread) -> bool {
 }
 
 fn run_phases(t: &Thread) -> JResult<bool> {
+    if !agent::load(t) {
+        return Ok(false);
+    }
     t.mirror_class()?;
     for class in [&known::string::CLASS, &system::CLASS, &known::class::CLASS] {
         class.initialized(t)?;
@@ -74,6 +77,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
         return Ok(false);
     }
     system::INIT_PHASE_3.call(t, &[])?;
+    agent::start(t);
     Ok(true)
 }
 

@@ -27,6 +27,9 @@ impl Jdk {
             ("jdk.debug", "release"),
         ]
         .map(|(name, value)| (name.to_owned(), value.to_owned()));
-        own.into_iter().chain(self.settings.properties.iter().cloned()).collect()
+        own.into_iter()
+            .chain(self.settings.properties.iter().cloned())
+            .chain(crate::agent::changed_properties())
+            .collect()
     }
 }

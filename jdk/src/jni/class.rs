@@ -107,7 +107,8 @@ pub fn register_natives(t: &Thread, class: ClassRef, rows: *const Registration, 
 unsafe fn register(t: &Thread, class: ClassRef, row: &Registration) -> JResult<()> {
     // SAFETY: the caller's promise.
     let [name, descriptor] = [row.name, row.descriptor].map(|text| unsafe { Utf::new(text) }.or_empty());
-    let message = match class.superclasses().find_map(|class| class.declared_method(name, descriptor)) {
+    let method = class.superclasses().find_map(|class| class.declared_method(name, descriptor));
+    let message = match method.map(|method| crate::agent::wrapped_native(method).unwrap_or(method)) {
         Some(method) if method.flags().is_native() => {
             // SAFETY: as above.
             return unsafe { native::register(t, method, row.function) };

@@ -1,7 +1,7 @@
 //! The `JavaVM`: the invocation interface, through which threads that C has started take part.
 
 use std::cell::Cell;
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::OnceLock;
@@ -12,9 +12,9 @@ use bromo_runtime::thread::Attached;
 use super::env::{Env, JObject, Outer, resolve};
 use super::table::Function;
 use super::{ERROR, OK, Utf, VERSION_10};
-use crate::boot;
 use crate::lang::lifecycle;
 use crate::native::{Natives, natives};
+use crate::{agent, boot};
 
 pub(crate) static NATIVES: Natives = natives! {
     raw JNI_GetCreatedJavaVMs => created_vms;
@@ -50,8 +50,8 @@ thread_local! {
 }
 
 /// Makes `runtime` the VM that C code finds. It is called before any C code is entered.
-pub(crate) fn publish(runtime: &'static Runtime) {
-    VM.get_or_init(|| Vm { functions: &FUNCTIONS, runtime });
+pub(crate) fn publish(runtime: &'static Runtime) -> &'static Vm {
+    VM.get_or_init(|| Vm { functions: &FUNCTIONS, runtime })
 }
 
 pub extern "C" fn version(_: &Env) -> i32 {
@@ -81,15 +81,17 @@ unsafe extern "C" fn created_vms(buffer: *mut &Vm, room: i32, count: *mut i32) -
     OK
 }
 
-unsafe extern "C" fn get_env(_: &Vm, result: *mut Option<&Env>, version: i32) -> i32 {
+unsafe extern "C" fn get_env(_: &Vm, result: *mut *const c_void, version: i32) -> i32 {
     let env = Env::current();
-    let status = match (env.is_attached(), is_supported(version)) {
-        (false, _) => DETACHED,
-        (true, 0) => WRONG_VERSION,
-        (true, _) => OK,
+    let (status, interface) = match (env.is_attached(), is_supported(version)) {
+        (false, _) => (DETACHED, ptr::null()),
+        (true, 0) => {
+            agent::new_environment(version).map_or((WRONG_VERSION, ptr::null()), |tools| (OK, tools))
+        }
+        (true, _) => (OK, ptr::from_ref(env).cast()),
     };
     // SAFETY: C passes room for the result.
-    unsafe { result.write((status == OK).then_some(env)) };
+    unsafe { result.write(interface) };
     status
 }
 

@@ -18,7 +18,7 @@ use std::ffi::{CStr, c_char};
 use bromo_classfile::Mutf8;
 use bromo_runtime::{JResult, Thread};
 pub(crate) use call::allocate as allocate_instance;
-pub(crate) use invocation::{NATIVES, publish};
+pub(crate) use invocation::{NATIVES, Vm, publish};
 
 const VERSION_10: i32 = 0x000a_0000;
 

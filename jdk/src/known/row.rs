@@ -57,7 +57,7 @@ impl Class {
         self.name
     }
 
-    /// Loads the class, which runs no Java code and starts no collection.
+    /// Loads the class, which runs no Java code and starts no collection unless an agent transforms classes.
     #[inline]
     pub fn get(&self, t: &Thread) -> JResult<ClassRef> {
         match self.class.get() {

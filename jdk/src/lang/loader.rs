@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use crate::known::{class, class_loader, delegating_class_loader, platform_class_loader};
 use crate::native::{Natives, natives};
-use crate::text;
+use crate::{agent, text};
 
 static PLATFORM: OnceLock<LoaderId> = OnceLock::new();
 
@@ -117,11 +117,12 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
         let nest_host = nest_host.map(|host| host.linked().clone());
         definition.hidden = Some(Hidden { name: hidden_name.as_mutf8(), nest_host });
     }
+    let changes = agent::transform_class(t, &mut definition, new.protection_domain);
     let class = t.define_class(definition, OnDuplicate::Fail, class_lifetime, |class| {
         let mirror = class.mirror(t)?;
         class::PROTECTION_DOMAIN.set(t, mirror, new.protection_domain);
         class::CLASS_DATA.set(t, mirror, new.class_data);
-        Ok(())
+        changes.apply(t, class)
     })?;
     log_loaded(class);
     Ok(class)

@@ -37,6 +37,12 @@ pub fn object_of(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
     named.or_else(|| class_loader::UNNAMED_MODULE.get(t, class.loader().object(t)?))
 }
 
+/// The object of a module that has a name.
+pub fn named_object(t: &Thread, id: ModuleId) -> Option<Obj<'_>> {
+    let object = OBJECTS.read().get(&id).map(|object| object.get(t));
+    object.filter(|&object| module::NAME.get(t, object).is_some())
+}
+
 pub fn id_of(t: &Thread, object: Obj) -> ModuleId {
     match (module::ID.get(t, object) as usize).checked_sub(1) {
         Some(index) => ModuleId::from_index(index),

@@ -76,9 +76,16 @@ pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
     }
     let (mut reader, writer) = io::pipe()?;
     PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
+    if !crate::library::jdk().settings.reduce_signal_usage {
+        swap_handler(libc::SIGQUIT, Some(forward as *const () as usize));
+    }
     let dispatch = move || {
+        crate::agent::attach::remove_socket();
         let mut number = [0];
         while reader.read_exact(&mut number).is_ok() {
+            if c_int::from(number[0]) == libc::SIGQUIT && crate::agent::attach::answer_signal(runtime) {
+                continue;
+            }
             let dispatch = |t: &Thread| signal::DISPATCH.call(t, &[i32::from(number[0]).into()]).map(drop);
             if let Err(error) = lifecycle::serve(runtime, NAME, dispatch) {
                 eprintln!("bromo: signal {} could not be handled: {error}", number[0]);

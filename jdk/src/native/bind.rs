@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::library::{LIBJAVA, UNSATISFIED_LINK};
 use super::{ALL, Method, names, trampoline};
 use crate::known::known;
-use crate::text;
+use crate::{agent, text};
 
 known! {
     class_loader = "java/lang/ClassLoader" {
@@ -41,16 +41,25 @@ fn own(method: MethodRef) -> Option<&'static Method> {
 
 /// Finds the body of a native method, or throws `UnsatisfiedLinkError`.
 pub(crate) fn bind(t: &Thread, method: MethodRef) -> JResult<Native> {
-    if let Some(row) = own(method) {
-        assert_eq!((row.slots)(), method.argument_slots(), "the parameters of {method}");
-        return Ok((row.bind)());
+    let mut native = find(t, method, method)?;
+    if native.is_none()
+        && let Some(wrapper) = agent::wrapper_of(method)
+    {
+        native = find(t, method, wrapper)?;
     }
-    let Some(function) = find_in_libraries(t, method)? else {
-        return Err(t.throw_named(UNSATISFIED_LINK, Some(&format!("'{}'", method.linked())), None));
-    };
+    native.ok_or_else(|| t.throw_named(UNSATISFIED_LINK, Some(&format!("'{}'", method.linked())), None))
+}
+
+/// Looks for a body under the name of `named`, which has the same descriptor.
+fn find(t: &Thread, method: MethodRef, named: MethodRef) -> JResult<Option<Native>> {
+    if let Some(row) = own(named) {
+        assert_eq!((row.slots)(), method.argument_slots(), "the parameters of {method}");
+        return Ok(Some((row.bind)()));
+    }
+    let Some(function) = find_in_libraries(t, named)? else { return Ok(None) };
     tracing::debug!(target: "jni", "linking native method {method}");
     // SAFETY: a library vouches for the function that it exports under a method's name.
-    unsafe { trampoline::native(t, method, function) }
+    unsafe { trampoline::native(t, method, function) }.map(Some)
 }
 
 fn find_in_libraries(t: &Thread, method: MethodRef) -> JResult<Option<*const ()>> {

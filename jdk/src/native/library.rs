@@ -20,7 +20,7 @@ pub(super) const UNSATISFIED_LINK: &str = "java/lang/UnsatisfiedLinkError";
 
 pub(super) static LIBJAVA: OnceLock<Library> = OnceLock::new();
 
-pub(super) struct Library(NonNull<c_void>);
+pub(crate) struct Library(NonNull<c_void>);
 
 // SAFETY: the dynamic loader is thread-safe.
 unsafe impl Send for Library {}

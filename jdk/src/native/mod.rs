@@ -13,12 +13,13 @@ mod variadic;
 pub(crate) use bind::{bind, register};
 pub(crate) use convert::{Argument, Ignored, Output};
 pub(crate) use declare::{Body, Class, Export, Method, Natives, boxed, natives};
-pub(crate) use library::load_libjava;
+pub(crate) use library::{Library, load_libjava};
 pub(crate) use variadic::{VaList, variadic};
 
 /// Every native that the VM has.
 static ALL: Natives = natives! {
     include library::NATIVES;
+    include crate::agent::NATIVES;
     include crate::invoke::NATIVES;
     include crate::jni::NATIVES;
     include crate::lang::NATIVES;

@@ -165,13 +165,16 @@ fn protection_domain(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
 }
 
 fn generic_signature(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
+    let class = class.current();
     super::generic_signature(t, class.pool(), &class.attributes())
 }
 
 fn annotations(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
-    attribute_bytes(t, &class.attributes(), ANNOTATIONS)
+    let class = class.current();
+    attribute_bytes(t, class, &class.attributes(), ANNOTATIONS)
 }
 
 fn type_annotations(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
-    attribute_bytes(t, &class.attributes(), TYPE_ANNOTATIONS)
+    let class = class.current();
+    attribute_bytes(t, class, &class.attributes(), TYPE_ANNOTATIONS)
 }

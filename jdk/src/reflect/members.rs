@@ -8,7 +8,8 @@ use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, MethodRef, Obj, Thre
 
 use super::known::{constructor, field, method, parameter, record, record_component};
 use super::{
-    ANNOTATIONS, OrMalformed, TYPE_ANNOTATIONS, Types, attribute_bytes, generic_signature, synthetic_flag,
+    ANNOTATION_DEFAULT, ANNOTATIONS, OrMalformed, PARAMETER_ANNOTATIONS, TYPE_ANNOTATIONS, Types,
+    attribute_bytes, generic_signature, synthetic_flag,
 };
 use crate::known::{self, Field, Ref};
 use crate::native::{Natives, natives};
@@ -110,7 +111,8 @@ pub fn is_trusted_final(t: &Thread, field: FieldRef) -> bool {
 }
 
 pub fn new_field(t: &Thread, field: FieldRef) -> JResult<Obj<'_>> {
-    let (class, attributes) = (field.class(), field.attributes());
+    let (class, version) = (field.class(), field.class().current());
+    let attributes = version.field(field.index()).attributes();
     let object = field::CLASS.allocate(t)?;
     field::HOLDER.set(t, object, Some(class.mirror(t)?));
     field::SLOT.set(t, object, field.index().index() as i32);
@@ -118,36 +120,38 @@ pub fn new_field(t: &Thread, field: FieldRef) -> JResult<Obj<'_>> {
     field::TYPE.set(t, object, Some(Types::LoadedFor(class).of_field(t, field.descriptor())?));
     field::MODIFIERS.set(t, object, field_modifiers(field));
     field::TRUSTED_FINAL.set(t, object, is_trusted_final(t, field));
-    field::SIGNATURE.set(t, object, generic_signature(t, class.pool(), &attributes)?);
-    field::ANNOTATIONS.set(t, object, attribute_bytes(t, &attributes, ANNOTATIONS)?);
+    field::SIGNATURE.set(t, object, generic_signature(t, version.pool(), &attributes)?);
+    field::ANNOTATIONS.set(t, object, attribute_bytes(t, version, &attributes, ANNOTATIONS)?);
     Ok(object)
 }
 
 /// A `Constructor` or a `Method`.
 pub fn new_executable<'t>(t: &'t Thread, method: bromo_linker::Method) -> JResult<Obj<'t>> {
-    let (class, attributes) = (t.runtime().class_of(method.class()), method.attributes());
+    let class = t.runtime().class_of(method.class());
+    let version = class.current();
+    let attributes = version.method(method.index()).attributes();
     let types = Types::LoadedFor(class);
     let (parameters, result) = types.of_method(t, method.descriptor())?;
     let Exceptions(exceptions) = attributes.get().or_malformed(t)?.unwrap_or(Exceptions(Default::default()));
     let exceptions = known::class::CLASS.array_of(t, exceptions, |t, index| {
-        types.named(t, class.pool().class_name(index).or_malformed(t)?)?.mirror(t)
+        types.named(t, version.pool().class_name(index).or_malformed(t)?)?.mirror(t)
     })?;
 
     let rows = if method.is_constructor() { &CONSTRUCTOR } else { &METHOD };
     let object = rows.class.allocate(t)?;
-    let bytes = |name| attribute_bytes(t, &attributes, name);
+    let bytes = |name| attribute_bytes(t, version, &attributes, name);
     rows.holder.set(t, object, Some(class.mirror(t)?));
     rows.slot.set(t, object, method.index().index() as i32);
     rows.parameter_types.set(t, object, Some(parameters));
     rows.exception_types.set(t, object, Some(exceptions));
     rows.modifiers.set(t, object, method_modifiers(method));
-    rows.signature.set(t, object, generic_signature(t, class.pool(), &attributes)?);
+    rows.signature.set(t, object, generic_signature(t, version.pool(), &attributes)?);
     rows.annotations.set(t, object, bytes(ANNOTATIONS)?);
-    rows.parameter_annotations.set(t, object, bytes("RuntimeVisibleParameterAnnotations")?);
+    rows.parameter_annotations.set(t, object, bytes(PARAMETER_ANNOTATIONS)?);
     if !method.is_constructor() {
         method::NAME.set(t, object, Some(text::intern(t, method.name())?));
         method::RETURN_TYPE.set(t, object, Some(result));
-        method::ANNOTATION_DEFAULT.set(t, object, bytes("AnnotationDefault")?);
+        method::ANNOTATION_DEFAULT.set(t, object, bytes(ANNOTATION_DEFAULT)?);
     }
     Ok(object)
 }
@@ -182,8 +186,8 @@ fn executables<'t>(
 }
 
 fn parameters<'t>(t: &'t Thread, executable: Obj) -> JResult<Option<Obj<'t>>> {
-    let method = method_of(t, executable)?;
-    let Some(MethodParameters(rows)) = method.linked().attributes().get().or_malformed(t)? else {
+    let method = method_of(t, executable)?.current();
+    let Some(MethodParameters(rows)) = method.attributes().get().or_malformed(t)? else {
         return Ok(None);
     };
     let array = parameter::CLASS.array_of(t, rows.into_iter().enumerate(), |t, (position, row)| {
@@ -199,11 +203,15 @@ fn parameters<'t>(t: &'t Thread, executable: Obj) -> JResult<Option<Obj<'t>>> {
 }
 
 fn method_type_annotations<'t>(t: &'t Thread, executable: Obj) -> JResult<Option<Obj<'t>>> {
-    attribute_bytes(t, &method_of(t, executable)?.linked().attributes(), TYPE_ANNOTATIONS)
+    let method = method_of(t, executable)?;
+    let version = method.class().current();
+    attribute_bytes(t, version, &version.method(method.index()).attributes(), TYPE_ANNOTATIONS)
 }
 
 fn field_type_annotations<'t>(t: &'t Thread, field: Obj) -> JResult<Option<Obj<'t>>> {
-    attribute_bytes(t, &field_of(t, field)?.attributes(), TYPE_ANNOTATIONS)
+    let field = field_of(t, field)?;
+    let version = field.class().current();
+    attribute_bytes(t, version, &version.field(field.index()).attributes(), TYPE_ANNOTATIONS)
 }
 
 fn is_record(_: &Thread, class: ClassRef) -> bool {
@@ -214,6 +222,7 @@ fn is_record(_: &Thread, class: ClassRef) -> bool {
 }
 
 fn record_components(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
+    let class = class.current();
     let Some(record) = class.attributes().get::<RawRecord>().or_malformed(t)? else { return Ok(None) };
     record_component::CLASS.array_of(t, record.0, |t, component| new_component(t, class, component)).map(Some)
 }
@@ -232,7 +241,11 @@ fn new_component<'t>(
     record_component::TYPE.set(t, object, Some(Types::LoadedFor(class).of_field(t, descriptor)?));
     record_component::ACCESSOR.set(t, object, accessor.map(|method| new_executable(t, method)).transpose()?);
     record_component::SIGNATURE.set(t, object, generic_signature(t, pool, &attributes)?);
-    record_component::ANNOTATIONS.set(t, object, attribute_bytes(t, &attributes, ANNOTATIONS)?);
-    record_component::TYPE_ANNOTATIONS.set(t, object, attribute_bytes(t, &attributes, TYPE_ANNOTATIONS)?);
+    record_component::ANNOTATIONS.set(t, object, attribute_bytes(t, class, &attributes, ANNOTATIONS)?);
+    record_component::TYPE_ANNOTATIONS.set(
+        t,
+        object,
+        attribute_bytes(t, class, &attributes, TYPE_ANNOTATIONS)?,
+    );
     Ok(object)
 }

@@ -8,6 +8,7 @@ mod constant_pool;
 mod known;
 mod members;
 mod nesting;
+mod revised;
 
 use bromo_classfile::attribute::Signature;
 use bromo_classfile::{FieldType, MethodDescriptor, Mutf8, Pool, RawAttributes};
@@ -32,6 +33,8 @@ pub(crate) static NATIVES: Natives = natives! {
 
 const ANNOTATIONS: &str = "RuntimeVisibleAnnotations";
 const TYPE_ANNOTATIONS: &str = "RuntimeVisibleTypeAnnotations";
+const PARAMETER_ANNOTATIONS: &str = "RuntimeVisibleParameterAnnotations";
+const ANNOTATION_DEFAULT: &str = "AnnotationDefault";
 
 /// For the parts of a class file that are read only when they are needed.
 pub trait OrMalformed<T> {
@@ -104,9 +107,23 @@ fn class_array<'t>(
 }
 
 /// The contents of an attribute that the class library parses for itself, as a `byte[]`.
-fn attribute_bytes<'t>(t: &'t Thread, attributes: &RawAttributes, name: &str) -> JResult<Option<Obj<'t>>> {
+/// `version` is the version of the class that the attributes are from.
+fn attribute_bytes<'t>(
+    t: &'t Thread,
+    version: ClassRef,
+    attributes: &RawAttributes,
+    name: &str,
+) -> JResult<Option<Obj<'t>>> {
     let Some(attribute) = attributes.by_name(name) else { return Ok(None) };
-    t.new_array_from(text::byte_array_class(t)?, attribute.bytes).map(Some)
+    if std::ptr::eq(version, version.shape().class()) {
+        return t.new_array_from(text::byte_array_class(t)?, attribute.bytes).map(Some);
+    }
+    let bytes = revised::renumber(version, name, &attribute).ok_or_else(|| {
+        let message =
+            format!("{name} of the redefined class {version} is malformed or has too many constants");
+        t.throw_named("java/lang/annotation/AnnotationFormatError", Some(&message), None)
+    })?;
+    t.new_array_from(text::byte_array_class(t)?, &bytes).map(Some)
 }
 
 fn generic_signature<'t>(t: &'t Thread, pool: Pool, attributes: &RawAttributes) -> JResult<Option<Obj<'t>>> {

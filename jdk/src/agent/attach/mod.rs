@@ -1,0 +1,153 @@
+//! The VM's end of the Attach API, for the owner of the process alone.
+//!
+//! A tool makes the file `.attach_pid<pid>` and sends `SIGQUIT`. Only then does the VM listen on the socket
+//! `/tmp/.java_pid<pid>`, where each connection carries one request.
+
+mod operations;
+mod protocol;
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::process;
+use std::sync::Once;
+use std::time::Duration;
+
+use bromo_runtime::Runtime;
+
+use self::protocol::{Reply, Request};
+use crate::lang::lifecycle;
+use crate::library::jdk;
+
+const THREAD_NAME: &str = "Attach Listener";
+/// Tools look here whatever `java.io.tmpdir` says.
+const FOLDER: &str = "/tmp";
+/// Requests are served in turn, so a tool that has stalled must not keep the others waiting for ever.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+fn socket_path() -> PathBuf {
+    Path::new(FOLDER).join(format!(".java_pid{}", process::id()))
+}
+
+fn owner() -> libc::uid_t {
+    // SAFETY: `geteuid` has no precondition.
+    unsafe { libc::geteuid() }
+}
+
+fn is_owned(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|file| file.uid() == owner())
+}
+
+/// Also for one that a killed process with the same id has left, to which tools would try to connect.
+pub extern "C" fn remove_socket() {
+    let _usually_missing = fs::remove_file(socket_path());
+}
+
+/// Says whether a `SIGQUIT` is a tool's request to attach, and if so starts listening.
+pub fn answer_signal(runtime: &'static Runtime) -> bool {
+    let name = format!(".attach_pid{}", process::id());
+    let is_in = |folder: &str| is_owned(&Path::new(folder).join(&name));
+    let requested = !jdk().settings.disable_attach && (is_in(".") || is_in(FOLDER));
+    if requested
+        && !is_owned(&socket_path())
+        && let Err(error) = listen(runtime)
+    {
+        eprintln!("bromo: tools cannot attach through {}: {error}", socket_path().display());
+    }
+    requested
+}
+
+fn listen(runtime: &'static Runtime) -> io::Result<()> {
+    static CLEAN_UP: Once = Once::new();
+    // A tool takes the socket to be ready, and checks its permissions and its group, as soon as it is there.
+    let draft = socket_path().with_added_extension("tmp");
+    let _usually_missing = fs::remove_file(&draft);
+    let listener = UnixListener::bind(&draft)?;
+    fs::set_permissions(&draft, Permissions::from_mode(0o600))?;
+    // SAFETY: `getegid` has no precondition.
+    lchown(&draft, None, Some(unsafe { libc::getegid() }))?;
+    // SAFETY: the function can run at any time.
+    CLEAN_UP.call_once(|| _ = unsafe { libc::atexit(remove_socket) });
+    fs::rename(&draft, socket_path())?;
+    let accept = move || {
+        super::LIVE.wait();
+        for stream in listener.incoming().map_while(Result::ok) {
+            // A connection that fails is the tool's to report.
+            let _ = serve(stream, owner(), |request| operations::perform(runtime, THREAD_NAME, request));
+        }
+        // The next tool will ask for a new one.
+        remove_socket();
+    };
+    lifecycle::os_thread(lifecycle::DEFAULT_STACK).name(THREAD_NAME.into()).spawn(accept).map(drop)
+}
+
+fn serve(
+    mut stream: UnixStream,
+    owner: libc::uid_t,
+    perform: impl FnOnce(&Request) -> Reply,
+) -> io::Result<()> {
+    if peer(&stream)? != owner {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    stream.set_read_timeout(Some(PATIENCE))?;
+    stream.set_write_timeout(Some(PATIENCE))?;
+    let reply = Request::read(&stream).map_or_else(|refusal| refusal, |request| perform(&request));
+    stream.write_all(&reply.into_bytes())
+}
+
+/// The user at the other end, as the kernel knows it.
+fn peer(stream: &UnixStream) -> io::Result<libc::uid_t> {
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let mut size = size_of_val(&peer) as libc::socklen_t;
+    // SAFETY: the call fills in at most `size` bytes of `peer`.
+    let status = unsafe {
+        libc::getsockopt(
+            stream.as_raw_fd(),
+            libc::SOL_SOCKET,
+            libc::SO_PEERCRED,
+            (&raw mut peer).cast(),
+            &mut size,
+        )
+    };
+    if status == 0 { Ok(peer.uid) } else { Err(io::Error::last_os_error()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::Shutdown;
+
+    use super::*;
+
+    /// What a VM of `owner` that echoes its requests says to the current user.
+    fn exchange(owner: libc::uid_t, request: &[u8]) -> (io::Result<()>, String) {
+        let (mut tool, vm) = UnixStream::pair().unwrap();
+        tool.write_all(request).unwrap();
+        tool.shutdown(Shutdown::Write).unwrap();
+        let served =
+            serve(vm, owner, |request| Reply::done([&request.name[..], &request.arguments[2]].concat()));
+        let mut reply = String::new();
+        let _reset_if_unread = tool.read_to_string(&mut reply);
+        (served, reply)
+    }
+
+    #[test]
+    fn only_the_owner_is_served() {
+        let request = b"1\0load\0a\0\0c\0";
+        assert_eq!(exchange(owner(), request).1, "0\nloadc");
+        let (served, reply) = exchange(owner() + 1, request);
+        assert_eq!((served.unwrap_err().kind(), &*reply), (io::ErrorKind::PermissionDenied, ""));
+    }
+
+    #[test]
+    fn a_bad_request_is_refused_with_its_cause() {
+        let reply = |request: &[u8]| exchange(owner(), request).1;
+        assert_eq!(reply(b"2\0load\0\0\0\0"), "101\nonly version 1 of the protocol is known\n");
+        for request in [&b""[..], b"1\0load\0a\0b\0c", &[b'1'; 70_000]] {
+            assert_eq!(reply(request), "-1\nthe request is incomplete or too long\n");
+        }
+    }
+}

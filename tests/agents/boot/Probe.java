@@ -1,0 +1,8 @@
+/** What transformed boot classes call. */
+public class Probe {
+    public static int hits;
+
+    public static void hit() {
+        hits++;
+    }
+}
