@@ -28,7 +28,11 @@ struct StandIn;
 
 /// A runtime with a small heap. It is never freed, so share it among many cases.
 pub fn runtime(executor: &'static dyn Executor) -> &'static Runtime {
-    let config = Config { class_space: 4 * MB, ..Config::with_heap(4 * MB) };
+    runtime_with_heap(executor, 4 * MB)
+}
+
+pub fn runtime_with_heap(executor: &'static dyn Executor, max_heap: usize) -> &'static Runtime {
+    let config = Config { class_space: 4 * MB, ..Config::with_heap(max_heap) };
     Runtime::new(&config, Linker::new(), &StandIn, executor).expect("there is room for a small heap")
 }
 
@@ -152,7 +156,10 @@ impl Library for StandIn {
 
     fn bind_native(&self, t: &Thread, method: MethodRef) -> JResult<Native> {
         match method.name().as_bytes() {
-            b"gc" => Ok(Box::new(|t, _| Ok(t.collect(Goal::Full).into()))),
+            b"gc" => Ok(Box::new(|t, _| {
+                t.collect(Goal::Full);
+                Ok(Value::Void)
+            })),
             b"tiers" => Ok(Box::new(|t, _| {
                 let frames = t.frames().skip(1).take(63).enumerate();
                 Ok(frames.map(|(depth, frame)| i64::from(frame.is_compiled()) << depth).sum::<i64>().into())

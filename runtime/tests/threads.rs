@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bromo_linker::Primitive;
 use bromo_runtime::heap::Goal;
+use bromo_runtime::memory::MB;
 use bromo_runtime::stack::FramePointer;
 use bromo_runtime::thread::Wakeup;
 use bromo_runtime::{Executor, Global, JResult, MethodRef, Obj, Runtime, Thread, WeakGlobal, testing};
@@ -138,4 +139,12 @@ fn a_permit_is_kept_for_one_park() {
         [t.park(None, || false), t.park(Some(Duration::ZERO), || false)],
         [Wakeup::Signalled, Wakeup::TimedOut]
     );
+}
+
+#[test]
+fn short_lived_large_arrays_come_to_die_young() {
+    let t = &*testing::attach(testing::runtime_with_heap(&NoEngine, 256 * MB));
+    let bytes = t.runtime().primitive(Primitive::Byte).array_class(t).unwrap();
+    (0..200).for_each(|_| t.scope(|t| assert!(t.new_array(bytes, 3 * MB as i32).is_ok())));
+    assert_eq!(t.runtime().heap().usage().full.count, 1);
 }

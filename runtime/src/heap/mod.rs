@@ -278,6 +278,7 @@ impl Heap {
                 full = !spaces.policy.has_room(spaces.tenured() + spaces.survivors.used(), request);
             }
             if full {
+                let fixed = spaces.fixed.used();
                 scavenge::run(spaces, roots, scavenge::Tenure::All);
                 let last = matches!(goal, Goal::LastResort(_));
                 let soft = if last { weak::Soft::Clear } else { spaces.policy.soft_references() };
@@ -286,6 +287,7 @@ impl Heap {
                     compact::run(spaces, roots, weak::Soft::Clear);
                 }
                 reached = spaces.policy.has_room(spaces.tenured(), request);
+                spaces.policy.after_large_garbage(fixed - spaces.fixed.used(), large);
                 spaces.policy.after_full(spaces.tenured(), if reached { request } else { 0 });
             }
             let eden_top = Address(self.eden_top.load(Relaxed));

@@ -10,6 +10,8 @@ const YOUNG_TIME_SHARE: u32 = 25;
 const FIRST_EDEN: usize = 8 * MB;
 const LARGEST_EDEN: usize = 384 * MB;
 const FIRST_OLD: usize = 64 * MB;
+/// An object is large from this part of eden on.
+const LARGE_SHARE: usize = 4;
 const TENURE_AGE: u32 = 3;
 
 pub struct Policy {
@@ -55,7 +57,7 @@ impl Policy {
 
     /// Copying an object of this size would cost more than it saves.
     pub fn large_object(eden: usize) -> usize {
-        (eden / 4).max(16 * KB)
+        (eden / LARGE_SHARE).max(16 * KB)
     }
 
     pub fn tenure_age(&self) -> u32 {
@@ -96,6 +98,15 @@ impl Policy {
             self.eden = (2 * self.eden).min(self.largest_eden());
         }
         self.last_young = now;
+    }
+
+    /// A full collection has found `freed` bytes of dead large arrays. If such arrays die in numbers,
+    /// eden grows to take the next ones, so that they no longer cost full collections.
+    pub fn after_large_garbage(&mut self, freed: usize, request: usize) {
+        let eden = (2 * LARGE_SHARE * request).next_multiple_of(MB).min(self.largest_eden());
+        if freed >= 2 * request && request < Policy::large_object(eden) {
+            self.eden = self.eden.max(eden);
+        }
     }
 
     /// `large` is the size of an object that is about to be made in the fixed space.

@@ -108,11 +108,15 @@ impl Class {
 
     /// Step 7.
     fn initialize_supertypes(&'static self, t: &Thread) -> JResult<()> {
-        fn with_defaults(t: &Thread, class: ClassRef) -> JResult<()> {
+        // An interface can be reached on very many paths.
+        fn with_defaults(t: &Thread, class: ClassRef, seen: &mut Vec<ClassRef>) -> JResult<()> {
             for interface in class.interfaces() {
-                with_defaults(t, interface)?;
-                if interface.declares_default_methods() {
-                    interface.initialize(t)?;
+                if !seen.contains(&interface) {
+                    seen.push(interface);
+                    with_defaults(t, interface, seen)?;
+                    if interface.declares_default_methods() {
+                        interface.initialize(t)?;
+                    }
                 }
             }
             Ok(())
@@ -125,7 +129,7 @@ impl Class {
             interface.declares_default_methods() && !self.runtime.class_of(interface).is_initialized()
         };
         if self.all_interfaces().iter().any(|interface| is_due(interface)) {
-            with_defaults(t, self)
+            with_defaults(t, self, &mut Vec::new())
         } else {
             Ok(())
         }

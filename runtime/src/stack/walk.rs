@@ -125,16 +125,19 @@ impl Frame<'_> {
 #[derive(Clone)]
 pub struct Frames<'t> {
     runtime: &'static Runtime,
-    next: Option<Frame<'t>>,
+    /// Callers are found only on demand, since most walks are short.
+    frame: Option<Frame<'t>>,
+    is_fresh: bool,
 }
 
 impl<'t> Iterator for Frames<'t> {
     type Item = Frame<'t>;
 
     fn next(&mut self) -> Option<Frame<'t>> {
-        let frame = self.next?;
-        self.next = frame.caller(self.runtime);
-        Some(frame)
+        if !std::mem::take(&mut self.is_fresh) {
+            self.frame = self.frame?.caller(self.runtime);
+        }
+        self.frame
     }
 }
 
@@ -143,8 +146,8 @@ impl Thread {
     pub fn frames(&self) -> Frames<'_> {
         let anchor = self.anchor.get();
         // SAFETY: the engines set the anchor before they call anything that could get here.
-        let next = (anchor.frame.0 != Address::NULL).then(|| unsafe { Frame::at(self.runtime(), anchor) });
-        Frames { runtime: self.runtime(), next }
+        let frame = (anchor.frame.0 != Address::NULL).then(|| unsafe { Frame::at(self.runtime(), anchor) });
+        Frames { runtime: self.runtime(), frame, is_fresh: true }
     }
 
     /// # Safety

@@ -161,11 +161,10 @@ impl<'t, 'w> World<'t, 'w> {
         let runtime = self.current.runtime;
         self.all().for_each(|thread| thread.buffer.retire());
         let verify = |when: &str| {
-            // SAFETY: the world is stopped.
-            if let Some(Err(fault)) =
-                runtime.is_stressed().then(|| unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) })
-            {
-                panic!("the heap is damaged {when} a collection: {fault}");
+            if runtime.is_stressed() {
+                // SAFETY: the world is stopped.
+                let outcome = unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) };
+                outcome.unwrap_or_else(|fault| panic!("the heap is damaged {when} a collection: {fault}"));
             }
         };
         verify("before");
