@@ -34,6 +34,19 @@ pub const THREAD: Gpr = Gpr(15);
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Xmm(pub u8);
 
+// The assembler takes a register as anything that gives its number.
+impl From<Gpr> for u8 {
+    fn from(register: Gpr) -> u8 {
+        register.0
+    }
+}
+
+impl From<Xmm> for u8 {
+    fn from(register: Xmm) -> u8 {
+        register.0
+    }
+}
+
 /// The size of an integer or floating-point operation.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Size {
@@ -70,12 +83,12 @@ macro_rules! with_mem {
         const DATA: i8 = ELEMENTS_OFFSET as i8;
         match $mem {
             Mem::Base(base, offset) => match i8::try_from(offset) {
-                Ok(short) => x64!($asm; $($before)* [BYTE Rq(base.0) + short] $($after)*),
-                Err(_) => x64!($asm; $($before)* [Rq(base.0) + offset] $($after)*),
+                Ok(short) => x64!($asm; $($before)* [BYTE Rq(base) + short] $($after)*),
+                Err(_) => x64!($asm; $($before)* [Rq(base) + offset] $($after)*),
             },
             Mem::Field(object, offset) => match i8::try_from(offset) {
-                Ok(short) => x64!($asm; $($before)* [BYTE r14 + Rq(object.0) * 8 + short] $($after)*),
-                Err(_) => x64!($asm; $($before)* [r14 + Rq(object.0) * 8 + offset] $($after)*),
+                Ok(short) => x64!($asm; $($before)* [BYTE r14 + Rq(object) * 8 + short] $($after)*),
+                Err(_) => x64!($asm; $($before)* [r14 + Rq(object) * 8 + offset] $($after)*),
             },
             Mem::Element(0) => x64!($asm; $($before)* [BYTE rcx + rax + DATA] $($after)*),
             Mem::Element(1) => x64!($asm; $($before)* [BYTE rcx + rax * 2 + DATA] $($after)*),
@@ -89,8 +102,8 @@ macro_rules! with_mem {
 macro_rules! sized {
     ($asm:expr, $size:expr, $op:ident, $to:expr, $from:expr) => {
         match $size {
-            Size::S32 => x64!($asm; $op Rd($to.0), Rd($from.0)),
-            Size::S64 => x64!($asm; $op Rq($to.0), Rq($from.0)),
+            Size::S32 => x64!($asm; $op Rd($to), Rd($from)),
+            Size::S64 => x64!($asm; $op Rq($to), Rq($from)),
         }
     };
 }
@@ -125,7 +138,7 @@ macro_rules! conditions {
                 match cond {
                     $(Cond::$name => x64!(self; $set al), Cond::$inverse => x64!(self; $inverse_set al),)*
                 }
-                x64!(self; movzx Rd(to.0), al);
+                x64!(self; movzx Rd(to), al);
             }
         }
     };
@@ -158,10 +171,10 @@ macro_rules! operations {
             pub fn alu_imm(&mut self, op: Alu, size: Size, to: Gpr, value: i32) {
                 match (op, size, i8::try_from(value)) {
                     $(
-                        (Alu::$name, Size::S32, Ok(_)) => x64!(self; $op Rd(to.0), BYTE value as _),
-                        (Alu::$name, Size::S32, _) => x64!(self; $op Rd(to.0), DWORD value),
-                        (Alu::$name, Size::S64, Ok(_)) => x64!(self; $op Rq(to.0), BYTE value as _),
-                        (Alu::$name, Size::S64, _) => x64!(self; $op Rq(to.0), DWORD value),
+                        (Alu::$name, Size::S32, Ok(_)) => x64!(self; $op Rd(to), BYTE value as _),
+                        (Alu::$name, Size::S32, _) => x64!(self; $op Rd(to), DWORD value),
+                        (Alu::$name, Size::S64, Ok(_)) => x64!(self; $op Rq(to), BYTE value as _),
+                        (Alu::$name, Size::S64, _) => x64!(self; $op Rq(to), DWORD value),
                     )*
                 }
             }
@@ -229,9 +242,9 @@ impl Asm {
     /// Leaves the flags alone.
     pub fn constant(&mut self, to: Gpr, bits: u64) {
         match (u32::try_from(bits), i32::try_from(bits as i64)) {
-            (Ok(low), _) => x64!(self; mov Rd(to.0), low as i32),
-            (_, Ok(negative)) => x64!(self; mov Rq(to.0), negative),
-            _ => x64!(self; mov Rq(to.0), QWORD bits as i64),
+            (Ok(low), _) => x64!(self; mov Rd(to), low as i32),
+            (_, Ok(negative)) => x64!(self; mov Rq(to), negative),
+            _ => x64!(self; mov Rq(to), QWORD bits as i64),
         }
     }
 
@@ -244,25 +257,25 @@ impl Asm {
     }
 
     pub fn lea(&mut self, to: Gpr, mem: Mem) {
-        with_mem!(self, mem, [lea Rq(to.0),], []);
+        with_mem!(self, mem, [lea Rq(to),], []);
     }
 
     pub fn load(&mut self, width: Width, to: Gpr, mem: Mem) {
         match width {
-            Width::Byte => with_mem!(self, mem, [movsx Rd(to.0), BYTE], []),
-            Width::Char => with_mem!(self, mem, [movzx Rd(to.0), WORD], []),
-            Width::Short => with_mem!(self, mem, [movsx Rd(to.0), WORD], []),
-            Width::Word | Width::Reference => with_mem!(self, mem, [mov Rd(to.0),], []),
-            Width::Wide => with_mem!(self, mem, [mov Rq(to.0),], []),
+            Width::Byte => with_mem!(self, mem, [movsx Rd(to), BYTE], []),
+            Width::Char => with_mem!(self, mem, [movzx Rd(to), WORD], []),
+            Width::Short => with_mem!(self, mem, [movsx Rd(to), WORD], []),
+            Width::Word | Width::Reference => with_mem!(self, mem, [mov Rd(to),], []),
+            Width::Wide => with_mem!(self, mem, [mov Rq(to),], []),
         }
     }
 
     pub fn store(&mut self, width: Width, mem: Mem, from: Gpr) {
         match width {
-            Width::Byte => with_mem!(self, mem, [mov], [, Rb(from.0)]),
-            Width::Char | Width::Short => with_mem!(self, mem, [mov], [, Rw(from.0)]),
-            Width::Word | Width::Reference => with_mem!(self, mem, [mov], [, Rd(from.0)]),
-            Width::Wide => with_mem!(self, mem, [mov], [, Rq(from.0)]),
+            Width::Byte => with_mem!(self, mem, [mov], [, Rb(from)]),
+            Width::Char | Width::Short => with_mem!(self, mem, [mov], [, Rw(from)]),
+            Width::Word | Width::Reference => with_mem!(self, mem, [mov], [, Rd(from)]),
+            Width::Wide => with_mem!(self, mem, [mov], [, Rq(from)]),
         }
     }
 
@@ -279,17 +292,17 @@ impl Asm {
     }
 
     pub fn load_xmm(&mut self, to: Xmm, mem: Mem) {
-        with_mem!(self, mem, [movsd Rx(to.0), QWORD], []);
+        with_mem!(self, mem, [movsd Rx(to), QWORD], []);
     }
 
     pub fn store_xmm(&mut self, mem: Mem, from: Xmm) {
-        with_mem!(self, mem, [movsd QWORD], [, Rx(from.0)]);
+        with_mem!(self, mem, [movsd QWORD], [, Rx(from)]);
     }
 
     pub fn compare_mem(&mut self, size: Size, left: Gpr, right: Mem) {
         match size {
-            Size::S32 => with_mem!(self, right, [cmp Rd(left.0),], []),
-            Size::S64 => with_mem!(self, right, [cmp Rq(left.0),], []),
+            Size::S32 => with_mem!(self, right, [cmp Rd(left),], []),
+            Size::S64 => with_mem!(self, right, [cmp Rq(left),], []),
         }
     }
 

@@ -79,13 +79,13 @@ fn helper(asm: &mut Asm, function: helpers::Helper, baseline: &'static Baseline)
 /// Leaves in `row` the itable row of the shape `eax` for `interface`, with the zero flag set.
 fn find_row(asm: &mut Asm, row: Gpr, interface: Gpr, missing: Label) {
     x64!(asm
-        ; mov Rd(row.0), [rax + offset_of!(Shape, itable) as i32]
-        ; sub Rd(row.0), ROW
+        ; mov Rd(row), [rax + offset_of!(Shape, itable) as i32]
+        ; sub Rd(row), ROW
         ; next:
-        ; add Rd(row.0), ROW
-        ; cmp DWORD [Rq(row.0)], 0
+        ; add Rd(row), ROW
+        ; cmp DWORD [Rq(row)], 0
         ; je =>missing
-        ; cmp [Rq(row.0)], Rd(interface.0)
+        ; cmp [Rq(row)], Rd(interface)
         ; jne <next
     );
 }

@@ -20,10 +20,10 @@ fn shift(asm: &mut Asm, kind: Shift, size: Size, to: Gpr, count: Option<i8>) {
     macro_rules! emit {
         ($op:ident) => {
             match (size, count) {
-                (S32, Some(count)) => x64!(asm; $op Rd(to.0), count),
-                (S64, Some(count)) => x64!(asm; $op Rq(to.0), count),
-                (S32, None) => x64!(asm; $op Rd(to.0), cl),
-                (S64, None) => x64!(asm; $op Rq(to.0), cl),
+                (S32, Some(count)) => x64!(asm; $op Rd(to), count),
+                (S64, Some(count)) => x64!(asm; $op Rq(to), count),
+                (S32, None) => x64!(asm; $op Rd(to), cl),
+                (S64, None) => x64!(asm; $op Rq(to), cl),
             }
         };
     }
@@ -53,21 +53,21 @@ impl Generator<'_> {
         macro_rules! floating {
             ($op:ident) => {{
                 let (left, right) = (self.xmm(b), self.xmm(c));
-                self.update_xmm(a, left, |asm, to| x64!(asm; $op Rx(to.0), Rx(right.0)))
+                self.update_xmm(a, left, |asm, to| x64!(asm; $op Rx(to), Rx(right)))
             }};
         }
         // Clearing the target first keeps the result from waiting for its old value.
         macro_rules! to_floating {
             ($op:ident, $operand:ident, $from:ident) => {{
                 let from = self.$operand(b);
-                self.define_xmm(a, |asm, to| x64!(asm; xorps Rx(to.0), Rx(to.0); $op Rx(to.0), $from(from.0)))
+                self.define_xmm(a, |asm, to| x64!(asm; xorps Rx(to), Rx(to); $op Rx(to), $from(from.0)))
             }};
         }
         // The processor gives the least value for NaN and for whatever does not fit.
         macro_rules! truncate {
             ($op:ident, $to:ident) => {{
                 let from = self.xmm(b);
-                x64!(self.asm; $op $to(0), Rx(from.0); cmp $to(0), 1);
+                x64!(self.asm; $op $to(RAX), Rx(from); cmp $to(RAX), 1);
                 self.defer_if(Cond::Overflow, Way::Perform);
                 self.define_from(a, RAX)
             }};
@@ -102,17 +102,17 @@ impl Generator<'_> {
             IAddImm => in_place!(|asm, to| asm.alu_imm(Alu::Add, S32, to, bc.c())),
             IAndImm => in_place!(|asm, to| asm.alu_imm(Alu::And, S32, to, bc.c())),
             LAddImm => in_place!(|asm, to| asm.alu_imm(Alu::Add, S64, to, bc.c())),
-            IMulImm => in_place!(|asm, to| x64!(asm; imul Rd(to.0), Rd(to.0), bc.c())),
+            IMulImm => in_place!(|asm, to| x64!(asm; imul Rd(to), Rd(to), bc.c())),
             IShlImm => in_place!(|asm, to| shift(asm, Shift::Left, S32, to, count)),
             IShrImm => in_place!(|asm, to| shift(asm, Shift::Signed, S32, to, count)),
             IUshrImm => in_place!(|asm, to| shift(asm, Shift::Unsigned, S32, to, count)),
             LShlImm => in_place!(|asm, to| shift(asm, Shift::Left, S64, to, count)),
             LShrImm => in_place!(|asm, to| shift(asm, Shift::Signed, S64, to, count)),
             LUshrImm => in_place!(|asm, to| shift(asm, Shift::Unsigned, S64, to, count)),
-            INeg => in_place!(|asm, to| x64!(asm; neg Rd(to.0))),
-            LNeg => in_place!(|asm, to| x64!(asm; neg Rq(to.0))),
-            FNeg => in_place!(|asm, to| x64!(asm; btc Rd(to.0), 31)),
-            DNeg => in_place!(|asm, to| x64!(asm; btc Rq(to.0), 63)),
+            INeg => in_place!(|asm, to| x64!(asm; neg Rd(to))),
+            LNeg => in_place!(|asm, to| x64!(asm; neg Rq(to))),
+            FNeg => in_place!(|asm, to| x64!(asm; btc Rd(to), 31)),
+            DNeg => in_place!(|asm, to| x64!(asm; btc Rq(to), 63)),
 
             FAdd => floating!(addss),
             FSub => floating!(subss),
@@ -143,7 +143,7 @@ impl Generator<'_> {
                 match self.fuse_branch(a) {
                     Some((cond, target)) => self.jump(Some(cond), target),
                     None => {
-                        self.define(a, |asm, to| x64!(asm; setg al; setl cl; sub al, cl; movsx Rd(to.0), al))
+                        self.define(a, |asm, to| x64!(asm; setg al; setl cl; sub al, cl; movsx Rd(to), al))
                     }
                 }
             }
@@ -214,8 +214,8 @@ impl Generator<'_> {
         let (left, right) = (self.xmm(bc.b_slot()), self.xmm(bc.c_slot()));
         let (left, right) = if swapped { (right, left) } else { (left, right) };
         match op {
-            Op::FCmpL | Op::FCmpG => x64!(self.asm; ucomiss Rx(left.0), Rx(right.0)),
-            _ => x64!(self.asm; ucomisd Rx(left.0), Rx(right.0)),
+            Op::FCmpL | Op::FCmpG => x64!(self.asm; ucomiss Rx(left), Rx(right)),
+            _ => x64!(self.asm; ucomisd Rx(left), Rx(right)),
         }
         let Some((relation, target)) = self.fuse_branch(a) else {
             x64!(self.asm; seta al; movzx eax, al; sbb eax, 0);

@@ -51,7 +51,7 @@ impl Generator<'_> {
             IdentityHash => {
                 let object = self.gpr(first);
                 let slow = self.defer(fall_back());
-                x64!(self.asm; test Rd(object.0), Rd(object.0); jz =>slow);
+                x64!(self.asm; test Rd(object), Rd(object); jz =>slow);
                 self.asm.load(Width::Word, RAX, Mem::field(object, MARK_OFFSET));
                 x64!(self.asm; shr eax, HASH_SHIFT as i8; jz =>slow);
                 self.define_from(a, RAX);
@@ -67,7 +67,7 @@ impl Generator<'_> {
             }
             IsInstance => {
                 let (mirror, object, done) = (self.gpr(first), self.gpr(first.next(1)), self.asm.label());
-                x64!(self.asm; cmp Rd(object.0), 1; jb BYTE =>done);
+                x64!(self.asm; cmp Rd(object), 1; jb BYTE =>done);
                 self.subject(RCX, mirror);
                 self.asm.load(Width::Word, RAX, Mem::Field(object, 0));
                 self.asm.call(self.stubs.is_subtype);
@@ -83,7 +83,7 @@ impl Generator<'_> {
             SameBits => self.copy(a, first),
             SquareRoot => {
                 let from = self.xmm(first);
-                self.update_xmm(a, from, |asm, to| x64!(asm; sqrtsd Rx(to.0), Rx(to.0)));
+                self.update_xmm(a, from, |asm, to| x64!(asm; sqrtsd Rx(to), Rx(to)));
             }
             BitCount(width) => count!(popcnt, "popcnt", width),
             LeadingZeros(width) => count!(lzcnt, "lzcnt", width),
@@ -163,7 +163,7 @@ impl Generator<'_> {
     /// Leaves it in `rcx`. With a null object the offset is the address.
     fn unsafe_address(&mut self, first: Slot) -> Mem {
         let (object, offset) = (self.gpr(first.next(1)), self.gpr(first.next(2)));
-        x64!(self.asm; lea rcx, [Rq(offset.0) + Rq(object.0) * 8]);
+        x64!(self.asm; lea rcx, [Rq(offset) + Rq(object) * 8]);
         Mem::Base(RCX, 0)
     }
 

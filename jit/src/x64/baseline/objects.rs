@@ -101,7 +101,7 @@ impl Generator<'_> {
         let element = self.element(array, index, width);
         let Some(mut value) = value else { return self.define(a, |asm, to| asm.load(width, to, element)) };
         if op == StoreByte && !is_plain {
-            x64!(self.asm; mov edx, [rcx]; movzx edx, BYTE [rdx + offset_of!(Shape, byte_mask) as i32]; and edx, Rd(value.0));
+            x64!(self.asm; mov edx, [rcx]; movzx edx, BYTE [rdx + offset_of!(Shape, byte_mask) as i32]; and edx, Rd(value));
             value = RDX;
         }
         self.asm.store(width, element, value);
@@ -122,7 +122,7 @@ impl Generator<'_> {
         let (fits, object) = (self.asm.label(), self.code.method().class().shape().display[0]);
         self.asm.load(Width::Word, RCX, Mem::Field(array, 0));
         self.asm.load(Width::Word, RCX, Mem::at(RCX, offset_of!(Shape, component)));
-        x64!(self.asm; cmp ecx, object as i32; je BYTE =>fits; test Rd(value.0), Rd(value.0); jz BYTE =>fits);
+        x64!(self.asm; cmp ecx, object as i32; je BYTE =>fits; test Rd(value), Rd(value); jz BYTE =>fits);
         self.asm.load(Width::Word, RAX, Mem::Field(value, 0));
         x64!(self.asm; cmp eax, ecx; je BYTE =>fits);
         self.asm.call(self.stubs.is_subtype);
@@ -153,7 +153,7 @@ impl Generator<'_> {
     pub(super) fn check_cast(&mut self, bc: Operands) {
         let (object, done) = (self.gpr(bc.b_slot()), self.asm.label());
         if !self.registers.is_non_null(object) {
-            x64!(self.asm; test Rd(object.0), Rd(object.0); jz BYTE =>done);
+            x64!(self.asm; test Rd(object), Rd(object); jz BYTE =>done);
         }
         self.test_type(object, shape(bc));
         self.defer_if(Cond::NotEqual, Way::Throw);
@@ -164,7 +164,7 @@ impl Generator<'_> {
         let (object, done) = (self.gpr(bc.b_slot()), self.asm.label());
         if !self.registers.is_non_null(object) {
             // Null is below one, which clears the zero flag.
-            x64!(self.asm; cmp Rd(object.0), 1; jb BYTE =>done);
+            x64!(self.asm; cmp Rd(object), 1; jb BYTE =>done);
         }
         self.test_type(object, shape(bc));
         self.asm.bind(done);
@@ -180,7 +180,7 @@ impl Generator<'_> {
     }
 
     fn define_new(&mut self, a: Slot) {
-        self.define_non_null(a, |asm, to| x64!(asm; shr rax, REFERENCE_SHIFT; mov Rd(to.0), eax));
+        self.define_non_null(a, |asm, to| x64!(asm; shr rax, REFERENCE_SHIFT; mov Rd(to), eax));
     }
 
     pub(super) fn new_instance(&mut self, a: Slot, bc: Operands) {
@@ -197,7 +197,7 @@ impl Generator<'_> {
         self.asm.load(Width::Wide, RAX, Mem::thread(BUFFER_TOP));
         // A negative length makes a size that no buffer has.
         x64!(self.asm
-            ; mov ecx, Rd(length.0)
+            ; mov ecx, Rd(length)
             ; shl rcx, shape(bc).element_shift as i8
             ; lea rcx, [rax + rcx + (ELEMENTS_OFFSET + OBJECT_ALIGNMENT - 1) as i32]
             ; and rcx, BYTE -(OBJECT_ALIGNMENT as i8)
@@ -216,13 +216,13 @@ impl Generator<'_> {
             ; cmp rcx, [r15 + LOCKS_END as i32]
             ; je =>slow
             ; mov eax, RECURSIVE as i32
-            ; cmp [BYTE rcx - LOCK_ENTRY], Rd(object.0)
+            ; cmp [BYTE rcx - LOCK_ENTRY], Rd(object)
             ; je BYTE =>entered
-            ; lock bts DWORD [BYTE r14 + Rq(object.0) * 8 + MARK_OFFSET as i8], LOCKED.trailing_zeros() as i8
+            ; lock bts DWORD [BYTE r14 + Rq(object) * 8 + MARK_OFFSET as i8], LOCKED.trailing_zeros() as i8
             ; jc =>slow
             ; xor eax, eax
             ; =>entered
-            ; mov [rcx], Rd(object.0)
+            ; mov [rcx], Rd(object)
             ; mov [rcx + 4], eax
             ; add rcx, BYTE LOCK_ENTRY
             ; mov [r15 + LOCKS_TOP as i32], rcx
@@ -237,14 +237,14 @@ impl Generator<'_> {
         x64!(self.asm
             ; mov rcx, [r15 + LOCKS_TOP as i32]
             ; sub rcx, BYTE LOCK_ENTRY
-            ; cmp [rcx], Rd(object.0)
+            ; cmp [rcx], Rd(object)
             ; jne =>slow
             ; cmp DWORD [rcx + 4], RECURSIVE as i32
             ; je BYTE =>left
-            ; mov eax, [BYTE r14 + Rq(object.0) * 8 + MARK_OFFSET as i8]
+            ; mov eax, [BYTE r14 + Rq(object) * 8 + MARK_OFFSET as i8]
             ; and eax, !CONTENDED as i32
             ; lea edx, [rax - LOCKED as i32]
-            ; lock cmpxchg [BYTE r14 + Rq(object.0) * 8 + MARK_OFFSET as i8], edx
+            ; lock cmpxchg [BYTE r14 + Rq(object) * 8 + MARK_OFFSET as i8], edx
             ; jne =>slow
             ; =>left
             ; mov [r15 + LOCKS_TOP as i32], rcx

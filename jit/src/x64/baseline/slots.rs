@@ -212,7 +212,7 @@ impl Generator<'_> {
     pub(super) fn fetch(&mut self, to: Gpr, slot: Slot) {
         match self.place(slot) {
             Some(Place::Gpr(from)) => self.asm.mov(Size::S64, to, from),
-            Some(Place::Xmm(from)) => x64!(self.asm; movq Rq(to.0), Rx(from.0)),
+            Some(Place::Xmm(from)) => x64!(self.asm; movq Rq(to), Rx(from)),
             Some(Place::Constant(bits)) => self.asm.constant(to, bits),
             None => self.asm.load(Width::Wide, to, self.slot(slot)),
         }
@@ -243,10 +243,10 @@ impl Generator<'_> {
                 let to = self.allocate_xmm();
                 match self.place(slot) {
                     None => self.asm.load_xmm(to, self.slot(slot)),
-                    Some(Place::Gpr(from)) => x64!(self.asm; movq Rx(to.0), Rq(from.0)),
+                    Some(Place::Gpr(from)) => x64!(self.asm; movq Rx(to), Rq(from)),
                     Some(_) => {
                         self.fetch(RAX, slot);
-                        x64!(self.asm; movq Rx(to.0), rax);
+                        x64!(self.asm; movq Rx(to), rax);
                     }
                 }
                 to
@@ -332,7 +332,7 @@ impl Generator<'_> {
             return self.define_at(slot, Place::Xmm(from));
         }
         self.define_xmm(slot, |asm, to| {
-            x64!(asm; movaps Rx(to.0), Rx(from.0));
+            x64!(asm; movaps Rx(to), Rx(from));
             compute(asm, to);
         });
     }
