@@ -4,6 +4,7 @@
 //! joins, so most never are.
 
 use bromo_runtime::Width;
+use bromo_runtime::code::Writes;
 use bromo_runtime::stack::Slot;
 use smallvec::SmallVec;
 
@@ -265,6 +266,11 @@ impl Generator<'_> {
     pub(super) fn define_at(&mut self, slot: Slot, place: Place) {
         self.consume();
         self.registers.take(slot);
+        // The collector no longer updates a covered slot, so no shared register may be reloaded from it.
+        if self.code.origin(self.index).writes == Writes::Wide {
+            let arguments = self.code.arguments();
+            self.registers.take(Slot::numbered(slot.number(arguments) + 1, arguments));
+        }
         let entry = Entry { slot, place, dirty: slot <= self.code.first_operand() };
         if !entry.dirty {
             self.write(entry);
