@@ -82,7 +82,8 @@ pub struct HandleLayout {
 /// A static method of an initialised class, and its last argument.
 pub struct LinkedCall<'t> {
     pub adapter: MethodRef,
-    pub appendix: Obj<'t>,
+    /// `None` for a call whose own arguments take every slot that a method can have.
+    pub appendix: Option<Obj<'t>>,
 }
 
 /// The VM's half of the class library. Threads may race to the same request; the runtime keeps one answer.

@@ -35,13 +35,11 @@ fn clear_context(_: &Thread, _: Ignored) {}
 fn link<'t>(t: &'t Thread, upcall: &known::Method, arguments: &[Value<'t>]) -> JResult<LinkedCall<'t>> {
     let appendix = known::object::CLASS.new_array(t, 1)?;
     let adapter = upcall.call(t, &[arguments, &[appendix.into()]].concat())?.obj();
-    match (adapter.and_then(|name| target_of(t, name)), appendix.ref_element(t, 0)) {
-        (Some(adapter), Some(appendix)) => {
-            adapter.class().initialize(t)?;
-            Ok(LinkedCall { adapter, appendix })
-        }
-        _ => Err(t.throw_new(Exception::Internal, "a call site was linked without an appendix")),
-    }
+    let adapter = adapter
+        .and_then(|name| target_of(t, name))
+        .ok_or_else(|| t.throw_new(Exception::Internal, "a call site was linked without an adapter"))?;
+    adapter.class().initialize(t)?;
+    Ok(LinkedCall { adapter, appendix: appendix.ref_element(t, 0) })
 }
 
 pub fn link_call_site(t: &Thread, caller: ClassRef, index: DynamicIndex) -> JResult<LinkedCall<'_>> {

@@ -29,7 +29,7 @@ pub enum Constant {
 /// A [`LinkedCall`] that lasts.
 pub struct SiteLink {
     pub adapter: MethodRef,
-    pub appendix: Owned,
+    pub appendix: Option<Owned>,
 }
 
 pub enum Resolved {
@@ -117,7 +117,8 @@ impl Class {
                 let ours = self.attempt(t, |t| {
                     let LinkedCall { adapter, appendix } = link(t)?;
                     self.owner().depend_on(adapter.class().owner());
-                    Ok(Resolved::Site(SiteLink { adapter, appendix: self.owner().keep(t, appendix) }))
+                    let appendix = appendix.map(|appendix| self.owner().keep(t, appendix));
+                    Ok(Resolved::Site(SiteLink { adapter, appendix }))
                 })?;
                 let kept = *sites.lock().entry(site).or_insert(ours);
                 Class::outcome(t, kept, Some(ours))?

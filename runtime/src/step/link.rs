@@ -88,9 +88,10 @@ impl Step<'_> {
                 };
                 Linked::lasting(op, HandleOffsets::pack(t.library().handle_layout(t)))
             }
-            Symbol::Appendix | Symbol::SiteAppendix => {
-                Linked::lasting(Op::ConstRef, Operands(site()?.appendix.cell_address().0 as u64))
-            }
+            Symbol::Appendix | Symbol::SiteAppendix => match &site()?.appendix {
+                Some(appendix) => Linked::lasting(Op::ConstRef, Operands(appendix.cell_address().0 as u64)),
+                None => return Err(t.throw_new(Exception::Internal, "a call site has no appendix")),
+            },
             Symbol::Adapter | Symbol::SiteAdapter => match *site()? {
                 SiteLink { adapter, .. } if adapter.argument_slots() == self.insn.x() => {
                     Linked::calling(Op::CallStatic, adapter)

@@ -13,6 +13,9 @@ use crate::stack::Slot;
 use crate::{CallForm, Library, Width};
 use Type::{Reference, Wide, Word};
 
+/// JVMS 4.3.3.
+const MOST_ARGUMENT_SLOTS: u16 = 255;
+
 fn fault(error: bromo_classfile::Error) -> Fault {
     error.to_string()
 }
@@ -356,12 +359,16 @@ fn adapted(
     out: &mut Emitter,
     [appendix, adapter]: [Symbol; 2],
     index: u16,
-    slots: u16,
+    mut slots: u16,
     result: Option<Type>,
 ) -> Result<(), Fault> {
-    out.produce(Op::Unlinked, Reference, Operands::default())?;
-    out.link(appendix, index);
-    out.replace(Op::UnlinkedCall, slots + 1, slots + 1, result)?;
+    // With no room for an appendix, the library makes an adapter for this one descriptor.
+    if slots < MOST_ARGUMENT_SLOTS {
+        out.produce(Op::Unlinked, Reference, Operands::default())?;
+        out.link(appendix, index);
+        slots += 1;
+    }
+    out.replace(Op::UnlinkedCall, slots, slots, result)?;
     out.link(adapter, index);
     Ok(())
 }
