@@ -1,7 +1,7 @@
 //! `cargo xtask bench`: runs the same programs on Bromo and on `java`, in turn, and compares them.
 
 mod program;
-mod table;
+pub mod table;
 
 use std::num::NonZeroUsize;
 use std::path::{self, PathBuf};

@@ -1,5 +1,6 @@
 //! Project chores. Each command is a module with `Args` and `run`.
 
+mod apps;
 mod bench;
 mod measure;
 
@@ -9,12 +10,15 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run real applications on Bromo and on `java`, and compare their results
+    Apps(apps::Args),
     /// Compare Bromo's time and memory with those of `java`
     Bench(bench::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Apps(args) => apps::run(&args),
         Task::Bench(args) => bench::run(&args),
     }
 }

@@ -65,15 +65,15 @@ pub fn print_means(rows: &[Row]) {
 }
 
 /// There is no mean of no values, nor when a value is missing.
-fn geometric_mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+pub fn geometric_mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
     let logarithms: Vec<_> = values.map(|value| value.map(f64::ln)).collect::<Option<_>>()?;
     (!logarithms.is_empty()).then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
 }
 
-fn cell(value: Option<f64>, decimals: usize) -> String {
+pub fn cell(value: Option<f64>, decimals: usize) -> String {
     value.map_or_else(|| "-".to_owned(), |value| format!("{value:.decimals$}"))
 }
 
-fn print_line(name: &str, cells: [String; 8]) {
-    println!("{name:<14}{}", cells.map(|cell| format!("{cell:>10}")).concat());
+pub fn print_line(name: &str, cells: impl IntoIterator<Item = String>) {
+    println!("{name:<14}{}", cells.into_iter().map(|cell| format!("{cell:>10}")).collect::<String>());
 }

@@ -1,0 +1,12 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>bromo.apps</groupId><artifactId>parent</artifactId><version>0</version></parent>
+  <artifactId>clojure</artifactId>
+  <dependencies>
+    <dependency>
+      <groupId>org.clojure</groupId>
+      <artifactId>clojure</artifactId>
+      <version>1.12.7</version>
+    </dependency>
+  </dependencies>
+</project>

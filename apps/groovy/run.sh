@@ -1,0 +1,2 @@
+# Runs a script with transformations, metaprogramming and builders.
+java groovy.ui.GroovyMain "$APP/orders.groovy"

@@ -1,0 +1,47 @@
+import static com.google.common.collect.testing.features.CollectionFeature.*;
+
+import com.google.common.collect.*;
+import com.google.common.collect.testing.*;
+import com.google.common.collect.testing.features.CollectionSize;
+import com.google.common.collect.testing.google.*;
+import java.util.Arrays;
+import java.util.Collections;
+import junit.framework.*;
+
+public class Suites {
+    public static void main(String[] args) {
+        var maps = new TestsForMapsInJavaUtil();
+        Test[] suites = {
+            TestsForListsInJavaUtil.suite(),
+            TestsForQueuesInJavaUtil.suite(),
+            TestsForSetsInJavaUtil.suite(),
+            maps.testsForHashMap(),
+            maps.testsForLinkedHashMap(),
+            maps.testsForTreeMapNatural(),
+            ListTestSuiteBuilder.using(new ListGenerators.ImmutableListOfGenerator())
+                    .named("ImmutableList")
+                    .withFeatures(CollectionSize.ANY, SERIALIZABLE, ALLOWS_NULL_QUERIES)
+                    .createTestSuite(),
+            MultisetTestSuiteBuilder.using(new TestStringMultisetGenerator() {
+                        @Override
+                        protected Multiset<String> create(String[] elements) {
+                            return HashMultiset.create(Arrays.asList(elements));
+                        }
+                    })
+                    .named("HashMultiset")
+                    .withFeatures(CollectionSize.ANY, SERIALIZABLE, ALLOWS_NULL_VALUES, GENERAL_PURPOSE)
+                    .createTestSuite(),
+        };
+        boolean passed = true;
+        for (Test suite : suites) {
+            var result = new TestResult();
+            suite.run(result);
+            System.out.println(suite + ": " + result.runCount());
+            for (TestFailure failure : Iterables.concat(Collections.list(result.errors()), Collections.list(result.failures()))) {
+                System.err.println(failure.failedTest() + ": " + failure.trace());
+            }
+            passed &= result.wasSuccessful();
+        }
+        System.exit(passed ? 0 : 1);
+    }
+}

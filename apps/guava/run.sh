@@ -1,0 +1,2 @@
+# Runs guava-testlib's generated suites on collections of the JDK and of Guava.
+java Suites

@@ -1,0 +1,3 @@
+# Writes and reads records, beans and polymorphic types.
+# quick
+java Drawings

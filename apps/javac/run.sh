@@ -1,0 +1,3 @@
+# Compiles Commons Lang.
+# quick
+javac -encoding UTF-8 -g -cp out -d out "@$BUILT/sources"

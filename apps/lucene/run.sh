@@ -1,0 +1,3 @@
+# Indexes made-up documents into mapped files, merges them, and searches.
+# quick
+java Search

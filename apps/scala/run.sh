@@ -1,0 +1,3 @@
+# Compiles a program, and runs it.
+java dotty.tools.dotc.Main -usejavacp -d out "$APP/Queens.scala"
+java -cp "out:$CLASSPATH" queens

@@ -1,0 +1,3 @@
+# Fills and queries a database through JNI, with calls back to Java.
+# quick
+java Ledger
