@@ -36,7 +36,7 @@ public class Suites {
         for (Test suite : suites) {
             var result = new TestResult();
             suite.run(result);
-            System.out.println(suite + ": " + result.runCount());
+            System.out.println(result.runCount() + " tests");
             for (TestFailure failure : Iterables.concat(Collections.list(result.errors()), Collections.list(result.failures()))) {
                 System.err.println(failure.failedTest() + ": " + failure.trace());
             }
