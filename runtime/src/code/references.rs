@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bromo_classfile::{Kind, MethodDescriptor};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Code, InsnIndex, Op, Writes};
+use super::{Code, InsnIndex, Op, Symbol, Writes};
 
 #[derive(Clone, PartialEq)]
 pub struct SlotSet(SmallVec<[u64; 2]>);
@@ -59,8 +59,9 @@ impl Iterator for SlotSet {
     }
 }
 
-/// The state at each label. The state in between is worked out when it is asked for.
-pub struct ReferenceMap(BTreeMap<InsnIndex, SlotSet>);
+/// The state at each label and at each call, where all frames but the newest are, in ascending order.
+/// The state in between is worked out when it is asked for.
+pub struct ReferenceMap(Box<[(InsnIndex, SlotSet)]>);
 
 impl ReferenceMap {
     pub fn of(code: &Code) -> ReferenceMap {
@@ -76,13 +77,16 @@ impl ReferenceMap {
             };
             loop {
                 state.truncate(code.origin(index).slots);
-                for handler in code.handlers_at(index) {
+                let (op, bc) = (code.insn(index).op(), code.insn(index).bc());
+                // These cannot throw, and may come after the store that ends a handler's range.
+                let is_filler = matches!(op, Op::Move | Op::Const | Op::Goto)
+                    && code.origin(index).symbol == Symbol::None;
+                for handler in code.handlers_at(index).filter(|_| !is_filler) {
                     let mut caught = state.clone();
                     caught.set(code.locals, true);
                     flow(handler.target, &caught);
                 }
                 state.pass(code, index);
-                let (op, bc) = (code.insn(index).op(), code.insn(index).bc());
                 if op.is_jump() {
                     flow(index.jump(bc.c()), &state);
                 } else if op == Op::Switch {
@@ -93,18 +97,17 @@ impl ReferenceMap {
                 if !op.falls_through() {
                     break;
                 }
-                if code.origin(index).is_label {
+                if code.origin(index).is_label || code.insn(index).op().is_call() {
                     flow(index, &state);
                     break;
                 }
             }
         }
-        ReferenceMap(states)
+        ReferenceMap(states.into_iter().collect())
     }
 
     pub fn at(&self, code: &Code, index: InsnIndex) -> SlotSet {
-        let (&label, state) = self.0.range(..=index).next_back().expect("the entry has a state");
-        let mut state = state.clone();
+        let (label, mut state) = self.0[self.0.partition_point(|known| known.0 <= index) - 1].clone();
         for passed in (label.0..index.0).map(InsnIndex) {
             state.truncate(code.origin(passed).slots);
             state.pass(code, passed);
