@@ -26,8 +26,17 @@ pub struct BlobMap {
     distances: Reservation,
 }
 
+fn file_size_limit() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call only writes to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur as usize
+}
+
 impl CodeCache {
     pub fn new(size: usize) -> io::Result<(CodeCache, BlobMap)> {
+        // The limit holds for a file in memory too, and to pass it ends the process.
+        let size = size.min(file_size_limit());
         // SAFETY: the descriptor is new, and nobody else can change the file behind the mappings.
         let (writable, executable) = unsafe {
             let descriptor = libc::memfd_create(c"bromo-code".as_ptr(), libc::MFD_CLOEXEC);

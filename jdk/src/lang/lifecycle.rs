@@ -7,7 +7,7 @@ use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
 use bromo_runtime::memory::{KB, MB};
-use bromo_runtime::thread::{Attached, Control};
+use bromo_runtime::thread::{Attached, Control, JavaStack};
 use bromo_runtime::{Global, JResult, Obj, Runtime, Thread, Value};
 use parking_lot::{Condvar, Mutex};
 
@@ -85,8 +85,12 @@ pub fn os_thread(stack_size: usize) -> std::thread::Builder {
 
 /// Makes the current OS thread a thread of the VM, as yet with no object.
 pub fn attach(runtime: &'static Runtime, stack_size: usize, control: Arc<Control>) -> io::Result<Attached> {
+    Thread::attach_on(runtime, java_stack(stack_size)?, control)
+}
+
+fn java_stack(stack_size: usize) -> io::Result<JavaStack> {
     // Slots are twice as wide as most values, so this holds about as many frames as HotSpot's stack.
-    Thread::attach(runtime, 2 * stack_size.clamp(SMALLEST_STACK, LARGEST_STACK), control)
+    JavaStack::reserve(2 * stack_size.clamp(SMALLEST_STACK, LARGEST_STACK))
 }
 
 /// [Finishes](finish) the current thread's object, if it has one, and takes the thread out of the VM.
@@ -104,9 +108,9 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
     let (runtime, object, control) = (t.runtime(), Global::new(t, this), new_control());
     register(t, this, &control, thread::DAEMON.get(t, this));
     let own_control = control.clone();
-    let run = move || {
-        let t = attach(runtime, stack_size, own_control).unwrap_or_else(|error| {
-            eprintln!("bromo: there is no memory for a new thread's stack: {error}");
+    let run = move |stack| {
+        let t = Thread::attach_on(runtime, stack, own_control).unwrap_or_else(|error| {
+            eprintln!("bromo: a new thread cannot find its stack: {error}");
             std::process::exit(1)
         });
         let this = object.get(&t);
@@ -116,7 +120,8 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
         let _left_pending = thread::RUN.call(&t, &[this.into()]);
         detach(t);
     };
-    t.blocking(|| os_thread(stack_size).spawn(run)).map(drop).map_err(|_| {
+    let spawn = |stack| os_thread(stack_size).spawn(move || run(stack));
+    t.blocking(|| java_stack(stack_size).and_then(spawn)).map(drop).map_err(|_| {
         thread::EETOP.set(t, this, 0);
         thread::STATUS.set(t, this, 0);
         unregister(&control);

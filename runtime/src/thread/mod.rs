@@ -75,6 +75,15 @@ pub mod offsets {
     pub const OBJECT: usize = offset_of!(Thread, object);
 }
 
+/// The memory for one thread's frames and handles.
+pub struct JavaStack(Reservation);
+
+impl JavaStack {
+    pub fn reserve(size: usize) -> io::Result<JavaStack> {
+        Reservation::anywhere(size + ERROR_ROOM + HANDLER_ROOM + HANDLE_AREA).map(JavaStack)
+    }
+}
+
 /// The current OS thread's membership of the VM. Dropping it releases the monitors that it still holds.
 pub struct Attached(Box<Thread>);
 
@@ -104,10 +113,17 @@ impl Thread {
         stack_size: usize,
         control: Arc<Control>,
     ) -> io::Result<Attached> {
-        let stack = (stack_size + ERROR_ROOM + HANDLER_ROOM).next_multiple_of(PAGE);
-        let memory = Reservation::anywhere(stack + HANDLE_AREA)?;
+        Thread::attach_on(runtime, JavaStack::reserve(stack_size)?, control)
+    }
+
+    /// As [`Thread::attach`], on a stack that the starting thread has reserved.
+    pub fn attach_on(
+        runtime: &'static Runtime,
+        JavaStack(memory): JavaStack,
+        control: Arc<Control>,
+    ) -> io::Result<Attached> {
         // The stack grows down and the handles grow up from the same page.
-        let origin = memory.start() + stack + PAGE / 4 * 3;
+        let origin = memory.end() - HANDLE_AREA + PAGE / 4 * 3;
         let limit = memory.start() + ERROR_ROOM + HANDLER_ROOM;
         let thread = Box::new(Thread {
             poll: AtomicUsize::new(limit.0),

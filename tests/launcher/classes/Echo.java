@@ -42,3 +42,18 @@ class Whose {
         System.out.println((loader == null ? "boot" : loader.getName()) + " " + found.getModule().getName());
     }
 }
+
+/** Starts threads with large stacks until there is no room for another. */
+class Crowd {
+    public static void main(String[] args) {
+        try {
+            while (true) {
+                Thread thread = new Thread(null, new java.util.concurrent.Semaphore(0)::acquireUninterruptibly, "idle", 1 << 28);
+                thread.setDaemon(true);
+                thread.start();
+            }
+        } catch (OutOfMemoryError e) {
+            System.out.println(e.getMessage());
+        }
+    }
+}
