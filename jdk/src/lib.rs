@@ -21,5 +21,6 @@ mod text;
 pub use boot::exhaustion::Ending;
 pub use boot::home::Home;
 pub use boot::launch::{Entry, Main, Report, Task, launch};
+pub use jni::invocation;
 pub use lang::assertions::Assertions;
 pub use library::{Jdk, Settings};

@@ -18,7 +18,7 @@ pub fn target_dir() -> PathBuf {
     root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
-/// The binary that `BROMO` names, or else the release binary, built at the first call.
+/// The binary that `BROMO` names, or else the release binary, built with `libjvm.so` at the first call.
 pub fn bromo() -> Result<&'static Path> {
     static BINARY: OnceLock<Result<PathBuf>> = OnceLock::new();
     let binary = BINARY.get_or_init(|| match env::var_os("BROMO") {
@@ -30,7 +30,7 @@ pub fn bromo() -> Result<&'static Path> {
 
 fn build_release() -> Result<PathBuf> {
     let status = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--package", "bromo-cli", "--target-dir"])
+        .args(["build", "--release", "--package", "bromo-cli", "--package", "bromo-libjvm", "--target-dir"])
         .arg(target_dir())
         .current_dir(root())
         .status()

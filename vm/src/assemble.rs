@@ -15,7 +15,6 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let mut config = Config::with_heap(heap.max);
     config.stress = unstable.gc_stress;
     unstable.logs.install()?;
-    grow_c_heap_in_large_steps();
 
     let info = match mode {
         Mode::Mixed => "mixed mode",
@@ -31,15 +30,10 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     (linking.enable_preview, linking.verify) = (unstable.enable_preview, !unstable.skip_verification);
     let runtime = Runtime::new(&config, Linker::with_settings(linking), jdk, &bromo_interp::Interpreter)
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
+    runtime.heap().set_least_capacity(heap.initial);
     if mode != Mode::Interpreted {
         let options = bromo_jit::Options { eager: mode == Mode::Compiled, print: unstable.print_compilation };
         bromo_jit::Baseline::install(runtime, options).map_err(failed)?;
     }
     Ok(runtime)
-}
-
-/// Left alone, glibc grows a thread's heap by one system call for each page, hundreds of times while booting.
-fn grow_c_heap_in_large_steps() {
-    // SAFETY: `mallopt` has no precondition.
-    unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
 }

@@ -3,9 +3,12 @@
 use std::ffi::{OsStr, OsString};
 
 pub use bromo_jdk::Report;
+use bromo_jdk::invocation::{self, Created};
 use bromo_jdk::{Entry, Main, Task};
 
 use crate::assemble::assemble;
+pub use crate::flags::locale::decode;
+pub use crate::flags::read as read_flags;
 pub use crate::flags::words::{split_words, text_of};
 use crate::{Error, Options, Program, failed};
 
@@ -36,7 +39,14 @@ pub fn launch(mut options: Options, request: Request) -> Result<i32, Error> {
         }
         None => None,
     };
+    grow_c_heap_in_large_steps();
     bromo_jdk::launch(assemble(options)?, Task { reports: &reports, main }).map_err(failed)
+}
+
+/// Starts a VM on the current thread, and leaves that thread to C.
+pub fn create(mut options: Options, exit_hook: Option<extern "C" fn(i32)>) -> Result<Created, Error> {
+    options.unstable.jdk.exit_hook = exit_hook;
+    invocation::create(assemble(options)?).map_err(failed)
 }
 
 /// Sets the properties that follow from the program.
@@ -50,11 +60,11 @@ fn prepare<'a>(
         Program::Jar(path) => {
             std::fs::File::open(path)
                 .map_err(|error| Error(format!("unable to access jarfile {}: {error}", path.display())))?;
-            options.set("java.class.path", &path.to_string_lossy());
+            options.set("java.class.path", &decode(path.as_os_str()));
             (Entry::Jar, path.as_os_str())
         }
         Program::Module(name) => {
-            let text = name.to_string_lossy();
+            let text = decode(name);
             options.set("jdk.module.main", text.split_once('/').map_or(&text, |(module, _)| module));
             (Entry::Module, name.as_os_str())
         }
@@ -67,6 +77,12 @@ fn prepare<'a>(
         }
     };
     let words = std::iter::once(name).chain(arguments.iter().map(OsString::as_os_str));
-    options.set("sun.java.command", &words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" "));
+    options.set("sun.java.command", &words.map(decode).collect::<Vec<_>>().join(" "));
     Ok((entry, name))
+}
+
+/// Left alone, glibc grows a thread's heap by one system call for each page, hundreds of times while booting.
+fn grow_c_heap_in_large_steps() {
+    // SAFETY: `mallopt` has no precondition.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
 }

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bromo_vm::Program;
-use bromo_vm::internal::{Report, Request};
+use bromo_vm::internal::{Report, Request, decode};
 
 use super::wildcard;
 use super::words::{VARIABLE, Words};
@@ -115,16 +115,16 @@ impl Parser {
                 self.only_report(Report::Module(module));
             }
             "--source" => {
-                self.line.flags.push(format!("-Djdk.internal.javac.source={}", value()?.display()));
+                self.line.flags.push(format!("-Djdk.internal.javac.source={}", decode(&value()?)));
                 self.is_source = true;
             }
-            "-p" => self.line.flags.push(format!("--module-path={}", value()?.display())),
-            _ if VALUED.contains(&name) => self.line.flags.push(format!("{name}={}", value()?.display())),
+            "-p" => self.line.flags.push(format!("--module-path={}", decode(&value()?))),
+            _ if VALUED.contains(&name) => self.line.flags.push(format!("{name}={}", decode(&value()?))),
             _ if wildcard::FLAGS.contains(&name) => {
                 let path = value()?;
                 self.set_class_path(&path);
             }
-            _ => self.take_word(&word.to_string_lossy()),
+            _ => self.take_word(&decode(word)),
         }
         Ok(None)
     }
@@ -182,7 +182,7 @@ impl Parser {
     }
 
     fn set_class_path(&mut self, path: &OsStr) {
-        self.line.flags.push(format!("-Djava.class.path={}", wildcard::expand(path).display()));
+        self.line.flags.push(format!("-Djava.class.path={}", decode(&wildcard::expand(path))));
         self.has_class_path = true;
     }
 }

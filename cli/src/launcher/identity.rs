@@ -19,7 +19,7 @@ pub struct Identity {
 pub struct Tool {
     name: &'static str,
     main: &'static str,
-    /// It loads plug-ins from a class path, and those may use any module.
+    /// It runs code from a class path, which may use any module.
     needs_all_modules: bool,
 }
 
@@ -45,7 +45,6 @@ static TOOLS: [Tool; 16] = [
     tool("jmod", "jdk.jlink/jdk.tools.jmod.Main"),
     tool("jpackage", "jdk.jpackage/jdk.jpackage.main.Main"),
     extensible("jrunscript", "java.scripting/com.sun.tools.script.shell.Main"),
-    // Snippets run in its own VM.
     extensible("jshell", "jdk.jshell/jdk.internal.jshell.tool.JShellToolProvider"),
     tool("keytool", "java.base/sun.security.tools.keytool.Main"),
     tool("rmiregistry", "java.rmi/sun.rmi.registry.RegistryImpl"),

@@ -76,7 +76,7 @@ pub struct Main<'a> {
 /// Boots the class library on a new thread, does `task`, and shuts down. It returns the exit code, unless
 /// the program ends the process itself.
 pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
-    let stack_size = jdk().settings.stack_size.unwrap_or(MAIN_STACK);
+    let stack_size = main_stack_size();
     let main = || {
         let t = lifecycle::attach(runtime, stack_size, lifecycle::new_control())?;
         if !super::start(&t) {
@@ -92,6 +92,10 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
         let thread = lifecycle::os_thread(stack_size).spawn_scoped(scope, main)?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+pub fn main_stack_size() -> usize {
+    jdk().settings.stack_size.unwrap_or(MAIN_STACK)
 }
 
 fn perform(t: &Thread, task: &Task) -> JResult<()> {

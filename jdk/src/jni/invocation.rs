@@ -2,28 +2,34 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
+use std::io;
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use bromo_runtime::Runtime;
 use bromo_runtime::thread::Attached;
+use bromo_runtime::{ClassRef, JResult, Runtime, Thread};
 
 use super::env::{Env, JObject, Outer, resolve};
 use super::table::Function;
-use super::{ERROR, OK, Utf, VERSION_10};
-use crate::lang::lifecycle;
+pub use super::{ERROR, OK};
+use super::{Utf, VERSION_10};
+use crate::lang::{lifecycle, signal};
 use crate::native::{Natives, natives};
 use crate::{agent, boot};
 
 pub(crate) static NATIVES: Natives = natives! {
+    export JVM_FindClassFromBootLoader => find_boot_class;
     raw JNI_GetCreatedJavaVMs => created_vms;
     raw JVM_IsSupportedJNIVersion => is_supported;
 };
 
 const DETACHED: i32 = -2;
-const WRONG_VERSION: i32 = -3;
+pub const WRONG_VERSION: i32 = -3;
 const NO_MEMORY: i32 = -4;
+pub const ALREADY_EXISTS: i32 = -5;
+pub const INVALID: i32 = -6;
 
 #[repr(C)]
 pub struct Vm {
@@ -32,6 +38,7 @@ pub struct Vm {
 }
 
 static VM: OnceLock<Vm> = OnceLock::new();
+static DESTROYED: AtomicBool = AtomicBool::new(false);
 
 static FUNCTIONS: [Function; 8] = [
     Function(ptr::null()),
@@ -54,28 +61,65 @@ pub(crate) fn publish(runtime: &'static Runtime) -> &'static Vm {
     VM.get_or_init(|| Vm { functions: &FUNCTIONS, runtime })
 }
 
-pub extern "C" fn version(_: &Env) -> i32 {
+/// The VM, from its start until `DestroyJavaVM`.
+pub fn current() -> Option<&'static Vm> {
+    VM.get().filter(|_| !DESTROYED.load(Ordering::Acquire))
+}
+
+/// The results of `JNI_CreateJavaVM`.
+pub struct Created {
+    pub vm: *const c_void,
+    pub env: *const c_void,
+}
+
+/// Boots the class library with the current thread as `main`, and leaves that attached.
+pub fn create(runtime: &'static Runtime) -> io::Result<Created> {
+    signal::start_dispatcher(runtime)?;
+    let t = lifecycle::attach(runtime, boot::launch::main_stack_size(), lifecycle::new_control())?;
+    publish(runtime);
+    let vm = current().filter(|_| boot::start(&t)).ok_or_else(|| {
+        DESTROYED.store(true, Ordering::Release);
+        io::Error::other("the class library did not start")
+    })?;
+    leave_to_c(t);
+    Ok(Created { vm: ptr::from_ref(vm).cast(), env: ptr::from_ref(Env::current()).cast() })
+}
+
+fn leave_to_c(t: Attached) {
+    // SAFETY: the thread is boxed, and is kept until `take_attachment` has left the native state.
+    let outer = unsafe { Env::current().enter_native(&t) };
+    ATTACHMENT.with(|attachment| attachment.set(Some((t, outer))));
+}
+
+/// For the JDK's launchers. A class that is missing is no error.
+fn find_boot_class(t: &Thread, name: Utf) -> JResult<Option<ClassRef>> {
+    t.try_load_class(crate::lang::loader::loader_of(t, None), name.or_empty())
+}
+
+pub(super) extern "C" fn version(_: &Env) -> i32 {
     VERSION_10
 }
 
-extern "C" fn is_supported(version: i32) -> u32 {
+pub extern "C" fn is_supported(version: i32) -> u32 {
     matches!(version, 0x1_0001 | 0x1_0002 | 0x1_0004 | 0x1_0006 | 0x1_0008 | 0x9_0000 | VERSION_10).into()
 }
 
-pub unsafe extern "C" fn get_java_vm(_: &Env, result: *mut Option<&Vm>) -> i32 {
+pub(super) unsafe extern "C" fn get_java_vm(_: &Env, result: *mut Option<&Vm>) -> i32 {
     // SAFETY: C passes room for the result.
     unsafe { result.write(VM.get()) };
     OK
 }
 
-unsafe extern "C" fn created_vms(buffer: *mut &Vm, room: i32, count: *mut i32) -> i32 {
+/// # Safety
+/// `buffer` must have room for `room` pointers, and `count` be null or have room for a number.
+pub unsafe extern "C" fn created_vms(buffer: *mut &Vm, room: i32, count: *mut i32) -> i32 {
     // SAFETY: C passes room for the results that it wants.
     unsafe {
-        if let Some(vm) = VM.get().filter(|_| room > 0) {
+        if let Some(vm) = current().filter(|_| room > 0) {
             buffer.write(vm);
         }
         if !count.is_null() {
-            count.write(VM.get().is_some().into());
+            count.write(current().is_some().into());
         }
     }
     OK
@@ -109,6 +153,9 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
 ) -> i32 {
     let env = Env::current();
     if !env.is_attached() {
+        if current().is_none() {
+            return ERROR;
+        }
         let Ok(t) = lifecycle::attach(vm.runtime, lifecycle::DEFAULT_STACK, lifecycle::new_control()) else {
             return NO_MEMORY;
         };
@@ -126,9 +173,7 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
             lifecycle::detach(t);
             return ERROR;
         }
-        // SAFETY: the thread is boxed, and is kept until `detach` has left the native state.
-        let outer = unsafe { env.enter_native(&t) };
-        ATTACHMENT.with(|attachment| attachment.set(Some((t, outer))));
+        leave_to_c(t);
     }
     // SAFETY: C passes room for the result.
     unsafe { result.write(env) };
@@ -162,6 +207,7 @@ extern "C" fn destroy(vm: &Vm) -> i32 {
     let Some(t) = take_attachment() else { return status.min(ERROR) };
     t.take_exception();
     boot::stop(&t);
+    DESTROYED.store(true, Ordering::Release);
     lifecycle::finish(&t);
     lifecycle::detach(t);
     OK

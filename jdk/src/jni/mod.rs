@@ -8,7 +8,7 @@ mod class;
 pub(crate) mod env;
 mod exception;
 mod field;
-mod invocation;
+pub mod invocation;
 mod reference;
 mod string;
 mod table;
@@ -22,8 +22,8 @@ pub(crate) use invocation::{NATIVES, Vm, publish};
 
 const VERSION_10: i32 = 0x000a_0000;
 
-const OK: i32 = 0;
-const ERROR: i32 = -1;
+pub const OK: i32 = 0;
+pub const ERROR: i32 = -1;
 
 /// For the functions that report an exception by their result too.
 fn status<T>(result: JResult<T>) -> i32 {

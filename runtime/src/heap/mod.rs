@@ -342,6 +342,10 @@ impl Heap {
         spaces.policy.capacity().max(self.used(spaces))
     }
 
+    pub fn set_least_capacity(&self, bytes: usize) {
+        self.spaces.lock().policy.set_least(bytes);
+    }
+
     pub fn usage(&self) -> HeapUsage {
         let spaces = &*self.spaces.lock();
         HeapUsage {

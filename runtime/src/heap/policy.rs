@@ -16,6 +16,8 @@ const TENURE_AGE: u32 = 3;
 
 pub struct Policy {
     max: usize,
+    /// `-Xms`.
+    least: usize,
     eden: usize,
     /// A full collection is due when the old and the fixed space hold more.
     tenured_limit: usize,
@@ -28,6 +30,7 @@ impl Policy {
     pub fn new(max: usize) -> Policy {
         let mut policy = Policy {
             max,
+            least: 0,
             eden: 0,
             tenured_limit: 0,
             live: 0,
@@ -41,6 +44,11 @@ impl Policy {
 
     pub fn max(&self) -> usize {
         self.max
+    }
+
+    pub fn set_least(&mut self, least: usize) {
+        self.least = least;
+        self.after_full(self.live, 0);
     }
 
     pub fn largest_eden(&self) -> usize {
@@ -70,7 +78,7 @@ impl Policy {
     }
 
     pub fn capacity(&self) -> usize {
-        (self.tenured_limit + self.eden).min(self.max)
+        (self.tenured_limit + self.eden).max(self.least).min(self.max)
     }
 
     pub fn wants_full(&self, tenured: usize) -> bool {
@@ -115,7 +123,7 @@ impl Policy {
         let needed = live + large;
         // Near the limit, what is free is shared with eden.
         let ceiling = needed + self.max.saturating_sub(needed) / 4 * 3;
-        self.tenured_limit = (2 * needed + self.eden).max(FIRST_OLD).min(ceiling);
+        self.tenured_limit = (2 * needed + self.eden).max(FIRST_OLD.max(self.least)).min(ceiling);
         self.last_young = Instant::now();
     }
 }

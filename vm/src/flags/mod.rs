@@ -2,10 +2,14 @@
 
 mod advanced;
 mod ignored;
+pub mod locale;
 pub mod words;
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::{env, fs};
+
+use locale::decode;
 
 use crate::{Error, Mode, Options};
 
@@ -162,7 +166,7 @@ pub fn read(given: Vec<String>, lenient: bool) -> Result<Options, Error> {
         }
     }
     let mut options = Options::default();
-    env::var_os("CLASSPATH").inspect(|path| options.set("java.class.path", &path.to_string_lossy()));
+    env::var_os("CLASSPATH").inspect(|path| options.set("java.class.path", &decode(path)));
     apply_all(options, flags, lenient)
 }
 
@@ -197,7 +201,7 @@ fn variable(name: &str) -> Result<Vec<String>, Error> {
 
 fn split(text: &[u8], source: &str) -> Result<Vec<String>, Error> {
     let words = words::split_words(text).ok_or_else(|| Error(format!("{source} has an unmatched quote")))?;
-    Ok(words.iter().map(|word| String::from_utf8_lossy(word).into()).collect())
+    Ok(words.iter().map(|word| decode(OsStr::from_bytes(word))).collect())
 }
 
 /// A number of bytes, which may end with `k`, `m`, `g` or `t` in either case.

@@ -1,5 +1,10 @@
 //! The command line: what to run, which JDK to use, and bad input. The programs are in `tests/launcher`.
 
+mod embedding;
+mod flags;
+mod home;
+mod saved;
+
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -43,13 +48,28 @@ fn stdout(command: &mut Command) -> String {
 /// Checks for exit code 1 and a message that has each of `causes` in it, ignoring case.
 #[track_caller]
 fn refused(command: &mut Command, causes: &[&str]) {
+    refused_with(1, command, causes);
+}
+
+#[track_caller]
+fn refused_with(code: i32, command: &mut Command, causes: &[&str]) {
     let outcome = Outcome::of(command).unwrap();
     let message = outcome.stderr.to_lowercase();
-    assert_eq!(outcome.status.code(), Some(1), "{outcome}");
+    assert_eq!(outcome.status.code(), Some(code), "{outcome}");
     assert!(outcome.stdout.is_empty() && !message.contains("panicked"), "{outcome}");
     for cause in causes {
         assert!(message.contains(&cause.to_lowercase()), "no mention of `{cause}`\n{outcome}");
     }
+}
+
+/// Checks that Bromo does what `java` does, both started by `prepare`, and returns the standard output.
+#[track_caller]
+fn as_java(prepare: impl Fn(&mut Command) -> &mut Command) -> String {
+    let expected = Outcome::of_success(prepare(JDK.tool("java").current_dir(&*BUILT))).unwrap();
+    let actual = Outcome::of(prepare(&mut bromo(""))).unwrap();
+    actual.expect_result_of(&expected).unwrap();
+    actual.expect_stderr_of(&expected).unwrap();
+    actual.stdout
 }
 
 fn text(path: &Path) -> &str {
