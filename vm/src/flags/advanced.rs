@@ -11,6 +11,7 @@ use crate::{Mode, Options};
 impl Options {
     pub(super) fn apply_advanced(&mut self, flag: &str) -> Outcome {
         match flag.split_at_checked(1) {
+            _ if flag.starts_with("StartFlightRecording") => Err(Refusal::Unsupported("flight recording")),
             Some((sign @ ("+" | "-"), name)) => self.switch(name, sign == "+"),
             _ => flag
                 .split_once('=')
@@ -74,7 +75,6 @@ impl Options {
             "TieredStopAtLevel" if number()? == 0 => self.mode = Mode::Interpreted,
             "TieredStopAtLevel" => {}
             "GCStress" => self.unstable.gc_stress = Some(positive()?),
-            "StartFlightRecording" => return Err(Refusal::Unsupported("flight recording")),
             _ if ignored::is_setting(name) => {}
             _ => return Err(Refusal::Unrecognized),
         }

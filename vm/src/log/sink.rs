@@ -44,7 +44,13 @@ impl LogFile {
         if earlier.is_some() && rotation.count > 0 {
             next = set_aside(&path, next, rotation)?;
         }
-        Ok(LogFile { file: File::create(&path)?, path, rotation, written: 0, next })
+        Ok(LogFile {
+            file: File::options().create(true).append(true).open(&path)?,
+            path,
+            rotation,
+            written: 0,
+            next,
+        })
     }
 }
 
