@@ -83,6 +83,8 @@ known! {
     thread = "java/lang/Thread" {
         fields {
             NAME: Ref = "name",
+            ID: i64 = "tid",
+            PARK_BLOCKER: Ref = "parkBlocker",
             PRIORITY: i32 = "priority",
             DAEMON: bool = "daemon",
             INTERRUPTED: bool = "interrupted",

@@ -12,6 +12,7 @@ mod jni;
 mod known;
 mod lang;
 mod library;
+mod management;
 mod misc;
 mod native;
 mod reflect;

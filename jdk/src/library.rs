@@ -20,7 +20,7 @@ use crate::known::{class, finalizer};
 use crate::lang::assertions::Assertions;
 use crate::lang::thread::{self, Status};
 use crate::lang::{loader, module, reference, throwable};
-use crate::{intrinsics, invoke, native, text};
+use crate::{intrinsics, invoke, management, native, text};
 
 /// What the class library is started with.
 #[derive(Clone, Default, Debug)]
@@ -70,6 +70,7 @@ impl Jdk {
         if JDK.get().is_some() {
             return Err(io::Error::other("a process can hold only one VM"));
         }
+        management::start_clock();
         let home = Home::find(settings.java_home.as_deref()).map_err(io::Error::other)?;
         let classes = BootClasses::open(&home, &settings.properties)?;
         native::load_libjava(home.path())?;
@@ -193,7 +194,11 @@ impl Library for Jdk {
         reference::wake_handler();
     }
 
-    fn blocked_on_monitor(&self, t: &Thread, monitor: Option<Obj>) {
-        thread::set_status(t, if monitor.is_some() { Status::Blocked } else { Status::Runnable });
+    fn has_collected(&self) {
+        management::wake_notifier();
+    }
+
+    fn set_blocked(&self, t: &Thread, thread: Obj, blocked: bool) {
+        thread::set_status_of(t, thread, if blocked { Status::Blocked } else { Status::Runnable });
     }
 }

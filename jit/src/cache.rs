@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::FromRawFd;
 
-use bromo_runtime::memory::{Address, Reservation};
+use bromo_runtime::memory::{Address, Occupancy, Reservation};
 use memmap2::{Mmap, MmapMut};
 
 use crate::blob::Blob;
@@ -54,6 +54,10 @@ impl CodeCache {
     /// Where the code that is added next will run.
     pub fn next_address(&self) -> Address {
         self.start + self.used + HEADER
+    }
+
+    pub fn occupancy(&self) -> Occupancy {
+        Occupancy { used: self.used, capacity: self.used, max: self.writable.len() }
     }
 
     pub fn has_room_for(&self, bytes: usize) -> bool {

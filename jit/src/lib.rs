@@ -9,12 +9,11 @@ mod helpers;
 mod x64;
 
 use std::io::{self, Write};
-
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
 use bromo_runtime::heap::Cards;
-use bromo_runtime::memory::{Address, MB};
+use bromo_runtime::memory::{Address, MB, Occupancy};
 use bromo_runtime::{ClassRef, Compiler, Runtime};
 use parking_lot::Mutex;
 
@@ -47,13 +46,20 @@ struct State {
     compilations: u32,
     /// The blobs that a redefinition of another method can make wrong.
     dependent: Vec<&'static Blob>,
+    time: Duration,
 }
 
 impl Baseline {
     /// Makes this the runtime's compiler.
     pub fn install(runtime: &'static Runtime, options: Options) -> io::Result<()> {
         let (cache, blobs) = CodeCache::new(CODE_CACHE_SIZE)?;
-        let state = Mutex::new(State { cache, stubs: None, compilations: 0, dependent: Vec::new() });
+        let state = Mutex::new(State {
+            cache,
+            stubs: None,
+            compilations: 0,
+            dependent: Vec::new(),
+            time: Duration::ZERO,
+        });
         let baseline: &'static Baseline = Box::leak(Box::new(Baseline {
             options,
             started: Instant::now(),
@@ -78,6 +84,7 @@ impl Baseline {
         if !state.cache.has_room_for(0) {
             return false;
         }
+        let start = Instant::now();
         let stubs = state.stubs.as_ref().expect("the stubs are made first");
         let (blob, bytes) = x64::compile(code, state.cache.next_address(), stubs, self.cards);
         if !state.cache.has_room_for(bytes.len()) {
@@ -91,6 +98,7 @@ impl Baseline {
         }
 
         state.compilations += 1;
+        state.time += start.elapsed();
         if self.options.print {
             let (method, time) = (code.method(), self.started.elapsed().as_millis());
             let again = if outdated.is_some() { " again" } else { "" };
@@ -135,5 +143,13 @@ impl Compiler for Baseline {
 
     fn is_discarded(&self, return_address: Address) -> bool {
         self.blobs.containing(return_address).is_discarded()
+    }
+
+    fn time(&self) -> Duration {
+        self.state.lock().time
+    }
+
+    fn occupancy(&self) -> Occupancy {
+        self.state.lock().cache.occupancy()
     }
 }

@@ -1,9 +1,11 @@
 //! The traits through which the layers above take part: the engines and the class library.
 
+use std::time::Duration;
+
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
 
 use crate::code::{Code, InsnIndex};
-use crate::memory::Address;
+use crate::memory::{Address, Occupancy};
 use crate::object::WeakFields;
 use crate::stack::FramePointer;
 use crate::{
@@ -38,6 +40,12 @@ pub trait Compiler: Sync {
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool);
 
     fn is_discarded(&self, return_address: Address) -> bool;
+
+    /// How long all compilations have taken.
+    fn time(&self) -> Duration;
+
+    /// The memory of compiled code.
+    fn occupancy(&self) -> Occupancy;
 }
 
 /// The body of a native method. The handles that it makes are released when it returns.
@@ -161,7 +169,10 @@ pub trait Library: Sync {
     /// A collection has left references for [`Thread::take_pending_references`].
     fn references_are_pending(&self);
 
-    /// The thread is about to block on entering `monitor`; with `None`, it has got in.
+    /// A collection has ended, and the other threads run again. This must neither block nor run Java code.
+    fn has_collected(&self) {}
+
+    /// The `java.lang.Thread` given has to wait its turn to enter a monitor, or has got in.
     /// This must neither allocate nor run Java code.
-    fn blocked_on_monitor(&self, t: &Thread, monitor: Option<Obj>);
+    fn set_blocked(&self, t: &Thread, thread: Obj, blocked: bool);
 }

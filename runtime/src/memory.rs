@@ -172,3 +172,12 @@ pub unsafe fn release(range: Range<Address>) {
         }
     }
 }
+
+/// How full some part of the VM's memory is, in bytes.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Occupancy {
+    pub used: usize,
+    /// How much may be used before the part must be collected or must grow.
+    pub capacity: usize,
+    pub max: usize,
+}

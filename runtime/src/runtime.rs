@@ -9,7 +9,7 @@ use bromo_linker::Linker;
 
 use crate::code::{Code, InsnIndex};
 use crate::heap::{Goal, Heap};
-use crate::memory::{Address, MB};
+use crate::memory::{Address, MB, Occupancy};
 use crate::meta::Classes;
 use crate::object::{Globals, ShapeSpace};
 use crate::thread::{Threads, WaitQueues};
@@ -104,6 +104,11 @@ impl Runtime {
     #[inline]
     pub fn compiler(&self) -> Option<&'static dyn Compiler> {
         self.compiler.get().copied()
+    }
+
+    /// The memory of the classes' dispatch tables.
+    pub fn class_space(&self) -> Occupancy {
+        self.shapes.occupancy()
     }
 
     pub(crate) fn locate(&self, pc: Address) -> (&'static Code, InsnIndex) {

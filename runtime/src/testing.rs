@@ -200,5 +200,5 @@ impl Library for StandIn {
 
     fn references_are_pending(&self) {}
 
-    fn blocked_on_monitor(&self, _: &Thread, _: Option<Obj>) {}
+    fn set_blocked(&self, _: &Thread, _: Obj, _: bool) {}
 }

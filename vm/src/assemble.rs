@@ -22,6 +22,9 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
         Mode::Compiled => "compiled mode",
     };
     properties.insert(0, ("java.vm.info".into(), info.into()));
+    if mode != Mode::Interpreted {
+        properties.insert(0, ("sun.management.compiler".into(), "Bromo 64-Bit Compiler".into()));
+    }
     let processors = unstable.jdk.processors.or_else(|| machine.processors());
     let jdk = Jdk::open(Settings { java_home, properties, stack_size, processors, ..unstable.jdk })
         .map_err(failed)?;

@@ -25,7 +25,7 @@ pub(super) static NATIVES: Natives = natives! {
     }
 };
 
-const MAX_DEPTH: usize = 1024;
+pub const MAX_DEPTH: usize = 1024;
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
 
@@ -36,11 +36,17 @@ pub struct Place(u64);
 impl Place {
     const BCI_SHIFT: u32 = 48;
 
-    fn of(frame: Frame) -> Place {
+    pub fn of(frame: Frame) -> Place {
         Place(frame.method().to_bits() | u64::from(frame.bci()) << Place::BCI_SHIFT)
     }
 
-    fn method(self) -> MethodRef {
+    /// Keeps the method's class loaded for the current scope, which may outlast the frame.
+    pub fn held(self, t: &Thread) -> Place {
+        let _handle = self.method().class().existing_mirror(t);
+        self
+    }
+
+    pub fn method(self) -> MethodRef {
         // SAFETY: a place is made by `of`, or read from a backtrace, which only the VM writes.
         unsafe { Method::from_bits(self.0 & ((1 << Place::BCI_SHIFT) - 1)) }
     }

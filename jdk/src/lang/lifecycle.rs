@@ -25,6 +25,8 @@ struct Threads {
     /// Those that are alive, by the value of their `eetop`.
     live: BTreeMap<i64, Live>,
     non_daemons: usize,
+    started: u64,
+    peak: usize,
     /// The controls of threads that have ended. None is ever freed, so a stale `eetop` is harmless.
     spare: Vec<Arc<Control>>,
 }
@@ -35,7 +37,7 @@ struct Live {
 }
 
 static THREADS: Mutex<Threads> =
-    Mutex::new(Threads { live: BTreeMap::new(), non_daemons: 0, spare: Vec::new() });
+    Mutex::new(Threads { live: BTreeMap::new(), non_daemons: 0, started: 0, peak: 0, spare: Vec::new() });
 static ENDED: Condvar = Condvar::new();
 
 fn key(control: &Arc<Control>) -> i64 {
@@ -53,8 +55,29 @@ pub fn control_of(t: &Thread, object: Obj) -> Option<&'static Control> {
     unsafe { (thread::EETOP.get(t, object) as *const Control).as_ref() }
 }
 
+/// In the order in which they were made.
 pub fn live_threads(t: &Thread) -> Vec<Obj<'_>> {
-    THREADS.lock().live.values().map(|live| live.object.get(t)).collect()
+    let mut threads: Vec<_> = THREADS.lock().live.values().map(|live| live.object.get(t)).collect();
+    threads.sort_by_key(|&object| thread::ID.get(t, object));
+    threads
+}
+
+/// Numbers of threads.
+pub struct Counts {
+    pub live: usize,
+    pub daemons: usize,
+    pub peak: usize,
+    pub started: u64,
+}
+
+pub fn counts() -> Counts {
+    let Threads { ref live, non_daemons, started, peak, .. } = *THREADS.lock();
+    Counts { live: live.len(), daemons: live.len() - non_daemons, peak, started }
+}
+
+pub fn reset_peak() {
+    let threads = &mut *THREADS.lock();
+    threads.peak = threads.live.len();
 }
 
 /// Makes `object` alive.
@@ -66,6 +89,8 @@ fn register(t: &Thread, object: Obj, control: &Arc<Control>, daemon: bool) {
     let mut threads = THREADS.lock();
     threads.live.insert(key(control), live);
     threads.non_daemons += usize::from(!daemon);
+    threads.started += 1;
+    threads.peak = threads.peak.max(threads.live.len());
 }
 
 fn unregister(control: &Arc<Control>) {
@@ -182,6 +207,8 @@ pub fn finish(t: &Thread) {
         t.take_exception();
     }
     t.monitor_enter(object);
+    // Whoever joins the thread must find it gone from the counts.
+    unregister(t.control());
     set_status(t, Status::Terminated);
     thread::EETOP.set(t, object, 0);
     fence(Ordering::SeqCst);
@@ -189,7 +216,6 @@ pub fn finish(t: &Thread) {
         .and_then(|()| t.monitor_exit(object))
         .expect("the monitor was entered");
     t.set_object(None);
-    unregister(t.control());
 }
 
 /// Waits until every thread but the current one is a daemon.

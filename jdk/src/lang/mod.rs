@@ -11,6 +11,7 @@ mod perf;
 pub mod reference;
 mod sharing;
 pub mod signal;
+pub mod snapshot;
 mod system;
 pub mod thread;
 pub mod throwable;

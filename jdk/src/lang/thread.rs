@@ -3,11 +3,12 @@
 use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
+use bromo_runtime::thread::Stopped;
 use bromo_runtime::{Exception, JResult, Obj, Thread};
 
-use super::{backtrace, lifecycle, nothing_to_register, throwable};
+use super::{backtrace, lifecycle, nothing_to_register};
 use crate::known::{stack_trace_element, thread};
-use crate::native::{Ignored, Natives, natives};
+use crate::native::{Natives, natives};
 use crate::text;
 
 pub(super) static NATIVES: Natives = natives! {
@@ -44,7 +45,11 @@ pub enum Status {
 }
 
 pub fn set_status(t: &Thread, status: Status) {
-    t.scope(|t| t.object().map(|object| thread::STATUS.set(t, object, status as i32)));
+    t.scope(|t| t.object().map(|object| set_status_of(t, object, status)));
+}
+
+pub fn set_status_of(t: &Thread, object: Obj, status: Status) {
+    thread::STATUS.set(t, object, status as i32);
 }
 
 pub fn with_status<R>(t: &Thread, status: Status, wait: impl FnOnce() -> R) -> R {
@@ -60,6 +65,7 @@ pub fn is_interrupted(t: &Thread) -> bool {
 
 /// Turns the current thread's interrupt, if it has one, into an `InterruptedException`.
 pub fn check_interrupt(t: &Thread, message: Option<&str>) -> JResult<()> {
+    t.throw_imposed()?;
     let Some(object) = t.object().filter(|&object| thread::INTERRUPTED.get(t, object)) else { return Ok(()) };
     thread::INTERRUPTED.set(t, object, false);
     fence(Ordering::SeqCst);
@@ -134,7 +140,7 @@ fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
         let trace = |&object: &Option<Obj>| {
             let is_alive = lifecycle::control_of(t, object?).is_some();
             let frames = stopped.iter().filter(|entry| entry.0 == object).flat_map(|entry| entry.1.frames());
-            is_alive.then(|| backtrace::visible(frames).collect())
+            is_alive.then(|| backtrace::visible(frames).map(|place| place.held(t)).collect())
         };
         threads.iter().map(trace).collect()
     });
@@ -150,17 +156,28 @@ fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
     Ok(array)
 }
 
-fn stop(t: &Thread, this: Obj, error: Obj) -> JResult<()> {
-    match lifecycle::control_of(t, this) {
-        None => Ok(()),
-        Some(_) if t.object() == Some(this) => Err(t.throw(error)),
-        Some(_) => Err(throwable::unsupported(t, "Thread.stop on another thread")),
+/// Acts on the thread of `object` while it stands still, if it is alive.
+fn interfere(t: &Thread, object: Obj, act: impl Fn(Stopped)) {
+    // A thread that has been started may not have joined the VM yet.
+    while lifecycle::control_of(t, object).is_some() {
+        let is_target = |thread: &Stopped| thread.object() == Some(object);
+        if t.stop_the_world(|world| world.threads().find(is_target).map(&act)).is_some() {
+            return;
+        }
+        yield_now(t);
     }
 }
 
-fn suspend(t: &Thread, _: Ignored) -> JResult<()> {
-    Err(throwable::unsupported(t, "Thread.suspend"))
+fn stop(t: &Thread, this: Obj, error: Obj) -> JResult<()> {
+    interfere(t, this, |thread| thread.impose(error));
+    t.throw_imposed()
 }
 
-/// No thread is ever suspended.
-fn resume(_: &Thread, _: Ignored) {}
+fn suspend(t: &Thread, this: Obj) -> JResult<()> {
+    interfere(t, this, |thread| thread.set_suspended(true));
+    t.poll()
+}
+
+fn resume(t: &Thread, this: Obj) {
+    interfere(t, this, |thread| thread.set_suspended(false));
+}

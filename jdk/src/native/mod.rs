@@ -23,6 +23,7 @@ static ALL: Natives = natives! {
     include crate::invoke::NATIVES;
     include crate::jni::NATIVES;
     include crate::lang::NATIVES;
+    include crate::management::NATIVES;
     include crate::misc::NATIVES;
     include crate::reflect::NATIVES;
     include crate::stack_walk::NATIVES;

@@ -8,8 +8,10 @@
 //! The old space has far more addresses than the heap has room, so that promotion cannot fail.
 
 mod cards;
+mod census;
 mod compact;
 mod fixed;
+mod history;
 mod policy;
 mod scan;
 mod scavenge;
@@ -26,11 +28,13 @@ use parking_lot::Mutex;
 
 pub use cards::{CARD_SHIFT, Cards};
 pub use fixed::MirrorPrefix;
+pub use history::{Collection, Pools};
 
 use crate::memory::{self, Address, GB, HUGE_PAGE, KB, MB, Reservation};
 use crate::object::{RawRef, ShapeSpace};
 use cards::ObjectStarts;
 use fixed::FixedSpace;
+use history::History;
 use policy::Policy;
 
 /// What is left of the 32 GB that references can name, after the young spaces and low memory.
@@ -63,6 +67,8 @@ pub struct Buffer {
     pub end: Cell<Address>,
     /// Doubles with each refill, so that a thread that hardly allocates takes little.
     last_size: Cell<usize>,
+    /// The bytes that the thread has ever been given, with what is left here.
+    given: Cell<u64>,
 }
 
 impl Buffer {
@@ -75,8 +81,18 @@ impl Buffer {
         })
     }
 
+    /// The size of all the objects that the thread has made.
+    pub fn allocated(&self) -> u64 {
+        self.given.get() - (self.end.get() - self.top.get()) as u64
+    }
+
+    fn count(&self, bytes: usize) {
+        self.given.update(|given| given + bytes as u64);
+    }
+
     /// Every buffer must be given up before a collection.
     pub fn retire(&self) {
+        self.given.set(self.allocated());
         self.top.set(Address::NULL);
         self.end.set(Address::NULL);
         self.last_size.set(self.last_size.get() / 4);
@@ -142,6 +158,7 @@ struct Spaces {
     policy: Policy,
     young_tally: Tally,
     full_tally: Tally,
+    history: History,
 }
 
 impl Spaces {
@@ -191,6 +208,7 @@ impl Heap {
             policy,
             young_tally: Tally::default(),
             full_tally: Tally::default(),
+            history: History::default(),
             eden,
         };
         let heap = Heap {
@@ -221,7 +239,8 @@ impl Heap {
     pub fn allocate(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
         if bytes >= self.large.load(Relaxed) {
             let spaces = &mut *self.spaces.lock();
-            return spaces.has_room_for_large(bytes).then(|| spaces.allocate_fixed(bytes))?;
+            let at = spaces.has_room_for_large(bytes).then(|| spaces.allocate_fixed(bytes))?;
+            return at.inspect(|_| buffer.count(bytes));
         }
         let size = (2 * buffer.last_size.get()).clamp(2 * KB, 64 * KB);
         if !self.stress
@@ -229,12 +248,13 @@ impl Heap {
             && let Some(at) = self.take_from_eden(size)
         {
             buffer.last_size.set(size);
+            buffer.given.set(buffer.allocated() + size as u64);
             buffer.top.set(at + bytes);
             buffer.end.set(at + size);
             return Some(at);
         }
         buffer.last_size.set(size);
-        self.take_from_eden(bytes)
+        self.take_from_eden(bytes).inspect(|_| buffer.count(bytes))
     }
 
     fn take_from_eden(&self, bytes: usize) -> Option<Address> {
@@ -261,6 +281,7 @@ impl Heap {
     pub unsafe fn collect(&self, roots: &mut dyn Roots, goal: Goal) -> bool {
         let spaces = &mut *self.spaces.lock();
         let (start, before) = (Instant::now(), self.used(spaces));
+        let pools = self.pools_in(spaces);
         let request = if let Goal::Room(bytes) | Goal::LastResort(bytes) = goal { bytes } else { 0 };
         let large = if request >= self.large.load(Relaxed) { request } else { 0 };
         if request > spaces.policy.max() {
@@ -305,6 +326,8 @@ impl Heap {
         let time = start.elapsed();
         let tally = if full { &mut spaces.full_tally } else { &mut spaces.young_tally };
         *tally = Tally { count: tally.count + 1, time: tally.time + time };
+        let (number, after) = (tally.count, self.pools_in(spaces));
+        spaces.history.record(Collection { goal, full, number, start, time, before: pools, after });
         tracing::info!(
             target: "gc",
             "GC({}) Pause {} {}M->{}M({}M) {:.3}ms",

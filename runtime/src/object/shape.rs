@@ -254,6 +254,11 @@ impl ShapeSpace {
         (self.start.0..self.top.load(Ordering::Relaxed)).contains(&(word as usize))
     }
 
+    pub fn occupancy(&self) -> crate::memory::Occupancy {
+        let used = self.top.load(Ordering::Relaxed) - self.start.0;
+        crate::memory::Occupancy { used, capacity: used, max: self.end - self.start }
+    }
+
     /// Whether to refuse more classes. The rest is kept for array classes and for threads that race.
     pub fn is_nearly_full(&self) -> bool {
         self.end.0 - self.top.load(Ordering::Relaxed) < (self.end - self.start) / 8

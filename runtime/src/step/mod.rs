@@ -84,10 +84,7 @@ impl<'t> Step<'t> {
             let mirror = RawRef(bc.b() as u32);
             let result = match op {
                 Enter if t.overflows(frame.address(insn.a())) => return Err(t.throw_stack_overflow()),
-                Enter | Loop => {
-                    t.safepoint();
-                    return Ok(());
-                }
+                Enter | Loop => return t.poll(),
                 Throw => return Err(t.throw(self.non_null(insn.a())?)),
                 Fail => {
                     let (kind, message) =

@@ -1,7 +1,8 @@
 //! Blocking a thread, and waking it from another.
 
+use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -14,6 +15,7 @@ pub struct Control {
     woken: Mutex<bool>,
     condition: Condvar,
     permit: AtomicBool,
+    os_id: AtomicI32,
     /// The thread was taken off a monitor's queue by the thread that left the monitor.
     pub(super) chosen: AtomicBool,
 }
@@ -21,6 +23,16 @@ pub struct Control {
 impl Control {
     pub fn new() -> Arc<Control> {
         Arc::default()
+    }
+
+    pub(super) fn bind_to_current_thread(&self) {
+        // SAFETY: `gettid` has no precondition.
+        self.os_id.store(unsafe { libc::gettid() }, Ordering::Relaxed);
+    }
+
+    /// The kernel's name for the thread that last attached with this control, or zero.
+    pub fn os_id(&self) -> i32 {
+        self.os_id.load(Ordering::Relaxed)
     }
 
     /// Makes the thread look again at what it waits for, such as its interrupt flag.
@@ -45,10 +57,33 @@ pub enum Wakeup {
     Interrupted,
 }
 
+/// How often a thread has been held up in one way, and for how long.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Delays {
+    pub count: u64,
+    past: Duration,
+    since: Option<Instant>,
+}
+
+impl Delays {
+    pub fn time(&self) -> Duration {
+        self.past + self.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    pub(super) fn counted(self) -> Delays {
+        Delays { count: self.count + 1, ..self }
+    }
+
+    pub(super) fn without_time(self) -> Delays {
+        Delays { past: Duration::ZERO, since: self.since.map(|_| Instant::now()), ..self }
+    }
+}
+
 impl Thread {
     /// The closures run while the thread is running, so they may read the heap.
     pub(super) fn block_until(
         &self,
+        delays: &Cell<Delays>,
         timeout: Option<Duration>,
         signalled: impl Fn() -> bool,
         interrupted: impl Fn() -> bool,
@@ -65,6 +100,7 @@ impl Thread {
             if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
                 return Wakeup::TimedOut;
             }
+            delays.update(|delays| Delays { since: Some(Instant::now()), ..delays });
             self.blocking(|| {
                 let mut woken = control.woken.lock();
                 match deadline {
@@ -74,16 +110,28 @@ impl Thread {
                 }
                 *woken = false;
             });
+            delays.update(|delays| Delays { past: delays.time(), since: None, ..delays });
         }
+    }
+
+    /// A wait that the program has asked for.
+    pub(super) fn wait_until(
+        &self,
+        timeout: Option<Duration>,
+        signalled: impl Fn() -> bool,
+        interrupted: impl Fn() -> bool,
+    ) -> Wakeup {
+        self.waits.update(Delays::counted);
+        self.block_until(&self.waits, timeout, signalled, || interrupted() || self.is_imposed_on())
     }
 
     /// `LockSupport.park`. `interrupted` is asked again after each [`Control::wake`].
     pub fn park(&self, timeout: Option<Duration>, interrupted: impl Fn() -> bool) -> Wakeup {
-        self.block_until(timeout, || self.control.permit.swap(false, Ordering::SeqCst), interrupted)
+        self.wait_until(timeout, || self.control.permit.swap(false, Ordering::SeqCst), interrupted)
     }
 
     /// `Thread.sleep`. `interrupted` is asked again after each [`Control::wake`].
     pub fn sleep(&self, time: Duration, interrupted: impl Fn() -> bool) -> Wakeup {
-        self.block_until(Some(time), || false, interrupted)
+        self.wait_until(Some(time), || false, interrupted)
     }
 }

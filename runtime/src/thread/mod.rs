@@ -2,6 +2,8 @@
 
 mod control;
 mod handles;
+mod inspect;
+mod interference;
 mod monitor;
 mod safepoint;
 
@@ -12,8 +14,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-pub use control::{Control, Wakeup};
+pub use control::{Control, Delays, Wakeup};
 pub use handles::HandleMark;
+pub use inspect::HeldMonitor;
 pub(crate) use monitor::WaitQueues;
 pub use monitor::{LockEntry, RECURSIVE};
 pub(crate) use safepoint::Threads;
@@ -57,6 +60,13 @@ pub struct Thread {
     pub(crate) overflowing: Cell<bool>,
     pub(crate) out_of_memory: Cell<bool>,
     hash_state: Cell<u32>,
+    /// The monitor that the thread is blocked on or waits on. It does not own it, whatever `locks` says.
+    awaited: Cell<RawRef>,
+    /// What another thread wants this one to throw.
+    imposed: Cell<RawRef>,
+    suspended: Cell<bool>,
+    blocks: Cell<Delays>,
+    waits: Cell<Delays>,
     control: Arc<Control>,
     _memory: Reservation,
 }
@@ -125,6 +135,7 @@ impl Thread {
         // The stack grows down and the handles grow up from the same page.
         let origin = memory.end() - HANDLE_AREA + PAGE / 4 * 3;
         let limit = memory.start() + ERROR_ROOM + HANDLER_ROOM;
+        control.bind_to_current_thread();
         let thread = Box::new(Thread {
             poll: AtomicUsize::new(limit.0),
             buffer: Buffer::default(),
@@ -142,6 +153,11 @@ impl Thread {
             overflowing: Cell::new(false),
             out_of_memory: Cell::new(false),
             hash_state: Cell::new(runtime.threads.next_seed()),
+            awaited: Cell::default(),
+            imposed: Cell::default(),
+            suspended: Cell::new(false),
+            blocks: Cell::default(),
+            waits: Cell::default(),
             control,
             _memory: memory,
         });
@@ -230,6 +246,8 @@ impl Thread {
         unsafe {
             visit(&mut *self.object.as_ptr());
             visit(&mut *self.exception.as_ptr());
+            visit(&mut *self.awaited.as_ptr());
+            visit(&mut *self.imposed.as_ptr());
             self.handles.visit(visit);
             self.locks.visit(visit);
             self.frames().for_each(|frame| frame.visit_references(visit));

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{Control, Thread, Wakeup};
+use super::{Control, Delays, Thread, Wakeup};
 use crate::object::raw::{CONTENDED, LOCKED};
 use crate::object::{Obj, RawRef};
 use crate::{Exception, JResult};
@@ -52,6 +52,11 @@ impl LockList {
             let first = (*self.storage.get()).as_ptr().add(1);
             std::slice::from_raw_parts(first, self.top.get().offset_from_unsigned(first))
         }
+    }
+
+    /// The object of each entry, oldest first. Valid until the list changes.
+    pub(super) fn objects(&self) -> impl Iterator<Item = RawRef> {
+        self.entries().iter().map(|entry| entry.object)
     }
 
     fn replace(&self, mut entries: Vec<LockEntry>) {
@@ -105,6 +110,7 @@ impl LockList {
 struct Waiter {
     object: RawRef,
     thread: Arc<Control>,
+    thread_object: RawRef,
     /// In the wait set, as against queued to enter.
     awaits_notify: bool,
 }
@@ -119,7 +125,10 @@ impl WaitQueues {
 
     pub fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
         for queue in &self.0 {
-            queue.lock().iter_mut().for_each(|waiter| visit(&mut waiter.object));
+            for waiter in queue.lock().iter_mut() {
+                visit(&mut waiter.object);
+                visit(&mut waiter.thread_object);
+            }
         }
     }
 }
@@ -166,13 +175,28 @@ impl Thread {
 
     fn as_waiter(&self, object: Obj, awaits_notify: bool) -> Waiter {
         self.control.chosen.store(false, Relaxed);
-        Waiter { object: object.raw_unchecked(), thread: self.control.clone(), awaits_notify }
+        self.awaited.set(object.raw_unchecked());
+        let (thread, thread_object) = (self.control.clone(), self.object.get());
+        Waiter { object: object.raw_unchecked(), thread, thread_object, awaits_notify }
     }
 
     pub fn monitor_enter(&self, object: Obj) {
         if self.holds_monitor(object) {
             return self.locks.push(object.raw_unchecked(), RECURSIVE);
         }
+        self.acquire(object);
+        self.locks.push(object.raw_unchecked(), 0);
+    }
+
+    /// Tells the library about the thread whose `java.lang.Thread` is `thread`, which must be current or null.
+    fn report_blocked(&self, thread: RawRef, blocked: bool) {
+        // SAFETY: the caller's promise.
+        self.scope(|t| {
+            unsafe { t.handle_unchecked(thread) }.map(|it| t.library().set_blocked(t, it, blocked))
+        });
+    }
+
+    fn acquire(&self, object: Obj) {
         // SAFETY: the mark is fetched anew after anything that can collect.
         let mark = || unsafe { object.raw_unchecked().mark() };
         let mut blocked = false;
@@ -188,14 +212,16 @@ impl Thread {
             if mark().fetch_update(Relaxed, Relaxed, contend).is_ok() {
                 queue.push_back(self.as_waiter(object, false));
                 drop(queue);
-                blocked = true;
-                self.library().blocked_on_monitor(self, Some(object));
-                self.block_until(None, || self.control.chosen.load(Acquire), || false);
+                if !std::mem::replace(&mut blocked, true) {
+                    self.blocks.update(Delays::counted);
+                    self.report_blocked(self.object.get(), true);
+                }
+                self.block_until(&self.blocks, None, || self.control.chosen.load(Acquire), || false);
             }
         }
-        self.locks.push(object.raw_unchecked(), 0);
+        self.awaited.set(RawRef::NULL);
         if blocked {
-            self.library().blocked_on_monitor(self, None);
+            self.report_blocked(self.object.get(), false);
         }
     }
 
@@ -237,13 +263,12 @@ impl Thread {
         timeout: Option<Duration>,
         interrupted: impl Fn() -> bool,
     ) -> JResult<Wakeup> {
-        let entries = std::iter::from_fn(|| self.locks.remove(object.raw_unchecked())).count();
-        if entries == 0 {
+        if !self.holds_monitor(object) {
             return Err(self.throw_not_owner());
         }
         self.queue(object).push_back(self.as_waiter(object, true));
         self.release(object);
-        let mut wakeup = self.block_until(timeout, || self.control.chosen.load(Acquire), interrupted);
+        let mut wakeup = self.wait_until(timeout, || self.control.chosen.load(Acquire), interrupted);
         if wakeup != Wakeup::Signalled {
             let mut queue = self.queue(object);
             let index = queue.iter().position(|waiter| Arc::ptr_eq(&waiter.thread, &self.control));
@@ -252,7 +277,7 @@ impl Thread {
                 wakeup = Wakeup::Signalled;
             }
         }
-        (0..entries).for_each(|_| self.monitor_enter(object));
+        self.acquire(object);
         Ok(wakeup)
     }
 
@@ -267,6 +292,7 @@ impl Thread {
             queue.iter_mut().filter(|waiter| waiter.object == raw && waiter.awaits_notify).take(count)
         {
             waiter.awaits_notify = false;
+            self.report_blocked(waiter.thread_object, true);
             // SAFETY: nothing here can start a collection.
             unsafe { raw.mark() }.fetch_or(CONTENDED, Relaxed);
         }

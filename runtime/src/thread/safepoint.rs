@@ -4,7 +4,7 @@
 //! the requester announces the request and then looks at the threads: one always sees the other.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -26,6 +26,8 @@ pub struct Threads {
     members: Mutex<Vec<Member>>,
     stopping: AtomicBool,
     started: AtomicU32,
+    /// The bytes that the threads which have left allocated.
+    pub(super) allocated_by_former: AtomicU64,
 }
 
 impl Threads {
@@ -36,7 +38,9 @@ impl Threads {
 
     pub(super) fn remove(&self, thread: &Thread) {
         thread.running.store(false, Ordering::Release);
-        self.members.lock().retain(|member| !std::ptr::eq(member.0, thread));
+        let mut members = self.members.lock();
+        members.retain(|member| !std::ptr::eq(member.0, thread));
+        self.allocated_by_former.fetch_add(thread.allocated_bytes(), Ordering::Relaxed);
     }
 
     pub(super) fn next_seed(&self) -> u32 {
@@ -120,8 +124,11 @@ impl Thread {
             result
         };
         let heap = self.runtime.heap();
-        if heap.collections() != collections && heap.has_pending_references() {
-            self.library().references_are_pending();
+        if heap.collections() != collections {
+            self.library().has_collected();
+            if heap.has_pending_references() {
+                self.library().references_are_pending();
+            }
         }
         result
     }
@@ -129,14 +136,14 @@ impl Thread {
 
 /// The VM while only the current thread runs.
 pub struct World<'t, 'w> {
-    current: &'t Thread,
+    pub(super) current: &'t Thread,
     members: &'w [Member],
 }
 
 /// One thread of a stopped [`World`], which may be the current one.
 pub struct Stopped<'t, 'w> {
-    current: &'t Thread,
-    thread: &'w Thread,
+    pub(super) current: &'t Thread,
+    pub(super) thread: &'w Thread,
 }
 
 impl<'t, 'w> World<'t, 'w> {
@@ -225,6 +232,6 @@ impl<'t, 'w> Stopped<'t, 'w> {
     }
 
     pub fn holds_monitor(&self, object: Obj) -> bool {
-        self.thread.holds_monitor(object)
+        self.thread.awaited.get() != object.raw_unchecked() && self.thread.holds_monitor(object)
     }
 }

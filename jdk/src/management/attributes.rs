@@ -1,0 +1,133 @@
+//! The counters and switches that the libraries ask for by number.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant, SystemTime};
+
+use bromo_runtime::{Exception, JResult, Obj, Thread, Thrown};
+use tracing::Level;
+
+use super::{memory, options, threads};
+use crate::jni::env::{JObject, resolve};
+use crate::lang::{lifecycle, throwable};
+
+static STARTED: LazyLock<(Instant, SystemTime)> = LazyLock::new(|| (Instant::now(), SystemTime::now()));
+
+pub static TIMES_CONTENTION: AtomicBool = AtomicBool::new(false);
+static TIMES_PROCESSOR: AtomicBool = AtomicBool::new(true);
+static COUNTS_ALLOCATION: AtomicBool = AtomicBool::new(true);
+
+pub fn start_clock() {
+    LazyLock::force(&STARTED);
+}
+
+pub fn millis(time: Duration) -> i64 {
+    time.as_millis() as i64
+}
+
+/// In milliseconds.
+pub fn uptime_at(time: Instant) -> i64 {
+    millis(time - STARTED.0)
+}
+
+/// In milliseconds since the epoch.
+pub fn date_at(time: Instant) -> i64 {
+    millis((STARTED.1 + (time - STARTED.0)).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default())
+}
+
+const CLASSES_LOADED: i32 = 1;
+const CLASSES_UNLOADED: i32 = 2;
+const THREADS_STARTED: i32 = 3;
+const THREADS_LIVE: i32 = 4;
+const THREADS_PEAK: i32 = 5;
+const THREADS_DAEMON: i32 = 6;
+const START_DATE: i32 = 7;
+const COMPILATION_TIME: i32 = 8;
+const COLLECTION_TIME: i32 = 9;
+const COLLECTION_COUNT: i32 = 10;
+const UPTIME: i32 = 11;
+const OPTION_COUNT: i32 = 104;
+const PROCESS_ID: i32 = 201;
+const EXTRA_COLLECTION_ATTRIBUTES: i32 = 401;
+
+pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64> {
+    let runtime = t.runtime();
+    let tally = || memory::tally(t, collector.ok_or_else(|| t.throw_null_pointer())?);
+    Ok(match attribute {
+        CLASSES_LOADED => {
+            let classes = runtime.loaded_classes();
+            classes.iter().filter(|class| class.bytes().is_some()).count() as i64
+                + runtime.unloaded_class_count() as i64
+        }
+        CLASSES_UNLOADED => runtime.unloaded_class_count() as i64,
+        THREADS_STARTED => lifecycle::counts().started as i64,
+        THREADS_LIVE => lifecycle::counts().live as i64,
+        THREADS_PEAK => lifecycle::counts().peak as i64,
+        THREADS_DAEMON => lifecycle::counts().daemons as i64,
+        START_DATE => date_at(STARTED.0),
+        COMPILATION_TIME => runtime.compiler().map_or(0, |compiler| millis(compiler.time())),
+        COLLECTION_TIME => millis(tally()?.time),
+        COLLECTION_COUNT => tally()?.count as i64,
+        UPTIME => uptime_at(Instant::now()),
+        OPTION_COUNT => options::all(t).len() as i64,
+        PROCESS_ID => std::process::id().into(),
+        EXTRA_COLLECTION_ATTRIBUTES => memory::EXTRA_ATTRIBUTES.into(),
+        // The rest describe HotSpot's insides, for beans that no module exports. This means "not available".
+        _ => -1,
+    })
+}
+
+const VERBOSE_GC: i32 = 21;
+const VERBOSE_CLASS: i32 = 22;
+const CONTENTION_TIMES: i32 = 23;
+const PROCESSOR_TIMES: i32 = 24;
+const ALLOCATED_BYTES: i32 = 25;
+
+fn unknown(t: &Thread, number: i32) -> Thrown {
+    t.throw_new(Exception::Internal, format!("Bromo has no management attribute {number}"))
+}
+
+fn changeable(attribute: i32) -> Option<&'static AtomicBool> {
+    match attribute {
+        CONTENTION_TIMES => Some(&TIMES_CONTENTION),
+        PROCESSOR_TIMES => Some(&TIMES_PROCESSOR),
+        ALLOCATED_BYTES => Some(&COUNTS_ALLOCATION),
+        _ => None,
+    }
+}
+
+pub fn switch(t: &Thread, attribute: i32) -> JResult<bool> {
+    match attribute {
+        VERBOSE_GC => Ok(tracing::enabled!(target: "gc", Level::INFO)),
+        VERBOSE_CLASS => Ok(tracing::enabled!(target: "class", Level::INFO)),
+        _ => changeable(attribute).map(|switch| switch.load(Relaxed)).ok_or_else(|| unknown(t, attribute)),
+    }
+}
+
+/// Returns the former value.
+pub fn set_switch(t: &Thread, attribute: i32, on: bool) -> JResult<bool> {
+    match changeable(attribute) {
+        Some(switch) => Ok(switch.swap(on, Relaxed)),
+        None if switch(t, attribute)? == on => Ok(on),
+        None => Err(throwable::unsupported(t, "changing what is logged while a program runs")),
+    }
+}
+
+const PEAK_THREADS: i32 = 801;
+const DELAY_TIMES: i32 = 803;
+const PEAK_USAGE: i32 = 805;
+
+/// `subject` is a `jvalue`.
+pub fn reset(t: &Thread, subject: i64, statistic: i32) -> JResult<bool> {
+    match statistic {
+        PEAK_THREADS => lifecycle::reset_peak(),
+        DELAY_TIMES => threads::reset_delay_times(t, subject),
+        PEAK_USAGE => {
+            // SAFETY: for this statistic the library passes a reference to the pool.
+            let pool = unsafe { resolve(t, subject as JObject) };
+            memory::reset_peak(t, pool.ok_or_else(|| t.throw_null_pointer())?)?;
+        }
+        _ => return Err(unknown(t, statistic)),
+    }
+    Ok(true)
+}

@@ -1,0 +1,96 @@
+//! `java.lang.management`: the table of functions that the JDK's `libmanagement` libraries call.
+
+mod attributes;
+mod memory;
+mod notifier;
+mod options;
+mod threads;
+
+use std::sync::LazyLock;
+
+pub use attributes::start_clock;
+use bromo_runtime::{JResult, Thread};
+pub use notifier::wake as wake_notifier;
+
+use crate::lang::throwable;
+use crate::native::{Body, Natives, natives};
+
+pub(crate) static NATIVES: Natives = natives! {
+    raw JVM_GetManagement => table;
+};
+
+const VERSION: i32 = 0x2003_0000;
+
+macro_rules! slots {
+    ($($index:literal => $function:path,)*) => {{
+        let mut table = [0; 40];
+        $(table[$index] = Body::c_function($function) as usize;)*
+        table
+    }};
+}
+
+/// The slots that are left out are reserved, or no library of the JDK calls them.
+static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
+    slots! {
+        2 => version,
+        3 => optional_support,
+        4 => threads::fill_infos,
+        5 => memory::pools,
+        6 => memory::managers,
+        7 => memory::pool_usage,
+        8 => memory::peak_usage,
+        9 => threads::allocated_by_one,
+        10 => threads::allocated_by_each,
+        11 => memory::total_usage,
+        12 => attributes::number,
+        13 => attributes::switch,
+        14 => attributes::set_switch,
+        16 => threads::deadlocked_on_monitors,
+        18 => options::names,
+        19 => options::describe,
+        20 => threads::internal_times,
+        21 => attributes::reset,
+        22 => notifier::set_sensor,
+        23 => notifier::set_threshold,
+        24 => memory::usage_after_collection,
+        25 => memory::describe_extra_attribute,
+        26 => memory::last_collection,
+        27 => threads::cpu_time_of_one,
+        28 => threads::cpu_time_of_each,
+        29 => dump_heap,
+        30 => threads::deadlocked,
+        31 => options::set,
+        32 => threads::allocated_by_all,
+        33 => threads::dump,
+        34 => notifier::set_listening,
+        35 => diagnostic_command,
+        36 => diagnostic_command,
+        37 => diagnostic_command,
+        38 => diagnostic_command,
+        39 => diagnostic_command,
+    }
+});
+
+extern "C" fn table(version: i32) -> *const usize {
+    if version == VERSION { TABLE.as_ptr() } else { std::ptr::null() }
+}
+
+fn version(_: &Thread) -> i32 {
+    VERSION
+}
+
+/// The bits are for memory thresholds, compilation time, contention, the current and other threads' processor
+/// time, held monitors, held synchronizers and allocated bytes. The next, for diagnostic commands, is clear.
+fn optional_support(_: &Thread, bits: *mut u32) -> i32 {
+    // SAFETY: the library passes a word to fill in.
+    unsafe { bits.write(0xff) };
+    0
+}
+
+fn dump_heap(t: &Thread) -> JResult<()> {
+    Err(throwable::unsupported(t, "heap dumps"))
+}
+
+fn diagnostic_command(t: &Thread) -> JResult<()> {
+    Err(throwable::unsupported(t, "diagnostic commands"))
+}

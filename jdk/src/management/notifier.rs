@@ -1,0 +1,167 @@
+//! The thread that tells listeners of collections and of crossed thresholds. It starts with the first of them.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use bromo_runtime::heap::{Collection, Goal};
+use bromo_runtime::memory::Occupancy;
+use bromo_runtime::thread::Control;
+use bromo_runtime::{Global, JResult, Obj, Thread};
+use parking_lot::Mutex;
+
+use super::attributes::{date_at, uptime_at};
+use super::memory::{self, COLLECTING_THREADS, Manager, Pool};
+use crate::known::{known, object};
+use crate::lang::{lifecycle, thread};
+use crate::text;
+
+known! {
+    sensor = "sun/management/Sensor" {
+        methods {
+            TRIGGER = "trigger" "(ILjava/lang/management/MemoryUsage;)V",
+            CLEAR = "clear" "()V",
+        }
+    }
+    collector = "com/sun/management/internal/GarbageCollectorExtImpl" {
+        methods {
+            BUILDER = "getGcInfoBuilder" "()Lcom/sun/management/internal/GcInfoBuilder;",
+            NOTIFY = "createGCNotification" "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V",
+        }
+    }
+    gc_info = "com/sun/management/GcInfo" {
+        methods {
+            NEW = "<init>" "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;[Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V",
+        }
+    }
+    integer = "java/lang/Integer" {
+        methods {
+            VALUE_OF = "valueOf" "(I)Ljava/lang/Integer;",
+        }
+    }
+}
+
+/// The kinds of threshold. Each has a lower one, numbered next, which the library keeps equal to it.
+const AT_ANY_TIME: i32 = 901;
+const AFTER_COLLECTION: i32 = 903;
+
+struct Watch {
+    pool: Pool,
+    kind: i32,
+    sensor: Global,
+    /// Zero is none.
+    threshold: usize,
+    exceeded: bool,
+}
+
+static WATCHES: Mutex<Vec<Watch>> = Mutex::new(Vec::new());
+/// The collectors that have listeners, and since when.
+static LISTENING: Mutex<Vec<(Manager, Instant)>> = Mutex::new(Vec::new());
+static STARTED: OnceLock<Instant> = OnceLock::new();
+static NOTIFIER: OnceLock<Arc<Control>> = OnceLock::new();
+
+pub fn wake() {
+    NOTIFIER.get().inspect(|control| control.unpark());
+}
+
+fn start(t: &Thread) -> JResult<()> {
+    const NAME: &str = "Notification Thread";
+    let (runtime, now) = (t.runtime(), Instant::now());
+    if STARTED.set(now).is_ok() {
+        let serve = move || lifecycle::serve(runtime, NAME, |t| run(t, now));
+        let spawn = || lifecycle::os_thread(lifecycle::DEFAULT_STACK).name(NAME.into()).spawn(serve);
+        t.blocking(spawn).map_err(|_| t.throw_out_of_memory("unable to create native thread"))?;
+    }
+    wake();
+    Ok(())
+}
+
+fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
+    NOTIFIER.get_or_init(|| t.control().clone());
+    let heap = t.runtime().heap();
+    // A listener's failure is no reason to stop serving the others.
+    let attempt = |work: &dyn Fn(&Thread) -> JResult<()>| {
+        t.scope(|t| {
+            if work(t).is_err() {
+                t.take_exception();
+            }
+        })
+    };
+    loop {
+        for collection in heap.collections_after(seen) {
+            seen = collection.start;
+            let manager = if collection.full { Manager::Full } else { Manager::Young };
+            for pool in Pool::ALL.into_iter().filter(|pool| pool.managers().contains(&manager)) {
+                attempt(&|t| check(t, pool, AFTER_COLLECTION, pool.occupancy(t, &collection.after)));
+            }
+            let tenured = collection.before[Pool::Tenured as usize];
+            attempt(&|t| check(t, Pool::Tenured, AT_ANY_TIME, tenured));
+            if LISTENING.lock().iter().any(|&(listened, since)| listened == manager && since < seen) {
+                attempt(&|t| announce(t, manager, &collection));
+            }
+        }
+        attempt(&|t| check(t, Pool::Tenured, AT_ANY_TIME, heap.pools()[Pool::Tenured as usize]));
+        thread::with_status(t, thread::Status::Parked, || t.park(None, || false));
+    }
+}
+
+/// A threshold after collection is reported each time that it is exceeded, and the other kind when it is crossed.
+fn check(t: &Thread, pool: Pool, kind: i32, occupancy: Occupancy) -> JResult<()> {
+    let state =
+        WATCHES.lock().iter_mut().find(|watch| (watch.pool, watch.kind) == (pool, kind)).map(|watch| {
+            let exceeded = (1..=occupancy.used).contains(&watch.threshold);
+            (watch.sensor.get(t), std::mem::replace(&mut watch.exceeded, exceeded), exceeded)
+        });
+    match state {
+        Some((sensor, before, true)) if !before || kind == AFTER_COLLECTION => sensor::TRIGGER
+            .call(t, &[sensor.into(), 1.into(), memory::new_usage(t, occupancy)?.into()])
+            .map(drop),
+        Some((sensor, true, false)) => sensor::CLEAR.call(t, &[sensor.into()]).map(drop),
+        _ => Ok(()),
+    }
+}
+
+fn announce(t: &Thread, manager: Manager, collection: &Collection) -> JResult<()> {
+    let (bean, end) = (manager.bean(t)?, collection.start + collection.time);
+    let extra = object::CLASS.new_array(t, 1)?;
+    extra.set_ref_element(t, 0, integer::VALUE_OF.call(t, &[COLLECTING_THREADS.into()])?.obj());
+    let args = [
+        collector::BUILDER.call(t, &[bean.into()])?,
+        (collection.number as i64).into(),
+        uptime_at(collection.start).into(),
+        uptime_at(end).into(),
+        memory::new_usages(t, &collection.before)?.into(),
+        memory::new_usages(t, &collection.after)?.into(),
+        extra.into(),
+    ];
+    let info = gc_info::NEW.construct(t, &args)?;
+    let action = if collection.full { "end of major GC" } else { "end of minor GC" };
+    let cause = if collection.goal == Goal::Full { "System.gc()" } else { "Allocation Failure" };
+    let [name, action, cause] = [manager.name(), action, cause].map(|text| text::new_string(t, text));
+    let args = [bean.into(), date_at(end).into(), name?.into(), action?.into(), cause?.into(), info.into()];
+    collector::NOTIFY.call(t, &args).map(drop)
+}
+
+pub fn set_listening(t: &Thread, collector: Obj, listening: bool) -> JResult<()> {
+    let manager = Manager::of(t, collector)?;
+    start(t)?;
+    let mut all = LISTENING.lock();
+    all.retain(|entry| entry.0 != manager);
+    all.extend(listening.then(|| (manager, Instant::now())));
+    Ok(())
+}
+
+/// The library calls this once for each kind, before it sets a threshold.
+pub fn set_sensor(t: &Thread, pool: Obj, kind: i32, sensor: Obj) -> JResult<()> {
+    let (pool, sensor) = (Pool::of(t, pool)?, Global::new(t, sensor));
+    WATCHES.lock().push(Watch { pool, kind, sensor, threshold: 0, exceeded: false });
+    Ok(())
+}
+
+/// Returns the former threshold.
+pub fn set_threshold(t: &Thread, pool: Obj, kind: i32, threshold: i64) -> JResult<i64> {
+    let pool = Pool::of(t, pool)?;
+    let replace = |watch: &mut Watch| std::mem::replace(&mut watch.threshold, threshold as usize) as i64;
+    let former =
+        WATCHES.lock().iter_mut().find(|watch| (watch.pool, watch.kind) == (pool, kind)).map(replace);
+    start(t).map(|()| former.unwrap_or(0))
+}

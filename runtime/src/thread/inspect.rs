@@ -1,0 +1,118 @@
+//! What monitoring and thread dumps read from a stopped world.
+
+use std::sync::atomic::Ordering;
+
+use bromo_classfile::Instruction;
+
+use super::{Delays, Stopped, Thread, World};
+use crate::object::RawRef;
+use crate::stack::Frame;
+use crate::{ClassRef, Obj};
+
+/// One entry into a monitor.
+pub struct HeldMonitor<'t> {
+    pub object: Obj<'t>,
+    /// How many frames are newer than the one that entered. `None` if native code or the VM did.
+    pub depth: Option<usize>,
+}
+
+impl Thread {
+    /// The size of all the objects that this thread has made.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.buffer.allocated()
+    }
+}
+
+impl<'t> World<'t, '_> {
+    /// The size of all the objects that were ever made.
+    pub fn allocated_bytes(&self) -> u64 {
+        let former = self.current.runtime.threads.allocated_by_former.load(Ordering::Relaxed);
+        former + self.threads().map(|thread| thread.allocated_bytes()).sum::<u64>()
+    }
+
+    /// The reachable instances of `class` and its subclasses. This takes as long as a full collection.
+    pub fn instances_of(&self, class: ClassRef) -> Vec<Obj<'t>> {
+        let (t, mut instances) = (self.current, Vec::new());
+        // SAFETY: the world is stopped, so every reference that the walk shows is current.
+        unsafe {
+            t.runtime.heap().walk(&mut &*self, |object| {
+                if object.shape().is_subtype_of(class.shape()) {
+                    instances.extend(t.handle_unchecked(object));
+                }
+            });
+        }
+        instances
+    }
+}
+
+impl<'t> Stopped<'t, '_> {
+    pub fn allocated_bytes(&self) -> u64 {
+        self.thread.allocated_bytes()
+    }
+
+    /// Its entries into monitors that other threads held.
+    pub fn blocks(&self) -> Delays {
+        self.thread.blocks.get()
+    }
+
+    /// Its waits, parks and sleeps.
+    pub fn waits(&self) -> Delays {
+        self.thread.waits.get()
+    }
+
+    pub fn reset_delay_times(&self) {
+        self.thread.blocks.update(Delays::without_time);
+        self.thread.waits.update(Delays::without_time);
+    }
+
+    /// The object whose monitor the thread is blocked on, or on which it has called `wait`.
+    pub fn awaited_monitor(&self) -> Option<Obj<'t>> {
+        // SAFETY: the cell is a root.
+        unsafe { self.current.handle_unchecked(self.thread.awaited.get()) }
+    }
+
+    /// The monitors that it has entered, newest first, with the one that it has given up in order to wait.
+    pub fn monitors(&self) -> Vec<HeldMonitor<'t>> {
+        let objects: Vec<RawRef> = self.thread.locks.objects().collect();
+        let mut depths = vec![None; objects.len()];
+        // The list does not say who made an entry. But the frames made theirs in order, and keep the objects.
+        let frames: Vec<_> = if objects.is_empty() { Vec::new() } else { self.frames().collect() };
+        let mut next = 0;
+        for (depth, frame) in frames.iter().enumerate().rev() {
+            for _ in 0..monitors_entered(frame) {
+                let mut kept = Vec::new();
+                // SAFETY: the world is stopped.
+                unsafe { frame.visit_references(&mut |reference| kept.push(*reference)) };
+                if let Some(index) = (next..objects.len()).find(|&index| kept.contains(&objects[index])) {
+                    (depths[index], next) = (Some(depth), index + 1);
+                }
+            }
+        }
+        // SAFETY: the entries are roots.
+        let objects = objects.into_iter().map(|object| unsafe { self.current.handle_unchecked(object) });
+        objects
+            .zip(depths)
+            .rev()
+            .filter_map(|(object, depth)| Some(HeldMonitor { object: object?, depth }))
+            .collect()
+    }
+}
+
+/// Compilers cover each `synchronized` block with a handler that begins by leaving the monitor (JVMS 3.14).
+fn monitors_entered(frame: &Frame) -> usize {
+    let method = frame.method();
+    let blocks = method.linked().code().ok().flatten().map_or(0, |code| {
+        let leaves_monitor = |start: u16| {
+            let next = |(_, next): &(Instruction, u32)| code.instruction_at(*next).ok();
+            let instructions = std::iter::successors(code.instruction_at(start.into()).ok(), next);
+            instructions.take(3).any(|(instruction, _)| instruction == Instruction::MonitorExit)
+        };
+        let covering = code
+            .handlers
+            .to_vec()
+            .into_iter()
+            .filter(|row| (row.start_pc..row.end_pc).contains(&frame.bci()));
+        covering.filter(|row| row.catch_type.is_none() && leaves_monitor(row.handler_pc)).count()
+    });
+    blocks + usize::from(method.flags().is_synchronized())
+}

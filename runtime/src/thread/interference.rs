@@ -1,0 +1,51 @@
+//! `Thread.stop`, `suspend` and `resume`. They take effect at the thread's next call or turn of a loop.
+
+use std::sync::atomic::Ordering;
+
+use super::{Stopped, Thread};
+use crate::object::RawRef;
+use crate::{JResult, Obj};
+
+impl Thread {
+    /// What Java code does when the thread [needs attention](Thread::needs_attention).
+    pub fn poll(&self) -> JResult<()> {
+        self.safepoint();
+        if self.suspended.get() {
+            self.block_until(&Default::default(), None, || !self.suspended.get(), || false);
+        }
+        self.throw_imposed()
+    }
+
+    pub(super) fn is_imposed_on(&self) -> bool {
+        !self.imposed.get().is_null()
+    }
+
+    /// Throws the asynchronous exception (JVMS 2.10) that is due, if there is one.
+    pub fn throw_imposed(&self) -> JResult<()> {
+        // SAFETY: the cell is a root.
+        let exception = unsafe { self.handle_unchecked(self.imposed.replace(RawRef::NULL)) };
+        exception.map_or(Ok(()), |exception| Err(self.throw(exception)))
+    }
+}
+
+impl Stopped<'_, '_> {
+    fn alert(&self) {
+        self.thread.poll.store(usize::MAX, Ordering::SeqCst);
+        self.thread.control.wake();
+    }
+
+    /// Makes the thread throw `exception`. That ends a sleep, a wait and a park.
+    pub fn impose(&self, exception: Obj) {
+        self.thread.imposed.set(exception.raw_unchecked());
+        self.alert();
+    }
+
+    pub fn set_suspended(&self, suspended: bool) {
+        self.thread.suspended.set(suspended);
+        self.alert();
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.thread.suspended.get()
+    }
+}
