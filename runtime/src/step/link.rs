@@ -42,6 +42,12 @@ impl Step<'_> {
         self.code.version()
     }
 
+    /// Whether no thread that gets to this instruction could have to wait for `class`. A thread that is in
+    /// one of its static methods has done that.
+    fn is_past_initialization(self, class: ClassRef) -> bool {
+        class.is_initialized() || self.code.method().flags().is_static() && self.caller() == class
+    }
+
     unsafe fn resolve(self) -> JResult<Linked> {
         let (t, caller, origin) = (self.t, self.caller(), self.code.origin(self.index));
         let (index, operand) = (origin.pool_index, self.insn.bc().b());
@@ -124,14 +130,16 @@ impl Step<'_> {
 
     fn instance(self, class: ClassRef) -> JResult<Linked> {
         self.t.linking(|_, _| Ok(bromo_linker::check_new(class)?))?;
-        class.initialize(self.t)?;
         let shape = class.shape();
-        let op =
-            if class.has_finalizer() || shape.layout == Layout::Mirror { Op::NewSlowly } else { Op::New };
+        if shape.layout == Layout::Mirror {
+            return Err(self.t.throw_new(Exception::IllegalAccessError, class.java_name()));
+        }
+        class.initialize(self.t)?;
+        let op = if class.has_finalizer() { Op::NewSlowly } else { Op::New };
         Ok(Linked {
             op,
             bc: Operands::new(shape.instance_size as i32, shape.word() as i32),
-            lasts: class.is_initialized(),
+            lasts: self.is_past_initialization(class),
         })
     }
 
@@ -146,9 +154,12 @@ impl Step<'_> {
                 field.linked(),
             )?)
         })?;
+        if access.is_static() {
+            field.class().initialize(t)?;
+        }
         let flags = field.flags();
         let op = match (access, self.insn.width()) {
-            (FieldOp::GetStatic, _) if flags.is_final() => Op::GetFinal,
+            (FieldOp::GetStatic, _) if flags.is_final() && field.class().is_initialized() => Op::GetFinal,
             (FieldOp::GetStatic, _) => Op::GetStatic,
             (FieldOp::PutStatic, _) if flags.is_volatile() => Op::PutStaticVolatile,
             (FieldOp::PutStatic, _) => Op::PutStatic,
@@ -164,12 +175,11 @@ impl Step<'_> {
         if !access.is_static() {
             return Ok(Linked::lasting(op, Operands::new(self.insn.bc().b(), field.offset().0 as i32)));
         }
-        field.class().initialize(t)?;
         let mirror = field.class().mirror(t)?.raw_unchecked();
         Ok(Linked {
             op,
             bc: Operands::new(mirror.0 as i32, field.offset().0 as i32),
-            lasts: field.class().is_initialized(),
+            lasts: self.is_past_initialization(field.class()),
         })
     }
 
@@ -190,7 +200,10 @@ impl Step<'_> {
             }
             (InvokeKind::Static, _) => {
                 method.class().initialize(t)?;
-                Linked { lasts: method.class().is_initialized(), ..Linked::calling(Op::CallStatic, method) }
+                Linked {
+                    lasts: self.is_past_initialization(method.class()),
+                    ..Linked::calling(Op::CallStatic, method)
+                }
             }
             (InvokeKind::Special, _) => {
                 let selected = t.linking(|_, _| {
