@@ -59,6 +59,7 @@ known! {
             ID: i32 = "<id>",
         }
         methods {
+            CHECK_PACKAGE_ACCESS = "checkPackageAccess" "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V",
             LOAD_CLASS = "loadClass" "(Ljava/lang/String;)Ljava/lang/Class;",
             GET_SYSTEM_CLASS_LOADER = "getSystemClassLoader" "()Ljava/lang/ClassLoader;",
         }
@@ -170,6 +171,7 @@ known! {
 
     system = "java/lang/System" {
         statics {
+            SECURITY: Ref = "security",
             IN: Ref = "in",
             OUT: Ref = "out",
             ERR: Ref = "err",

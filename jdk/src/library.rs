@@ -19,7 +19,7 @@ use crate::boot::home::Home;
 use crate::known::{class, finalizer};
 use crate::lang::assertions::Assertions;
 use crate::lang::thread::{self, Status};
-use crate::lang::{loader, module, reference, throwable};
+use crate::lang::{access_control, loader, module, reference, throwable};
 use crate::{intrinsics, invoke, management, native, text};
 
 /// What the class library is started with.
@@ -84,6 +84,10 @@ impl Library for Jdk {
             Some(object) => loader::load_with(t, object, name),
             None => self.classes.load(t, name),
         }
+    }
+
+    fn check_use(&self, t: &Thread, user: ClassRef, named: ClassRef) -> JResult<()> {
+        access_control::check_package(t, user, named)
     }
 
     fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields> {

@@ -100,6 +100,11 @@ pub trait Library: Sync {
     /// Java code. A missing class is `None`, or a pending `ClassNotFoundException`.
     fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>>;
 
+    /// May forbid `user` to resolve a reference to a class that has been loaded for it.
+    fn check_use(&self, _t: &Thread, _user: ClassRef, _named: ClassRef) -> JResult<()> {
+        Ok(())
+    }
+
     /// For a class that starts a kind of `java.lang.ref.Reference`. Subclasses inherit the answer.
     fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields>;
 

@@ -1,9 +1,9 @@
 //! What the security manager and serialisation read from the stack.
 
-use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
 
 use super::loader;
-use crate::known::{class, known, thread};
+use crate::known::{class, class_loader, known, system, thread};
 use crate::native::{Ignored, Natives, natives};
 use crate::reflect::is_call_machinery;
 
@@ -35,6 +35,8 @@ pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/misc/VM" {
         static "latestUserDefinedLoader0" "()Ljava/lang/ClassLoader;" => latest_user_loader;
     }
+    export JVM_GetClassContext => classes_on_stack;
+    export JVM_LatestUserDefinedLoader => latest_user_loader;
 };
 
 fn domain_of(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
@@ -80,7 +82,31 @@ fn inherited_context(t: &Thread) -> Option<Obj<'_>> {
     thread::INHERITED_CONTEXT.get(t, t.object()?)
 }
 
+/// Under a security manager, asks whether code of `user` may use the package of a class that it names.
+pub fn check_package(t: &Thread, user: ClassRef, named: ClassRef) -> JResult<()> {
+    check_package_in(t, user.loader(), user, named)
+}
+
+/// The same, for a class that `user` has asked `loader` for.
+pub fn check_package_in(t: &Thread, loader: LoaderRef, user: ClassRef, named: ClassRef) -> JResult<()> {
+    let Some(loader) = loader.object(t) else { return Ok(()) };
+    let (Some(_manager), Some(domain)) = (system::SECURITY.get(t)?, domain_of(t, user)) else {
+        return Ok(());
+    };
+    let element = t.runtime().class_of(named.element());
+    if element.primitive().is_some() || element == user {
+        return Ok(());
+    }
+    class_loader::CHECK_PACKAGE_ACCESS
+        .call(t, &[loader.into(), element.mirror(t)?.into(), domain.into()])
+        .map(drop)
+}
+
 fn class_context(t: &Thread, _: Ignored) -> JResult<Obj<'_>> {
+    classes_on_stack(t)
+}
+
+fn classes_on_stack(t: &Thread) -> JResult<Obj<'_>> {
     let methods = t.frames().map(|frame| frame.method());
     let methods: Vec<_> =
         methods.filter(|&method| !method.flags().is_native() && !is_call_machinery(method)).collect();

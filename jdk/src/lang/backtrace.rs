@@ -2,15 +2,16 @@
 
 use std::fmt;
 
+use bromo_classfile::Mutf8;
 use bromo_classfile::attribute::SourceFile;
 use bromo_linker::Primitive;
 use bromo_runtime::meta::Method;
 use bromo_runtime::stack::Frame;
-use bromo_runtime::{JResult, MethodRef, Obj, Thread};
+use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
 use smallvec::SmallVec;
 
 use crate::known::{class, class_loader, stack_trace_element as element, throwable};
-use crate::native::{Ignored, Natives, natives};
+use crate::native::{Natives, natives};
 use crate::text;
 
 pub(super) static NATIVES: Natives = natives! {
@@ -21,8 +22,10 @@ pub(super) static NATIVES: Natives = natives! {
         static "initStackTraceElements" "([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;)V" => init_elements;
     }
     class "java/lang/NullPointerException" {
-        "getExtendedNPEMessage" "()Ljava/lang/String;" => no_extended_message;
+        "getExtendedNPEMessage" "()Ljava/lang/String;" => null_message as JVM_GetExtendedNPEMessage;
     }
+    export JVM_FillInStackTrace => record;
+    export JVM_InitStackTraceElementArray => init_elements;
 };
 
 pub const MAX_DEPTH: usize = 1024;
@@ -36,6 +39,9 @@ pub struct Place(u64);
 impl Place {
     const BCI_SHIFT: u32 = 48;
 
+    /// Marks the first place of a trace if the frame that threw is a hidden one. No method has an odd address.
+    const BELOW_HIDDEN: u64 = 1;
+
     pub fn of(frame: Frame) -> Place {
         Place(frame.method().to_bits() | u64::from(frame.bci()) << Place::BCI_SHIFT)
     }
@@ -48,7 +54,22 @@ impl Place {
 
     pub fn method(self) -> MethodRef {
         // SAFETY: a place is made by `of`, or read from a backtrace, which only the VM writes.
-        unsafe { Method::from_bits(self.0 & ((1 << Place::BCI_SHIFT) - 1)) }
+        unsafe { Method::from_bits(self.0 & ((1 << Place::BCI_SHIFT) - 1) & !Place::BELOW_HIDDEN) }
+    }
+
+    /// As a line of a stack trace.
+    pub fn with_source(self, t: &Thread) -> String {
+        let (method, class) = (self.method(), self.method().class());
+        let module = t.runtime().linker().module(class.module());
+        let version = module.version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
+        let module = module.name.as_ref().map(|name| format!("{name}{version}/")).unwrap_or_default();
+        let source = match (source_file(class), method.line_number(self.bci())) {
+            _ if method.flags().is_native() => "Native Method".into(),
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (Some(file), None) => file.to_string(),
+            (None, _) => "Unknown Source".into(),
+        };
+        format!("{class}.{}({module}{source})", method.name())
     }
 
     fn bci(self) -> u16 {
@@ -82,7 +103,12 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
     };
     let frames = t.frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
     let frames = frames.skip_while(|frame| is_own(frame, "<init>"));
-    let places: SmallVec<[u64; 64]> = visible(frames).map(|place| place.0).collect();
+    let mut frames = frames.peekable();
+    let is_hidden = frames.peek().is_some_and(|frame| frame.method().traits().hidden);
+    let mut places: SmallVec<[u64; 64]> = visible(frames).map(|place| place.0).collect();
+    if let Some(first) = places.first_mut().filter(|_| is_hidden) {
+        *first |= Place::BELOW_HIDDEN;
+    }
     let backtrace = t.new_array_from(t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
     // The trace may be read after the last other use of a class in it.
     let mut classes: Vec<_> = places
@@ -129,12 +155,15 @@ pub fn new_elements<'t>(t: &'t Thread, places: &[Place]) -> JResult<Obj<'t>> {
     })
 }
 
+fn source_file(class: ClassRef) -> Option<Mutf8<'static>> {
+    class.pool().utf8(class.attributes().get::<SourceFile>().ok()??.0).ok()
+}
+
 /// Sets every field of a `StackTraceElement`.
 pub fn fill_element(t: &Thread, element: Obj, method: MethodRef, bci: u16) -> JResult<()> {
     let class = method.class();
     let module = t.runtime().linker().module(class.module());
-    let file = class.attributes().get::<SourceFile>().ok().flatten();
-    let file = file.and_then(|SourceFile(name)| class.pool().utf8(name).ok());
+    let file = source_file(class);
     let intern = |text: &Option<String>| text.as_ref().map(|text| text::intern_str(t, text)).transpose();
     let loader_name = class.loader().object(t).and_then(|loader| class_loader::NAME.get(t, loader));
     let line = method.line_number(bci).map_or(UNKNOWN_LINE, i32::from);
@@ -150,7 +179,8 @@ pub fn fill_element(t: &Thread, element: Obj, method: MethodRef, bci: u16) -> JR
     Ok(())
 }
 
-/// As with HotSpot's `-XX:-ShowCodeDetailsInExceptionMessages`.
-fn no_extended_message(_: &Thread, _: Ignored) -> Option<Obj<'_>> {
-    None
+fn null_message<'t>(t: &'t Thread, exception: Obj) -> JResult<Option<Obj<'t>>> {
+    let place = places_of(t, exception).next().filter(|place| place.0 & Place::BELOW_HIDDEN == 0);
+    let message = place.and_then(|place| super::null_message::describe(place.method(), place.bci()));
+    message.map(|message| text::new_string(t, &message)).transpose()
 }

@@ -14,6 +14,7 @@ use parking_lot::{Condvar, Mutex};
 use super::thread::{Status, set_native_name, set_status};
 use crate::known::{thread, thread_group};
 use crate::library::jdk;
+use crate::misc::fault;
 use crate::{boot, text};
 
 pub const DEFAULT_STACK: usize = MB;
@@ -110,7 +111,11 @@ pub fn os_thread(stack_size: usize) -> std::thread::Builder {
 
 /// Makes the current OS thread a thread of the VM, as yet with no object.
 pub fn attach(runtime: &'static Runtime, stack_size: usize, control: Arc<Control>) -> io::Result<Attached> {
-    Thread::attach_on(runtime, java_stack(stack_size)?, control)
+    attach_on(runtime, java_stack(stack_size)?, control)
+}
+
+fn attach_on(runtime: &'static Runtime, stack: JavaStack, control: Arc<Control>) -> io::Result<Attached> {
+    Thread::attach_on(runtime, stack, control).inspect(|t| fault::set_current(Some(t)))
 }
 
 fn java_stack(stack_size: usize) -> io::Result<JavaStack> {
@@ -121,6 +126,7 @@ fn java_stack(stack_size: usize) -> io::Result<JavaStack> {
 /// [Finishes](finish) the current thread's object, if it has one, and takes the thread out of the VM.
 pub fn detach(t: Attached) {
     finish(&t);
+    fault::set_current(None);
     // The control's next owner starts with no permit.
     t.park(Some(Duration::ZERO), || false);
     THREADS.lock().spare.push(t.control().clone());
@@ -134,7 +140,7 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
     register(t, this, &control, thread::DAEMON.get(t, this));
     let own_control = control.clone();
     let run = move |stack| {
-        let t = Thread::attach_on(runtime, stack, own_control).unwrap_or_else(|error| {
+        let t = attach_on(runtime, stack, own_control).unwrap_or_else(|error| {
             eprintln!("bromo: a new thread cannot find its stack: {error}");
             std::process::exit(1)
         });

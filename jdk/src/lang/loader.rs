@@ -11,6 +11,7 @@ use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
 use parking_lot::Mutex;
 
+use super::access_control::check_package;
 use crate::known::{class, class_loader, delegating_class_loader, platform_class_loader};
 use crate::native::{Natives, natives};
 use crate::{agent, text};
@@ -122,6 +123,11 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
         let mirror = class.mirror(t)?;
         class::PROTECTION_DOMAIN.set(t, mirror, new.protection_domain);
         class::CLASS_DATA.set(t, mirror, new.class_data);
+        class
+            .super_class()
+            .into_iter()
+            .chain(class.interfaces())
+            .try_for_each(|named| check_package(t, class, named))?;
         changes.apply(t, class)
     })?;
     log_loaded(class);
@@ -156,7 +162,7 @@ pub(super) static NATIVES: Natives = natives! {
     class "java/lang/ClassLoader" {
         static "registerNatives" "()V" => super::nothing_to_register;
         static "findBootstrapClass" "(Ljava/lang/String;)Ljava/lang/Class;" => find_boot_class;
-        "findLoadedClass0" "(Ljava/lang/String;)Ljava/lang/Class;" => find_loaded;
+        "findLoadedClass0" "(Ljava/lang/String;)Ljava/lang/Class;" => find_loaded as JVM_FindLoadedClass;
     }
     export JVM_DefineClassWithSource => define_with_source;
     export JVM_LookupDefineClass => define_beside;

@@ -1,11 +1,12 @@
 //! The natives of `java.lang` and its helpers, apart from reflection.
 
-mod access_control;
+pub mod access_control;
 pub mod assertions;
 pub mod backtrace;
 pub mod lifecycle;
 pub mod loader;
 pub mod module;
+mod null_message;
 mod object;
 mod perf;
 pub mod reference;
@@ -14,6 +15,7 @@ pub mod signal;
 pub mod snapshot;
 mod system;
 pub mod thread;
+mod thread_dump;
 pub mod throwable;
 
 use crate::native::{Natives, natives};

@@ -26,6 +26,14 @@ pub(super) static NATIVES: Natives = natives! {
         static "getSystemPackageNames" "()[Ljava/lang/String;" => boot_packages;
         static "getSystemPackageLocation" "(Ljava/lang/String;)Ljava/lang/String;" => boot_package_location;
     }
+    export JVM_DefineModule => define;
+    export JVM_AddReadsModule => add_reads;
+    export JVM_AddModuleExports => export_to_one;
+    export JVM_AddModuleExportsToAll => export_to_all;
+    export JVM_AddModuleExportsToAllUnnamed => export_to_unnamed;
+    export JVM_SetBootLoaderUnnamedModule => set_boot_unnamed_module;
+    export JVM_GetSystemPackages => boot_packages;
+    export JVM_GetSystemPackage => boot_package_location;
 };
 
 /// The named modules, and the boot loader's unnamed one. Every other loader holds its own.

@@ -19,6 +19,9 @@ pub(super) static NATIVES: Natives = natives! {
     class "java/lang/ref/PhantomReference" {
         "refersTo0" "(Ljava/lang/Object;)Z" => refers_to as JVM_PhantomReferenceRefersTo;
     }
+    export JVM_GetAndClearReferencePendingList => take_pending;
+    export JVM_HasReferencePendingList => has_pending;
+    export JVM_WaitForReferencePendingList => wait_for_pending;
 };
 
 static WAITING: Mutex<()> = Mutex::new(());

@@ -9,23 +9,31 @@ pub(super) static NATIVES: Natives = natives! {
         static "isDumpingClassList0" "()Z" => is_off;
         static "isDumpingArchive0" "()Z" => is_off;
         static "isSharingEnabled0" "()Z" => is_off;
-        static "getRandomSeedForDumping" "()J" => no_seed;
         static "initializeFromArchive" "(Ljava/lang/Class;)V" => nothing_is_archived;
-        static "dumpClassList" "(Ljava/lang/String;)V" => refuse_to_dump;
-        static "dumpDynamicArchive" "(Ljava/lang/String;)V" => refuse_to_dump;
     }
+    export JVM_IsDumpingClassList => is_off;
+    export JVM_IsCDSDumpingEnabled => is_off;
+    export JVM_IsSharingEnabled => is_off;
+    export JVM_InitializeFromArchive => nothing_is_archived;
+    export JVM_DefineArchivedModules => refuse;
+    export JVM_DumpClassListToFile => refuse;
+    export JVM_DumpDynamicArchive => refuse;
+    export JVM_LogLambdaFormInvoker => refuse;
+    export JVM_LookupLambdaProxyClassFromArchive => refuse;
+    export JVM_RegisterLambdaProxyClassForArchiving => refuse;
+    raw JVM_GetRandomSeedForDumping => no_seed;
 };
 
 fn is_off(_: &Thread) -> bool {
     false
 }
 
-fn no_seed(_: &Thread) -> i64 {
+extern "C" fn no_seed() -> i64 {
     0
 }
 
 fn nothing_is_archived(_: &Thread, _: Ignored) {}
 
-fn refuse_to_dump(t: &Thread, _: Ignored) -> JResult<()> {
+fn refuse(t: &Thread) -> JResult<()> {
     Err(super::throwable::unsupported(t, "class data sharing"))
 }

@@ -1,16 +1,15 @@
 //! `jdk.internal.misc.Signal`: running Java handlers for the signals of the process.
 
-use std::ffi::c_int;
-use std::io::{self, Read};
+use std::ffi::{CStr, c_char, c_int};
+use std::io::{self, Read, Write};
 use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use bromo_runtime::{Obj, Runtime, Thread};
+use bromo_runtime::{Runtime, Thread};
 
-use super::lifecycle;
+use super::{lifecycle, thread_dump};
 use crate::known::known;
 use crate::native::{Natives, natives};
-use crate::text;
 
 known! {
     signal = "jdk/internal/misc/Signal" {
@@ -21,11 +20,9 @@ known! {
 }
 
 pub(super) static NATIVES: Natives = natives! {
-    class "jdk/internal/misc/Signal" {
-        static "findSignal0" "(Ljava/lang/String;)I" => find;
-        static "handle0" "(IJ)J" => handle;
-        static "raise0" "(I)V" => raise;
-    }
+    raw JVM_FindSignal => find;
+    raw JVM_RegisterSignal => handle;
+    raw JVM_RaiseSignal => raise;
 };
 
 macro_rules! signals {
@@ -67,6 +64,15 @@ fn swap_handler(signal: c_int, handler: Option<libc::sighandler_t>) -> Option<li
     }
 }
 
+/// The current thread gets no object, so that this works even when the heap is full.
+fn print_threads(runtime: &'static Runtime) -> io::Result<()> {
+    let t = lifecycle::attach(runtime, lifecycle::DEFAULT_STACK, lifecycle::new_control())?;
+    let dump = thread_dump::render(&t);
+    t.take_exception();
+    lifecycle::detach(t);
+    io::stdout().write_all(dump.map_err(|_| io::Error::other("a class of the JDK is missing"))?.as_bytes())
+}
+
 /// Starts the thread that runs Java handlers. It joins the VM only for as long as it has a signal to pass on.
 pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
     const NAME: &str = "Signal Dispatcher";
@@ -74,6 +80,7 @@ pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         swap_handler(signal, Some(disregard as *const () as usize));
     }
+    crate::misc::fault::install_handler();
     let (mut reader, writer) = io::pipe()?;
     PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
     if !crate::library::jdk().settings.reduce_signal_usage {
@@ -83,7 +90,12 @@ pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
         crate::agent::attach::remove_socket();
         let mut number = [0];
         while reader.read_exact(&mut number).is_ok() {
-            if c_int::from(number[0]) == libc::SIGQUIT && crate::agent::attach::answer_signal(runtime) {
+            if c_int::from(number[0]) == libc::SIGQUIT {
+                if !crate::agent::attach::answer_signal(runtime)
+                    && let Err(error) = print_threads(runtime)
+                {
+                    eprintln!("bromo: the threads could not be printed: {error}");
+                }
                 continue;
             }
             let dispatch = |t: &Thread| signal::DISPATCH.call(t, &[i32::from(number[0]).into()]).map(drop);
@@ -95,12 +107,13 @@ pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
     lifecycle::os_thread(lifecycle::DEFAULT_STACK).name(NAME.into()).spawn(dispatch).map(drop)
 }
 
-fn find(t: &Thread, name: Obj) -> i32 {
-    let name = text::to_string(t, name);
+unsafe extern "C" fn find(name: *const c_char) -> i32 {
+    // SAFETY: libjava passes a C string.
+    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
     SIGNALS.iter().find(|signal| signal.0["SIG".len()..] == name).map_or(-1, |signal| signal.1)
 }
 
-fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
+extern "C" fn handle(signal: i32, handler: i64) -> i64 {
     let ours = forward as *const () as usize;
     match signal {
         libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGBUS | libc::SIGQUIT => REFUSED,
@@ -120,7 +133,7 @@ fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
     }
 }
 
-fn raise(_: &Thread, signal: i32) {
+extern "C" fn raise(signal: i32) -> bool {
     // SAFETY: `raise` has no precondition.
-    unsafe { libc::raise(signal) };
+    unsafe { libc::raise(signal) == 0 }
 }

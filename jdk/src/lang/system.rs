@@ -1,15 +1,16 @@
 //! `System`, `Runtime`, and what the class library asks about the VM and its machine.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-use bromo_runtime::heap::Goal;
+use bromo_runtime::heap::{Goal, HeapUsage};
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::nothing_to_register;
+use crate::jni::env::Env;
 use crate::known::{string, system};
 use crate::library::jdk;
 use crate::native::{Ignored, Natives, natives};
-use crate::text;
+use crate::{management, text};
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/System" {
@@ -23,14 +24,6 @@ pub(super) static NATIVES: Natives = natives! {
     }
     class "java/lang/Runtime" {
         "availableProcessors" "()I" => available_processors;
-        "freeMemory" "()J" => free_memory;
-        "totalMemory" "()J" => total_memory;
-        "maxMemory" "()J" => max_memory;
-        "gc" "()V" => collect;
-    }
-    class "java/lang/Shutdown" {
-        static "beforeHalt" "()V" => before_halt;
-        static "halt0" "(I)V" => halt;
     }
     class "jdk/internal/misc/VM" {
         static "initialize" "()V" => nothing_to_register;
@@ -42,8 +35,16 @@ pub(super) static NATIVES: Natives = natives! {
     }
     export JVM_GetVmArguments => vm_arguments;
     export JVM_GetTemporaryDirectory => temporary_directory;
+    export JVM_GetProperties => properties;
     raw JVM_ActiveProcessorCount => processor_count;
     raw JVM_IsUseContainerSupport => follows_container_limits;
+    raw JVM_FreeMemory => free_memory;
+    raw JVM_TotalMemory => total_memory;
+    raw JVM_MaxMemory => max_memory;
+    raw JVM_GC => collect;
+    raw JVM_MaxObjectInspectionAge => millis_since_full_collection;
+    raw JVM_BeforeHalt => before_halt;
+    raw JVM_Halt => halt;
 };
 
 fn set_in(t: &Thread, stream: Option<Obj>) -> JResult<()> {
@@ -104,33 +105,48 @@ fn available_processors(_: &Thread, _: Ignored) -> i32 {
     processor_count()
 }
 
-fn free_memory(t: &Thread, _: Ignored) -> i64 {
-    let usage = t.runtime().heap().usage();
-    usage.capacity.saturating_sub(usage.used) as i64
+/// For the functions to which C code passes no `JNIEnv`.
+fn in_vm<R>(work: impl FnOnce(&Thread) -> R) -> R {
+    // SAFETY: the JDK's libraries call these only from native methods.
+    unsafe { Env::current().in_vm(work) }
 }
 
-fn total_memory(t: &Thread, _: Ignored) -> i64 {
-    t.runtime().heap().usage().capacity as i64
+fn heap_usage() -> HeapUsage {
+    in_vm(|t| t.runtime().heap().usage())
 }
 
-fn max_memory(t: &Thread, _: Ignored) -> i64 {
-    t.runtime().heap().usage().max as i64
+extern "C" fn free_memory() -> usize {
+    let usage = heap_usage();
+    usage.capacity.saturating_sub(usage.used)
 }
 
-fn collect(t: &Thread, _: Ignored) {
+extern "C" fn total_memory() -> usize {
+    heap_usage().capacity
+}
+
+extern "C" fn max_memory() -> usize {
+    heap_usage().max
+}
+
+extern "C" fn collect() {
     if !jdk().settings.disable_explicit_gc {
-        t.collect(Goal::Full);
+        in_vm(|t| t.collect(Goal::Full));
     }
 }
 
-/// The VM has nothing to write out before it halts.
-fn before_halt(_: &Thread) {}
+/// RMI asks for a collection when this grows too large.
+extern "C" fn millis_since_full_collection() -> i64 {
+    let last = in_vm(|t| t.runtime().heap().last_collection(true));
+    management::uptime_at(Instant::now())
+        - last.map_or(0, |last| management::uptime_at(last.start + last.time))
+}
 
-fn halt(t: &Thread, status: i32) {
-    t.blocking(|| {
-        jdk().settings.exit_hook.inspect(|hook| hook(status));
-        std::process::exit(status)
-    })
+/// The VM has nothing to write out before it halts.
+extern "C" fn before_halt() {}
+
+extern "C" fn halt(status: i32) {
+    jdk().settings.exit_hook.inspect(|hook| hook(status));
+    std::process::exit(status)
 }
 
 fn vm_arguments(t: &Thread) -> JResult<Obj<'_>> {

@@ -8,7 +8,7 @@ mod threads;
 
 use std::sync::LazyLock;
 
-pub use attributes::start_clock;
+pub use attributes::{start_clock, uptime_at};
 use bromo_runtime::{JResult, Thread};
 pub use notifier::wake as wake_notifier;
 

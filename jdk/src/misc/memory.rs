@@ -7,6 +7,7 @@ use std::sync::atomic::{Ordering, fence};
 use bromo_runtime::{Exception, JResult, Obj, Thread};
 
 use super::access::address;
+use super::fault;
 use crate::native::{Ignored, Natives, natives};
 
 pub(super) static NATIVES: Natives = natives! {
@@ -42,7 +43,11 @@ fn free(_: &Thread, _: Ignored, block: *mut c_void) {
 /// Long work outside the heap does not keep a collection waiting.
 fn bulk(t: &Thread, in_heap: bool, size: i64, work: impl FnOnce(usize)) {
     const LONG: i64 = 1 << 20;
-    if in_heap || size < LONG { work(size as usize) } else { t.blocking(|| work(size as usize)) }
+    if in_heap || size < LONG {
+        work(size as usize)
+    } else {
+        t.blocking(|| fault::in_bulk_access(|| work(size as usize)))
+    }
 }
 
 fn fill(t: &Thread, _: Ignored, base: Option<Obj>, offset: i64, size: i64, value: i8) {

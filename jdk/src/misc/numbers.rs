@@ -19,13 +19,11 @@ pub(super) static NATIVES: Natives = natives! {
     class "java/lang/StringUTF16" {
         static "isBigEndian" "()Z" => is_big_endian;
     }
-    class "java/util/concurrent/atomic/AtomicLong" {
-        static "VMSupportsCS8" "()Z" => has_long_compare_and_set;
-    }
     class "jdk/internal/vm/vector/VectorSupport" {
         static "registerNatives" "()I" => register_natives;
         static "getMaxLaneCount" "(Ljava/lang/Class;)I" => max_lane_count;
     }
+    raw JVM_SupportsCX8 => has_long_compare_and_set;
 };
 
 /// Slots are untagged, so the bits need no conversion.
@@ -41,7 +39,7 @@ fn is_big_endian(_: &Thread) -> bool {
     cfg!(target_endian = "big")
 }
 
-fn has_long_compare_and_set(_: &Thread) -> bool {
+extern "C" fn has_long_compare_and_set() -> bool {
     cfg!(target_has_atomic = "64")
 }
 

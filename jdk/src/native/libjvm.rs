@@ -24,45 +24,17 @@ macro_rules! imports {
     };
 }
 
-/// What the JDK's libraries import. They are bound at once, so each needs a symbol even if it has no body.
-static IMPORTS: &[Export] = imports! {
-    ActiveProcessorCount AddModuleExports AddModuleExportsToAll AddModuleExportsToAllUnnamed AddReadsModule
-    AreNestMates ArrayCopy AssertionStatusDirectives BeforeHalt CallStackWalk ConstantPoolGetClassAt
-    ConstantPoolGetClassAtIfLoaded ConstantPoolGetClassRefIndexAt ConstantPoolGetDoubleAt
-    ConstantPoolGetFieldAt ConstantPoolGetFieldAtIfLoaded ConstantPoolGetFloatAt ConstantPoolGetIntAt
-    ConstantPoolGetLongAt ConstantPoolGetMemberRefInfoAt ConstantPoolGetMethodAt
-    ConstantPoolGetMethodAtIfLoaded ConstantPoolGetNameAndTypeRefIndexAt ConstantPoolGetNameAndTypeRefInfoAt
-    ConstantPoolGetSize ConstantPoolGetStringAt ConstantPoolGetTagAt ConstantPoolGetUTF8At CurrentThread
-    CurrentTimeMillis DefineArchivedModules DefineClassWithSource DefineModule DesiredAssertionStatus
-    DumpClassListToFile DumpDynamicArchive DumpThreads FillInStackTrace FindClassFromBootLoader
-    FindClassFromCaller FindClassFromClass FindLibraryEntry FindLoadedClass FindPrimitiveClass FindSignal
-    FreeMemory GC GetAllThreads GetAndClearReferencePendingList GetArrayElement GetArrayLength
-    GetCPClassNameUTF GetCPFieldClassNameUTF GetCPFieldModifiers GetCPFieldSignatureUTF
-    GetCPMethodClassNameUTF GetCPMethodModifiers GetCPMethodNameUTF GetCPMethodSignatureUTF GetCallerClass
-    GetClassAccessFlags GetClassAnnotations GetClassCPEntriesCount GetClassCPTypes GetClassConstantPool
-    GetClassContext GetClassDeclaredConstructors GetClassDeclaredFields GetClassDeclaredMethods
-    GetClassFieldsCount GetClassInterfaces GetClassMethodsCount GetClassModifiers GetClassNameUTF
-    GetClassSignature GetClassSigners GetClassTypeAnnotations GetDeclaredClasses GetDeclaringClass
-    GetEnclosingMethodInfo GetExtendedNPEMessage GetFieldIxModifiers GetFieldTypeAnnotations
-    GetInheritedAccessControlContext GetManagement GetMethodIxArgsSize GetMethodIxByteCode
-    GetMethodIxByteCodeLength GetMethodIxExceptionIndexes GetMethodIxExceptionTableEntry
-    GetMethodIxExceptionTableLength GetMethodIxExceptionsCount GetMethodIxLocalsCount GetMethodIxMaxStack
-    GetMethodIxModifiers GetMethodIxNameUTF GetMethodIxSignatureUTF GetMethodParameters
-    GetMethodTypeAnnotations GetNanoTimeAdjustment GetNestHost GetNestMembers GetPermittedSubclasses
-    GetPrimitiveArrayElement GetProperties GetProtectionDomain GetRandomSeedForDumping GetRecordComponents
-    GetSimpleBinaryName GetStackAccessControlContext GetSystemPackage GetSystemPackages
-    GetTemporaryDirectory GetVmArguments Halt HasReferencePendingList HoldsLock IHashCode
-    InitAgentProperties InitClassName InitStackTraceElement InitStackTraceElementArray InitializeFromArchive
-    InternString Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled IsConstructorIx IsDumpingClassList
-    IsHiddenClass IsInterface IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled
-    IsSupportedJNIVersion IsUseContainerSupport IsVMGeneratedMethodIx LatestUserDefinedLoader LoadLibrary
-    LogLambdaFormInvoker LookupDefineClass LookupLambdaProxyClassFromArchive MaxMemory
-    MaxObjectInspectionAge MoreStackWalk NanoTime NativePath NewArray NewInstanceFromConstructor
-    NewMultiArray PhantomReferenceRefersTo RaiseSignal RawMonitorCreate RawMonitorDestroy RawMonitorEnter
-    RawMonitorExit ReferenceClear ReferenceRefersTo RegisterLambdaProxyClassForArchiving RegisterSignal
-    ReleaseUTF ResumeThread SetArrayElement SetBootLoaderUnnamedModule SetClassSigners SetNativeThreadName
-    SetPrimitiveArrayElement SetThreadPriority Sleep StartThread StopThread SupportsCX8 SuspendThread
-    TotalMemory UnloadLibrary WaitForReferencePendingList Yield
+/// What only `libverify` imports: HotSpot's verifier for old class files, which Bromo never calls.
+/// A library is bound at once, so each needs a symbol for as long as anything may load that one.
+pub(super) static UNREACHED: &[Export] = imports! {
+    FindClassFromClass GetCPClassNameUTF GetCPFieldClassNameUTF GetCPFieldModifiers GetCPFieldSignatureUTF
+    GetCPMethodClassNameUTF GetCPMethodModifiers GetCPMethodNameUTF GetCPMethodSignatureUTF
+    GetClassCPEntriesCount GetClassCPTypes GetClassFieldsCount GetClassMethodsCount GetClassNameUTF
+    GetFieldIxModifiers GetMethodIxArgsSize GetMethodIxByteCode GetMethodIxByteCodeLength
+    GetMethodIxExceptionIndexes GetMethodIxExceptionTableEntry GetMethodIxExceptionTableLength
+    GetMethodIxExceptionsCount GetMethodIxLocalsCount GetMethodIxMaxStack GetMethodIxModifiers
+    GetMethodIxNameUTF GetMethodIxSignatureUTF IsConstructorIx IsSameClassPackage IsVMGeneratedMethodIx
+    ReleaseUTF
 };
 
 /// Throws, and gives the zero that callers take for a failure.
@@ -77,7 +49,7 @@ fn unimplemented_import(name: &str) -> usize {
 
 /// Loads a library named `libjvm.so` that holds the VM's functions, so that HotSpot's is never looked for.
 pub(super) fn install() -> io::Result<()> {
-    let exports = IMPORTS.iter().chain(ALL.tables().into_iter().flat_map(|table| table.own_exports()));
+    let exports = UNREACHED.iter().chain(ALL.tables().into_iter().flat_map(|table| table.own_exports()));
     let mut symbols = BTreeMap::new();
     for export in exports {
         symbols.insert(export.name, (export.address)() as u64);
@@ -103,7 +75,7 @@ mod tests {
         install().unwrap();
         let library = Library::open(c"libjvm.so", libc::RTLD_NOW | libc::RTLD_NOLOAD).unwrap();
         let ours = ALL.tables().into_iter().flat_map(|table| table.own_exports());
-        for name in IMPORTS.iter().chain(ours).map(|export| CString::new(export.name).unwrap()) {
+        for name in UNREACHED.iter().chain(ours).map(|export| CString::new(export.name).unwrap()) {
             // SAFETY: both names are C strings.
             let versioned =
                 unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"SUNWprivate_1.1".as_ptr()) };

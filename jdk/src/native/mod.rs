@@ -2,6 +2,8 @@
 
 mod bind;
 mod convert;
+#[cfg(test)]
+mod coverage;
 mod declare;
 mod elf;
 mod libjvm;

@@ -8,8 +8,9 @@ use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread};
 
 use super::{ANNOTATIONS, TYPE_ANNOTATIONS, attribute_bytes, class_array, nesting, synthetic_flag};
 use crate::known::class as mirror;
+use crate::lang::access_control::check_package_in;
 use crate::lang::loader::loader_of;
-use crate::native::{Ignored, Natives, natives};
+use crate::native::{Natives, natives};
 use crate::text;
 
 pub(super) static NATIVES: Natives = natives! {
@@ -59,12 +60,13 @@ fn for_name(
     name: *const c_char,
     initialize: bool,
     loader: Option<Obj>,
-    _caller: Ignored,
+    caller: Option<ClassRef>,
 ) -> JResult<ClassRef> {
     // SAFETY: libjava passes a C string.
     let name = unsafe { c_name(t, name)? };
     let class = t.try_load_class(loader_of(t, loader), name)?;
     let class = class.ok_or_else(|| t.throw_new(Exception::ClassNotFound, name.to_str_lossy()))?;
+    caller.map_or(Ok(()), |caller| check_package_in(t, loader_of(t, loader), caller, class))?;
     if initialize && !class.is_array() {
         class.initialize(t)?;
     }

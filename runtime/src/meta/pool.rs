@@ -150,7 +150,9 @@ impl Class {
         let resolved = self.entry(t, index.into(), |t| {
             let name = self.pool().class_name(index).map_err(|_| self.misuse(t, index))?;
             let class = t.linking(|linker, env| linker.resolve_class(env, self, name))?;
-            Ok(Resolved::Class(self.runtime.class_of(&class)))
+            let class = self.runtime.class_of(&class);
+            t.library().check_use(t, self.shape().class(), class)?;
+            Ok(Resolved::Class(class))
         })?;
         if let Resolved::Class(class) = resolved { Ok(class) } else { Err(self.misuse(t, index)) }
     }

@@ -1,10 +1,11 @@
-//! `Thread.stop`, `suspend` and `resume`. They take effect at the thread's next call or turn of a loop.
+//! `Thread.stop`, `suspend` and `resume`, and faults in mapped memory. They take effect at the thread's next
+//! call or turn of a loop.
 
 use std::sync::atomic::Ordering;
 
 use super::{Stopped, Thread};
 use crate::object::RawRef;
-use crate::{JResult, Obj};
+use crate::{Exception, JResult, Obj};
 
 impl Thread {
     /// What Java code does when the thread [needs attention](Thread::needs_attention).
@@ -13,7 +14,18 @@ impl Thread {
         if self.suspended.get() {
             self.block_until(&Default::default(), None, || !self.suspended.get(), || false);
         }
+        if self.faulted.swap(false, Ordering::Relaxed) {
+            return Err(
+                self.throw_new(Exception::Internal, "a fault occurred in an unsafe memory access operation")
+            );
+        }
         self.throw_imposed()
+    }
+
+    /// Makes this thread throw an `InternalError`. A signal handler may call this.
+    pub fn note_memory_fault(&self) {
+        self.faulted.store(true, Ordering::Relaxed);
+        self.poll.store(usize::MAX, Ordering::Relaxed);
     }
 
     pub(super) fn is_imposed_on(&self) -> bool {

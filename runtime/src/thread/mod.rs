@@ -65,6 +65,7 @@ pub struct Thread {
     /// What another thread wants this one to throw.
     imposed: Cell<RawRef>,
     suspended: Cell<bool>,
+    faulted: AtomicBool,
     blocks: Cell<Delays>,
     waits: Cell<Delays>,
     control: Arc<Control>,
@@ -156,6 +157,7 @@ impl Thread {
             awaited: Cell::default(),
             imposed: Cell::default(),
             suspended: Cell::new(false),
+            faulted: AtomicBool::new(false),
             blocks: Cell::default(),
             waits: Cell::default(),
             control,

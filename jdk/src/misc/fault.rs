@@ -1,0 +1,110 @@
+//! Turning an access beyond the end of a mapped file into an `InternalError`.
+//!
+//! The handler steps over the faulting instruction, and the thread throws at its next call or turn of a loop.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::ptr;
+
+use bromo_runtime::Thread;
+
+thread_local! {
+    static CURRENT: Cell<*const Thread> = const { Cell::new(ptr::null()) };
+    static IN_BULK_ACCESS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Names the current OS thread's Java thread, until this is called with `None` before that one is dropped.
+pub fn set_current(t: Option<&Thread>) {
+    CURRENT.set(t.map_or(ptr::null(), ptr::from_ref));
+}
+
+/// For an access that is made while the thread counts as blocked, as it does in C code.
+pub(super) fn in_bulk_access(work: impl FnOnce()) {
+    IN_BULK_ACCESS.set(true);
+    work();
+    IN_BULK_ACCESS.set(false);
+}
+
+pub fn install_handler() {
+    // SAFETY: zero is a valid `sigaction`, and the handler has the signature that its flags promise.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (step_over as *const () as usize, libc::SA_SIGINFO);
+        libc::sigaction(libc::SIGBUS, &action, ptr::null_mut());
+    }
+}
+
+extern "C" fn step_over(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes both records, and has just fetched the instruction whose bytes are read.
+    unsafe {
+        let pc = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize];
+        match CURRENT.get().as_ref() {
+            Some(t) if (*info).si_code == libc::BUS_ADRERR && (t.is_running() || IN_BULK_ACCESS.get()) => {
+                let start = *pc as *const u8;
+                *pc += instruction_length(|index| start.add(index).read()) as i64;
+                t.note_memory_fault();
+            }
+            _ => {
+                libc::signal(signal, libc::SIG_DFL);
+                libc::raise(signal);
+            }
+        }
+    }
+}
+
+/// The length of an x86-64 instruction that reads or writes data in memory.
+fn instruction_length(byte: impl Fn(usize) -> u8) -> usize {
+    let is_prefix =
+        |byte| matches!(byte, 0x26 | 0x2e | 0x36 | 0x3e | 0x40..=0x4f | 0x64..=0x67 | 0xf0 | 0xf2 | 0xf3);
+    let start = (0..).take_while(|&index| is_prefix(byte(index))).count();
+    let word = if (0..start).any(|index| byte(index) == 0x66) { 2 } else { 4 };
+    // Which table of opcodes applies, and where the opcode is.
+    let (map, at) = match byte(start) {
+        0xc5 => (1, start + 2),
+        0xc4 => (byte(start + 1) & 0x1f, start + 3),
+        0x62 => (byte(start + 1) & 0x07, start + 4),
+        0x0f if byte(start + 1) == 0x38 => (2, start + 2),
+        0x0f if byte(start + 1) == 0x3a => (3, start + 2),
+        0x0f => (1, start + 1),
+        // The string instructions have no operands.
+        0xa4..=0xa7 | 0xaa..=0xaf => return start + 1,
+        _ => (0, start),
+    };
+    let (mode, register, memory) = (byte(at + 1) >> 6, byte(at + 1) >> 3 & 7, byte(at + 1) & 7);
+    let has_index = memory == 4;
+    let displacement = match (mode, if has_index { byte(at + 2) & 7 } else { memory }) {
+        (1, _) => 1,
+        (2, _) | (0, 5) => 4,
+        _ => 0,
+    };
+    let immediate = match (map, byte(at)) {
+        (0, 0x69 | 0x81 | 0xc7) => word,
+        (0, 0xf7) if register == 0 => word,
+        (0, 0xf6) if register == 0 => 1,
+        (0, 0x6b | 0x80 | 0x83 | 0xc0 | 0xc1 | 0xc6) | (1, 0x70 | 0xba | 0xc2 | 0xc4 | 0xc6) | (3, _) => 1,
+        _ => 0,
+    };
+    at + 2 + usize::from(has_index) + displacement + immediate
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn loads_and_stores_are_measured() {
+        let instructions: [&[u8]; 10] = [
+            &[0x8b, 0x07],                               // mov eax, [rdi]
+            &[0x48, 0x0f, 0xbe, 0x04, 0xc8],             // movsx rax, byte [rax + 8 * rcx]
+            &[0x66, 0xc7, 0x45, 0x00, 0x34, 0x12],       // mov word [rbp], 0x1234
+            &[0x8b, 0x04, 0xcd, 0, 0, 0, 0],             // mov eax, [8 * rcx]
+            &[0xf0, 0x48, 0x0f, 0xb1, 0x0a],             // lock cmpxchg [rdx], rcx
+            &[0xf3, 0xa4],                               // rep movsb
+            &[0xc5, 0xfe, 0x6f, 0x4c, 0x16, 0xe0],       // vmovdqu ymm1, [rsi + rdx - 32]
+            &[0xc4, 0xc1, 0x7e, 0x7f, 0x80, 0, 1, 0, 0], // vmovdqu [r8 + 256], ymm0
+            &[0x62, 0xe1, 0xfe, 0x28, 0x6f, 0x06],       // vmovdqu64 ymm16, [rsi]
+            &[0x66, 0x0f, 0x3a, 0x22, 0x07, 0x01],       // pinsrd xmm0, [rdi], 1
+        ];
+        for bytes in instructions {
+            assert_eq!(super::instruction_length(|index| bytes[index]), bytes.len(), "{bytes:x?}");
+        }
+    }
+}

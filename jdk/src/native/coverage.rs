@@ -1,0 +1,73 @@
+//! Tests that the VM has all that the installed JDK expects of it.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use bromo_classfile::ClassFile;
+use bromo_linker::source::JImage;
+
+use super::libjvm::UNREACHED;
+use super::{ALL, names};
+use crate::boot::home::Home;
+
+/// The symbols that begin with `prefix` in the string tables of the JDK's libraries.
+fn symbols(prefix: &str) -> BTreeSet<String> {
+    let files = fs::read_dir(Home::find(None).unwrap().lib()).unwrap().map(|entry| entry.unwrap().path());
+    let mut symbols = BTreeSet::new();
+    for library in files.filter(|path| path.extension().is_some_and(|extension| extension == "so")) {
+        let bytes = fs::read(library).unwrap();
+        let is_name = |word: &&[u8]| word.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let words = bytes.split(|&byte| byte == 0).filter(|word| word.starts_with(prefix.as_bytes()));
+        symbols.extend(words.filter(is_name).map(|word| String::from_utf8_lossy(word).into_owned()));
+    }
+    symbols
+}
+
+#[test]
+fn every_import_has_a_body_or_is_never_called() {
+    let exports = ALL.tables().into_iter().flat_map(|table| table.own_exports());
+    let exports: BTreeSet<_> = exports.map(|export| export.name.to_owned()).collect();
+    let unreached: BTreeSet<_> = UNREACHED.iter().map(|export| export.name.to_owned()).collect();
+    assert_eq!(&symbols("JVM_") - &exports, unreached);
+}
+
+/// The beginnings of the names of native methods that need no body here, by the reason.
+const EXCUSED: &[&str] = &[
+    // Signature polymorphic: each call is linked by itself.
+    "java/lang/invoke/MethodHandle.",
+    "java/lang/invoke/VarHandle.",
+    // The flight recorder and HotSpot's compiler interface report themselves as unavailable.
+    "jdk/jfr/",
+    "jdk/vm/ci/",
+];
+
+#[test]
+fn every_native_method_of_the_jdk_has_a_body() {
+    let image = JImage::open(Home::find(None).unwrap().lib().join("modules")).unwrap();
+    let in_libraries = symbols("Java_");
+    let classes = ALL.tables().into_iter().flat_map(|table| table.classes);
+    let rows =
+        classes.flat_map(|class| class.methods.iter().map(|row| (class.name, row.name, row.descriptor)));
+    let own: BTreeSet<_> =
+        rows.map(|(class, name, descriptor)| format!("{class}.{name}{descriptor}")).collect();
+    let mut unbound = Vec::new();
+    for entry in image.entries().map(Result::unwrap) {
+        let Some(class) = entry.path.strip_suffix(".class") else { continue };
+        let bytes = image.resource(entry.module, &entry.path).unwrap().unwrap();
+        let file = ClassFile::parse(&bytes).unwrap();
+        for method in file.methods.iter().filter(|method| method.flags.is_native()) {
+            let [name, descriptor] =
+                [method.name, method.descriptor].map(|index| file.pool.utf8(index).unwrap());
+            let symbols = names::symbols(bromo_classfile::Mutf8::new(class.as_bytes()), name, descriptor);
+            let method = format!("{class}.{name}{descriptor}");
+            if !own.contains(&method)
+                && !symbols.iter().any(|symbol| in_libraries.contains(symbol))
+                && !EXCUSED.iter().any(|start| method.starts_with(start))
+            {
+                unbound.push(format!("{} {method}", entry.module));
+            }
+        }
+    }
+    unbound.sort();
+    assert!(unbound.is_empty(), "{}", unbound.join("\n"));
+}
