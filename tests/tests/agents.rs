@@ -86,6 +86,11 @@ fn boot_classes_can_be_changed_to_call_the_agent() {
 }
 
 #[test]
+fn classes_change_while_other_threads_use_them_and_can_still_be_unloaded() {
+    same_as_java("-javaagent:agent.jar Crowded");
+}
+
+#[test]
 fn a_refused_redefinition_changes_nothing() {
     same_as_java("-javaagent:agent.jar Refusals");
 }
