@@ -38,6 +38,8 @@ pub struct Settings {
     pub java_agents: Vec<String>,
     /// `-XX:+DisableAttachMechanism`.
     pub disable_attach: bool,
+    /// `-XX:-EnableDynamicAgentLoading`.
+    pub refuse_late_agents: bool,
     /// `-XX:+DisableExplicitGC`.
     pub disable_explicit_gc: bool,
     /// `-XX:-UseContainerSupport`.

@@ -132,6 +132,11 @@ fn attaching_can_be_turned_off() {
 }
 
 #[test]
+fn loading_agents_late_can_be_turned_off() {
+    same_as_java("-XX:-EnableDynamicAgentLoading -Djdk.attach.allowAttachSelf Attaching refused");
+}
+
+#[test]
 fn the_rest_of_jvmti_is_refused_by_name_and_the_socket_is_removed() {
     let mut command = with(bromo(), "-Djdk.attach.allowAttachSelf Attaching native");
     let outcome = Outcome::of_success(&mut command).unwrap();

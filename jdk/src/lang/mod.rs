@@ -15,7 +15,7 @@ pub mod signal;
 pub mod snapshot;
 mod system;
 pub mod thread;
-mod thread_dump;
+pub mod thread_dump;
 pub mod throwable;
 
 use crate::native::{Natives, natives};

@@ -22,6 +22,9 @@ public class Attaching {
         Agent.attempt("a missing library", () -> vm.loadAgentLibrary("missing"));
         Agent.attempt("a failing agent", () -> vm.loadAgent("agent.jar", "fail"));
         Agent.attempt("an agent", () -> vm.loadAgent("agent.jar", "a=é"));
+        try (var in = ((sun.tools.attach.HotSpotVirtualMachine) vm).remoteDataDump()) {
+            System.out.println(new String(in.readAllBytes()).contains("at Attaching.main(Attaching.java:"));
+        }
         vm.detach();
     }
 
@@ -40,7 +43,7 @@ public class Attaching {
                 return;
             }
             case "refused" -> {
-                Agent.attempt("attaching", () -> VirtualMachine.attach(pid));
+                Agent.attempt("attaching", () -> VirtualMachine.attach(pid).loadAgent("agent.jar"));
                 return;
             }
         }

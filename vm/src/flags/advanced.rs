@@ -24,6 +24,7 @@ impl Options {
         match name {
             "IgnoreUnrecognizedVMOptions" => {}
             "DisableAttachMechanism" => jdk.disable_attach = on,
+            "EnableDynamicAgentLoading" => jdk.refuse_late_agents = !on,
             "DisableExplicitGC" => jdk.disable_explicit_gc = on,
             "UseContainerSupport" => jdk.ignore_container = !on,
             "ReduceSignalUsage" => jdk.reduce_signal_usage = on,

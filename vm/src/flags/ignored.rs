@@ -5,7 +5,7 @@ const SWITCHES: &str = "\
     AlwaysActAsServerClassMachine AlwaysPreTouch BackgroundCompilation BytecodeVerificationLocal \
     CheckJNICalls ClassUnloading ClassUnloadingWithConcurrentMark CompactStrings CreateCoredumpOnCrash \
     DebugNonSafepoints DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis \
-    EliminateAllocations EliminateLocks EnableDynamicAgentLoading EnableJVMCI ErrorFileToStderr \
+    EliminateAllocations EliminateLocks EnableJVMCI ErrorFileToStderr \
     ErrorFileToStdout ExplicitGCInvokesConcurrent FlightRecorder G1UseAdaptiveIHOP HeapDumpAfterFullGC \
     HeapDumpBeforeFullGC HeapDumpOnOutOfMemoryError Inline LogVMOutput MaxFDLimit \
     NeverActAsServerClassMachine OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled \

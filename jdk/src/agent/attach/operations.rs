@@ -8,7 +8,8 @@ use bromo_runtime::{JResult, Runtime, Thread};
 use super::protocol::{Reply, Request};
 use crate::agent::library::{self, Entry, INSTRUMENT};
 use crate::known::{Method, known};
-use crate::lang::{lifecycle, throwable};
+use crate::lang::{lifecycle, thread_dump, throwable};
+use crate::library::jdk;
 use crate::text;
 
 known! {
@@ -39,9 +40,13 @@ pub fn perform(runtime: &'static Runtime, thread_name: &str, request: &Request) 
 
 fn dispatch(t: &Thread, request: &Request) -> JResult<Reply> {
     match &request.name[..] {
+        b"load" if jdk().settings.refuse_late_agents => {
+            Ok(Reply::failed("agents cannot be loaded with -XX:-EnableDynamicAgentLoading"))
+        }
         b"load" => load(t, &request.arguments),
         b"properties" => serialized(t, &support::PROPERTIES),
         b"agentProperties" => serialized(t, &support::AGENT_PROPERTIES),
+        b"threaddump" => thread_dump::render(t).map(Reply::done),
         name => Ok(Reply::failed(format!("Bromo does not implement the operation {}", name.escape_ascii()))),
     }
 }
