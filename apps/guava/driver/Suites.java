@@ -10,14 +10,16 @@ import junit.framework.*;
 
 public class Suites {
     public static void main(String[] args) {
+        var sets = new TestsForSetsInJavaUtil();
         var maps = new TestsForMapsInJavaUtil();
         Test[] suites = {
             TestsForListsInJavaUtil.suite(),
             TestsForQueuesInJavaUtil.suite(),
-            TestsForSetsInJavaUtil.suite(),
+            sets.testsForHashSet(),
+            sets.testsForEnumSet(),
             maps.testsForHashMap(),
             maps.testsForLinkedHashMap(),
-            maps.testsForTreeMapNatural(),
+            maps.testsForEnumMap(),
             ListTestSuiteBuilder.using(new ListGenerators.ImmutableListOfGenerator())
                     .named("ImmutableList")
                     .withFeatures(CollectionSize.ANY, SERIALIZABLE, ALLOWS_NULL_QUERIES)
