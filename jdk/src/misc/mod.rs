@@ -2,6 +2,7 @@
 
 mod access;
 pub mod fault;
+mod foreign;
 mod memory;
 mod numbers;
 mod scoped;
@@ -12,6 +13,7 @@ use crate::native::{Natives, natives};
 
 pub(crate) static NATIVES: Natives = natives! {
     include access::NATIVES;
+    include foreign::NATIVES;
     include memory::NATIVES;
     include numbers::NATIVES;
     include scoped::NATIVES;

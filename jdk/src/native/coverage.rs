@@ -28,7 +28,10 @@ fn every_import_has_a_body_or_is_never_called() {
     let exports = ALL.tables().into_iter().flat_map(|table| table.own_exports());
     let exports: BTreeSet<_> = exports.map(|export| export.name.to_owned()).collect();
     let unreached: BTreeSet<_> = UNREACHED.iter().map(|export| export.name.to_owned()).collect();
-    assert_eq!(&symbols("JVM_") - &exports, unreached);
+    // `libjsig` defines these for a VM to call.
+    let offered =
+        ["begin_signal_setting", "end_signal_setting", "get_signal_action"].map(|name| format!("JVM_{name}"));
+    assert_eq!(&(&symbols("JVM_") - &exports) - &offered.into(), unreached);
 }
 
 /// The beginnings of the names of native methods that need no body here, by the reason.
@@ -36,9 +39,24 @@ const EXCUSED: &[&str] = &[
     // Signature polymorphic: each call is linked by itself.
     "java/lang/invoke/MethodHandle.",
     "java/lang/invoke/VarHandle.",
-    // The flight recorder and HotSpot's compiler interface report themselves as unavailable.
+    // The flight recorder, and interfaces to HotSpot's own insides.
     "jdk/jfr/",
     "jdk/vm/ci/",
+    "sun/jvm/hotspot/",
+    // What comes before them is refused: `Perf.attach`, and the `registerNatives` of the foreign linker.
+    "jdk/internal/perf/Perf.detach",
+    "jdk/internal/foreign/abi/",
+    "jdk/internal/invoke/NativeEntryPoint.",
+    // Only for a VM that resolves the arguments of bootstrap methods lazily.
+    "java/lang/invoke/MethodHandleNatives.copyOutBootstrapArguments",
+    // For other systems, or left over with no caller.
+    "java/lang/invoke/MethodHandleNatives.getMembers",
+    "com/sun/security/auth/module/NTSystem.",
+    "sun/font/FileFontStrike.",
+    "sun/java2d/loops/TransformBlit.",
+    "sun/java2d/xr/",
+    "sun/nio/ch/Net.discardOOB",
+    "sun/security/krb5/",
 ];
 
 #[test]

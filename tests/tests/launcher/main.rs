@@ -4,6 +4,7 @@ mod embedding;
 mod flags;
 mod home;
 mod saved;
+mod signals;
 
 use std::fs;
 use std::os::unix::fs::symlink;
