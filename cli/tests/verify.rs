@@ -40,7 +40,7 @@ fn jar(folder: &TempDir, name: &str, contents: &str) {
     let tool = std::env::var_os("JAVA_HOME").map_or("jar".into(), |home| Path::new(&home).join("bin/jar"));
     assert!(
         Command::new(tool)
-            .args(["cf", name, "-C", contents, "."])
+            .args(["cfM", name, "-C", contents, "."])
             .current_dir(folder)
             .status()
             .unwrap()
@@ -90,6 +90,17 @@ fn jars_are_verified_and_searched() {
     assert_eq!(bromo(&folder, "verify -cp * Alone.class"), clean(1));
     let (code, out, _) = bromo(&folder, "verify bad.jar");
     assert!(code == 1 && out.starts_with("bad.jar!/Broken.class: int Broken.zero()"), "{out}");
+}
+
+#[test]
+fn a_finding_in_a_multi_release_jar_names_the_versioned_entry() {
+    let folder = classes();
+    fs::create_dir_all(folder.path().join("good/META-INF/versions")).unwrap();
+    fs::rename(folder.path().join("bad"), folder.path().join("good/META-INF/versions/11")).unwrap();
+    fs::write(folder.path().join("good/META-INF/MANIFEST.MF"), "Multi-Release: true\n").unwrap();
+    jar(&folder, "app.jar", "good");
+    let (code, out, _) = bromo(&folder, "verify app.jar");
+    assert!(code == 1 && out.starts_with("app.jar!/META-INF/versions/11/Broken.class: "), "{out}");
 }
 
 #[test]

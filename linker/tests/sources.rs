@@ -29,6 +29,9 @@ fn a_folder_finds_only_what_is_below_it() {
     for file in ["Outside.class", "classes/p/类.class", "classes/module-info.class", "classes/p/notes.txt"] {
         fs::write(root.path().join(file), file).unwrap();
     }
+    for file in ["p/module-info.class", "p/._类.class"] {
+        fs::write(classes.join(file), file).unwrap();
+    }
     std::os::unix::fs::symlink(&classes, classes.join("p/cycle")).unwrap();
     let folder = Folder::new(&classes);
     assert_eq!(folder.class_names().unwrap(), ["p/类"]);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{env, fs, io};
 
 use bromo_classfile::{Outline, Version};
-use bromo_linker::source::{self, Folder, JImage, Memory};
+use bromo_linker::source::{self, Folder, JImage, Jar, Memory};
 use bromo_linker::{
     Class, ClassBytes, ClassSource, Definition, LinkError, Linker, LoaderId, Settings, SourceLoader,
 };
@@ -119,10 +119,16 @@ fn read_targets(path: &Path, release: u16) -> Result<Vec<Result<Target>>> {
         let bytes = fs::read(path).map_err(|error| format!("{shown}: {error}"))?;
         return Ok(vec![target(shown.to_string(), bytes.into())]);
     }
-    let source = source::open(path, release)?;
-    let root = if path.is_dir() { path.join("").display().to_string() } else { format!("{shown}!/") };
+    if path.is_dir() {
+        return read_all(&Folder::new(path), |file| path.join(file).display().to_string());
+    }
+    let jar = Jar::open(path, release)?;
+    read_all(&jar, |file| format!("{shown}!/{}", jar.entry_name(file)))
+}
+
+fn read_all(source: &impl ClassSource, place_of: impl Fn(&str) -> String) -> Result<Vec<Result<Target>>> {
     let read = |name: String| {
-        let place = format!("{root}{name}.class");
+        let place = place_of(&format!("{name}.class"));
         let found = source.find(&name)?.ok_or_else(|| format!("{place} cannot be read"))?;
         target(place, found.bytes)
     };

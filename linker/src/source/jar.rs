@@ -41,7 +41,13 @@ impl Jar {
     }
 
     fn new(path: &Path, input: Box<dyn Input>, release: u16) -> io::Result<Self> {
-        let archive = Mutex::new(ZipArchive::new(input).map_err(|e| about(path, e))?);
+        let explain = |error| match error {
+            ZipError::Io(error) => about(path, error),
+            _ => {
+                about(path, io::Error::new(io::ErrorKind::InvalidData, format!("not a whole jar ({error})")))
+            }
+        };
+        let archive = Mutex::new(ZipArchive::new(input).map_err(explain)?);
         let mut jar = Self { path: path.into(), archive, manifest: Vec::new(), versions: Vec::new() };
         if let Some(manifest) = jar.entry("META-INF/MANIFEST.MF")? {
             jar.manifest = main_section(&manifest);
@@ -73,14 +79,16 @@ impl Jar {
 
     /// The resource at `path`, in the newest version that applies.
     pub fn resource(&self, path: &str) -> io::Result<Option<ClassBytes>> {
-        if !path.starts_with("META-INF/") {
-            for version in &self.versions {
-                if let Some(bytes) = self.entry(&format!("{VERSIONS}{version}/{path}"))? {
-                    return Ok(Some(bytes));
-                }
-            }
-        }
-        self.entry(path)
+        self.entry(&self.entry_name(path))
+    }
+
+    /// The name of the entry that [`resource`](Self::resource) reads for `path`: a versioned one, or else `path`.
+    pub fn entry_name(&self, path: &str) -> String {
+        let versions = self.versions.iter().filter(|_| !path.starts_with("META-INF/"));
+        let mut names = versions.map(|version| format!("{VERSIONS}{version}/{path}"));
+        names
+            .find(|name| self.archive.lock().index_for_name(name).is_some())
+            .unwrap_or_else(|| path.to_owned())
     }
 
     fn entry(&self, name: &str) -> io::Result<Option<ClassBytes>> {
