@@ -148,6 +148,10 @@ impl Library for Jdk {
         throwable::repeat(t, error)
     }
 
+    fn describe_exception(&self, t: &Thread, exception: Obj) -> String {
+        throwable::describe(t, exception)
+    }
+
     fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>> {
         throwable::describe_failed_initializer(t, exception)
     }

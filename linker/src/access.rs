@@ -127,8 +127,9 @@ impl Linker {
             Visibility::Package => from.is_in_same_package(member.class),
             Visibility::Protected => {
                 let is_related = || from.is_subclass_of(referenced) || referenced.is_subclass_of(from);
-                from.is_in_same_package(member.class)
-                    || from.is_subclass_of(member.class) && (member.is_static || is_related())
+                // An interface has `Object` as its `super_class`, but is no subclass of it.
+                let is_heir = !from.is_interface() && from.is_subclass_of(member.class);
+                from.is_in_same_package(member.class) || is_heir && (member.is_static || is_related())
             }
         })
     }

@@ -60,12 +60,20 @@ impl Definition<'_> {
 /// What makes a class hidden. No dictionary has such a class, and only its own constant pool can name it,
 /// by the name in its class file.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Hidden<'a> {
     /// A unique name in internal form, which also gives the package. Put a `+` before the suffix:
     /// `p/C+0x01` is shown as `p.C/0x01`.
     pub name: Mutf8<'a>,
     /// The host of the nest that the class joins. With none it is its own host.
     pub nest_host: Option<Arc<Class>>,
+}
+
+impl<'a> Hidden<'a> {
+    /// A hidden class of this name, in the nest of `nest_host`.
+    pub fn new(name: Mutf8<'a>, nest_host: Option<Arc<Class>>) -> Self {
+        Self { name, nest_host }
+    }
 }
 
 impl Linker {

@@ -221,6 +221,7 @@ impl Linker {
             self.load_array_supertypes(env)?;
             return Ok(self.find_loaded(loader, name));
         }
+        self.check_not_pending(loader, name)?;
         let is_answer =
             |class: &Arc<Class>| class.name() == name && class.primitive().is_none() && !class.is_hidden;
         let Some(class) = env.load(self, loader, name)?.filter(is_answer) else { return Ok(None) };

@@ -36,6 +36,7 @@ impl Module {
 
 /// The other end of a read or an export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ModuleTarget {
     /// This module.
     One(ModuleId),

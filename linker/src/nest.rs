@@ -5,7 +5,6 @@ use std::sync::Arc;
 use bromo_classfile::Mutf8;
 use bromo_classfile::attribute::{NestHost, NestMembers};
 
-use crate::describe::dotted;
 use crate::{Class, Linker, Loader};
 
 /// The first class file version with nests.
@@ -78,9 +77,9 @@ impl Linker {
         let host = match self.resolve_class(env, class, name) {
             Ok(host) => host,
             Err(error) => {
-                let (host, cause) = (dotted(name), env.ignore(error)?);
+                let cause = env.ignore(error)?;
                 return Ok(Nest::refused(format!(
-                    "Nest host resolution of {class} with host {host} failed: {cause}"
+                    "Nest host resolution of {class} with host {name} failed: {cause}"
                 )));
             }
         };

@@ -137,7 +137,11 @@ impl Linker {
             self.describe_loader(owner.loader),
             owner.sort(),
             self.describe_both_loaders(from, owner),
-            name = dotted(name),
+            name = dotted(if field.descriptor().as_bytes().starts_with(b"[") {
+                field.descriptor()
+            } else {
+                name
+            }),
         ))
     }
 

@@ -211,7 +211,7 @@ fn a_hidden_class_is_known_only_to_itself() {
     linker.load_array_supertypes(env).unwrap();
     for nest_host in [Some(host.clone()), None] {
         let mut definition = Definition::new(world.app, class("p/H").build().unwrap());
-        definition.hidden = Some(Hidden { name: Mutf8::new(b"p/H+0x01"), nest_host: nest_host.clone() });
+        definition.hidden = Some(Hidden::new(Mutf8::new(b"p/H+0x01"), nest_host.clone()));
         let hidden = linker.define(env, definition).unwrap();
         assert_eq!(hidden.to_string(), "p.H/0x01");
         assert_eq!(linker.array_of(&hidden).unwrap().to_string(), "[Lp.H/0x01;");

@@ -132,6 +132,11 @@ pub trait Library: Sync {
     /// A new error of the same class, message and cause, for a resolution that failed before (JVMS 5.4.3).
     fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>>;
 
+    /// An exception's class and message, found without running Java.
+    fn describe_exception(&self, _t: &Thread, exception: Obj) -> String {
+        exception.class().java_name()
+    }
+
     /// The cause for the `NoClassDefFoundError`s of a class whose initialiser threw `exception`.
     fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>>;
 

@@ -18,6 +18,7 @@ pub struct StackMapFrame {
 
 /// How a stack map frame differs from the one before. A `long` or `double` counts as one item.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FrameKind {
     /// The same locals, and an empty stack.
     Same,

@@ -76,7 +76,7 @@ impl BootClasses {
         let found = self.find(t.runtime().linker(), &name.to_str_lossy());
         let found =
             found.map_err(|error| t.throw_new(Exception::NoClassDefFound, format!("{name} ({error})")))?;
-        let Some(FoundClass { bytes, origin }) = found else { return Ok(None) };
+        let Some(FoundClass { bytes, origin, .. }) = found else { return Ok(None) };
         let mut definition = Definition::new(LoaderId::BOOT, bytes);
         definition.trusted = matches!(origin, Origin::Image(_));
         (definition.name, definition.origin) = (Some(name), origin);

@@ -2,9 +2,10 @@
 
 use bromo_classfile::attribute::BootstrapMethods;
 use bromo_classfile::{
-    Constant, ConstantIndex, DynamicIndex, DynamicRef, MemberIndex, MemberKind, Mutf8, ReferenceKind,
+    Constant, ConstantIndex, DynamicIndex, DynamicRef, InvokeKind, MemberIndex, MemberKind, Mutf8,
+    ReferenceKind,
 };
-use bromo_linker::{ErrorKind, LinkError, Primitive};
+use bromo_linker::Primitive;
 use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value};
 
 use super::known::upcalls;
@@ -35,14 +36,20 @@ fn method_handle(
     let class = caller.resolve_class(t, member.class)?;
     let member_type = if member.kind == MemberKind::Field {
         Types::ResolvedBy(caller).of_field(t, member.descriptor)?.into()
-    } else if class.is_interface() == (member.kind == MemberKind::InterfaceMethod) {
-        method_type(t, caller, member.descriptor)?
     } else {
-        // The library is not told the kind of the constant, so it cannot see this.
-        let [found, expected] =
-            if class.is_interface() { ["interface", "class"] } else { ["class", "interface"] };
-        let message = format!("Found {found} {class}, but {expected} was expected");
-        return Err(t.throw_link_error(&LinkError::new(ErrorKind::IncompatibleClassChange, message)));
+        let member_type = method_type(t, caller, member.descriptor)?;
+        // The library is not told the kind of the constant, and turns most linkage errors into one class.
+        let invoke = match kind {
+            ReferenceKind::InvokeVirtual => InvokeKind::Virtual,
+            ReferenceKind::InvokeInterface => InvokeKind::Interface,
+            ReferenceKind::InvokeStatic => InvokeKind::Static,
+            _ => InvokeKind::Special,
+        };
+        t.linking(|linker, env| {
+            let method = linker.resolve_method_ref(env, Some(caller), class, &member)?;
+            Ok(bromo_linker::check_invoke(invoke, Some(caller), class, method)?)
+        })?;
+        member_type
     };
     let (caller, class, name) = (caller.mirror(t)?, class.mirror(t)?, text::intern(t, member.name)?);
     upcalls::LINK_METHOD_HANDLE

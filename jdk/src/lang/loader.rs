@@ -1,12 +1,13 @@
 //! Class loaders: their objects, and defining a class in one.
 
+use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::slice::from_raw_parts;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 use bromo_classfile::{Mutf8, Mutf8Buf};
-use bromo_linker::{ClassBytes, Definition, Hidden, LoaderId, Origin};
+use bromo_linker::{ClassBytes, Definition, ErrorKind, Hidden, LinkError, LoaderId, Origin};
 use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
 use parking_lot::Mutex;
@@ -116,7 +117,7 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
         let name = new.name.map_or(&b"<Unknown>"[..], Mutf8::as_bytes);
         hidden_name = Mutf8Buf::from_bytes([name, suffix.as_bytes()].concat());
         let nest_host = nest_host.map(|host| host.linked().clone());
-        definition.hidden = Some(Hidden { name: hidden_name.as_mutf8(), nest_host });
+        definition.hidden = Some(Hidden::new(hidden_name.as_mutf8(), nest_host));
     }
     let changes = agent::transform_class(t, &mut definition, new.protection_domain);
     let class = t.define_class(definition, OnDuplicate::Fail, class_lifetime, |class| {
@@ -152,10 +153,30 @@ pub fn load_with(t: &Thread, object: Obj, name: Mutf8) -> JResult<Option<ClassRe
         return load();
     }
     // A loader that is not parallel capable counts on the VM to lock it, and to ask once for each name.
+    let loader = loader_of(t, Some(object)).id();
     t.monitor_enter(object);
-    let loaded = t.runtime().linker().find_loaded(loader_of(t, Some(object)).id(), name);
-    let class = loaded.map_or_else(load, |class| Ok(Some(t.runtime().class_of(&class))));
+    let loaded = t.runtime().linker().find_loaded(loader, name);
+    let class = loaded
+        .map_or_else(|| ask_once(t, loader, name, load), |class| Ok(Some(t.runtime().class_of(&class))));
     t.monitor_exit(object).and(class)
+}
+
+/// Runs `load`, unless this thread is already waiting for that loader to answer for `name`.
+fn ask_once(
+    t: &Thread,
+    loader: LoaderId,
+    name: Mutf8,
+    load: impl FnOnce() -> JResult<Option<ClassRef>>,
+) -> JResult<Option<ClassRef>> {
+    thread_local!(static ASKED: RefCell<Vec<(LoaderId, Mutf8Buf)>> = const { RefCell::new(Vec::new()) });
+    let question = (loader, name.to_buf());
+    if ASKED.with_borrow(|asked| asked.contains(&question)) {
+        return Err(t.throw_link_error(&LinkError::new(ErrorKind::ClassCircularity, name.to_string())));
+    }
+    ASKED.with_borrow_mut(|asked| asked.push(question));
+    let class = load();
+    ASKED.with_borrow_mut(Vec::pop);
+    class
 }
 
 pub(super) static NATIVES: Natives = natives! {

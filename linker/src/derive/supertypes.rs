@@ -3,15 +3,14 @@
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
-use bromo_classfile::{ClassIndex, Mutf8Buf};
+use bromo_classfile::{ClassIndex, Mutf8, Mutf8Buf};
 
 use super::malformed;
 use crate::access::Denial;
 use crate::error::{bail, error};
 use crate::{Class, LinkError, Linker, Loader, LoaderId};
 
-/// A class that waits for a supertype. If its thread comes to derive it again, it is its own supertype.
-#[derive(Clone, PartialEq, Eq)]
+/// A class that waits for a supertype. If its thread comes to load or derive it again, it is its own supertype.
 pub(crate) struct Pending {
     thread: ThreadId,
     loader: LoaderId,
@@ -91,14 +90,20 @@ impl Linker {
     }
 
     fn mark_pending(&self, class: &Class) -> Result<PendingGuard<'_>, LinkError> {
+        self.check_not_pending(class.loader, class.name())?;
         let thread = thread::current().id();
-        let entry = Pending { thread, loader: class.loader, name: class.name().to_buf() };
-        let mut pending = self.pending.lock();
-        if pending.contains(&entry) {
-            bail!(ClassCircularity, "{}", class.name());
-        }
-        pending.push(entry);
+        self.pending.lock().push(Pending { thread, loader: class.loader, name: class.name().to_buf() });
         Ok(PendingGuard(self, thread))
+    }
+
+    pub(crate) fn check_not_pending(&self, loader: LoaderId, name: Mutf8<'_>) -> Result<(), LinkError> {
+        let is_it = |entry: &Pending| {
+            entry.loader == loader && entry.name.as_mutf8() == name && entry.thread == thread::current().id()
+        };
+        if self.pending.lock().iter().any(is_it) {
+            bail!(ClassCircularity, "{name}");
+        }
+        Ok(())
     }
 
     pub(super) fn check_supertypes(&self, class: &Class) -> Result<(), LinkError> {

@@ -79,6 +79,7 @@ pub enum Access {
 
 /// The one other modifier that a method may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Modifier {
     /// An instance method with a body.
     None,

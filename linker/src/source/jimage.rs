@@ -29,6 +29,7 @@ pub struct JImage {
 
 /// The name of a resource in a [`JImage`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ImageEntry<'a> {
     /// The module, such as `java.base`.
     pub module: &'a str,

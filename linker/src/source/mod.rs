@@ -23,7 +23,7 @@ pub trait ClassSource: Send + Sync {
     /// The class file stored under `name`, or `None` if there is none.
     fn find(&self, name: &str) -> io::Result<Option<FoundClass>>;
 
-    /// The name of every class, sorted. Module descriptors and whatever lies in `META-INF` are left out.
+    /// The name of every class, sorted. Module descriptors, hidden files and whatever lies in `META-INF` are left out.
     fn class_names(&self) -> io::Result<Vec<String>>;
 }
 
@@ -67,11 +67,19 @@ pub fn open(path: impl AsRef<Path>, release: u16) -> io::Result<Box<dyn ClassSou
 
 /// A class file and where it was found.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct FoundClass {
     /// The class file.
     pub bytes: ClassBytes,
     /// Where it was found.
     pub origin: Origin,
+}
+
+impl FoundClass {
+    /// What a [`ClassSource`] answers.
+    pub fn new(bytes: impl Into<ClassBytes>, origin: Origin) -> Self {
+        Self { bytes: bytes.into(), origin }
+    }
 }
 
 /// Where a class came from.
@@ -104,7 +112,11 @@ impl fmt::Display for Origin {
 
 /// The class that a resource path stands for, if any.
 fn class_name_of(resource: &str) -> Option<&str> {
-    resource.strip_suffix(".class").filter(|name| *name != "module-info" && !name.starts_with("META-INF/"))
+    // macOS leaves a hidden `._A.class` beside `A.class`.
+    let file = resource.rsplit('/').next()?;
+    let is_class =
+        file != "module-info.class" && !file.starts_with('.') && !resource.starts_with("META-INF/");
+    resource.strip_suffix(".class").filter(|_| is_class)
 }
 
 fn sorted(names: impl Iterator<Item = String>) -> Vec<String> {

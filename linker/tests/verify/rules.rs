@@ -252,7 +252,7 @@ fn a_hidden_class_is_named_by_its_class_constant() {
         code.op(Op::ALOAD_0).field(FieldOp::GetField, "T", "own", "I").op(Op::RETURN);
     });
     let mut definition = Definition::new(world.app, bytes);
-    definition.hidden = Some(Hidden { name: bromo_classfile::Mutf8::new(b"T+0x01"), nest_host: None });
+    definition.hidden = Some(Hidden::new(bromo_classfile::Mutf8::new(b"T+0x01"), None));
     let hidden = world.linker.define(&mut world.env, definition).unwrap();
     world.linker.link_with_supertypes(&mut world.env, &hidden).unwrap();
 }

@@ -74,7 +74,10 @@ impl bromo_linker::Loader for LinkEnv<'_> {
             {
                 Err(error)
             }
-            _ => Ok(t.take_exception().map(|exception| exception.class().java_name()).unwrap_or_default()),
+            _ => Ok(t
+                .take_exception()
+                .map(|thrown| t.library().describe_exception(t, thrown))
+                .unwrap_or_default()),
         }
     }
 }
