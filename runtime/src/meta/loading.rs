@@ -139,7 +139,11 @@ impl Thread {
             return Err(self.throw_out_of_memory("Compressed class space"));
         }
         self.linking(|linker, env| {
+            let host = definition.hidden.as_ref().and_then(|hidden| hidden.nest_host.as_ref());
+            let host = host.map(|host| runtime.class_of(host));
             let class = runtime.adopt(linker.derive(env, definition)?, lifetime);
+            // No loader is asked for this host, which may be a weak hidden class itself.
+            host.inspect(|host| class.owner().depend_on(host.owner()));
             prepare(class)?;
             if !class.is_hidden()
                 && let Err(error) = linker.record(class.loader().id(), class)

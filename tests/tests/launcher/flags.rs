@@ -85,7 +85,8 @@ fn running_out_of_memory_can_end_the_process() {
 #[test]
 fn tuning_flags_are_accepted_in_silence() {
     let flags = "-server -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:MaxMetaspaceSize=384m -XX:TieredStopAtLevel=1 \
-                 -XX:-OmitStackTraceInFastThrow -XX:+HeapDumpOnOutOfMemoryError -Xshare:auto -Xmn8m -Xlog:safepoint";
+                 -XX:-OmitStackTraceInFastThrow -XX:+HeapDumpOnOutOfMemoryError -Xshare:auto -Xmn8m -Xlog:safepoint \
+                 -XX:-DontCompileHugeMethods -XX:-RestrictContended -XX:G1ConcRefinementThreads=2 -Xmaxf0.6 -noclassgc";
     let outcome = Outcome::of_success(&mut bromo(&format!("{flags} -jar app.jar"))).unwrap();
     assert_eq!((&*outcome.stdout, &*outcome.stderr), ("hello []\n", ""));
 }

@@ -5,38 +5,53 @@ const SWITCHES: &str = "\
     AlwaysActAsServerClassMachine AlwaysPreTouch BackgroundCompilation BytecodeVerificationLocal \
     CheckJNICalls ClassUnloading ClassUnloadingWithConcurrentMark CompactStrings CreateCoredumpOnCrash \
     DebugNonSafepoints DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis \
-    EliminateAllocations EliminateLocks EnableJVMCI ErrorFileToStderr \
-    ErrorFileToStdout ExplicitGCInvokesConcurrent FlightRecorder G1UseAdaptiveIHOP HeapDumpAfterFullGC \
-    HeapDumpBeforeFullGC HeapDumpOnOutOfMemoryError Inline LogVMOutput MaxFDLimit \
-    NeverActAsServerClassMachine OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled \
-    PerfDisableSharedMem PreferContainerQuotaForCPUCount PreserveFramePointer PrintClassHistogram \
-    PrintCommandLineFlags PrintConcurrentLocks PrintNMTStatistics PrintVMOptions PrintWarnings ResizePLAB \
-    ResizeTLAB ScavengeBeforeFullGC SegmentedCodeCache ShowCodeDetailsInExceptionMessages \
-    ShrinkHeapInSteps StartAttachListener SuppressFatalErrorMessage TieredCompilation \
-    UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAES UseAESIntrinsics UseAdaptiveSizePolicy \
-    UseBiasedLocking UseCodeCacheFlushing UseCompressedClassPointers UseCompressedOops UseCondCardMark \
-    UseContainerCpuShares UseCountedLoopSafepoints UseDynamicNumberOfCompilerThreads \
-    UseDynamicNumberOfGCThreads UseEpsilonGC UseG1GC UseGCOverheadLimit UseLargePages UseNUMA \
-    UseOnStackReplacement UseParallelGC UsePerfData UseSerialGC UseSharedSpaces UseShenandoahGC \
-    UseStringDeduplication UseSuperWord UseTLAB UseThreadPriorities UseTransparentHugePages UseZGC \
-    ZUncommit";
+    DontCompileHugeMethods EliminateAllocations EliminateLocks EnableContended EnableJVMCI \
+    ErrorFileToStderr ErrorFileToStdout ExplicitGCInvokesConcurrent FlightRecorder \
+    G1EagerReclaimHumongousObjects G1UseAdaptiveIHOP HeapDumpAfterFullGC HeapDumpBeforeFullGC \
+    HeapDumpOnOutOfMemoryError Inline LogVMOutput MaxFDLimit NeverActAsServerClassMachine \
+    OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem \
+    PreferContainerQuotaForCPUCount PreserveFramePointer PrintClassHistogram PrintCodeCache \
+    PrintCommandLineFlags PrintConcurrentLocks PrintHeapAtSIGBREAK PrintNMTStatistics \
+    PrintStringTableStatistics PrintVMOptions PrintWarnings RangeCheckElimination ResizePLAB ResizeTLAB \
+    RestrictContended SafepointTimeout ScavengeBeforeFullGC SegmentedCodeCache \
+    ShowCodeDetailsInExceptionMessages ShowMessageBoxOnError ShrinkHeapInSteps StartAttachListener \
+    SuppressFatalErrorMessage TieredCompilation TrustFinalNonStaticFields UnlockDiagnosticVMOptions \
+    UnlockExperimentalVMOptions UseAES UseAESCTRIntrinsics UseAESIntrinsics UseAdaptiveSizePolicy \
+    UseBiasedLocking UseCRC32Intrinsics UseCodeCacheFlushing UseCompressedClassPointers UseCompressedOops \
+    UseCondCardMark UseContainerCpuShares UseCountedLoopSafepoints UseCounterDecay \
+    UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads UseEpsilonGC UseFMA UseFPUForSpilling \
+    UseFastJNIAccessors UseFastUnorderedTimeStamps UseG1GC UseGCOverheadLimit UseHugeTLBFS UseInlineCaches \
+    UseLargePages UseLoopPredicate UseNUMA UseNUMAInterleaving UseNewLongLShift UseOnStackReplacement \
+    UseParallelGC UsePerfData UseSHA UseSHM UseSerialGC UseSharedSpaces UseShenandoahGC UseSignalChaining \
+    UseStringDeduplication UseSuperWord UseTLAB UseThreadPriorities UseTransparentHugePages UseVectorCmov \
+    UseXMMForArrayCopy UseZGC VerifySharedSpaces ZProactive ZUncommit";
 
 const SETTINGS: &str = "\
-    AdaptiveSizePolicyWeight ArchiveClassesAtExit BiasedLockingStartupDelay CICompilerCount CompileCommand \
-    CompileCommandFile CompileThreshold CompileThresholdScaling CompressedClassSpaceSize ConcGCThreads \
-    ErrorFile FlightRecorderOptions FreqInlineSize G1HeapRegionSize G1HeapWastePercent G1MaxNewSizePercent \
-    G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1NewSizePercent G1PeriodicGCInterval \
-    G1RSetUpdatingPauseTimePercent G1ReservePercent GCHeapFreeLimit GCLockerRetryAllocationCount \
-    GCPauseIntervalMillis GCTimeLimit GCTimeRatio GuaranteedSafepointInterval HeapDumpGzipLevel \
-    HeapDumpPath InitialCodeCacheSize InitialTenuringThreshold InitiatingHeapOccupancyPercent \
-    InlineSmallCode LargePageSizeInBytes LogFile LoopStripMiningIter LoopUnrollLimit MaxGCPauseMillis \
-    MaxHeapFreeRatio MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth MaxMetaspaceFreeRatio \
-    MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio MinMetaspaceFreeRatio \
-    NativeMemoryTracking NewRatio NewSize ObjectAlignmentInBytes OldSize OnError ParallelGCThreads \
-    PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff ReservedCodeCacheSize SharedArchiveFile \
-    ShenandoahGCHeuristics ShenandoahGCMode SoftMaxHeapSize SoftRefLRUPolicyMSPerMB StringTableSize \
-    SurvivorRatio TLABSize TargetSurvivorRatio ThreadPriorityPolicy TypeProfileLevel TypeProfileWidth \
-    UseAVX UseSSE ZCollectionInterval ZUncommitDelay";
+    AdaptiveSizePolicyWeight AllocatePrefetchStyle ArchiveClassesAtExit BiasedLockingStartupDelay \
+    CICompilerCount CompileCommand CompileCommandFile CompileThreshold CompileThresholdScaling \
+    CompilerThreadStackSize CompressedClassSpaceSize ConcGCThreads ContendedPaddingWidth ErrorFile \
+    FlightRecorderOptions FreqInlineSize G1ConcMarkStepDurationMillis G1ConcRefinementThreads \
+    G1HeapRegionSize G1HeapWastePercent G1MaxNewSizePercent G1MixedGCCountTarget \
+    G1MixedGCLiveThresholdPercent G1NewSizePercent G1OldCSetRegionThresholdPercent G1PeriodicGCInterval \
+    G1RSetUpdatingPauseTimePercent G1ReservePercent G1SATBBufferEnqueueingThresholdPercent GCHeapFreeLimit \
+    GCLockerRetryAllocationCount GCPauseIntervalMillis GCTimeLimit GCTimeRatio GuaranteedSafepointInterval \
+    HeapBaseMinAddress HeapDumpGzipLevel HeapDumpPath InitialCodeCacheSize InitialSurvivorRatio \
+    InitialTenuringThreshold InitiatingHeapOccupancyPercent InlineSmallCode LargePageSizeInBytes LogFile \
+    LoopStripMiningIter LoopUnrollLimit MaxGCMinorPauseMillis MaxGCPauseMillis MaxHeapFreeRatio \
+    MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize \
+    MaxNodeLimit MaxRecursiveInlineLevel MaxTenuringThreshold MaxTrivialSize MaxVectorSize MetaspaceSize \
+    MinHeapFreeRatio MinMetaspaceFreeRatio MinSurvivorRatio MinTLABSize NativeMemoryTracking NewRatio \
+    NewSize NmethodSweepActivity NodeLimitFudgeFactor NonNMethodCodeHeapSize NonProfiledCodeHeapSize \
+    ObjectAlignmentInBytes OldSize OnError OnStackReplacePercentage ParallelGCThreads \
+    PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff PretenureSizeThreshold \
+    ProfiledCodeHeapSize ReservedCodeCacheSize SafepointTimeoutDelay SharedArchiveFile SharedClassListFile \
+    ShenandoahGCHeuristics ShenandoahGCMode ShenandoahGuaranteedGCInterval ShenandoahUncommitDelay \
+    SoftMaxHeapSize SoftRefLRUPolicyMSPerMB StackShadowPages StringDeduplicationAgeThreshold \
+    StringTableSize SurvivorRatio SymbolTableSize TLABSize TargetSurvivorRatio ThreadPriorityPolicy \
+    Tier3BackEdgeThreshold Tier3CompileThreshold Tier3InvocationThreshold Tier3MinInvocationThreshold \
+    Tier4BackEdgeThreshold Tier4CompileThreshold Tier4InvocationThreshold Tier4MinInvocationThreshold \
+    TypeProfileLevel TypeProfileWidth UseAVX UseSSE VMThreadStackSize ZAllocationSpikeTolerance \
+    ZCollectionInterval ZUncommitDelay";
 
 pub fn is_switch(name: &str) -> bool {
     SWITCHES.split(' ').any(|known| known == name)

@@ -147,6 +147,7 @@ impl Options {
             | ("-Xcheck", "jni")
             | ("-verbose", "module")
             | ("-Xbatch" | "-Xdebug" | "-Xnoagent" | "-Xnoclassgc" | "-Xfuture", "") => {}
+            _ if ["-Xminf", "-Xmaxf", "-Xmaxjitcodesize"].iter().any(|old| name.starts_with(old)) => {}
             _ => return Err(Refusal::Unrecognized),
         }
         Ok(())
