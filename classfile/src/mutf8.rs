@@ -42,20 +42,18 @@ impl<'a> Mutf8<'a> {
     }
 
     /// Whether the bytes are well formed, with each character in its one proper encoding.
+    #[inline]
     pub fn is_valid(self) -> bool {
-        self.all_units(|unit, len| len == encoded_len(unit))
+        is_plain(self.0) || self.all_units(|unit, len| len == encoded_len(unit))
     }
 
     /// Whether the bytes are well formed, allowing the overlong encodings of old compilers.
     pub fn is_decodable(self) -> bool {
-        self.all_units(|_, _| true)
+        is_plain(self.0) || self.all_units(|_, _| true)
     }
 
+    #[cold]
     fn all_units(self, accept: impl Fn(u16, usize) -> bool) -> bool {
-        // Not `all`: without an early exit the loop is vectorised.
-        if self.0.iter().fold(true, |plain, &byte| plain & (byte as i8 > 0)) {
-            return true;
-        }
         let mut rest = self.0;
         while let Some((_, len)) = first_unit(rest).filter(|&(unit, len)| accept(unit, len)) {
             rest = &rest[len..];
@@ -74,6 +72,30 @@ impl<'a> Mutf8<'a> {
     /// An owned copy.
     pub fn to_buf(self) -> Mutf8Buf {
         Mutf8Buf(self.0.to_vec())
+    }
+}
+
+/// Whether every byte is ASCII and none is zero. Overlapping reads spare short strings a loop over their tails.
+#[inline]
+fn is_plain(bytes: &[u8]) -> bool {
+    #[inline(always)]
+    fn all<const N: usize>(chunk: &[u8; N]) -> bool {
+        // Without an early exit this is vectorised.
+        chunk.iter().fold(true, |plain, &byte| plain & (byte as i8 > 0))
+    }
+    if let Some(last) = bytes.last_chunk::<16>() {
+        bytes.as_chunks::<16>().0.iter().fold(all(last), |plain, chunk| plain & all(chunk))
+    } else if let Some(last) = bytes.len().checked_sub(4) {
+        let word =
+            |at: usize| bytes[at.min(last)..].first_chunk().map_or(0, |word| u32::from_ne_bytes(*word));
+        // Subtracting one sets the top bit of a zero byte.
+        let bits = [0, 4, 8, 12]
+            .map(word)
+            .into_iter()
+            .fold(0, |bits, word| bits | word | word.wrapping_sub(0x0101_0101));
+        bits & 0x8080_8080 == 0
+    } else {
+        bytes.is_empty() || all(&[bytes[0], bytes[bytes.len() / 2], bytes[bytes.len() - 1]])
     }
 }
 

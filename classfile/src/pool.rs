@@ -71,8 +71,19 @@ macro_rules! pool_getters {
         }
 
         /// Every constant with its index.
+        #[inline]
         pub fn iter(&self) -> impl Iterator<Item = (ConstantIndex, Constant<$a>)> {
-            (1..self.count()).filter_map(|index| Some((ConstantIndex(index), self.entry(index)?)))
+            let mut indices = 1..self.count();
+            // Unlike `filter_map`, this is inlined, so that the caller's match joins the one on the tag.
+            std::iter::from_fn(
+                #[inline(always)]
+                move || loop {
+                    let index = indices.next()?;
+                    if let Some(constant) = self.entry(index) {
+                        return Some((ConstantIndex(index), constant));
+                    }
+                },
+            )
         }
 
         /// A class's name, or an array class's descriptor.
@@ -204,6 +215,11 @@ pub(crate) fn parse_offsets<'a>(file: &[u8], start: &'a [u8]) -> Parsed<'a, Vec<
     let mut offsets = Vec::with_capacity(count.min(input.len()));
     offsets.push(0);
     while offsets.len() < count {
+        if let Some(rest) = skip_common_constant(input) {
+            offsets.push(offset_in(file, input) as u32);
+            input = rest;
+            continue;
+        }
         let (rest, constant) = Constant::parse(input)?;
         offsets.push(offset_in(file, input) as u32);
         if constant.slots() == 2 {
@@ -215,4 +231,22 @@ pub(crate) fn parse_offsets<'a>(file: &[u8], start: &'a [u8]) -> Parsed<'a, Vec<
         return Err(fail(start, ErrorKind::Invalid(format!("illegal constant pool size {count}"))));
     }
     Ok((input, offsets))
+}
+
+/// Skips a constant that takes one index and needs no check. It does not branch on which kind that is, since
+/// the kinds come in no predictable order.
+#[inline(always)]
+fn skip_common_constant(input: &[u8]) -> Option<&[u8]> {
+    const SHORT: u64 = 1 << tag::UTF8 | 1 << tag::CLASS | 1 << tag::STRING;
+    const LONG: u64 = 1 << tag::INTEGER
+        | 1 << tag::FIELD_REF
+        | 1 << tag::METHOD_REF
+        | 1 << tag::INTERFACE_METHOD_REF
+        | 1 << tag::NAME_AND_TYPE;
+    let &[tag @ 0..64, high, low] = input.first_chunk()? else { return None };
+    if (SHORT | LONG) >> tag & 1 == 0 {
+        return None;
+    }
+    let text = usize::from(u16::from_be_bytes([high, low]));
+    input.get(3 + std::hint::select_unpredictable(tag == tag::UTF8, text, 2 * (LONG >> tag & 1) as usize)..)
 }

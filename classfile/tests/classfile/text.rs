@@ -32,6 +32,19 @@ fn malformed_bytes_are_invalid() {
 }
 
 #[test]
+fn a_bad_byte_is_found_at_any_place_in_a_string_of_any_length() {
+    for len in 0..50 {
+        let plain: Vec<u8> = [0x01, 0x7f].into_iter().cycle().take(len).collect();
+        assert!(Mutf8::new(&plain).is_valid());
+        for (at, byte) in (0..len).flat_map(|at| [(at, 0), (at, 0x80), (at, 0xff)]) {
+            let mut bytes = plain.clone();
+            bytes[at] = byte;
+            assert!(!Mutf8::new(&bytes).is_valid() && !Mutf8::new(&bytes).is_decodable(), "{bytes:x?}");
+        }
+    }
+}
+
+#[test]
 fn method_descriptors_give_types_and_slots() {
     let parsed = MethodDescriptor::parse(text("(JLa/b);[[DZ)D")).unwrap();
     let expected =
