@@ -2,6 +2,8 @@
 
 mod apps;
 mod bench;
+mod bench_parser;
+mod fuzz;
 mod measure;
 
 use clap::Parser;
@@ -14,11 +16,17 @@ enum Task {
     Apps(apps::Args),
     /// Compare Bromo's time and memory with those of `java`
     Bench(bench::Args),
+    /// Compare the class file parser's time with that of other crates
+    BenchParser(bench_parser::Args),
+    /// Run the fuzzers
+    Fuzz(fuzz::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Apps(args) => apps::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::BenchParser(args) => bench_parser::run(&args),
+        Task::Fuzz(args) => fuzz::run(&args),
     }
 }
