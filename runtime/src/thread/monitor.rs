@@ -188,10 +188,10 @@ impl Thread {
         self.locks.push(object.raw_unchecked(), 0);
     }
 
-    /// Tells the library about the thread whose `java.lang.Thread` is `thread`, which must be current or null.
+    /// Tells the library about the thread whose `java.lang.Thread` is `thread`.
     fn report_blocked(&self, thread: RawRef, blocked: bool) {
-        // SAFETY: the caller's promise.
         self.scope(|t| {
+            // SAFETY: both callers read the reference from a root.
             unsafe { t.handle_unchecked(thread) }.map(|it| t.library().set_blocked(t, it, blocked))
         });
     }
