@@ -302,6 +302,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                 Op::New => {
                     f.set_a(or_perform!(t.try_new_unchecked(insn.bc().c() as u32, insn.bc().b() as usize)))
                 }
+                Op::Construct => or_perform!((!f.a::<RawRef>().shape().has_finalizer).then_some(())),
                 Op::NewArray => f.set_a(or_perform!(t.try_new_array_unchecked(shape(), b!(i32)))),
                 Op::CheckCast => {
                     let object = b!(RawRef);
@@ -316,7 +317,6 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                 | Op::Fail
                 | Op::FRem
                 | Op::DRem
-                | Op::NewSlowly
                 | Op::NewNestedArray
                 | Op::Native
                 | Op::Unlinked => {

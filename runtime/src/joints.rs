@@ -173,7 +173,7 @@ pub trait Library: Sync {
         index: ConstantIndex,
     ) -> JResult<Value<'t>>;
 
-    /// Called for each new instance of a class that has a finaliser.
+    /// Called for an instance of a class with a finaliser, when it is constructed or cloned.
     fn register_finalizer(&self, t: &Thread, object: Obj) -> JResult<()>;
 
     /// A collection has left references for [`Thread::take_pending_references`].

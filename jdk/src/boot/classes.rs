@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use bromo_classfile::Mutf8;
 use bromo_linker::source::{self, FoundClass, JImage};
-use bromo_linker::{ClassSource, Definition, Linker, LoaderId, Origin};
+use bromo_linker::{ClassSource, Definition, Linker, LoaderId};
 use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, Exception, JResult, Thread};
 use parking_lot::RwLock;
@@ -78,7 +78,7 @@ impl BootClasses {
             found.map_err(|error| t.throw_new(Exception::NoClassDefFound, format!("{name} ({error})")))?;
         let Some(FoundClass { bytes, origin, .. }) = found else { return Ok(None) };
         let mut definition = Definition::new(LoaderId::BOOT, bytes);
-        definition.trusted = matches!(origin, Origin::Image(_));
+        definition.trusted = true;
         (definition.name, definition.origin) = (Some(name), origin);
         definition.injected_fields = known::injected_fields(name);
         let changes = agent::transform_class(t, &mut definition, None);

@@ -65,8 +65,8 @@ pub enum Op {
 
     /// `[a] =` an instance of shape `c` and size `b`.
     New,
-    /// The same, for a class that needs the runtime.
-    NewSlowly,
+    /// Begins `Object`'s constructor, from which on `[a]` is finalizable (JLS 12.6.1).
+    Construct,
     /// `[a] =` an array of shape `c` and length `[b]`.
     NewArray,
     /// `[a] =` an array of shape `c`, whose `x` lengths start at `[a]`.

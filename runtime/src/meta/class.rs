@@ -26,7 +26,7 @@ pub struct Class {
     shape: &'static Shape,
     loader: LoaderRef,
     parent: Option<ClassRef>,
-    has_finalizer: bool,
+
     /// Most methods never run, so each is made when it is first named.
     methods: Box<[Link<Method>]>,
     array: Link<Class>,
@@ -46,12 +46,7 @@ impl Class {
         parent: Option<ClassRef>,
         owner: &'static Owner,
     ) -> Class {
-        // A finaliser that only returns is how a class says that it needs none.
-        let finalizer = linked.find_method("finalize", "()V").filter(|method| !method.flags().is_static());
-        let does_work =
-            |method: bromo_linker::Method| !matches!(method.code(), Ok(Some(code)) if code.code.len() == 1);
         Class {
-            has_finalizer: finalizer.map_or(parent.is_some_and(|parent| parent.has_finalizer), does_work),
             methods: linked.methods().map(|_| Link::default()).collect(),
             array: Link::default(),
             newest: Link::default(),
@@ -67,10 +62,7 @@ impl Class {
     }
 
     pub(super) fn version_of(first: &Class, linked: Arc<bromo_linker::Class>) -> Class {
-        Class {
-            has_finalizer: first.has_finalizer,
-            ..Class::new(first.runtime, linked, first.shape, first.loader, first.parent, first.owner)
-        }
+        Class::new(first.runtime, linked, first.shape, first.loader, first.parent, first.owner)
     }
 
     /// The version that objects, mirrors and members name.
@@ -149,11 +141,6 @@ impl Class {
 
     pub fn is_instantiable(&self) -> bool {
         self.shape.instance_size != 0 && !self.flags().is_abstract()
-    }
-
-    #[inline]
-    pub fn has_finalizer(&self) -> bool {
-        self.has_finalizer
     }
 
     /// The class of arrays of this class, which must not be `void`.

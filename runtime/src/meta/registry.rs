@@ -158,6 +158,8 @@ impl Runtime {
                 plan.byte_mask = if component.primitive() == Some(Primitive::Boolean) { 1 } else { 0xff };
             }
             ClassKind::Instance if !linked.is_interface() => {
+                plan.has_finalizer = declares_finalizer(&linked)
+                    .unwrap_or(plan.parent.is_some_and(|parent| parent.has_finalizer));
                 plan.instance_size = linked.instance_layout().size() as usize;
                 plan.weak =
                     self.library().weak_fields(&linked).or(plan.parent.and_then(|parent| parent.weak));
@@ -193,6 +195,12 @@ impl Runtime {
             class
         })
     }
+}
+
+/// `None` if the class inherits its finaliser. One that only returns is how a class says that it needs none.
+fn declares_finalizer(class: &bromo_linker::Class) -> Option<bool> {
+    let method = class.find_method("finalize", "()V").filter(|method| !method.flags().is_static())?;
+    Some(!matches!(method.code(), Ok(Some(code)) if code.code.len() == 1))
 }
 
 fn width_of(element: Option<Primitive>) -> Width {

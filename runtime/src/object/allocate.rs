@@ -83,12 +83,11 @@ impl Thread {
         if shape.layout == Layout::Mirror {
             return Err(self.throw_new(Exception::IllegalAccess, class.java_name()));
         }
-        let object = self.allocate(shape, shape.instance_size as usize)?;
-        self.register_if_finalizable(object)
+        self.allocate(shape, shape.instance_size as usize)
     }
 
-    fn register_if_finalizable<'t>(&self, object: Obj<'t>) -> JResult<Obj<'t>> {
-        if object.class().has_finalizer() {
+    pub(crate) fn register_if_finalizable<'t>(&self, object: Obj<'t>) -> JResult<Obj<'t>> {
+        if object.shape().has_finalizer {
             self.library().register_finalizer(self, object)?;
         }
         Ok(object)

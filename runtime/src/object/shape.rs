@@ -77,6 +77,7 @@ pub struct Shape {
     pub element_shift: u8,
     /// The bits that `bastore` keeps, which serves arrays of `boolean` too.
     pub byte_mask: u8,
+    pub has_finalizer: bool,
     /// This class's place in the display of its subclasses, if it has one.
     pub depth: u8,
     pub instance_size: u32,
@@ -207,6 +208,7 @@ pub struct ShapePlan<'a> {
     pub instance_size: usize,
     pub element_shift: u8,
     pub byte_mask: u8,
+    pub has_finalizer: bool,
     pub references: &'a [u32],
     pub weak: Option<WeakFields>,
     pub in_use: Option<&'static AtomicBool>,
@@ -225,6 +227,7 @@ impl ShapePlan<'_> {
             instance_size: 0,
             element_shift: 0,
             byte_mask: 0xff,
+            has_finalizer: false,
             references: &[],
             weak: None,
             in_use: None,
@@ -289,6 +292,7 @@ impl ShapeSpace {
             layout: plan.layout,
             element_shift: plan.element_shift,
             byte_mask: plan.byte_mask,
+            has_finalizer: plan.has_finalizer,
             depth: depth
                 .map_or(if plan.is_interface { DEPTH_OF_INTERFACE } else { DEPTH_UNLISTED }, |depth| {
                     depth as u8

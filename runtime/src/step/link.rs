@@ -135,9 +135,8 @@ impl Step<'_> {
             return Err(self.t.throw_new(Exception::IllegalAccessError, class.java_name()));
         }
         class.initialize(self.t)?;
-        let op = if class.has_finalizer() { Op::NewSlowly } else { Op::New };
         Ok(Linked {
-            op,
+            op: Op::New,
             bc: Operands::new(shape.instance_size as i32, shape.word() as i32),
             lasts: self.is_past_initialization(class),
         })

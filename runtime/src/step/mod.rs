@@ -123,7 +123,8 @@ impl<'t> Step<'t> {
                     return Ok(());
                 }
 
-                New | NewSlowly => bits(t.new_object(class())?),
+                Construct => return t.register_if_finalizable(self.non_null(insn.a())?).map(drop),
+                New => bits(t.new_object(class())?),
                 NewArray => bits(t.new_array(class(), frame.get(bc.b_slot()))?),
                 NewNestedArray => {
                     let lengths: Vec<i32> =

@@ -28,17 +28,19 @@ fn callee(bc: Operands) -> MethodRef {
     unsafe { Method::from_bits(bc.0) }
 }
 
-/// Whether a call of `method` does nothing at all.
+/// Whether `method` does nothing but perhaps call `Object`'s constructor.
 fn is_empty(method: MethodRef, depth: u32) -> bool {
     let Some(code) = method.decoded() else { return false };
     match code.insns() {
         [_, only] => only.op() == Op::ReturnVoid,
+        [_, construct, end] => (construct.op(), end.op()) == (Op::Construct, Op::ReturnVoid),
         [_, this, call, end]
             if depth > 0
                 && (this.op(), call.op(), end.op()) == (Op::Move, Op::CallDirect, Op::ReturnVoid) =>
         {
             (this.a(), call.x()) == (call.a(), 1)
                 && code.receiver() == Some(this.bc().b_slot())
+                && method.linked().is_constructor()
                 && method.class().is_subclass_of(callee(call.bc()).class())
                 && is_empty(callee(call.bc()), depth - 1)
         }
@@ -168,6 +170,9 @@ impl Generator<'_> {
         if is_empty {
             // The constructors that it calls are those of its superclasses.
             self.inlined.extend(method.class().superclasses());
+            if method.linked().is_constructor() {
+                self.construct(a, Way::Call(method));
+            }
             self.consume();
         }
         is_empty

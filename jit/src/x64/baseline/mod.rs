@@ -21,7 +21,7 @@ use super::asm::{Asm, Label, Mem, RAX, RSP, x64};
 use crate::blob::{Blob, CodeOffset};
 use control::Target;
 use slots::Registers;
-use slow::Deferred;
+use slow::{Deferred, Way};
 
 struct Generator<'a> {
     asm: Asm,
@@ -101,6 +101,7 @@ impl Generator<'_> {
             GetWord | GetWide | GetNarrow | PutWord | PutWide | PutRef | PutNarrow | PutVolatile
             | GetStatic | GetFinal | PutStatic | PutStaticVolatile => self.field(op, insn.width(), a, bc),
             New => self.new_instance(a, bc),
+            Construct => self.construct(a, Way::Perform),
             NewArray => self.new_array(a, bc),
             CheckCast => self.check_cast(bc),
             InstanceOf => self.instance_of(a, bc),
@@ -113,7 +114,7 @@ impl Generator<'_> {
                 self.perform(self.stubs.perform);
                 x64!(self.asm; ud2);
             }
-            FRem | DRem | NewSlowly | NewNestedArray => self.perform(self.stubs.perform),
+            FRem | DRem | NewNestedArray => self.perform(self.stubs.perform),
             _ if op.is_call() => self.call(insn, op, bc),
             _ => self.arithmetic(op, a, bc),
         }

@@ -191,6 +191,15 @@ impl Generator<'_> {
         self.define_new(a);
     }
 
+    /// Only an object with a finaliser takes the slow way.
+    pub(super) fn construct(&mut self, a: Slot, slow: Way) {
+        let object = self.gpr(a);
+        self.asm.load(Width::Word, RAX, Mem::Field(object, 0));
+        x64!(self.asm; cmp BYTE [rax + offset_of!(Shape, has_finalizer) as i32], 0);
+        self.defer_if(Cond::NotEqual, slow);
+        self.consume();
+    }
+
     pub(super) fn new_array(&mut self, a: Slot, bc: Operands) {
         let length = self.gpr(bc.b_slot());
         let slow = self.defer(Way::Perform);

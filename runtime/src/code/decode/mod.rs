@@ -55,6 +55,10 @@ fn bytecode(
         return Err("Arguments can't fit into locals".into());
     }
     let mut out = begin(method, body.max_locals, body.max_stack)?;
+    if method.class().super_class().is_none() && method.linked().is_constructor() {
+        out.load(0, Type::Reference)?;
+        out.consume(Op::Construct, Type::Reference)?;
+    }
     let mut flow = Flow::scan(body)?;
     out.context = Context::MAIN;
     flow.jump(&mut out, 0)?;
