@@ -40,7 +40,11 @@ fn the_launcher_sets_the_usual_properties() {
 #[test]
 fn modules_are_listed_and_described() {
     same("-p greeter.jar --limit-modules greeter --list-modules");
-    same("-p module --describe-module greeter");
+    // The class library lists what a module requires in a random order.
+    let described = stdout(&mut bromo("-p module --describe-module greeter"));
+    let mut lines: Vec<_> = described.lines().skip(1).collect();
+    lines.sort_unstable();
+    assert_eq!(lines, ["contains app", "requires java.base mandated", "requires java.logging"]);
     same("-p module --validate-modules");
     assert_eq!(same("--dry-run -jar app.jar"), "");
 }
