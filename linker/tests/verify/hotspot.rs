@@ -107,6 +107,17 @@ fn ours(linker: &Linker, env: &mut SourceLoader, library: &Arc<Memory>, bytes: &
     (outcome.unwrap_or_else(|error| error.to_string().lines().next().unwrap().into()), is_decodable)
 }
 
+fn maps_name_just_past_the_pool(bytes: &[u8]) -> bool {
+    const OBJECT_ITEM: u8 = 7;
+    let outline = bromo_classfile::Outline::parse(bytes).unwrap();
+    let pool = outline.pool(bytes);
+    let code = outline.methods[0].attributes(pool).get::<bromo_classfile::Code>().unwrap().unwrap();
+    let added = pool.count()..pool.count() + 16;
+    let maps = code.attributes.by_name("StackMapTable").unwrap().bytes;
+    maps.windows(3)
+        .any(|item| item[0] == OBJECT_ITEM && added.contains(&u16::from_be_bytes([item[1], item[2]])))
+}
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect("a number"))
 }
@@ -144,6 +155,8 @@ fn mutated_methods_have_hotspots_outcome() {
             }
             // It adds constants of its own past the end of some pools, and an instruction can name them.
             _ if ours.contains("Illegal constant pool index") => true,
+            // So can a stack map, which then fails later or not at all.
+            _ if ours != *theirs && ours.contains("bad class index") => maps_name_just_past_the_pool(bytes),
             // HotSpot may come to another fault before the instruction that cannot be decoded.
             "ok" if !is_decodable => false,
             _ if !is_decodable => ours.starts_with("java.lang.VerifyError"),
