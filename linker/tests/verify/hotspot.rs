@@ -153,6 +153,8 @@ fn mutated_methods_have_hotspots_outcome() {
             "java.lang.NoClassDefFoundError" if !theirs.contains("absent/") && !theirs.contains("copy/") => {
                 true
             }
+            // Early updates of JDK 17 have this rule, which is not in the specification, and stop there.
+            _ if theirs.contains("Bad <init> method call from after the start of a try block") => true,
             // It adds constants of its own past the end of some pools, and an instruction can name them.
             _ if ours.contains("Illegal constant pool index") => true,
             // So can a stack map, which then fails later or not at all.
