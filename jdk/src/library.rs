@@ -42,6 +42,8 @@ pub struct Settings {
     pub refuse_late_agents: bool,
     /// `-XX:+DisableExplicitGC`.
     pub disable_explicit_gc: bool,
+    /// `-XX:-UseIntrinsics`: no method is replaced for the sake of speed.
+    pub disable_intrinsics: bool,
     /// `-XX:-UseContainerSupport`.
     pub ignore_container: bool,
     /// `-Xrs`: the signals that end a process, and `SIGQUIT`, are left alone.
@@ -99,7 +101,8 @@ impl Library for Jdk {
     fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits {
         let class = method.class();
         let mut traits = MethodTraits {
-            intrinsic: intrinsics::of(method),
+            intrinsic: intrinsics::of(method).filter(|_| !self.settings.disable_intrinsics),
+            leaf: None,
             hidden: class.is_hidden(),
             caller_sensitive: false,
         };

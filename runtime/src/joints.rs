@@ -9,7 +9,8 @@ use crate::memory::{Address, Occupancy};
 use crate::object::WeakFields;
 use crate::stack::FramePointer;
 use crate::{
-    Args, ClassRef, Exception, FieldOffset, Intrinsic, JResult, LoaderRef, MethodRef, Obj, Thread, Value,
+    Args, ClassRef, Exception, FieldOffset, Intrinsic, JResult, Leaf, LoaderRef, MethodRef, Obj, Thread,
+    Value,
 };
 
 /// Runs methods.
@@ -55,6 +56,8 @@ pub type Native = Box<dyn for<'t> Fn(&'t Thread, Args<'t>) -> JResult<Value<'t>>
 #[derive(Clone, Copy, Default, Debug)]
 pub struct MethodTraits {
     pub intrinsic: Option<Intrinsic>,
+    /// What to try in place of a call.
+    pub leaf: Option<&'static Leaf>,
     /// Left out of stack traces.
     pub hidden: bool,
     pub caller_sensitive: bool,

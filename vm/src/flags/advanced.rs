@@ -26,6 +26,7 @@ impl Options {
             "DisableAttachMechanism" => jdk.disable_attach = on,
             "EnableDynamicAgentLoading" => jdk.refuse_late_agents = !on,
             "DisableExplicitGC" => jdk.disable_explicit_gc = on,
+            "UseIntrinsics" => jdk.disable_intrinsics = !on,
             "UseContainerSupport" => jdk.ignore_container = !on,
             "ReduceSignalUsage" => jdk.reduce_signal_usage = on,
             "ExitOnOutOfMemoryError" | "CrashOnOutOfMemoryError" => {
