@@ -13,23 +13,13 @@ use bromo_runtime::step::{self, element_address, quick_target};
 use bromo_runtime::{Thread, Width};
 
 use crate::frame::Frame;
+use crate::promote::promote;
 use crate::{Next, resume};
 
 /// `fcmp` and `dcmp`, with the result for a NaN.
 #[inline(always)]
 fn compare<T: PartialOrd>(left: T, right: T, unordered: std::cmp::Ordering) -> i32 {
     left.partial_cmp(&right).unwrap_or(unordered) as i32
-}
-
-/// Says whether a method that has become hot has compiled code now.
-#[cold]
-#[inline(never)]
-fn promote(t: &Thread, code: &'static Code) -> bool {
-    let compiled = t.runtime().compiler().is_some_and(|compiler| compiler.compile(code));
-    if !compiled {
-        code.cool(i32::MAX);
-    }
-    compiled
 }
 
 /// Interprets until control leaves the interpreted frames, or an exception is thrown.

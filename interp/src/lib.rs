@@ -5,6 +5,7 @@
 
 mod dispatch;
 mod frame;
+mod promote;
 
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::meta::Method;
