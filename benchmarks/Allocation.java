@@ -1,4 +1,5 @@
-/** Short-lived trees and values beside a persistent search tree that keeps changing. */
+// scale for -Xint: 0.03
+/** Short-lived trees, values and boxes beside a persistent search tree that keeps changing. */
 public class Allocation {
     record Node(Node left, int key, Node right) {}
 
@@ -20,14 +21,23 @@ public class Allocation {
         return node == null ? 0 : sum(node.left) + node.key + sum(node.right);
     }
 
+    static long boxes(int count) {
+        java.util.List<Double> halves = new java.util.ArrayList<>();
+        for (int i = 0; i < count; i++) halves.add(i / 2.0);
+        Long total = 0L;
+        for (Double half : halves) total += half.longValue();
+        return total;
+    }
+
     public static void main(String[] args) {
+        double rounds = 750 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         java.util.Random random = new java.util.Random(1);
         Node kept = null;
         Point position = new Point(0, 0);
         long checksum = 0;
-        for (int round = 0; round < 130; round++) {
-            checksum += sum(complete(15));
-            for (int i = 0; i < 1000; i++) kept = insert(kept, random.nextInt());
+        for (int round = 0; round < rounds; round++) {
+            checksum += sum(complete(15)) + boxes(10_000);
+            for (int i = 0; i < 1000; i++) kept = insert(kept, random.nextInt(200_000));
             for (int i = 0; i < 10_000; i++) position = position.plus(new Point(i, round));
         }
         System.out.println(checksum + sum(kept) + position.x + position.y);

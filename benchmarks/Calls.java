@@ -1,3 +1,4 @@
+// scale for -Xint: 0.02
 /** Recursion and small static methods. */
 public class Calls {
     static int fibonacci(int n) {
@@ -28,8 +29,9 @@ public class Calls {
     }
 
     public static void main(String[] args) {
+        double rounds = 380 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         long checksum = 0;
-        for (int round = 0; round < 26; round++) {
+        for (int round = 0; round < rounds; round++) {
             checksum += fibonacci(28) + queens(new int[9], 0);
             for (int i = 1; i < 50_000; i++) checksum += gcd(i, 720_720 + round);
         }

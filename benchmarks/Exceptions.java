@@ -1,3 +1,4 @@
+// scale for -Xint: 0.07
 /** Throwing and catching across frames, with and without stack traces: validation of untidy input. */
 public class Exceptions {
     static class InvalidRecord extends Exception {
@@ -34,8 +35,9 @@ public class Exceptions {
     }
 
     public static void main(String[] args) {
+        double rounds = 3_000_000 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         long checksum = 0;
-        for (int round = 0; round < 850_000; round++) {
+        for (int round = 0; round < rounds; round++) {
             try {
                 search(validate(INPUT[round % INPUT.length]), 0);
             } catch (InvalidRecord e) {

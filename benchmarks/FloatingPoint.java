@@ -1,3 +1,4 @@
+// scale for -Xint: 0.04
 /** Double arithmetic on fields, arrays and locals: gravity, a matrix product and the Mandelbrot set. */
 public class FloatingPoint {
     static class Body {
@@ -41,6 +42,7 @@ public class FloatingPoint {
     }
 
     public static void main(String[] args) {
+        double rounds = 380 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         Body[] bodies = new Body[20];
         for (int i = 0; i < bodies.length; i++) {
             bodies[i] = new Body();
@@ -50,10 +52,10 @@ public class FloatingPoint {
         }
         double[][] image = new double[100][100];
         double checksum = 0;
-        for (int round = 0; round < 30; round++) {
+        for (int round = 0; round < rounds; round++) {
             for (int i = 0; i < 1000; i++) step(bodies, 0.001);
             for (int i = 0; i < 100; i++) {
-                for (int j = 0; j < 100; j++) image[i][j] = escapeTime(i / 40.0 - 2, j / 50.0 - 1 + round * 0.001) / 200.0;
+                for (int j = 0; j < 100; j++) image[i][j] = escapeTime(i / 40.0 - 2, j / 50.0 - 1 + round % 100 * 0.001) / 200.0;
             }
             checksum += bodies[0].x + multiply(image, image)[50][50];
         }

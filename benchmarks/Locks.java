@@ -1,3 +1,4 @@
+// scale for -Xint: 0.03
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -36,11 +37,15 @@ public class Locks {
     }
 
     public static void main(String[] args) throws InterruptedException {
+        double rounds = 850 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         java.util.Arrays.setAll(accounts, i -> new Account());
-        for (int round = 0; round < 60; round++) transfer(100_000);
-        Thread other = new Thread(() -> transfer(1_000_000));
+        for (int round = 0; round < rounds; round++) transfer(100_000);
+        Runnable contender = () -> {
+            for (int round = 0; round < rounds; round++) transfer(5000);
+        };
+        Thread other = new Thread(contender);
         other.start();
-        transfer(1_000_000);
+        contender.run();
         other.join();
         long checksum = transfers.get() + audited;
         for (Account account : accounts) checksum = checksum * 31 + account.balance();

@@ -1,3 +1,4 @@
+// scale for -Xint: 0.05
 import java.util.Arrays;
 import java.util.Random;
 
@@ -27,9 +28,10 @@ public class Sorting {
     }
 
     public static void main(String[] args) {
+        double rounds = 135 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         Random random = new Random(1);
         long checksum = 0;
-        for (int round = 0; round < 27; round++) {
+        for (int round = 0; round < rounds; round++) {
             int[] values = new int[50_000];
             for (int i = 0; i < values.length; i++) values[i] = random.nextInt(1_000_000);
             int[] copy = values.clone();

@@ -1,3 +1,4 @@
+// scale for -Xint: 0.03
 import static java.util.stream.Collectors.*;
 
 import java.util.*;
@@ -14,14 +15,15 @@ public class Streams {
     }
 
     public static void main(String[] args) {
+        double rounds = 600 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         Random random = new Random(1);
         List<Order> orders = IntStream.range(0, 2000)
             .mapToObj(id -> new Order(random.nextInt(200), IntStream.rangeClosed(0, id % 5)
                 .mapToObj(line -> new Item("product" + random.nextInt(50), 1 + line, random.nextInt(1000))).toList()))
             .toList();
         long checksum = 0;
-        for (int round = 0; round < 80; round++) {
-            int floor = round;
+        for (int round = 0; round < rounds; round++) {
+            int floor = round % 100;
             Map<String, Long> sales = orders.stream().flatMap(order -> order.items().stream())
                 .filter(item -> item.price() > floor).collect(groupingBy(Item::product, summingLong(Item::total)));
             List<Integer> best = orders.stream().collect(toMap(Order::customer, Order::total, Long::sum)).entrySet().stream()

@@ -1,3 +1,4 @@
+// scale for -Xint: 0.01
 import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -18,9 +19,10 @@ public class Strings {
     }
 
     public static void main(String[] args) {
+        double rounds = 2200 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         long checksum = 0;
-        for (int round = 0; round < 90; round++) {
-            byte[] bytes = log(round).getBytes(StandardCharsets.UTF_8);
+        for (int round = 0; round < rounds; round++) {
+            byte[] bytes = log(round % 10_000).getBytes(StandardCharsets.UTF_8);
             for (String line : new String(bytes, StandardCharsets.UTF_8).split("\n")) {
                 String[] fields = line.split(",");
                 checksum += Integer.parseInt(fields[0]) + fields[1].toUpperCase(Locale.ROOT).replace("/", "::").hashCode();

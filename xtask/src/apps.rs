@@ -5,15 +5,16 @@ mod app;
 mod maven;
 mod run;
 
+use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bromo_tests::{Jdk, Outcome, target_dir};
 
-use crate::bench::table::{cell, geometric_mean, print_line};
-use crate::measure::Cost;
-use app::App;
-use run::Run;
+use crate::bench::table::{self, Row};
+pub use app::App;
+pub use maven::build;
+pub use run::Run;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +27,7 @@ pub struct Args {
     /// Compare with the last run on `java`, where there is one
     #[arg(long)]
     reuse_java: bool,
-    /// The binary to run them on [default: build the release binary]
+    /// The binary to run them on [default: the one in BROMO, or else build the release binary]
     #[arg(long, value_name = "PATH")]
     bromo: Option<PathBuf>,
 }
@@ -39,32 +40,34 @@ pub fn run(args: &Args) -> Result<()> {
         Some(path) => path::absolute(path)?,
         None => bromo_tests::bromo()?.to_owned(),
     };
-    maven::build(&jdk, &apps)?;
-    let home = folder().join("home");
-    run::remove(&home)?;
-    Outcome::of_success(jdk.hosting(&binary).arg("home").arg(&home))?;
+    build(&jdk, &apps)?;
+    let home = bromo_home(&jdk, &binary)?;
 
-    print_line("", ["bromo s", "java s", "ratio", "bromo MiB", "java MiB", "ratio"].map(String::from));
-    let mut ratios = Vec::new();
+    table::print_heading();
+    let mut rows = Vec::new();
     for app in &apps {
         match compare(app, &jdk, &home, args.reuse_java) {
-            Ok((bromo, java)) => {
-                let (time, memory) = (bromo.seconds / java.seconds, bromo.mebibytes / java.mebibytes);
-                let seconds = [(bromo.seconds, 2), (java.seconds, 2), (time, 2)];
-                let mebibytes = [(bromo.mebibytes, 0), (java.mebibytes, 0), (memory, 2)];
-                let figures = seconds.into_iter().chain(mebibytes);
-                print_line(&app.name, figures.map(|(value, decimals)| cell(Some(value), decimals)));
-                ratios.push([time, memory]);
+            Ok(row) => {
+                row.print();
+                rows.push(row);
             }
             Err(error) => eprintln!("{} failed: {error:#}", app.name),
         }
     }
-    let [time, memory] = [0, 1].map(|at| cell(geometric_mean(ratios.iter().map(|row| Some(row[at]))), 2));
-    print_line("geometric mean", ["", "", &time, "", "", &memory].map(String::from));
-    let failed = apps.len() - ratios.len();
-    println!("\napps: {} passed, {failed} failed", ratios.len());
+    table::print_means(&rows);
+    let failed = apps.len() - rows.len();
+    println!("\napps: {} passed, {failed} failed", rows.len());
     ensure!(failed == 0, "each run's files are in {}", folder().join("runs").display());
     Ok(())
+}
+
+/// Makes a JDK whose tools run on `binary`.
+pub fn bromo_home(jdk: &Jdk, binary: &Path) -> Result<PathBuf> {
+    let home = folder().join("home");
+    fs::create_dir_all(folder())?;
+    run::remove(&home)?;
+    Outcome::of_success(jdk.hosting(binary).arg("home").arg(&home))?;
+    Ok(home)
 }
 
 /// Where everything is downloaded, built and run.
@@ -73,12 +76,12 @@ fn folder() -> PathBuf {
 }
 
 /// The costs on Bromo and on `java`, if the results are the same.
-fn compare(app: &App, jdk: &Jdk, bromo_home: &Path, reuse_java: bool) -> Result<(Cost, Cost)> {
+fn compare(app: &App, jdk: &Jdk, bromo_home: &Path, reuse_java: bool) -> Result<Row> {
     let java = match Run::last(app, "java").filter(|_| reuse_java) {
         Some(run) => run,
-        None => Run::new(app, "java", jdk.home()).context("on java")?,
+        None => Run::new(app, "java", jdk.home(), &[]).context("on java")?,
     };
-    let bromo = Run::new(app, "bromo", bromo_home)?;
-    bromo.expect(&java)?;
-    Ok((bromo.cost, java.cost))
+    let bromo = Run::new(app, "bromo", bromo_home, &[])?;
+    bromo.product()?.expect(&java.product()?)?;
+    Ok(Row { name: app.name.clone(), bromo: bromo.cost, java: java.cost })
 }

@@ -5,90 +5,124 @@ pub mod table;
 
 use std::num::NonZeroUsize;
 use std::path::{self, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use bromo_tests::Jdk;
 
 use crate::measure::Cost;
-use program::{Kind, Program};
+use program::{Machine, Part, Program};
 use table::Row;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to run: a class in `benchmarks`, `javac` or `javac-256m` [default: all]
+    /// What to run: a part (workloads, apps, start-up, xint, large) or a program (Calls, Calls-Xint, kotlin)
+    /// [default: every part but `large`]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Runs on each virtual machine; the table has the medians
-    #[arg(long, value_name = "N", default_value = "3")]
-    runs: NonZeroUsize,
+    /// Runs on each virtual machine; the tables have the medians [default: 21 for start-up, 1 for apps and
+    /// xint, 3 for the rest]
+    #[arg(long, value_name = "N")]
+    runs: Option<NonZeroUsize>,
+    /// Multiplies the work that each workload does
+    #[arg(long, value_name = "FACTOR", default_value = "1")]
+    scale: f64,
     /// Flags for `java`, separated by spaces
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, value_delimiter = ' ')]
     peer_flags: Vec<String>,
     /// Flags for Bromo, separated by spaces
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, value_delimiter = ' ')]
     bromo_flags: Vec<String>,
-    /// The binary to measure [default: build the release binary]
+    /// The binary to measure [default: the one in BROMO, or else build the release binary]
     #[arg(long, value_name = "PATH")]
     bromo: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    ensure!(args.scale > 0.0 && args.scale.is_finite(), "--scale must be a positive number");
     let jdk = Jdk::find()?;
-    let programs = Program::prepare(&jdk, &args.names)?;
+    let programs = Program::named(&args.names, args.scale)?;
     let binary = match &args.bromo {
         Some(path) => path::absolute(path)?,
         None => bromo_tests::bromo()?.to_owned(),
     };
-    let java = || with(jdk.tool("java"), &args.peer_flags);
-    let bromo = || with(jdk.hosting(&binary), &args.bromo_flags);
-    let interpreter = || with(jdk.tool("java"), &["-Xint".to_owned()]);
+    ensure!(binary.is_file(), "there is no binary {}", binary.display());
+    let home = crate::apps::bromo_home(&jdk, &binary)?;
+    program::prepare(&jdk, &programs)?;
+    let java = jdk.home().join("bin/java");
+    let java = Machine { name: "java", binary: &java, home: jdk.home(), flags: &args.peer_flags };
+    let bromo = Machine { name: "bromo", binary: &binary, home: &home, flags: &args.bromo_flags };
 
-    table::print_heading();
-    let mut rows = Vec::new();
-    for program in &programs {
-        let mut machines: Vec<Machine> = vec![("java", &java), ("bromo", &bromo)];
-        if program.kind == Kind::Workload {
-            machines.push(("java -Xint", &interpreter));
-        }
-        match alternate(program, &machines, args.runs) {
-            Ok(costs) => {
-                let row =
-                    Row { kind: program.kind, java: costs[0], bromo: costs[1], xint: costs.get(2).copied() };
-                row.print(&program.name);
-                rows.push(row);
+    let mut parts = Vec::new();
+    let mut failed = 0;
+    for group in programs.chunk_by(|left, right| left.part == right.part) {
+        let part = group[0].part;
+        println!("### {}\n", part.title());
+        table::print_heading();
+        let mut rows = Vec::new();
+        for program in group {
+            let runs = args.runs.map_or(part.runs(), NonZeroUsize::get);
+            match alternate(&jdk, program, [&java, &bromo], runs) {
+                Ok([java, bromo]) => {
+                    let row = Row { name: program.name.clone(), bromo, java };
+                    row.print();
+                    rows.push(row);
+                }
+                Err(error) => {
+                    eprintln!("{} failed: {error:#}", program.name);
+                    failed += 1;
+                }
             }
-            Err(error) => eprintln!("{} failed: {error:#}", program.name),
         }
+        if rows.len() == group.len() {
+            table::print_means(&rows);
+        }
+        println!();
+        parts.push((part, rows));
     }
-    ensure!(rows.len() == programs.len(), "{} of {} failed", programs.len() - rows.len(), programs.len());
-    table::print_means(&rows);
+    ensure!(failed == 0, "{failed} of {} failed", programs.len());
+    if parts.len() > 1 {
+        print_summary(&parts);
+    }
     Ok(())
 }
 
-/// A virtual machine's name, and how to start it.
-type Machine<'a> = (&'a str, &'a dyn Fn() -> Command);
-
-fn with(mut command: Command, flags: &[String]) -> Command {
-    command.args(flags);
-    command
-}
-
-/// The median cost on each machine. Taking turns spreads any other load on the computer over all of them.
-fn alternate(program: &Program, machines: &[Machine], runs: NonZeroUsize) -> Result<Vec<Cost>> {
-    let mut samples = vec![Vec::new(); machines.len()];
+/// The median cost on each machine. Taking turns spreads any other load on the computer over both.
+fn alternate(jdk: &Jdk, program: &Program, machines: [&Machine; 2], runs: usize) -> Result<[Cost; 2]> {
+    let mut samples = [Vec::new(), Vec::new()];
     let mut expected = None;
-    for _ in 0..runs.get() {
-        for ((name, start), samples) in machines.iter().zip(&mut samples) {
-            let (cost, product) = program.run(start()).with_context(|| format!("on {name}"))?;
+    for _ in 0..runs {
+        for (machine, samples) in machines.iter().zip(&mut samples) {
+            let (cost, product) =
+                program.run(jdk, machine).with_context(|| format!("on {}", machine.name))?;
             match &expected {
                 Some(first) => {
-                    product.expect(first).with_context(|| format!("{name} disagrees with java"))?
+                    product.expect(first).with_context(|| format!("{} disagrees with java", machine.name))?
                 }
                 None => expected = Some(product),
             }
             samples.push(cost);
         }
     }
-    Ok(samples.iter().map(|samples| Cost::median(samples)).collect())
+    Ok(samples.map(|samples| Cost::median(&samples)))
+}
+
+fn print_summary(parts: &[(Part, Vec<Row>)]) {
+    println!("### Summary\n\n| wall time unless stated | Bromo over `java` |\n|---|---:|");
+    let print = |title: &str, ratio: f64| println!("| {title} | {ratio:.2} |");
+    for (part, rows) in parts {
+        if *part == Part::StartUp {
+            rows.iter().for_each(|row| print(&format!("start-up: {}", row.name), row.time()));
+            continue;
+        }
+        print(
+            &format!("{}, geometric mean", part.title()),
+            table::geometric_mean(rows.iter().map(Row::time)),
+        );
+        let worst = rows.iter().max_by(|left, right| left.time().total_cmp(&right.time()));
+        if let Some(worst) = worst.filter(|_| *part == Part::Workloads) {
+            print(&format!("the slowest of them: {}", worst.name), worst.time());
+        }
+    }
+    let memory = parts.iter().flat_map(|(_, rows)| rows).map(Row::memory);
+    print("peak memory on all these runs, geometric mean", table::geometric_mean(memory));
 }

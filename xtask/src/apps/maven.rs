@@ -18,7 +18,7 @@ pub fn repository() -> PathBuf {
 }
 
 /// Builds the applications whose folders changed since they were last built.
-pub fn build(jdk: &Jdk, apps: &[App]) -> Result<()> {
+pub fn build<'a>(jdk: &Jdk, apps: impl IntoIterator<Item = &'a App>) -> Result<()> {
     let mut stale = Vec::new();
     for app in apps {
         let fingerprint = fingerprint(jdk, app)?;

@@ -1,15 +1,12 @@
 //! One run of an application. Its result is what it prints and what it writes to `out`.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use similar::TextDiff;
-use walkdir::WalkDir;
+use anyhow::{Context, Result};
 
 use super::app::App;
-use crate::measure::{Cost, measure};
+use crate::measure::{Cost, Product, measure};
 
 pub struct Run {
     pub cost: Cost,
@@ -18,55 +15,39 @@ pub struct Run {
 
 impl Run {
     /// Runs `app` on the virtual machine of `home`, in an empty folder.
-    pub fn new(app: &App, machine: &str, home: &Path) -> Result<Self> {
+    pub fn new(app: &App, machine: &str, home: &Path, flags: &[String]) -> Result<Self> {
         let folder = app.runs().join(machine);
         remove(&folder)?;
         fs::create_dir_all(folder.join("out"))?;
-        let (cost, stdout) = measure(app.script("run.sh", home)?.current_dir(&folder))?;
+        let mut script = app.script("run.sh", home)?;
+        if !flags.is_empty() {
+            script.env("JAVA_TOOL_OPTIONS", flags.join(" "));
+        }
+        let (cost, stdout) = measure(script.current_dir(&folder))?;
         fs::write(folder.join("stdout"), &stdout)?;
         let run = Self { cost, folder };
-        ensure!(!stdout.is_empty() || !run.files()?.is_empty(), "it produced nothing");
-        fs::write(run.folder.join("cost"), format!("{} {}", cost.seconds, cost.mebibytes))?;
+        run.product()?;
+        if flags.is_empty() {
+            fs::write(
+                run.folder.join("cost"),
+                format!("{} {} {}", cost.seconds, cost.cpu_seconds, cost.mebibytes),
+            )?;
+        }
         Ok(run)
     }
 
-    /// The last run on `machine`, if it succeeded.
+    /// The last run on `machine`, if it succeeded and had no flags.
     pub fn last(app: &App, machine: &str) -> Option<Self> {
         let folder = app.runs().join(machine);
         let text = fs::read_to_string(folder.join("cost")).ok()?;
-        let (seconds, mebibytes) = text.split_once(' ')?;
-        Some(Self {
-            cost: Cost { seconds: seconds.parse().ok()?, mebibytes: mebibytes.parse().ok()? },
-            folder,
-        })
+        let mut figures = text.split(' ').map(|figure| figure.parse().ok());
+        let cost =
+            Cost { seconds: figures.next()??, cpu_seconds: figures.next()??, mebibytes: figures.next()?? };
+        Some(Self { cost, folder })
     }
 
-    /// Fails, with the first difference, unless the result is `java`'s byte for byte.
-    pub fn expect(&self, java: &Self) -> Result<()> {
-        let (expected, found) = (java.stdout()?, self.stdout()?);
-        if expected != found {
-            bail!("\n{}", TextDiff::from_lines(&expected, &found).unified_diff().header("java", "bromo"));
-        }
-        let (expected, found) = (java.files()?, self.files()?);
-        match expected.keys().chain(found.keys()).find(|&path| expected.get(path) != found.get(path)) {
-            Some(path) => bail!("{} differs", path.display()),
-            None => Ok(()),
-        }
-    }
-
-    fn stdout(&self) -> Result<String> {
-        Ok(fs::read_to_string(self.folder.join("stdout"))?)
-    }
-
-    fn files(&self) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
-        let mut files = BTreeMap::new();
-        for entry in WalkDir::new(self.folder.join("out")) {
-            let path = entry?.into_path();
-            if path.is_file() {
-                files.insert(path.strip_prefix(&self.folder)?.to_owned(), fs::read(&path)?);
-            }
-        }
-        Ok(files)
+    pub fn product(&self) -> Result<Product> {
+        Product::new(fs::read_to_string(self.folder.join("stdout"))?, &self.folder.join("out"))
     }
 }
 

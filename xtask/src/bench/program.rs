@@ -1,126 +1,187 @@
-//! The programs that are measured, and what they produce.
+//! The programs that are measured.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bromo_tests::{Jdk, Outcome, files_under, root, target_dir};
 
-use crate::measure::{Cost, measure};
+use crate::apps::{self, App, Run};
+use crate::measure::{Cost, Product, measure};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// Hello world.
+/// Opens a workload's source, and gives the size at which it takes about a second on `java -Xint`.
+const SCALE_HEADER: &str = "// scale for -Xint: ";
+
+/// A group of programs, with a table of its own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Workloads,
+    Apps,
     StartUp,
-    /// Any other class in `benchmarks`.
-    Workload,
+    /// The workloads at a small size, with `-Xint` on both machines.
+    Interpreted,
     /// javac, compiling `java.util` and its subpackages.
-    Javac,
+    Large,
+}
+
+impl Part {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Workloads => "workloads",
+            Self::Apps => "apps",
+            Self::StartUp => "start-up",
+            Self::Interpreted => "xint",
+            Self::Large => "large",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Workloads => "long-running workloads",
+            Self::Apps => "cold runs of the applications",
+            Self::StartUp => "start-up",
+            Self::Interpreted => "`-Xint` against `java -Xint`",
+            Self::Large => "javac on `java.util`",
+        }
+    }
+
+    /// As many as let the default parts end within ten minutes.
+    pub fn runs(self) -> usize {
+        match self {
+            Self::StartUp => 21,
+            Self::Workloads | Self::Large => 3,
+            Self::Apps | Self::Interpreted => 1,
+        }
+    }
+}
+
+/// A virtual machine.
+pub struct Machine<'a> {
+    pub name: &'a str,
+    pub binary: &'a Path,
+    /// A JDK whose tools run on it.
+    pub home: &'a Path,
+    pub flags: &'a [String],
 }
 
 pub struct Program {
     pub name: String,
-    pub kind: Kind,
-    flags: &'static [&'static str],
-    /// Set by `prepare`.
-    arguments: Vec<OsString>,
+    pub part: Part,
+    work: Work,
+}
+
+enum Work {
+    /// A class in `benchmarks`, with the flags before it and the arguments after it.
+    Class(Vec<String>),
+    Javac {
+        flags: &'static [&'static str],
+    },
+    App(App),
 }
 
 impl Program {
-    /// The programs with these names, or all if none is named, ready to run.
-    pub fn prepare(jdk: &Jdk, names: &[String]) -> Result<Vec<Self>> {
-        let sources = files_under(&root().join("benchmarks"), "java")?;
-        let mut programs = Self::named(&sources, names)?;
-
-        let folder = target_dir().join("bench");
-        if folder.exists() {
-            fs::remove_dir_all(&folder)?;
-        }
-        let classes = folder.join("classes");
-        Outcome::of_success(
-            jdk.tool("javac").args(["-encoding", "UTF-8", "-d"]).arg(&classes).args(sources),
-        )?;
-        let needs_sources = programs.iter().any(|program| program.kind == Kind::Javac);
-        let javac = if needs_sources { javac_arguments(jdk, &folder)? } else { Vec::new() };
-        for program in &mut programs {
-            program.arguments = match program.kind {
-                Kind::Javac => javac.clone(),
-                _ => vec!["-cp".into(), classes.clone().into(), program.name.clone().into()],
-            };
-        }
-        Ok(programs)
-    }
-
-    fn named(sources: &[PathBuf], names: &[String]) -> Result<Vec<Self>> {
-        let new =
-            |name: &str, kind, flags| Self { name: name.to_owned(), kind, flags, arguments: Vec::new() };
-        let mut programs = Vec::new();
-        for class in sources.iter().filter_map(|path| path.file_stem()?.to_str()) {
-            programs.push(new(
-                class,
-                if class.starts_with("Hello") { Kind::StartUp } else { Kind::Workload },
-                &[],
-            ));
-        }
-        programs.sort_by_key(|program| program.kind != Kind::Workload);
-        programs.extend([new("javac", Kind::Javac, &[]), new("javac-256m", Kind::Javac, &["-Xmx256m"])]);
-
-        let known: Vec<_> = programs.iter().map(|program| program.name.as_str()).collect();
+    /// The programs that have these names or are in these parts, in order of part.
+    pub fn named(names: &[String], scale: f64) -> Result<Vec<Self>> {
+        let mut programs = Self::all(scale)?;
         for name in names {
-            let exists = known.iter().any(|known| known.eq_ignore_ascii_case(name));
-            ensure!(exists, "no benchmark `{name}`; there are {}", known.join(", "));
+            let mut known: Vec<_> = programs.iter().map(|program| program.part.name()).collect();
+            known.dedup();
+            known.extend(programs.iter().map(|program| program.name.as_str()));
+            let exists = programs.iter().any(|program| program.answers_to(name));
+            ensure!(exists, "no part or program `{name}`; there are {}", known.join(", "));
         }
-        programs.retain(|program| {
-            names.is_empty() || names.iter().any(|name| name.eq_ignore_ascii_case(&program.name))
+        programs.retain(|program| match names {
+            [] => program.part != Part::Large,
+            _ => names.iter().any(|name| program.answers_to(name)),
         });
         Ok(programs)
     }
 
-    /// Runs the program once on `vm`, in an empty folder.
-    pub fn run(&self, mut vm: Command) -> Result<(Cost, Product)> {
-        let folder = tempfile::tempdir()?;
-        let (cost, stdout) = measure(vm.args(self.flags).args(&self.arguments).current_dir(&folder))?;
-        let mut class_files = BTreeMap::new();
-        for path in files_under(folder.path(), "class")? {
-            class_files.insert(path.strip_prefix(&folder)?.to_owned(), fs::read(&path)?);
+    fn answers_to(&self, name: &str) -> bool {
+        name.eq_ignore_ascii_case(&self.name) || name == self.part.name()
+    }
+
+    fn all(scale: f64) -> Result<Vec<Self>> {
+        let mut programs = Vec::new();
+        let mut add = |name: &str, part, work| programs.push(Self { name: name.to_owned(), part, work });
+        for source in sources()? {
+            let class = source.file_stem().unwrap_or_default().display().to_string();
+            if class.starts_with("Hello") {
+                add(&class, Part::StartUp, Work::Class(vec![class.clone()]));
+                continue;
+            }
+            add(&class, Part::Workloads, Work::Class(vec![class.clone(), scale.to_string()]));
+            let small = scale * interpreted_scale(&source)?;
+            let words = vec!["-Xint".to_owned(), class.clone(), small.to_string()];
+            add(&format!("{class}-Xint"), Part::Interpreted, Work::Class(words));
         }
-        ensure!(!stdout.is_empty() || !class_files.is_empty(), "it produced nothing");
-        Ok((cost, Product { stdout, class_files }))
+        for app in App::named(&[])? {
+            add(&app.name.clone(), Part::Apps, Work::App(app));
+        }
+        add("javac-util", Part::Large, Work::Javac { flags: &[] });
+        add("javac-util-256m", Part::Large, Work::Javac { flags: &["-Xmx256m"] });
+        programs.sort_by_key(|program| program.part);
+        Ok(programs)
+    }
+
+    /// Runs the prepared program once, in an empty folder.
+    pub fn run(&self, jdk: &Jdk, machine: &Machine) -> Result<(Cost, Product)> {
+        let mut vm = jdk.hosting(machine.binary);
+        vm.args(machine.flags);
+        match &self.work {
+            Work::Class(words) => vm.arg("-cp").arg(folder().join("classes")).args(words),
+            Work::Javac { flags } => {
+                let module = folder().join("java.base");
+                vm.args(*flags).args(["-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", "out"]);
+                vm.arg(format!("--patch-module=java.base={}", module.display()));
+                vm.args(files_under(&module, "java")?)
+            }
+            Work::App(app) => {
+                let run = Run::new(app, machine.name, machine.home, machine.flags)?;
+                return Ok((run.cost, run.product()?));
+            }
+        };
+        let scratch = tempfile::tempdir()?;
+        let (cost, stdout) = measure(vm.current_dir(&scratch))?;
+        Ok((cost, Product::new(stdout, scratch.path())?))
     }
 }
 
-/// Unpacks the sources of `java.util` into `folder`, and gives the arguments that compile them.
-fn javac_arguments(jdk: &Jdk, folder: &Path) -> Result<Vec<OsString>> {
-    let archive = jdk.home().join("lib/src.zip");
-    ensure!(archive.exists(), "{} is missing; on Debian, install openjdk-17-source", archive.display());
-    Outcome::of_success(
-        jdk.tool("jar").arg("xf").arg(archive).arg("java.base/java/util/").current_dir(folder),
-    )?;
-    let module = folder.join("java.base");
-    let mut patch = OsString::from("java.base=");
-    patch.push(&module);
-    let javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", "out", "--patch-module"];
-    let sources = files_under(&module, "java")?.into_iter().map(OsString::from);
-    Ok(javac.into_iter().map(OsString::from).chain([patch]).chain(sources).collect())
-}
-
-/// What a run printed and wrote.
-pub struct Product {
-    stdout: String,
-    class_files: BTreeMap<PathBuf, Vec<u8>>,
-}
-
-impl Product {
-    /// Fails, naming the first difference, unless this is `expected` byte for byte.
-    pub fn expect(&self, expected: &Self) -> Result<()> {
-        ensure!(self.stdout == expected.stdout, "it printed {:?}, not {:?}", self.stdout, expected.stdout);
-        let mut paths = expected.class_files.keys().chain(self.class_files.keys());
-        match paths.find(|&path| self.class_files.get(path) != expected.class_files.get(path)) {
-            Some(path) => bail!("{} differs", path.display()),
-            None => Ok(()),
-        }
+/// Compiles, unpacks and downloads what these programs need.
+pub fn prepare(jdk: &Jdk, programs: &[Program]) -> Result<()> {
+    if folder().exists() {
+        fs::remove_dir_all(folder())?;
     }
+    fs::create_dir_all(folder())?;
+    if programs.iter().any(|program| matches!(program.work, Work::Class(_))) {
+        let mut javac = jdk.tool("javac");
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-d", "classes"]).args(sources()?);
+        Outcome::of_success(javac.current_dir(folder()))?;
+    }
+    if programs.iter().any(|program| matches!(program.work, Work::Javac { .. })) {
+        let archive = jdk.home().join("lib/src.zip");
+        ensure!(archive.exists(), "{} is missing; on Debian, install openjdk-17-source", archive.display());
+        Outcome::of_success(
+            jdk.tool("jar").arg("xf").arg(archive).arg("java.base/java/util/").current_dir(folder()),
+        )?;
+    }
+    let apps = programs.iter().filter_map(|program| match &program.work {
+        Work::App(app) => Some(app),
+        _ => None,
+    });
+    apps::build(jdk, apps)
+}
+
+fn folder() -> PathBuf {
+    target_dir().join("bench")
+}
+
+fn sources() -> Result<Vec<PathBuf>> {
+    files_under(&root().join("benchmarks"), "java")
+}
+
+fn interpreted_scale(source: &Path) -> Result<f64> {
+    let text = fs::read_to_string(source)?;
+    let scale = text.lines().next().and_then(|line| line.strip_prefix(SCALE_HEADER)?.parse().ok());
+    scale.with_context(|| format!("{} must begin with `{SCALE_HEADER}<number>`", source.display()))
 }

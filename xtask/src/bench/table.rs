@@ -1,79 +1,66 @@
-//! The table of results. Every ratio is Bromo's figure over `java`'s, so lower is better.
+//! Markdown tables of results. Every ratio is Bromo's figure over `java`'s, so lower is better.
 
-use super::program::Kind;
 use crate::measure::Cost;
 
+const TITLES: [&str; 7] =
+    ["Bromo, s", "`java`, s", "time", "CPU time", "Bromo, MiB", "`java`, MiB", "memory"];
+
 pub struct Row {
-    pub kind: Kind,
+    pub name: String,
     pub bromo: Cost,
     pub java: Cost,
-    /// The cost on `java -Xint`.
-    pub xint: Option<Cost>,
 }
 
 impl Row {
-    fn time(&self) -> Option<f64> {
-        Some(self.bromo.seconds / self.java.seconds)
+    pub fn time(&self) -> f64 {
+        self.bromo.seconds / self.java.seconds
     }
 
-    fn time_over_xint(&self) -> Option<f64> {
-        Some(self.bromo.seconds / self.xint?.seconds)
+    fn cpu_time(&self) -> f64 {
+        self.bromo.cpu_seconds / self.java.cpu_seconds
     }
 
-    fn memory(&self) -> Option<f64> {
-        Some(self.bromo.mebibytes / self.java.mebibytes)
+    pub fn memory(&self) -> f64 {
+        self.bromo.mebibytes / self.java.mebibytes
     }
 
-    pub fn print(&self, name: &str) {
-        let cells = [
-            cell(Some(self.bromo.seconds), 3),
-            cell(Some(self.java.seconds), 3),
-            cell(self.time(), 2),
-            cell(self.xint.map(|cost| cost.seconds), 3),
-            cell(self.time_over_xint(), 2),
-            cell(Some(self.bromo.mebibytes), 0),
-            cell(Some(self.java.mebibytes), 0),
-            cell(self.memory(), 2),
+    pub fn print(&self) {
+        let figures = [
+            (self.bromo.seconds, 3),
+            (self.java.seconds, 3),
+            (self.time(), 2),
+            (self.cpu_time(), 2),
+            (self.bromo.mebibytes, 0),
+            (self.java.mebibytes, 0),
+            (self.memory(), 2),
         ];
-        print_line(name, cells);
+        print_line(&self.name, figures.map(|(value, decimals)| format!("{value:.decimals$}")));
     }
 }
 
 pub fn print_heading() {
-    let titles = ["bromo s", "java s", "ratio", "-Xint s", "ratio", "bromo MiB", "java MiB", "ratio"];
-    print_line("", titles.map(String::from));
+    print_line("program", TITLES.map(String::from));
+    print_line("---", TITLES.map(|_| "---:".to_owned()));
 }
 
+/// Prints nothing for fewer than two rows.
 pub fn print_means(rows: &[Row]) {
-    println!("\ngeometric means");
-    for (name, kind) in [("workloads", Some(Kind::Workload)), ("all", None)] {
-        let group = rows.iter().filter(|row| kind.is_none_or(|kind| row.kind == kind));
-        let mean = |ratio: fn(&Row) -> Option<f64>| cell(geometric_mean(group.clone().map(ratio)), 2);
+    if rows.len() > 1 {
+        let mean = |ratio: fn(&Row) -> f64| format!("**{:.2}**", geometric_mean(rows.iter().map(ratio)));
         let gap = String::new;
-        let cells = [
-            gap(),
-            gap(),
-            mean(Row::time),
-            gap(),
-            mean(Row::time_over_xint),
-            gap(),
-            gap(),
-            mean(Row::memory),
-        ];
-        print_line(name, cells);
+        let cells = [gap(), gap(), mean(Row::time), mean(Row::cpu_time), gap(), gap(), mean(Row::memory)];
+        print_line("**geometric mean**", cells);
     }
 }
 
-/// There is no mean of no values, nor when a value is missing.
-pub fn geometric_mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    let logarithms: Vec<_> = values.map(|value| value.map(f64::ln)).collect::<Option<_>>()?;
-    (!logarithms.is_empty()).then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
+/// There must be at least one value.
+pub fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let logarithms: Vec<_> = values.map(f64::ln).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }
 
-pub fn cell(value: Option<f64>, decimals: usize) -> String {
-    value.map_or_else(|| "-".to_owned(), |value| format!("{value:.decimals$}"))
-}
-
-pub fn print_line(name: &str, cells: impl IntoIterator<Item = String>) {
-    println!("{name:<14}{}", cells.into_iter().map(|cell| format!("{cell:>10}")).collect::<String>());
+/// Padded, so that the table can be read in a terminal too.
+fn print_line(name: &str, cells: [String; TITLES.len()]) {
+    let padded = |(cell, title): (&String, &str)| format!(" {cell:>0$} |", title.len().max(8));
+    println!("| {name:<18} |{}", cells.iter().zip(TITLES).map(padded).collect::<String>());
 }
