@@ -11,6 +11,7 @@ mod invoke;
 mod jni;
 mod known;
 mod lang;
+mod leaf;
 mod library;
 mod management;
 mod misc;

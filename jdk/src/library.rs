@@ -102,7 +102,7 @@ impl Library for Jdk {
         let class = method.class();
         let mut traits = MethodTraits {
             intrinsic: intrinsics::of(method).filter(|_| !self.settings.disable_intrinsics),
-            leaf: None,
+            leaf: crate::leaf::of(method).filter(|_| !self.settings.disable_intrinsics),
             hidden: class.is_hidden(),
             caller_sensitive: false,
         };

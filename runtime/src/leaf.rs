@@ -1,8 +1,8 @@
 //! Leaves: Rust functions that stand in for methods of the class library.
 //!
 //! A leaf never collects, blocks, throws or walks the stack, so an engine calls it without showing its frame.
-//! It may decline any call, having changed nothing. The engine then runs the method itself, so that every
-//! error and every rare case is the library's own code.
+//! It may decline any call, having written nothing but what the method is about to write too. The engine
+//! then runs the method itself, so that every error and every rare case is the library's own code.
 
 use crate::Thread;
 use crate::stack::FramePointer;

@@ -154,6 +154,16 @@ impl Drop for Reservation {
     }
 }
 
+/// The ranges may overlap. The C library moves whole words where it can, so that no element is torn.
+///
+/// # Safety
+/// `from` must be readable and `to` writable, for `size` bytes.
+#[inline(always)]
+pub unsafe fn copy(from: Address, to: Address, size: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { std::ptr::copy(from.as_ptr::<u8>(), to.as_ptr(), size) }
+}
+
 /// Zeroes a range and gives its whole pages back to the system.
 ///
 /// # Safety

@@ -66,6 +66,12 @@ impl Class {
         }
     }
 
+    /// The class, if it has been asked for before.
+    #[inline]
+    pub fn loaded(&self) -> Option<ClassRef> {
+        self.class.get().copied()
+    }
+
     #[inline]
     pub fn initialized(&self, t: &Thread) -> JResult<ClassRef> {
         let class = self.get(t)?;

@@ -13,7 +13,7 @@ pub mod reference;
 mod sharing;
 pub mod signal;
 pub mod snapshot;
-mod system;
+pub mod system;
 pub mod thread;
 pub mod thread_dump;
 pub mod throwable;

@@ -63,11 +63,11 @@ fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
-fn current_time_millis(_: &Thread) -> i64 {
+pub fn current_time_millis(_: &Thread) -> i64 {
     since_epoch().as_millis() as i64
 }
 
-pub(super) fn nano_time(_: &Thread) -> i64 {
+pub fn nano_time(_: &Thread) -> i64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the call only fills in `time`.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };

@@ -125,14 +125,16 @@ fn access_flags(_: &Thread, class: ClassRef) -> i32 {
     (class.flags() & ClassFlags::ALL).0.into()
 }
 
+/// Set in the modifiers that a mirror remembers.
+pub const KNOWN_MODIFIERS: i32 = 1 << 16;
+
 /// The modifiers as the source had them, which takes a search of `InnerClasses`. The mirror remembers them.
 fn modifiers(t: &Thread, class: ClassRef) -> JResult<i32> {
-    const KNOWN: i32 = 1 << 16;
     let mirror = class.mirror(t)?;
     if mirror::MODIFIERS.get(t, mirror) == 0 {
-        mirror::MODIFIERS.set(t, mirror, KNOWN | i32::from(source_flags(t, class)?));
+        mirror::MODIFIERS.set(t, mirror, KNOWN_MODIFIERS | i32::from(source_flags(t, class)?));
     }
-    Ok(mirror::MODIFIERS.get(t, mirror) & !KNOWN)
+    Ok(mirror::MODIFIERS.get(t, mirror) & !KNOWN_MODIFIERS)
 }
 
 fn source_flags(t: &Thread, class: ClassRef) -> JResult<u16> {

@@ -242,6 +242,16 @@ impl Heap {
             let at = spaces.has_room_for_large(bytes).then(|| spaces.allocate_fixed(bytes))?;
             return at.inspect(|_| buffer.count(bytes));
         }
+        self.allocate_young(buffer, bytes)
+    }
+
+    /// As [`Heap::allocate`], for a caller that can neither collect nor take memory outside the nursery.
+    #[cold]
+    pub fn try_allocate_young(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
+        (!self.stress && bytes < self.large.load(Relaxed)).then(|| self.allocate_young(buffer, bytes))?
+    }
+
+    fn allocate_young(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
         let size = (2 * buffer.last_size.get()).clamp(2 * KB, 64 * KB);
         if !self.stress
             && bytes <= size / 2

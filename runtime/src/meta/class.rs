@@ -149,6 +149,12 @@ impl Class {
         self.array.get().map_or_else(|| self.make_array_class(t), Ok)
     }
 
+    /// As [`Class::array_class`], if that has been made.
+    #[inline]
+    pub fn existing_array_class(&self) -> Option<ClassRef> {
+        self.array.get()
+    }
+
     #[cold]
     fn make_array_class(&self, t: &Thread) -> JResult<ClassRef> {
         let array = t.linking(|linker, env| {

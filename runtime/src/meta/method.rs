@@ -1,13 +1,13 @@
 //! A method's identity, which tables and call sites hold. Its body is a [`Code`].
 
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use bromo_classfile::attribute::LineNumberTable;
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, MethodFlags, Mutf8};
 use bromo_linker::MethodIndex;
 
-use super::{ClassRef, Link};
+use super::{ClassRef, Entry, Link};
 use crate::code::{self, Code, Insn};
 use crate::memory::Address;
 use crate::object::{Shape, TableEntry};
@@ -29,8 +29,8 @@ pub enum Dispatch {
 
 #[repr(C)]
 pub struct Method {
-    /// What compiled code calls: compiled code, or a stub that leads to the interpreter.
-    pub entry: AtomicUsize,
+    /// What compiled code calls.
+    pub entry: Entry,
     /// Where the interpreter begins: the first instruction, once the body is decoded.
     start: Link<Insn>,
     code: Link<Code>,
@@ -40,7 +40,7 @@ pub struct Method {
     dispatch: Dispatch,
     index: MethodIndex,
     flags: MethodFlags,
-    argument_slots: u16,
+    pub(crate) argument_slots: u16,
     result: Option<Kind>,
     traits: MethodTraits,
     /// Not `Plain` for a signature polymorphic method at one descriptor.
@@ -59,8 +59,9 @@ impl Method {
         };
         // Decoding refuses a body whose descriptor is malformed.
         let descriptor = MethodDescriptor::parse(linked.descriptor()).ok();
+        let traits = class.runtime.library().method_traits(linked);
         Method {
-            entry: AtomicUsize::new(transfer::interpreter_entry().0),
+            entry: Entry::new(traits.leaf),
             start: Link::default(),
             code: Link::default(),
             native: Link::default(),
@@ -72,7 +73,7 @@ impl Method {
             argument_slots: descriptor.as_ref().map_or(0, |d| d.parameter_slots())
                 + u16::from(!flags.is_static()),
             result: descriptor.and_then(|descriptor| descriptor.return_type()).map(FieldType::kind),
-            traits: class.runtime.library().method_traits(linked),
+            traits,
             form: CallForm::Plain,
         }
     }
@@ -117,6 +118,9 @@ impl Method {
     pub(super) fn forget_body(&self) {
         self.code.set(None);
         self.start.set(None);
+        if !self.flags.is_native() {
+            self.entry.forget_leaf();
+        }
         self.forget_compiled_code();
     }
 
@@ -143,7 +147,7 @@ impl Method {
 
     #[inline]
     pub fn traits(&self) -> MethodTraits {
-        self.traits
+        MethodTraits { leaf: self.traits.leaf.filter(|_| self.entry.has_leaf()), ..self.traits }
     }
 
     pub(crate) fn form(&self) -> CallForm {
@@ -195,6 +199,7 @@ impl Method {
         if self.dispatch == Dispatch::Direct { Some(self) } else { self.entry_in(receiver)?.get() }
     }
 
+    /// Whether a call begins in machine code, which may be a leaf.
     #[inline(always)]
     pub fn is_compiled(&self) -> bool {
         self.entry.load(Ordering::Relaxed) != transfer::interpreter_entry().0

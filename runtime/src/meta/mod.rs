@@ -2,6 +2,7 @@
 
 mod arena;
 mod class;
+mod entry;
 mod field;
 mod initialize;
 mod loading;
@@ -14,6 +15,7 @@ mod registry;
 pub(crate) use arena::Arenas;
 pub use arena::Link;
 pub use class::{Class, ClassRef};
+pub use entry::Entry;
 pub use field::FieldRef;
 pub use loading::{LinkEnv, LinkFailure, OnDuplicate};
 pub use method::{Dispatch, Method, MethodRef};

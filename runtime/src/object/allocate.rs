@@ -28,6 +28,26 @@ impl Thread {
         Some(array)
     }
 
+    /// As [`Thread::try_new_unchecked`], but it refills the buffer. The object is in the nursery.
+    #[inline(always)]
+    pub fn try_allocate_unchecked(&self, shape: &Shape, size: usize) -> Option<RawRef> {
+        let buffer = self.buffer();
+        let at = buffer.take(size).or_else(|| self.runtime().heap().try_allocate_young(buffer, size))?;
+        // SAFETY: the memory was just taken.
+        unsafe { at.write(shape.word()) };
+        Some(RawRef::at(at))
+    }
+
+    /// As [`Thread::try_allocate_unchecked`], for an array.
+    #[inline(always)]
+    pub fn try_allocate_array_unchecked(&self, shape: &Shape, length: usize) -> Option<RawRef> {
+        let size = (length <= MAX_ARRAY_LENGTH).then(|| shape.array_size(length))?;
+        let array = self.try_allocate_unchecked(shape, size)?;
+        // SAFETY: the array was just made.
+        unsafe { (array.address() + LENGTH_OFFSET).write(length as u32) };
+        Some(array)
+    }
+
     /// The header is the caller's to complete before anything can collect.
     #[inline]
     fn allocate(&self, shape: &Shape, size: usize) -> JResult<Obj<'_>> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::raw::{self, ELEMENTS_OFFSET, Primitive, REF_SIZE};
 use super::{Layout, Obj, RawRef};
 use crate::heap::Cards;
-use crate::memory::Address;
+use crate::memory::{self, Address};
 use crate::{Exception, JResult, Thread};
 
 pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
@@ -112,8 +112,7 @@ pub unsafe fn copy_array_unchecked(cards: Cards, from: (RawRef, i32), to: (RawRe
         let shift = source.element_shift;
         let first =
             |(array, start): (RawRef, i32)| array.address() + ELEMENTS_OFFSET + ((start as usize) << shift);
-        // The C library moves whole words where it can, so that no element is torn.
-        std::ptr::copy(first(from).as_ptr::<u8>(), first(to).as_ptr(), (count as usize) << shift);
+        memory::copy(first(from), first(to), (count as usize) << shift);
         if source.layout == Layout::References {
             cards.mark_range(first(to)..first(to) + count as usize * REF_SIZE);
         }

@@ -148,9 +148,21 @@ impl<'t> Obj<'t> {
 
     /// Positive, and the same for the object's whole life.
     pub fn identity_hash(self, t: &Thread) -> i32 {
+        // SAFETY: the reference comes straight from a handle.
+        unsafe { t.identity_hash_unchecked(self.raw_unchecked()) }
+    }
+}
+
+impl Thread {
+    /// As [`Obj::identity_hash`].
+    ///
+    /// # Safety
+    /// The reference must be current and not null.
+    #[inline]
+    pub unsafe fn identity_hash_unchecked(&self, object: RawRef) -> i32 {
         // SAFETY: nothing here can start a collection.
-        let mark = unsafe { self.raw_unchecked().mark() };
-        let assign = |mark: u32| (mark >> HASH_SHIFT == 0).then(|| mark | t.next_hash() << HASH_SHIFT);
+        let mark = unsafe { object.mark() };
+        let assign = |mark: u32| (mark >> HASH_SHIFT == 0).then(|| mark | self.next_hash() << HASH_SHIFT);
         let _already_hashed = mark.fetch_update(Ordering::Relaxed, Ordering::Relaxed, assign);
         (mark.load(Ordering::Relaxed) >> HASH_SHIFT) as i32
     }

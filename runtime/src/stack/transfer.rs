@@ -73,6 +73,23 @@ global_asm!(
     "jmp rcx",
     define!("return"),
     "ret",
+    ".p2align 6",
+    define!("leaf_entry"),
+    "movzx esi, word ptr [rbx + {argument_slots}]",
+    "lea rsi, [rsp + 8 * rsi]",
+    "mov rdi, r15",
+    "mov rbp, rsp",
+    "mov rsp, [r15 + {native_sp}]",
+    "call [rbx + {leaf}]",
+    "mov rsp, rbp",
+    "test edx, edx",
+    "jz 2f",
+    "ret",
+    "2:",
+    "jmp [rbx + {body}]",
+    argument_slots = const offset_of!(Method, argument_slots),
+    leaf = const offset_of!(Method, entry.leaf),
+    body = const offset_of!(Method, entry.body),
     entry = const offset_of!(Method, entry),
     native_sp = const NATIVE_SP,
     returned = const Reason::Return as u32,
@@ -98,6 +115,8 @@ stubs! {
     pub interpreter_return = "interpreter_return";
     /// The entry point of every method that has no compiled code.
     pub interpreter_entry = "interpreter_entry";
+    /// The entry point of every method that has a leaf. It goes on to the body if that declines.
+    pub leaf_entry = "leaf_entry";
     /// Where compiled code jumps with a [`Reason`].
     pub leave = "leave";
     call_stub = "call";
