@@ -56,7 +56,7 @@ impl<'a, A> Code<'a, A> {
     }
 
     /// Decodes the instruction at `pc`, and gives the offset of the next one.
-    #[inline]
+    #[inline(always)]
     pub fn instruction_at(&self, pc: u32) -> Result<(Instruction<'a>, u32)> {
         self.instructions().decode_at(pc)
     }

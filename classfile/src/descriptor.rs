@@ -63,7 +63,7 @@ impl<'a> FieldType<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn split_first(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let dimensions = bytes.iter().position(|&byte| byte != b'[')?;
         let mut rest = &bytes[dimensions + 1..];
@@ -77,7 +77,7 @@ impl<'a> FieldType<'a> {
             b'F' => Self::Float,
             b'D' => Self::Double,
             b'L' => {
-                let len = rest.iter().position(|&byte| byte == b';').filter(|&len| len > 0)?;
+                let len = name_length(rest).filter(|&len| len > 0)?;
                 let name = Mutf8::new(&rest[..len]);
                 rest = &rest[len + 1..];
                 Self::Object(name)
@@ -137,6 +137,21 @@ impl<'a> FieldType<'a> {
     }
 }
 
+/// Where the first semicolon is. Names are too short for `memchr` to pay, and too long to go by bytes.
+#[inline(always)]
+fn name_length(bytes: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, tail) = bytes.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(word) ^ (ONES * u64::from(b';'));
+        let zeros = word.wrapping_sub(ONES) & !word & ONES << 7;
+        if zeros != 0 {
+            return Some(8 * index + zeros.trailing_zeros() as usize / 8);
+        }
+    }
+    tail.iter().position(|&byte| byte == b';').map(|at| 8 * words.len() + at)
+}
+
 impl fmt::Display for FieldType<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -169,6 +184,7 @@ impl<'a> MethodDescriptor<'a> {
             .ok_or_else(|| ErrorKind::BadDescriptor(descriptor.to_buf()).into())
     }
 
+    #[inline(always)]
     fn recognise(bytes: &'a [u8]) -> Option<Self> {
         let mut rest = bytes.strip_prefix(b"(")?;
         let (mut parameters, mut parameter_slots) = (SmallVec::new(), 0u16);

@@ -60,7 +60,7 @@ pub(crate) fn bad_index(index: u16, expected: &'static str) -> Error {
     ErrorKind::BadIndex { index, expected }.into()
 }
 
-/// The getters that follow indices, for a pool that has `count`, `entry` and `utf8`.
+/// The getters that follow indices, for a pool that has `count`, `entry`, `reference` and `utf8`.
 macro_rules! pool_getters {
     ($a:lifetime) => {
         /// The constant at an index of any type.
@@ -89,7 +89,7 @@ macro_rules! pool_getters {
         /// A class's name, or an array class's descriptor.
         #[inline]
         pub fn class_name(&self, index: ClassIndex) -> Result<Mutf8<$a>> {
-            let Some(Constant::Class(name)) = self.entry(index.0) else {
+            let Some(Constant::Class(name)) = self.reference(index.0) else {
                 return Err(bad_index(index.0, "a Class"));
             };
             self.utf8(name)
@@ -104,9 +104,9 @@ macro_rules! pool_getters {
         }
 
         /// A name and a descriptor.
-        #[inline]
+        #[inline(always)]
         pub fn name_and_type(&self, index: NameAndTypeIndex) -> Result<NameAndType<$a>> {
-            let Some(Constant::NameAndType { name, descriptor }) = self.entry(index.0) else {
+            let Some(Constant::NameAndType { name, descriptor }) = self.reference(index.0) else {
                 return Err(bad_index(index.0, "a NameAndType"));
             };
             Ok(NameAndType { name: self.utf8(name)?, descriptor: self.utf8(descriptor)? })
@@ -114,7 +114,7 @@ macro_rules! pool_getters {
 
         /// A reference to a field, method or interface method.
         pub fn member_ref(&self, index: MemberIndex) -> Result<MemberRef<$a>> {
-            let Some(Constant::Member { kind, class, name_and_type }) = self.entry(index.0) else {
+            let Some(Constant::Member { kind, class, name_and_type }) = self.reference(index.0) else {
                 return Err(bad_index(index.0, "a field or method reference"));
             };
             let NameAndType { name, descriptor } = self.name_and_type(name_and_type)?;
@@ -196,6 +196,28 @@ impl<'a> Pool<'a> {
     pub(crate) fn entry(&self, index: u16) -> Option<Constant<'a>> {
         let bytes = self.bytes_from(index).filter(|bytes| bytes.len() < self.file.len())?;
         Some(Constant::parse(bytes).ok()?.1)
+    }
+
+    /// As `entry`, for only the constants of which references to classes and members are made.
+    #[inline(always)]
+    pub(crate) fn reference(&self, index: u16) -> Option<Constant<'a>> {
+        let (&[tag, high, low], rest) = self.bytes_from(index)?.split_first_chunk()?;
+        let (first, second) =
+            (u16::from_be_bytes([high, low]), || Some(u16::from_be_bytes(*rest.first_chunk()?)));
+        let kind = match tag {
+            tag::CLASS => return Some(Constant::Class(Utf8Index(first))),
+            tag::NAME_AND_TYPE => {
+                return Some(Constant::NameAndType {
+                    name: Utf8Index(first),
+                    descriptor: Utf8Index(second()?),
+                });
+            }
+            tag::FIELD_REF => MemberKind::Field,
+            tag::METHOD_REF => MemberKind::Method,
+            tag::INTERFACE_METHOD_REF => MemberKind::InterfaceMethod,
+            _ => return None,
+        };
+        Some(Constant::Member { kind, class: ClassIndex(first), name_and_type: NameAndTypeIndex(second()?) })
     }
 }
 

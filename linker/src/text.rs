@@ -1,12 +1,12 @@
 //! A class's strings, kept where they already are, and the table that finds members by them.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 
 use bromo_classfile::{Mutf8, Outline, Pool, Utf8Index};
 use indexmap::IndexMap;
 use indexmap::map::RawEntryApiV1;
 use indexmap::map::raw_entry_v1::RawEntryMut;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 use crate::source::ClassBytes;
 
@@ -42,11 +42,13 @@ impl ClassText {
     }
 
     /// The span of `text`, which must come from the pool.
+    #[inline]
     pub(crate) fn locate(&self, text: Mutf8<'_>) -> Span {
         let start = text.as_bytes().as_ptr().addr() - self.bytes.as_ptr().addr();
         Span { start: start as u32, len: text.len() as u32 }
     }
 
+    #[inline]
     pub(crate) fn signature(&self, name: Utf8Index, descriptor: Utf8Index) -> bromo_classfile::Result<Spans> {
         let pool = self.pool();
         Ok(Spans { name: self.locate(pool.utf8(name)?), descriptor: self.locate(pool.utf8(descriptor)?) })
@@ -84,7 +86,10 @@ pub(crate) struct Signature<'a> {
 impl<'a> Signature<'a> {
     #[inline]
     pub(crate) fn new(name: Mutf8<'a>, descriptor: Mutf8<'a>) -> Self {
-        Self { name, descriptor, hash: FxBuildHasher.hash_one((name, descriptor)) }
+        let mut hasher = FxHasher::default();
+        hasher.write(name.as_bytes());
+        hasher.write(descriptor.as_bytes());
+        Self { name, descriptor, hash: hasher.finish() }
     }
 }
 

@@ -6,6 +6,7 @@
 //! Rust code works through the current [`Thread`], and holds objects through handles ([`Obj`]). A function
 //! that returns [`JResult`] may run Java code and the collector, and fails with an exception pending.
 
+pub mod c_heap;
 pub mod code;
 mod exception;
 pub mod heap;

@@ -39,7 +39,7 @@ pub fn launch(mut options: Options, request: Request) -> Result<i32, Error> {
         }
         None => None,
     };
-    grow_c_heap_in_large_steps();
+    bromo_runtime::c_heap::grow_in_large_steps();
     bromo_jdk::launch(assemble(options)?, Task { reports: &reports, main }).map_err(failed)
 }
 
@@ -79,10 +79,4 @@ fn prepare<'a>(
     let words = std::iter::once(name).chain(arguments.iter().map(OsString::as_os_str));
     options.set("sun.java.command", &words.map(decode).collect::<Vec<_>>().join(" "));
     Ok((entry, name))
-}
-
-/// Left alone, glibc grows a thread's heap by one system call for each page, hundreds of times while booting.
-fn grow_c_heap_in_large_steps() {
-    // SAFETY: `mallopt` has no precondition.
-    unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
 }

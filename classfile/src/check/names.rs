@@ -89,6 +89,12 @@ impl<'a> Checker<'a> {
             name = name.strip_prefix(b"/").unwrap_or(name);
             name = name.strip_suffix(b"/").unwrap_or(name);
         }
-        name.split(|&byte| byte == b'/').all(is_unqualified)
+        // Neither loop ends early, so that both can take many bytes at a time.
+        let has_illegal =
+            name.iter().fold(false, |found, &byte| found | (byte == b'.') | (byte == b';') | (byte == b'['));
+        let pairs = name.iter().zip(name.get(1..).unwrap_or_default());
+        let has_empty_part =
+            pairs.fold(false, |found, (&left, &right)| found | (left == b'/') & (right == b'/'));
+        !(has_illegal || has_empty_part || matches!(name, [] | [b'/', ..] | [.., b'/']))
     }
 }

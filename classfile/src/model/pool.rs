@@ -68,6 +68,11 @@ impl<'a> ConstantPool<'a> {
         self.view().entry(index)
     }
 
+    #[inline(always)]
+    fn reference(&self, index: u16) -> Option<Constant<'_>> {
+        self.view().reference(index)
+    }
+
     /// Replaces a constant, for all that refer to it, by one that takes as many indices.
     pub fn replace(&mut self, index: impl Into<ConstantIndex>, constant: Constant) -> Result<()> {
         let index = index.into();

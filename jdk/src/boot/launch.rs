@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 
 use bromo_runtime::memory::MB;
-use bromo_runtime::{JResult, Obj, Runtime, Thread};
+use bromo_runtime::{JResult, Obj, Runtime, Thread, c_heap};
 
 use crate::known::{known, string};
 use crate::lang::{lifecycle, signal};
@@ -78,6 +78,7 @@ pub struct Main<'a> {
 pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
     let stack_size = main_stack_size();
     let main = || {
+        c_heap::prefer_huge_pages();
         let t = lifecycle::attach(runtime, stack_size, lifecycle::new_control())?;
         if !super::start(&t) {
             return Ok(1);

@@ -155,6 +155,7 @@ pub struct Insn {
 const _: () = assert!(size_of::<Insn>() == 16);
 
 impl Insn {
+    #[inline]
     pub(super) const fn new(op: Op, x: u16, a: Slot, bc: Operands) -> Insn {
         Insn { op: AtomicU8::new(op as u8), x, a, bc: AtomicU64::new(bc.0) }
     }
@@ -187,11 +188,13 @@ impl Insn {
     }
 
     /// Where an unlinked instruction uses `b`, the new operands must keep it.
+    #[inline]
     pub(crate) fn rewrite(&self, op: Op, bc: Operands) {
         self.bc.store(bc.0, Ordering::Relaxed);
         self.op.store(op as u8, Ordering::Release);
     }
 
+    #[inline]
     pub(super) fn set_a(&mut self, a: Slot) {
         self.a = a;
     }

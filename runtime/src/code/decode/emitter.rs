@@ -6,10 +6,10 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
 
-use bromo_classfile::{Kind, StackOp};
-use smallvec::SmallVec;
+use bromo_classfile::{Pool, StackOp};
 
 use super::Fault;
+use super::operand::{Operand, Source, Type};
 use crate::MethodRef;
 use crate::code::{
     Code, Context, Handler, Insn, InsnIndex, Op, Operands, Origin, SwitchTable, Symbol, Writes,
@@ -19,62 +19,17 @@ use crate::stack::Slot;
 /// Beyond `max_stack`: for an appendix, the result of a `void` call, and shuffling.
 const SPARE_SLOTS: u32 = 2;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Type {
-    Word,
-    Wide,
-    /// The second slot of a `Wide`.
-    Rest,
-    Reference,
-    /// Pushed by the `jsr` that began this context.
-    Return(Context),
-}
-
-impl Type {
-    pub fn of(kind: Kind) -> Type {
-        match kind {
-            Kind::Int | Kind::Float => Type::Word,
-            Kind::Long | Kind::Double => Type::Wide,
-            Kind::Reference => Type::Reference,
-        }
-    }
-
-    fn writes(self) -> Writes {
-        match self {
-            Type::Word | Type::Return(_) => Writes::Word,
-            Type::Wide => Writes::Wide,
-            Type::Rest => Writes::Nothing,
-            Type::Reference => Writes::Reference,
-        }
-    }
-
-    fn slots(self) -> u32 {
-        if self == Type::Wide { 2 } else { 1 }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Source {
-    /// Its own slot, a local, or an operand further down.
-    Slot(Slot),
-    Constant(u64),
-}
-
-#[derive(Clone, Copy)]
-struct Operand {
-    ty: Type,
-    source: Source,
-}
-
-pub type StackShape = SmallVec<[Type; 4]>;
-
 pub struct Emitter {
     pub method: MethodRef,
+    pub pool: Pool<'static>,
     pub bci: u16,
     pub context: Context,
     insns: Vec<Insn>,
     origins: Vec<Origin>,
     stack: Vec<Operand>,
+    /// So many operands, if the stack still has them, are known to be in their own slots.
+    settled: usize,
+    first_operand: Slot,
     locals: u32,
     max_stack: u32,
     /// The height of the stack before the operands of the next instruction were popped.
@@ -87,14 +42,19 @@ pub struct Emitter {
 }
 
 impl Emitter {
-    pub fn new(method: MethodRef, locals: u32, max_stack: u16) -> Emitter {
+    /// `bytes` is the length of the bytecode.
+    pub fn new(method: MethodRef, locals: u32, max_stack: u16, bytes: usize) -> Emitter {
+        let expected = bytes / 2 + 4;
         let mut out = Emitter {
             method,
+            pool: method.class().current().pool(),
             bci: 0,
             context: Context::OUTSIDE,
-            insns: Vec::with_capacity(32),
-            origins: Vec::with_capacity(32),
-            stack: Vec::new(),
+            insns: Vec::with_capacity(expected),
+            origins: Vec::with_capacity(expected),
+            stack: Vec::with_capacity(usize::from(max_stack).min(bytes) + SPARE_SLOTS as usize),
+            settled: 0,
+            first_operand: Slot::numbered(locals, method.argument_slots()),
             locals,
             max_stack: u32::from(max_stack).max(1),
             height: 0,
@@ -128,10 +88,12 @@ impl Emitter {
         self.home((self.max_stack + SPARE_SLOTS - 1) as usize)
     }
 
+    #[inline]
     fn home(&self, depth: usize) -> Slot {
-        Slot::numbered(self.locals + depth as u32, self.method.argument_slots())
+        self.first_operand.next(depth as i32)
     }
 
+    #[inline]
     fn local(&self, index: u16, ty: Type) -> Result<Slot, Fault> {
         if u32::from(index) + ty.slots() > self.locals - u32::from(self.monitor.is_some()) {
             return Err("Illegal local variable number".into());
@@ -139,10 +101,12 @@ impl Emitter {
         Ok(Slot::numbered(index.into(), self.method.argument_slots()))
     }
 
+    #[inline]
     pub fn next_index(&self) -> InsnIndex {
         InsnIndex(self.insns.len() as u32)
     }
 
+    #[inline(always)]
     pub fn emit(&mut self, op: Op, x: u16, a: Slot, bc: Operands, writes: Writes) {
         self.insns.push(Insn::new(op, x, a, bc));
         self.origins.push(Origin {
@@ -163,6 +127,7 @@ impl Emitter {
     }
 
     /// Says what the last instruction has to resolve.
+    #[inline]
     pub fn link(&mut self, symbol: Symbol, pool_index: u16) {
         let origin = self.origins.last_mut().expect("there is an entry");
         (origin.symbol, origin.pool_index) = (symbol, pool_index);
@@ -175,27 +140,31 @@ impl Emitter {
     }
 
     /// Call this before each bytecode instruction.
+    #[inline]
     pub fn begin_instruction(&mut self) {
         self.height = self.stack.len();
     }
 
     pub fn start_block(&mut self, shape: &[Type], is_label: bool) -> InsnIndex {
-        self.stack = shape
-            .iter()
-            .enumerate()
-            .map(|(depth, &ty)| Operand { ty, source: Source::Slot(self.home(depth)) })
-            .collect();
+        self.stack.clear();
+        for (depth, &ty) in shape.iter().enumerate() {
+            self.stack.push(Operand { ty, source: Source::Slot(self.home(depth)) });
+        }
+        self.settled = self.stack.len();
         self.height = self.stack.len();
         self.label_is_due |= is_label;
         self.can_redirect = false;
         self.next_index()
     }
 
-    pub fn shape(&self) -> StackShape {
-        self.stack.iter().map(|operand| operand.ty).collect()
+    #[inline]
+    pub fn shape(&self) -> impl ExactSizeIterator<Item = Type> {
+        self.stack.iter().map(|operand| operand.ty)
     }
 
+    #[inline(always)]
     fn push(&mut self, ty: Type, source: Source) -> Result<(), Fault> {
+        self.settled = self.settled.min(self.stack.len());
         self.stack.push(Operand { ty, source });
         if ty == Type::Wide {
             self.stack.push(Operand { ty: Type::Rest, source: Source::Constant(0) });
@@ -210,29 +179,43 @@ impl Emitter {
         }
     }
 
+    #[inline]
     pub fn push_constant(&mut self, ty: Type, bits: u64) -> Result<(), Fault> {
         self.push(ty, Source::Constant(bits))
     }
 
+    #[inline]
     pub fn load(&mut self, index: u16, ty: Type) -> Result<(), Fault> {
         self.push(ty, Source::Slot(self.local(index, ty)?))
     }
 
+    #[inline]
+    fn depth_below(&self, slots: usize) -> Result<usize, Fault> {
+        self.stack.len().checked_sub(slots).ok_or_else(|| "Operand stack underflow".into())
+    }
+
     /// The depth of the top operand, which must be of this type.
+    #[inline(always)]
     fn top(&self, ty: Type) -> Result<usize, Fault> {
-        let depth = self.stack.len().checked_sub(ty.slots() as usize).ok_or("Operand stack underflow")?;
+        let depth = self.depth_below(ty.slots() as usize)?;
         if self.stack[depth].ty == ty { Ok(depth) } else { Err("Bad type on operand stack".into()) }
     }
 
+    #[inline]
     pub fn top_type(&self) -> Option<Type> {
         self.stack.last().map(|operand| operand.ty)
     }
 
     /// The top operand's value, if it is a constant.
+    #[inline]
     pub fn constant(&self, ty: Type) -> Option<u64> {
-        if let Source::Constant(bits) = self.stack[self.top(ty).ok()?].source { Some(bits) } else { None }
+        match self.stack[self.stack.len().checked_sub(ty.slots() as usize)?] {
+            Operand { ty: found, source: Source::Constant(bits) } if found == ty => Some(bits),
+            _ => None,
+        }
     }
 
+    #[inline]
     pub fn discard(&mut self, ty: Type) -> Result<(), Fault> {
         self.stack.truncate(self.top(ty)?);
         self.can_redirect = false;
@@ -240,6 +223,7 @@ impl Emitter {
     }
 
     /// A slot that holds the top operand.
+    #[inline(always)]
     pub fn peek(&mut self, ty: Type) -> Result<Slot, Fault> {
         let depth = self.top(ty)?;
         if let Source::Slot(slot) = self.stack[depth].source {
@@ -249,6 +233,7 @@ impl Emitter {
         Ok(self.home(depth))
     }
 
+    #[inline(always)]
     pub fn pop(&mut self, ty: Type) -> Result<Slot, Fault> {
         let slot = self.peek(ty)?;
         self.discard(ty)?;
@@ -267,15 +252,20 @@ impl Emitter {
     /// Puts an operand in its own slot.
     fn settle(&mut self, depth: usize) {
         let home = self.home(depth);
-        let before = self.origins.len();
-        self.copy(home, self.stack[depth]);
-        // Operands that were popped already are still needed.
-        self.origins[before..].iter_mut().for_each(|origin| origin.keeps = origin.slots);
+        let operand = self.stack[depth];
         self.stack[depth].source = Source::Slot(home);
+        if operand.ty != Type::Rest && operand.source != Source::Slot(home) {
+            self.copy(home, operand);
+            // Operands that were popped already are still needed.
+            let origin = self.origins.last_mut().expect("there is an entry");
+            origin.keeps = origin.slots;
+        }
     }
 
+    #[inline]
     pub fn settle_all(&mut self) {
-        (0..self.stack.len()).for_each(|depth| self.settle(depth));
+        (self.settled..self.stack.len()).for_each(|depth| self.settle(depth));
+        self.settled = self.stack.len();
     }
 
     /// Settles the operands that stand for a local which is about to be overwritten.
@@ -283,7 +273,7 @@ impl Emitter {
         let slot = self.local(index, ty)?;
         let last = Slot::numbered(u32::from(index) + ty.slots() - 1, self.method.argument_slots());
         for depth in 0..self.stack.len() {
-            if [Source::Slot(slot), Source::Slot(last)].contains(&self.stack[depth].source) {
+            if matches!(self.stack[depth].source, Source::Slot(from) if from == slot || from == last) {
                 self.settle(depth);
             }
         }
@@ -318,13 +308,14 @@ impl Emitter {
         Ok(())
     }
 
+    #[inline]
     pub fn produce(&mut self, op: Op, ty: Type, bc: Operands) -> Result<(), Fault> {
         self.produce_with(op, 0, ty, bc)
     }
 
     /// Emits an instruction that takes the top `slots` in place, and leaves any result where they began.
     pub fn replace(&mut self, op: Op, x: u16, slots: u16, result: Option<Type>) -> Result<(), Fault> {
-        let depth = self.stack.len().checked_sub(slots.into()).ok_or("Operand stack underflow")?;
+        let depth = self.depth_below(slots.into())?;
         self.settle_all();
         let home = self.home(depth);
         self.height = self.stack.len();
@@ -355,7 +346,7 @@ impl Emitter {
             StackOp::Dup2X2 => (2, 2),
         };
         let height = self.stack.len();
-        let bottom = height.checked_sub(count + under).ok_or("Operand stack underflow")?;
+        let bottom = self.depth_below(count + under)?;
         if self.stack[bottom].ty == Type::Rest || self.stack[height - count].ty == Type::Rest {
             return Err("Attempt to split long or double on the stack".into());
         }
@@ -367,7 +358,8 @@ impl Emitter {
         if (height + count) as u32 > self.max_stack + u32::from(op == StackOp::Swap) {
             return Err("Operand stack overflow".into());
         }
-        self.stack.extend_from_within(height - count..);
+        self.settled = self.settled.min(height);
+        (height - count..height).for_each(|depth| self.stack.push(self.stack[depth]));
         if under > 0 {
             // Everything moves up, from the top down, and then the top is copied into the gap.
             self.settle_all();

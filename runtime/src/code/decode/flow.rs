@@ -1,13 +1,13 @@
 //! The blocks of a method: which are reachable, with what stack, and in which copy of a subroutine.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use bromo_classfile::{Instruction, Switch};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::Fault;
-use super::emitter::{Emitter, StackShape, Type};
+use super::blocks::{BlockId, Blocks, Place, Returns};
+use super::emitter::Emitter;
+use super::operand::Type;
 use crate::code::{Context, Handler, InsnIndex, Op, Operands, SwitchTable};
 
 /// Nested subroutines can multiply a method's size without bound.
@@ -21,21 +21,6 @@ const LOOP: u8 = 4;
 /// A handler's range begins here.
 const RANGE: u8 = 8;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Place {
-    context: Context,
-    bci: u32,
-}
-
-/// Which locals hold the return address of which context.
-type Returns = SmallVec<[(u16, Context); 2]>;
-
-struct Block {
-    stack: StackShape,
-    returns: Returns,
-    start: Option<InsnIndex>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 struct Call {
     /// The `jsr`.
@@ -47,14 +32,13 @@ struct Call {
 pub struct Flow {
     marks: Vec<u8>,
     table: Vec<bromo_classfile::Handler>,
-    blocks: FxHashMap<Place, Block>,
-    waiting: BTreeSet<Place>,
+    blocks: Blocks,
     /// A jump that is not emitted yet, in case its target comes next.
-    going_to: Option<Place>,
-    jumps: Vec<(InsnIndex, Place)>,
-    switches: Vec<(Vec<(i32, Place)>, Place)>,
+    going_to: Option<BlockId>,
+    jumps: Vec<(InsnIndex, BlockId)>,
+    switches: Vec<(Vec<(i32, BlockId)>, BlockId)>,
     /// The rows of the table that are in use in each context, and where they lead.
-    handlers: std::collections::BTreeMap<(usize, Context), Place>,
+    handlers: BTreeMap<(usize, Context), BlockId>,
     /// How each context but the main one began.
     calls: Vec<Call>,
     returns: Returns,
@@ -67,30 +51,40 @@ impl Flow {
             return Err("Invalid method Code length".into());
         }
         let mut marks = vec![0; body.code.len()];
-        let mut edges: Vec<(u32, u32)> = Vec::new();
-        let mut bci = 0;
-        while (bci as usize) < marks.len() {
-            let (instruction, next) = body.instruction_at(bci).map_err(|error| error.to_string())?;
-            marks[bci as usize] = INSTRUCTION;
-            match instruction {
-                Instruction::Branch { target, .. } | Instruction::Goto(target) => edges.push((bci, target)),
-                // A `ret` may lead back, too.
-                Instruction::Jsr(target) => edges.extend([(bci, target), (u32::MAX, next)]),
-                Instruction::TableSwitch(switch) | Instruction::LookupSwitch(switch) => {
-                    edges.extend(switch.targets().chain([switch.default()]).map(|target| (bci, target)));
-                }
-                _ => {}
-            }
-            bci = next;
-        }
-        let table = body.handlers.to_vec();
-        edges
-            .extend(table.iter().map(|row| (u32::from(row.end_pc.saturating_sub(1)), row.handler_pc.into())));
-        for (from, to) in edges {
+        let mut edges = 0;
+        let mut edge = |marks: &mut [u8], from: u32, to: u32| {
+            edges += 1;
             // A bad target is refused only if it is reached.
             if let Some(mark) = marks.get_mut(to as usize) {
                 *mark |= if to <= from { TARGET | LOOP } else { TARGET };
             }
+        };
+        let mut bci = 0;
+        while (bci as usize) < marks.len() {
+            let (instruction, next) = body.instruction_at(bci)?;
+            match instruction {
+                Instruction::Branch { target, .. } | Instruction::Goto(target) => {
+                    edge(&mut marks, bci, target)
+                }
+                Instruction::Jsr(target) => {
+                    edge(&mut marks, bci, target);
+                    // A `ret` may lead back, too.
+                    edge(&mut marks, u32::MAX, next);
+                }
+                Instruction::TableSwitch(switch) | Instruction::LookupSwitch(switch) => {
+                    switch
+                        .targets()
+                        .chain([switch.default()])
+                        .for_each(|target| edge(&mut marks, bci, target));
+                }
+                _ => {}
+            }
+            marks[bci as usize] |= INSTRUCTION;
+            bci = next;
+        }
+        let table = body.handlers.to_vec();
+        for row in &table {
+            edge(&mut marks, row.end_pc.saturating_sub(1).into(), row.handler_pc.into());
         }
         for row in &table {
             let is_instruction =
@@ -101,12 +95,11 @@ impl Flow {
             marks[usize::from(row.start_pc)] |= RANGE;
         }
         Ok(Flow {
+            blocks: Blocks::new(marks.len(), edges + 1),
             marks,
             table,
-            blocks: FxHashMap::default(),
-            waiting: BTreeSet::new(),
             going_to: None,
-            jumps: Vec::new(),
+            jumps: Vec::with_capacity(edges),
             switches: Vec::new(),
             handlers: Default::default(),
             calls: Vec::new(),
@@ -116,52 +109,53 @@ impl Flow {
     }
 
     /// The end of the code counts, so that falling off it is refused like a bad jump.
+    #[inline]
     pub fn starts_block(&self, bci: u32) -> bool {
         self.marks.get(bci as usize).is_none_or(|mark| mark & TARGET != 0)
     }
 
-    fn reach(&mut self, place: Place, stack: StackShape) -> Result<Place, Fault> {
-        match self.marks.get(place.bci as usize) {
+    fn reach(&mut self, out: &Emitter, context: Context, bci: u32) -> Result<BlockId, Fault> {
+        match self.marks.get(bci as usize) {
             Some(mark) if mark & INSTRUCTION != 0 => {}
-            None if place.bci as usize == self.marks.len() => {
+            None if bci as usize == self.marks.len() => {
                 return Err("Control flow falls through code end".into());
             }
             _ => return Err("Illegal target of jump or branch".into()),
         }
-        let block = self.blocks.entry(place).or_insert_with(|| {
-            self.waiting.insert(place);
-            Block { stack: stack.clone(), returns: self.returns.clone(), start: None }
-        });
+        let block = self.blocks.at(Place { context, bci: bci as u16 }, out.shape(), &self.returns);
+        let (known, stack) = (self.blocks.stack(block), out.shape());
         let same =
-            |(ours, theirs): (&Type, &Type)| std::mem::discriminant(ours) == std::mem::discriminant(theirs);
-        if block.stack.len() == stack.len() && block.stack.iter().zip(&stack).all(same) {
-            Ok(place)
+            |(ours, theirs): (&Type, Type)| std::mem::discriminant(ours) == std::mem::discriminant(&theirs);
+        if known.len() == stack.len() && known.iter().zip(stack).all(same) {
+            Ok(block)
         } else {
             Err("Inconsistent stack at branch target".into())
         }
     }
 
     /// Ends the block with a jump.
+    #[inline]
     pub fn jump(&mut self, out: &mut Emitter, bci: u32) -> Result<(), Fault> {
-        self.jump_to(out, Place { context: out.context, bci })
+        self.jump_to(out, out.context, bci)
     }
 
-    fn jump_to(&mut self, out: &mut Emitter, place: Place) -> Result<(), Fault> {
+    fn jump_to(&mut self, out: &mut Emitter, context: Context, bci: u32) -> Result<(), Fault> {
         out.settle_all();
-        self.going_to = Some(self.reach(place, out.shape())?);
+        self.going_to = Some(self.reach(out, context, bci)?);
         Ok(())
     }
 
     /// Gives a target to the conditional jump that is emitted next. The stack must be settled.
+    #[inline]
     pub fn branch(&mut self, out: &Emitter, bci: u32) -> Result<(), Fault> {
-        let place = self.reach(Place { context: out.context, bci }, out.shape())?;
-        self.jumps.push((out.next_index(), place));
+        let block = self.reach(out, out.context, bci)?;
+        self.jumps.push((out.next_index(), block));
         Ok(())
     }
 
     /// The stack must be settled. Gives the operands of the instruction.
     pub fn switch(&mut self, out: &Emitter, switch: Switch) -> Result<Operands, Fault> {
-        let mut reach = |bci| self.reach(Place { context: out.context, bci }, out.shape());
+        let mut reach = |bci| self.reach(out, out.context, bci);
         let cases: Vec<_> =
             switch.cases().map(|(key, bci)| Ok((key, reach(bci)?))).collect::<Result<_, Fault>>()?;
         if !cases.is_sorted_by(|left, right| left.0 < right.0) {
@@ -181,7 +175,7 @@ impl Flow {
     pub fn jsr(&mut self, out: &mut Emitter, subroutine: u32, next: u32) -> Result<(), Fault> {
         // Subroutines do not recurse, so one that is still open was left without `ret`.
         let open = self.nesting(out.context).find(|call| call.subroutine == subroutine);
-        let from = Place { context: open.map_or(out.context, |call| call.from.context), bci: out.bci.into() };
+        let from = Place { context: open.map_or(out.context, |call| call.from.context), bci: out.bci };
         let call = Call { from, subroutine, next };
         let index = self.calls.iter().position(|&known| known == call).unwrap_or_else(|| {
             self.calls.push(call);
@@ -192,7 +186,7 @@ impl Flow {
         }
         let context = Context(index as u16 + 1);
         out.push_constant(Type::Return(context), 0)?;
-        self.jump_to(out, Place { context, bci: subroutine })
+        self.jump_to(out, context, subroutine)
     }
 
     pub fn keep_return(&mut self, local: u16, context: Context) {
@@ -207,61 +201,61 @@ impl Flow {
             .find(|entry| entry.0 == local)
             .ok_or("Register does not contain return address")?;
         let call = self.calls[usize::from(context.0) - 1];
-        self.jump_to(out, Place { context: call.from.context, bci: call.next })
+        self.jump_to(out, call.from.context, call.next)
     }
 
     /// Makes the handlers of the instruction at `bci` reachable.
+    #[inline]
     pub fn cover(&mut self, out: &Emitter, bci: u32) {
-        if !std::mem::take(&mut self.at_block_start) && self.marks[bci as usize] & RANGE == 0 {
-            return;
+        if !self.table.is_empty()
+            && (std::mem::take(&mut self.at_block_start) || self.marks[bci as usize] & RANGE != 0)
+        {
+            self.reach_handlers(out, bci as u16);
         }
+    }
+
+    fn reach_handlers(&mut self, out: &Emitter, bci: u16) {
         for index in 0..self.table.len() {
             let row = self.table[index];
-            let covers = |bci: u32| (row.start_pc..row.end_pc).contains(&(bci as u16));
+            let covers = |bci: u16| (row.start_pc..row.end_pc).contains(&bci);
             if covers(bci) && !self.handlers.contains_key(&(index, out.context)) {
                 // A handler that also covers the `jsr` lies outside the subroutine.
                 let outer = self.nesting(out.context).take_while(|call| covers(call.from.bci)).last();
                 let place = Place {
                     context: outer.map_or(out.context, |call| call.from.context),
-                    bci: row.handler_pc.into(),
+                    bci: row.handler_pc,
                 };
-                self.handlers.insert((index, out.context), place);
-                self.blocks.entry(place).or_insert_with(|| {
-                    self.waiting.insert(place);
-                    Block {
-                        stack: [Type::Reference].into_iter().collect(),
-                        returns: self.returns.clone(),
-                        start: None,
-                    }
-                });
+                let block = self.blocks.at(place, [Type::Reference].into_iter(), &self.returns);
+                self.handlers.insert((index, out.context), block);
             }
         }
     }
 
     /// Begins the waiting block that comes first in the bytecode, and gives its offset.
     pub fn next_block(&mut self, out: &mut Emitter) -> Result<Option<u32>, Fault> {
-        let next = self.waiting.pop_first();
+        let next = self.blocks.take_waiting();
         if let Some(target) = self.going_to.take().filter(|&target| Some(target) != next) {
             self.jumps.push((out.next_index(), target));
             out.emit_plain(Op::Goto, Operands::default());
         }
-        let Some(place) = next else { return self.check_handlers().map(|()| None) };
+        let Some(block) = next else { return self.check_handlers().map(|()| None) };
         if out.next_index().0 > MOST_INSTRUCTIONS {
             return Err("Too much code after inlining subroutines".into());
         }
-        let mark = self.marks[place.bci as usize];
-        let block = self.blocks.get_mut(&place).expect("a waiting block is known");
-        block.start = Some(out.start_block(&block.stack, mark & TARGET != 0));
-        self.returns = block.returns.clone();
-        (out.context, out.bci, self.at_block_start) = (place.context, place.bci as u16, true);
+        let place = self.blocks[block].place;
+        let mark = self.marks[usize::from(place.bci)];
+        let start = out.start_block(self.blocks.stack(block), mark & TARGET != 0);
+        self.blocks.set_start(block, start);
+        self.returns.clone_from(&self.blocks[block].returns);
+        (out.context, out.bci, self.at_block_start) = (place.context, place.bci, true);
         if mark & LOOP != 0 {
             out.emit_plain(Op::Loop, Operands::default());
         }
-        Ok(Some(place.bci))
+        Ok(Some(place.bci.into()))
     }
 
     fn check_handlers(&self) -> Result<(), Fault> {
-        let takes_exception = |place: &Place| *self.blocks[place].stack == [Type::Reference];
+        let takes_exception = |&block: &BlockId| self.blocks.stack(block) == [Type::Reference];
         if self.handlers.values().all(takes_exception) {
             Ok(())
         } else {
@@ -270,12 +264,12 @@ impl Flow {
     }
 
     pub fn finish(self, out: &mut Emitter) -> (Vec<Handler>, Vec<SwitchTable>) {
-        let start = |place: &Place| self.blocks[place].start.expect("every block that is reached is emitted");
+        let start = |&block: &BlockId| self.blocks[block].start;
         self.jumps.iter().for_each(|(from, to)| out.set_jump(*from, start(to)));
-        let handlers = self.handlers.iter().map(|(&(index, context), place)| {
+        let handlers = self.handlers.iter().map(|(&(index, context), block)| {
             let row = self.table[index];
             Handler {
-                target: start(place),
+                target: start(block),
                 catch_type: row.catch_type,
                 start: row.start_pc,
                 end: row.end_pc,

@@ -2,19 +2,31 @@
 //!
 //! The decoder trusts verification for types, but refuses whatever would make it lose track of the stack.
 
+mod blocks;
 mod emitter;
 mod flow;
+mod operand;
 mod translate;
 
-use bromo_classfile::{FieldType, Kind, MethodDescriptor};
+use bromo_classfile::{FieldType, Instruction, Kind, MethodDescriptor};
 
 use super::{Code, Context, Handler, Op, Operands, Symbol};
 use crate::{CallForm, Exception, MethodRef, Runtime};
-use emitter::{Emitter, Type};
+use emitter::Emitter;
 use flow::Flow;
+use operand::Type;
 
-/// What is wrong with a body.
-type Fault = String;
+/// What is wrong with a body. It is one word, so that a result stays in registers.
+#[expect(clippy::box_collection)]
+struct Fault(Box<String>);
+
+impl<T: ToString> From<T> for Fault {
+    #[cold]
+    #[inline(never)]
+    fn from(what: T) -> Fault {
+        Fault(Box::new(what.to_string()))
+    }
+}
 
 pub fn decode(method: MethodRef, runtime: &Runtime) -> Result<Code, (Exception, String)> {
     let malformed = |what: String| (Exception::ClassFormat, format!("{what} in method {method}"));
@@ -33,14 +45,14 @@ pub fn decode(method: MethodRef, runtime: &Runtime) -> Result<Code, (Exception, 
             runtime,
         )
     };
-    let code = decoded.map_err(|fault| (Exception::Verify, format!("{fault} in method {method}")))?;
+    let code = decoded.map_err(|Fault(fault)| (Exception::Verify, format!("{fault} in method {method}")))?;
     code.cool(runtime.compiler().map_or(i32::MAX, |compiler| compiler.threshold()));
     Ok(code)
 }
 
 /// A body that throws what [`decode`] reports.
 pub fn failing(method: MethodRef) -> Code {
-    let mut out = Emitter::new(method, method.argument_slots().into(), 0);
+    let mut out = Emitter::new(method, method.argument_slots().into(), 0, 0);
     out.emit_plain(Op::Fail, Operands::default());
     out.finish(Vec::new(), Vec::new())
 }
@@ -54,23 +66,23 @@ fn bytecode(
     if body.max_locals < method.argument_slots() {
         return Err("Arguments can't fit into locals".into());
     }
-    let mut out = begin(method, body.max_locals, body.max_stack)?;
+    let mut out = begin(method, body.max_locals, body.max_stack, body.code.len())?;
     if method.class().super_class().is_none() && method.linked().is_constructor() {
         out.load(0, Type::Reference)?;
         out.consume(Op::Construct, Type::Reference)?;
     }
-    let mut flow = Flow::scan(body)?;
+    let (mut flow, library) = (Flow::scan(body)?, runtime.library());
     out.context = Context::MAIN;
     flow.jump(&mut out, 0)?;
     while let Some(mut bci) = flow.next_block(&mut out)? {
         loop {
             out.bci = bci as u16;
-            let (instruction, next) = body.instruction_at(bci).map_err(|error| error.to_string())?;
+            let (instruction, next) = body.instruction_at(bci)?;
             flow.cover(&out, bci);
-            let translated =
-                translate::instruction(&mut out, &mut flow, instruction, next, result, runtime.library());
-            translated.map_err(|fault| format!("{fault} at offset {bci}"))?;
-            if !instruction.falls_through() || matches!(instruction, bromo_classfile::Instruction::Jsr(_)) {
+            let ends_block = !instruction.falls_through() || matches!(instruction, Instruction::Jsr(_));
+            let translated = translate::instruction(&mut out, &mut flow, instruction, next, result, library);
+            translated.map_err(|Fault(fault)| format!("{fault} at offset {bci}"))?;
+            if ends_block {
                 break;
             }
             if flow.starts_block(next) {
@@ -86,7 +98,7 @@ fn bytecode(
 
 fn native(method: MethodRef, descriptor: &MethodDescriptor) -> Result<Code, Fault> {
     let slots = method.argument_slots();
-    let mut out = begin(method, slots, slots.max(2))?;
+    let mut out = begin(method, slots, slots.max(2), 0)?;
     out.context = Context::MAIN;
     let result = method.result_kind().map(Type::of);
     if method.form() == CallForm::Plain {
@@ -107,9 +119,9 @@ fn native(method: MethodRef, descriptor: &MethodDescriptor) -> Result<Code, Faul
 }
 
 /// A synchronized method keeps its monitor's object in one more local, since local 0 may be overwritten.
-fn begin(method: MethodRef, locals: u16, stack: u16) -> Result<Emitter, Fault> {
+fn begin(method: MethodRef, locals: u16, stack: u16, bytes: usize) -> Result<Emitter, Fault> {
     let synchronized = method.flags().is_synchronized() && method.name() != "<clinit>";
-    let mut out = Emitter::new(method, u32::from(locals) + u32::from(synchronized), stack);
+    let mut out = Emitter::new(method, u32::from(locals) + u32::from(synchronized), stack, bytes);
     if synchronized {
         if method.flags().is_static() {
             out.produce(Op::Unlinked, Type::Reference, Operands::default())?;

@@ -6,8 +6,9 @@ use bromo_classfile::{
 };
 
 use super::Fault;
-use super::emitter::{Emitter, Type};
+use super::emitter::Emitter;
 use super::flow::Flow;
+use super::operand::Type;
 use crate::code::{Op, Operands, Symbol, Writes};
 use crate::stack::Slot;
 use crate::{CallForm, Library, Width};
@@ -16,11 +17,8 @@ use Type::{Reference, Wide, Word};
 /// JVMS 4.3.3.
 const MOST_ARGUMENT_SLOTS: u16 = 255;
 
-fn fault(error: bromo_classfile::Error) -> Fault {
-    error.to_string()
-}
-
 /// `next` is the offset of the following instruction, and `result` the method's return type.
+#[inline(always)]
 pub fn instruction(
     out: &mut Emitter,
     flow: &mut Flow,
@@ -112,7 +110,7 @@ pub fn instruction(
         I::Field { op, index } => field(out, op, index),
         I::Invoke { kind, index, .. } => invoke(out, kind, index, library),
         I::InvokeDynamic(index) => {
-            let site = out.method.class().current().pool().invoke_dynamic(index).map_err(fault)?;
+            let site = out.pool.invoke_dynamic(index)?;
             let (slots, result) = signature(site.descriptor)?;
             adapted(out, [Symbol::SiteAppendix, Symbol::SiteAdapter], index.0, slots, result)
         }
@@ -126,7 +124,7 @@ pub fn instruction(
         I::ANewArray(class) => unary(out, Op::Unlinked, Word, Reference)
             .map(|()| out.link(Symbol::NewArray(ArrayKind::Reference), class.0)),
         I::MultiANewArray { class, dimensions } => {
-            let name = out.method.class().current().pool().class_name(class).map_err(fault)?;
+            let name = out.pool.class_name(class)?;
             if dimensions == 0
                 || name.as_bytes().iter().take_while(|&&byte| byte == b'[').count() < dimensions.into()
             {
@@ -287,15 +285,15 @@ pub fn leave(out: &mut Emitter, result: Option<Type>) -> Result<(), Fault> {
 }
 
 fn constant(out: &mut Emitter, index: ConstantIndex) -> Result<(), Fault> {
-    let pool = out.method.class().current().pool();
-    let ty = match pool.get(index).map_err(fault)? {
+    let pool = out.pool;
+    let ty = match pool.get(index)? {
         Constant::Integer(value) => return out.push_constant(Word, value as u64),
         Constant::Float(value) => return out.push_constant(Word, value.to_bits().into()),
         Constant::Long(value) => return out.push_constant(Wide, value as u64),
         Constant::Double(value) => return out.push_constant(Wide, value.to_bits()),
         Constant::Dynamic { .. } => {
-            let descriptor = pool.dynamic(DynamicIndex(index.0)).map_err(fault)?.descriptor;
-            Type::of(FieldType::parse(descriptor).map_err(fault)?.kind())
+            let descriptor = pool.dynamic(DynamicIndex(index.0))?.descriptor;
+            Type::of(FieldType::parse(descriptor)?.kind())
         }
         _ => Reference,
     };
@@ -305,11 +303,11 @@ fn constant(out: &mut Emitter, index: ConstantIndex) -> Result<(), Fault> {
 }
 
 fn field(out: &mut Emitter, op: FieldOp, index: MemberIndex) -> Result<(), Fault> {
-    let reference = out.method.class().current().pool().member_ref(index).map_err(fault)?;
+    let reference = out.pool.member_ref(index)?;
     if reference.kind != MemberKind::Field {
         return Err("Illegal type at constant pool entry".into());
     }
-    let field_type = FieldType::parse(reference.descriptor).map_err(fault)?;
+    let field_type = FieldType::parse(reference.descriptor)?;
     let (ty, width) = (Type::of(field_type.kind()), Width::of(field_type) as u16);
     if op.is_put() && field_type == FieldType::Boolean {
         narrow(out, field_type)?;
@@ -325,7 +323,7 @@ fn field(out: &mut Emitter, op: FieldOp, index: MemberIndex) -> Result<(), Fault
 }
 
 fn signature(descriptor: Mutf8) -> Result<(u16, Option<Type>), Fault> {
-    let descriptor = MethodDescriptor::parse(descriptor).map_err(fault)?;
+    let descriptor = MethodDescriptor::parse(descriptor)?;
     Ok((descriptor.parameter_slots(), descriptor.return_type().map(|result| Type::of(result.kind()))))
 }
 
@@ -335,7 +333,7 @@ fn invoke(
     index: MemberIndex,
     library: &dyn Library,
 ) -> Result<(), Fault> {
-    let reference = out.method.class().current().pool().member_ref(index).map_err(fault)?;
+    let reference = out.pool.member_ref(index)?;
     let (slots, result) = signature(reference.descriptor)?;
     let slots = slots + u16::from(kind != InvokeKind::Static);
     let form = library.call_form(&reference);
