@@ -179,6 +179,7 @@ pub struct MethodDescriptor<'a> {
 
 impl<'a> MethodDescriptor<'a> {
     /// Parses a method descriptor. The limit of 255 slots is left to the format check.
+    #[inline]
     pub fn parse(descriptor: Mutf8<'a>) -> Result<Self> {
         Self::recognise(descriptor.as_bytes())
             .ok_or_else(|| ErrorKind::BadDescriptor(descriptor.to_buf()).into())
@@ -186,16 +187,17 @@ impl<'a> MethodDescriptor<'a> {
 
     #[inline(always)]
     fn recognise(bytes: &'a [u8]) -> Option<Self> {
-        let mut rest = bytes.strip_prefix(b"(")?;
+        let (b'(', mut rest) = bytes.split_first()? else { return None };
         let (mut parameters, mut parameter_slots) = (SmallVec::new(), 0u16);
         while let Some((parameter, after)) = FieldType::split_first(rest) {
             parameters.push(parameter);
             parameter_slots = parameter_slots.checked_add(parameter.slots())?;
             rest = after;
         }
-        let return_type = match rest.strip_prefix(b")")? {
-            b"V" => None,
-            rest => Some(FieldType::split_first(rest).filter(|(_, after)| after.is_empty())?.0),
+        let return_type = match rest {
+            b")V" => None,
+            [b')', rest @ ..] => Some(FieldType::split_first(rest).filter(|(_, after)| after.is_empty())?.0),
+            _ => return None,
         };
         Some(Self { parameters, return_type, parameter_slots })
     }

@@ -100,8 +100,9 @@ fn is_plain(bytes: &[u8]) -> bool {
 }
 
 /// Whether UTF-8 and modified UTF-8 agree on `text`: they differ on NUL and beyond U+FFFF.
+#[inline]
 fn is_same_encoded(text: &str) -> bool {
-    text.bytes().all(|byte| byte != 0 && byte < 0xf0)
+    is_plain(text.as_bytes()) || text.bytes().all(|byte| byte != 0 && byte < 0xf0)
 }
 
 fn encoded_len(unit: u16) -> usize {

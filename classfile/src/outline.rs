@@ -62,7 +62,7 @@ struct Span {
 }
 
 impl Span {
-    #[inline]
+    #[inline(always)]
     fn parse<'a>(input: &'a [u8], pool: Pool<'a>) -> Parsed<'a, Self> {
         let (rest, attributes) = RawAttributes::parse(input, pool)?;
         let offset = |part| offset_in(pool.file, part) as u32;
@@ -100,7 +100,9 @@ impl<F> MemberOutline<F> {
 
 #[inline]
 fn parse_member<'a, F: Fixed>(input: &'a [u8], pool: Pool<'a>) -> Parsed<'a, MemberOutline<F>> {
-    let (input, (flags, name, descriptor)) = (F::parse, Utf8Index::parse, Utf8Index::parse).parse(input)?;
+    let (input, flags) = F::parse(input)?;
+    let (input, name) = Utf8Index::parse(input)?;
+    let (input, descriptor) = Utf8Index::parse(input)?;
     let (input, attributes) = Span::parse(input, pool)?;
     Ok((input, MemberOutline { flags, name, descriptor, attributes }))
 }

@@ -198,6 +198,16 @@ impl<'a> Pool<'a> {
         Some(Constant::parse(bytes).ok()?.1)
     }
 
+    /// The index and the bootstrap method of each dynamically computed constant and call site.
+    pub(crate) fn dynamics(&self) -> impl Iterator<Item = (ConstantIndex, u16)> {
+        (1..self.count()).filter_map(|index| match *self.bytes_from(index)? {
+            [tag::DYNAMIC | tag::INVOKE_DYNAMIC, high, low, ..] => {
+                Some((ConstantIndex(index), u16::from_be_bytes([high, low])))
+            }
+            _ => None,
+        })
+    }
+
     /// As `entry`, for only the constants of which references to classes and members are made.
     #[inline(always)]
     pub(crate) fn reference(&self, index: u16) -> Option<Constant<'a>> {

@@ -43,7 +43,7 @@ impl<'a> RawAttribute<'a> {
         Ok(finish(self.pool.file, reading(T::NAME, T::parse_body(self.bytes, self.pool)))?.1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse(input: &'a [u8], pool: Pool<'a>) -> Parsed<'a, Self> {
         let (rest, (name_index, bytes)) = parse_envelope(input)?;
         let name = pool.utf8(name_index).map_err(|error| fail(input, error.within("an attribute's name")))?;
@@ -85,7 +85,7 @@ impl<'a> RawAttributes<'a> {
 
     /// Decodes the first attribute of type `T`, if there is one.
     pub fn get<T: StandardAttribute<'a>>(&self) -> Result<Option<T>> {
-        self.get_all().next().transpose()
+        self.clone().find(|raw| raw.name.as_bytes() == T::NAME.as_bytes()).map(|raw| raw.decode()).transpose()
     }
 
     /// Decodes each attribute of type `T`. The debugging tables of a `Code` may come in several parts.
@@ -108,7 +108,7 @@ impl<'a> RawAttributes<'a> {
 impl<'a> Iterator for RawAttributes<'a> {
     type Item = RawAttribute<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<RawAttribute<'a>> {
         if self.bytes.is_empty() {
             return None;

@@ -43,7 +43,10 @@ impl Contents<'_> {
         let mut bytes = SmallVec::<[u8; 128]>::new();
         t.scope(|t| {
             if let Some(value) = string::VALUE.get(t, string) {
-                bytes.resize(value.length(), 0);
+                bytes = match value.length() {
+                    length @ ..=128 => SmallVec::from_buf_and_len([0; 128], length),
+                    length => vec![0; length].into(),
+                };
                 value.read_elements(0, &mut bytes);
             }
         });
@@ -104,7 +107,10 @@ pub fn to_mutf8(t: &Thread, string: Obj) -> Mutf8Buf {
 
 /// A lone surrogate becomes U+FFFD.
 pub fn to_string(t: &Thread, string: Obj) -> String {
-    to_mutf8(t, string).as_mutf8().to_str_lossy().into_owned()
+    Contents::of_string(t, string, |contents| match (str::from_utf8(contents.0), contents.1) {
+        (Ok(text), LATIN1) if text.is_ascii() => text.to_owned(),
+        _ => String::from_utf16_lossy(&contents.to_utf16()),
+    })
 }
 
 /// A class's binary name (`java.lang.String`) in internal form (`java/lang/String`).

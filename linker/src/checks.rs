@@ -18,11 +18,11 @@ pub fn check_field_op(
     field: Field<'_>,
 ) -> Result<(), LinkError> {
     let (sort, initializer) = if op.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
-    let name = field.name();
     if field.flags().is_static() != op.is_static() {
-        bail!(IncompatibleClassChange, "Expected {sort} field {referenced}.{name}");
+        bail!(IncompatibleClassChange, "Expected {sort} field {referenced}.{}", field.name());
     }
     let Some(from) = from.filter(|_| op.is_put() && field.flags().is_final()) else { return Ok(()) };
+    let name = field.name();
     if from.class != field.class {
         bail!(
             IllegalAccess,
@@ -31,7 +31,7 @@ pub fn check_field_op(
             from.class
         );
     }
-    if from.class.version().major >= STRICT_FINAL_SINCE && from.name() != initializer {
+    if from.class.version().major >= STRICT_FINAL_SINCE && from.name().as_bytes() != initializer.as_bytes() {
         bail!(
             IllegalAccess,
             "Update to {sort} final field {referenced}.{name} attempted from a different method ({}) than the \

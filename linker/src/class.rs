@@ -409,7 +409,7 @@ impl Class {
 
 pub(crate) fn package_of(name: Mutf8<'_>) -> Mutf8<'_> {
     let name = name.as_bytes();
-    Mutf8::new(&name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
+    Mutf8::new(&name[..memchr::memrchr(b'/', name).unwrap_or(0)])
 }
 
 impl PartialEq for Class {

@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering;
 
 use crate::error::bail;
-use crate::{Class, LinkError, Linker, Loader, Method, select};
+use crate::select::try_select;
+use crate::{Class, LinkError, Linker, Loader, Method};
 
 impl Class {
     /// Whether [`Linker::link`] has succeeded for it.
@@ -78,7 +79,7 @@ impl Linker {
         let methods = class.all_interfaces().iter().flat_map(|interface| interface.methods());
         for method in methods.filter(|method| method.is_virtual() && names_a_class(*method)) {
             // A failure to select is reported only if the method is called.
-            let Ok(selected) = select(class, method) else { continue };
+            let Some(selected) = try_select(class, method) else { continue };
             let (interface, owner) = (method.class, selected.class);
             if let Some(name) = self.constrain_signature(method, [interface.loader, owner.loader]) {
                 bail!(
@@ -106,5 +107,5 @@ fn spans_loaders(class: &Class) -> bool {
 }
 
 fn names_a_class(method: Method<'_>) -> bool {
-    method.descriptor().as_bytes().contains(&b';')
+    memchr::memchr(b';', method.descriptor().as_bytes()).is_some()
 }

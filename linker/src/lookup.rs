@@ -17,7 +17,8 @@ pub(crate) fn field<'c>(class: &'c Class, signature: Signature<'_>) -> Option<Fi
         iter::once(class).chain(interfaces.map(|interface| &**interface))
     };
     let declared = |class: &'c Class| class.declared_field(signature).filter(|field| !field.is_injected());
-    class.ancestry().flat_map(with_interfaces).find_map(declared)
+    // Nearly every field is named through its own class.
+    declared(class).or_else(|| class.ancestry().flat_map(with_interfaces).skip(1).find_map(declared))
 }
 
 /// The methods with this signature that `class` and its superclasses declare, nearest first.

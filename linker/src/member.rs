@@ -63,7 +63,7 @@ impl<'c> Field<'c> {
 
     #[inline]
     fn data(self) -> &'c FieldData {
-        self.class.fields.get(self.index.index()).1
+        &self.class.fields.get(self.index.index()).1
     }
 
     /// Its flags. An injected field is private and synthetic.

@@ -15,6 +15,7 @@ use crate::{Class, ClassId, LoaderId};
 struct ByName(Arc<Class>);
 
 impl Borrow<[u8]> for ByName {
+    #[inline]
     fn borrow(&self) -> &[u8] {
         self.0.name().as_bytes()
     }
@@ -125,10 +126,16 @@ impl Registry {
     /// Makes both loaders agree on `name` from now on. If they already disagree, changes nothing and
     /// returns false.
     pub(crate) fn constrain(&mut self, name: &[u8], loaders: [LoaderId; 2]) -> bool {
-        let loaded = loaders.map(|loader| self.find(loader, name).cloned());
+        let loaded = loaders.map(|loader| self.find(loader, name));
         if let [Some(first), Some(second)] = &loaded {
             return first == second;
         }
+        let joins_both =
+            |constraint: &Constraint| loaders.iter().all(|loader| constraint.loaders.contains(loader));
+        if self.constraints.get(name).is_some_and(|constraints| constraints.iter().any(joins_both)) {
+            return true;
+        }
+        let loaded = loaded.map(Option::<&_>::cloned);
         let constraints = self.constraints.entry(name.into()).or_default();
         let is_joined =
             |constraint: &Constraint| loaders.iter().any(|loader| constraint.loaders.contains(loader));

@@ -24,6 +24,13 @@ pub fn select<'c>(receiver: &'c Class, resolved: Method<'c>) -> Result<Method<'c
     with_body(receiver, resolved, selected)
 }
 
+/// [`select`] for a virtual method of an interface. It words no error for the methods that an abstract class
+/// leaves open.
+pub(crate) fn try_select<'c>(receiver: &'c Class, resolved: Method<'c>) -> Option<Method<'c>> {
+    let selected = select_any(receiver, resolved).ok()?;
+    selected.filter(|method| method.flags().is_public() && !method.flags().is_abstract())
+}
+
 /// [`select`] for `invokevirtual` alone. They differ in one case, which javac never produces: the resolved method
 /// is an interface's and the selected one is not public. This runs it, and `select` refuses to.
 pub fn select_virtual<'c>(receiver: &'c Class, resolved: Method<'c>) -> Result<Method<'c>, LinkError> {

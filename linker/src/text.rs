@@ -3,9 +3,6 @@
 use std::hash::Hasher;
 
 use bromo_classfile::{Mutf8, Outline, Pool, Utf8Index};
-use indexmap::IndexMap;
-use indexmap::map::RawEntryApiV1;
-use indexmap::map::raw_entry_v1::RawEntryMut;
 use rustc_hash::FxHasher;
 
 use crate::source::ClassBytes;
@@ -18,6 +15,14 @@ const BLANK: &[u8] = b"\xCA\xFE\xBA\xBE\0\0\0\0\0\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\
 pub(crate) struct Span {
     start: u32,
     len: u32,
+}
+
+impl Span {
+    #[inline]
+    fn of(text: Mutf8<'_>, file: &[u8]) -> Span {
+        let start = text.as_bytes().as_ptr().addr() - file.as_ptr().addr();
+        Span { start: start as u32, len: text.len() as u32 }
+    }
 }
 
 /// A class file, continued by the few strings of its class that are not in it.
@@ -44,14 +49,16 @@ impl ClassText {
     /// The span of `text`, which must come from the pool.
     #[inline]
     pub(crate) fn locate(&self, text: Mutf8<'_>) -> Span {
-        let start = text.as_bytes().as_ptr().addr() - self.bytes.as_ptr().addr();
-        Span { start: start as u32, len: text.len() as u32 }
+        Span::of(text, &self.bytes)
     }
 
     #[inline]
     pub(crate) fn signature(&self, name: Utf8Index, descriptor: Utf8Index) -> bromo_classfile::Result<Spans> {
-        let pool = self.pool();
-        Ok(Spans { name: self.locate(pool.utf8(name)?), descriptor: self.locate(pool.utf8(descriptor)?) })
+        let (pool, file) = (self.pool(), &*self.bytes);
+        Ok(Spans {
+            name: Span::of(pool.utf8(name)?, file),
+            descriptor: Span::of(pool.utf8(descriptor)?, file),
+        })
     }
 
     pub(crate) fn append(&mut self, text: &[u8]) -> Span {
@@ -80,53 +87,63 @@ pub(crate) struct Spans {
 pub(crate) struct Signature<'a> {
     pub(crate) name: Mutf8<'a>,
     pub(crate) descriptor: Mutf8<'a>,
-    hash: u64,
+    tag: u8,
 }
 
 impl<'a> Signature<'a> {
     #[inline]
     pub(crate) fn new(name: Mutf8<'a>, descriptor: Mutf8<'a>) -> Self {
-        let mut hasher = FxHasher::default();
-        hasher.write(name.as_bytes());
-        hasher.write(descriptor.as_bytes());
-        Self { name, descriptor, hash: hasher.finish() }
+        Self { name, descriptor, tag: tag(name, descriptor.len()) }
     }
 }
 
-/// A class's fields or methods in declaration order. The keys mean something only together with the
-/// class's text, so the map is given their hashes and has no hasher.
-pub(crate) struct Members<T>(IndexMap<Spans, T, ()>);
+#[inline]
+fn tag(name: Mutf8<'_>, descriptor_length: usize) -> u8 {
+    let mut hasher = FxHasher::default();
+    hasher.write(name.as_bytes());
+    hasher.write_usize(descriptor_length);
+    hasher.finish() as u8
+}
+
+/// A class's fields or methods in declaration order. Most are never looked for, so there is no hash table:
+/// a search runs through one byte of hash for each member, many at a time.
+pub(crate) struct Members<T> {
+    entries: Vec<(Spans, T)>,
+    tags: Vec<u8>,
+}
 
 impl<T> Members<T> {
     pub(crate) fn with_capacity(capacity: usize) -> Self {
-        Self(IndexMap::with_capacity_and_hasher(capacity, ()))
+        Self { entries: Vec::with_capacity(capacity), tags: Vec::with_capacity(capacity) }
     }
 
     /// Always appends, so that positions are those of the class file.
+    #[inline]
     pub(crate) fn push(&mut self, text: &ClassText, spans: Spans, data: T) {
-        let hash = Signature::new(text.get(spans.name), text.get(spans.descriptor)).hash;
-        if let RawEntryMut::Vacant(entry) = self.0.raw_entry_mut_v1().from_hash(hash, |_| false) {
-            entry.insert_hashed_nocheck(hash, spans, data);
-        }
+        self.tags.push(tag(text.get(spans.name), spans.descriptor.len as usize));
+        self.entries.push((spans, data));
     }
 
     #[inline]
     pub(crate) fn find(&self, text: &ClassText, wanted: Signature<'_>) -> Option<usize> {
-        self.0.raw_entry_v1().index_from_hash(wanted.hash, |spans| {
-            text.get(spans.name) == wanted.name && text.get(spans.descriptor) == wanted.descriptor
+        let is =
+            |span: Span, wanted: Mutf8<'_>| span.len as usize == wanted.len() && text.get(span) == wanted;
+        memchr::memchr_iter(wanted.tag, &self.tags).find(|&index| {
+            let (spans, _) = &self.entries[index];
+            is(spans.name, wanted.name) && is(spans.descriptor, wanted.descriptor)
         })
     }
 
     #[inline]
-    pub(crate) fn get(&self, index: usize) -> (&Spans, &T) {
-        self.0.get_index(index).expect("the index is of a member of this class")
+    pub(crate) fn get(&self, index: usize) -> &(Spans, T) {
+        &self.entries[index]
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.0.len()
+        self.entries.len()
     }
 
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.0.values_mut()
+        self.entries.iter_mut().map(|(_, data)| data)
     }
 }

@@ -116,16 +116,9 @@ impl<'a> Checker<'a> {
         let has = |kind| found.contains(&kind);
         require!(!has("NestHost") || !has("NestMembers"), "conflicting NestHost and NestMembers attributes");
         require!(has("Module") || !self.is_module(), "a module has no Module attribute");
-        for (index, constant) in self.pool.iter() {
-            if let Constant::Dynamic { bootstrap_method, .. }
-            | Constant::InvokeDynamic { bootstrap_method, .. } = constant
-            {
-                let exists = usize::from(bootstrap_method) < bootstrap_methods;
-                require!(
-                    exists,
-                    "constant {index} needs bootstrap method {bootstrap_method}, which is missing"
-                );
-            }
+        for (index, bootstrap_method) in self.pool.dynamics() {
+            let exists = usize::from(bootstrap_method) < bootstrap_methods;
+            require!(exists, "constant {index} needs bootstrap method {bootstrap_method}, which is missing");
         }
         Ok(())
     }

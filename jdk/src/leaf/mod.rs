@@ -36,8 +36,9 @@ static TABLES: [&[ClassLeaves]; 8] = [
 
 pub fn of(method: Method) -> Option<&'static Leaf> {
     let class = Some(method.class()).filter(|class| class.loader() == LoaderId::BOOT)?.name();
-    let rows = TABLES.iter().copied().flatten().find(|table| class == table.name)?.rows;
-    let row = rows.iter().find(|row| method.name() == row.name && method.descriptor() == row.descriptor)?;
+    let rows = TABLES.iter().copied().flatten().find(|table| class.as_bytes() == table.name.as_bytes())?.rows;
+    let wanted = (method.name().as_bytes(), method.descriptor().as_bytes());
+    let row = rows.iter().find(|row| wanted == (row.name.as_bytes(), row.descriptor.as_bytes()))?;
     (row.is_native == method.flags().is_native()).then_some(&row.leaf)
 }
 

@@ -10,13 +10,14 @@ use memmap2::Mmap;
 /// The bytes of a class file or other resource. Cloning copies none of them.
 #[derive(Clone)]
 pub struct ClassBytes {
-    store: Arc<Store>,
+    store: Store,
     range: Range<usize>,
 }
 
+#[derive(Clone)]
 enum Store {
-    Owned(Vec<u8>),
-    Mapped(Mmap),
+    Owned(Arc<[u8]>),
+    Mapped(Arc<Mmap>),
 }
 
 impl ClassBytes {
@@ -25,7 +26,7 @@ impl ClassBytes {
         // SAFETY: only a JDK's image is mapped. Installers replace that file and never write into it,
         // which every JVM relies on.
         let mapping = unsafe { Mmap::map(file) }?;
-        Ok(Self { range: 0..mapping.len(), store: Arc::new(Store::Mapped(mapping)) })
+        Ok(Self { range: 0..mapping.len(), store: Store::Mapped(Arc::new(mapping)) })
     }
 
     /// A part of these bytes that shares their storage, or `None` if `range` is out of bounds.
@@ -41,7 +42,7 @@ impl Deref for ClassBytes {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        let all: &[u8] = match &*self.store {
+        let all: &[u8] = match &self.store {
             Store::Owned(bytes) => bytes,
             Store::Mapped(mapping) => mapping,
         };
@@ -57,13 +58,13 @@ impl AsRef<[u8]> for ClassBytes {
 
 impl From<Vec<u8>> for ClassBytes {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len(), store: Arc::new(Store::Owned(bytes)) }
+        bytes.as_slice().into()
     }
 }
 
 impl From<&[u8]> for ClassBytes {
     fn from(bytes: &[u8]) -> Self {
-        bytes.to_vec().into()
+        Self { range: 0..bytes.len(), store: Store::Owned(bytes.into()) }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The memory of one class loader's metadata.
 
+use std::sync::OnceLock;
+
 use parking_lot::Mutex;
 use typed_arena::Arena;
 
@@ -66,5 +68,41 @@ impl<T: Sync> Link<T> {
         let offered = std::ptr::from_ref(value).cast_mut();
         let _lost = self.0.compare_exchange(std::ptr::null_mut(), offered, AcqRel, Acquire);
         self.get().unwrap_or(value)
+    }
+}
+
+/// A [`Link`] for every index. Each part is twice as long as the last, and is made at its first use.
+pub struct Links<T: 'static>([OnceLock<Box<[Link<T>]>>; 32]);
+
+impl<T: Sync> Links<T> {
+    const FIRST_PART: usize = 1024;
+
+    pub fn new() -> Links<T> {
+        Links(Default::default())
+    }
+
+    #[inline]
+    pub fn at(&self, index: usize) -> &Link<T> {
+        let part = (index / Self::FIRST_PART + 1).ilog2();
+        let length = Self::FIRST_PART << part;
+        let links = self.0[part as usize].get_or_init(|| (0..length).map(|_| Link::default()).collect());
+        &links[index + Self::FIRST_PART - length]
+    }
+
+    /// What is set, in the order of the indices.
+    pub fn values(&self) -> impl Iterator<Item = &'static T> {
+        self.0.iter().filter_map(OnceLock::get).flatten().filter_map(Link::get)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_index_has_a_link_of_its_own() {
+        let (links, numbers) = (Links::new(), &*Vec::from_iter(0..10_000).leak());
+        numbers.iter().rev().for_each(|number: &usize| links.at(*number).set(Some(number)));
+        assert!(links.values().eq(numbers));
     }
 }

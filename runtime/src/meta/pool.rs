@@ -55,6 +55,7 @@ pub struct ResolvedPool {
 }
 
 impl Class {
+    #[inline]
     fn resolved_pool(&self) -> &ResolvedPool {
         self.resolved.get_or_init(|| ResolvedPool {
             entries: (0..self.pool().count()).map(|_| Link::default()).collect(),
@@ -77,6 +78,7 @@ impl Class {
         Ok(self.loader().arenas.resolved(resolved))
     }
 
+    #[inline]
     fn outcome(t: &Thread, kept: &'static Resolved, ours: Option<&Resolved>) -> JResult<&'static Resolved> {
         match kept {
             Resolved::Failed(error) if ours.is_some_and(|ours| std::ptr::eq(ours, kept)) => {

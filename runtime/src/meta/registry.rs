@@ -7,6 +7,7 @@ use parking_lot::{Condvar, Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::arena::Links;
 use super::owner::Owners;
 use super::{Arenas, Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
 use crate::object::{Layout, OwnedGlobal, ShapePlan};
@@ -45,7 +46,9 @@ pub struct Classes {
     boot: Loader,
     pub(crate) owners: Owners,
     loaders: RwLock<FxHashMap<LoaderId, LoaderRef>>,
-    by_id: RwLock<Vec<Option<ClassRef>>>,
+    by_id: Links<Class>,
+    /// Guards every addition to `by_id`.
+    adoption: Mutex<()>,
     pub(super) mirror_class: OnceLock<ClassRef>,
     primitives: [OnceLock<ClassRef>; 9],
     /// Guards every change of a class's state of initialisation.
@@ -64,7 +67,8 @@ impl Classes {
             },
             owners,
             loaders: RwLock::default(),
-            by_id: RwLock::default(),
+            by_id: Links::new(),
+            adoption: Mutex::new(()),
             mirror_class: OnceLock::new(),
             primitives: Default::default(),
             initialization: Mutex::new(()),
@@ -105,7 +109,7 @@ impl Runtime {
     pub(crate) fn unload_classes(&self) {
         for class in self.classes.owners.sweep(self.linker()) {
             tracing::info!(target: "unload", "unloading class {class}");
-            self.classes.by_id.write()[class.id().index()] = None;
+            self.classes.by_id.at(class.id().index()).set(None);
         }
     }
 
@@ -117,19 +121,22 @@ impl Runtime {
     /// Every class that is loaded, arrays and primitives included. A collection may unload one of them,
     /// so take their mirrors before anything allocates.
     pub fn loaded_classes(&self) -> Vec<ClassRef> {
-        self.classes.by_id.read().iter().copied().flatten().collect()
+        self.classes.by_id.values().collect()
     }
 
+    #[inline]
     pub fn method_of(&'static self, method: bromo_linker::Method) -> MethodRef {
         self.class_of(method.class()).method_at(method.index())
     }
 
+    #[inline]
     pub fn field_of(&'static self, field: bromo_linker::Field) -> FieldRef {
         self.class_of(field.class()).field_at(field.index())
     }
 
+    #[inline]
     pub fn class_of(&'static self, linked: &bromo_linker::Class) -> ClassRef {
-        let known = self.classes.by_id.read().get(linked.id().index()).copied().flatten();
+        let known = self.classes.by_id.at(linked.id().index()).get();
         known.unwrap_or_else(|| self.adopt(linked.to_arc(), Lifetime::Lasting))
     }
 
@@ -183,15 +190,13 @@ impl Runtime {
         };
         owner.depend_on(loader.owner);
         plan.in_use = (!owner.is_lasting()).then_some(&owner.in_use);
-        let mut by_id = self.classes.by_id.write();
-        if by_id.len() <= index {
-            by_id.resize(index + 1, None);
-        }
-        by_id[index].get_or_insert_with(|| {
+        let (_guard, link) = (self.classes.adoption.lock(), self.classes.by_id.at(index));
+        link.get().unwrap_or_else(|| {
             let shape = self.shapes.add(&plan).expect("defining a class checks for room first");
             let class = loader.arenas.class(Class::new(self, linked, shape, loader, parent, owner));
             owner.add_class(class);
             shape.set_class(class);
+            link.set(Some(class));
             class
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bromo_classfile::{Instruction, Switch};
+use bromo_classfile::{Instruction, Opcode, Switch};
 
 use super::Fault;
 use super::blocks::{BlockId, Blocks, Place, Returns};
@@ -20,6 +20,33 @@ const TARGET: u8 = 2;
 const LOOP: u8 = 4;
 /// A handler's range begins here.
 const RANGE: u8 = 8;
+
+/// By opcode, the lengths of common instructions that do not jump, which a scan need not decode. Others have zero.
+static PLAIN_LENGTHS: [u8; 256] = {
+    let runs = [
+        (Opcode::NOP, Opcode::RETURN, 1),
+        (Opcode::BIPUSH, Opcode::ALOAD, 2),
+        (Opcode::SIPUSH, Opcode::SIPUSH, 3),
+        (Opcode::LDC_W, Opcode::LDC2_W, 3),
+        (Opcode::ISTORE, Opcode::ASTORE, 2),
+        (Opcode::IINC, Opcode::IINC, 3),
+        (Opcode::IFEQ, Opcode::LOOKUPSWITCH, 0),
+        (Opcode::GETSTATIC, Opcode::INVOKESTATIC, 3),
+        (Opcode::NEW, Opcode::NEW, 3),
+        (Opcode::ANEWARRAY, Opcode::INSTANCEOF, 3),
+        (Opcode::ARRAYLENGTH, Opcode::ATHROW, 1),
+    ];
+    let (mut lengths, mut run) = ([0; 256], 0);
+    while run < runs.len() {
+        let (Opcode(mut opcode), Opcode(last), length) = runs[run];
+        while opcode <= last {
+            lengths[opcode as usize] = length;
+            opcode += 1;
+        }
+        run += 1;
+    }
+    lengths
+};
 
 #[derive(Clone, Copy, PartialEq)]
 struct Call {
@@ -61,6 +88,11 @@ impl Flow {
         };
         let mut bci = 0;
         while (bci as usize) < marks.len() {
+            marks[bci as usize] |= INSTRUCTION;
+            if let length @ 1.. = PLAIN_LENGTHS[usize::from(body.code[bci as usize])] {
+                bci += u32::from(length);
+                continue;
+            }
             let (instruction, next) = body.instruction_at(bci)?;
             match instruction {
                 Instruction::Branch { target, .. } | Instruction::Goto(target) => {
@@ -79,7 +111,6 @@ impl Flow {
                 }
                 _ => {}
             }
-            marks[bci as usize] |= INSTRUCTION;
             bci = next;
         }
         let table = body.handlers.to_vec();
@@ -282,5 +313,23 @@ impl Flow {
             default: start(default),
         });
         (handlers.collect(), switches.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_lengths_agree_with_the_opcode_table() {
+        for (opcode, length) in (0..=u8::MAX).zip(PLAIN_LENGTHS).filter(|&(_, length)| length != 0) {
+            let code = [opcode, 0, 0];
+            let (instruction, next) = Instruction::decode(&code, 0).unwrap();
+            assert_eq!(next, length.into(), "{}", Opcode(opcode));
+            assert!(!matches!(
+                instruction,
+                Instruction::Branch { .. } | Instruction::Goto(_) | Instruction::Jsr(_)
+            ));
+        }
     }
 }
