@@ -35,4 +35,4 @@ pub use cache::Cache;
 pub use case::{Case, Mode};
 pub use jdk::Jdk;
 pub use outcome::{Outcome, command};
-pub use workspace::{bromo, files_under, root, target_dir};
+pub use workspace::{bromo, files_under, root, setting, target_dir};

@@ -18,6 +18,12 @@ pub fn target_dir() -> PathBuf {
     root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
+/// The number in the environment variable `name`, or else `default`.
+pub fn setting(name: &str, default: u64) -> Result<u64> {
+    env::var(name)
+        .map_or(Ok(default), |text| text.parse().with_context(|| format!("{name} must be a number")))
+}
+
 /// The binary that `BROMO` names, or else the release binary, built with `libjvm.so` at the first call.
 pub fn bromo() -> Result<&'static Path> {
     static BINARY: OnceLock<Result<PathBuf>> = OnceLock::new();

@@ -5,22 +5,17 @@
 #[path = "../../linker/tests/common/dispatch.rs"]
 mod dispatch;
 
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
-use bromo_tests::{Jdk, Mode, Outcome, bromo, root};
+use anyhow::{Result, ensure};
+use bromo_tests::{Jdk, Mode, Outcome, bromo, root, setting};
 use tempfile::TempDir;
 
 /// Enough for the caller to be compiled after its call is linked, and to run so.
 const CALLS_TO_GET_HOT: usize = 120;
 /// No one run should near the time limit.
 const CASES_PER_RUN: u64 = 5_000;
-
-fn setting(name: &str, default: u64) -> Result<u64> {
-    env::var(name)
-        .map_or(Ok(default), |text| text.parse().with_context(|| format!("{name} must be a number")))
-}
 
 #[test]
 fn calls_have_the_outcome_that_they_have_on_java() -> Result<()> {

@@ -1,0 +1,160 @@
+import java.lang.invoke.*;
+import java.nio.ByteOrder;
+import java.util.*;
+
+/**
+ * The superclass of each generated program. It folds all that a kernel returns, throws and changes into a hash
+ * for that kernel, and prints the hashes every 100 rounds. With any argument, a program prints them at every call.
+ */
+class Harness extends Inputs {
+    static class Failure extends RuntimeException {
+        final int code;
+
+        Failure(int code, boolean hasTrace) {
+            super(null, null, false, hasTrace);
+            this.code = code;
+        }
+    }
+
+    record Pair(int first, long second) {}
+
+    enum Colour { RED, GREEN, BLUE, GREY }
+
+    static final Colour[] COLOURS = Colour.values();
+    static final String[] WORDS = {"", "Aa", "BB", "one", "caf\u00e9", "\u4e00\u4e8c", "abcabcabd", "a-text-that-is-longer-than-one-vector-register"};
+    static final VarHandle FIELD_int = field("f_int", int.class), FIELD_long = field("f_long", long.class);
+    static final VarHandle NEXT = field("next", Box.class);
+    static final VarHandle ELEMENT_int = MethodHandles.arrayElementVarHandle(int[].class);
+    static final VarHandle ELEMENT_long = MethodHandles.arrayElementVarHandle(long[].class);
+    static final VarHandle VIEW_int = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle VIEW_long = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    static final MethodHandle IS_ODD = handle(MethodHandles.lookup(), "isOdd", MethodType.methodType(boolean.class, int.class));
+
+    static int round;
+    static boolean s_boolean;
+    static byte s_byte;
+    static short s_short;
+    static char s_char;
+    static int s_int;
+    static long s_long;
+    static float s_float;
+    static double s_double;
+    static volatile int sv_int;
+    static volatile long sv_long;
+    /** Where an object goes to escape. */
+    static Object escaped;
+
+    private static final Map<String, long[]> hashes = new LinkedHashMap<>();
+    private static boolean printsAll;
+    private static long seen;
+    private static int exceptions;
+
+    private static VarHandle field(String name, Class<?> type) {
+        try {
+            return MethodHandles.lookup().findVarHandle(Box.class, name, type);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** A generated method that returns {@code type}. */
+    static MethodHandle helper(MethodHandles.Lookup lookup, String name, Class<?> type) {
+        return handle(lookup, name, MethodType.methodType(type, int.class, type, Box.class));
+    }
+
+    private static MethodHandle handle(MethodHandles.Lookup lookup, String name, MethodType type) {
+        try {
+            return lookup.findStatic(lookup.lookupClass(), name, type);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static boolean isOdd(int value) { return (value & 1) != 0; }
+
+    static void start(Class<?> program, String[] args) {
+        state = program.getName().hashCode();
+        printsAll = args.length > 0;
+        hashes.clear();
+        exceptions = 0;
+    }
+
+    /** Comes before each call. Most arrays are short, whatever {@code maxLength} is. */
+    static void begin(int maxLength) {
+        given.clear();
+        length = 8 + below(oneIn(4) ? maxLength - 7 : Math.min(maxLength - 7, 12));
+        s_boolean = wild;
+        s_long = s_int = s_short = s_byte = any_byte();
+        s_double = s_float = s_char = any_char();
+        seen = sv_long = sv_int = 0;
+        escaped = null;
+    }
+
+    static void returned(String kernel, long result) {
+        see(result);
+        see(bits(s_boolean) + s_byte + 3 * s_short + 5 * s_char + 7L * s_int + 9 * s_long + 11L * sv_int + 13 * sv_long);
+        see(bits(s_float) + bits(s_double) + digest(escaped, 2));
+        for (int i = 0; i < given.size(); i++) see(digest(given.get(i), 2));
+        long[] hash = hashes.get(kernel);
+        if (hash == null) hashes.put(kernel, hash = new long[1]);
+        hash[0] = mix(hash[0], seen);
+        if (printsAll || round % 100 == 99) print(kernel, "returns " + result + ", hash " + hash[0]);
+    }
+
+    static void threw(String kernel, Throwable thrown) {
+        if (printsAll) print(kernel, "throws " + describe(thrown));
+        returned(kernel, caught(thrown));
+    }
+
+    static void finish() {
+        hashes.forEach((kernel, hash) -> print(kernel, "ends with hash " + hash[0]));
+    }
+
+    /** Stack traces are slow, so only a sample is printed: every one at first, then fewer and fewer. */
+    static int caught(Throwable thrown) {
+        exceptions++;
+        if (exceptions % Math.max(1, Integer.highestOneBit(exceptions) / 2) == 0) print("a handler", "catches " + describe(thrown));
+        return thrown.getClass().getName().hashCode() + (thrown instanceof Failure failure ? failure.code : 0);
+    }
+
+    private static String describe(Throwable thrown) {
+        StringBuilder text = new StringBuilder(thrown.toString());
+        for (StackTraceElement frame : thrown.getStackTrace()) {
+            text.append(' ').append(frame.getMethodName()).append(':').append(frame.getLineNumber());
+            if (frame.getMethodName().equals("main")) break;
+        }
+        return text.toString();
+    }
+
+    private static void print(String who, String what) { System.out.println("round " + round + ": " + who + " " + what); }
+
+    /** The shift keeps a difference in the high bits from being multiplied away. */
+    static long mix(long hash, long value) { return (hash ^ hash >>> 29) * 31 + value; }
+
+    static void see(long value) { seen = mix(seen, value); }
+
+    static long bits(boolean value) { return value ? 1 : 0; }
+
+    static long bits(long value) { return value; }
+
+    static long bits(float value) { return Float.floatToIntBits(value); }
+
+    static long bits(double value) { return Double.doubleToLongBits(value); }
+
+    static long digest(Object object, int depth) {
+        if (object == null || depth < 0) return 0;
+        if (object instanceof Box box) {
+            long hash = bits(box.f_boolean) + box.f_byte + 3 * box.f_short + 5 * box.f_char + 7L * box.f_int + 9 * box.f_long;
+            hash = mix(hash, bits(box.f_float) + bits(box.f_double) + 11L * box.v_int + 13 * box.v_long + box.id);
+            hash = mix(hash, bits(Thread.holdsLock(box)) + digest(box.ref, depth - 1));
+            return box.next == box ? hash : mix(hash, digest(box.next, depth - 1));
+        }
+        if (object instanceof Object[] array) {
+            long hash = array.length;
+            for (Object element : array) hash = hash * 31 + (element == null ? 0 : digest(element, depth - 1));
+            return hash;
+        }
+        if (object.getClass().isArray()) return Arrays.deepHashCode(new Object[] {object});
+        return object instanceof Number || object instanceof String || object instanceof Pair ? object.hashCode() : 1;
+    }
+}

@@ -1,0 +1,119 @@
+//! Seeded Java programs, made to find faults in the compilers, on Bromo in each configuration and on `java`.
+//!
+//! `PROGRAMS` is their number (20), `SEED` the seed of the first (1), and `CONFIGURATION` the name of the only
+//! configuration to run, or flags to run with instead.
+
+mod batch;
+mod grammar;
+mod program;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::{env, thread};
+
+use anyhow::{Context, Result, ensure};
+use bromo_tests::{Jdk, root, setting};
+
+use batch::Batch;
+use grammar::Grammar;
+use program::Program;
+
+/// Each has a name and Bromo's flags.
+const CONFIGURATIONS: &[(&str, &str)] = &[
+    ("interpreted", "-Xint"),
+    ("compiled", "-Xcomp"),
+    ("client", "-client"),
+    ("default", ""),
+    ("batch", "-Xbatch -XX:CompileThreshold=100"),
+    ("background", "-XX:CompileThreshold=100"),
+    // ("deopt", "-Xbatch -XX:CompileThreshold=100 -XX:DeoptStress=7"),
+    ("gc", "-Xbatch -XX:CompileThreshold=100 -XX:GCStress=19997"),
+];
+
+/// Enough to repay the start of javac, and far from the time limit of one run.
+const PROGRAMS_PER_BATCH: u64 = 200;
+/// The test stops once it has found this many.
+const MAX_FAILURES: usize = 10;
+
+fn folder() -> PathBuf {
+    root().join("tests/generated")
+}
+
+/// The flags of the configurations that `CONFIGURATION` selects.
+fn configurations() -> Result<Vec<String>> {
+    let Ok(wanted) = env::var("CONFIGURATION") else {
+        return Ok(CONFIGURATIONS.iter().map(|&(_, flags)| flags.to_owned()).collect());
+    };
+    if wanted.starts_with('-') {
+        return Ok(vec![wanted]);
+    }
+    let (_, flags) = CONFIGURATIONS.iter().find(|(name, _)| *name == wanted).with_context(|| {
+        let names: Vec<_> = CONFIGURATIONS.iter().map(|&(name, _)| name).collect();
+        format!("no CONFIGURATION `{wanted}`; give flags, or one of {}", names.join(", "))
+    })?;
+    Ok(vec![(*flags).to_owned()])
+}
+
+#[test]
+fn programs_print_what_they_print_on_java() -> Result<()> {
+    let (count, first) = (setting("PROGRAMS", 20)?, setting("SEED", 1)?);
+    ensure!(count > 0, "PROGRAMS must be positive");
+    let end =
+        first.checked_add(count).filter(|&end| i64::try_from(end).is_ok()).context("SEED is too large")?;
+    let (jdk, grammar, configurations) = (Jdk::find()?, Grammar::read(&folder())?, configurations()?);
+
+    let starts = Mutex::new((first..end).step_by(PROGRAMS_PER_BATCH as usize));
+    let failures = Mutex::new(Vec::new());
+    let room = || MAX_FAILURES.saturating_sub(failures.lock().unwrap().len());
+    let next = || starts.lock().unwrap().next().filter(|_| room() > 0);
+    let work = || -> Result<()> {
+        while let Some(start) = next() {
+            let seeds = start..end.min(start + PROGRAMS_PER_BATCH);
+            let programs =
+                seeds.clone().map(|seed| Program::generate(&grammar, seed)).collect::<Result<_>>()?;
+            let batch = Batch::prepare(&jdk, &folder(), programs)?;
+            for flags in &configurations {
+                let found = batch.check(flags, room())?;
+                failures.lock().unwrap().extend(found);
+            }
+            println!("ran seeds {seeds:?}");
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let workers: Vec<_> =
+            (0..thread::available_parallelism()?.get()).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().unwrap())
+    })?;
+    let failures = failures.into_inner()?;
+    ensure!(failures.is_empty(), "\n{}", failures.join("\n"));
+    Ok(())
+}
+
+/// An alternative that misspells a rule is passed over in silence, as if it did not fit.
+#[test]
+fn every_alternative_of_the_grammar_is_used() -> Result<()> {
+    let grammar = Grammar::read(&folder())?;
+    let mut unused: HashSet<_> = grammar.ids().collect();
+    for seed in 0..5000 {
+        for id in Program::generate(&grammar, seed)?.used {
+            unused.remove(&id);
+        }
+        if unused.is_empty() {
+            break;
+        }
+    }
+    let places: Vec<_> = unused.iter().map(|&id| grammar.get(id).place.as_str()).collect();
+    ensure!(places.is_empty(), "never used:\n{}", places.join("\n"));
+    Ok(())
+}
+
+#[test]
+fn a_seed_gives_one_program() -> Result<()> {
+    let grammar = Grammar::read(&folder())?;
+    let body = |seed| Program::generate(&grammar, seed).map(|it| it.source.replace(&it.class(), ""));
+    assert_eq!(body(7)?, body(7)?);
+    assert_ne!(body(7)?, body(8)?);
+    Ok(())
+}
