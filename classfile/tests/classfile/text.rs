@@ -55,6 +55,18 @@ fn method_descriptors_give_types_and_slots() {
 }
 
 #[test]
+fn a_class_name_of_any_length_ends_at_its_semicolon() {
+    for length in 1..40 {
+        // A colon differs from a semicolon in its lowest bit only.
+        let name = ":".repeat(length);
+        let descriptor = format!("(L{name};L{name};)V");
+        let parsed = MethodDescriptor::parse(text(&descriptor)).unwrap();
+        assert_eq!(parsed.parameters(), [FieldType::Object(text(&name)); 2]);
+        assert!(FieldType::parse(text(&format!("L{name}"))).is_err());
+    }
+}
+
+#[test]
 fn arrays_come_apart() {
     let array = FieldType::parse(text("[[La;")).unwrap();
     assert_eq!(array.dimensions(), 2);
