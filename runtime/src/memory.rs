@@ -32,10 +32,12 @@ impl Address {
         Address(self.0.wrapping_add_signed(bytes))
     }
 
+    #[inline(always)]
     pub fn align_up(self, alignment: usize) -> Address {
         Address(self.0.next_multiple_of(alignment))
     }
 
+    #[inline(always)]
     pub fn align_down(self, alignment: usize) -> Address {
         Address(self.0 - self.0 % alignment)
     }
@@ -131,6 +133,7 @@ impl Reservation {
         Ok(Reservation { start: Address::of(start), size })
     }
 
+    #[inline(always)]
     pub fn start(&self) -> Address {
         self.start
     }

@@ -12,6 +12,7 @@ mod census;
 mod compact;
 mod fixed;
 mod history;
+mod lookahead;
 mod policy;
 mod scan;
 mod scavenge;
@@ -252,7 +253,7 @@ impl Heap {
     }
 
     fn allocate_young(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
-        let size = (2 * buffer.last_size.get()).clamp(2 * KB, 64 * KB);
+        let size = (2 * buffer.last_size.get()).clamp(2 * KB, 16 * KB);
         if !self.stress
             && bytes <= size / 2
             && let Some(at) = self.take_from_eden(size)
@@ -304,8 +305,10 @@ impl Heap {
         // SAFETY: the caller's promise.
         unsafe {
             if !full {
+                let old_top = spaces.old.top;
                 scavenge::run(spaces, roots, scavenge::Tenure::ByAge);
-                spaces.policy.after_young(start, spaces.survivors.used());
+                let survivors = spaces.survivors.used();
+                spaces.policy.after_young(start, spaces.old.top - old_top + survivors, survivors);
                 full = !spaces.policy.has_room(spaces.tenured() + spaces.survivors.used(), request);
             }
             if full {

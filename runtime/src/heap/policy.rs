@@ -98,9 +98,16 @@ impl Policy {
         if self.live > self.max / 8 * 7 { Soft::Clear } else { Soft::Keep }
     }
 
-    pub fn after_young(&mut self, start: Instant, survivors: usize) {
-        // When the survivors overflow, those that have been copied once are the better ones to promote.
-        self.tenure_age = if survivors > self.survivor_room() / 2 { 1 } else { TENURE_AGE };
+    pub fn after_young(&mut self, start: Instant, copied: usize, survivors: usize) {
+        self.tenure_age = if copied > self.eden / 3 * 2 {
+            // The program is building something, which a stay in the survivor space would only copy twice.
+            0
+        } else if survivors > self.survivor_room() / 2 {
+            // When the survivors overflow, those that have been copied once are the better ones to promote.
+            1
+        } else {
+            TENURE_AGE
+        };
         let now = Instant::now();
         if (now - start) * YOUNG_TIME_SHARE > now - self.last_young {
             self.eden = (2 * self.eden).min(self.largest_eden());

@@ -1,4 +1,4 @@
-//! Finding the references in an object.
+//! Finding the references in an object. They are visited last first, so that a stack gives them back in order.
 
 use std::ops::Range;
 
@@ -9,14 +9,32 @@ use crate::object::{Layout, RawRef};
 
 const EVERYWHERE: Range<Address> = Address::NULL..Address(usize::MAX);
 
-/// Visits the address of every reference field or element but a referent, which is returned.
+/// Long arrays are scanned in parts of this many bytes, so that the lists of work stay short.
+pub const PART: usize = 128;
+
+/// Visits the address of every reference but a referent, which is returned. Of an array it visits only the
+/// part that begins `offset` bytes into the object.
 ///
 /// # Safety
 /// `object` must be an object with its header intact.
 #[inline(always)]
-pub unsafe fn strong_slots(object: RawRef, visit: impl FnMut(Address)) -> Option<Address> {
+pub unsafe fn strong_slots(object: RawRef, offset: usize, visit: impl FnMut(Address)) -> Option<Address> {
+    let start = object.address() + offset;
     // SAFETY: the caller's promise.
-    unsafe { slots(object, EVERYWHERE, visit) }
+    unsafe { slots(object, start..start + PART, visit) }
+}
+
+/// Whether [`strong_slots`] leaves elements for a next part.
+///
+/// # Safety
+/// As for [`strong_slots`].
+#[inline(always)]
+pub unsafe fn has_more(object: RawRef, offset: usize) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe {
+        object.shape().layout == Layout::References
+            && offset + PART < ELEMENTS_OFFSET + object.length() * REF_SIZE
+    }
 }
 
 /// Visits every reference, a referent too.
@@ -34,9 +52,18 @@ pub unsafe fn all_slots(object: RawRef, visit: impl FnMut(Address)) {
 /// # Safety
 /// As for [`strong_slots`].
 #[inline(always)]
+#[expect(clippy::redundant_closure, reason = "a call through a reference is not inlined")]
 pub unsafe fn slots_near(object: RawRef, window: Range<Address>, mut visit: impl FnMut(Address)) {
     // SAFETY: the caller's promise.
-    if let Some(referent) = unsafe { slots(object, window, &mut visit) } {
+    let referent = unsafe {
+        slots(
+            object,
+            window,
+            #[inline(always)]
+            |slot| visit(slot),
+        )
+    };
+    if let Some(referent) = referent {
         visit(referent);
     }
 }
@@ -47,10 +74,10 @@ unsafe fn slots(object: RawRef, window: Range<Address>, mut visit: impl FnMut(Ad
     // SAFETY: the shape says what kind of object this is.
     unsafe {
         let shape = object.shape();
-        for &offset in shape.references {
+        for &offset in shape.references.iter().rev() {
             visit(base + offset as usize);
         }
-        let (mut at, end) = match shape.layout {
+        let (first, mut at) = match shape.layout {
             Layout::Instance | Layout::Primitives => return None,
             Layout::Weak => return shape.weak.map(|weak| base + weak.referent as usize),
             Layout::Mirror => {
@@ -63,9 +90,9 @@ unsafe fn slots(object: RawRef, window: Range<Address>, mut visit: impl FnMut(Ad
                 (first.max(window.start), (first + object.length() * REF_SIZE).min(window.end))
             }
         };
-        while at < end {
+        while at > first {
+            at = at - REF_SIZE;
             visit(at);
-            at = at + REF_SIZE;
         }
     }
     None

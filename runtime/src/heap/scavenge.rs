@@ -1,8 +1,11 @@
 //! The young collection: copies what lives in eden and the survivor space.
+//!
+//! Objects are copied depth first and in the order of their fields, which is how programs tend to read them.
 
 use std::ops::Range;
 
 use super::cards::{Cards, ObjectStarts};
+use super::lookahead::prefetch;
 use super::weak::{self, Soft, Tracer};
 use super::{Roots, Spaces, scan};
 use crate::memory::Address;
@@ -11,6 +14,28 @@ use crate::object::{Layout, RawRef};
 
 /// Stands in the shape word of an object that was copied. Its mark word then holds the copy.
 const FORWARDED: u32 = 1;
+
+/// The slots of dirty cards are gathered until there are this many, so that the waits for memory overlap.
+const BATCH: usize = 24;
+/// From this much listed work on, it is worth a wait to keep a slot off the list.
+const DEEP: usize = 4096;
+
+/// The address of a slot to update, or if it is odd an array and the number of its next part.
+#[derive(Clone, Copy)]
+struct Work(usize);
+
+impl Work {
+    #[inline(always)]
+    fn part(array: RawRef, offset: usize) -> Work {
+        Work((array.0 as usize) << 32 | (offset / scan::PART) << 1 | 1)
+    }
+
+    #[inline(always)]
+    fn as_part(self) -> Option<(RawRef, usize)> {
+        (self.0 & 1 != 0)
+            .then_some((RawRef((self.0 >> 32) as u32), (self.0 as u32 >> 1) as usize * scan::PART))
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tenure {
@@ -28,7 +53,7 @@ struct Scavenger<'a> {
     tenure_age: u32,
     cards: Cards,
     starts: &'a mut ObjectStarts,
-    unscanned: Vec<RawRef>,
+    work: Vec<Work>,
     discovered: Vec<RawRef>,
 }
 
@@ -46,7 +71,7 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
         tenure_age: if tenure == Tenure::All { 0 } else { spaces.policy.tenure_age() },
         cards: spaces.cards,
         starts: &mut spaces.starts,
-        unscanned: Vec::with_capacity(1024),
+        work: Vec::with_capacity(1024),
         discovered: Vec::new(),
     };
     // SAFETY: the world is stopped; the old space is a row of objects, and the roots are objects or null.
@@ -54,18 +79,22 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
         for run in gc.cards.take_dirty(spaces.old.start..spaces.old.top) {
             let mut object = gc.starts.covering(run.start);
             while object.address() < run.end {
-                scan::slots_near(object, run.clone(), |slot| gc.update(slot));
+                gc.scan_dirty(object, run.clone());
                 object = RawRef::at(object.address() + object.size());
             }
         }
         for run in gc.cards.take_dirty(spaces.fixed.range()) {
             for object in spaces.fixed.overlapping(run.clone()) {
-                scan::slots_near(object, run.clone(), |slot| gc.update(slot));
+                gc.scan_dirty(object, run.clone());
             }
         }
         let mut visit = |root: &mut RawRef| {
             if gc.is_collected(*root) {
-                *root = gc.evacuate(*root);
+                *root = Scavenger::forwarded(*root).unwrap_or_else(|| {
+                    let copy = gc.evacuate(*root);
+                    gc.work.push(Work::part(copy, 0));
+                    copy
+                });
             }
         };
         spaces.pending.iter_mut().for_each(&mut visit);
@@ -96,12 +125,9 @@ impl Scavenger<'_> {
     #[inline(always)]
     unsafe fn evacuate(&mut self, object: RawRef) -> RawRef {
         let from = object.address();
-        // SAFETY: the object is in the collected range, and both target spaces have room for it.
+        // SAFETY: the object is collected and has no copy yet, and both target spaces have room for it.
         unsafe {
-            if let Some(copy) = Scavenger::forwarded(object) {
-                return copy;
-            }
-            let (shape, size) = (object.shape(), object.size());
+            let size = object.size();
             let mut mark: u32 = (from + MARK_OFFSET).read();
             let to;
             if (mark & AGE_MASK) >> AGE_SHIFT < self.tenure_age && self.to_top + size <= self.to_end {
@@ -118,36 +144,124 @@ impl Scavenger<'_> {
             let copy = RawRef::at(to);
             from.write(FORWARDED);
             (from + MARK_OFFSET).write(copy);
-            if shape.layout != Layout::Primitives {
-                self.unscanned.push(copy);
-            }
             copy
         }
     }
 
+    /// Lists a slot if it needs updating.
     #[inline(always)]
-    unsafe fn update(&mut self, slot: Address) {
+    unsafe fn visit(&mut self, slot: Address) {
         // SAFETY: the caller passes a reference field of an object.
         unsafe {
-            let object = slot.read();
+            let object: RawRef = slot.read();
+            if !self.is_collected(object) {
+                return;
+            }
+            // The links that lead back along a long list would fill the stack.
+            if self.work.len() >= DEEP
+                && let Some(copy) = Scavenger::forwarded(object)
+            {
+                return self.write(slot, copy);
+            }
+            prefetch(object.address());
+            self.work.push(Work(slot.0));
+        }
+    }
+
+    /// As [`Scavenger::visit`], for an object whose turn is some way off. What it holds was most often made
+    /// just before or after it.
+    #[inline(always)]
+    unsafe fn visit_early(&mut self, slot: Address) {
+        // SAFETY: the caller passes a reference field of an object.
+        unsafe {
+            let object: RawRef = slot.read();
             if self.is_collected(object) {
-                let copy = self.evacuate(object);
-                self.write(slot, copy);
+                for distance in [0, -64, 64, 128] {
+                    prefetch(object.address().offset(distance));
+                }
+                self.work.push(Work(slot.0));
             }
         }
     }
 
-    unsafe fn drain(&mut self) {
-        while let Some(object) = self.unscanned.pop() {
-            // SAFETY: only finished copies are listed.
-            unsafe {
-                if let Some(referent) = scan::strong_slots(object, |slot| self.update(slot)) {
-                    if self.is_collected(referent.read()) && weak::is_weak_now(object, Soft::Keep) {
-                        self.discovered.push(object);
-                    } else {
-                        self.update(referent);
-                    }
+    /// Scans an object that is not collected, or of an array the elements in `run`.
+    #[inline(always)]
+    unsafe fn scan_dirty(&mut self, object: RawRef, run: Range<Address>) {
+        let mut start = run.start.max(object.address());
+        // SAFETY: the caller passes an object that overlaps the run.
+        unsafe {
+            loop {
+                let end = run.end.min(start + scan::PART);
+                scan::slots_near(
+                    object,
+                    start..end,
+                    #[inline(always)]
+                    |slot| self.visit_early(slot),
+                );
+                if self.work.len() >= BATCH {
+                    self.drain();
                 }
+                if end == run.end || !scan::has_more(object, start - object.address()) {
+                    return;
+                }
+                start = end;
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn drain(&mut self) {
+        // SAFETY: only slots of objects, and finished copies, are listed.
+        unsafe {
+            while let Some(work) = self.work.pop() {
+                if let Some((object, offset)) = work.as_part() {
+                    self.scan_part(object, offset);
+                    continue;
+                }
+                let slot = Address(work.0);
+                let object = slot.read();
+                // An object that lies in two runs of dirty cards is scanned twice.
+                if !self.is_collected(object) {
+                    continue;
+                }
+                if let Some(copy) = Scavenger::forwarded(object) {
+                    self.write(slot, copy);
+                    continue;
+                }
+                let shape = object.shape();
+                let copy = self.evacuate(object);
+                self.write(slot, copy);
+                match shape.layout {
+                    Layout::Primitives => {}
+                    Layout::Instance => {
+                        for &offset in shape.references.iter().rev() {
+                            self.visit(copy.address() + offset as usize);
+                        }
+                    }
+                    _ => self.scan_part(copy, 0),
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn scan_part(&mut self, object: RawRef, offset: usize) {
+        // SAFETY: the caller passes a finished copy.
+        unsafe {
+            if scan::has_more(object, offset) {
+                self.work.push(Work::part(object, offset + scan::PART));
+            }
+            let referent = scan::strong_slots(
+                object,
+                offset,
+                #[inline(always)]
+                |slot| self.visit_early(slot),
+            );
+            let Some(slot) = referent else { return };
+            if self.is_collected(slot.read()) && weak::is_weak_now(object, Soft::Keep) {
+                self.discovered.push(object);
+            } else {
+                self.visit(slot);
             }
         }
     }
@@ -158,18 +272,17 @@ impl Scavenger<'_> {
 unsafe fn copy_words(from: Address, to: Address, size: usize) {
     // SAFETY: the caller passes two separate ranges; two overlapping moves cover any size up to twice theirs.
     unsafe {
-        let ends = |width: usize| {
-            std::ptr::copy_nonoverlapping(from.as_ptr::<u8>(), to.as_ptr(), width);
-            std::ptr::copy_nonoverlapping(
-                (from + size - width).as_ptr::<u8>(),
-                (to + size - width).as_ptr(),
-                width,
-            );
-        };
+        macro_rules! ends {
+            ($width:literal) => {{
+                let copy = |at: usize| (to + at).write((from + at).read::<[u64; $width / 8]>());
+                copy(0);
+                copy(size - $width);
+            }};
+        }
         match size {
-            ..16 => to.write(from.read::<u64>()),
-            16..=32 => ends(16),
-            33..=64 => ends(32),
+            16..=32 => ends!(16),
+            33..=64 => ends!(32),
+            ..16 => ends!(8),
             _ => std::ptr::copy_nonoverlapping(from.as_ptr::<u8>(), to.as_ptr(), size),
         }
     }
@@ -184,7 +297,7 @@ impl Tracer for Scavenger<'_> {
     unsafe fn trace_from(&mut self, slot: Address) {
         // SAFETY: the caller passes a reference field.
         unsafe {
-            self.update(slot);
+            self.visit(slot);
             self.drain();
         }
     }

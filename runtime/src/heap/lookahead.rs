@@ -1,0 +1,40 @@
+//! A short queue between finding an object and reading it, so that the waits for memory overlap.
+
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
+use crate::memory::Address;
+
+const LENGTH: usize = 16;
+
+#[inline(always)]
+pub fn prefetch(at: Address) {
+    // SAFETY: it is only a hint, and never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(at.as_ptr()) }
+}
+
+#[derive(Default)]
+pub struct Lookahead<T> {
+    items: [T; LENGTH],
+    taken: usize,
+    added: usize,
+}
+
+impl<T: Copy> Lookahead<T> {
+    /// Gives the oldest item if the queue was full.
+    #[inline(always)]
+    pub fn push(&mut self, item: T) -> Option<T> {
+        let oldest = if self.added - self.taken == LENGTH { self.pop() } else { None };
+        self.items[self.added % LENGTH] = item;
+        self.added += 1;
+        oldest
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<T> {
+        if self.taken == self.added {
+            return None;
+        }
+        self.taken += 1;
+        Some(self.items[(self.taken - 1) % LENGTH])
+    }
+}
