@@ -43,7 +43,11 @@ impl Place {
     const BELOW_HIDDEN: u64 = 1;
 
     pub fn of(frame: Frame) -> Place {
-        Place(frame.method().to_bits() | u64::from(frame.bci()) << Place::BCI_SHIFT)
+        Place::new(frame.method(), frame.bci())
+    }
+
+    fn new(method: MethodRef, bci: u16) -> Place {
+        Place(method.to_bits() | u64::from(bci) << Place::BCI_SHIFT)
     }
 
     /// Keeps the method's class loaded for the current scope, which may outlast the frame.
@@ -97,26 +101,34 @@ pub fn visible<'t>(frames: impl Iterator<Item = Frame<'t>>) -> impl Iterator<Ite
 
 /// Records the current thread's stack in `throwable`, without the frames that are making it.
 pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
-    let is_own = |frame: &Frame, name: &str| {
-        throwable.is_instance_of(frame.method().class())
-            && frame.method().name().as_bytes() == name.as_bytes()
-    };
-    let frames = t.frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
-    let frames = frames.skip_while(|frame| is_own(frame, "<init>"));
-    let mut frames = frames.peekable();
-    let is_hidden = frames.peek().is_some_and(|frame| frame.method().traits().hidden);
-    let mut places: SmallVec<[u64; 64]> = visible(frames).map(|place| place.0).collect();
-    if let Some(first) = places.first_mut().filter(|_| is_hidden) {
-        *first |= Place::BELOW_HIDDEN;
+    let mut frames = t.frames();
+    let mut next = frames.next();
+    for name in ["fillInStackTrace", "<init>"] {
+        while next.is_some_and(|frame| {
+            throwable.is_instance_of(frame.method().class()) && frame.method().name() == name
+        }) {
+            next = frames.next();
+        }
+    }
+    let mut places = SmallVec::<[u64; 128]>::new();
+    // The trace may be read after the last other use of a class in it.
+    let mut classes = SmallVec::<[ClassRef; 8]>::new();
+    let mut flag =
+        if next.is_some_and(|frame| frame.method().traits().hidden) { Place::BELOW_HIDDEN } else { 0 };
+    while let Some(frame) = &next
+        && places.len() < MAX_DEPTH
+    {
+        let method = frame.method();
+        if !method.traits().hidden {
+            places.push(Place::new(method, frame.bci()).0 | std::mem::take(&mut flag));
+            let owner = method.class().owner();
+            if !owner.is_lasting() && classes.last().is_none_or(|last| !std::ptr::eq(last.owner(), owner)) {
+                classes.push(method.class());
+            }
+        }
+        next = frames.next();
     }
     let backtrace = t.new_array_from(t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
-    // The trace may be read after the last other use of a class in it.
-    let mut classes: Vec<_> = places
-        .iter()
-        .map(|&place| Place(place).method().class())
-        .filter(|class| !class.owner().is_lasting())
-        .collect();
-    classes.dedup_by_key(|class| std::ptr::from_ref(class.owner()));
     if !classes.is_empty() {
         throwable::CLASSES.set(
             t,

@@ -296,7 +296,9 @@ fn count(
                 }
                 for_blocks!(stream, |blocks| {
                     let mut counters = blocks;
-                    counters.fill_with(&mut next);
+                    for block in &mut counters {
+                        *block = next();
+                    }
                     let mut output = aes.apply(counters);
                     output.iter_mut().zip(blocks).for_each(|(key, block)| *key = xor(*key, block));
                     output

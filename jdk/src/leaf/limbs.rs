@@ -47,7 +47,16 @@ impl Column {
 
     #[inline(always)]
     fn add_product(&mut self, a: u64, b: u64) {
-        self.add(Column { low: u128::from(a) * u128::from(b), high: 0 });
+        let (mut low, mut middle) = (self.low as u64, (self.low >> 64) as u64);
+        // SAFETY: it touches only these registers. The compiler's own code for it takes twice as long.
+        unsafe {
+            std::arch::asm!(
+                "mul {b}", "add {low}, rax", "adc {middle}, rdx", "adc {high}, 0",
+                b = in(reg) b, low = inout(reg) low, middle = inout(reg) middle, high = inout(reg) self.high,
+                inout("rax") a => _, out("rdx") _, options(pure, nomem, nostack),
+            );
+        }
+        self.low = u128::from(middle) << 64 | u128::from(low);
     }
 
     /// Adds every `a[i] * b[j]` whose indices sum to `column`.

@@ -1,9 +1,61 @@
-//! The functions of `Math` that need not give `StrictMath`'s bits, and for which HotSpot does not.
+//! The functions of `Math` that need not give `StrictMath`'s bits, and the natives of `StrictMath`.
 //!
-//! HotSpot's results are nearly always the correctly rounded ones, and so are the C library's. None of these
+//! HotSpot's results for `Math` are nearly always the correctly rounded ones, and so are the C library's. None of these
 //! declines, so that a function gives the same result however it is called.
 
+use std::ffi::CString;
+use std::sync::OnceLock;
+
 use super::declare::{ClassLeaves, leaves};
+use crate::native::Library;
+
+/// `libjava`'s own functions for these natives. They use neither their `JNIEnv` nor their class.
+static STRICT: OnceLock<[Option<Strict>; STRICT_NAMES.len()]> = OnceLock::new();
+
+/// A function of one number ignores the register of the second.
+type Strict = extern "C" fn(env: usize, class: usize, f64, f64) -> f64;
+
+const STRICT_NAMES: [&str; 15] = [
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "log",
+    "log10",
+    "sinh",
+    "cosh",
+    "tanh",
+    "expm1",
+    "log1p",
+    "atan2",
+    "IEEEremainder",
+];
+
+/// Call it before any Java code runs. Later releases have no such functions.
+pub fn find_strict_functions(libjava: &Library) {
+    let find = |name| {
+        let function = libjava.find(&CString::new(format!("Java_java_lang_StrictMath_{name}")).ok()?)?;
+        // SAFETY: this is its JNI signature.
+        Some(unsafe { std::mem::transmute::<*const (), Strict>(function) })
+    };
+    STRICT.get_or_init(|| STRICT_NAMES.map(find));
+}
+
+const fn strict_index(name: &str) -> usize {
+    let mut index = 0;
+    while !STRICT_NAMES[index].eq_ignore_ascii_case(name) {
+        index += 1;
+    }
+    index
+}
+
+macro_rules! strict {
+    ($name:literal, $x:expr, $y:expr) => {
+        Some(STRICT.get()?[const { strict_index($name) }]?(0, 0, $x, $y))
+    };
+}
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/lang/Math" {
@@ -14,6 +66,23 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         "log" "(D)D" => |x: f64| Some(x.ln()), writes None;
         "log10" "(D)D" => log10, writes None;
         "pow" "(DD)D" => pow, writes None;
+    }
+    class "java/lang/StrictMath" {
+        native "sin" "(D)D" => |x| strict!("sin", x, 0.0), writes None;
+        native "cos" "(D)D" => |x| strict!("cos", x, 0.0), writes None;
+        native "tan" "(D)D" => |x| strict!("tan", x, 0.0), writes None;
+        native "asin" "(D)D" => |x| strict!("asin", x, 0.0), writes None;
+        native "acos" "(D)D" => |x| strict!("acos", x, 0.0), writes None;
+        native "atan" "(D)D" => |x| strict!("atan", x, 0.0), writes None;
+        native "log" "(D)D" => |x| strict!("log", x, 0.0), writes None;
+        native "log10" "(D)D" => |x| strict!("log10", x, 0.0), writes None;
+        native "sinh" "(D)D" => |x| strict!("sinh", x, 0.0), writes None;
+        native "cosh" "(D)D" => |x| strict!("cosh", x, 0.0), writes None;
+        native "tanh" "(D)D" => |x| strict!("tanh", x, 0.0), writes None;
+        native "expm1" "(D)D" => |x| strict!("expm1", x, 0.0), writes None;
+        native "log1p" "(D)D" => |x| strict!("log1p", x, 0.0), writes None;
+        native "atan2" "(DD)D" => |x, y| strict!("atan2", x, y), writes None;
+        native "IEEEremainder" "(DD)D" => |x, y| strict!("IEEEremainder", x, y), writes None;
     }
 };
 

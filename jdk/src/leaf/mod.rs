@@ -22,6 +22,7 @@ use bromo_linker::{LoaderId, Method};
 use bromo_runtime::Leaf;
 
 use declare::ClassLeaves;
+pub use math::find_strict_functions;
 
 static TABLES: [&[ClassLeaves]; 8] = [
     arrays::LEAVES,

@@ -48,6 +48,7 @@ pub(crate) fn load_libjava(java_home: &Path) -> io::Result<()> {
     libjvm::install()?;
     let path = CString::new(java_home.join("lib/libjava.so").into_os_string().into_vec())?;
     let library = Library::open(&path, libc::RTLD_LAZY).map_err(io::Error::other)?;
+    crate::leaf::find_strict_functions(&library);
     LIBJAVA.set(library).map_err(|_| io::Error::other("a process can hold only one VM"))
 }
 

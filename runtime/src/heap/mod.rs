@@ -253,7 +253,7 @@ impl Heap {
     }
 
     fn allocate_young(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
-        let size = (2 * buffer.last_size.get()).clamp(2 * KB, 16 * KB);
+        let size = (2 * buffer.last_size.get()).clamp(2 * KB, 64 * KB);
         if !self.stress
             && bytes <= size / 2
             && let Some(at) = self.take_from_eden(size)

@@ -99,16 +99,17 @@ values! {
 /// The arguments of a native method, by slot: a receiver is slot 0, and `long` and `double` take two.
 #[derive(Clone, Copy)]
 pub struct Args<'t> {
+    // Two words are passed in registers. The frame is the thread's anchored one.
     thread: &'t Thread,
-    frame: FramePointer,
     method: MethodRef,
 }
 
 impl<'t> Args<'t> {
     /// # Safety
-    /// `frame` must be that of `method`, for as long as the result is used.
-    pub(crate) unsafe fn of(thread: &'t Thread, frame: FramePointer, method: MethodRef) -> Args<'t> {
-        Args { thread, frame, method }
+    /// The anchored frame must be that of `method` whenever the result is used.
+    #[inline(always)]
+    pub(crate) unsafe fn of(thread: &'t Thread, method: MethodRef) -> Args<'t> {
+        Args { thread, method }
     }
 
     pub fn method(self) -> MethodRef {
@@ -120,7 +121,12 @@ impl<'t> Args<'t> {
     pub fn bits(self, slot: u16) -> u64 {
         assert!(slot < self.method.argument_slots());
         // SAFETY: the slot is one of the frame's arguments.
-        unsafe { self.frame.get(Slot::numbered(slot.into(), self.method.argument_slots())) }
+        unsafe {
+            self.thread
+                .anchor()
+                .frame
+                .get(Slot::RETURN_ADDRESS.next(i32::from(slot) - i32::from(self.method.argument_slots())))
+        }
     }
 
     #[inline(always)]

@@ -68,7 +68,7 @@ impl<'t> Step<'t> {
         let method = self.code.method();
         // SAFETY: the frame is the method's, and has a slot for a result even if there is none.
         unsafe {
-            let result = method.native(self.t)?(self.t, Args::of(self.t, self.frame, method))?;
+            let result = method.native(self.t)?(self.t, Args::of(self.t, method))?;
             self.frame.set(self.insn.a(), result.bits_unchecked());
         }
         Ok(())

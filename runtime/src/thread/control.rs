@@ -5,15 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-
 use super::Thread;
+use super::signal::Signal;
 
 /// What other threads may do to a thread at any time. It may be made before the thread starts.
 #[derive(Default)]
 pub struct Control {
-    woken: Mutex<bool>,
-    condition: Condvar,
+    woken: Signal,
     permit: AtomicBool,
     os_id: AtomicI32,
     /// The thread was taken off a monitor's queue by the thread that left the monitor.
@@ -37,8 +35,7 @@ impl Control {
 
     /// Makes the thread look again at what it waits for, such as its interrupt flag.
     pub fn wake(&self) {
-        *self.woken.lock() = true;
-        self.condition.notify_one();
+        self.woken.raise();
     }
 
     /// `LockSupport.unpark`.
@@ -101,15 +98,7 @@ impl Thread {
                 return Wakeup::TimedOut;
             }
             delays.update(|delays| Delays { since: Some(Instant::now()), ..delays });
-            self.blocking(|| {
-                let mut woken = control.woken.lock();
-                match deadline {
-                    _ if *woken => {}
-                    Some(deadline) => drop(control.condition.wait_until(&mut woken, deadline)),
-                    None => control.condition.wait(&mut woken),
-                }
-                *woken = false;
-            });
+            self.blocking(|| control.woken.wait(deadline));
             delays.update(|delays| Delays { past: delays.time(), since: None, ..delays });
         }
     }

@@ -6,6 +6,7 @@ mod inspect;
 mod interference;
 mod monitor;
 mod safepoint;
+mod signal;
 
 use std::cell::Cell;
 use std::io;

@@ -3,6 +3,9 @@
 //! One bit of the header says that a monitor is held, and the owner is the thread that lists the object.
 //! Threads that wait stand in a side table, found by identity hash, only for as long as they wait. So a
 //! monitor has nothing to deflate.
+//!
+//! A thread that leaves a monitor wakes one that is queued, and clears [`CONTENDED`]. The woken thread sets it again
+//! if others are still queued. Until it gets its turn, the running threads pass the monitor at full speed.
 
 use std::cell::{Cell, UnsafeCell};
 use std::collections::VecDeque;
@@ -17,7 +20,9 @@ use crate::object::raw::{CONTENDED, LOCKED};
 use crate::object::{Obj, RawRef};
 use crate::{Exception, JResult};
 
-const SPINS: u32 = 64;
+/// How often a thread tries for a monitor before it queues. The pauses between the tries double, since each
+/// try takes the header out of its owner's cache.
+const TRIES: u32 = 8;
 const QUEUES: usize = 64;
 pub const RECURSIVE: u32 = 1;
 
@@ -115,6 +120,12 @@ struct Waiter {
     awaits_notify: bool,
 }
 
+impl Waiter {
+    fn is_entering(&self, object: RawRef) -> bool {
+        self.object == object && !self.awaits_notify
+    }
+}
+
 /// No thread passes a safepoint while it has a queue locked.
 pub struct WaitQueues([Mutex<VecDeque<Waiter>>; QUEUES]);
 
@@ -184,7 +195,9 @@ impl Thread {
         if self.holds_monitor(object) {
             return self.locks.push(object.raw_unchecked(), RECURSIVE);
         }
-        self.acquire(object);
+        if self.acquire(object) {
+            self.restore_contention(object);
+        }
         self.locks.push(object.raw_unchecked(), 0);
     }
 
@@ -196,16 +209,17 @@ impl Thread {
         });
     }
 
-    fn acquire(&self, object: Obj) {
+    /// Says whether the thread had to queue.
+    fn acquire(&self, object: Obj) -> bool {
         // SAFETY: the mark is fetched anew after anything that can collect.
         let mark = || unsafe { object.raw_unchecked().mark() };
         let mut blocked = false;
         'acquire: loop {
-            for _ in 0..SPINS {
+            for tried in 0..TRIES {
                 if mark().load(Relaxed) & LOCKED == 0 && mark().fetch_or(LOCKED, Acquire) & LOCKED == 0 {
                     break 'acquire;
                 }
-                std::hint::spin_loop();
+                (0..1 << tried).for_each(|_| std::hint::spin_loop());
             }
             let mut queue = self.queue(object);
             let contend = |mark: u32| (mark & LOCKED != 0).then_some(mark | CONTENDED);
@@ -222,6 +236,16 @@ impl Thread {
         self.awaited.set(RawRef::NULL);
         if blocked {
             self.report_blocked(self.object.get(), false);
+        }
+        blocked
+    }
+
+    /// For a thread that was woken, and has the monitor now.
+    fn restore_contention(&self, object: Obj) {
+        let raw = object.raw_unchecked();
+        if self.queue(object).iter().any(|waiter| waiter.is_entering(raw)) {
+            // SAFETY: nothing in this function can start a collection.
+            unsafe { raw.mark() }.fetch_or(CONTENDED, Relaxed);
         }
     }
 
@@ -244,11 +268,10 @@ impl Thread {
             return;
         }
         let mut queue = self.queue(object);
-        let is_entering = |waiter: &Waiter| waiter.object == raw && !waiter.awaits_notify;
-        let next = queue.iter().position(is_entering).and_then(|index| queue.remove(index));
-        let cleared = if queue.iter().any(is_entering) { LOCKED } else { LOCKED | CONTENDED };
+        let next =
+            queue.iter().position(|waiter| waiter.is_entering(raw)).and_then(|index| queue.remove(index));
         // SAFETY: as above.
-        unsafe { raw.mark() }.fetch_and(!cleared, Release);
+        unsafe { raw.mark() }.fetch_and(!(LOCKED | CONTENDED), Release);
         if let Some(next) = next {
             next.thread.chosen.store(true, Release);
             drop(queue);
@@ -278,6 +301,7 @@ impl Thread {
             }
         }
         self.acquire(object);
+        self.restore_contention(object);
         Ok(wakeup)
     }
 

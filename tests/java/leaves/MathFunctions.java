@@ -1,5 +1,6 @@
 // Math may differ from StrictMath in the last place, but not in its special cases, nor from call to call.
 
+import java.lang.reflect.Method;
 import java.util.*;
 import java.util.function.DoubleBinaryOperator;
 
@@ -25,7 +26,18 @@ public class MathFunctions {
         System.out.println(name + " " + sum + " " + far + " " + (first == quick.applyAsDouble(0.7, 0.3)));
     }
 
-    public static void main(String[] args) {
+    static Map<String, Method> strictFunctions() throws Exception {
+        Map<String, Method> methods = new TreeMap<>();
+        for (String name : "sin cos tan asin acos atan log log10 sinh cosh tanh expm1 log1p".split(" ")) {
+            methods.put(name, StrictMath.class.getMethod(name, double.class));
+        }
+        for (String name : List.of("atan2", "IEEEremainder")) {
+            methods.put(name, StrictMath.class.getMethod(name, double.class, double.class));
+        }
+        return methods;
+    }
+
+    public static void main(String[] args) throws Exception {
         check("sin", (x, y) -> Math.sin(x), (x, y) -> StrictMath.sin(x));
         check("cos", (x, y) -> Math.cos(x), (x, y) -> StrictMath.cos(x));
         check("tan", (x, y) -> Math.tan(x), (x, y) -> StrictMath.tan(x));
@@ -33,6 +45,14 @@ public class MathFunctions {
         check("log", (x, y) -> Math.log(x), (x, y) -> StrictMath.log(x));
         check("log10", (x, y) -> Math.log10(x), (x, y) -> StrictMath.log10(x));
         check("pow", Math::pow, StrictMath::pow);
+        for (Method method : strictFunctions().values()) {
+            long sum = 0;
+            for (double x : EDGES) {
+                Object[] arguments = method.getParameterCount() == 1 ? new Object[] {x} : new Object[] {x, 0.75};
+                sum = sum * 31 + method.invoke(null, arguments).hashCode();
+            }
+            System.out.println(method.getName() + " " + sum);
+        }
         // These are exact by the specification.
         for (int n = 0; n <= 22; n++) System.out.println(Math.pow(10, n) + " " + Math.log10(Math.pow(10, n)));
     }
