@@ -119,6 +119,8 @@ class Harness extends Inputs {
 
     private static String describe(Throwable thrown) {
         StringBuilder text = new StringBuilder(thrown.toString());
+        // What follows the names of the classes differs between HotSpot's own tiers.
+        if (thrown instanceof ClassCastException && text.indexOf(" (") >= 0) text.setLength(text.indexOf(" ("));
         for (StackTraceElement frame : thrown.getStackTrace()) {
             text.append(' ').append(frame.getMethodName()).append(':').append(frame.getLineNumber());
             if (frame.getMethodName().equals("main")) break;
