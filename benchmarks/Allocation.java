@@ -1,4 +1,4 @@
-// scale for -Xint: 0.03
+// scale for -Xint: 0.025
 /** Short-lived trees, values and boxes beside a persistent search tree that keeps changing. */
 public class Allocation {
     record Node(Node left, int key, Node right) {}
@@ -30,7 +30,7 @@ public class Allocation {
     }
 
     public static void main(String[] args) {
-        double rounds = 750 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
+        double rounds = 950 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         java.util.Random random = new java.util.Random(1);
         Node kept = null;
         Point position = new Point(0, 0);

@@ -1,4 +1,4 @@
-// scale for -Xint: 0.03
+// scale for -Xint: 0.015
 import static java.util.stream.Collectors.*;
 
 import java.util.*;
@@ -15,7 +15,7 @@ public class Streams {
     }
 
     public static void main(String[] args) {
-        double rounds = 600 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
+        double rounds = 1300 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         Random random = new Random(1);
         List<Order> orders = IntStream.range(0, 2000)
             .mapToObj(id -> new Order(random.nextInt(200), IntStream.rangeClosed(0, id % 5)

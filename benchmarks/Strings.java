@@ -1,4 +1,4 @@
-// scale for -Xint: 0.01
+// scale for -Xint: 0.008
 import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -19,7 +19,7 @@ public class Strings {
     }
 
     public static void main(String[] args) {
-        double rounds = 2200 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
+        double rounds = 3500 * (args.length > 0 ? Double.parseDouble(args[0]) : 1);
         long checksum = 0;
         for (int round = 0; round < rounds; round++) {
             byte[] bytes = log(round % 10_000).getBytes(StandardCharsets.UTF_8);
