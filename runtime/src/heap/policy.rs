@@ -1,12 +1,14 @@
 //! How large the spaces are, and when a collection is full.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::weak::Soft;
 use crate::memory::{KB, MB};
 
-/// Eden doubles while collecting it takes more than one part in this many of the time.
+/// Young collections may take one part in this many of the time.
 const YOUNG_TIME_SHARE: u32 = 25;
+/// About what the kernel takes to supply a megabyte.
+const COST_OF_MEMORY: Duration = Duration::from_micros(250);
 const FIRST_EDEN: usize = 8 * MB;
 const LARGEST_EDEN: usize = 384 * MB;
 const FIRST_OLD: usize = 64 * MB;
@@ -24,6 +26,8 @@ pub struct Policy {
     live: usize,
     tenure_age: u32,
     last_young: Instant,
+    /// What young collections have lately taken beyond their share.
+    excess: Duration,
 }
 
 impl Policy {
@@ -36,6 +40,7 @@ impl Policy {
             live: 0,
             tenure_age: TENURE_AGE,
             last_young: Instant::now(),
+            excess: Duration::ZERO,
         };
         policy.eden = FIRST_EDEN.min(policy.largest_eden());
         policy.after_full(0, 0);
@@ -109,10 +114,17 @@ impl Policy {
             TENURE_AGE
         };
         let now = Instant::now();
-        if (now - start) * YOUNG_TIME_SHARE > now - self.last_young {
-            self.eden = (2 * self.eden).min(self.largest_eden());
-        }
+        self.weigh_growth(now - start, now - self.last_young);
         self.last_young = now;
+    }
+
+    /// Eden doubles once its small size has cost as much time as the added memory will.
+    fn weigh_growth(&mut self, pause: Duration, period: Duration) {
+        self.excess = (self.excess + pause).saturating_sub(period / YOUNG_TIME_SHARE);
+        if self.excess > COST_OF_MEMORY * (self.eden / MB) as u32 {
+            self.eden = (2 * self.eden).min(self.largest_eden());
+            self.excess = Duration::ZERO;
+        }
     }
 
     /// A full collection has found `freed` bytes of dead large arrays. If such arrays die in numbers,
@@ -132,5 +144,28 @@ impl Policy {
         let ceiling = needed + self.max.saturating_sub(needed) / 4 * 3;
         self.tenured_limit = (2 * needed + self.eden).max(FIRST_OLD.max(self.least)).min(ceiling);
         self.last_young = Instant::now();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::GB;
+
+    /// Eden's size in megabytes after collections with these pauses, in microseconds, 10 ms apart.
+    fn eden_after(pauses: &[u64]) -> usize {
+        let mut policy = Policy::new(4 * GB);
+        for &pause in pauses {
+            policy.weigh_growth(Duration::from_micros(pause), Duration::from_millis(10));
+        }
+        policy.eden(0) / MB
+    }
+
+    #[test]
+    fn eden_grows_for_lasting_costs_but_not_for_single_slow_collections() {
+        assert_eq!(eden_after(&[1500, 0, 0, 0].repeat(100)), 8);
+        assert_eq!(eden_after(&[1500, 1500]), 16);
+        assert_eq!(eden_after(&[9000, 9000]), 32);
+        assert_eq!(eden_after(&[9000; 100]), LARGEST_EDEN / MB);
     }
 }
