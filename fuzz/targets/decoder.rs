@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 use bromo_classfile::ClassFile;
 use bromo_fuzz::{AskBoot, mutate_class, with_loader};
 use bromo_interp::Interpreter;
-use bromo_jit::{Baseline, Options};
+use bromo_jit::{Jit, Options};
 use bromo_linker::Definition;
 use bromo_runtime::code::InsnIndex;
 use bromo_runtime::{Runtime, testing};
 
 static RUNTIME: LazyLock<&Runtime> = LazyLock::new(|| {
     let runtime = testing::runtime(&Interpreter);
-    Baseline::install(runtime, Options::default()).unwrap();
+    Jit::install(runtime, Options::default()).unwrap();
     runtime
 });
 

@@ -2,7 +2,7 @@
 
 use bromo_linker::{LoaderId, Method};
 use bromo_runtime::Intrinsic::{self, *};
-use bromo_runtime::Width;
+use bromo_runtime::{Rounding, Width};
 
 pub fn of(method: Method) -> Option<Intrinsic> {
     let class = Some(method.class()).filter(|class| class.loader() == LoaderId::BOOT)?;
@@ -13,7 +13,10 @@ fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     if class == b"jdk/internal/misc/Unsafe" {
         return of_unsafe(name, descriptor);
     }
-    let width = if descriptor.starts_with(b"(J") { Width::Wide } else { Width::Word };
+    if (class, name) == (b"jdk/internal/util/Preconditions", b"checkIndex") {
+        return descriptor.starts_with(b"(II").then_some(CheckIndex);
+    }
+    let width = if matches!(descriptor, [_, b'J' | b'D', ..]) { Width::Wide } else { Width::Word };
     Some(match (class.strip_prefix(b"java/lang/")?, name, descriptor) {
         (b"Object", b"getClass", _) => GetClass,
         (b"Object", b"hashCode", _) | (b"System", b"identityHashCode", _) => IdentityHash,
@@ -21,6 +24,19 @@ fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         (b"Thread", b"currentThread", _) => CurrentThread,
         (b"Class", b"isInstance", _) => IsInstance,
         (b"Class", b"isArray", _) => IsArray,
+        (b"Class", b"isPrimitive", _) => IsPrimitive,
+        (b"Class", b"isAssignableFrom", _) => IsAssignableFrom,
+        (b"reflect/Array", b"newArray", _) => AllocateArray,
+        (b"invoke/MethodHandleImpl", b"isCompileConstant", _) => IsConstant,
+        (b"invoke/MethodHandleImpl", b"profileBoolean", _) => ProfileBoolean,
+        (b"String", b"checkIndex", b"(II)V") => CheckIndex,
+        (b"Math" | b"StrictMath", b"abs", b"(F)F" | b"(D)D") => FloatingAbs(width),
+        (b"Math" | b"StrictMath", b"fma", _) => MultiplyAdd(width),
+        (b"Math" | b"StrictMath", b"rint", _) => Round(Rounding::Nearest),
+        (b"Math" | b"StrictMath", b"floor", _) => Round(Rounding::Down),
+        (b"Math" | b"StrictMath", b"ceil", _) => Round(Rounding::Up),
+        (b"Math" | b"StrictMath", b"multiplyHigh", _) => MultiplyHigh,
+        (b"Integer" | b"Long", b"reverseBytes", _) => ReverseBytes(width),
         (b"Float", b"floatToRawIntBits" | b"intBitsToFloat", _) => SameBits,
         (b"Double", b"doubleToRawLongBits" | b"longBitsToDouble", _) => SameBits,
         (b"Math" | b"StrictMath", b"sqrt", _) => SquareRoot,
@@ -38,7 +54,8 @@ fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
 /// An accessor is named by an operation, a type and a memory order. On x86-64 every load acquires, every
 /// store releases, neither has to be aligned, and every atomic operation is a full fence.
 fn of_unsafe(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
-    const TYPES: [(&str, Width); 8] = [
+    const TYPES: [(&str, Width); 9] = [
+        ("Boolean", Width::Byte),
         ("Byte", Width::Byte),
         ("Char", Width::Char),
         ("Short", Width::Short),
@@ -51,6 +68,7 @@ fn of_unsafe(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     let name = match std::str::from_utf8(name).ok()? {
         "loadFence" | "storeFence" | "storeStoreFence" => return Some(OrderingFence),
         "fullFence" => return Some(FullFence),
+        "allocateInstance" => return Some(AllocateInstance),
         name => name,
     };
     let rest = descriptor.strip_prefix(b"(Ljava/lang/Object;J")?;
@@ -64,7 +82,9 @@ fn of_unsafe(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         _ => return None,
     }
     Some(match (operation, type_name) {
-        ("get", _) => UnsafeGet(width),
+        ("get", "Boolean") => UnsafeGetBoolean,
+        ("get", _) if matches!(order, "" | "Unaligned") => UnsafeGet(width),
+        ("get", _) => UnsafeGetOrdered(width),
         ("put", _) if order == "Volatile" => UnsafePutVolatile(width),
         ("put", _) => UnsafePut(width),
         ("compareAndSet" | "weakCompareAndSet", "Int" | "Long" | "Reference") => UnsafeCompareAndSet(width),
@@ -92,10 +112,10 @@ mod tests {
             let descriptor = format!("(Ljava/lang/Object;J{rest}");
             assert_eq!(of_unsafe(name.as_bytes(), descriptor.as_bytes()), expected, "{name}");
         };
-        check("getCharAcquire", ")C", Some(UnsafeGet(Width::Char)));
+        check("getCharAcquire", ")C", Some(UnsafeGetOrdered(Width::Char)));
         check("getLongUnaligned", ")J", Some(UnsafeGet(Width::Wide)));
         check("getLongUnaligned", "Z)J", None);
-        check("getBoolean", ")Z", None);
+        check("getBoolean", ")Z", Some(UnsafeGetBoolean));
         check("putFloatRelease", "F)V", Some(UnsafePut(Width::Word)));
         check("putIntVolatile", "I)V", Some(UnsafePutVolatile(Width::Word)));
         check("putIntParts", "SS)V", None);

@@ -6,6 +6,7 @@
 mod agent;
 mod boot;
 mod boxing;
+mod hints;
 mod intrinsics;
 mod invoke;
 mod jni;

@@ -5,12 +5,11 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use bromo_classfile::attribute::RuntimeVisibleAnnotations;
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
 use bromo_runtime::object::WeakFields;
 use bromo_runtime::{
-    CallForm, ClassRef, Exception, HandleLayout, JResult, Library, LinkedCall, LoaderRef, MethodRef,
-    MethodTraits, Native, Obj, Thread, Value,
+    CallForm, ClassRef, Exception, FieldRef, HandleLayout, JResult, Library, LinkedCall, LoaderRef,
+    MethodRef, MethodTraits, Native, Obj, Thread, Trust, Value,
 };
 
 use crate::boot::classes::BootClasses;
@@ -20,7 +19,7 @@ use crate::known::{class, finalizer};
 use crate::lang::assertions::Assertions;
 use crate::lang::thread::{self, Status};
 use crate::lang::{access_control, loader, module, reference, throwable};
-use crate::{intrinsics, invoke, management, native, text};
+use crate::{hints, intrinsics, invoke, management, native, text};
 
 /// What the class library is started with.
 #[derive(Clone, Default, Debug)]
@@ -99,24 +98,14 @@ impl Library for Jdk {
     }
 
     fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits {
-        let class = method.class();
-        let mut traits = MethodTraits {
-            intrinsic: intrinsics::of(method).filter(|_| !self.settings.disable_intrinsics),
-            leaf: crate::leaf::of(method).filter(|_| !self.settings.disable_intrinsics),
-            hidden: class.is_hidden(),
-            caller_sensitive: false,
-        };
-        if loader::is_privileged_id(class.loader())
-            && let Ok(Some(RuntimeVisibleAnnotations(annotations))) = method.attributes().get()
-        {
-            for name in
-                annotations.iter().filter_map(|annotation| class.pool().utf8(annotation.descriptor).ok())
-            {
-                traits.hidden |= name.as_bytes() == b"Ljdk/internal/vm/annotation/Hidden;";
-                traits.caller_sensitive |= name.as_bytes() == b"Ljdk/internal/reflect/CallerSensitive;";
-            }
-        }
+        let mut traits = hints::of_method(method);
+        traits.intrinsic = intrinsics::of(method).filter(|_| !self.settings.disable_intrinsics);
+        traits.leaf = crate::leaf::of(method).filter(|_| !self.settings.disable_intrinsics);
         traits
+    }
+
+    fn trust(&self, t: &Thread, field: FieldRef) -> Trust {
+        hints::trust(t, field)
     }
 
     fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {

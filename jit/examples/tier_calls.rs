@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use bromo_classfile::{ClassBuilder, Instruction, InvokeKind, Kind, MethodFlags, Opcode};
 use bromo_interp::Interpreter;
-use bromo_jit::{Baseline, Options};
+use bromo_jit::{Jit, Options};
 use bromo_runtime::testing;
 
 const CALLS: i32 = 100_000_000;
@@ -27,7 +27,7 @@ fn main() {
     let tier = |compiled| if compiled { "compiled" } else { "interpreted" };
     for (caller, callee) in [(false, false), (false, true), (true, false), (true, true)] {
         let runtime = testing::runtime(&Interpreter);
-        Baseline::install(runtime, Options::default()).unwrap();
+        Jit::install(runtime, Options::default()).unwrap();
         let t = &*testing::attach(runtime);
         let class = testing::define(t, &[class()])[0];
         testing::call(t, class, "caller", &[1.into()]).unwrap();

@@ -1,100 +1,152 @@
 //! One compilation of a method, and its side tables.
 
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 use bromo_runtime::ClassRef;
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::memory::Address;
+use bromo_runtime::object::OwnedGlobal;
+use bromo_runtime::stack::{Location, Position};
+
+use crate::hierarchy::Assumption;
+use crate::sites::{Site, Sites};
+use crate::unit::Unit;
+
+/// How often optimised code may be left by a wrong guess before it is replaced. A rare event costs less
+/// than a compilation.
+const TOLERATED_EXITS: i32 = 8;
 
 /// A distance from the start of a blob's machine code.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct CodeOffset(pub u32);
 
+/// Machine code that can run anywhere.
+#[derive(Default)]
+pub struct Assembly {
+    pub bytes: Vec<u8>,
+    /// The end of each 32-bit distance to a stub, and that stub.
+    pub stubs: Vec<(CodeOffset, Address)>,
+}
+
 pub struct Blob {
-    code: &'static Code,
-    start: Address,
-    /// The instruction of each return address, ascending.
-    calls: Box<[(CodeOffset, InsnIndex)]>,
-    /// Where a frame can be taken over with nothing in registers, ascending.
-    entries: Box<[(InsnIndex, CodeOffset)]>,
-    /// How many more detours for instructions that have since been linked cost as much as compiling again.
-    detours: AtomicI32,
+    pub unit: &'static Unit,
+    pub start: Address,
+    pub size: usize,
+    /// Its place in the order of compilations.
+    pub number: u32,
     /// The classes of the methods whose bodies it stands in for.
-    inlined: Box<[ClassRef]>,
+    pub inlined: Box<[ClassRef]>,
+    pub tier: Tier,
+    /// How many more detours or exits cost as much as compiling again.
+    patience: AtomicI32,
+    /// No frame may go on in it.
     is_discarded: AtomicBool,
 }
 
+pub enum Tier {
+    Baseline(BaselineTables),
+    Optimized(Box<OptimizedTables>),
+}
+
+pub struct BaselineTables {
+    /// The instruction of each return address, ascending.
+    pub calls: Box<[(CodeOffset, InsnIndex)]>,
+    /// Where a frame can be taken over with nothing in registers, ascending.
+    pub entries: Box<[(InsnIndex, CodeOffset)]>,
+}
+
+pub struct OptimizedTables {
+    /// The start of the method, or the loop at which the code takes over a baseline frame.
+    pub entry: InsnIndex,
+    pub sites: Sites,
+    pub constants: Box<[OwnedGlobal]>,
+    pub assumptions: Box<[Assumption]>,
+}
+
+/// What a compiler makes.
+pub struct Compilation {
+    pub assembly: Assembly,
+    pub inlined: Vec<ClassRef>,
+    pub tier: Tier,
+}
+
 impl Blob {
-    pub fn new(
-        code: &'static Code,
-        start: Address,
-        calls: Vec<(CodeOffset, InsnIndex)>,
-        entries: Vec<(InsnIndex, CodeOffset)>,
-        inlined: Vec<ClassRef>,
-    ) -> Blob {
-        let detours = AtomicI32::new(32 + 4 * code.insns().len() as i32);
+    pub fn new(unit: &'static Unit, start: Address, number: u32, compilation: Compilation) -> Blob {
+        let Compilation { assembly, inlined, tier } = compilation;
+        let patience = match tier {
+            Tier::Baseline(_) => 32 + 4 * unit.code.insns().len() as i32,
+            Tier::Optimized(_) => TOLERATED_EXITS,
+        };
+        let (size, inlined) = (assembly.bytes.len(), inlined.into());
         Blob {
-            code,
+            unit,
             start,
-            calls: calls.into(),
-            entries: entries.into(),
-            detours,
-            inlined: inlined.into(),
-            is_discarded: AtomicBool::new(false),
+            size,
+            number,
+            inlined,
+            tier,
+            patience: patience.into(),
+            is_discarded: false.into(),
         }
-    }
-
-    pub fn newest(code: &Code) -> Option<&'static Blob> {
-        // SAFETY: this word is zero, or `publish` wrote it.
-        unsafe { Address(code.compiled.load(Ordering::Acquire)).as_ptr::<Blob>().as_ref() }
-    }
-
-    pub fn publish(&'static self) {
-        self.code.compiled.store(Address::of(self).0, Ordering::Release);
-        // The frames of a body that was redefined may still get new code, but calls do not.
-        if self.is_current_body() {
-            self.code.method().entry.store(self.start.0, Ordering::Release);
-        }
-    }
-
-    fn is_current_body(&self) -> bool {
-        self.code.method().decoded().is_some_and(|current| std::ptr::eq(current, self.code))
-    }
-
-    pub fn inlined(&self) -> &[ClassRef] {
-        &self.inlined
-    }
-
-    pub fn discard(&self) {
-        self.is_discarded.store(true, Ordering::Relaxed);
-        self.code.compiled.store(0, Ordering::Relaxed);
-        if self.is_current_body() {
-            self.code.method().forget_compiled_code();
-        }
-    }
-
-    pub fn is_discarded(&self) -> bool {
-        self.is_discarded.load(Ordering::Relaxed)
     }
 
     pub fn code(&self) -> &'static Code {
-        self.code
+        self.unit.code
     }
 
+    pub fn optimized(&self) -> Option<&OptimizedTables> {
+        if let Tier::Optimized(tables) = &self.tier { Some(tables) } else { None }
+    }
+
+    pub fn entry_index(&self) -> InsnIndex {
+        self.optimized().map_or(InsnIndex::ENTER, |tables| tables.entry)
+    }
+
+    /// Says whether this is news.
+    pub fn mark_discarded(&self) -> bool {
+        !self.is_discarded.swap(true, Relaxed)
+    }
+
+    pub fn is_discarded(&self) -> bool {
+        self.is_discarded.load(Relaxed)
+    }
+
+    /// Where baseline code takes over a frame.
     pub fn entry(&self, index: InsnIndex) -> Option<Address> {
-        let found = self.entries.binary_search_by_key(&index, |entry| entry.0).ok()?;
-        Some(self.start + self.entries[found].1.0 as usize)
+        let Tier::Baseline(BaselineTables { entries, .. }) = &self.tier else { return None };
+        let found = entries.binary_search_by_key(&index, |entry| entry.0).ok()?;
+        Some(self.start + entries[found].1.0 as usize)
     }
 
-    pub fn instruction_at(&self, return_address: Address) -> InsnIndex {
-        let offset = CodeOffset((return_address - self.start) as u32);
-        self.calls[self.calls.binary_search_by_key(&offset, |call| call.0).expect("every call is listed")].1
+    fn offset_of(&self, address: Address) -> CodeOffset {
+        CodeOffset((address - self.start) as u32)
     }
 
-    /// Counts a detour, and says whether it is time for new code. Threads may lose each other's counts.
-    pub fn count_detour(&self) -> bool {
-        let left = self.detours.load(Ordering::Relaxed);
-        self.detours.store((left - 1).max(0), Ordering::Relaxed);
+    pub fn site_at(&self, return_address: Address) -> (&Sites, &Site) {
+        let sites = &self.optimized().expect("only optimised code has sites").sites;
+        (sites, sites.at(self.offset_of(return_address)))
+    }
+
+    pub fn after_null_fault(&self, pc: Address) -> Option<Address> {
+        let faults = &self.optimized()?.sites.faults;
+        let found = faults.binary_search_by_key(&self.offset_of(pc), |fault| fault.0).ok()?;
+        Some(self.start + faults[found].1.0 as usize)
+    }
+
+    pub fn locate(&'static self, return_address: Address) -> Location {
+        let Tier::Baseline(BaselineTables { calls, .. }) = &self.tier else {
+            let (sites, site) = self.site_at(return_address);
+            return Location { position: site.position, map: Some(sites.map_of(site)) };
+        };
+        let found = calls.binary_search_by_key(&self.offset_of(return_address), |call| call.0);
+        let index = calls[found.expect("every call is listed")].1;
+        Location { position: Position { code: self.code(), index, caller: None }, map: None }
+    }
+
+    /// Counts a detour or an exit, and says whether it is time for new code. Threads may lose each other's counts.
+    pub fn count_setback(&self) -> bool {
+        let left = self.patience.load(Relaxed);
+        self.patience.store((left - 1).max(0), Relaxed);
         left == 0
     }
 }

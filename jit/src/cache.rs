@@ -1,5 +1,6 @@
 //! The memory of compiled code. It is mapped twice, so that no address is both writable and executable.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::fd::FromRawFd;
@@ -7,15 +8,19 @@ use std::os::fd::FromRawFd;
 use bromo_runtime::memory::{Address, Occupancy, Reservation};
 use memmap2::{Mmap, MmapMut};
 
-use crate::blob::Blob;
+use crate::blob::{Assembly, Blob};
 
 /// Each piece of code begins a granule, with a header that points to its [`Blob`].
-const GRANULE: usize = 32;
-const HEADER: usize = 16;
+pub const GRANULE: usize = 32;
+pub const HEADER: usize = 16;
 
 pub struct CodeCache {
     writable: MmapMut,
     start: Address,
+    /// Nothing from this offset on is in use.
+    top: usize,
+    /// The offset and size of each free piece below the top. No two touch.
+    holes: BTreeMap<usize, usize>,
     used: usize,
 }
 
@@ -33,6 +38,11 @@ fn file_size_limit() -> usize {
     limit.rlim_cur as usize
 }
 
+/// A call at the very end has its return address just past the code.
+fn piece_size(bytes: usize) -> usize {
+    (HEADER + bytes + 1).next_multiple_of(GRANULE)
+}
+
 impl CodeCache {
     pub fn new(size: usize) -> io::Result<(CodeCache, BlobMap)> {
         // The limit holds for a file in memory too, and to pass it ends the process.
@@ -47,53 +57,109 @@ impl CodeCache {
             file.set_len(size as u64)?;
             (MmapMut::map_mut(&file)?, memmap2::MmapOptions::new().map_exec(&file)?)
         };
-        let cache = CodeCache { writable, start: Address::of(executable.as_ptr()), used: 0 };
+        let start = Address::of(executable.as_ptr());
+        let cache = CodeCache { writable, start, top: 0, holes: BTreeMap::new(), used: 0 };
         Ok((cache, BlobMap { executable, distances: Reservation::anywhere(size / GRANULE)? }))
     }
 
-    /// Where the code that is added next will run.
-    pub fn next_address(&self) -> Address {
-        self.start + self.used + HEADER
-    }
-
     pub fn occupancy(&self) -> Occupancy {
-        Occupancy { used: self.used, capacity: self.used, max: self.writable.len() }
+        Occupancy { used: self.used, capacity: self.top, max: self.writable.len() }
     }
 
-    pub fn has_room_for(&self, bytes: usize) -> bool {
-        self.used + HEADER + bytes + GRANULE <= self.writable.len()
+    /// Takes room for so many bytes of code, and gives the address at which they will run.
+    pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
+        let size = piece_size(bytes);
+        let offset = match self.holes.iter().find(|&(_, &room)| room >= size) {
+            Some((&offset, &room)) => {
+                self.holes.remove(&offset);
+                self.holes.extend((room > size).then_some((offset + size, room - size)));
+                offset
+            }
+            None if self.top + size <= self.writable.len() => {
+                self.top += size;
+                self.top - size
+            }
+            None => return None,
+        };
+        self.used += size;
+        Some(self.start + offset + HEADER)
     }
 
-    pub fn add(&mut self, map: &BlobMap, bytes: &[u8], blob: Option<&'static Blob>) {
-        let piece = &mut self.writable[self.used..][..HEADER + bytes.len()];
-        piece[..size_of::<usize>()]
-            .copy_from_slice(&blob.map_or(0, |blob| Address::of(blob).0).to_ne_bytes());
-        piece[HEADER..].copy_from_slice(bytes);
-        // A call at the very end has its return address just past the code.
-        let granules = (piece.len() + 1).div_ceil(GRANULE);
-        for granule in 0..granules {
-            // SAFETY: the table has a byte for each granule, and nobody reads these before the code is published.
-            unsafe { (map.distances.start() + self.used / GRANULE + granule).write(granule.min(255) as u8) };
+    pub fn free(&mut self, start: Address, bytes: usize) {
+        let (mut offset, mut size) = (start - self.start - HEADER, piece_size(bytes));
+        self.used -= size;
+        size += self.holes.remove(&(offset + size)).unwrap_or(0);
+        if let Some((&before, &room)) =
+            self.holes.range(..offset).next_back().filter(|(at, room)| *at + *room == offset)
+        {
+            self.holes.remove(&before);
+            (offset, size) = (before, size + room);
         }
-        self.used += granules * GRANULE;
+        if offset + size == self.top {
+            self.top = offset;
+        } else {
+            self.holes.insert(offset, size);
+        }
+    }
+
+    pub fn write(&mut self, at: Address, bytes: &[u8]) {
+        self.writable[at - self.start..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// Fills the room that [`CodeCache::allocate`] gave. The cache is within reach of 32 bits.
+    pub fn fill(&mut self, start: Address, assembly: &Assembly) {
+        self.write(start, &assembly.bytes);
+        for &(end, stub) in &assembly.stubs {
+            let end = start + end.0 as usize;
+            self.write(end - size_of::<i32>(), &(stub.0.wrapping_sub(end.0) as i32).to_le_bytes());
+        }
+    }
+
+    /// Lets return addresses lead to a blob whose code has been filled in.
+    pub fn register(&mut self, map: &BlobMap, blob: &'static Blob) {
+        self.write(blob.start - HEADER, &Address::of(blob).0.to_ne_bytes());
+        let first = (blob.start - self.start) / GRANULE;
+        for granule in 0..piece_size(blob.size) / GRANULE {
+            // SAFETY: the table has a byte for each granule, and nobody reads these before the code is published.
+            unsafe { (map.distances.start() + first + granule).write(granule.min(255) as u8) };
+        }
     }
 }
 
 impl BlobMap {
-    /// `address` must be in a method's compiled code.
+    /// A frame must return to `address`. The result is valid for as long as one does.
     pub fn containing(&self, address: Address) -> &'static Blob {
+        self.find(address).unwrap_or_else(|| panic!("{address:?} is not in a compiled method"))
+    }
+
+    /// `None` for a stub, and outside the cache. In a blob, `address` must be in use.
+    pub fn find(&self, address: Address) -> Option<&'static Blob> {
         let start = Address::of(self.executable.as_ptr());
-        assert!(
-            address > start && address - start < self.executable.len(),
-            "{address:?} is not in compiled code"
-        );
+        (address > start && address - start < self.executable.len()).then_some(())?;
         let mut granule = (address - start) / GRANULE;
-        // SAFETY: `add` has filled in the table and the header, and blobs are never freed.
+        // SAFETY: `register` has filled in the table and the header, and a blob with a frame is not freed.
         unsafe {
             while let distance @ 1.. = (self.distances.start() + granule).read::<u8>() {
                 granule -= usize::from(distance);
             }
-            (start + granule * GRANULE).read::<Option<&Blob>>().expect("no frame returns into a stub")
+            (start + granule * GRANULE).read()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn freed_neighbours_make_one_hole() {
+        let (mut cache, _map) = CodeCache::new(4096).unwrap();
+        let pieces = [1000; 4].map(|bytes| cache.allocate(bytes).unwrap());
+        assert_eq!(cache.allocate(1), None);
+        [0, 2].into_iter().for_each(|index| cache.free(pieces[index], 1000));
+        assert_eq!(cache.allocate(3000), None);
+        cache.free(pieces[1], 1000);
+        assert_eq!(cache.allocate(3000), Some(pieces[0]));
+        assert_eq!(cache.occupancy().used, 1024 + 3040);
     }
 }

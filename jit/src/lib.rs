@@ -1,144 +1,257 @@
-//! The baseline compiler of the Bromo JVM.
+//! The compilers of the Bromo JVM.
 //!
-//! This crate is internal to Bromo: its API may change in any release. Compiled code keeps its values in
-//! the interpreter's slots, so a frame can change tier at any loop, handler or unlinked instruction.
+//! This crate is internal to Bromo: its API may change in any release. Baseline code keeps its values in
+//! the interpreter's slots, and gathers profiles. The optimiser guesses from those, and its code goes back to
+//! the interpreter where a guess is wrong.
 
 mod blob;
 mod cache;
+mod deopt;
 mod helpers;
+mod hierarchy;
+mod installed;
+mod opt;
+mod policy;
+mod profile;
+mod report;
+mod sites;
+mod stress;
+mod sweep;
+mod unit;
+mod worker;
 mod x64;
 
-use std::io::{self, Write};
+use std::io;
+use std::num::NonZeroU32;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
-use bromo_runtime::heap::Cards;
 use bromo_runtime::memory::{Address, MB, Occupancy};
-use bromo_runtime::{ClassRef, Compiler, Runtime};
+use bromo_runtime::object::RawRef;
+use bromo_runtime::stack::{FramePointer, Location};
+use bromo_runtime::{ClassRef, Compiler, Inlining, Runtime, Thread};
 use parking_lot::Mutex;
 
 use blob::Blob;
 use cache::{BlobMap, CodeCache};
+use deopt::{Resume, Stop};
+use installed::Installed;
+use profile::{Profile, ProfileSpace};
+use report::Report;
+use stress::Stress;
+use unit::Unit;
+use worker::Worker;
 
-const CODE_CACHE_SIZE: usize = 512 * MB;
-const CALLS_BEFORE_COMPILING: i32 = 100;
+const CALLS_BEFORE_COMPILING: u32 = 100;
+/// With less code than this, no thread is started just to sweep.
+const WORTH_SWEEPING: usize = 4 * MB;
 
-#[derive(Clone, Copy, Default, Debug)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// Compile each method at its first call.
     pub eager: bool,
+    /// Whether there is a tier above the baseline.
+    pub optimizes: bool,
+    /// A thread waits for the optimised code that it has asked for.
+    pub foreground: bool,
+    /// How many calls in the baseline tier make a method worth optimising.
+    pub threshold: u32,
+    pub cache_size: usize,
+    /// Code is freed when it has not run for between this and twice as long.
+    pub cold_age: Duration,
     /// Print a line on standard output for each compilation.
     pub print: bool,
+    /// Print the optimiser's graph for the methods whose `Class::name` contains this.
+    pub print_ir: Option<String>,
+    pub perf_map: bool,
+    /// A handler of `SIGSEGV` asks [`Compiler::after_null_fault`].
+    pub implicit_null_checks: bool,
+    /// Leave optimised code after about so many of its steps.
+    pub deopt_stress: Option<NonZeroU32>,
 }
 
-pub struct Baseline {
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            eager: false,
+            optimizes: true,
+            foreground: false,
+            threshold: 10_000,
+            cache_size: 240 * MB,
+            cold_age: Duration::from_secs(120),
+            print: false,
+            print_ir: None,
+            perf_map: false,
+            implicit_null_checks: false,
+            deopt_stress: None,
+        }
+    }
+}
+
+pub struct Jit {
+    /// What [`Compiler`]'s methods need in order to start a thread.
+    this: OnceLock<&'static Jit>,
+    runtime: &'static Runtime,
     options: Options,
-    started: Instant,
-    cards: Cards,
+    report: Report,
+    stress: Stress,
     blobs: BlobMap,
-    /// Held while a method is compiled, in which no thread passes a safepoint.
-    state: Mutex<State>,
+    stubs: OnceLock<x64::Stubs>,
+    installed: Mutex<Installed>,
+    positions: opt::Positions,
+    worker: Worker,
 }
 
-struct State {
-    cache: CodeCache,
-    stubs: Option<x64::Stubs>,
-    compilations: u32,
-    /// The blobs that a redefinition of another method can make wrong.
-    dependent: Vec<&'static Blob>,
-    time: Duration,
-}
-
-impl Baseline {
+impl Jit {
     /// Makes this the runtime's compiler.
     pub fn install(runtime: &'static Runtime, options: Options) -> io::Result<()> {
-        let (cache, blobs) = CodeCache::new(CODE_CACHE_SIZE)?;
-        let state = Mutex::new(State {
-            cache,
-            stubs: None,
-            compilations: 0,
-            dependent: Vec::new(),
-            time: Duration::ZERO,
-        });
-        let baseline: &'static Baseline = Box::leak(Box::new(Baseline {
-            options,
-            started: Instant::now(),
-            cards: runtime.heap().cards(),
+        let (cache, blobs) = CodeCache::new(options.cache_size)?;
+        let optimizes = options.optimizes && x64::can_optimize();
+        let mut profiles =
+            optimizes.then(|| ProfileSpace::new((options.cache_size / 2).clamp(MB, 128 * MB))).transpose()?;
+        let jit: &'static Jit = Box::leak(Box::new(Jit {
+            this: OnceLock::new(),
+            runtime,
+            report: Report::new(&options)?,
+            stress: Stress::new(options.deopt_stress, profiles.as_mut()),
             blobs,
-            state,
+            stubs: OnceLock::new(),
+            installed: Mutex::new(Installed {
+                cache,
+                profiles,
+                hierarchy: Default::default(),
+                blobs: Vec::new(),
+                compilations: 0,
+                time: Duration::ZERO,
+                is_full: false,
+            }),
+            positions: Default::default(),
+            worker: Worker::new(),
+            options,
         }));
-        let state = &mut *baseline.state.lock();
-        let (stubs, bytes) = x64::Stubs::generate(state.cache.next_address(), baseline);
-        state.cache.add(&baseline.blobs, &bytes, None);
-        state.stubs = Some(stubs);
-        runtime.set_compiler(baseline);
+        jit.this.get_or_init(|| jit);
+        let stubs = x64::Stubs::generate(jit, &mut jit.installed.lock().cache);
+        let stubs = stubs.ok_or_else(|| io::Error::other("the code cache is too small"))?;
+        jit.stubs.get_or_init(|| stubs);
+        runtime.set_compiler(jit);
+        if jit.options.cold_age != Options::default().cold_age {
+            jit.worker.start(jit);
+        }
         Ok(())
     }
 
-    /// Compiles `code` if its newest blob is still `outdated`. Says whether there is a newer one then.
+    fn stubs(&self) -> &x64::Stubs {
+        self.stubs.get().expect("the stubs are made first")
+    }
+
+    fn unit_in(&self, installed: &mut Installed, code: &'static Code) -> &'static Unit {
+        Unit::of(code).unwrap_or_else(|| {
+            let method = code.method();
+            let is_eligible = !method.flags().is_native() && method.traits().inlining != Inlining::KeepsFrame;
+            let space = installed.profiles.as_mut().filter(|_| is_eligible);
+            let unit = Unit::create(code, space.and_then(|space| Profile::new(code, space)));
+            self.warm_up(unit, self.options.threshold);
+            unit
+        })
+    }
+
+    fn unit_of(&self, code: &'static Code) -> &'static Unit {
+        Unit::of(code).unwrap_or_else(|| self.unit_in(&mut self.installed.lock(), code))
+    }
+
+    /// Makes baseline code if the newest is still `outdated`. Says whether there is a newer one then.
     fn replace(&self, code: &'static Code, outdated: Option<&Blob>) -> bool {
-        let state = &mut *self.state.lock();
-        if Blob::newest(code).map(std::ptr::from_ref) != outdated.map(std::ptr::from_ref) {
+        let installed = &mut *self.installed.lock();
+        let unit = self.unit_in(installed, code);
+        if unit.baseline.get().map(std::ptr::from_ref) != outdated.map(std::ptr::from_ref) {
+            unit.publish();
             return true;
         }
-        if !state.cache.has_room_for(0) {
-            return false;
-        }
         let start = Instant::now();
-        let stubs = state.stubs.as_ref().expect("the stubs are made first");
-        let (blob, bytes) = x64::compile(code, state.cache.next_address(), stubs, self.cards);
-        if !state.cache.has_room_for(bytes.len()) {
-            return false;
+        let is_done = !installed.is_full && {
+            let compilation = x64::compile_baseline(unit, self.stubs(), self.runtime.heap().cards());
+            installed.add(self, unit, compilation).is_some()
+        };
+        installed.time += start.elapsed();
+        let this = self.this.get().expect("it is set first");
+        if !is_done {
+            this.worker.ask_for_room(this);
+        } else if installed.cache.occupancy().used > WORTH_SWEEPING {
+            this.worker.start(this);
         }
-        let blob: &'static Blob = Box::leak(Box::new(blob));
-        state.cache.add(&self.blobs, &bytes, Some(blob));
-        blob.publish();
-        if !blob.inlined().is_empty() {
-            state.dependent.push(blob);
-        }
-
-        state.compilations += 1;
-        state.time += start.elapsed();
-        if self.options.print {
-            let (method, time) = (code.method(), self.started.elapsed().as_millis());
-            let again = if outdated.is_some() { " again" } else { "" };
-            let line = format!(
-                "{time:7} {:5}  {}::{} ({} bytes){again}\n",
-                state.compilations,
-                method.class(),
-                method.name(),
-                bytes.len()
-            );
-            // A closed pipe is no reason to stop the program.
-            let _ignored = io::stdout().write_all(line.as_bytes());
-        }
-        true
+        is_done
     }
 }
 
-impl Compiler for Baseline {
+impl Compiler for Jit {
     fn threshold(&self) -> i32 {
-        if self.options.eager { 0 } else { CALLS_BEFORE_COMPILING * CALL_HEAT }
+        if self.options.eager {
+            0
+        } else {
+            CALLS_BEFORE_COMPILING.min(self.options.threshold) as i32 * CALL_HEAT
+        }
     }
 
     fn compile(&self, code: &'static Code) -> bool {
-        Blob::newest(code).is_some() || self.replace(code, None)
+        let is_ready = |unit: &Unit| unit.baseline.get().is_some() && !unit.history.lock().is_watched;
+        Unit::of(code).is_some_and(is_ready) || self.replace(code, None)
     }
 
     fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address> {
-        Blob::newest(code)?.entry(index)
+        Unit::of(code)?.baseline.get()?.entry(index)
     }
 
-    fn locate(&self, return_address: Address) -> (&'static Code, InsnIndex) {
-        let blob = self.blobs.containing(return_address);
-        (blob.code(), blob.instruction_at(return_address))
+    fn locate(&self, return_address: Address) -> Location {
+        self.blobs.containing(return_address).locate(return_address)
+    }
+
+    fn after_null_fault(&self, pc: Address) -> Option<Address> {
+        self.blobs.find(pc)?.after_null_fault(pc)
+    }
+
+    unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {
+        let anchor = t.anchor();
+        let (sites, site) = self.blobs.containing(anchor.pc).site_at(anchor.pc);
+        // SAFETY: the caller's promise.
+        unsafe { Stop { frame: anchor.frame, sites, site }.rebuild(t, Resume::Unwinding(popped)) }
+    }
+
+    fn admit(&self, t: &Thread, class: ClassRef) {
+        if !self.options.optimizes || class.super_class().and_then(|parent| parent.super_class()).is_none() {
+            return;
+        }
+        // Another thread that admits this class must not get on before the code is discarded.
+        if !self.installed.lock().hierarchy.try_admit(class) {
+            t.stop_the_world(|_| {
+                let installed = &mut *self.installed.lock();
+                let broken = installed.hierarchy.admit(class);
+                installed.discard(self, &format!("{class} was loaded"), |blob| {
+                    blob.optimized()
+                        .is_some_and(|tables| tables.assumptions.iter().any(|made| broken.contains(made)))
+                });
+            });
+        }
+    }
+
+    fn constants(&self, return_address: Address, visit: &mut dyn FnMut(RawRef)) {
+        let tables = self.blobs.containing(return_address).optimized();
+        tables
+            .iter()
+            .flat_map(|tables| &tables.constants)
+            .for_each(|constant| visit(constant.raw_unchecked()));
+    }
+
+    fn forget_dead_objects(&self) {
+        self.installed.lock().discard(self, "an object that it names has died", |blob| {
+            blob.optimized()
+                .is_some_and(|tables| tables.constants.iter().any(|cell| cell.raw_unchecked().is_null()))
+        });
     }
 
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool) {
-        let dependent = &mut self.state.lock().dependent;
-        dependent
-            .extract_if(.., |blob| blob.inlined().iter().any(|class| is_redefined(class)))
-            .for_each(Blob::discard);
+        let is_wrong = |blob: &Blob| blob.inlined.iter().any(|class| is_redefined(class));
+        self.installed.lock().discard(self, "a class was redefined", is_wrong);
     }
 
     fn is_discarded(&self, return_address: Address) -> bool {
@@ -146,10 +259,10 @@ impl Compiler for Baseline {
     }
 
     fn time(&self) -> Duration {
-        self.state.lock().time
+        self.installed.lock().time
     }
 
     fn occupancy(&self) -> Occupancy {
-        self.state.lock().cache.occupancy()
+        self.installed.lock().cache.occupancy()
     }
 }

@@ -5,7 +5,7 @@ use bromo_classfile::{
     Opcode,
 };
 use bromo_interp::Interpreter;
-use bromo_jit::{Baseline, Options};
+use bromo_jit::{Jit, Options};
 use bromo_runtime::thread::Attached;
 use bromo_runtime::{ClassRef, Thread, Value, testing};
 
@@ -19,7 +19,7 @@ fn call<'a, 'c>(code: &'a mut CodeBuilder<'c>, name: &str, descriptor: &str) -> 
 
 fn start() -> Attached {
     let runtime = testing::runtime(&Interpreter);
-    Baseline::install(runtime, Options::default()).unwrap();
+    Jit::install(runtime, Options::default()).unwrap();
     testing::attach(runtime)
 }
 

@@ -3,7 +3,7 @@
 use bromo_classfile::FieldType;
 
 /// How a value lies in the heap.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[repr(u8)]
 pub enum Width {
     /// A `byte` or a `boolean`.
@@ -43,6 +43,13 @@ impl Width {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Rounding {
+    Nearest,
+    Down,
+    Up,
+}
+
 /// Each names the Java method whose arguments it has. The method's own body remains the fall-back.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Intrinsic {
@@ -58,6 +65,30 @@ pub enum Intrinsic {
     IsInstance,
     /// `Class.isArray()`
     IsArray,
+    /// `Class.isPrimitive()`
+    IsPrimitive,
+    /// `Class.isAssignableFrom(Class)`
+    IsAssignableFrom,
+    /// `Unsafe.allocateInstance(Class)`
+    AllocateInstance,
+    /// `Array.newArray(Class, int)`
+    AllocateArray,
+    /// `MethodHandleImpl.isCompileConstant(Object)`, which may give either answer
+    IsConstant,
+    /// `MethodHandleImpl.profileBoolean(boolean, int[])`, whose counts are for a compiler alone
+    ProfileBoolean,
+    /// `Preconditions.checkIndex(int, int, BiFunction)` and `String.checkIndex(int, int)`
+    CheckIndex,
+    /// `Math.abs(float)` for [`Width::Word`] and `Math.abs(double)` for [`Width::Wide`]
+    FloatingAbs(Width),
+    /// `Math.fma`, likewise
+    MultiplyAdd(Width),
+    /// `Math.rint(double)`, `floor` and `ceil`
+    Round(Rounding),
+    /// `Math.multiplyHigh(long, long)`
+    MultiplyHigh,
+    /// `Integer.reverseBytes(int)` and `Long.reverseBytes(long)`
+    ReverseBytes(Width),
     /// `Float.floatToRawIntBits`, `Double.longBitsToDouble` and their inverses
     SameBits,
     /// `Math.sqrt(double)` and `StrictMath.sqrt(double)`
@@ -76,8 +107,12 @@ pub enum Intrinsic {
     GetUtf16,
     /// `StringUTF16.putChar(byte[], int, int)`, which checks no bounds
     PutUtf16,
-    /// `Unsafe.getInt(Object, long)` and its kin but for `boolean`, also the volatile, acquiring and opaque ones
+    /// `Unsafe.getInt(Object, long)` and its kin but for `boolean`
     UnsafeGet(Width),
+    /// The same if it is volatile, acquiring or opaque
+    UnsafeGetOrdered(Width),
+    /// `Unsafe.getBoolean(Object, long)`, in any order
+    UnsafeGetBoolean,
     /// `Unsafe.putInt(Object, long, int)` and its kin, also the releasing and opaque ones
     UnsafePut(Width),
     /// `Unsafe.putIntVolatile(Object, long, int)` and its kin

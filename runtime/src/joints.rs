@@ -6,11 +6,11 @@ use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8
 
 use crate::code::{Code, InsnIndex};
 use crate::memory::{Address, Occupancy};
-use crate::object::WeakFields;
-use crate::stack::FramePointer;
+use crate::object::{RawRef, WeakFields};
+use crate::stack::{FramePointer, Location};
 use crate::{
-    Args, ClassRef, Exception, FieldOffset, Intrinsic, JResult, Leaf, LoaderRef, MethodRef, Obj, Thread,
-    Value,
+    Args, ClassRef, Exception, FieldOffset, FieldRef, Intrinsic, JResult, Leaf, LoaderRef, MethodRef, Obj,
+    Thread, Value,
 };
 
 /// Runs methods.
@@ -22,7 +22,7 @@ pub trait Executor: Sync {
     unsafe fn run(&self, thread: &Thread, method: MethodRef, frame: FramePointer) -> JResult<u64>;
 }
 
-/// Turns hot methods into machine code that keeps the interpreter's frame layout.
+/// Turns hot methods into machine code.
 pub trait Compiler: Sync {
     /// How much [heat](Code::warm) makes a method worth compiling.
     fn threshold(&self) -> i32;
@@ -33,11 +33,29 @@ pub trait Compiler: Sync {
     /// Where the newest compiled code takes over a frame that is at a loop, at a handler or at its start.
     fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address>;
 
-    /// The instruction that a return address in compiled code belongs to.
-    fn locate(&self, return_address: Address) -> (&'static Code, InsnIndex);
+    fn locate(&self, return_address: Address) -> Location;
+
+    /// Where to go on, if the instruction at `pc` has faulted in place of a null check. A signal handler may ask.
+    fn after_null_fault(&self, pc: Address) -> Option<Address>;
+
+    /// Makes interpreted frames of the anchored one, which is optimised, and of those inlined in it but for
+    /// the `popped` newest. Gives the newest that is left. This starts no collection.
+    ///
+    /// # Safety
+    /// The caller must go on in that frame.
+    unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer;
+
+    /// Gives up the code that counts on there being no instance of `class`, which is linked.
+    fn admit(&self, t: &Thread, class: ClassRef);
+
+    /// The objects that the code at a return address names. They live for as long as a frame runs it.
+    fn constants(&self, return_address: Address, visit: &mut dyn FnMut(RawRef));
+
+    /// Gives up the code that names an object which a full collection has found dead. The world is stopped.
+    fn forget_dead_objects(&self);
 
     /// Gives up all code that has inlined from a redefined class. The world is stopped. The runtime sees to
-    /// the frames that wait for a callee; one that is in the runtime must leave its code when it gets back.
+    /// unoptimised frames that wait for a callee; any other must leave its code when it gets back.
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool);
 
     fn is_discarded(&self, return_address: Address) -> bool;
@@ -61,6 +79,43 @@ pub struct MethodTraits {
     /// Left out of stack traces.
     pub hidden: bool,
     pub caller_sensitive: bool,
+    pub inlining: Inlining,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+pub enum Inlining {
+    #[default]
+    IfWorthwhile,
+    Always,
+    Never,
+    /// Nor is it optimised, since the library reads the arguments from its frame.
+    KeepsFrame,
+}
+
+/// What an optimiser may assume about the value of a field.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Trust {
+    /// It changes only as the memory model allows.
+    Plain,
+    /// Each read counts, and keeps later reads behind it.
+    Volatile,
+    /// It is set once, by a constructor or an initialiser.
+    Final,
+    /// Once it is not zero it stays. So do the elements, if it is an array.
+    Stable,
+    /// It is volatile, but changes seldom.
+    Settled,
+}
+
+impl Trust {
+    /// What the flags alone allow. Reflection can set a final field of an instance.
+    pub fn of(field: FieldRef) -> Trust {
+        match field.flags() {
+            flags if flags.is_volatile() => Trust::Volatile,
+            flags if flags.is_final() && flags.is_static() => Trust::Final,
+            _ => Trust::Plain,
+        }
+    }
 }
 
 /// How a call is made. All but `Plain` are calls of signature polymorphic methods (JVMS 2.9.3).
@@ -113,6 +168,10 @@ pub trait Library: Sync {
 
     /// Asked once for each method, when it is first needed.
     fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits;
+
+    fn trust(&self, _t: &Thread, field: FieldRef) -> Trust {
+        Trust::of(field)
+    }
 
     /// Fills in a new `java.lang.Class`. This must neither run Java code nor ask for the same mirror.
     fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()>;

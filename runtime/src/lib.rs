@@ -24,8 +24,10 @@ pub mod testing;
 pub mod thread;
 
 pub use exception::{Exception, JResult, Thrown};
-pub use intrinsic::{Intrinsic, Width};
-pub use joints::{CallForm, Compiler, Executor, HandleLayout, Library, LinkedCall, MethodTraits, Native};
+pub use intrinsic::{Intrinsic, Rounding, Width};
+pub use joints::{
+    CallForm, Compiler, Executor, HandleLayout, Inlining, Library, LinkedCall, MethodTraits, Native, Trust,
+};
 pub use leaf::{Leaf, LeafEffect, LeafFunction, LeafResult};
 pub use meta::{ClassRef, FieldRef, LoaderRef, MethodRef};
 pub use object::{FieldOffset, Global, Obj, WeakGlobal};

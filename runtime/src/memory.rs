@@ -8,6 +8,8 @@ pub const MB: usize = 1 << 20;
 pub const GB: usize = 1 << 30;
 pub const PAGE: usize = 4 * KB;
 pub const HUGE_PAGE: usize = 2 * MB;
+/// Where an address fits in an instruction.
+pub const LOW_ADDRESSES: Range<usize> = 256 * MB..2 * GB;
 
 /// A byte address in memory that the VM manages.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bromo_linker::Linker;
 
-use crate::code::{Code, InsnIndex};
 use crate::heap::{Goal, Heap};
 use crate::memory::{Address, MB, Occupancy};
 use crate::meta::Classes;
 use crate::object::{Globals, ShapeSpace};
+use crate::stack::Location;
 use crate::thread::{Threads, WaitQueues};
 use crate::{Compiler, Executor, Library};
 
@@ -72,7 +72,7 @@ impl Runtime {
             wait_queues: WaitQueues::new(),
             globals: Globals::new()?,
             weak_globals: Globals::new()?,
-            owned_globals: Globals::new()?,
+            owned_globals: Globals::low(config.class_space / 16)?,
         })))
     }
 
@@ -111,7 +111,7 @@ impl Runtime {
         self.shapes.occupancy()
     }
 
-    pub(crate) fn locate(&self, pc: Address) -> (&'static Code, InsnIndex) {
+    pub(crate) fn locate(&self, pc: Address) -> Location {
         self.compiler().expect("a compiled frame has a compiler").locate(pc)
     }
 

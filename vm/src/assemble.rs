@@ -35,8 +35,10 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
     runtime.heap().set_least_capacity(heap.initial);
     if mode != Mode::Interpreted {
-        let options = bromo_jit::Options { eager: mode == Mode::Compiled, print: unstable.print_compilation };
-        bromo_jit::Baseline::install(runtime, options).map_err(failed)?;
+        let implicit_null_checks = !unstable.explicit_null_checks;
+        let options =
+            bromo_jit::Options { eager: mode == Mode::Compiled, implicit_null_checks, ..unstable.jit };
+        bromo_jit::Jit::install(runtime, options).map_err(failed)?;
     }
     Ok(runtime)
 }

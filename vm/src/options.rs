@@ -47,7 +47,8 @@ pub(crate) struct Unstable {
     pub logs: Logs,
     pub enable_preview: bool,
     pub skip_verification: bool,
-    pub print_compilation: bool,
+    pub jit: bromo_jit::Options,
+    pub explicit_null_checks: bool,
     pub gc_stress: Option<NonZeroU32>,
 }
 

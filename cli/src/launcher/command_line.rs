@@ -157,7 +157,7 @@ impl Parser {
             "-verbosegc" => flags.push("-verbose:gc".into()),
             "-noverify" => flags.push("-Xverify:none".into()),
             "-verify" | "-verifyremote" => flags.push("-Xverify:remote".into()),
-            "-server" | "-client" | "-noclassgc" => {}
+            "-noclassgc" => {}
             _ if flag.starts_with("-splash:") => {}
             _ if flag.split(':').next() == Some("-XshowSettings") => {
                 request.show_settings = Some(flag.into())

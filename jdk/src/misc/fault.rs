@@ -1,12 +1,18 @@
-//! Turning an access beyond the end of a mapped file into an `InternalError`.
+//! Faults of Java code: an access through null in optimised code, and one beyond the end of a mapped file.
 //!
-//! The handler steps over the faulting instruction, and the thread throws at its next call or turn of a loop.
+//! For the second, the handler steps over the instruction, and the thread throws an `InternalError` at its next call
+//! or turn of a loop.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr;
+use std::sync::OnceLock;
 
 use bromo_runtime::Thread;
+use bromo_runtime::memory::{Address, PAGE};
+
+/// What the process did on `SIGSEGV` before.
+static EARLIER: OnceLock<libc::sigaction> = OnceLock::new();
 
 thread_local! {
     static CURRENT: Cell<*const Thread> = const { Cell::new(ptr::null()) };
@@ -31,6 +37,38 @@ pub fn install_handler() {
         let mut action: libc::sigaction = std::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (step_over as *const () as usize, libc::SA_SIGINFO);
         libc::sigaction(libc::SIGBUS, &action, ptr::null_mut());
+        // An earlier handler may need the other stack, to report that the native one is full.
+        (action.sa_sigaction, action.sa_flags) =
+            (catch_null as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
+        EARLIER.get_or_init(|| {
+            let mut earlier = std::mem::zeroed();
+            libc::sigaction(libc::SIGSEGV, &action, &mut earlier);
+            earlier
+        });
+    }
+}
+
+type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
+
+extern "C" fn catch_null(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes both records. A handler that takes only the first argument ignores the others.
+    unsafe {
+        let pc = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize];
+        let thread =
+            CURRENT.get().as_ref().filter(|_| (*info).si_code > 0 && ((*info).si_addr() as usize) < 2 * PAGE);
+        if let Some(next) =
+            thread.and_then(|t| t.runtime().compiler()?.after_null_fault(Address(*pc as usize)))
+        {
+            *pc = next.0 as i64;
+            return;
+        }
+        match EARLIER.get().map_or(libc::SIG_DFL, |earlier| earlier.sa_sigaction) {
+            libc::SIG_DFL | libc::SIG_IGN => {
+                libc::signal(signal, libc::SIG_DFL);
+                libc::raise(signal);
+            }
+            earlier => std::mem::transmute::<usize, Handler>(earlier)(signal, info, context),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler};
 
-use crate::blob::CodeOffset;
+use crate::blob::{Assembly, CodeOffset};
 
 pub use dynasmrt::DynamicLabel as Label;
 
@@ -133,6 +133,16 @@ macro_rules! conditions {
                 }
             }
 
+            /// The label must be within 127 bytes.
+            pub fn jump_near_if(&mut self, cond: Cond, label: Label) {
+                match cond {
+                    $(
+                        Cond::$name => x64!(self; $jump BYTE =>label),
+                        Cond::$inverse => x64!(self; $inverse_jump BYTE =>label),
+                    )*
+                }
+            }
+
             /// `to` = 1 if the condition holds, and otherwise 0. It changes `rax`.
             pub fn set_if(&mut self, cond: Cond, to: Gpr) {
                 match cond {
@@ -193,24 +203,20 @@ operations! {
 
 pub struct Asm {
     pub ops: VecAssembler<X64Relocation>,
-    start: Address,
+    stubs: Vec<(CodeOffset, Address)>,
 }
 
 impl Asm {
-    pub fn at(start: Address) -> Asm {
-        Asm { ops: VecAssembler::new_with_capacity(start.0, 1024, 0, 0, 0, 64, 64), start }
+    pub fn new() -> Asm {
+        Asm { ops: VecAssembler::new_with_capacity(0, 1024, 0, 0, 0, 64, 64), stubs: Vec::new() }
     }
 
-    pub fn finish(self) -> Vec<u8> {
-        self.ops.finalize().expect("every label is bound")
+    pub fn finish(self) -> Assembly {
+        Assembly { bytes: self.ops.finalize().expect("every label is bound"), stubs: self.stubs }
     }
 
     pub fn offset(&self) -> CodeOffset {
         CodeOffset(self.ops.offset().0 as u32)
-    }
-
-    pub fn here(&self) -> Address {
-        self.start + self.ops.offset().0
     }
 
     pub fn label(&mut self) -> Label {
@@ -225,7 +231,6 @@ impl Asm {
         x64!(self; jmp =>label);
     }
 
-    /// Calls a stub, which like all of the code cache is within reach of 32 bits.
     pub fn call(&mut self, stub: Address) {
         self.relative(0xe8, stub);
     }
@@ -236,7 +241,8 @@ impl Asm {
 
     fn relative(&mut self, opcode: u8, target: Address) {
         self.ops.push(opcode);
-        self.ops.push_i32(target.0.wrapping_sub(self.here().0 + size_of::<i32>()) as i32);
+        self.ops.push_i32(0);
+        self.stubs.push((self.offset(), target));
     }
 
     /// Leaves the flags alone.

@@ -5,7 +5,19 @@
 
 mod asm;
 mod baseline;
+mod optimized;
 mod stubs;
 
-pub use baseline::compile;
+use bromo_runtime::memory::Address;
+
+pub use baseline::compile as compile_baseline;
+pub use optimized::{SAVE_AREA, can_optimize, compile as compile_graph};
 pub use stubs::Stubs;
+
+pub const CALL_SIZE: usize = 5;
+
+/// A call of `target`, to be put at `at`.
+pub fn call_instruction(at: Address, target: Address) -> [u8; CALL_SIZE] {
+    let [a, b, c, d] = (target.0.wrapping_sub(at.0 + CALL_SIZE) as i32).to_le_bytes();
+    [0xe8, a, b, c, d]
+}

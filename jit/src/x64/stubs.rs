@@ -9,16 +9,23 @@ use bromo_runtime::stack::transfer;
 use bromo_runtime::thread::offsets::NATIVE_SP;
 
 use super::asm::{Asm, Gpr, Label, RAX, RBX, RCX, RDX, RSI, x64};
-use crate::{Baseline, helpers};
+use super::optimized::{Register, SAVE_AREA};
+use crate::Jit;
+use crate::cache::CodeCache;
+use crate::helpers::{Helper, baseline, optimized};
+use crate::profile::{Cell, TYPE_ROWS};
 
 const ROW: i32 = size_of::<ItableRow>() as i32;
 
 pub struct Stubs {
-    /// The [`helpers`] of these names, with the instruction's index in `esi`. They change every register.
+    /// The [`baseline`] helpers of these names, with the instruction's index in `esi`. They change every register.
     pub perform: Address,
     pub perform_unlinked: Address,
     pub null_pointer: Address,
-    /// [`helpers::copy_array`] of `rsi`. It changes every register.
+    pub hot: Address,
+    /// Calls the function `rax` with the thread and `rsi`. It changes what C may, and `rbx`.
+    pub function: Address,
+    /// [`baseline::copy_array`] of `rsi`. It changes every register.
     pub copy_array: Address,
     /// Lets the interpreter begin the method `rbx`.
     pub interpret: Address,
@@ -27,32 +34,48 @@ pub struct Stubs {
     /// Finds in `rbx` the method or null, for a receiver of shape `eax` at the call site `rcx`. `esi` is
     /// the interface that declares the method, or zero, and `edi` the offset of its itable entry.
     pub select: Address,
+    /// Counts the shape `eax` in the rows at `rcx`.
+    pub count_type: Address,
+    /// [`optimized::act`]. It changes only `rax` and the flags, but keeps no vector.
+    pub act: Address,
+    /// [`optimized::returned`] of `rax`.
+    pub returned: Address,
 }
 
 impl Stubs {
-    pub fn generate(start: Address, baseline: &'static Baseline) -> (Stubs, Vec<u8>) {
-        let asm = &mut Asm::at(start);
-        let stubs = Stubs {
-            perform: helper(asm, helpers::perform, baseline),
-            perform_unlinked: helper(asm, helpers::perform_unlinked, baseline),
-            null_pointer: helper(asm, helpers::null_pointer, baseline),
-            copy_array: stub(asm, |asm| {
-                on_native_stack(asm, Address::of(helpers::copy_array as *const ()));
-                x64!(asm; mov rsp, rbx; ret);
-            }),
-            interpret: stub(asm, |asm| far_jump(asm, transfer::interpreter_entry())),
-            is_subtype: stub(asm, is_subtype),
-            select: stub(asm, select),
+    /// `None` if the cache is too small.
+    pub fn generate(jit: &'static Jit, cache: &mut CodeCache) -> Option<Stubs> {
+        let mut stub = |name: &str, body: &dyn Fn(&mut Asm)| {
+            let mut asm = Asm::new();
+            body(&mut asm);
+            let assembly = asm.finish();
+            let start = cache.allocate(assembly.bytes.len())?;
+            cache.fill(start, &assembly);
+            jit.report.code(start, assembly.bytes.len(), || format!("stub {name}"));
+            Some(start)
         };
-        (stubs, std::mem::replace(asm, Asm::at(start)).finish())
+        let plain = |function: Helper| move |asm: &mut Asm| helper(asm, function, jit);
+        Some(Stubs {
+            perform: stub("perform", &plain(baseline::perform))?,
+            perform_unlinked: stub("perform_unlinked", &plain(baseline::perform_unlinked))?,
+            null_pointer: stub("null_pointer", &plain(baseline::null_pointer))?,
+            hot: stub("hot", &plain(baseline::hot))?,
+            copy_array: stub("copy_array", &|asm| {
+                asm.constant(RAX, Address::of(baseline::copy_array as *const ()).0 as u64);
+                call_function(asm);
+            })?,
+            function: stub("function", &call_function)?,
+            interpret: stub("interpret", &|asm| far_jump(asm, transfer::interpreter_entry()))?,
+            is_subtype: stub("is_subtype", &is_subtype)?,
+            select: stub("select", &select)?,
+            count_type: stub("count_type", &count_type)?,
+            act: stub("act", &|asm| act(asm, jit))?,
+            returned: stub("returned", &|asm| {
+                x64!(asm; mov rsi, rax);
+                helper(asm, optimized::returned, jit);
+            })?,
+        })
     }
-}
-
-fn stub(asm: &mut Asm, body: impl FnOnce(&mut Asm)) -> Address {
-    x64!(asm; .align 16);
-    let start = asm.here();
-    body(asm);
-    start
 }
 
 fn far_jump(asm: &mut Asm, target: Address) {
@@ -60,20 +83,63 @@ fn far_jump(asm: &mut Asm, target: Address) {
     x64!(asm; jmp rcx);
 }
 
-/// Leaves the Java stack pointer in `rbx`.
-fn on_native_stack(asm: &mut Asm, function: Address) {
-    asm.constant(RAX, function.0 as u64);
+/// Calls `rax`, and leaves the Java stack pointer in `rbx`.
+fn on_native_stack(asm: &mut Asm) {
     x64!(asm; mov rbx, rsp; mov rsp, [r15 + NATIVE_SP as i32]; mov rdi, r15; call rax);
 }
 
-fn helper(asm: &mut Asm, function: helpers::Helper, baseline: &'static Baseline) -> Address {
-    stub(asm, |asm| {
-        asm.constant(RCX, Address::of(baseline).0 as u64);
-        x64!(asm; mov rdx, rsp);
-        on_native_stack(asm, Address::of(function as *const ()));
-        x64!(asm; test edx, edx; jnz >leave; mov rsp, rbx; ret; leave:);
-        far_jump(asm, transfer::leave());
-    })
+fn call_function(asm: &mut Asm) {
+    on_native_stack(asm);
+    x64!(asm; mov rsp, rbx; ret);
+}
+
+/// `rdx` points to the return address. Goes on only if the helper stays in compiled code.
+fn call_helper(asm: &mut Asm, function: Helper, jit: &'static Jit) {
+    asm.constant(RCX, Address::of(jit).0 as u64);
+    asm.constant(RAX, Address::of(function as *const ()).0 as u64);
+    on_native_stack(asm);
+    x64!(asm; test edx, edx; jz >stay);
+    far_jump(asm, transfer::leave());
+    x64!(asm; stay:; mov rsp, rbx);
+}
+
+fn helper(asm: &mut Asm, function: Helper, jit: &'static Jit) {
+    x64!(asm; mov rdx, rsp);
+    call_helper(asm, function, jit);
+    x64!(asm; ret);
+}
+
+fn act(asm: &mut Asm, jit: &'static Jit) {
+    let places =
+        || Register::allocatable().map(|register| (register, SAVE_AREA as i32 + register.saved_at()));
+    x64!(asm; sub rsp, SAVE_AREA as i32);
+    for (register, at) in places() {
+        match register.is_xmm() {
+            false => x64!(asm; mov [rsp + at], Rq(register.number())),
+            true => x64!(asm; movsd [rsp + at], Rx(register.number())),
+        }
+    }
+    x64!(asm; lea rdx, [rsp + SAVE_AREA as i32]);
+    call_helper(asm, optimized::act, jit);
+    for (register, at) in places() {
+        match register.is_xmm() {
+            false => x64!(asm; mov Rq(register.number()), [rsp + at]),
+            true => x64!(asm; movsd Rx(register.number()), [rsp + at]),
+        }
+    }
+    x64!(asm; add rsp, SAVE_AREA as i32; ret);
+}
+
+fn count_type(asm: &mut Asm) {
+    let row = |index: usize| (2 * index * size_of::<Cell>()) as i32;
+    let count = size_of::<Cell>() as i32;
+    for index in 0..TYPE_ROWS {
+        x64!(asm; cmp eax, [rcx + row(index)]; jne >next; inc DWORD [rcx + row(index) + count]; ret; next:);
+    }
+    for index in 0..TYPE_ROWS {
+        x64!(asm; cmp DWORD [rcx + row(index)], 0; jne >next; mov [rcx + row(index)], eax; ret; next:);
+    }
+    x64!(asm; inc DWORD [rcx + row(TYPE_ROWS)]; ret);
 }
 
 /// Leaves in `row` the itable row of the shape `eax` for `interface`, with the zero flag set.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use bromo_interp::Interpreter;
-use bromo_jit::{Baseline, Options};
+use bromo_jit::{Jit, Options};
 use bromo_runtime::{Runtime, Value, testing};
 
 const ARGUMENTS: [i64; 4] = [0, -1, 0x1234_5678_9abc_def1, 5];
@@ -12,7 +12,7 @@ const ARGUMENTS: [i64; 4] = [0, -1, 0x1234_5678_9abc_def1, 5];
 static RUNTIMES: LazyLock<[&Runtime; 3]> = LazyLock::new(|| {
     [None, Some(true), Some(false)].map(|eager| {
         let runtime = testing::runtime(&Interpreter);
-        eager.inspect(|&eager| Baseline::install(runtime, Options { eager, ..Options::default() }).unwrap());
+        eager.inspect(|&eager| Jit::install(runtime, Options { eager, ..Options::default() }).unwrap());
         runtime
     })
 });

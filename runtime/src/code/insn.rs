@@ -32,7 +32,7 @@ pub enum Op {
     /// Throws the error that kept the method from being decoded.
     Fail,
 
-    /// `[a] = [b]`
+    /// `[a] = [b]`. `c` is 1 for an `l2i`.
     Move,
     /// `[a] = bc`
     Const,

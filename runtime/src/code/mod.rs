@@ -1,6 +1,7 @@
 //! A method's body, decoded at its first call.
 
 mod decode;
+mod describe;
 mod insn;
 mod references;
 mod site;

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bromo_classfile::{Kind, MethodDescriptor};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Code, InsnIndex, Op, Symbol, Writes};
+use super::{Code, InsnIndex, Op, Writes};
 
 #[derive(Clone, PartialEq)]
 pub struct SlotSet(SmallVec<[u64; 2]>);
@@ -78,10 +78,7 @@ impl ReferenceMap {
             loop {
                 state.truncate(code.origin(index).slots);
                 let (op, bc) = (code.insn(index).op(), code.insn(index).bc());
-                // These cannot throw, and may come after the store that ends a handler's range.
-                let is_filler = matches!(op, Op::Move | Op::Const | Op::Goto)
-                    && code.origin(index).symbol == Symbol::None;
-                for handler in code.handlers_at(index).filter(|_| !is_filler) {
+                for handler in code.handlers_at(index).filter(|_| code.may_throw(index)) {
                     let mut caught = state.clone();
                     caught.set(code.locals, true);
                     flow(handler.target, &caught);

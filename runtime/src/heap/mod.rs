@@ -277,6 +277,11 @@ impl Heap {
         Some(at)
     }
 
+    /// Zeroed memory outside the nursery, however full the heap is. It starts no collection.
+    pub fn allocate_beyond_limit(&self, bytes: usize) -> Option<Address> {
+        self.spaces.lock().allocate_fixed(bytes)
+    }
+
     /// Zeroed memory for a mirror, which never moves. It starts no collection.
     pub fn allocate_mirror(&self, bytes: usize, prefix: MirrorPrefix) -> Option<Address> {
         let at = self.spaces.lock().allocate_fixed(bytes)?;

@@ -210,6 +210,15 @@ impl Class {
         Ok(selected)
     }
 
+    /// As [`Class::select`] for a class that is linked, with `None` in place of any error.
+    pub fn selection(&'static self, resolved: MethodRef) -> Option<MethodRef> {
+        let select = || bromo_linker::select(self, resolved.linked()).ok();
+        let fits = self.is_subtype_of(resolved.class());
+        fits.then(|| {
+            resolved.cached_selection(self.shape).or_else(|| Some(self.runtime.method_of(select()?)))
+        })?
+    }
+
     /// The `java.lang.Class`, if it has been made.
     #[inline]
     pub fn existing_mirror<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {

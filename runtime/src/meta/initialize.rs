@@ -54,6 +54,9 @@ impl Class {
         }
         self.link(t)?;
         self.mirror(t)?;
+        if let Some(compiler) = self.runtime.compiler() {
+            compiler.admit(t, self);
+        }
         let (classes, state, us) = (&self.runtime.classes, &self.initialization.state, Address::of(t).0);
 
         // Steps 1 to 6: wait for another thread, or take the class.

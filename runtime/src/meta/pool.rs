@@ -140,12 +140,21 @@ impl Class {
         )
     }
 
+    fn resolved_at(&self, index: u16) -> Option<&'static Resolved> {
+        self.resolved.get()?.entries.get(usize::from(index))?.get()
+    }
+
     /// The class at `index`, if it has been resolved.
     pub fn resolved_class(&self, index: ClassIndex) -> Option<ClassRef> {
-        match self.resolved.get()?.entries.get(usize::from(index.0))?.get()? {
-            Resolved::Class(class) => Some(class),
-            _ => None,
-        }
+        if let Resolved::Class(class) = self.resolved_at(index.0)? { Some(class) } else { None }
+    }
+
+    pub(crate) fn resolved_field(&self, index: MemberIndex) -> Option<FieldRef> {
+        if let Resolved::Field(_, field) = self.resolved_at(index.0)? { Some(*field) } else { None }
+    }
+
+    pub(crate) fn resolved_method(&self, index: MemberIndex) -> Option<ResolvedMethod> {
+        if let Resolved::Method(method) = self.resolved_at(index.0)? { Some(*method) } else { None }
     }
 
     pub fn resolve_class(&self, t: &Thread, index: ClassIndex) -> JResult<ClassRef> {

@@ -90,6 +90,14 @@ impl Thread {
         }
     }
 
+    /// Zeroed memory for an object that an optimiser had removed, outside the nursery if that is full.
+    /// It starts no collection, so the caller must write the header before one can.
+    pub fn allocate_regardless(&self, size: usize) -> Address {
+        let heap = self.runtime().heap();
+        let at = self.buffer().take(size).or_else(|| heap.allocate(self.buffer(), size));
+        at.or_else(|| heap.allocate_beyond_limit(size)).expect("the heap has far more addresses than room")
+    }
+
     pub fn collect(&self, goal: Goal) {
         self.stop_the_world(|world| world.collect(goal));
     }

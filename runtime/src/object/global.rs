@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::{Obj, RawRef, raw};
 use crate::Thread;
-use crate::memory::{Address, GB, Reservation};
+use crate::memory::{Address, GB, LOW_ADDRESSES, Reservation};
 
 /// The cells of one kind of global handle. A free cell holds null.
 pub struct Globals {
@@ -21,8 +21,16 @@ struct Cells {
 
 impl Globals {
     pub fn new() -> std::io::Result<Globals> {
-        let memory = Reservation::anywhere(GB / 4)?;
-        Ok(Globals { cells: Mutex::new(Cells { top: memory.start(), free: Vec::new() }), memory })
+        Reservation::anywhere(GB / 4).map(Globals::over)
+    }
+
+    /// Cells that machine code can name by 32 bits.
+    pub fn low(size: usize) -> std::io::Result<Globals> {
+        Reservation::within(LOW_ADDRESSES, size).map(Globals::over)
+    }
+
+    fn over(memory: Reservation) -> Globals {
+        Globals { cells: Mutex::new(Cells { top: memory.start(), free: Vec::new() }), memory }
     }
 
     fn add(&self, object: RawRef) -> NonNull<RawRef> {

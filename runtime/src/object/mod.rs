@@ -8,8 +8,8 @@ pub mod raw;
 mod shape;
 
 pub use array::{MAX_ARRAY_LENGTH, copy_array_unchecked};
-pub use global::{Global, WeakGlobal};
-pub(crate) use global::{Globals, OwnedGlobal};
+pub(crate) use global::Globals;
+pub use global::{Global, OwnedGlobal, WeakGlobal};
 pub use handle::{FieldOffset, Obj};
 pub use raw::{Primitive, RawRef};
 pub use shape::{

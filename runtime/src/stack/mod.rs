@@ -8,4 +8,4 @@ mod walk;
 
 pub use call::{Args, Value};
 pub use frame::{Anchor, FramePointer, Slot};
-pub use walk::{Frame, Frames};
+pub use walk::{Frame, FrameMap, Frames, Location, Position};

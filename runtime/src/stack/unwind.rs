@@ -14,21 +14,29 @@ impl Thread {
     pub unsafe fn unwind(&self) -> Option<(FramePointer, &'static Code, InsnIndex)> {
         // SAFETY: the caller's promise.
         let mut frame = unsafe { Frame::at(self.runtime(), self.anchor.get()) };
+        // How many frames that were inlined in this one have been popped.
+        let mut popped = 0;
         loop {
             for handler in frame.code.handlers_at(frame.index) {
                 // Loading the class of a handler runs Java code on top of this frame.
                 self.anchor.set(frame.anchor);
                 // If the class cannot be resolved, the search goes on with that error.
                 if handler.catch_type.is_none_or(|class| self.is_caught_by(frame.code, class) == Ok(true)) {
-                    let exception = self.exception.replace(RawRef::NULL);
-                    // SAFETY: every frame has room for one operand.
-                    unsafe { frame.anchor.frame.set(frame.code.first_operand(), exception.0.into()) };
-                    return Some((frame.anchor.frame, frame.code, handler.target));
+                    // SAFETY: the anchor is set, and every frame has room for one operand.
+                    unsafe {
+                        let place = match self.runtime().compiler() {
+                            Some(compiler) if frame.is_optimized() => compiler.deoptimize(self, popped),
+                            _ => frame.anchor.frame,
+                        };
+                        place.set(frame.code.first_operand(), self.exception.replace(RawRef::NULL).0.into());
+                        return Some((place, frame.code, handler.target));
+                    }
                 }
             }
             if frame.is_upcall() {
                 return None;
             }
+            popped = if frame.is_inlined() { popped + 1 } else { 0 };
             frame = frame.caller(self.runtime()).expect("the oldest frame is behind an entry frame");
         }
     }

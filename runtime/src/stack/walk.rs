@@ -9,12 +9,39 @@ use crate::meta::{ClassRef, MethodRef};
 use crate::object::RawRef;
 use crate::{Obj, Runtime, Thread};
 
-/// One activation of a method, in whichever tier.
+/// An instruction of a method, and the call that the method was inlined at.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub code: &'static Code,
+    pub index: InsnIndex,
+    pub caller: Option<&'static Position>,
+}
+
+/// The layout of an optimised frame at one return address.
+pub struct FrameMap {
+    /// The lowest slot, where the arguments of a call end.
+    pub floor: Slot,
+    pub references: Box<[Slot]>,
+    /// The slots that hold the whole address of an object.
+    pub addresses: Box<[Slot]>,
+}
+
+/// What a return address in compiled code stands for. It is valid for as long as a frame returns there.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub position: Position,
+    /// `None` for code that keeps the interpreter's layout.
+    pub map: Option<&'static FrameMap>,
+}
+
+/// One activation of a method, in whichever tier. An inlined one shares the stack frame of its caller.
 #[derive(Clone, Copy)]
 pub struct Frame<'t> {
     pub(super) anchor: Anchor,
     pub(super) code: &'static Code,
     pub(super) index: InsnIndex,
+    inlined_at: Option<&'static Position>,
+    map: Option<&'static FrameMap>,
     thread: PhantomData<&'t Thread>,
 }
 
@@ -37,12 +64,33 @@ impl Frame<'_> {
         self.anchor.pc != transfer::interpreter_return()
     }
 
+    pub fn is_optimized(&self) -> bool {
+        self.map.is_some()
+    }
+
+    pub fn is_inlined(&self) -> bool {
+        self.inlined_at.is_some()
+    }
+
+    /// Where a compiled frame goes on.
+    pub fn return_address(&self) -> Option<Address> {
+        self.is_compiled().then_some(self.anchor.pc)
+    }
+
     /// Whether Rust or C called this frame's method.
     pub fn is_upcall(&self) -> bool {
+        let frame = self.anchor.frame;
         // SAFETY: the frame is on the stack.
-        unsafe {
-            !self.anchor.frame.returns_to_compiled_code() && self.anchor.frame.interpreted_caller().is_none()
+        !self.is_inlined()
+            && unsafe { !frame.returns_to_compiled_code() && frame.interpreted_caller().is_none() }
+    }
+
+    /// The frame that this one is inlined in, or itself.
+    pub(crate) fn host(mut self) -> Self {
+        while let Some(&Position { code, index, caller }) = self.inlined_at {
+            self = Frame { code, index, inlined_at: caller, ..self };
         }
+        self
     }
 
     /// The object in a parameter's slot.
@@ -50,6 +98,7 @@ impl Frame<'_> {
     /// # Safety
     /// The frame must be one of `t`'s, and its method must still have a use for the reference in that slot.
     pub unsafe fn reference_argument<'t>(&self, t: &'t Thread, slot: u16) -> Option<Obj<'t>> {
+        assert!(!self.is_optimized(), "{} is not marked as unoptimised", self.method());
         // SAFETY: the caller's promise; the collector keeps such a slot current.
         unsafe {
             let bits: u64 = self.anchor.frame.get(Slot::numbered(slot.into(), self.code.arguments()));
@@ -57,9 +106,17 @@ impl Frame<'_> {
         }
     }
 
+    /// An inlined frame shows nothing: its references are its host's.
+    ///
     /// # Safety
     /// The world must be stopped.
     pub(crate) unsafe fn visit_references(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        if let Some(map) = self.map {
+            // SAFETY: the caller's promise.
+            return if !self.is_inlined() {
+                unsafe { map.visit(self.anchor.frame, visit) }
+            };
+        }
         for slot in self.code.references_at(self.index) {
             let at = self.anchor.frame.address(slot);
             // Below the floor are the arguments of a call, which are the callee's to show.
@@ -73,16 +130,17 @@ impl Frame<'_> {
     /// # Safety
     /// `anchor` must describe a frame.
     pub(super) unsafe fn at(runtime: &Runtime, anchor: Anchor) -> Self {
-        let (code, index) = if anchor.pc == transfer::interpreter_return() {
-            // SAFETY: an interpreted frame saves its place before it can be seen.
-            unsafe {
-                let code = anchor.frame.code();
-                (code, code.index_of(anchor.frame.get(Slot::INSTRUCTION)))
-            }
-        } else {
-            runtime.locate(anchor.pc)
-        };
-        Frame { anchor, code, index, thread: PhantomData }
+        if anchor.pc != transfer::interpreter_return() {
+            return Frame::compiled(anchor, runtime.locate(anchor.pc));
+        }
+        // SAFETY: an interpreted frame saves its place before it can be seen.
+        let (code, insn) = unsafe { (anchor.frame.code(), anchor.frame.get(Slot::INSTRUCTION)) };
+        Frame { anchor, code, index: code.index_of(insn), inlined_at: None, map: None, thread: PhantomData }
+    }
+
+    fn compiled(anchor: Anchor, Location { position, map }: Location) -> Self {
+        let Position { code, index, caller } = position;
+        Frame { anchor, code, index, inlined_at: caller, map, thread: PhantomData }
     }
 
     /// # Safety
@@ -92,7 +150,7 @@ impl Frame<'_> {
         // SAFETY: at a call every slot is written, so the caller lacks only the words that are set here.
         unsafe {
             if callee.returns_to_compiled_code()
-                && let Some(Frame { anchor, code, index, .. }) = self.caller(runtime)
+                && let Some(Frame { anchor, code, index, map: None, .. }) = self.caller(runtime)
                 && is_discarded(anchor.pc)
             {
                 anchor.frame.interpret(code, code.insn(index));
@@ -103,20 +161,41 @@ impl Frame<'_> {
 
     /// The next older frame. Behind an entry frame, it is the one that was newest before the upcall.
     pub(super) fn caller(&self, runtime: &Runtime) -> Option<Self> {
+        if let Some(&Position { code, index, caller }) = self.inlined_at {
+            return Some(Frame { code, index, inlined_at: caller, ..*self });
+        }
         let frame = self.anchor.frame;
         let floor = frame.address(Slot::RETURN_ADDRESS.next(-1 - i32::from(self.code.arguments())));
         // SAFETY: these words are written before a frame can be seen, and an entry frame is a saved anchor.
         unsafe {
             let pc = frame.get(Slot::RETURN_ADDRESS);
             if frame.returns_to_compiled_code() {
-                let (code, index) = runtime.locate(pc);
-                let call = code.insn(index);
-                let frame = FramePointer(frame.0.offset(-call.a().callee(call.x()).0 as isize));
-                return Some(Frame { anchor: Anchor { frame, pc, floor }, code, index, thread: PhantomData });
+                let location = runtime.locate(pc);
+                let call = location.position.code.insn(location.position.index);
+                let callee =
+                    location.map.map_or_else(|| call.a().callee(call.x()), |map| map.floor.callee(1));
+                let frame = FramePointer(frame.0.offset(-callee.0 as isize));
+                return Some(Frame::compiled(Anchor { frame, pc, floor }, location));
             }
             let anchor =
                 frame.interpreted_caller().map_or_else(|| floor.read(), |frame| Anchor { frame, pc, floor });
             (anchor.frame.0 != Address::NULL).then(|| Frame::at(runtime, anchor))
+        }
+    }
+}
+
+impl FrameMap {
+    /// # Safety
+    /// The world must be stopped, and `frame` have this layout.
+    unsafe fn visit(&self, frame: FramePointer, visit: &mut dyn FnMut(&mut RawRef)) {
+        // SAFETY: the compiler has listed these slots.
+        unsafe {
+            self.references.iter().for_each(|&slot| visit(&mut *frame.address(slot).as_ptr()));
+            for &slot in &self.addresses {
+                let mut object = RawRef::at(frame.get(slot));
+                visit(&mut object);
+                frame.set(slot, object.address().0 as u64);
+            }
         }
     }
 }

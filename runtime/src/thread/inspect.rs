@@ -82,7 +82,7 @@ impl<'t> Stopped<'t, '_> {
             for _ in 0..monitors_entered(frame) {
                 let mut kept = Vec::new();
                 // SAFETY: the world is stopped.
-                unsafe { frame.visit_references(&mut |reference| kept.push(*reference)) };
+                unsafe { frame.host().visit_references(&mut |reference| kept.push(*reference)) };
                 if let Some(index) = (next..objects.len()).find(|&index| kept.contains(&objects[index])) {
                     (depths[index], next) = (Some(depth), index + 1);
                 }

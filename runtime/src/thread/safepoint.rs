@@ -3,6 +3,7 @@
 //! A thread is running or safe. It announces that it runs and then looks for a request to stop, while
 //! the requester announces the request and then looks at the threads: one always sees the other.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
@@ -104,7 +105,7 @@ impl Thread {
         let result = {
             let members = self.blocking(|| threads.members.lock());
             collections = self.runtime.heap().collections();
-            let world = World { current: self, members: &members };
+            let world = World { current: self, members: &members, has_marked: Cell::new(false) };
             threads.stopping.store(true, Ordering::SeqCst);
             let others = || world.all().filter(|&thread| !std::ptr::eq(thread, self));
             others().for_each(|thread| thread.poll.store(usize::MAX, Ordering::SeqCst));
@@ -138,6 +139,8 @@ impl Thread {
 pub struct World<'t, 'w> {
     pub(super) current: &'t Thread,
     members: &'w [Member],
+    /// Set by a full collection.
+    has_marked: Cell<bool>,
 }
 
 /// One thread of a stopped [`World`], which may be the current one.
@@ -177,6 +180,9 @@ impl<'t, 'w> World<'t, 'w> {
         verify("before");
         // SAFETY: the world is stopped, and the buffers are retired.
         let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
+        if let Some(compiler) = runtime.compiler().filter(|_| self.has_marked.take()) {
+            compiler.forget_dead_objects();
+        }
         verify("after");
         reached
     }
@@ -208,10 +214,20 @@ impl Roots for &World<'_, '_> {
     }
 
     fn held_by_live_classes(&mut self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
-        self.current.runtime.classes.owners.trace(is_reached)
+        let runtime = self.current.runtime;
+        let mut held = runtime.classes.owners.trace(is_reached);
+        if let Some(compiler) = runtime.compiler() {
+            let optimized = self.all().flat_map(Thread::frames).filter(|frame| frame.is_optimized());
+            for pc in optimized.filter(|frame| !frame.is_inlined()).filter_map(|frame| frame.return_address())
+            {
+                compiler.constants(pc, &mut |object| held.extend((!is_reached(object)).then_some(object)));
+            }
+        }
+        held
     }
 
     fn unload_classes(&mut self) {
+        self.has_marked.set(true);
         self.current.runtime.unload_classes();
     }
 }

@@ -27,7 +27,7 @@ const CONFIGURATIONS: &[(&str, &str)] = &[
     ("default", ""),
     ("batch", "-Xbatch -XX:CompileThreshold=100"),
     ("background", "-XX:CompileThreshold=100"),
-    // ("deopt", "-Xbatch -XX:CompileThreshold=100 -XX:DeoptStress=7"),
+    ("deopt", "-Xbatch -XX:CompileThreshold=100 -XX:DeoptStress=7"),
     ("gc", "-Xbatch -XX:CompileThreshold=100 -XX:GCStress=19997"),
 ];
 

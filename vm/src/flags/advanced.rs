@@ -1,12 +1,15 @@
 //! `-XX:+Name`, `-XX:-Name` and `-XX:Name=value`.
 
 use std::num::NonZeroU32;
+use std::time::Duration;
 
 use bromo_jdk::Ending;
-use bromo_runtime::memory::KB;
+use bromo_runtime::memory::{GB, KB};
 
 use super::{Outcome, Refusal, ignored, size};
 use crate::{Mode, Options};
+
+const LEAST_CODE_CACHE: usize = 64 * KB;
 
 impl Options {
     pub(super) fn apply_advanced(&mut self, flag: &str) -> Outcome {
@@ -35,7 +38,10 @@ impl Options {
                 *ending = if on { named } else { ending.filter(|_| *ending != named) };
             }
             "BytecodeVerificationRemote" => self.unstable.skip_verification = !on,
-            "PrintCompilation" => self.unstable.print_compilation = on,
+            "PrintCompilation" => self.unstable.jit.print = on,
+            "BackgroundCompilation" => self.unstable.jit.foreground = !on,
+            "DumpPerfMapAtExit" => self.unstable.jit.perf_map = on,
+            "ImplicitNullChecks" => self.unstable.explicit_null_checks = !on,
             "PrintGC" | "PrintGCDetails" if on => self.unstable.logs.add("gc").map_err(Refusal::Invalid)?,
             "PrintFlagsFinal" | "PrintFlagsInitial" if on => {
                 return Err(Refusal::Unsupported("HotSpot's table of flags"));
@@ -48,7 +54,7 @@ impl Options {
     }
 
     fn assign(&mut self, name: &str, value: &str) -> Outcome {
-        let (jdk, heap) = (&mut self.unstable.jdk, &mut self.unstable.heap);
+        let (jdk, heap, jit) = (&mut self.unstable.jdk, &mut self.unstable.heap, &mut self.unstable.jit);
         let chosen_size = || size(value).map(|size| Some(size).filter(|&size| size != 0));
         let number = || value.parse::<i32>().map_err(|_| Refusal::Needs("a number"));
         let positive = || value.parse::<NonZeroU32>().map_err(|_| Refusal::Needs("a positive number"));
@@ -75,7 +81,12 @@ impl Options {
             "AutoBoxCacheMax" => self.set("java.lang.Integer.IntegerCache.high", &number()?.to_string()),
             "OnOutOfMemoryError" => jdk.on_exhaustion.command = Some(value.into()),
             "TieredStopAtLevel" if number()? == 0 => self.mode = Mode::Interpreted,
-            "TieredStopAtLevel" => {}
+            "TieredStopAtLevel" => jit.optimizes = number()? > 3,
+            "CompileThreshold" => jit.threshold = number()?.max(1) as u32,
+            "ReservedCodeCacheSize" => jit.cache_size = size(value)?.clamp(LEAST_CODE_CACHE, 2 * GB - 1),
+            "ColdCodeAge" => jit.cold_age = Duration::from_millis(positive()?.get().into()),
+            "PrintIR" => jit.print_ir = Some(value.into()),
+            "DeoptStress" => jit.deopt_stress = Some(positive()?),
             "GCStress" => self.unstable.gc_stress = Some(positive()?),
             _ if ignored::is_setting(name) => {}
             _ => return Err(Refusal::Unrecognized),

@@ -2,7 +2,7 @@
 
 const SWITCHES: &str = "\
     AggressiveHeap AllowRedefinitionToAddDeleteMethods AllowUserSignalHandlers \
-    AlwaysActAsServerClassMachine AlwaysPreTouch BackgroundCompilation BytecodeVerificationLocal \
+    AlwaysActAsServerClassMachine AlwaysPreTouch BytecodeVerificationLocal \
     CheckJNICalls ClassUnloading ClassUnloadingWithConcurrentMark CompactStrings CreateCoredumpOnCrash \
     DebugNonSafepoints DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis \
     DontCompileHugeMethods EliminateAllocations EliminateLocks EnableContended EnableJVMCI \
@@ -28,7 +28,7 @@ const SWITCHES: &str = "\
 
 const SETTINGS: &str = "\
     AdaptiveSizePolicyWeight AllocatePrefetchStyle ArchiveClassesAtExit BiasedLockingStartupDelay \
-    CICompilerCount CompileCommand CompileCommandFile CompileThreshold CompileThresholdScaling \
+    CICompilerCount CompileCommand CompileCommandFile CompileThresholdScaling \
     CompilerThreadStackSize CompressedClassSpaceSize ConcGCThreads ContendedPaddingWidth ErrorFile \
     FlightRecorderOptions FreqInlineSize G1ConcMarkStepDurationMillis G1ConcRefinementThreads \
     G1HeapRegionSize G1HeapWastePercent G1MaxNewSizePercent G1MixedGCCountTarget \
@@ -44,7 +44,7 @@ const SETTINGS: &str = "\
     NewSize NmethodSweepActivity NodeLimitFudgeFactor NonNMethodCodeHeapSize NonProfiledCodeHeapSize \
     ObjectAlignmentInBytes OldSize OnError OnStackReplacePercentage ParallelGCThreads \
     PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff PretenureSizeThreshold \
-    ProfiledCodeHeapSize ReservedCodeCacheSize SafepointTimeoutDelay SharedArchiveFile SharedClassListFile \
+    ProfiledCodeHeapSize SafepointTimeoutDelay SharedArchiveFile SharedClassListFile \
     ShenandoahGCHeuristics ShenandoahGCMode ShenandoahGuaranteedGCInterval ShenandoahUncommitDelay \
     SoftMaxHeapSize SoftRefLRUPolicyMSPerMB StackShadowPages StringDeduplicationAgeThreshold \
     StringTableSize SurvivorRatio SymbolTableSize TLABSize TargetSurvivorRatio ThreadPriorityPolicy \

@@ -143,10 +143,12 @@ impl Options {
                 return Err(Refusal::Unsupported("debuggers"));
             }
             ("-agentlib" | "-agentpath", _) => return Err(Refusal::Unsupported("native agents")),
+            ("-Xbatch", "") => self.unstable.jit.foreground = true,
+            ("-server" | "-client", "") => self.unstable.jit.optimizes = name == "-server",
             ("-Xshare", "auto" | "off" | "on")
             | ("-Xcheck", "jni")
             | ("-verbose", "module")
-            | ("-Xbatch" | "-Xdebug" | "-Xnoagent" | "-Xnoclassgc" | "-Xfuture", "") => {}
+            | ("-Xdebug" | "-Xnoagent" | "-Xnoclassgc" | "-Xfuture", "") => {}
             _ if ["-Xminf", "-Xmaxf", "-Xmaxjitcodesize"].iter().any(|old| name.starts_with(old)) => {}
             _ => return Err(Refusal::Unrecognized),
         }

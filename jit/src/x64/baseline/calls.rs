@@ -65,6 +65,11 @@ impl Generator<'_> {
         if matches!(op, Op::CallStatic | Op::CallDirect) && self.inline(callee(bc), a, receiver) {
             return;
         }
+        if let (Op::CallVirtual | Op::CallInterface | Op::CallToVirtual, Some(receiver)) = (op, receiver)
+            && self.code.origin(self.index).may_select()
+        {
+            self.count_type(receiver);
+        }
         self.flush();
         let (found, offsets) = (self.asm.label(), HandleOffsets(bc));
         match (op, receiver) {
@@ -158,8 +163,12 @@ impl Generator<'_> {
 
     /// Does what `method` would, if that needs no frame. Says whether it did.
     fn inline(&mut self, method: MethodRef, a: Slot, receiver: Option<Gpr>) -> bool {
-        if let Some(intrinsic) = method.traits().intrinsic {
-            return self.intrinsic(intrinsic, a, a, || Way::Call(method));
+        if method
+            .traits()
+            .intrinsic
+            .is_some_and(|intrinsic| self.intrinsic(intrinsic, a, a, || Way::Call(method)))
+        {
+            return true;
         }
         if let (Some(get), Some(receiver)) = (getter(method), receiver) {
             self.inlined.push(method.class());
@@ -181,13 +190,8 @@ impl Generator<'_> {
     /// The body of a native method.
     pub(super) fn native(&mut self, a: Slot) {
         let first = Slot::numbered(0, self.code.arguments());
-        if !self
-            .code
-            .method()
-            .traits()
-            .intrinsic
-            .is_some_and(|intrinsic| self.intrinsic(intrinsic, first, a, || Way::Perform))
-        {
+        let intrinsic = self.code.method().traits().intrinsic;
+        if !intrinsic.is_some_and(|intrinsic| self.intrinsic(intrinsic, first, a, || Way::Perform)) {
             self.perform(self.stubs.perform);
         }
     }

@@ -86,6 +86,7 @@ impl Generator<'_> {
             self.entries.push((self.index, self.asm.offset()));
         }
         self.truncate(origin.slots);
+        self.count_arrival();
     }
 
     fn label_of(&mut self, index: InsnIndex) -> Label {
@@ -103,13 +104,13 @@ impl Generator<'_> {
         self.label_of(index)
     }
 
-    /// Leaves the flags alone.
+    /// Jumps by the flags as they are now.
     pub(super) fn jump(&mut self, cond: Option<Cond>, to: InsnIndex) {
         self.consume();
         self.flush();
         let label = self.edge_to(to);
         match cond {
-            Some(cond) => self.asm.jump_if(cond, label),
+            Some(cond) => self.counted_branch(cond, label),
             None => self.asm.jump(label),
         }
     }
@@ -132,6 +133,7 @@ impl Generator<'_> {
             self.asm.mov(Size::S64, RSP, RAX);
         }
         self.entries.push((InsnIndex::ENTER, self.asm.offset()));
+        self.count_heat();
     }
 
     pub(super) fn leave(&mut self, result: Option<Slot>) {
@@ -145,6 +147,7 @@ impl Generator<'_> {
     pub(super) fn poll(&mut self) {
         self.asm.compare_mem(Size::S64, RSP, Mem::thread(POLL));
         self.defer_if(Cond::Below, Way::Perform);
+        self.count_heat();
     }
 
     pub(super) fn compare(&mut self, size: Size, left: Slot, right: Slot) {

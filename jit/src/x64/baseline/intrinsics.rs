@@ -103,7 +103,7 @@ impl Generator<'_> {
                 let element = self.element(array, index, Width::Char);
                 self.access(Width::Char, element, a, (intrinsic == PutUtf16).then_some(first.next(2)));
             }
-            UnsafeGet(width) => {
+            UnsafeGet(width) | UnsafeGetOrdered(width) => {
                 let at = self.unsafe_address(first);
                 self.access(width, at, a, None);
             }
@@ -147,6 +147,8 @@ impl Generator<'_> {
                 self.asm.fence();
                 self.consume();
             }
+            // The rest is left to the optimiser.
+            _ => return false,
         }
         true
     }

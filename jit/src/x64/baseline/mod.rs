@@ -7,18 +7,20 @@ mod calls;
 mod control;
 mod intrinsics;
 mod objects;
+mod profiling;
 mod slots;
 mod slow;
 
 use bromo_runtime::code::{Code, Insn, InsnIndex, Op, Operands};
 use bromo_runtime::heap::Cards;
-use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{ClassRef, Width};
 
 use super::Stubs;
 use super::asm::{Asm, Label, Mem, RAX, RSP, x64};
-use crate::blob::{Blob, CodeOffset};
+use crate::blob::{BaselineTables, CodeOffset, Compilation, Tier};
+use crate::profile::Profile;
+use crate::unit::Unit;
 use control::Target;
 use slots::Registers;
 use slow::{Deferred, Way};
@@ -26,6 +28,7 @@ use slow::{Deferred, Way};
 struct Generator<'a> {
     asm: Asm,
     code: &'static Code,
+    profile: Option<&'static Profile>,
     stubs: &'a Stubs,
     cards: Cards,
     /// The instruction that is being compiled.
@@ -41,11 +44,12 @@ struct Generator<'a> {
     inlined: Vec<ClassRef>,
 }
 
-/// The machine code of a method, to run at `start`.
-pub fn compile(code: &'static Code, start: Address, stubs: &Stubs, cards: Cards) -> (Blob, Vec<u8>) {
+pub fn compile(unit: &'static Unit, stubs: &Stubs, cards: Cards) -> Compilation {
+    let code = unit.code;
     let mut g = Generator {
-        asm: Asm::at(start),
+        asm: Asm::new(),
         code,
+        profile: unit.profile.as_ref(),
         stubs,
         cards,
         index: InsnIndex::ENTER,
@@ -68,7 +72,8 @@ pub fn compile(code: &'static Code, start: Address, stubs: &Stubs, cards: Cards)
         g.index = g.index.next();
     }
     g.emit_deferred();
-    (Blob::new(code, start, g.calls, g.entries, g.inlined), g.asm.finish())
+    let tables = BaselineTables { calls: g.calls.into(), entries: g.entries.into() };
+    Compilation { assembly: g.asm.finish(), inlined: g.inlined, tier: Tier::Baseline(tables) }
 }
 
 impl Generator<'_> {

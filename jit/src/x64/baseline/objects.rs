@@ -145,6 +145,7 @@ impl Generator<'_> {
                 target.word(),
             );
         } else {
+            self.count_type(object);
             self.asm.constant(RCX, target.word().into());
             self.asm.call(self.stubs.is_subtype);
         }

@@ -24,6 +24,8 @@ pub enum Way {
     Throw,
     /// The runtime performs the instruction.
     Perform,
+    /// The compiler hears of a counter, and may have better code for the frame.
+    Hot,
     /// An intrinsic's method is called after all.
     Call(MethodRef),
     /// The runtime finds the method of a call, which goes on at the label.
@@ -46,7 +48,7 @@ impl Generator<'_> {
     /// A label to jump to. Ask for it once the operands are in their registers, and jump before changing one.
     pub(super) fn defer(&mut self, way: Way) -> Label {
         let label = self.asm.label();
-        if matches!(way, Way::Perform | Way::Call(_)) && self.rejoin.is_none() {
+        if matches!(way, Way::Perform | Way::Hot | Way::Call(_)) && self.rejoin.is_none() {
             self.rejoin = Some((self.asm.label(), self.deferred.len()));
         }
         let dirty =
@@ -73,7 +75,7 @@ impl Generator<'_> {
             self.asm.bind(label);
             for deferred in self.deferred[first..]
                 .iter_mut()
-                .filter(|deferred| matches!(deferred.way, Way::Perform | Way::Call(_)))
+                .filter(|deferred| matches!(deferred.way, Way::Perform | Way::Hot | Way::Call(_)))
             {
                 deferred.rejoin = Some((label, self.registers.clone()));
             }
@@ -110,6 +112,10 @@ impl Generator<'_> {
                     self.record_call();
                 }
                 Way::Throw | Way::Perform => self.call_helper(self.stubs.perform),
+                Way::Hot => {
+                    self.call_helper(self.stubs.hot);
+                    x64!(self.asm; test rax, rax; jz >stay; jmp rax; stay:);
+                }
                 Way::Call(method) => {
                     self.asm.constant(RBX, method.to_bits());
                     self.invoke();

@@ -63,7 +63,8 @@ pub fn instruction(
                 Kind::Float => [Op::F2I, Op::F2L, Op::Move, Op::F2D],
                 _ => [Op::D2I, Op::D2L, Op::D2F, Op::Move],
             };
-            unary(out, by_kind(to, targets), Type::of(from), Type::of(to))
+            let narrows = (from, to) == (Kind::Long, Kind::Int);
+            with_immediate(out, by_kind(to, targets), Type::of(from), narrows.into(), Type::of(to))
         }
         I::I2B => unary(out, Op::I2B, Word, Word),
         I::I2C => unary(out, Op::I2C, Word, Word),

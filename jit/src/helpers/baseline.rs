@@ -1,4 +1,4 @@
-//! The functions that compiled code calls, on the native stack.
+//! What baseline code calls.
 
 use bromo_runtime::code::{Code, InsnIndex, Op};
 use bromo_runtime::memory::Address;
@@ -7,48 +7,33 @@ use bromo_runtime::stack::transfer::Reason;
 use bromo_runtime::stack::{Anchor, FramePointer, Slot};
 use bromo_runtime::{Thread, step};
 
-use crate::Baseline;
+use super::Outcome;
+use crate::Jit;
 use crate::blob::Blob;
 
-/// In `rax` and `edx`: the result of a step, and zero or the [`Reason`] to leave compiled code.
-#[repr(C)]
-pub struct Outcome {
-    word: u64,
-    reason: u32,
-}
-
-impl Outcome {
-    fn leave(reason: Reason) -> Outcome {
-        Outcome { word: 0, reason: reason as u32 }
-    }
-}
-
-/// A helper that shows the frame. `sp` is the address of the return address, just under the frame.
-pub type Helper = unsafe extern "C" fn(t: &Thread, index: u32, sp: Address, baseline: &Baseline) -> Outcome;
-
 #[inline(always)]
-unsafe fn frame_at(sp: Address, baseline: &Baseline) -> (&'static Blob, Anchor) {
+unsafe fn frame_at(sp: Address, jit: &'static Jit) -> (&'static Blob, Anchor) {
     // SAFETY: compiled code has just pushed this.
     let pc = unsafe { sp.read() };
-    let blob = baseline.blobs.containing(pc);
+    let blob = jit.blobs.containing(pc);
     let frame = FramePointer(sp.offset((Slot::SIZE - blob.code().floor().0) as isize));
     (blob, Anchor { frame, pc, floor: sp })
 }
 
 /// The slow way of an instruction. Every live slot has been written.
-pub unsafe extern "C" fn perform(t: &Thread, index: u32, sp: Address, baseline: &Baseline) -> Outcome {
+pub unsafe extern "C" fn perform(t: &Thread, index: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: compiled code calls this from the instruction `index`.
     unsafe {
-        let (blob, anchor) = frame_at(sp, baseline);
+        let (blob, anchor) = frame_at(sp, jit);
         t.set_anchor(anchor);
-        let (code, index) = (blob.code(), InsnIndex(index));
+        let (code, index) = (blob.code(), InsnIndex(index as u32));
         match step::perform(t, code, index) {
             Err(_) => Outcome::leave(Reason::Throw),
             // A call has only been looked up so far.
             Ok(_) if blob.is_discarded() => {
                 interpret(t, anchor, code, if code.insn(index).op().is_call() { index } else { index.next() })
             }
-            Ok(word) => Outcome { word, reason: 0 },
+            Ok(word) => Outcome::stay(word),
         }
     }
 }
@@ -65,31 +50,40 @@ unsafe fn interpret(t: &Thread, anchor: Anchor, code: &'static Code, index: Insn
 
 /// The same for an instruction that was not linked when it was compiled. Once it is, this is a detour;
 /// after enough of those the method is compiled again, and the frame reaches that code through the interpreter.
-pub unsafe extern "C" fn perform_unlinked(
-    t: &Thread,
-    index: u32,
-    sp: Address,
-    baseline: &Baseline,
-) -> Outcome {
+pub unsafe extern "C" fn perform_unlinked(t: &Thread, index: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: as for `perform`.
     unsafe {
-        let (blob, anchor) = frame_at(sp, baseline);
-        let (code, insn) = (blob.code(), blob.code().insn(InsnIndex(index)));
+        let (blob, anchor) = frame_at(sp, jit);
+        let (code, insn) = (blob.code(), blob.code().insn(InsnIndex(index as u32)));
         if !matches!(insn.op(), Op::Unlinked | Op::UnlinkedCall)
-            && blob.count_detour()
-            && baseline.replace(code, Some(blob))
+            && blob.count_setback()
+            && jit.replace(code, Some(blob))
         {
-            return interpret(t, anchor, code, InsnIndex(index));
+            return interpret(t, anchor, code, InsnIndex(index as u32));
         }
-        perform(t, index, sp, baseline)
+        perform(t, index, sp, jit)
+    }
+}
+
+/// A counter has reached its limit. Gives zero, or optimised code that takes over the frame.
+pub unsafe extern "C" fn hot(t: &Thread, index: u64, sp: Address, jit: &'static Jit) -> Outcome {
+    // SAFETY: as for `perform`.
+    unsafe {
+        let ((blob, anchor), index) = (frame_at(sp, jit), InsnIndex(index as u32));
+        t.set_anchor(anchor);
+        let entry = jit.became_hot(t, blob.unit, index);
+        if blob.is_discarded() {
+            return interpret(t, anchor, blob.code(), index);
+        }
+        Outcome::stay(entry.map_or(0, |entry| entry.0 as u64))
     }
 }
 
 /// Only the locals have been written, so the operand stack is cut off.
-pub unsafe extern "C" fn null_pointer(t: &Thread, _: u32, sp: Address, baseline: &Baseline) -> Outcome {
+pub unsafe extern "C" fn null_pointer(t: &Thread, _: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: compiled code does not expect this call to return.
     unsafe {
-        let (blob, anchor) = frame_at(sp, baseline);
+        let (blob, anchor) = frame_at(sp, jit);
         t.set_anchor(Anchor { floor: anchor.frame.address(blob.code().first_operand().next(-1)), ..anchor });
     }
     let _pending = t.throw_null_pointer();

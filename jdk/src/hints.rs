@@ -1,0 +1,67 @@
+//! What the JDK tells a VM about its methods and fields: by annotations, and by where they are declared.
+
+use bromo_classfile::RawAttributes;
+use bromo_classfile::attribute::RuntimeVisibleAnnotations;
+use bromo_linker::{Class, LoaderId, Method};
+use bromo_runtime::{FieldRef, Inlining, MethodTraits, Thread, Trust};
+
+use crate::lang::loader;
+use crate::reflect;
+
+/// The names of a member's annotations, if its class may use those of the VM.
+fn annotations<'c>(class: &'c Class, attributes: RawAttributes<'c>) -> impl Iterator<Item = &'c [u8]> {
+    let found = loader::is_privileged_id(class.loader()).then(|| attributes.get().ok().flatten()).flatten();
+    found
+        .into_iter()
+        .flat_map(|RuntimeVisibleAnnotations(annotations)| annotations)
+        .filter_map(|annotation| Some(class.pool().utf8(annotation.descriptor).ok()?.as_bytes()))
+}
+
+pub fn of_method(method: Method) -> MethodTraits {
+    let class = method.class();
+    let mut traits = MethodTraits { hidden: class.is_hidden(), ..MethodTraits::default() };
+    for name in annotations(class, method.attributes()) {
+        match name {
+            b"Ljdk/internal/vm/annotation/Hidden;" => traits.hidden = true,
+            b"Ljdk/internal/reflect/CallerSensitive;" => traits.caller_sensitive = true,
+            b"Ljdk/internal/vm/annotation/ForceInline;" => traits.inlining = Inlining::Always,
+            b"Ljdk/internal/vm/annotation/DontInline;" => traits.inlining = Inlining::Never,
+            _ => {}
+        }
+    }
+    if method.name() == "executePrivileged" && class.name() == "java/security/AccessController" {
+        traits.inlining = Inlining::KeepsFrame;
+    }
+    traits
+}
+
+pub fn trust(t: &Thread, field: FieldRef) -> Trust {
+    let (class, flags) = (field.class(), field.flags());
+    let is_boot = class.linked().loader() == LoaderId::BOOT;
+    let is_stable = |name: &[u8]| name == b"Ljdk/internal/vm/annotation/Stable;";
+    match (class.name().as_bytes(), field.name().as_bytes()) {
+        // The collector writes the one, and natives the others (JLS 17.5.4).
+        (b"java/lang/ref/Reference", b"referent") | (b"java/lang/System", b"in" | b"out" | b"err") => {
+            Trust::Volatile
+        }
+        (b"java/lang/invoke/CallSite", b"target") => Trust::Settled,
+        _ if !flags.is_volatile() && annotations(class, field.linked().attributes()).any(is_stable) => {
+            Trust::Stable
+        }
+        _ if reflect::is_trusted_final(t, field) || is_boot && flags.is_final() && keeps_finals(class) => {
+            Trust::Final
+        }
+        _ => Trust::of(field),
+    }
+}
+
+/// Whether the library counts on the final fields of a boot class being constants.
+fn keeps_finals(class: &Class) -> bool {
+    let name = class.name().as_bytes();
+    match class.package().as_bytes() {
+        // The VM fills these in after they are made.
+        _ if matches!(name, b"java/lang/Class" | b"java/lang/StackFrameInfo" | b"java/lang/Module") => false,
+        b"java/lang" | b"java/lang/invoke" | b"sun/invoke" | b"jdk/internal/foreign" => true,
+        package => package == b"java/util/concurrent/atomic" && name.ends_with(b"FieldUpdaterImpl"),
+    }
+}

@@ -1,0 +1,121 @@
+//! Rebuilding the interpreter's frames, with their removed objects and locks, from an optimised frame.
+
+use bromo_runtime::code::{Code, InsnIndex, Writes};
+use bromo_runtime::memory::Address;
+use bromo_runtime::object::RawRef;
+use bromo_runtime::object::raw::LENGTH_OFFSET;
+use bromo_runtime::stack::{Anchor, FramePointer, Position, Slot};
+use bromo_runtime::{Thread, step};
+use smallvec::SmallVec;
+
+use crate::sites::{ListIndex, Site, Sites, Source};
+
+/// An optimised frame that is stopped at a site. Every method needs it to be the newest of its thread.
+#[derive(Clone, Copy)]
+pub struct Stop<'s> {
+    pub frame: FramePointer,
+    pub sites: &'s Sites,
+    pub site: &'s Site,
+}
+
+/// Where the newest of the rebuilt frames goes on.
+#[derive(Clone, Copy)]
+pub enum Resume {
+    /// At the site's instruction.
+    Before,
+    /// Behind it, with this as its result.
+    After(u64),
+    /// At a handler that is yet to be set, once so many inlined frames are popped.
+    Unwinding(usize),
+}
+
+impl Stop<'_> {
+    unsafe fn read(self, source: Source, removed: &[RawRef]) -> u64 {
+        // SAFETY: the tables name only slots of this frame, and cells that the code keeps.
+        unsafe {
+            match source {
+                Source::Slot(slot) => self.frame.get(slot),
+                Source::Saved(distance) => {
+                    self.frame.get(Slot(self.sites.map_of(self.site).floor.0 + distance))
+                }
+                Source::Small(value) => i64::from(value) as u64,
+                Source::Large(index) => self.sites.large[index as usize],
+                Source::Cell(cell) => Address(cell as usize).read::<u32>().into(),
+                Source::Removed(index) => removed[index as usize].0.into(),
+            }
+        }
+    }
+
+    pub unsafe fn operands(self) -> SmallVec<[u64; 2]> {
+        let sources = self.site.operands.iter().flat_map(|&list| &self.sites.list(list).sources);
+        // SAFETY: the caller's promise.
+        sources.map(|&source| unsafe { self.read(source, &[]) }).collect()
+    }
+
+    /// No collection may start until these are in frames.
+    unsafe fn make_removed_objects(self, t: &Thread) -> SmallVec<[RawRef; 4]> {
+        // SAFETY: each object is filled in as its shape says, and nobody else has it yet.
+        unsafe {
+            let allocate = self.site.removed.iter().map(|object| {
+                let array_size = |length| object.shape.array_size(length as usize);
+                let at = t.allocate_regardless(
+                    object.length.map_or(object.shape.instance_size as usize, array_size),
+                );
+                at.write(object.shape.word());
+                object.length.inspect(|&length| (at + LENGTH_OFFSET).write(length));
+                RawRef::at(at)
+            });
+            let made: SmallVec<[RawRef; 4]> = allocate.collect();
+            for (object, &reference) in self.site.removed.iter().zip(&made) {
+                for &(offset, width, source) in &object.fields {
+                    step::write(
+                        t.cards(),
+                        reference.address() + offset as usize,
+                        width,
+                        self.read(source, &made),
+                    );
+                }
+                (0..object.locks)
+                    .for_each(|_| assert!(t.try_lock_unchecked(reference), "a new object is free"));
+            }
+            made
+        }
+    }
+
+    /// Anchors the newest of the interpreted frames, and gives it. The caller must go on there.
+    pub unsafe fn rebuild(self, t: &Thread, resume: Resume) -> FramePointer {
+        // SAFETY: all values are read before the first is written, since the new frames cover the old one.
+        // Inlining is bounded so that they fit in the room below the stack's limit.
+        unsafe {
+            let removed = self.make_removed_objects(t);
+            let positions = std::iter::successors(Some(self.site.position), |at| at.caller.copied());
+            let lists = std::iter::successors(Some(self.site.slots), |&list| self.sites.list(list).next);
+            let read = |list: ListIndex| -> SmallVec<[u64; 16]> {
+                self.sites.list(list).sources.iter().map(|&source| self.read(source, &removed)).collect()
+            };
+            let popped = if let Resume::Unwinding(popped) = resume { popped } else { 0 };
+            let frames: SmallVec<[_; 4]> = positions.zip(lists.map(read)).skip(popped).collect();
+
+            let (mut frame, mut caller) = (self.frame, None::<(&Code, InsnIndex)>);
+            for &(Position { code, index, .. }, ref values) in frames.iter().rev() {
+                if let Some(call) = caller.map(|(code, index)| code.insn(index)) {
+                    frame = frame.push(call.a().callee(call.x()));
+                }
+                frame.interpret(code, code.insn(index));
+                for (number, &value) in (0..).zip(values) {
+                    frame.set(Slot::numbered(number, code.arguments()), value);
+                }
+                caller = Some((code, index));
+            }
+            let (code, index) = caller.expect("a site has a frame");
+            if let Resume::After(result) = resume {
+                if code.origin(index).writes != Writes::Nothing {
+                    frame.set(code.insn(index).a(), result);
+                }
+                frame.save(code.insn(index.next()));
+            }
+            t.set_anchor(Anchor::interpreted(frame, frame.address(code.floor())));
+            frame
+        }
+    }
+}

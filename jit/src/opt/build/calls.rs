@@ -1,0 +1,256 @@
+//! Finding the targets of calls: by what is known of the receiver, by the class hierarchy and by the profile.
+
+use bromo_classfile::MethodDescriptor;
+use bromo_runtime::code::{CallSite, Op as Insn, Operands};
+use bromo_runtime::memory::Address;
+use bromo_runtime::meta::{Dispatch, Method};
+use bromo_runtime::step::HandleOffsets;
+use bromo_runtime::{ClassRef, FieldOffset, MethodRef, Trust, Width};
+use smallvec::SmallVec;
+
+use super::Builder;
+use crate::opt::ir::{Args, Value};
+use crate::opt::op::{Callee, Kind, Meta, Null, Op};
+use crate::opt::reduce::Condition;
+use crate::opt::stamp::{Stamp, is_interface};
+use crate::sites::{ShapeRef, Trap};
+
+/// The least share of a site's receivers for which a class gets a test of its own, if the site has others too.
+const NOTABLE_SHARE: f32 = 0.15;
+
+/// The receivers that get one test and one target.
+struct Case {
+    shape: ShapeRef,
+    exact: bool,
+    target: MethodRef,
+    count: f32,
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn call(&mut self, op: Insn, bc: Operands) {
+        use Insn::*;
+        let insn = self.code().insn(self.index());
+        let (mut args, mut taken) = (Args::new(), 0);
+        while taken < i32::from(insn.x()) {
+            let arg = self.get(insn.a().next(taken));
+            taken += self.r.kind(arg).slots() as i32;
+            args.push(arg);
+        }
+        if !matches!(op, CallStatic | CallToStatic) {
+            self.non_zero(args[0]);
+        }
+        let resolved = self.code().method_at(self.index());
+        match (op, resolved) {
+            _ if self.r.is_dead() => {}
+            // SAFETY: these instructions hold a method.
+            (CallStatic | CallDirect, _) => self.call_method(unsafe { Method::from_bits(bc.0) }, &args),
+            (CallVirtual, Some((referenced, method))) => self.call_selected(referenced, method, &args),
+            (CallVirtual, None) => self.refuse("a method is not resolved"),
+            // SAFETY: such an instruction points to its site.
+            (CallInterface, _) => self.call_site(unsafe { &*Address(bc.0 as usize).as_ptr() }, &args),
+            _ => self.call_handle(op, HandleOffsets(bc), &args),
+        }
+    }
+
+    /// Goes on behind the call.
+    pub(super) fn finish_call(&mut self, result: Value) {
+        // An inlined callee, and each of several targets, needs the slots as they were.
+        let before = self.frame().slots.clone();
+        self.set(result);
+        self.go_to(self.index().next());
+        self.frame_mut().slots = before;
+    }
+
+    pub(super) fn call_method(&mut self, method: MethodRef, args: &[Value]) {
+        if self.r.is_dead() {
+            return;
+        }
+        if method.traits().intrinsic.is_some_and(|intrinsic| self.intrinsic(intrinsic, args)) {
+            return self.dependencies.replaced.push(method);
+        }
+        match self.worth_inlining(method, args) {
+            Some(body) => self.inline(body, args),
+            None => self.emit_call(Some(Callee(method)), Some(method), args),
+        }
+    }
+
+    fn emit_call(&mut self, callee: Option<Callee>, declaration: Option<MethodRef>, args: &[Value]) {
+        let kind = self.result_kind();
+        let declared = declaration.and_then(|method| {
+            let result = MethodDescriptor::parse(method.descriptor()).ok()?.return_type()?;
+            (super::slots::kind_of(result) == kind).then(|| self.declared(method.class(), result))
+        });
+        let state = self.state_across();
+        let result = self.r.emit(Op::Call(callee), kind, args, state, declared.unwrap_or(Stamp::any(kind)));
+        self.finish_call(result);
+    }
+
+    /// A target of zero is left to the interpreter, which selects or throws.
+    fn call_indirectly(&mut self, target: Value, declaration: Option<MethodRef>, args: &[Value]) {
+        let args: Args = args.iter().copied().chain([self.non_zero(target)]).collect();
+        self.emit_call(None, declaration, &args);
+    }
+
+    fn call_site(&mut self, site: &CallSite, args: &[Value]) {
+        if site.selects {
+            return self.call_selected(site.interface.class(), site.method, args);
+        }
+        let fits = self.r.is(args[0], ShapeRef(site.interface), false, Null::Absent);
+        self.check(fits, Trap::Rare);
+        self.call_method(site.method, args);
+    }
+
+    /// What an instance of `class` runs, if that is no error.
+    fn target_in(class: ClassRef, referenced: ClassRef, method: MethodRef) -> Option<MethodRef> {
+        let is_callable = |target: &MethodRef| {
+            !target.flags().is_abstract()
+                && (!referenced.is_interface() || target.flags().is_public() || *target == method)
+        };
+        (class.is_subtype_of(referenced) && class.is_linked())
+            .then(|| class.selection(method))?
+            .filter(is_callable)
+    }
+
+    /// The one target for all instances of `class` and its subclasses so far. The code then depends on that.
+    fn sole_target(&mut self, class: ClassRef, referenced: ClassRef, method: MethodRef) -> Option<MethodRef> {
+        class.is_subtype_of(referenced).then_some(())?;
+        let assumption = self.jit.installed.lock().hierarchy.sole_selection(class, method)?;
+        let target = assumption.selected;
+        (!target.flags().is_abstract() && (!referenced.is_interface() || target.flags().is_public()))
+            .then_some(())?;
+        if !self.dependencies.assumptions.contains(&assumption) {
+            self.dependencies.assumptions.push(assumption);
+        }
+        Some(target)
+    }
+
+    fn call_selected(&mut self, referenced: ClassRef, method: MethodRef, args: &[Value]) {
+        let stamp = self.r.stamp(args[0]);
+        let known =
+            stamp.shape.filter(|shape| !is_interface(shape) && shape.is_subtype_of(referenced.shape()));
+        let target = match known.map(|shape| shape.class()) {
+            Some(class) if stamp.exact => Builder::target_in(class, referenced, method),
+            class => self.sole_target(class.unwrap_or(referenced), referenced, method),
+        };
+        if let Some(target) = target {
+            return self.call_method(target, args);
+        }
+        let (cases, mut left) = self.cases(referenced, method, args);
+        for Case { shape, exact, target, count } in cases {
+            let fits = self.r.is(args[0], shape, exact, Null::Absent);
+            if count >= left && self.may_guess() && fits != Condition::Known(false) {
+                self.check(fits, Trap::Mispredicted);
+                return self.call_method(target, args);
+            }
+            let [this, others] = self.r.branch(fits, (count / left).min(0.99));
+            self.r.resume(this);
+            self.call_method(target, args);
+            self.r.resume(others);
+            left -= count;
+        }
+        self.dispatch(referenced, method, args);
+    }
+
+    /// The receivers that are worth a test, most frequent first, and how many there have been in all.
+    fn cases(
+        &mut self,
+        referenced: ClassRef,
+        method: MethodRef,
+        args: &[Value],
+    ) -> (SmallVec<[Case; 4]>, f32) {
+        let profile = self.frame().body.profile.filter(|_| self.code().origin(self.index()).may_select());
+        let mut types = profile.map(|profile| profile.types(self.index())).unwrap_or_default();
+        // The profile is of all callers, of which this may be a special one.
+        types
+            .rows
+            .retain(|row| self.r.is(args[0], ShapeRef(row.0), true, Null::Absent) != Condition::Known(false));
+        let total = types.total();
+        let case = |&(shape, count): &(&'static bromo_runtime::object::Shape, u32)| {
+            let target = Builder::target_in(shape.class(), referenced, method)?;
+            Some(Case { shape: ShapeRef(shape), exact: true, target, count: count as f32 })
+        };
+        let mut cases: SmallVec<[Case; 4]> = types.rows.iter().filter_map(case).collect();
+        if let [first, rest @ ..] = &*cases
+            && !rest.is_empty()
+            && rest.iter().all(|case| case.target == first.target)
+            && let (target, holder) = (first.target, first.target.class())
+            && self.sole_target(holder, referenced, method) == Some(target)
+        {
+            // Of the receivers that found no row, most will inherit the method too.
+            let count = if types.others == 0 { total } else { total - 0.25 * types.others as f32 };
+            return (
+                [Case { shape: ShapeRef(holder.shape()), exact: false, target, count }].into_iter().collect(),
+                total,
+            );
+        }
+        let is_complete = types.others == 0 && cases.len() == types.rows.len();
+        if !is_complete || cases.len() > 2 {
+            // Testing for a target that is not inlined saves less than it may cost.
+            cases.retain(|case| {
+                let share = case.count / total;
+                share >= 0.6
+                    || (is_complete || share >= NOTABLE_SHARE) && self.is_likely_inlined(case.target, share)
+            });
+        }
+        (cases, total)
+    }
+
+    fn dispatch(&mut self, referenced: ClassRef, method: MethodRef, args: &[Value]) {
+        if self.r.is_dead() {
+            return;
+        }
+        let table = match method.dispatch() {
+            Dispatch::Direct => None,
+            Dispatch::Virtual(index) => Some(Meta::Virtual(index)),
+            Dispatch::Interface(index) => Some(Meta::Interface(ShapeRef(method.class().shape()), index)),
+        };
+        // Finding the itable shows that the receiver has the method's own interface.
+        if referenced.is_interface() && (referenced != method.class() || table.is_none()) {
+            let fits = self.r.is(args[0], ShapeRef(referenced.shape()), false, Null::Absent);
+            self.check(fits, Trap::Rare);
+        }
+        let Some(table) = table else { return self.call_method(method, args) };
+        let shape = self.r.shape_of(args[0]);
+        let target = self.r.meta(table, shape);
+        self.call_indirectly(target, Some(method), args);
+    }
+
+    /// Follows a reference within a method handle. What it leads to may be replaced, but only by its equal.
+    fn handle_part(&mut self, object: Value, offset: usize) -> Value {
+        let known =
+            self.r.as_object(object).and_then(|object| object.get_ref(self.r.t, FieldOffset(offset as u32)));
+        if known.is_some() {
+            return self.r.object(known, false);
+        }
+        let offset = self.r.constant(Kind::Wide, offset as i64);
+        let part = self.r.make(Op::RawLoad(Width::Reference, Trust::Plain), Kind::Ref, &[object, offset]);
+        self.non_zero(part)
+    }
+
+    fn call_handle(&mut self, op: Insn, offsets: HandleOffsets, args: &[Value]) {
+        let insn = self.code().insn(self.index());
+        let member = if op == Insn::CallBasic {
+            let form = self.handle_part(args[0], offsets.form());
+            self.handle_part(form, offsets.member())
+        } else {
+            self.non_null(insn.a().next(insn.x().into()))
+        };
+        let bits =
+            self.r.as_object(member).map(|member| member.get::<u64>(FieldOffset(offsets.target() as u32)));
+        // SAFETY: a member holds zero or a method's bits.
+        match bits.filter(|&bits| bits != 0).map(|bits| unsafe { Method::from_bits(bits) }) {
+            Some(method) if op == Insn::CallToVirtual => self.call_selected(method.class(), method, args),
+            Some(method) => self.call_method(method, args),
+            None => {
+                let offset = self.r.constant(Kind::Wide, offsets.target() as i64);
+                let mut target =
+                    self.r.make(Op::RawLoad(Width::Wide, Trust::Plain), Kind::Wide, &[member, offset]);
+                if op == Insn::CallToVirtual {
+                    let operands = [self.r.shape_of(args[0]), self.non_zero(target)];
+                    target = self.r.make(Op::Selection, Kind::Wide, &operands);
+                }
+                self.call_indirectly(target, None, args);
+            }
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! A method's basic blocks and loops, in the order in which they are translated.
+
+use bromo_runtime::code::{Code, InsnIndex, Op};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::slots::{slot_count, written};
+use crate::opt::bits::Bits;
+use crate::profile::Profile;
+
+/// Where an instruction goes on if it does not throw. A jump's target comes first.
+pub fn successors(code: &Code, index: InsnIndex) -> SmallVec<[InsnIndex; 2]> {
+    let (op, bc) = (code.insn(index).op(), code.insn(index).bc());
+    match op {
+        Op::Goto => smallvec![index.jump(bc.c())],
+        _ if op.is_jump() => smallvec![index.jump(bc.c()), index.next()],
+        Op::Switch => {
+            let table = code.switch(bc);
+            let mut targets: SmallVec<[InsnIndex; 2]> =
+                table.targets.iter().copied().filter(|&to| to != table.default).collect();
+            targets.sort_unstable();
+            targets.dedup();
+            targets.push(table.default);
+            targets
+        }
+        _ if op.falls_through() => smallvec![index.next()],
+        _ => smallvec![],
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PartId(pub usize);
+
+/// A basic block. A call ends one.
+pub struct Part {
+    pub first: InsnIndex,
+    pub last: InsnIndex,
+    /// With the handlers of a call or a throw, but for those that lie behind.
+    successors: SmallVec<[(InsnIndex, PartId); 2]>,
+    /// The header of the innermost loop around it, which may be itself.
+    within: Option<PartId>,
+    pub heads: Option<Loop>,
+}
+
+pub struct Loop {
+    parts: Bits,
+    pub assigned: Bits,
+    /// How often the header runs for each entry.
+    pub turns: f32,
+}
+
+/// Each part comes after those that lead to it, but for jumps back to a header.
+pub struct Flow {
+    pub parts: Vec<Part>,
+    /// How many instructions the profile has seen run.
+    pub live_size: usize,
+}
+
+/// A part, and in which of the loops around the entry it is a regular one. Zero is for the way into those.
+type Copy = (InsnIndex, usize);
+
+/// The loops around an entry, innermost first: the header of each, and where its parts begin.
+struct Around(Vec<(InsnIndex, Bits)>);
+
+impl Around {
+    fn step(&self, level: usize, to: InsnIndex) -> Copy {
+        match self.0.iter().position(|(header, _)| *header == to) {
+            Some(found) => (to, level.max(found + 1)),
+            None if level > 0 && self.0[level - 1].1.has(to.0 as usize) => (to, level),
+            None => (to, 0),
+        }
+    }
+}
+
+fn last_of_part(code: &Code, mut index: InsnIndex) -> InsnIndex {
+    loop {
+        let op = code.insn(index).op();
+        if op.is_jump() || op.is_call() || !op.falls_through() || code.origin(index.next()).is_label {
+            return index;
+        }
+        index = index.next();
+    }
+}
+
+impl Flow {
+    /// `None` if a loop can be entered in two places.
+    pub fn of(code: &Code, profile: Option<&Profile>) -> Option<Flow> {
+        let mut flow = Flow::from(code, InsnIndex::ENTER, &Around(Vec::new()))?;
+        profile.inspect(|profile| flow.weigh(code, profile));
+        Some(flow)
+    }
+
+    /// The flow from within a loop. What is left of the present turn of each loop around it is copied,
+    /// so that those keep their form.
+    pub fn entered_at(&self, code: &Code, entry: InsnIndex) -> Option<Flow> {
+        let start = self.parts.iter().position(|part| part.first == entry)?;
+        let loops = self.parts.iter().rev().filter(|part| part.first != entry).filter_map(|part| {
+            let parts = &part.heads.as_ref().filter(|its| its.parts.has(start))?.parts;
+            let mut firsts = Bits::new(code.insns().len());
+            parts.iter().for_each(|member| _ = firsts.insert(self.parts[member].first.0 as usize));
+            Some((part.first, firsts))
+        });
+        let mut flow = Flow::from(code, entry, &Around(loops.collect()))?;
+        for part in &mut flow.parts {
+            let original = self
+                .parts
+                .iter()
+                .find(|other| other.first == part.first)
+                .and_then(|other| other.heads.as_ref());
+            part.heads.iter_mut().zip(original).for_each(|(copy, original)| copy.turns = original.turns);
+        }
+        Some(flow)
+    }
+
+    fn from(code: &Code, entry: InsnIndex, around: &Around) -> Option<Flow> {
+        struct Visit {
+            copy: Copy,
+            last: InsnIndex,
+            /// Each with whether it is a handler.
+            unseen: SmallVec<[(InsnIndex, bool); 2]>,
+            edges: SmallVec<[Copy; 2]>,
+        }
+        let begin = |copy: Copy| {
+            let last = last_of_part(code, copy.0);
+            let can_throw = code.insn(last).op().is_call() || code.insn(last).op() == Op::Throw;
+            let handlers = code.handlers_at(last).filter(|_| can_throw).map(|handler| (handler.target, true));
+            let unseen =
+                successors(code, last).into_iter().rev().map(|to| (to, false)).chain(handlers).collect();
+            Visit { copy, last, unseen, edges: SmallVec::new() }
+        };
+        // A depth-first search. What is still on its stack has no number.
+        let mut numbers = FxHashMap::<Copy, Option<usize>>::from_iter([((entry, 0), None)]);
+        let (mut stack, mut done) = (vec![begin((entry, 0))], Vec::new());
+        while let Some(visit) = stack.last_mut() {
+            let Some((to, is_handler)) = visit.unseen.pop() else {
+                numbers.insert(visit.copy, Some(done.len()));
+                done.extend(stack.pop());
+                continue;
+            };
+            let to = around.step(visit.copy.1, to);
+            let found = numbers.get(&to).copied();
+            visit.edges.extend((found != Some(None) || !is_handler).then_some(to));
+            if found.is_none() {
+                numbers.insert(to, None);
+                stack.push(begin(to));
+            }
+        }
+        let id = |copy: &Copy| PartId(done.len() - 1 - numbers[copy].expect("the search is over"));
+        let parts = done.iter().rev().map(|visit| {
+            let successors = visit.edges.iter().map(|to| (to.0, id(to))).collect();
+            Part { first: visit.copy.0, last: visit.last, successors, within: None, heads: None }
+        });
+        let mut flow = Flow { parts: parts.collect(), live_size: code.insns().len() };
+        flow.find_loops(code).map(|()| flow)
+    }
+
+    fn find_loops(&mut self, code: &Code) -> Option<()> {
+        let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); self.parts.len()];
+        for (from, part) in self.parts.iter().enumerate() {
+            part.successors.iter().for_each(|&(_, to)| predecessors[to.0].push(from));
+        }
+        for header in 0..self.parts.len() {
+            let mut work: Vec<usize> =
+                predecessors[header].iter().copied().filter(|&from| from >= header).collect();
+            if work.is_empty() {
+                continue;
+            }
+            let (mut parts, mut assigned) = (Bits::new(self.parts.len()), Bits::new(slot_count(code)));
+            parts.insert(header);
+            while let Some(member) = work.pop() {
+                (member >= header).then_some(())?;
+                if parts.insert(member) {
+                    work.extend(&predecessors[member]);
+                }
+            }
+            for member in parts.iter() {
+                let part = &mut self.parts[member];
+                part.within = Some(PartId(header));
+                let slots = (part.first.0..=part.last.0).flat_map(|index| written(code, InsnIndex(index)));
+                slots.for_each(|number| _ = assigned.insert(number));
+            }
+            // A handler finds its exception there.
+            assigned.insert(code.first_operand().number(code.arguments()) as usize);
+            self.parts[header].heads = Some(Loop { parts, assigned, turns: 4.0 });
+        }
+        Some(())
+    }
+
+    fn weigh(&mut self, code: &Code, profile: &Profile) {
+        let mut back = vec![0.0; self.parts.len()];
+        // The second round has the counts of the jumps back.
+        for _ in 0..2 {
+            let mut forward = vec![0.0f32; self.parts.len()];
+            let previous = std::mem::replace(&mut back, forward.clone());
+            forward[0] = profile.counter(InsnIndex::ENTER).count.get().max(1) as f32;
+            self.live_size = 0;
+            for (from, part) in self.parts.iter_mut().enumerate() {
+                let (count, op) = (forward[from] + previous[from], code.insn(part.last).op());
+                part.heads.iter_mut().for_each(|its| its.turns = (count / forward[from].max(1.0)).max(1.0));
+                self.live_size += if count > 0.0 { (part.last.0 - part.first.0) as usize + 1 } else { 0 };
+                for (side, to) in successors(code, part.last).into_iter().enumerate() {
+                    let count = match op {
+                        Op::Switch => profile.arrivals(to).map_or(0, |cell| cell.get()) as f32,
+                        _ if op.is_jump() && op != Op::Goto => profile.branch(part.last)[side].get() as f32,
+                        _ => count,
+                    };
+                    let to = part.successor(to).expect("only handlers are left out").0;
+                    *if to > from { &mut forward[to] } else { &mut back[to] } += count;
+                }
+            }
+        }
+    }
+
+    pub fn leaves_loop(&self, from: PartId, to: InsnIndex) -> bool {
+        let part = &self.parts[from.0];
+        let around = part.within.and_then(|header| self.parts[header.0].heads.as_ref());
+        around.zip(part.successor(to)).is_some_and(|(around, to)| !around.parts.has(to.0))
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.parts.iter().any(|part| part.heads.is_some())
+    }
+}
+
+impl Part {
+    pub fn successor(&self, first: InsnIndex) -> Option<PartId> {
+        self.successors.iter().find(|(index, _)| *index == first).map(|&(_, id)| id)
+    }
+}

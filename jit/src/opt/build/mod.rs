@@ -1,0 +1,200 @@
+//! From decoded instructions and their profiles to a graph, with callees inlined on the way.
+
+mod calls;
+mod control;
+mod flow;
+mod frame;
+mod inlining;
+mod instructions;
+mod intrinsics;
+mod objects;
+mod slots;
+mod types;
+mod unsafe_access;
+
+use std::rc::Rc;
+
+use bromo_runtime::code::{Code, InsnIndex};
+use bromo_runtime::memory::Address;
+use bromo_runtime::stack::Slot;
+use bromo_runtime::{MethodRef, Thread};
+use rustc_hash::FxHashMap;
+
+use super::Refusal;
+use super::constants::Constants;
+use super::ir::{Graph, StateId, Value};
+use super::op::{Access, Kind, Op};
+use super::reduce::{Condition, Reducer};
+use super::stamp::Stamp;
+use crate::Jit;
+use crate::hierarchy::Assumption;
+use crate::policy::CAUTIOUS_AFTER;
+use crate::sites::{ShapeRef, Trap};
+use crate::unit::Unit;
+use frame::{Body, Frame};
+
+/// Larger methods stay in the baseline tier.
+const MOST_INSTRUCTIONS: usize = 12_000;
+const MOST_SLOTS: usize = 1024;
+
+/// What a graph is only right under.
+#[derive(Default)]
+pub struct Dependencies {
+    pub bodies: Vec<&'static Code>,
+    /// The methods that an intrinsic stands in for.
+    pub replaced: Vec<MethodRef>,
+    pub assumptions: Vec<Assumption>,
+}
+
+struct Builder<'c, 't> {
+    jit: &'static Jit,
+    r: Reducer<'c, 't>,
+    /// The method that is compiled, and then those that are being inlined.
+    frames: Vec<Frame>,
+    bodies: FxHashMap<Address, Option<Rc<Body>>>,
+    fields: FxHashMap<(ShapeRef, i32), Access>,
+    dependencies: Dependencies,
+    /// How often the code would have been entered so far.
+    entries: f32,
+    is_cautious: bool,
+    refusal: Option<Refusal>,
+}
+
+pub fn build<'t>(
+    jit: &'static Jit,
+    t: &'t Thread,
+    constants: &mut Constants<'t>,
+    unit: &'static Unit,
+    entry: InsnIndex,
+) -> Result<(Graph, Dependencies), Refusal> {
+    let code = unit.code;
+    if code.insns().len() > MOST_INSTRUCTIONS || slots::slot_count(code) > MOST_SLOTS {
+        return Err(Refusal::Lasting("it is too large"));
+    }
+    let mut builder = Builder {
+        jit,
+        r: Reducer::new(t, constants),
+        frames: Vec::new(),
+        bodies: FxHashMap::default(),
+        fields: FxHashMap::default(),
+        dependencies: Dependencies { bodies: vec![code], ..Dependencies::default() },
+        entries: 1.0,
+        is_cautious: unit.history.lock().failures >= CAUTIOUS_AFTER,
+        refusal: None,
+    };
+    let tangled = Refusal::Lasting("a loop has two entries");
+    let body = builder.body(code).ok_or(tangled)?;
+    if body.is_stuck() {
+        return Err(Refusal::ForNow("it uses a class that is being initialised"));
+    }
+    let frame = if entry == InsnIndex::ENTER {
+        builder.entries = body.profile.map_or(1, |profile| profile.counter(entry).count.get().max(1)) as f32;
+        builder.called(body)
+    } else {
+        builder.taken_over(body, entry).ok_or(tangled)?
+    };
+    builder.translate(frame);
+    builder.refusal.map_or(Ok((builder.r.graph, builder.dependencies)), Err)
+}
+
+impl Builder<'_, '_> {
+    fn body(&mut self, code: &'static Code) -> Option<Rc<Body>> {
+        self.bodies.entry(Address::of(code)).or_insert_with(|| Body::of(code).map(Rc::new)).clone()
+    }
+
+    fn parameter(&mut self, frame: &mut Frame, number: usize, kind: Kind, stamp: Stamp) {
+        let slot = Slot::numbered(number as u32, frame.body.code.arguments());
+        frame.slots[number] = self.r.append(Op::Param(slot), kind, &[], None, stamp);
+    }
+
+    fn receiver_stamp(method: MethodRef) -> Stamp {
+        Stamp::declared(types::trusted(method.class())).non_null()
+    }
+
+    fn called(&mut self, body: Rc<Body>) -> Frame {
+        let (method, mut frame) = (body.code.method(), Frame::new(body.clone(), body.flow.clone(), None));
+        if !method.flags().is_static() {
+            self.parameter(&mut frame, 0, Kind::Ref, Builder::receiver_stamp(method));
+        }
+        for (number, declared) in slots::parameters(method) {
+            // Bytecode may pass any `int` for a smaller type.
+            let kind = slots::kind_of(declared);
+            let stamp =
+                if kind == Kind::Ref { self.declared(method.class(), declared) } else { Stamp::any(kind) };
+            self.parameter(&mut frame, number, kind, stamp);
+        }
+        frame
+    }
+
+    /// The frame of code that goes on with a baseline frame.
+    fn taken_over(&mut self, body: Rc<Body>, entry: InsnIndex) -> Option<Frame> {
+        let (code, flow) = (body.code, body.flow.entered_at(body.code, entry)?);
+        let (kinds, mut frame) =
+            (slots::kinds_at(code, entry)?, Frame::new(body.clone(), Rc::new(flow), None));
+        for number in body.live().before(entry).iter().filter(|&number| kinds[number] != Kind::Void) {
+            let is_receiver = number == 0 && code.receiver().is_some();
+            let stamp =
+                if is_receiver { Builder::receiver_stamp(code.method()) } else { Stamp::any(kinds[number]) };
+            self.parameter(&mut frame, number, kinds[number], stamp);
+        }
+        Some(frame)
+    }
+
+    fn frame(&self) -> &Frame {
+        self.frames.last().expect("a method is being translated")
+    }
+
+    fn frame_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a method is being translated")
+    }
+
+    fn code(&self) -> &'static Code {
+        self.frame().body.code
+    }
+
+    fn index(&self) -> InsnIndex {
+        self.frame().index
+    }
+
+    fn refuse(&mut self, why: &'static str) {
+        self.refusal.get_or_insert(Refusal::Lasting(why));
+        self.r.suspend();
+    }
+
+    fn get(&mut self, slot: Slot) -> Value {
+        let frame = self.frame();
+        frame.slots[frame.number(slot)].some().unwrap_or_else(|| {
+            self.refuse("it reads a slot that may hold nothing");
+            self.r.word(0)
+        })
+    }
+
+    fn set(&mut self, value: Value) {
+        self.frame_mut().set(value);
+    }
+
+    /// Unless the condition holds, the interpreter performs the current instruction.
+    fn check(&mut self, condition: Condition, trap: Trap) {
+        let frame = self.frames.last_mut().expect("a method is being translated");
+        self.r.guard(condition, trap, |r| frame.state_before(&mut r.graph));
+    }
+
+    /// Whether guessing has not gone wrong at the current instruction.
+    fn may_guess(&self) -> bool {
+        !self.frame().body.traps.has(self.index(), Trap::Mispredicted)
+    }
+
+    fn non_zero(&mut self, value: Value) -> Value {
+        let is_zero = self.r.is_zero(value);
+        self.check(!is_zero, Trap::Rare);
+        value
+    }
+
+    fn state_before(&mut self) -> Option<StateId> {
+        Some(self.frames.last_mut()?.state_before(&mut self.r.graph))
+    }
+
+    fn state_across(&mut self) -> Option<StateId> {
+        Some(self.frames.last()?.state_across(&mut self.r.graph))
+    }
+}

@@ -1,0 +1,120 @@
+//! Which slots of a method are live, and what they hold. This is judged on each method alone.
+
+use bromo_classfile::{FieldType, MethodDescriptor};
+use bromo_runtime::MethodRef;
+use bromo_runtime::code::{Code, InsnIndex, Op, Writes};
+use smallvec::SmallVec;
+
+use super::flow::successors;
+use crate::opt::bits::Bits;
+use crate::opt::op::Kind;
+
+pub fn slot_count(code: &Code) -> usize {
+    code.floor().number(code.arguments()) as usize + 2
+}
+
+/// The slots that an instruction overwrites.
+pub fn written(code: &Code, index: InsnIndex) -> std::ops::Range<usize> {
+    let first = || code.insn(index).a().number(code.arguments()) as usize;
+    match code.origin(index).writes {
+        Writes::Nothing => 0..0,
+        Writes::Wide => first()..first() + 2,
+        _ => first()..first() + 1,
+    }
+}
+
+pub fn kind_written(writes: Writes) -> Kind {
+    match writes {
+        Writes::Nothing => Kind::Void,
+        Writes::Word => Kind::Word,
+        Writes::Wide => Kind::Wide,
+        Writes::Reference => Kind::Ref,
+    }
+}
+
+pub fn kind_of(declared: FieldType) -> Kind {
+    Kind::of(bromo_runtime::Width::of(declared))
+}
+
+/// The number of each parameter's slot, and its type. A receiver is not among them.
+pub fn parameters(method: MethodRef) -> SmallVec<[(usize, FieldType<'static>); 8]> {
+    let descriptor = MethodDescriptor::parse(method.descriptor());
+    let mut next = usize::from(!method.flags().is_static());
+    let numbered = descriptor.iter().flat_map(MethodDescriptor::parameters).map(|&parameter| {
+        next += usize::from(parameter.slots());
+        (next - usize::from(parameter.slots()), parameter)
+    });
+    numbered.collect()
+}
+
+/// The live slots before each instruction.
+pub struct Liveness(Vec<Bits>);
+
+impl Liveness {
+    pub fn of(code: &Code) -> Liveness {
+        let mut live = Liveness(vec![Bits::new(slot_count(code)); code.insns().len()]);
+        let repeats = !code.handlers().is_empty() || code.insns().iter().any(|insn| insn.op() == Op::Loop);
+        loop {
+            let mut changed = false;
+            for index in (0..code.insns().len() as u32).rev().map(InsnIndex) {
+                let mut before = live.across(code, index);
+                code.reads(index)
+                    .iter()
+                    .for_each(|slot| _ = before.insert(slot.number(code.arguments()) as usize));
+                changed |= before != live.0[index.0 as usize];
+                live.0[index.0 as usize] = before;
+            }
+            if !changed || !repeats {
+                return live;
+            }
+        }
+    }
+
+    pub fn before(&self, index: InsnIndex) -> &Bits {
+        &self.0[index.0 as usize]
+    }
+
+    /// The slots whose present values are needed once the instruction has completed, or has thrown.
+    pub fn across(&self, code: &Code, index: InsnIndex) -> Bits {
+        let mut live = Bits::new(slot_count(code));
+        successors(code, index).iter().for_each(|&next| live.add_all(self.before(next)));
+        written(code, index).for_each(|number| live.remove(number));
+        live.truncate(code.origin(index).keeps as usize);
+        for handler in code.handlers_at(index).filter(|_| code.may_throw(index)) {
+            let mut locals = self.before(handler.target).clone();
+            locals.truncate(code.first_operand().number(code.arguments()) as usize);
+            live.add_all(&locals);
+        }
+        live
+    }
+}
+
+/// The kind of each slot before `target`. All paths agree on those that are live, so any one will do.
+pub fn kinds_at(code: &Code, target: InsnIndex) -> Option<Vec<Kind>> {
+    let mut kinds = vec![Kind::Void; slot_count(code)];
+    kinds[0] = Kind::Ref;
+    parameters(code.method()).iter().for_each(|&(number, declared)| kinds[number] = kind_of(declared));
+    let (mut work, mut seen) = (vec![(InsnIndex::ENTER, kinds)], Bits::new(code.insns().len()));
+    while let Some((index, mut kinds)) = work.pop() {
+        if index == target {
+            return Some(kinds);
+        }
+        for handler in code
+            .handlers_at(index)
+            .filter(|handler| code.may_throw(index) && seen.insert(handler.target.0 as usize))
+        {
+            let mut caught = kinds.clone();
+            caught[code.first_operand().number(code.arguments()) as usize] = Kind::Ref;
+            work.push((handler.target, caught));
+        }
+        let (insn, slots) = (code.insn(index), written(code, index));
+        let kind = match (insn.op(), insn.bc()) {
+            (Op::Move, bc) if bc.c() == 0 => kinds[bc.b_slot().number(code.arguments()) as usize],
+            _ => kind_written(code.origin(index).writes),
+        };
+        slots.zip([kind, Kind::Void]).for_each(|(number, kind)| kinds[number] = kind);
+        let unseen = successors(code, index).into_iter().filter(|next| seen.insert(next.0 as usize));
+        work.extend(unseen.map(|next| (next, kinds.clone())));
+    }
+    None
+}

@@ -1,0 +1,308 @@
+//! What a node does.
+
+use bromo_runtime::stack::Slot;
+use bromo_runtime::{MethodRef, Rounding, Trust, Width};
+
+use super::constants::ObjectId;
+use super::ir::CasesId;
+use crate::sites::{ShapeRef, Trap};
+
+/// As in a slot, a `float` is a `Word` and a `double` is `Wide`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Kind {
+    Void,
+    Word,
+    Wide,
+    Ref,
+    /// The whole address of an array.
+    Pointer,
+    /// 32 bytes.
+    Vector,
+    /// It is never in a register: each user makes the comparison.
+    Test,
+}
+
+impl Kind {
+    pub fn of(width: Width) -> Kind {
+        match width {
+            Width::Wide => Kind::Wide,
+            Width::Reference => Kind::Ref,
+            _ => Kind::Word,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        if self == Kind::Wide { 64 } else { 32 }
+    }
+
+    pub fn slots(self) -> usize {
+        if self == Kind::Wide { 2 } else { 1 }
+    }
+
+    /// Cuts a number down to this size, as a constant holds it.
+    pub fn wrap(self, value: i64) -> i64 {
+        if self == Kind::Wide { value } else { (value as i32).into() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[rustfmt::skip]
+pub enum Int { Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Ushr, Rotate, Min, Max, MultiplyHigh }
+
+impl Int {
+    pub fn commutes(self) -> bool {
+        matches!(
+            self,
+            Int::Add | Int::Mul | Int::And | Int::Or | Int::Xor | Int::Min | Int::Max | Int::MultiplyHigh
+        )
+    }
+
+    pub fn is_shift(self) -> bool {
+        matches!(self, Int::Shl | Int::Shr | Int::Ushr | Int::Rotate)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Unary {
+    Neg,
+    /// `i2b`, `i2c` or `i2s`.
+    Narrow(Width),
+    /// `i2l`
+    Widen,
+    /// The same with zeroes.
+    WidenUnsigned,
+    /// `l2i`
+    Truncate,
+    BitCount,
+    LeadingZeros,
+    TrailingZeros,
+    ReverseBytes,
+}
+
+/// The kinds of the node and of its argument give the sizes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[rustfmt::skip]
+pub enum Float { Add, Sub, Mul, Div, Rem, Neg, Abs, Sqrt, MultiplyAdd, Round(Rounding), Resize, FromInt, ToInt }
+
+/// What a type test says of null.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Null {
+    Passes,
+    Fails,
+    Absent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Test {
+    Equal,
+    Less,
+    /// Less, without sign.
+    Below,
+    /// The two have no bit in common.
+    Disjoint,
+    /// These three fail for a NaN.
+    FloatEqual,
+    FloatLess,
+    FloatAtMost,
+    Is {
+        shape: ShapeRef,
+        exact: bool,
+        null: Null,
+    },
+    /// The first shape is a subtype of the second.
+    Subtype,
+}
+
+/// What the VM keeps about a class. The argument is a shape, but for `Subject`, where it is a mirror.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Meta {
+    Subject,
+    Component,
+    /// Null until it is made.
+    Mirror,
+    HasFinalizer,
+    ByteMask,
+    /// The method in a table, or zero until it is selected.
+    Virtual(u32),
+    Interface(ShapeRef, u32),
+}
+
+/// Accesses with different aliases never touch the same memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Alias {
+    Field(ShapeRef, i32),
+    Element(Width),
+}
+
+impl Alias {
+    pub fn element(width: Width) -> Alias {
+        Alias::Element(if width == Width::Char { Width::Short } else { width })
+    }
+}
+
+/// An access has an object, or else a `Pointer` and an index that is not negative.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Access {
+    pub alias: Alias,
+    pub width: Width,
+    pub offset: i32,
+    pub trust: Trust,
+    /// The class that verification ensures for a reference, or else `None`.
+    pub declared: Option<ShapeRef>,
+}
+
+/// What a node may change.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Effect {
+    Nothing,
+    One(Alias),
+    /// Also for what lets the writes of other threads be seen.
+    Anything,
+}
+
+/// A method that is compared by identity.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Callee(pub MethodRef);
+
+impl std::hash::Hash for Callee {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.to_bits().hash(state);
+    }
+}
+
+impl std::fmt::Debug for Callee {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&crate::report::name(self.0))
+    }
+}
+
+/// What is done to each lane of a vector. The width is that of a lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Lanes {
+    /// Puts a scalar in every lane.
+    Fill,
+    /// A shift has one scalar count for all lanes.
+    Int(Int),
+    Float(Float),
+    /// Combines the lanes into a scalar.
+    Fold(Int),
+    /// Loads elements of the access's width, and extends each to a lane.
+    Load(Access),
+    Store(Access),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Op {
+    /// Extended by its sign. As a reference it is null.
+    Const(i64),
+    Object(ObjectId),
+    /// Stands for an object in states, whose snapshots describe it.
+    Removed,
+    /// What a slot holds on entry.
+    Param(Slot),
+    Phi,
+
+    /// A divisor is not zero.
+    Int(Int),
+    Unary(Unary),
+    Float(Float),
+    /// `lcmp`
+    Compare,
+    /// `fcmp` or `dcmp`, with the result for a NaN.
+    FloatCompare(i8),
+    Test(Test),
+    /// The second argument if the first holds, and otherwise the third.
+    Select,
+    Lanes(Lanes, Width),
+    /// The vectors are dead.
+    EndVectors,
+
+    Pointer,
+    Length,
+    ShapeOf,
+    Meta(Meta),
+    /// What a shape selects for a method, or zero if the tables do not have it yet.
+    Selection,
+    CurrentThread,
+    Load(Access),
+    /// The value comes last.
+    Store(Access),
+    /// These four have an object or null, and an offset, as `Unsafe` has.
+    RawLoad(Width, Trust),
+    RawStore(Width, Effect),
+    /// Gives the old value.
+    CompareAndExchange(Width),
+    GetAndAdd(Width),
+    /// Keeps later loads behind it.
+    Acquire,
+    /// Also waits for earlier stores.
+    Fence,
+
+    // The states of these are those after their instruction, without its result.
+    New(ShapeRef),
+    /// The lengths are not negative.
+    NewArray(ShapeRef),
+    Lock,
+    Unlock,
+    IdentityHash,
+    /// With no callee, the last argument is the method.
+    Call(Option<Callee>),
+
+    // The states of these are those before their instruction.
+    /// Leaves the code unless the test gives this result.
+    Guard(bool, Trap),
+    Poll,
+    Stress,
+    /// Does nothing, but has the state for checks that are moved out of the loop which follows.
+    LoopEntry,
+
+    // These end a block.
+    Goto,
+    /// Goes to the first successor if the test holds.
+    If,
+    Switch(CasesId),
+    Return,
+    Throw,
+    Exit(Trap),
+}
+
+impl Op {
+    /// Whether equal arguments always give an equal result, and nothing else happens.
+    pub fn is_pure(self) -> bool {
+        use Op::*;
+        match self {
+            Lanes(lanes, _) => !matches!(lanes, self::Lanes::Load(_) | self::Lanes::Store(_)),
+            Int(_) | Unary(_) | Float(_) | Compare | FloatCompare(_) | Test(_) | Select => true,
+            Const(_) | Object(_) | Pointer | Length | ShapeOf | Meta(_) | Selection => true,
+            _ => false,
+        }
+    }
+
+    /// Whether it may be left out if nothing uses its value.
+    pub fn is_optional(self) -> bool {
+        use Op::*;
+        match self {
+            Load(Access { trust, .. }) | RawLoad(_, trust) => trust != Trust::Volatile,
+            Removed | Param(_) | Phi | CurrentThread | New(_) | Lanes(self::Lanes::Load(_), _) => true,
+            _ => self.is_pure(),
+        }
+    }
+
+    pub fn effect(self) -> Effect {
+        use Op::*;
+        match self {
+            Store(access) | Lanes(self::Lanes::Store(access), _) => Effect::One(access.alias),
+            RawStore(_, effect) => effect,
+            Load(Access { trust: Trust::Volatile | Trust::Settled, .. }) | RawLoad(_, Trust::Volatile) => {
+                Effect::Anything
+            }
+            CompareAndExchange(_) | GetAndAdd(_) | Acquire | Fence | Lock | Call(_) => Effect::Anything,
+            _ => Effect::Nothing,
+        }
+    }
+
+    /// Whether it changes every register.
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Call(_) | Op::Float(Float::Rem) | Op::Selection)
+    }
+}

@@ -1,0 +1,184 @@
+//! Escape analysis. An object that is only read, written and locked becomes variables, and the states that
+//! hold it describe how to make it.
+
+use bromo_runtime::Width;
+use bromo_runtime::object::Layout;
+use bromo_runtime::object::raw::ELEMENTS_OFFSET;
+use rustc_hash::FxHashMap;
+
+use super::copier::Copier;
+use super::liveness::Liveness;
+use super::loops::Loop;
+use crate::opt::Refusal;
+use crate::opt::ir::{Graph, Node, Snapshot, StateId, Value};
+use crate::opt::op::{Kind, Op, Test};
+use crate::opt::reduce::Variable;
+use crate::opt::stamp::Stamp;
+use crate::sites::ShapeRef;
+
+const LONGEST_ARRAY: i64 = 16;
+/// The variable at this offset counts the entries into the object's monitor.
+const LOCKS: i32 = 0;
+
+pub struct Plan {
+    shape: ShapeRef,
+    length: Option<u32>,
+    fields: Vec<(i32, Width)>,
+}
+
+/// The allocations to remove.
+pub type Removable = FxHashMap<Value, Plan>;
+
+fn plan(graph: &Graph, node: &Node) -> Option<Plan> {
+    let (shape, length) = match (node.op, &*node.args) {
+        (Op::New(shape), _) if shape.layout == Layout::Instance && !shape.has_finalizer => (shape, None),
+        (Op::NewArray(shape), &[length]) => (
+            shape,
+            Some(graph.constant(length).filter(|length| (0..=LONGEST_ARRAY).contains(length))? as u32),
+        ),
+        _ => return None,
+    };
+    Some(Plan { shape, length, fields: Vec::new() })
+}
+
+pub fn is_candidate(graph: &Graph, node: &Node) -> bool {
+    plan(graph, node).is_some()
+}
+
+impl Plan {
+    /// Notes an access, and says whether it is to one whole field or element.
+    fn admits(&mut self, offset: i32, width: Width) -> bool {
+        let size = self.length.map_or(self.shape.instance_size as usize, |length| {
+            ELEMENTS_OFFSET + ((length as usize) << self.shape.element_shift)
+        });
+        let known = self.fields.iter().find(|field| field.0 == offset).map(|field| field.1);
+        self.fields.extend(known.is_none().then_some((offset, width)));
+        known.is_none_or(|known| known.shift() == width.shift() && Kind::of(known) == Kind::of(width))
+            && (LOCKS + 1..size as i32).contains(&offset)
+    }
+}
+
+pub fn removable(graph: &Graph, live: &Liveness) -> Removable {
+    let nodes = || (0..graph.nodes.len() as u32).map(Value).filter(|&node| live.has(node));
+    let mut plans: Removable = nodes().filter_map(|node| Some((node, plan(graph, &graph[node])?))).collect();
+    for user in nodes().map(|node| &graph[node]) {
+        for (place, arg) in user.args.iter().enumerate().filter(|(_, arg)| graph[**arg].kind == Kind::Ref) {
+            let Some(plan) = plans.get_mut(arg) else { continue };
+            let is_harmless = match user.op {
+                Op::Load(access) | Op::Store(access) => {
+                    place == 0 && plan.admits(access.offset, access.width)
+                }
+                Op::Lock | Op::Unlock | Op::ShapeOf | Op::Test(Test::Equal | Test::Is { .. }) => true,
+                _ => false,
+            };
+            if !is_harmless {
+                plans.remove(arg);
+            }
+        }
+    }
+    plans
+}
+
+impl Copier<'_, '_, '_> {
+    fn variable(&mut self, variable: Variable) -> Value {
+        self.r.path().and_then(|path| path.variable(variable)).expect("an allocation dominates its uses")
+    }
+
+    fn set_variable(&mut self, variable: Variable, value: Value) {
+        self.r.path().expect("the node is reached").set_variable(variable, value);
+    }
+
+    /// Says whether a node is the allocation or a use of a removed object, and so has been dealt with.
+    pub fn remove(&mut self, old: Value) -> bool {
+        if self.removable.is_empty() {
+            return false;
+        }
+        let node = &self.old[old];
+        if let Some(plan) = self.removable.get(&old) {
+            self.values[old.index()] = self.r.removed(Stamp::exactly(plan.shape));
+            for (offset, width) in [(LOCKS, Width::Word)].into_iter().chain(plan.fields.clone()) {
+                let zero = self.r.constant(Kind::of(width), 0);
+                self.set_variable((old, offset), zero);
+            }
+            return true;
+        }
+        let Some(&object) = node.args.first().filter(|object| self.removable.contains_key(object)) else {
+            return false;
+        };
+        match node.op {
+            Op::Load(access) => {
+                let stored = self.variable((object, access.offset));
+                self.values[old.index()] = self.r.as_loaded(access.width, stored);
+            }
+            Op::Store(access) => {
+                let value = self.value(node.args[1]);
+                self.set_variable((object, access.offset), value);
+            }
+            Op::Lock | Op::Unlock => {
+                let count = self.locks(object) + if node.op == Op::Lock { 1 } else { -1 };
+                let count = self.r.word(count);
+                self.set_variable((object, LOCKS), count);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn locks(&mut self, object: Value) -> i32 {
+        let count = self.variable((object, LOCKS));
+        self.r.graph.constant(count).filter(|&count| count >= 0).unwrap_or_else(|| {
+            self.refusal = Some(Refusal::Lasting("its locks are not balanced"));
+            0
+        }) as i32
+    }
+
+    /// Describes the objects that this pass removes and a new state refers to.
+    pub fn add_snapshots(&mut self, state: StateId) {
+        let mut wanted = Vec::new();
+        self.r.graph.visit_state(state, |value| {
+            if self.r.graph[value].op == Op::Removed && !wanted.contains(&value) {
+                wanted.push(value);
+            }
+        });
+        for object in wanted {
+            let Some((&old, plan)) =
+                self.removable.iter().find(|(old, _)| self.values[old.index()] == object)
+            else {
+                continue;
+            };
+            let (shape, length, places) = (plan.shape, plan.length, plan.fields.clone());
+            let mut fields: Vec<_> = places
+                .into_iter()
+                .map(|(offset, width)| (offset, width, self.variable((old, offset))))
+                .collect();
+            fields.retain(|field| self.r.graph.constant(field.2) != Some(0));
+            let snapshot = Snapshot { object, shape, length, fields, locks: self.locks(old) as u32 };
+            self.r.graph[state].removed.push(snapshot);
+        }
+    }
+
+    /// Gives a phi to each variable that a loop which has just been opened may change.
+    pub fn open_variables(&mut self, its: &Loop) -> Vec<Variable> {
+        let mut opened = Vec::new();
+        for node in its
+            .nodes(self.old)
+            .take(if self.removable.is_empty() { 0 } else { usize::MAX })
+            .map(|node| &self.old[node])
+        {
+            if let Op::Store(access) = node.op
+                && let variable = (node.args[0], access.offset)
+                && !opened.contains(&variable)
+                && let Some(first) = self.r.path().and_then(|path| path.variable(variable))
+            {
+                let phi = self.r.loop_phi(first, Stamp::any(self.r.kind(first)));
+                self.set_variable(variable, phi);
+                opened.push(variable);
+            }
+        }
+        opened
+    }
+
+    pub fn closing_variables(&mut self, opened: &[Variable]) -> Vec<Value> {
+        opened.iter().map(|&variable| self.variable(variable)).collect()
+    }
+}

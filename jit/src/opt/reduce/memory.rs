@@ -1,0 +1,195 @@
+//! Loads and stores. A load whose value is known is left out; stores stay as they are, and in order.
+
+use bromo_runtime::object::raw::ELEMENTS_OFFSET;
+use bromo_runtime::{Trust, Width, step};
+
+use super::Reducer;
+use crate::opt::ir::Value;
+use crate::opt::op::{Access, Alias, Effect, Int, Kind, Op, Unary};
+use crate::opt::stamp::Stamp;
+use crate::sites::ShapeRef;
+
+const MOST_CELLS: usize = 32;
+/// The largest index that is made part of an offset.
+const NEAR: i64 = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    alias: Alias,
+    object: Value,
+    index: Option<Value>,
+    offset: i32,
+    width: Width,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Cell {
+    place: Place,
+    value: Value,
+    /// A final field has been given its value.
+    lasts: bool,
+}
+
+/// The places whose contents are known.
+#[derive(Clone, Default)]
+pub struct Memory(Vec<Cell>);
+
+impl Memory {
+    pub fn common<'m>(mut all: impl Iterator<Item = &'m Memory>) -> Memory {
+        let mut common = all.next().cloned().unwrap_or_default();
+        all.for_each(|other| common.0.retain(|cell| other.0.contains(cell)));
+        common
+    }
+
+    fn remember(&mut self, cell: Cell) {
+        if self.0.len() == MOST_CELLS {
+            self.0.remove(self.0.iter().position(|cell| !cell.lasts).unwrap_or(0));
+        }
+        self.0.push(cell);
+    }
+}
+
+impl Reducer<'_, '_> {
+    pub fn forget(&mut self, effect: Effect) {
+        match (&mut self.path, effect) {
+            (None, _) | (_, Effect::Nothing) => {}
+            (Some(path), Effect::One(alias)) => path.memory.0.retain(|cell| cell.place.alias != alias),
+            (Some(path), Effect::Anything) => path.memory.0.retain(|cell| cell.lasts),
+        }
+    }
+
+    /// Moves what is constant in an index into the offset.
+    fn place(&mut self, access: Access, object: Value, index: Option<Value>) -> Place {
+        let is_near = |part: &i64| (-NEAR..NEAR).contains(&(part + i64::from(access.offset)));
+        index.inspect(|&index| self.learn(index, Stamp::range(0, i64::MAX)));
+        let (index, part) = match index {
+            Some(index) if let Some(known) = self.only(index).filter(is_near) => (None, known),
+            Some(index)
+                if let Some((rest, part)) = self.by_constant(Int::Add, index)
+                    && is_near(&part)
+                    && self.stamp(rest).low >= 0 =>
+            {
+                (Some(rest), part)
+            }
+            _ => (index, 0),
+        };
+        let offset = access.offset + ((part as i32) << access.width.shift());
+        Place { alias: access.alias, object, index, offset, width: access.width }
+    }
+
+    fn address(&mut self, place: Place) -> crate::opt::ir::Args {
+        match place.index {
+            Some(index) => [self.make(Op::Pointer, Kind::Pointer, &[place.object]), index][..].into(),
+            None => [place.object][..].into(),
+        }
+    }
+
+    pub fn load(&mut self, access: Access, object: Value, index: Option<Value>) -> Value {
+        let (place, kind) = (self.place(access, object, index), Kind::of(access.width));
+        let is_ordered = matches!(access.trust, Trust::Volatile | Trust::Settled);
+        let cell = self
+            .path
+            .as_ref()
+            .and_then(|path| path.memory.0.iter().find(|cell| cell.place == place).copied());
+        if let Some(known) =
+            self.constant_contents(access, place).or(cell.map(|cell| cell.value).filter(|_| !is_ordered))
+        {
+            return known;
+        }
+        let stamp = match (access.alias, self.stamp(object).shape) {
+            _ if kind != Kind::Ref => Stamp::of_width(access.width),
+            (Alias::Element(_), Some(array)) => Stamp::declared(array.component().map(ShapeRef)),
+            _ => Stamp::declared(access.declared),
+        };
+        let args = self.address(place);
+        let value =
+            self.append(Op::Load(Access { offset: place.offset, ..access }), kind, &args, None, stamp);
+        if let Some(path) = self.path.as_mut().filter(|_| !is_ordered) {
+            path.memory.remember(Cell { place, value, lasts: false });
+        }
+        value
+    }
+
+    /// What a constant object holds, if that will not change.
+    fn constant_contents(&mut self, access: Access, place: Place) -> Option<Value> {
+        let Op::Object(id) = self.graph[place.object].op else { return None };
+        let object = self.constants.object(id);
+        // In code that is dead, an access need not fit its object.
+        let (is_stable, may_be_zero) = match (access.alias, access.trust) {
+            (Alias::Element(_), _) => {
+                let array = object
+                    .class()
+                    .component()
+                    .filter(|_| self.constants.is_stable(id) && place.index.is_none())?;
+                let end = ELEMENTS_OFFSET + (object.length() << object.shape().element_shift);
+                let fits = (ELEMENTS_OFFSET..end).contains(&(place.offset as usize))
+                    && array.primitive().is_none() == (access.width == Width::Reference);
+                fits.then_some((true, false))?
+            }
+            (Alias::Field(holder, _), Trust::Final | Trust::Stable) => match object.as_class() {
+                Some(class)
+                    if class == holder.class() && place.offset as u32 >= object.shape().instance_size =>
+                {
+                    class
+                        .is_initialized()
+                        .then_some((access.trust == Trust::Stable, access.trust == Trust::Final))?
+                }
+                _ => {
+                    object.shape().is_subtype_of(&holder).then_some((access.trust == Trust::Stable, false))?
+                }
+            },
+            _ => return None,
+        };
+        self.contents(place.object, place.offset, access.width, is_stable)
+            .filter(|&value| may_be_zero || self.graph.constant(value) != Some(0))
+    }
+
+    /// What a constant object holds now. It must have such a field.
+    pub fn contents(&mut self, object: Value, offset: i32, width: Width, is_stable: bool) -> Option<Value> {
+        let object = self.as_object(object)?;
+        if width == Width::Reference {
+            let found = object.get_ref(self.t, bromo_runtime::FieldOffset(offset as u32));
+            return Some(self.object(found, is_stable));
+        }
+        // SAFETY: the handle is current, and the field is in the object.
+        let bits = unsafe { step::read(object.raw_unchecked().address() + offset as usize, width) };
+        Some(self.constant(Kind::of(width), bits as i64))
+    }
+
+    pub fn store(&mut self, access: Access, object: Value, index: Option<Value>, mut value: Value) -> Value {
+        let place = self.place(access, object, index);
+        let loaded = self.as_loaded(access.width, value);
+        // The store itself cuts the value down.
+        if let (Op::Unary(Unary::Narrow(cut)), whole, _) = self.parts(value)
+            && cut.shift() >= access.width.shift()
+        {
+            value = whole;
+        }
+        let mut args = self.address(place);
+        args.push(value);
+        let mut memory = self.path.as_mut().map(|path| std::mem::take(&mut path.memory)).unwrap_or_default();
+        memory.0.retain(|Cell { place: other, .. }| {
+            let end = |place: &Place| place.offset + (1 << place.width.shift());
+            let is_beside =
+                other.index == place.index && (end(other) <= place.offset || end(&place) <= other.offset);
+            other.alias != place.alias || is_beside || self.are_distinct(other.object, object)
+        });
+        memory.remember(Cell { place, value: loaded, lasts: access.trust == Trust::Final });
+        let store = self.append(
+            Op::Store(Access { offset: place.offset, ..access }),
+            Kind::Void,
+            &args,
+            None,
+            Stamp::any(Kind::Void),
+        );
+        if let Some(path) = &mut self.path {
+            path.memory = memory;
+        }
+        store
+    }
+
+    /// What a load gives once `value` has been stored.
+    pub fn as_loaded(&mut self, width: Width, value: Value) -> Value {
+        if width.shift() < 2 { self.unary(Unary::Narrow(width), value) } else { value }
+    }
+}

@@ -1,0 +1,63 @@
+//! What never changes in an object or a class.
+
+use bromo_runtime::object::{MAX_ARRAY_LENGTH, Shape};
+
+use super::Reducer;
+use crate::opt::ir::Value;
+use crate::opt::op::{Kind, Meta, Op};
+use crate::opt::stamp::Stamp;
+use crate::sites::ShapeRef;
+
+impl Reducer<'_, '_> {
+    pub fn length(&mut self, array: Value) -> Value {
+        match (self.as_object(array), self.parts(array)) {
+            (Some(array), _) if array.shape().component != 0 => self.word(array.length() as i32),
+            (_, (Op::NewArray(_), length, _)) => length,
+            _ => self.pure(Op::Length, Kind::Word, &[array], Stamp::range(0, MAX_ARRAY_LENGTH as i64)),
+        }
+    }
+
+    pub fn shape_of(&mut self, object: Value) -> Value {
+        match self.stamp(object).exact_shape() {
+            Some(shape) => self.word(shape.word() as i32),
+            None => self.make_shape(Op::ShapeOf, object),
+        }
+    }
+
+    fn make_shape(&mut self, op: Op, of: Value) -> Value {
+        self.pure(op, Kind::Word, &[of], Stamp::range(0, i32::MAX.into()))
+    }
+
+    /// `value` must be one that stands for a shape.
+    pub(super) fn as_shape(&self, value: Value) -> Option<ShapeRef> {
+        // SAFETY: a constant in the place of a shape was folded from one, or is zero in code that is dead.
+        self.graph
+            .constant(value)
+            .filter(|&word| word != 0)
+            .map(|word| ShapeRef(unsafe { Shape::from_word(word as u32) }))
+    }
+
+    pub fn meta(&mut self, meta: Meta, of: Value) -> Value {
+        let shape = (meta != Meta::Subject).then(|| self.as_shape(of)).flatten();
+        match (meta, shape) {
+            (Meta::Subject, _) => {
+                match (self.as_object(of).and_then(|mirror| mirror.as_class()), self.parts(of)) {
+                    (Some(class), _) => self.word(class.shape().word() as i32),
+                    (_, (Op::Meta(Meta::Mirror), shape, _)) => shape,
+                    _ => self.make_shape(Op::Meta(meta), of),
+                }
+            }
+            (Meta::Component, Some(shape)) => self.word(shape.component as i32),
+            (Meta::HasFinalizer, Some(shape)) => self.word(shape.has_finalizer.into()),
+            (Meta::ByteMask, Some(shape)) => self.word(shape.byte_mask.into()),
+            (Meta::Mirror, Some(shape)) if let Some(mirror) = shape.class().existing_mirror(self.t) => {
+                self.object(Some(mirror), false)
+            }
+            (Meta::Mirror, _) => self.pure(Op::Meta(meta), Kind::Ref, &[of], Stamp::any(Kind::Ref)),
+            (Meta::Virtual(_) | Meta::Interface(..), _) => {
+                self.pure(Op::Meta(meta), Kind::Wide, &[of], Stamp::any(Kind::Wide))
+            }
+            _ => self.make_shape(Op::Meta(meta), of),
+        }
+    }
+}

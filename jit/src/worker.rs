@@ -1,0 +1,152 @@
+//! The background thread, which optimises and sweeps. It starts when there is first work for it.
+
+use std::collections::VecDeque;
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+use bromo_runtime::Thread;
+use bromo_runtime::code::InsnIndex;
+use bromo_runtime::memory::{KB, MB};
+use bromo_runtime::thread::Control;
+use parking_lot::{Condvar, Mutex};
+
+use crate::unit::{Unit, is_current_body};
+use crate::{Jit, opt};
+
+/// Inlining recurses.
+const NATIVE_STACK: usize = 8 * MB;
+/// While the cache is full, what has not been called for this long is cold.
+const AGE_WHEN_FULL: Duration = Duration::from_millis(200);
+
+pub struct Worker {
+    started: Once,
+    queue: Mutex<Queue>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Queue {
+    requests: VecDeque<(&'static Unit, InsnIndex)>,
+    /// How many requests were ever made, and how many of them are done with.
+    made: u64,
+    done: u64,
+    needs_room: bool,
+    /// The thread could not start, or has failed.
+    is_gone: bool,
+}
+
+impl Worker {
+    pub fn new() -> Worker {
+        Worker { started: Once::new(), queue: Mutex::default(), changed: Condvar::new() }
+    }
+
+    fn update<R>(&self, change: impl FnOnce(&mut Queue) -> R) -> R {
+        let result = change(&mut self.queue.lock());
+        self.changed.notify_all();
+        result
+    }
+
+    pub fn start(&'static self, jit: &'static Jit) {
+        self.started.call_once(|| {
+            let run = move || {
+                if let Ok(t) = Thread::attach(jit.runtime, 4 * KB, Control::new()) {
+                    self.run(jit, &t);
+                }
+                self.update(|queue| queue.is_gone = true);
+            };
+            let builder = std::thread::Builder::new().name("Compiler".into()).stack_size(NATIVE_STACK);
+            // With no thread to spare, the program still runs in the baseline tier.
+            if builder.spawn(run).is_err() {
+                self.update(|queue| queue.is_gone = true);
+            }
+        });
+    }
+
+    /// In the foreground mode this waits for the result, so the thread's anchor must be set.
+    pub fn request(&'static self, jit: &'static Jit, t: &Thread, unit: &'static Unit, entry: InsnIndex) {
+        self.start(jit);
+        let ticket = self.update(|queue| {
+            queue.requests.push_back((unit, entry));
+            queue.made += 1;
+            queue.made
+        });
+        if jit.options.foreground {
+            t.blocking(|| {
+                self.changed.wait_while(&mut self.queue.lock(), |queue| queue.done < ticket && !queue.is_gone)
+            });
+        }
+    }
+
+    pub fn ask_for_room(&'static self, jit: &'static Jit) {
+        self.start(jit);
+        self.update(|queue| queue.needs_room = true);
+    }
+
+    fn run(&self, jit: &'static Jit, t: &Thread) {
+        let mut swept = Instant::now();
+        loop {
+            let request = t.blocking(|| {
+                let mut queue = self.queue.lock();
+                loop {
+                    let age = if queue.needs_room {
+                        AGE_WHEN_FULL.min(jit.options.cold_age)
+                    } else {
+                        jit.options.cold_age
+                    };
+                    if swept.elapsed() >= age {
+                        queue.needs_room = false;
+                        return None;
+                    }
+                    if let Some(request) = queue.requests.pop_front() {
+                        return Some(request);
+                    }
+                    self.changed.wait_until(&mut queue, swept + age);
+                }
+            });
+            match request {
+                Some((unit, entry)) => {
+                    t.scope(|t| jit.optimize(t, unit, entry));
+                    self.update(|queue| queue.done += 1);
+                }
+                None => {
+                    jit.sweep(t);
+                    swept = Instant::now();
+                }
+            }
+        }
+    }
+}
+
+impl Jit {
+    fn optimize(&'static self, t: &Thread, unit: &'static Unit, entry: InsnIndex) {
+        let start = Instant::now();
+        let outcome = opt::compile(self, t, unit, entry);
+        let installed = &mut *self.installed.lock();
+        installed.time += start.elapsed();
+        let (compilation, bodies) = match outcome {
+            Ok(made) => made,
+            Err(opt::Refusal::Lasting(why)) => return self.report.refused(unit.code.method(), why),
+            Err(opt::Refusal::ForNow(why)) => {
+                self.report.refused(unit.code.method(), why);
+                unit.history.lock().requested.retain(|other| *other != entry);
+                return self.start_over(unit);
+            }
+        };
+        unit.history.lock().requested.retain(|other| *other != entry);
+        let crate::blob::Tier::Optimized(tables) = &compilation.tier else { unreachable!() };
+        // No safepoint lies between this check and the publication.
+        let still_holds = bodies.iter().all(|&code| is_current_body(code))
+            && tables.assumptions.iter().all(|&assumption| installed.hierarchy.assume(assumption))
+            && tables.constants.iter().all(|constant| !constant.raw_unchecked().is_null())
+            && unit.baseline.get().is_some();
+        if !still_holds {
+            return;
+        }
+        if installed.add(self, unit, compilation).is_none() {
+            self.worker.ask_for_room(self);
+            self.start_over(unit);
+        } else if let Some(profile) = unit.profile.as_ref().filter(|_| entry != InsnIndex::ENTER) {
+            profile.counter(entry).limit.set(0);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Machine code for the optimiser's graph. One pass over the blocks chooses instructions and registers.
+//!
+//! The upper half of a register that holds a `Word` is zero. `rsp` stays at the frame's lowest slot, where the
+//! arguments of calls are put.
+
+mod conditions;
+mod control;
+mod distances;
+mod edges;
+mod encode;
+mod floats;
+mod homes;
+mod integers;
+mod layout;
+mod listing;
+mod memory;
+mod objects;
+mod operands;
+mod registers;
+mod states;
+mod vectors;
+
+use bromo_runtime::code::{Code, InsnIndex};
+use bromo_runtime::stack::Slot;
+use rustc_hash::FxHashMap;
+
+pub use operands::{Register, SAVE_AREA};
+
+use crate::Jit;
+use crate::blob::Assembly;
+use crate::opt::Refusal;
+use crate::opt::constants::Namings;
+use crate::opt::ir::{BlockId, Graph, Value};
+use crate::opt::op::{Kind, Op};
+use crate::opt::passes::{Liveness, Loops};
+use crate::sites::Sites;
+use distances::{DEAD, Distance, Distances, Schedule, Use};
+use homes::Homes;
+use listing::{Item, Label, Listing, put};
+use operands::{Mask, Size};
+use registers::Held;
+use states::Tables;
+
+/// A larger frame might not fit below the stack's limit when it takes over from baseline code.
+const LARGEST_FRAME: i32 = 16 * 1024;
+
+pub fn can_optimize() -> bool {
+    use std::arch::is_x86_feature_detected as has;
+    has!("avx2") && has!("bmi1") && has!("bmi2") && has!("fma") && has!("lzcnt") && has!("popcnt")
+}
+
+struct Generator<'g> {
+    jit: &'static Jit,
+    graph: &'g Graph,
+    namings: &'g Namings,
+    loops: &'g Loops,
+    distances: Distances<'g>,
+    homes: Homes<'g>,
+    out: Listing,
+    tables: Tables,
+    /// The code of each block that has been written, and what is in the registers at its end.
+    blocks: Vec<Vec<Item>>,
+    leaving: Vec<Held>,
+    headers: FxHashMap<BlockId, Held>,
+    /// The most slots that a call passes.
+    outgoing: usize,
+
+    // These are about the node that is being written.
+    node: Value,
+    schedule: Schedule,
+    clock: Distance,
+    held: Held,
+    /// The registers that the node has asked for.
+    pinned: Mask,
+    /// Those that the loop needs back.
+    reserved: Mask,
+    next: Vec<Distance>,
+    /// The live references and pointers, and perhaps some that have died.
+    references: Vec<Value>,
+    /// A value that the last node has loaded with one instruction, and how many items the block had then.
+    last_load: Option<(Value, usize)>,
+}
+
+pub fn compile(
+    jit: &'static Jit,
+    graph: &Graph,
+    namings: &Namings,
+    code: &'static Code,
+    entry: InsnIndex,
+) -> Result<(Assembly, Sites), Refusal> {
+    let (live, loops) = (Liveness::of(graph), Loops::of(graph));
+    let distances = Distances::of(graph, &live, &loops);
+    let taken = if entry == InsnIndex::ENTER { Slot::LINK } else { code.floor() };
+    let mut g = Generator {
+        jit,
+        graph,
+        namings,
+        loops: &loops,
+        homes: Homes::new(graph, &live, &distances, taken),
+        distances,
+        out: Listing { labels: graph.blocks.len() as u32, ..Listing::default() },
+        tables: Tables::default(),
+        blocks: Vec::new(),
+        leaving: Vec::new(),
+        headers: FxHashMap::default(),
+        outgoing: 0,
+        node: Value::NONE,
+        schedule: Schedule::default(),
+        clock: 0,
+        held: Held::default(),
+        pinned: 0,
+        reserved: 0,
+        next: vec![DEAD; graph.nodes.len()],
+        references: Vec::new(),
+        last_load: None,
+    };
+    graph.block_ids().for_each(|block| g.block(block));
+    if g.homes.lowest.0 < taken.0 - LARGEST_FRAME {
+        return Err(Refusal::Lasting("its frame is too large"));
+    }
+    let floor = g.make_frame(code, entry);
+    layout::lay_out(graph, g.blocks, &mut g.out);
+    Ok(g.tables.finish(encode::encode(g.out, floor), floor))
+}
+
+impl Generator<'_> {
+    fn label_of(block: BlockId) -> Label {
+        Label(block.0)
+    }
+
+    fn uses(&self) -> &[Use] {
+        &self.schedule.uses[self.schedule.steps.last().expect("a node is being written").uses.clone()]
+    }
+
+    fn block(&mut self, block: BlockId) {
+        self.enter(block);
+        self.distances.schedule(block, &mut self.schedule);
+        while let Some(step) = self.schedule.steps.last() {
+            let (node, next, uses) = (step.node, step.next, step.uses.clone());
+            (self.node, self.clock, self.pinned) = (node, step.clock, 0);
+            // A constant has no distance until its first use in the block.
+            self.schedule.uses[uses.clone()]
+                .iter()
+                .filter(|known| !known.is_in_state)
+                .for_each(|known| self.next[known.value.index()] = step.clock);
+            self.node(block);
+            self.last_load = self.last_load.filter(|load| load.0 == node);
+            self.references
+                .extend(matches!(self.graph[node].kind, Kind::Ref | Kind::Pointer).then_some(node));
+            for (value, next) in
+                self.schedule.uses[uses].iter().map(|known| (known.value, known.next)).chain([(node, next)])
+            {
+                self.next[value.index()] = next;
+                if let Some(register) = (next == DEAD).then(|| self.held.find(value)).flatten() {
+                    self.held.clear(register);
+                }
+            }
+            self.schedule.steps.pop();
+        }
+        self.blocks.push(std::mem::take(&mut self.out.items));
+        self.leaving.push(std::mem::take(&mut self.held));
+        if let Some((&header, wanted)) =
+            self.graph[block].successors.first().and_then(|to| self.headers.get_key_value(to))
+        {
+            self.connect(block, header, &wanted.clone());
+        }
+    }
+
+    fn node(&mut self, block: BlockId) {
+        let node = &self.graph[self.node];
+        match (node.op, &*node.args) {
+            (Op::Param(_) | Op::LoopEntry | Op::Goto, _) => {}
+            (Op::Int(op), &[a, b]) => self.int(op, a, b),
+            (Op::Unary(op), &[a]) => self.unary(op, a),
+            (Op::Float(op), args) => self.float(op, args),
+            (Op::Compare, &[a, b]) => self.three_way(a, b),
+            (Op::FloatCompare(nan), &[a, b]) => self.floating_three_way(nan, a, b),
+            (Op::Select, &[test, then, otherwise]) => self.select(test, then, otherwise),
+            (Op::Lanes(op, lane), args) => self.lanes(op, lane, args),
+            (Op::EndVectors, _) => put!(self.out, Size::Vector, VEX_Vzeroupper),
+            (Op::Meta(meta), &[of]) => self.meta(meta, of),
+            (Op::New(shape), _) => self.new_instance(shape),
+            (Op::NewArray(shape), lengths) => self.new_array(shape, lengths),
+            (Op::Lock, &[object]) => self.lock(object),
+            (Op::Unlock, &[object]) => self.unlock(object),
+            (Op::IdentityHash, &[object]) => self.identity_hash(object),
+            (Op::Guard(expected, trap), &[test]) => self.guard(test, expected, trap),
+            (Op::Call(_) | Op::Selection | Op::Poll | Op::Stress, _) => self.control(block),
+            (Op::If | Op::Switch(_) | Op::Return | Op::Throw | Op::Exit(_), _) => self.control(block),
+            (op, args) => self.access(op, args),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! What an optimiser has to know of an instruction, whether or not that is linked.
+
+use bromo_classfile::{FieldOp, MemberIndex};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Code, InsnIndex, Op, Origin, Symbol};
+use crate::stack::Slot;
+use crate::{FieldRef, MethodRef};
+
+impl Origin {
+    /// Whether it is a `checkcast` or an `instanceof`.
+    pub fn tests_type(&self) -> bool {
+        matches!(self.symbol, Symbol::CheckCast | Symbol::InstanceOf)
+    }
+
+    /// Whether it is a call that may select by its receiver.
+    pub fn may_select(&self) -> bool {
+        use bromo_classfile::InvokeKind::{Interface, Virtual};
+        matches!(
+            self.symbol,
+            Symbol::Invoke(Virtual | Interface) | Symbol::Polymorphic(crate::CallForm::ToVirtual)
+        )
+    }
+}
+
+impl Code {
+    /// Whether a handler can be reached from the instruction.
+    pub fn may_throw(&self, index: InsnIndex) -> bool {
+        // These may come after the store that ends a handler's range.
+        !matches!(self.insn(index).op(), Op::Move | Op::Const | Op::Goto)
+            || self.origin(index).symbol != Symbol::None
+    }
+
+    /// The slots that an instruction reads.
+    pub fn reads(&self, index: InsnIndex) -> SmallVec<[Slot; 4]> {
+        use Op::*;
+        let (insn, origin) = (self.insn(index), self.origin(index));
+        let (op, bc) = (insn.op(), insn.bc());
+        let (a, b, c) = (insn.a(), bc.b_slot(), bc.c_slot());
+        let range = |numbers: std::ops::Range<u32>| {
+            numbers.map(|number| Slot::numbered(number, self.arguments())).collect()
+        };
+        match (origin.symbol, op) {
+            (Symbol::NewNestedArray, _) => range(origin.keeps..origin.slots),
+            _ if op.is_call() => range(origin.keeps..origin.slots),
+            (Symbol::Field(FieldOp::PutField), _) => smallvec![a, b],
+            (Symbol::Field(FieldOp::PutStatic), _) => smallvec![a],
+            (Symbol::Field(FieldOp::GetField) | Symbol::NewArray(_), _) => smallvec![b],
+            (Symbol::CheckCast | Symbol::InstanceOf, _) => smallvec![b],
+            (Symbol::None, Native) => range(0..self.arguments().into()),
+            (Symbol::None, Enter | Loop | Goto | ReturnVoid | Fail | Const) => smallvec![],
+            (Symbol::None, IfEq | IfNe | IfLt | IfGe | IfGt | IfLe) => smallvec![a, b],
+            (Symbol::None, Switch | Return | Throw | Construct | Lock | Unlock) => smallvec![a],
+            (Symbol::None, _) if op.is_jump() => smallvec![a],
+            (Symbol::None, StoreByte | StoreShort | StoreWord | StoreWide | StoreRef) => smallvec![a, b, c],
+            (Symbol::None, LoadByte | LoadChar | LoadShort | LoadWord | LoadWide) => smallvec![b, c],
+            (Symbol::None, _) if (IAdd as u8..=DCmpG as u8).contains(&(op as u8)) => smallvec![b, c],
+            (Symbol::None, _) => smallvec![b],
+            _ => smallvec![],
+        }
+    }
+
+    /// The field of an access that is linked.
+    pub fn field_at(&self, index: InsnIndex) -> Option<FieldRef> {
+        self.version.resolved_field(MemberIndex(self.origin(index).pool_index))
+    }
+
+    /// The class that a linked call names, and the method that it resolved to.
+    pub fn method_at(&self, index: InsnIndex) -> Option<(crate::ClassRef, MethodRef)> {
+        let resolved = self.version.resolved_method(MemberIndex(self.origin(index).pool_index))?;
+        Some((resolved.referenced, resolved.method))
+    }
+}
