@@ -12,7 +12,7 @@
 //!
 //! Compiled code leaves the last two words unset, since its return addresses tell the same. No word
 //! holds a stack address. A `long` or `double` lies in the first of its two slots. A slot is always
-//! written whole; of an `int`, `float` or reference only the low half counts.
+//! written whole. Of an `int` or a `float` only the low half counts, and the upper half of a reference is zero.
 
 use super::transfer;
 use crate::code::{Code, Insn};

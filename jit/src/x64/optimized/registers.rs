@@ -65,7 +65,7 @@ impl Generator<'_> {
         match self.graph[value].op {
             Op::Const(bits) => Operand::Immediate(bits),
             Op::Object(id) => match self.namings.of(id) {
-                Naming::Fixed(reference) => (reference.0 as i32).into(),
+                Naming::Fixed(reference) => Operand::Immediate(reference.0.into()),
                 Naming::Cell(cell) => Mem::at(ZERO, cell.0 as i32).into(),
             },
             _ => Mem::slot(self.homes.slot(value)).into(),
@@ -198,7 +198,7 @@ impl Generator<'_> {
 
     pub(super) fn immediate(&mut self, value: Value) -> Option<i32> {
         match self.graph[value].block.is_none().then(|| self.home(value))? {
-            Operand::Immediate(bits) => bits.try_into().ok(),
+            Operand::Immediate(bits) => self.graph[value].kind.wrap(bits).try_into().ok(),
             _ => None,
         }
     }
