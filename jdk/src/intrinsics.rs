@@ -16,6 +16,9 @@ fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     if (class, name) == (b"jdk/internal/util/Preconditions", b"checkIndex") {
         return descriptor.starts_with(b"(II").then_some(CheckIndex);
     }
+    if (class, name) == (b"jdk/internal/reflect/Reflection", b"getCallerClass") {
+        return Some(CallerClass);
+    }
     let width = if matches!(descriptor, [_, b'J' | b'D', ..]) { Width::Wide } else { Width::Word };
     Some(match (class.strip_prefix(b"java/lang/")?, name, descriptor) {
         (b"Object", b"getClass", _) => GetClass,

@@ -104,6 +104,10 @@ impl Library for Jdk {
         traits
     }
 
+    fn passes_calls_on(&self, method: MethodRef) -> bool {
+        crate::reflect::is_call_machinery(method)
+    }
+
     fn trust(&self, t: &Thread, field: FieldRef) -> Trust {
         hints::trust(t, field)
     }

@@ -8,7 +8,7 @@ use bromo_runtime::stack::{Anchor, FramePointer, Position, Slot};
 use bromo_runtime::{Thread, step};
 use smallvec::SmallVec;
 
-use crate::sites::{ListIndex, Site, Sites, Source};
+use crate::sites::{Site, Sites, Source};
 
 /// An optimised frame that is stopped at a site. Every method needs it to be the newest of its thread.
 #[derive(Clone, Copy)]
@@ -90,19 +90,25 @@ impl Stop<'_> {
             let removed = self.make_removed_objects(t);
             let positions = std::iter::successors(Some(self.site.position), |at| at.caller.copied());
             let lists = std::iter::successors(Some(self.site.slots), |&list| self.sites.list(list).next);
-            let read = |list: ListIndex| -> SmallVec<[u64; 16]> {
-                self.sites.list(list).sources.iter().map(|&source| self.read(source, &removed)).collect()
-            };
             let popped = if let Resume::Unwinding(popped) = resume { popped } else { 0 };
-            let frames: SmallVec<[_; 4]> = positions.zip(lists.map(read)).skip(popped).collect();
+            let (mut frames, mut values) = (SmallVec::<[_; 8]>::new(), SmallVec::<[u64; 64]>::new());
+            for (position, list) in positions.zip(lists).skip(popped) {
+                let first = values.len();
+                self.sites
+                    .list(list)
+                    .sources
+                    .iter()
+                    .for_each(|&source| values.push(self.read(source, &removed)));
+                frames.push((position, first..values.len()));
+            }
 
             let (mut frame, mut caller) = (self.frame, None::<(&Code, InsnIndex)>);
-            for &(Position { code, index, .. }, ref values) in frames.iter().rev() {
+            for &(Position { code, index, .. }, ref range) in frames.iter().rev() {
                 if let Some(call) = caller.map(|(code, index)| code.insn(index)) {
                     frame = frame.push(call.a().callee(call.x()));
                 }
                 frame.interpret(code, code.insn(index));
-                for (number, &value) in (0..).zip(values) {
+                for (number, &value) in (0..).zip(&values[range.clone()]) {
                     frame.set(Slot::numbered(number, code.arguments()), value);
                 }
                 caller = Some((code, index));

@@ -77,9 +77,12 @@ impl Installed {
             if self.retire(jit, blob, why) && blob.optimized().is_some() {
                 jit.start_over(blob.unit);
             }
-            let sites = blob.optimized().into_iter().flat_map(|tables| &tables.sites.sites);
-            for site in sites.filter(|site| site.action == Action::Call) {
-                let at = blob.start + site.offset.0 as usize;
+            let sites = blob
+                .optimized()
+                .into_iter()
+                .flat_map(|tables| tables.sites.offsets.iter().zip(&tables.sites.sites));
+            for (offset, _) in sites.filter(|(_, site)| site.action == Action::Call) {
+                let at = blob.start + offset.0 as usize;
                 self.cache.write(at, &x64::call_instruction(at, jit.stubs().returned));
             }
         }

@@ -131,7 +131,6 @@ pub struct RemovedObject {
 }
 
 pub struct Site {
-    pub offset: CodeOffset,
     pub position: Position,
     pub action: Action,
     pub operands: Option<ListIndex>,
@@ -141,7 +140,8 @@ pub struct Site {
 }
 
 pub struct Sites {
-    /// By ascending offset.
+    /// The return address of each site, ascending.
+    pub offsets: Box<[CodeOffset]>,
     pub sites: Box<[Site]>,
     pub lists: Box<[List]>,
     pub maps: Box<[FrameMap]>,
@@ -152,8 +152,7 @@ pub struct Sites {
 
 impl Sites {
     pub fn at(&self, offset: CodeOffset) -> &Site {
-        &self.sites
-            [self.sites.binary_search_by_key(&offset, |site| site.offset).expect("every call is listed")]
+        &self.sites[self.offsets.binary_search(&offset).expect("every call is listed")]
     }
 
     pub fn map_of(&self, site: &Site) -> &FrameMap {

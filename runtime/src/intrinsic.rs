@@ -59,6 +59,8 @@ pub enum Intrinsic {
     IdentityHash,
     /// `Thread.currentThread()`
     CurrentThread,
+    /// `Reflection.getCallerClass()`
+    CallerClass,
     /// `System.arraycopy`
     ArrayCopy,
     /// `Class.isInstance(Object)`

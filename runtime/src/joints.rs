@@ -169,6 +169,11 @@ pub trait Library: Sync {
     /// Asked once for each method, when it is first needed.
     fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits;
 
+    /// Whether a frame of `method` only passes a call on, and so is nobody's caller.
+    fn passes_calls_on(&self, _method: MethodRef) -> bool {
+        false
+    }
+
     fn trust(&self, _t: &Thread, field: FieldRef) -> Trust {
         Trust::of(field)
     }

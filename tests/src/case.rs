@@ -13,10 +13,12 @@ pub enum Mode {
     Interpreted,
     Mixed,
     Compiled,
+    /// The optimiser takes whatever is a little warm, at once.
+    Optimized,
 }
 
 impl Mode {
-    pub const ALL: [Self; 3] = [Self::Interpreted, Self::Mixed, Self::Compiled];
+    pub const ALL: [Self; 4] = [Self::Interpreted, Self::Mixed, Self::Compiled, Self::Optimized];
 
     /// The word for this mode in headers and in the names of tests.
     pub fn name(self) -> &'static str {
@@ -24,15 +26,17 @@ impl Mode {
             Self::Interpreted => "interpreted",
             Self::Mixed => "mixed",
             Self::Compiled => "compiled",
+            Self::Optimized => "optimised",
         }
     }
 
-    /// The flag that selects this mode, if it is not the default.
-    pub fn flag(self) -> Option<&'static str> {
+    /// The flags that select this mode.
+    pub fn flags(self) -> &'static [&'static str] {
         match self {
-            Self::Interpreted => Some("-Xint"),
-            Self::Mixed => None,
-            Self::Compiled => Some("-Xcomp"),
+            Self::Interpreted => &["-Xint"],
+            Self::Mixed => &[],
+            Self::Compiled => &["-Xcomp"],
+            Self::Optimized => &["-Xbatch", "-XX:CompileThreshold=20"],
         }
     }
 }

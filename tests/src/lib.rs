@@ -2,7 +2,7 @@
 //!
 //! A case is one file, `tests/java/<area>/<Name>.java` or `examples/<Name>.java`, whose class `Name` has a
 //! `main`. It runs in an empty folder and must print something. Each case gives a test per [`Mode`], named
-//! like `gc/Churn::compiled`, and one named like `gc/Churn::reference` that checks the case itself on `java`.
+//! like `gc/Churn::optimised`, and one named like `gc/Churn::reference` that checks the case itself on `java`.
 //!
 //! ```text
 //! cargo test -p bromo-tests                 # everything

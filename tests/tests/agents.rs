@@ -58,9 +58,9 @@ fn same_as_java(arguments: &str) {
     let expected = Outcome::of_success(&mut with(JDK.tool("java"), &arguments)).unwrap();
     for mode in Mode::ALL {
         let mut vm = bromo();
-        vm.args(mode.flag());
+        vm.args(mode.flags());
         if let Err(error) = Outcome::of(&mut with(vm, &arguments)).unwrap().expect_result_of(&expected) {
-            panic!("with {:?}: {error}", mode.flag());
+            panic!("with {:?}: {error}", mode.flags());
         }
     }
 }

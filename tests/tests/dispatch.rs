@@ -39,8 +39,8 @@ fn calls_have_the_outcome_that_they_have_on_java() -> Result<()> {
         };
         let expected = run(jdk.tool("java").arg("-XX:TieredStopAtLevel=1"), 1)?;
         for mode in Mode::ALL {
-            let times = if mode == Mode::Mixed { CALLS_TO_GET_HOT } else { 3 };
-            let actual = run(jdk.hosting(bromo()?).args(mode.flag()), times)?;
+            let times = if matches!(mode, Mode::Mixed | Mode::Optimized) { CALLS_TO_GET_HOT } else { 3 };
+            let actual = run(jdk.hosting(bromo()?).args(mode.flags()), times)?;
             for ((case, ours), hotspot) in cases.iter().zip(actual.lines()).zip(expected.lines()) {
                 case.compare(mode.name(), ours, hotspot);
             }

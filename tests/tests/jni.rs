@@ -20,7 +20,7 @@ fn a_c_library_gets_the_results_that_it_gets_on_java() -> anyhow::Result<()> {
     let program = ["-cp".as_ref(), built.path(), "Natives".as_ref(), &library];
     let expected = Outcome::of_success(jdk.tool("java").args(program))?;
     for mode in Mode::ALL {
-        let actual = Outcome::of(jdk.hosting(bromo()?).args(mode.flag()).args(program))?;
+        let actual = Outcome::of(jdk.hosting(bromo()?).args(mode.flags()).args(program))?;
         actual.expect_result_of(&expected)?;
         actual.expect_stderr_of(&expected)?;
     }

@@ -38,7 +38,7 @@ fn trial(case: &Case, kind: &str, check: impl FnOnce() -> Result<()> + Send + 's
 fn compare(jdk: &Jdk, cache: &Cache, case: &Case, mode: Mode) -> Result<()> {
     let expected = cache.reference(case)?;
     let mut vm = jdk.hosting(bromo()?);
-    let actual = cache.run(case, vm.args(mode.flag()).args(&case.bromo_flags))?;
+    let actual = cache.run(case, vm.args(mode.flags()).args(&case.bromo_flags))?;
     let words: Vec<_> = [vm.get_program()].into_iter().chain(vm.get_args()).collect();
     let rerun = || format!("`{}`", words.join(OsStr::new(" ")).display());
     actual.expect_result_of(&expected).with_context(rerun)?;

@@ -115,16 +115,16 @@ fn act(asm: &mut Asm, jit: &'static Jit) {
     x64!(asm; sub rsp, SAVE_AREA as i32);
     for (register, at) in places() {
         match register.is_xmm() {
-            false => x64!(asm; mov [rsp + at], Rq(register.number())),
-            true => x64!(asm; movsd [rsp + at], Rx(register.number())),
+            false => x64!(asm; mov [rsp + at], Rq(register)),
+            true => x64!(asm; movsd [rsp + at], Rx(register)),
         }
     }
     x64!(asm; lea rdx, [rsp + SAVE_AREA as i32]);
     call_helper(asm, optimized::act, jit);
     for (register, at) in places() {
         match register.is_xmm() {
-            false => x64!(asm; mov Rq(register.number()), [rsp + at]),
-            true => x64!(asm; movsd Rx(register.number()), [rsp + at]),
+            false => x64!(asm; mov Rq(register), [rsp + at]),
+            true => x64!(asm; movsd Rx(register), [rsp + at]),
         }
     }
     x64!(asm; add rsp, SAVE_AREA as i32; ret);

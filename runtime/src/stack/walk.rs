@@ -80,8 +80,8 @@ impl Frame<'_> {
     /// Whether Rust or C called this frame's method.
     pub fn is_upcall(&self) -> bool {
         let frame = self.anchor.frame;
-        // SAFETY: the frame is on the stack.
         !self.is_inlined()
+            // SAFETY: the frame is on the stack.
             && unsafe { !frame.returns_to_compiled_code() && frame.interpreted_caller().is_none() }
     }
 
@@ -112,8 +112,8 @@ impl Frame<'_> {
     /// The world must be stopped.
     pub(crate) unsafe fn visit_references(&self, visit: &mut dyn FnMut(&mut RawRef)) {
         if let Some(map) = self.map {
-            // SAFETY: the caller's promise.
             return if !self.is_inlined() {
+                // SAFETY: the caller's promise.
                 unsafe { map.visit(self.anchor.frame, visit) }
             };
         }

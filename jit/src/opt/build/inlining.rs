@@ -80,10 +80,10 @@ impl Builder<'_, '_> {
                 recursion < 8 && (heat >= WARM / 10.0 || size <= SMALL)
             }
             _ if recursion > 1 || depth > DEPTH + if size <= TINY { 6 } else { 0 } => false,
-            ..=TINY if !body.flow.has_loops() => {
+            _ if size <= TINY && !body.flow.has_loops() => {
                 heat >= WARM / 10.0 || has_fresh_argument || size <= TINY / 2
             }
-            ..=SMALL => heat >= WARM && nodes < NODES[1] && !is_large_alone(),
+            _ if size <= SMALL => heat >= WARM && nodes < NODES[1] && !is_large_alone(),
             ..=LARGE => heat >= HOT && nodes < NODES[0] && body.profile.is_some() && !is_large_alone(),
             _ => false,
         }

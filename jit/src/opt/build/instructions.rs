@@ -126,8 +126,8 @@ impl Builder<'_, '_> {
         let left = self.get(a);
         let right = match op {
             IfEq | IfNe | IfLt | IfGe | IfGt | IfLe => self.get(bc.b_slot()),
-            // SAFETY: a constant reference is null or a mirror.
             _ if self.r.kind(left) == Kind::Ref => {
+                // SAFETY: a constant reference is null or a mirror.
                 self.r.object(unsafe { self.r.t.handle_unchecked(RawRef(bc.b() as u32)) }, false)
             }
             _ => self.r.word(bc.b()),

@@ -43,6 +43,12 @@ impl Builder<'_, '_> {
                 let state = self.state_across();
                 self.r.emit(Op::IdentityHash, kind, args, state, Stamp::range(0, i32::MAX.into()))
             }
+            CallerClass => {
+                let mut methods = self.frames.iter().rev().map(|frame| frame.body.code.method());
+                methods.next().filter(|asking| asking.traits().caller_sensitive)?;
+                let caller = methods.find(|&method| !self.r.t.library().passes_calls_on(method))?;
+                self.r.object(Some(caller.class().existing_mirror(self.r.t)?), false)
+            }
             CurrentThread => self.r.make(Op::CurrentThread, kind, &[]),
             IsInstance if let Some(class) = self.class_of(args[0]) => {
                 let fits = self.r.is(args[1], ShapeRef(class.shape()), false, Null::Fails);

@@ -135,7 +135,12 @@ impl Reducer<'_, '_> {
                         .then_some((access.trust == Trust::Stable, access.trust == Trust::Final))?
                 }
                 _ => {
-                    object.shape().is_subtype_of(&holder).then_some((access.trust == Trust::Stable, false))?
+                    // Only the library is trusted not to show an object before its fields are set.
+                    let is_set = access.trust == Trust::Final && holder.class().loader().is_boot();
+                    object
+                        .shape()
+                        .is_subtype_of(&holder)
+                        .then_some((access.trust == Trust::Stable, is_set))?
                 }
             },
             _ => return None,

@@ -10,16 +10,17 @@ const HOT: f32 = 8.0;
 
 /// Where control comes to from each block, past those that only jump.
 fn destinations(blocks: &[Vec<Item>]) -> Vec<usize> {
-    let mut destinations: Vec<usize> = (0..blocks.len()).collect();
     let jump_of = |block: usize| {
-        if let [Item::Jump(None, to)] = blocks[block][..] { Some(to.0 as usize) } else { None }
+        if let [Item::Jump(None, to)] = blocks[block][..] {
+            (block > 0).then_some(to.0 as usize)
+        } else {
+            None
+        }
     };
     // No loop is empty, since it has a poll or a test.
-    for block in 1..blocks.len() {
-        destinations[block] =
-            std::iter::successors(Some(block), |&at| jump_of(at)).take(blocks.len()).last().unwrap_or(block);
-    }
-    destinations
+    (0..blocks.len())
+        .filter_map(|block| std::iter::successors(Some(block), |&at| jump_of(at)).last())
+        .collect()
 }
 
 fn order(graph: &Graph, destinations: &[usize]) -> Vec<usize> {

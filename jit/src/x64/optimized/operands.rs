@@ -47,7 +47,7 @@ impl Register {
         1 << self.0
     }
 
-    pub fn number(self) -> u8 {
+    fn number(self) -> u8 {
         self.0 % 16
     }
 
@@ -77,6 +77,13 @@ impl Register {
             _ => Named::RAX,
         };
         first + u32::from(self.number())
+    }
+}
+
+// The assembler of the stubs takes a register as anything that gives its number.
+impl From<Register> for u8 {
+    fn from(register: Register) -> u8 {
+        register.number()
     }
 }
 

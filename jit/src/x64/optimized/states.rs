@@ -45,13 +45,22 @@ impl Tables {
             references: slots(references),
             addresses: slots(addresses),
         });
-        let mut sites = self.sites;
-        encoded.sites.iter().for_each(|&(offset, index)| sites[index as usize].offset = offset);
-        sites.sort_unstable_by_key(|site| site.offset);
+        let mut sites: Vec<Option<Site>> = self.sites.into_iter().map(Some).collect();
+        let take = |&(offset, index): &(CodeOffset, u32)| {
+            (offset, sites[index as usize].take().expect("a site is placed once"))
+        };
+        let (offsets, sites): (Vec<_>, Vec<_>) = encoded.sites.iter().map(take).unzip();
         let (lists, faults) = (in_order(self.lists).collect(), encoded.faults.into());
         (
             encoded.assembly,
-            Sites { sites: sites.into(), lists, maps: maps.collect(), large: self.large.into(), faults },
+            Sites {
+                offsets: offsets.into(),
+                sites: sites.into(),
+                lists,
+                maps: maps.collect(),
+                large: self.large.into(),
+                faults,
+            },
         )
     }
 }
@@ -156,15 +165,7 @@ impl Generator<'_> {
         let removed = snapshots.iter().map(describe).collect();
         let operands = (!operands.is_empty()).then(|| self.list(operands, &[], None));
         let (position, map) = (self.position(self.state()), self.map(action));
-        self.tables.sites.push(Site {
-            offset: CodeOffset(0),
-            position,
-            action,
-            operands,
-            slots,
-            map,
-            removed,
-        });
+        self.tables.sites.push(Site { position, action, operands, slots, map, removed });
         Item::Site(self.tables.sites.len() as u32 - 1)
     }
 
