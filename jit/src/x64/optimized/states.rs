@@ -95,9 +95,7 @@ impl Generator<'_> {
     }
 
     fn list(&mut self, values: &[Value], removed: &[Snapshot], next: Option<ListIndex>) -> ListIndex {
-        // Nothing reads a dead slot.
-        let count = values.iter().rposition(|&value| value != Value::NONE).map_or(0, |last| last + 1);
-        let sources = values[..count].iter().map(|&value| self.source_of(value, removed)).collect();
+        let sources = values.iter().map(|&value| self.source_of(value, removed)).collect();
         let new = ListIndex(self.tables.lists.len() as u32);
         *self.tables.lists.entry(List { sources, next }).or_insert(new)
     }
