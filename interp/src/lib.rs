@@ -30,29 +30,53 @@ enum Next {
 
 impl Executor for Interpreter {
     unsafe fn run(&self, t: &Thread, method: MethodRef, frame: FramePointer) -> JResult<u64> {
-        // SAFETY: the caller has made the frame, and each step leaves the stack as the next expects it.
+        // SAFETY: the caller has made the frame.
+        unsafe { drive(t, begin(t, frame, method)) }
+    }
+
+    unsafe fn resume(&self, t: &Thread) -> JResult<u64> {
+        let frame = t.anchor().frame;
+        // SAFETY: an interpreted frame that is anchored has saved its place.
         unsafe {
-            let mut next = begin(t, frame, method);
-            loop {
-                next = match next {
-                    Next::Interpret(frame) => dispatch::run(t, frame),
-                    Next::Finish(result) => return Ok(result),
-                    Next::Exit(Exit { reason, frame, word }) => match reason {
-                        Reason::Return => {
-                            Frame::resume_caller(frame, word).map_or(Next::Finish(word), Next::Interpret)
-                        }
-                        Reason::Call => Next::Interpret(Frame::at(frame, Method::from_bits(word).start())),
-                        Reason::Throw => Next::Unwind,
-                        Reason::Interpret => {
-                            let frame = t.anchor().frame;
-                            Next::Interpret(Frame::at(frame, frame.get(Slot::INSTRUCTION)))
-                        }
-                    },
-                    Next::Unwind => match t.unwind() {
-                        Some((frame, code, handler)) => resume(t, frame, code, handler),
-                        None => return t.check_exception().map(|()| 0),
-                    },
-                }
+            drive(
+                t,
+                if t.has_exception() {
+                    Next::Unwind
+                } else {
+                    Next::Interpret(Frame::at(frame, frame.get(Slot::INSTRUCTION)))
+                },
+            )
+        }
+    }
+}
+
+/// Runs until control gets back to the newest entry frame.
+///
+/// # Safety
+/// The stack must be as `next` expects it.
+#[inline(never)]
+unsafe fn drive(t: &Thread, mut next: Next) -> JResult<u64> {
+    // SAFETY: each step leaves the stack as the next expects it.
+    unsafe {
+        loop {
+            next = match next {
+                Next::Interpret(frame) => dispatch::run(t, frame),
+                Next::Finish(result) => return Ok(result),
+                Next::Exit(Exit { reason, frame, word }) => match reason {
+                    Reason::Return => {
+                        Frame::resume_caller(frame, word).map_or(Next::Finish(word), Next::Interpret)
+                    }
+                    Reason::Call => Next::Interpret(Frame::at(frame, Method::from_bits(word).start())),
+                    Reason::Throw => Next::Unwind,
+                    Reason::Interpret => {
+                        let frame = t.anchor().frame;
+                        Next::Interpret(Frame::at(frame, frame.get(Slot::INSTRUCTION)))
+                    }
+                },
+                Next::Unwind => match t.unwind() {
+                    Some((frame, code, handler)) => resume(t, frame, code, handler),
+                    None => return t.check_exception().map(|()| 0),
+                },
             }
         }
     }

@@ -1,12 +1,13 @@
 //! One compilation of a method, and its side tables.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
-use bromo_runtime::ClassRef;
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::OwnedGlobal;
 use bromo_runtime::stack::{Location, Position};
+use bromo_runtime::{ClassRef, JResult, Obj, Thread, WeakGlobal};
 
 use crate::hierarchy::Assumption;
 use crate::sites::{Site, Sites};
@@ -41,6 +42,8 @@ pub struct Blob {
     patience: AtomicI32,
     /// No frame may go on in it.
     is_discarded: AtomicBool,
+    /// What the frames in the heap hold, if they run this code.
+    keeper: OnceLock<WeakGlobal>,
 }
 
 pub enum Tier {
@@ -87,6 +90,7 @@ impl Blob {
             tier,
             patience: patience.into(),
             is_discarded: false.into(),
+            keeper: OnceLock::new(),
         }
     }
 
@@ -109,6 +113,24 @@ impl Blob {
 
     pub fn is_discarded(&self) -> bool {
         self.is_discarded.load(Relaxed)
+    }
+
+    /// An array of the objects that the code names. A frame of `t` must run it.
+    pub fn keeper<'t>(&self, t: &'t Thread) -> JResult<Obj<'t>> {
+        if let Some(keeper) = self.keeper.get().and_then(|keeper| keeper.get(t)) {
+            return Ok(keeper);
+        }
+        let constants = self.optimized().map_or(&[][..], |tables| &tables.constants);
+        let array = t.new_array(t.boot_class("java/lang/Object")?.array_class(t)?, constants.len() as i32)?;
+        constants
+            .iter()
+            .enumerate()
+            .for_each(|(index, constant)| array.set_ref_element(t, index, constant.get(t)));
+        Ok(self.keeper.get_or_init(|| WeakGlobal::new(t, array)).get_or_set(t, array))
+    }
+
+    pub fn may_be_frozen(&self, t: &Thread) -> bool {
+        t.scope(|t| self.keeper.get().is_some_and(|keeper| keeper.get(t).is_some()))
     }
 
     /// Where baseline code takes over a frame.

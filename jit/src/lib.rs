@@ -30,7 +30,7 @@ use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
 use bromo_runtime::memory::{Address, MB, Occupancy};
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::{FramePointer, Location};
-use bromo_runtime::{ClassRef, Compiler, Inlining, Runtime, Thread};
+use bromo_runtime::{ClassRef, Compiler, Inlining, JResult, Obj, Runtime, Thread};
 use parking_lot::Mutex;
 
 use blob::Blob;
@@ -240,6 +240,10 @@ impl Compiler for Jit {
             .iter()
             .flat_map(|tables| &tables.constants)
             .for_each(|constant| visit(constant.raw_unchecked()));
+    }
+
+    fn keeper<'t>(&self, t: &'t Thread, return_address: Address) -> JResult<Obj<'t>> {
+        self.blobs.containing(return_address).keeper(t)
     }
 
     fn forget_dead_objects(&self) {

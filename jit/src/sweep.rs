@@ -14,7 +14,7 @@ impl Jit {
     pub(crate) fn sweep(&self, t: &Thread) {
         t.stop_the_world(|world| {
             let installed = &mut *self.installed.lock();
-            let frames = world.threads().flat_map(|thread| thread.frames());
+            let frames = world.threads().flat_map(|thread| thread.all_frames());
             let (mut running, mut active) = (FxHashSet::default(), FxHashSet::default());
             for frame in frames {
                 active.insert(Address::of(frame.method()));
@@ -31,7 +31,9 @@ impl Jit {
                 }
             }
             // SAFETY: the world is stopped, and these are all the frames.
-            unsafe { installed.free(self, |blob| !running.contains(&Address::of(blob))) };
+            unsafe {
+                installed.free(self, |blob| !running.contains(&Address::of(blob)) && !blob.may_be_frozen(t))
+            };
             for unit in installed.blobs.iter().map(|blob| blob.unit) {
                 unit.history.lock().is_watched = true;
                 if unit.is_current_body() && unit.baseline.get().is_some() {

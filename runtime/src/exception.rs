@@ -53,6 +53,13 @@ exceptions! {
     Verify = "VerifyError",
 }
 
+impl Thrown {
+    /// For a continuation that pauses.
+    pub(crate) fn without_exception() -> Thrown {
+        Thrown(())
+    }
+}
+
 impl Thread {
     /// Makes `exception` pending, in place of any other.
     pub fn throw(&self, exception: Obj) -> Thrown {

@@ -20,6 +20,12 @@ pub trait Executor: Sync {
     /// # Safety
     /// `frame` must lie behind an entry frame, with the arguments in place.
     unsafe fn run(&self, thread: &Thread, method: MethodRef, frame: FramePointer) -> JResult<u64>;
+
+    /// The same from the anchored frame, which throws the pending exception if there is one.
+    ///
+    /// # Safety
+    /// That frame must be interpreted.
+    unsafe fn resume(&self, t: &Thread) -> JResult<u64>;
 }
 
 /// Turns hot methods into machine code.
@@ -50,6 +56,9 @@ pub trait Compiler: Sync {
 
     /// The objects that the code at a return address names. They live for as long as a frame runs it.
     fn constants(&self, return_address: Address, visit: &mut dyn FnMut(RawRef));
+
+    /// An object that keeps the code at a return address, and what it names, for a frame that leaves the stack.
+    fn keeper<'t>(&self, t: &'t Thread, return_address: Address) -> JResult<Obj<'t>>;
 
     /// Gives up the code that names an object which a full collection has found dead. The world is stopped.
     fn forget_dead_objects(&self);

@@ -3,7 +3,7 @@
 use std::io;
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bromo_linker::Linker;
 
@@ -41,6 +41,7 @@ pub struct Runtime {
     compiler: OnceLock<&'static dyn Compiler>,
     stress: Option<NonZeroU32>,
     stressed_allocations: AtomicU64,
+    pub(crate) redefinitions: AtomicU32,
     pub(crate) shapes: ShapeSpace,
     pub(crate) classes: Classes,
     pub(crate) threads: Threads,
@@ -67,6 +68,7 @@ impl Runtime {
             compiler: OnceLock::new(),
             stress: config.stress,
             stressed_allocations: AtomicU64::new(0),
+            redefinitions: AtomicU32::new(0),
             classes: Classes::new(),
             threads: Threads::default(),
             wait_queues: WaitQueues::new(),
@@ -113,6 +115,11 @@ impl Runtime {
 
     pub(crate) fn locate(&self, pc: Address) -> Location {
         self.compiler().expect("a compiled frame has a compiler").locate(pc)
+    }
+
+    /// How often classes have been redefined.
+    pub(crate) fn redefinitions(&self) -> u32 {
+        self.redefinitions.load(Ordering::Relaxed)
     }
 
     pub(crate) fn is_stressed(&self) -> bool {

@@ -15,6 +15,10 @@ impl Executor for NoEngine {
     unsafe fn run(&self, _: &Thread, method: MethodRef, _: FramePointer) -> JResult<u64> {
         panic!("these tests run no method, but {method} was called")
     }
+
+    unsafe fn resume(&self, _: &Thread) -> JResult<u64> {
+        panic!("these tests have no frames")
+    }
 }
 
 fn runtime() -> &'static Runtime {

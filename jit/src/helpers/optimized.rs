@@ -67,10 +67,7 @@ unsafe fn perform(t: &Thread, action: Action, operands: &[u64]) -> JResult<u64> 
             let lengths: SmallVec<[i32; 2]> = operands.iter().map(|&length| length as i32).collect();
             t.new_nested_array(shape.class(), &lengths).map(bits)
         }
-        Action::Lock => {
-            t.monitor_enter(object());
-            Ok(0)
-        }
+        Action::Lock => t.monitor_enter_or_pause(object()).map(|()| 0),
         Action::Unlock => t.monitor_exit(object()).map(|()| 0),
         Action::Throw => Err(t.throw(object())),
         Action::IdentityHash => Ok(u64::from(object().identity_hash(t) as u32)),

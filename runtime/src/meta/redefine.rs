@@ -27,6 +27,7 @@ impl Thread {
         }
         self.stop_the_world(|world| {
             versions.iter().for_each(|version| version.make_current());
+            runtime.redefinitions.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             if let Some(compiler) = runtime.compiler() {
                 compiler.discard(&|class| versions.contains(&class));
                 world.deoptimize(|pc| compiler.is_discarded(pc));

@@ -1,6 +1,7 @@
 //! Handles that last until they are dropped, and may be used on any thread.
 
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
@@ -76,7 +77,7 @@ macro_rules! global {
             table: &'static Globals,
         }
 
-        // SAFETY: the cell is read only by running threads, and written only by the collector and by `drop`.
+        // SAFETY: the cell is read only by running threads, and written only atomically, by the collector and by `drop`.
         unsafe impl Send for $name {}
         // SAFETY: as above.
         unsafe impl Sync for $name {}
@@ -137,6 +138,14 @@ impl Global {
 }
 
 impl WeakGlobal {
+    /// Gives the handle's object, which is `object` if it had been cleared.
+    pub fn get_or_set<'t>(&self, t: &'t Thread, object: Obj) -> Obj<'t> {
+        // SAFETY: the cell is ours, and running threads read it atomically.
+        let cell = unsafe { AtomicU32::from_ptr(self.cell.as_ptr().cast()) };
+        let _taken = cell.compare_exchange(0, object.raw_unchecked().0, Ordering::AcqRel, Ordering::Acquire);
+        self.local(t).expect("no collection has come between")
+    }
+
     pub fn get<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
         self.local(t)
     }

@@ -166,6 +166,20 @@ impl Thread {
     /// Runs exactly `method`, whose receiver is the first of `args`. The caller vouches for the types of
     /// the arguments, and for the initialisation of a static method's class.
     pub fn call(&self, method: MethodRef, args: &[Value]) -> JResult<Value<'_>> {
+        let (outer, frame) = (self.anchor.get(), self.push_entry(method, args)?);
+        let outer_entry = self.entry.replace(outer.floor - size_of::<Anchor>());
+        // SAFETY: the frame has just been made, and the result is of the method's kind.
+        unsafe {
+            let result = self.runtime().executor().run(self, method, frame);
+            self.anchor.set(outer);
+            self.entry.set(outer_entry);
+            Ok(Value::from_bits(self, method.result_kind(), result?))
+        }
+    }
+
+    /// Makes an entry frame, and behind it the start of a frame that must be run at once.
+    #[inline(always)]
+    pub(super) fn push_entry(&self, method: MethodRef, args: &[Value]) -> JResult<FramePointer> {
         assert_eq!(
             args.iter().map(|arg| arg.slots()).sum::<u16>(),
             method.argument_slots(),
@@ -191,10 +205,8 @@ impl Thread {
             }
             frame.set(Slot::RETURN_ADDRESS, transfer::interpreter_return().0 as u64);
             frame.set(Slot::LINK, 0);
-            let result = self.runtime().executor().run(self, method, frame);
-            self.anchor.set(outer);
-            Ok(Value::from_bits(self, method.result_kind(), result?))
         }
+        Ok(frame)
     }
 
     /// Runs the method that the first of `args` selects, as `invokevirtual` or `invokeinterface` would.

@@ -1,11 +1,16 @@
 //! The Java stack, which holds the frames of every tier.
 
 mod call;
+mod continuation;
 mod frame;
+mod frozen;
 pub mod transfer;
 mod unwind;
 mod walk;
 
 pub use call::{Args, Value};
+pub(crate) use continuation::Mount;
+pub use continuation::{Continuation, Pause, Pinned, Task};
 pub use frame::{Anchor, FramePointer, Slot};
+pub use frozen::{Frozen, Inspection};
 pub use walk::{Frame, FrameMap, Frames, Location, Position};

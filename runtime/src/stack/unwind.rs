@@ -7,11 +7,14 @@ use crate::{JResult, Thread};
 
 impl Thread {
     /// Pops frames up to one that handles the pending exception, and puts that on its operand stack.
-    /// Gives `None` at an entry frame, with the exception still pending.
+    /// Gives `None` at an entry frame, with the exception still pending, and at once if a continuation pauses.
     ///
     /// # Safety
     /// The anchor must be set, and the caller must go on at the handler.
     pub unsafe fn unwind(&self) -> Option<(FramePointer, &'static Code, InsnIndex)> {
+        if self.pause.get().is_some() {
+            return None;
+        }
         // SAFETY: the caller's promise.
         let mut frame = unsafe { Frame::at(self.runtime(), self.anchor.get()) };
         // How many frames that were inlined in this one have been popped.

@@ -107,24 +107,35 @@ impl Frame<'_> {
     }
 
     /// An inlined frame shows nothing: its references are its host's.
-    ///
+    #[inline]
+    pub(super) fn reference_slots(&self, mut visit: impl FnMut(Address, SlotForm)) {
+        let frame = self.anchor.frame;
+        match self.map {
+            Some(_) if self.is_inlined() => {}
+            Some(map) => {
+                map.references.iter().for_each(|&slot| visit(frame.address(slot), SlotForm::Reference));
+                map.addresses.iter().for_each(|&slot| visit(frame.address(slot), SlotForm::Address));
+            }
+            // Below the floor are the arguments of a call, which are the callee's to show.
+            None => {
+                let slots = self.code.references_at(self.index).map(|slot| frame.address(slot));
+                slots.filter(|&at| at >= self.anchor.floor).for_each(|at| visit(at, SlotForm::Reference));
+            }
+        }
+    }
+
     /// # Safety
     /// The world must be stopped.
     pub(crate) unsafe fn visit_references(&self, visit: &mut dyn FnMut(&mut RawRef)) {
-        if let Some(map) = self.map {
-            return if !self.is_inlined() {
-                // SAFETY: the caller's promise.
-                unsafe { map.visit(self.anchor.frame, visit) }
-            };
-        }
-        for slot in self.code.references_at(self.index) {
-            let at = self.anchor.frame.address(slot);
-            // Below the floor are the arguments of a call, which are the callee's to show.
-            if at >= self.anchor.floor {
-                // SAFETY: the slot is in the frame, and the flow analysis says that it holds a reference.
-                visit(unsafe { &mut *at.as_ptr() });
+        // SAFETY: the slots are in the frame, and hold what their form says.
+        self.reference_slots(|at, form| unsafe {
+            if form == SlotForm::Reference {
+                return visit(&mut *at.as_ptr());
             }
-        }
+            let mut object = RawRef::at(at.read());
+            visit(&mut object);
+            at.write(object.address());
+        });
     }
 
     /// # Safety
@@ -144,7 +155,7 @@ impl Frame<'_> {
     }
 
     /// # Safety
-    /// The world must be stopped.
+    /// The frame's thread must be the current one, or be stopped.
     pub(crate) unsafe fn deoptimize_caller(&self, runtime: &Runtime, is_discarded: impl Fn(Address) -> bool) {
         let callee = self.anchor.frame;
         // SAFETY: at a call every slot is written, so the caller lacks only the words that are set here.
@@ -184,20 +195,11 @@ impl Frame<'_> {
     }
 }
 
-impl FrameMap {
-    /// # Safety
-    /// The world must be stopped, and `frame` have this layout.
-    unsafe fn visit(&self, frame: FramePointer, visit: &mut dyn FnMut(&mut RawRef)) {
-        // SAFETY: the compiler has listed these slots.
-        unsafe {
-            self.references.iter().for_each(|&slot| visit(&mut *frame.address(slot).as_ptr()));
-            for &slot in &self.addresses {
-                let mut object = RawRef::at(frame.get(slot));
-                visit(&mut object);
-                frame.set(slot, object.address().0 as u64);
-            }
-        }
-    }
+/// How a slot names its object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SlotForm {
+    Reference,
+    Address,
 }
 
 /// A thread's frames, newest first. It stays valid across upcalls, which only add newer frames.
@@ -207,6 +209,18 @@ pub struct Frames<'t> {
     /// Callers are found only on demand, since most walks are short.
     frame: Option<Frame<'t>>,
     is_fresh: bool,
+    /// The frames above this are left out.
+    end: Address,
+}
+
+impl Frames<'_> {
+    /// # Safety
+    /// `anchor` must be empty, or describe a frame.
+    pub(super) unsafe fn from(runtime: &'static Runtime, anchor: Anchor, end: Address) -> Self {
+        // SAFETY: the caller's promise.
+        let frame = (anchor.frame.0 != Address::NULL).then(|| unsafe { Frame::at(runtime, anchor) });
+        Frames { runtime, frame, is_fresh: true, end }
+    }
 }
 
 impl<'t> Iterator for Frames<'t> {
@@ -214,19 +228,35 @@ impl<'t> Iterator for Frames<'t> {
 
     fn next(&mut self) -> Option<Frame<'t>> {
         if !std::mem::take(&mut self.is_fresh) {
-            self.frame = self.frame?.caller(self.runtime);
+            self.frame = self.frame?.caller(self.runtime).filter(|frame| frame.anchor.frame.0 < self.end);
         }
         self.frame
     }
 }
 
 impl Thread {
-    /// The first frame is that of the native method that asks, if one does.
+    /// The frames of the current Java thread, which may be a virtual one. The first is that of the native method that
+    /// asks, if one does.
     pub fn frames(&self) -> Frames<'_> {
-        let anchor = self.anchor.get();
+        let boundary = self.mount.get().boundary;
+        if boundary == Address::NULL { self.all_frames() } else { self.frames_below(boundary) }
+    }
+
+    pub(crate) fn all_frames(&self) -> Frames<'_> {
+        self.frames_below(Address(usize::MAX))
+    }
+
+    pub(super) fn frames_below(&self, end: Address) -> Frames<'_> {
         // SAFETY: the engines set the anchor before they call anything that could get here.
-        let frame = (anchor.frame.0 != Address::NULL).then(|| unsafe { Frame::at(self.runtime(), anchor) });
-        Frames { runtime: self.runtime(), frame, is_fresh: true }
+        unsafe { Frames::from(self.runtime(), self.anchor.get(), end) }
+    }
+
+    pub(crate) fn carrier_frames(&self) -> Frames<'_> {
+        match self.mount.get().boundary {
+            Address::NULL => self.all_frames(),
+            // SAFETY: an entry frame is a saved anchor.
+            boundary => unsafe { Frames::from(self.runtime(), boundary.read(), Address(usize::MAX)) },
+        }
     }
 
     /// # Safety

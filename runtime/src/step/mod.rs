@@ -138,7 +138,7 @@ impl<'t> Step<'t> {
                 InstanceOf => {
                     self.object(bc.b_slot()).is_some_and(|object| object.is_instance_of(class())).into()
                 }
-                Lock => return self.non_null(insn.a()).map(|object| t.monitor_enter(object)),
+                Lock => return t.monitor_enter_or_pause(self.non_null(insn.a())?),
                 Unlock => return t.monitor_exit(self.non_null(insn.a())?),
                 _ => unreachable!("{op:?} has no slow way"),
             };

@@ -4,9 +4,11 @@ mod control;
 mod handles;
 mod inspect;
 mod interference;
+mod lock_list;
 mod monitor;
 mod safepoint;
 mod signal;
+mod unmounted;
 
 use std::cell::Cell;
 use std::io;
@@ -18,19 +20,20 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 pub use control::{Control, Delays, Wakeup};
 pub use handles::HandleMark;
 pub use inspect::HeldMonitor;
+pub use lock_list::{LockEntry, RECURSIVE};
 pub(crate) use monitor::WaitQueues;
-pub use monitor::{LockEntry, RECURSIVE};
 pub(crate) use safepoint::Threads;
 pub use safepoint::{Stopped, World};
+pub use unmounted::Ticket;
 
 use crate::heap::{Buffer, Cards};
 use crate::memory::{Address, KB, MB, PAGE, Reservation};
 use crate::object::raw::HASH_SHIFT;
 use crate::object::{Obj, RawRef};
-use crate::stack::Anchor;
+use crate::stack::{Anchor, Mount, Pause};
 use crate::{Library, Runtime};
 use handles::HandleStack;
-use monitor::LockList;
+use lock_list::LockList;
 
 /// Kept below the limit of either stack, for making a `StackOverflowError`.
 const ERROR_ROOM: usize = 64 * KB;
@@ -49,6 +52,12 @@ pub struct Thread {
     pub(crate) anchor: Cell<Anchor>,
     locks: LockList,
     object: Cell<RawRef>,
+    /// That, or the virtual thread which it carries.
+    current: Cell<RawRef>,
+    /// The newest entry frame.
+    pub(crate) entry: Cell<Address>,
+    pub(crate) mount: Cell<Mount>,
+    pub(crate) pause: Cell<Option<Pause>>,
     pub(crate) exception: Cell<RawRef>,
     cards: Cards,
     runtime: &'static Runtime,
@@ -84,7 +93,7 @@ pub mod offsets {
     pub const ANCHOR: usize = offset_of!(Thread, anchor);
     pub const LOCKS_TOP: usize = offset_of!(Thread, locks.top);
     pub const LOCKS_END: usize = offset_of!(Thread, locks.end);
-    pub const OBJECT: usize = offset_of!(Thread, object);
+    pub const OBJECT: usize = offset_of!(Thread, current);
 }
 
 /// The memory for one thread's frames and handles.
@@ -145,6 +154,10 @@ impl Thread {
             anchor: Cell::new(Anchor::empty(origin)),
             locks: LockList::new(),
             object: Cell::default(),
+            current: Cell::default(),
+            entry: Cell::default(),
+            mount: Cell::default(),
+            pause: Cell::default(),
             exception: Cell::default(),
             cards: runtime.heap().cards(),
             runtime,
@@ -200,6 +213,18 @@ impl Thread {
 
     pub fn set_object(&self, object: Option<Obj>) {
         self.object.set(Obj::raw_or_null(object));
+        self.current.set(self.object.get());
+    }
+
+    /// What `Thread.currentThread()` gives: [`Thread::object`], or the virtual thread that it carries.
+    pub fn current(&self) -> Option<Obj<'_>> {
+        // SAFETY: the cell is a root.
+        unsafe { self.handle_unchecked(self.current.get()) }
+    }
+
+    #[inline]
+    pub fn set_current(&self, thread: Obj) {
+        self.current.set(thread.raw_unchecked());
     }
 
     /// Whether a frame that reaches down to `floor` overflows the stack, or the thread should stop.
@@ -248,12 +273,13 @@ impl Thread {
         // SAFETY: the thread is not running, so that nothing else touches these cells.
         unsafe {
             visit(&mut *self.object.as_ptr());
+            visit(&mut *self.current.as_ptr());
             visit(&mut *self.exception.as_ptr());
             visit(&mut *self.awaited.as_ptr());
             visit(&mut *self.imposed.as_ptr());
             self.handles.visit(visit);
             self.locks.visit(visit);
-            self.frames().for_each(|frame| frame.visit_references(visit));
+            self.all_frames().for_each(|frame| frame.visit_references(visit));
         }
     }
 }

@@ -7,7 +7,6 @@
 //! A thread that leaves a monitor wakes one that is queued, and clears [`CONTENDED`]. The woken thread sets it again
 //! if others are still queued. Until it gets its turn, the running threads pass the monitor at full speed.
 
-use std::cell::{Cell, UnsafeCell};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -15,102 +14,18 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::lock_list::RECURSIVE;
+use super::unmounted::{Chosen, Line};
 use super::{Control, Delays, Thread, Wakeup};
 use crate::object::raw::{CONTENDED, LOCKED};
 use crate::object::{Obj, RawRef};
+use crate::stack::Pause;
 use crate::{Exception, JResult};
 
 /// How often a thread tries for a monitor before it queues. The pauses between the tries double, since each
 /// try takes the header out of its owner's cache.
 const TRIES: u32 = 8;
 const QUEUES: usize = 64;
-pub const RECURSIVE: u32 = 1;
-
-/// One entry into a monitor.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct LockEntry {
-    object: RawRef,
-    /// [`RECURSIVE`] if an earlier entry has the same object.
-    flags: u32,
-}
-
-/// The monitors that a thread holds. An entry of null lies under them, so that the top can always be read.
-#[repr(C)]
-pub struct LockList {
-    pub top: Cell<*mut LockEntry>,
-    pub end: Cell<*mut LockEntry>,
-    storage: UnsafeCell<Vec<LockEntry>>,
-}
-
-impl LockList {
-    pub fn new() -> LockList {
-        let list = LockList { top: Cell::default(), end: Cell::default(), storage: UnsafeCell::default() };
-        list.replace(Vec::new());
-        list
-    }
-
-    /// Valid until the list changes.
-    fn entries(&self) -> &[LockEntry] {
-        // SAFETY: `top` points into the storage, past its first entry.
-        unsafe {
-            let first = (*self.storage.get()).as_ptr().add(1);
-            std::slice::from_raw_parts(first, self.top.get().offset_from_unsigned(first))
-        }
-    }
-
-    /// The object of each entry, oldest first. Valid until the list changes.
-    pub(super) fn objects(&self) -> impl Iterator<Item = RawRef> {
-        self.entries().iter().map(|entry| entry.object)
-    }
-
-    fn replace(&self, mut entries: Vec<LockEntry>) {
-        entries.insert(0, LockEntry::default());
-        let used = entries.len();
-        entries.resize(2 * used + 14, LockEntry::default());
-        let range = entries.as_mut_ptr_range();
-        self.top.set(range.start.wrapping_add(used));
-        self.end.set(range.end);
-        // SAFETY: no caller keeps the old entries.
-        unsafe { *self.storage.get() = entries };
-    }
-
-    #[inline(always)]
-    fn last(&self) -> LockEntry {
-        // SAFETY: there is always an entry under `top`.
-        unsafe { self.top.get().sub(1).read() }
-    }
-
-    #[inline(always)]
-    fn push(&self, object: RawRef, flags: u32) {
-        if self.top.get() == self.end.get() {
-            self.replace(self.entries().to_vec());
-        }
-        // SAFETY: there is room at `top`.
-        unsafe { self.top.get().write(LockEntry { object, flags }) };
-        self.top.set(self.top.get().wrapping_add(1));
-    }
-
-    /// Removes the newest entry for `object`.
-    fn remove(&self, object: RawRef) -> Option<LockEntry> {
-        let later = self.entries().iter().rev().position(|entry| entry.object == object)?;
-        self.top.set(self.top.get().wrapping_sub(1));
-        // SAFETY: the entry and the `later` ones are in the storage.
-        unsafe {
-            let at = self.top.get().sub(later);
-            let entry = at.read();
-            at.copy_from(at.add(1), later);
-            Some(entry)
-        }
-    }
-
-    pub unsafe fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
-        for back in 1..=self.entries().len() {
-            // SAFETY: the entry is in the storage, and its thread is stopped.
-            visit(unsafe { &mut (*self.top.get().sub(back)).object });
-        }
-    }
-}
 
 struct Waiter {
     object: RawRef,
@@ -126,21 +41,32 @@ impl Waiter {
     }
 }
 
+#[derive(Default)]
+pub(super) struct Queue {
+    waiters: VecDeque<Waiter>,
+    pub unmounted: Line,
+}
+
 /// No thread passes a safepoint while it has a queue locked.
-pub struct WaitQueues([Mutex<VecDeque<Waiter>>; QUEUES]);
+pub struct WaitQueues {
+    queues: [Mutex<Queue>; QUEUES],
+    pub(super) chosen: Chosen,
+}
 
 impl WaitQueues {
     pub fn new() -> WaitQueues {
-        WaitQueues(std::array::from_fn(|_| Mutex::default()))
+        WaitQueues { queues: std::array::from_fn(|_| Mutex::default()), chosen: Chosen::default() }
     }
 
     pub fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
-        for queue in &self.0 {
-            for waiter in queue.lock().iter_mut() {
+        for mut queue in self.queues.iter().map(Mutex::lock) {
+            for waiter in &mut queue.waiters {
                 visit(&mut waiter.object);
                 visit(&mut waiter.thread_object);
             }
+            queue.unmounted.visit(visit);
         }
+        self.chosen.visit(visit);
     }
 }
 
@@ -180,8 +106,8 @@ impl Thread {
         self.locks.entries().iter().rev().any(|entry| entry.object == object.raw_unchecked())
     }
 
-    fn queue(&self, object: Obj) -> MutexGuard<'static, VecDeque<Waiter>> {
-        self.runtime.wait_queues.0[object.identity_hash(self) as usize % QUEUES].lock()
+    pub(super) fn queue(&self, object: Obj) -> MutexGuard<'static, Queue> {
+        self.runtime.wait_queues.queues[object.identity_hash(self) as usize % QUEUES].lock()
     }
 
     fn as_waiter(&self, object: Obj, awaits_notify: bool) -> Waiter {
@@ -201,6 +127,25 @@ impl Thread {
         self.locks.push(object.raw_unchecked(), 0);
     }
 
+    /// `monitorenter`, at which a virtual thread may pause.
+    pub fn monitor_enter_or_pause(&self, object: Obj) -> JResult<()> {
+        match self.can_pause_for_monitor() && !self.holds_monitor(object) {
+            false => self.monitor_enter(object),
+            true if self.spin_for(object) => self.list_monitor(object),
+            true => return Err(self.pause(Pause::Enter, Some(object))),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_awaited(&self, object: Option<Obj>) {
+        self.awaited.set(Obj::raw_or_null(object));
+    }
+
+    pub(crate) fn take_awaited(&self) -> Option<Obj<'_>> {
+        // SAFETY: the cell is a root.
+        unsafe { self.handle_unchecked(self.awaited.take()) }
+    }
+
     /// Tells the library about the thread whose `java.lang.Thread` is `thread`.
     fn report_blocked(&self, thread: RawRef, blocked: bool) {
         self.scope(|t| {
@@ -209,29 +154,40 @@ impl Thread {
         });
     }
 
+    /// Says whether it has taken the monitor.
+    pub(super) fn spin_for(&self, object: Obj) -> bool {
+        // SAFETY: nothing in this function can start a collection.
+        let mark = unsafe { object.raw_unchecked().mark() };
+        (0..TRIES).any(|tried| {
+            let is_taken = mark.load(Relaxed) & LOCKED == 0 && mark.fetch_or(LOCKED, Acquire) & LOCKED == 0;
+            (0..u32::from(!is_taken) << tried).for_each(|_| std::hint::spin_loop());
+            is_taken
+        })
+    }
+
+    /// The queue to join, if the monitor is still held. Its owner will then look there.
+    pub(super) fn contend_for(&self, object: Obj) -> Option<MutexGuard<'static, Queue>> {
+        let queue = self.queue(object);
+        let contend = |mark: u32| (mark & LOCKED != 0).then_some(mark | CONTENDED);
+        // SAFETY: nothing in this function can start a collection.
+        unsafe { object.raw_unchecked().mark() }
+            .fetch_update(Relaxed, Relaxed, contend)
+            .is_ok()
+            .then_some(queue)
+    }
+
     /// Says whether the thread had to queue.
     fn acquire(&self, object: Obj) -> bool {
-        // SAFETY: the mark is fetched anew after anything that can collect.
-        let mark = || unsafe { object.raw_unchecked().mark() };
         let mut blocked = false;
-        'acquire: loop {
-            for tried in 0..TRIES {
-                if mark().load(Relaxed) & LOCKED == 0 && mark().fetch_or(LOCKED, Acquire) & LOCKED == 0 {
-                    break 'acquire;
-                }
-                (0..1 << tried).for_each(|_| std::hint::spin_loop());
+        while !self.spin_for(object) {
+            let Some(mut queue) = self.contend_for(object) else { continue };
+            queue.waiters.push_back(self.as_waiter(object, false));
+            drop(queue);
+            if !std::mem::replace(&mut blocked, true) {
+                self.blocks.update(Delays::counted);
+                self.report_blocked(self.object.get(), true);
             }
-            let mut queue = self.queue(object);
-            let contend = |mark: u32| (mark & LOCKED != 0).then_some(mark | CONTENDED);
-            if mark().fetch_update(Relaxed, Relaxed, contend).is_ok() {
-                queue.push_back(self.as_waiter(object, false));
-                drop(queue);
-                if !std::mem::replace(&mut blocked, true) {
-                    self.blocks.update(Delays::counted);
-                    self.report_blocked(self.object.get(), true);
-                }
-                self.block_until(&self.blocks, None, || self.control.chosen.load(Acquire), || false);
-            }
+            self.block_until(&self.blocks, None, || self.control.chosen.load(Acquire), || false);
         }
         self.awaited.set(RawRef::NULL);
         if blocked {
@@ -241,9 +197,11 @@ impl Thread {
     }
 
     /// For a thread that was woken, and has the monitor now.
-    fn restore_contention(&self, object: Obj) {
-        let raw = object.raw_unchecked();
-        if self.queue(object).iter().any(|waiter| waiter.is_entering(raw)) {
+    pub(super) fn restore_contention(&self, object: Obj) {
+        let (raw, queue) = (object.raw_unchecked(), self.queue(object));
+        if queue.waiters.iter().any(|waiter| waiter.is_entering(raw))
+            || queue.unmounted.first_entering(raw).is_some()
+        {
             // SAFETY: nothing in this function can start a collection.
             unsafe { raw.mark() }.fetch_or(CONTENDED, Relaxed);
         }
@@ -261,22 +219,23 @@ impl Thread {
         self.throw_new(Exception::IllegalMonitorState, "current thread is not owner")
     }
 
-    fn release(&self, object: Obj) {
+    pub(super) fn release(&self, object: Obj) {
         let raw = object.raw_unchecked();
         // SAFETY: nothing in this function can start a collection.
         if unsafe { release_uncontended(raw) } {
             return;
         }
         let mut queue = self.queue(object);
-        let next =
-            queue.iter().position(|waiter| waiter.is_entering(raw)).and_then(|index| queue.remove(index));
+        let index = queue.waiters.iter().position(|waiter| waiter.is_entering(raw));
+        // One of each kind, since a virtual thread may find no carrier while the others wait.
+        let (next, unmounted) =
+            (index.and_then(|index| queue.waiters.remove(index)), queue.unmounted.choose(raw));
         // SAFETY: as above.
         unsafe { raw.mark() }.fetch_and(!(LOCKED | CONTENDED), Release);
-        if let Some(next) = next {
-            next.thread.chosen.store(true, Release);
-            drop(queue);
-            next.thread.wake();
-        }
+        next.iter().for_each(|next| next.thread.chosen.store(true, Release));
+        drop(queue);
+        next.iter().for_each(|next| next.thread.wake());
+        unmounted.into_iter().for_each(|thread| self.runtime.wait_queues.chosen.add(thread));
     }
 
     /// `Object.wait`. `interrupted` is asked again after each [`Control::wake`].
@@ -289,11 +248,11 @@ impl Thread {
         if !self.holds_monitor(object) {
             return Err(self.throw_not_owner());
         }
-        self.queue(object).push_back(self.as_waiter(object, true));
+        self.queue(object).waiters.push_back(self.as_waiter(object, true));
         self.release(object);
         let mut wakeup = self.wait_until(timeout, || self.control.chosen.load(Acquire), interrupted);
         if wakeup != Wakeup::Signalled {
-            let mut queue = self.queue(object);
+            let queue = &mut self.queue(object).waiters;
             let index = queue.iter().position(|waiter| Arc::ptr_eq(&waiter.thread, &self.control));
             // A notification that came meanwhile must not be lost.
             if index.and_then(|index| queue.remove(index)).is_none_or(|waiter| !waiter.awaits_notify) {
@@ -312,14 +271,19 @@ impl Thread {
         }
         let raw = object.raw_unchecked();
         let mut queue = self.queue(object);
-        for waiter in
-            queue.iter_mut().filter(|waiter| waiter.object == raw && waiter.awaits_notify).take(count)
-        {
-            waiter.awaits_notify = false;
-            self.report_blocked(waiter.thread_object, true);
+        let notified = |thread: RawRef| {
+            self.report_blocked(thread, true);
             // SAFETY: nothing here can start a collection.
             unsafe { raw.mark() }.fetch_or(CONTENDED, Relaxed);
+        };
+        let mut left = count;
+        for waiter in
+            queue.waiters.iter_mut().filter(|waiter| waiter.object == raw && waiter.awaits_notify).take(count)
+        {
+            (waiter.awaits_notify, left) = (false, left - 1);
+            notified(waiter.thread_object);
         }
+        queue.unmounted.notify(raw, left, notified);
         Ok(())
     }
 

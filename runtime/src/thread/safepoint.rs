@@ -163,7 +163,7 @@ impl<'t, 'w> World<'t, 'w> {
     pub(crate) fn deoptimize(&self, is_discarded: impl Fn(Address) -> bool) {
         // SAFETY: the world is stopped.
         self.all()
-            .flat_map(Thread::frames)
+            .flat_map(Thread::all_frames)
             .for_each(|frame| unsafe { frame.deoptimize_caller(self.current.runtime, &is_discarded) });
     }
 
@@ -210,14 +210,16 @@ impl Roots for &World<'_, '_> {
     }
 
     fn mark_running_classes(&mut self) {
-        self.all().flat_map(Thread::frames).for_each(|frame| frame.method().class().shape().mark_in_use());
+        self.all()
+            .flat_map(Thread::all_frames)
+            .for_each(|frame| frame.method().class().shape().mark_in_use());
     }
 
     fn held_by_live_classes(&mut self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
         let runtime = self.current.runtime;
         let mut held = runtime.classes.owners.trace(is_reached);
         if let Some(compiler) = runtime.compiler() {
-            let optimized = self.all().flat_map(Thread::frames).filter(|frame| frame.is_optimized());
+            let optimized = self.all().flat_map(Thread::all_frames).filter(|frame| frame.is_optimized());
             for pc in optimized.filter(|frame| !frame.is_inlined()).filter_map(|frame| frame.return_address())
             {
                 compiler.constants(pc, &mut |object| held.extend((!is_reached(object)).then_some(object)));
@@ -239,8 +241,20 @@ impl<'t, 'w> Stopped<'t, 'w> {
         unsafe { self.current.handle_unchecked(self.thread.object.get()) }
     }
 
+    /// The virtual thread that it carries, with that one's frames.
+    pub fn carried(&self) -> Option<(Obj<'t>, Frames<'w>)> {
+        (self.thread.mount.get().boundary != Address::NULL).then_some(())?;
+        // SAFETY: the cell is a root.
+        Some((unsafe { self.current.handle_unchecked(self.thread.current.get()) }?, self.thread.frames()))
+    }
+
+    /// Its own, without those of a virtual thread.
     pub fn frames(&self) -> Frames<'w> {
-        self.thread.frames()
+        self.thread.carrier_frames()
+    }
+
+    pub fn all_frames(&self) -> Frames<'w> {
+        self.thread.all_frames()
     }
 
     pub fn control(&self) -> &'w Arc<Control> {

@@ -1,0 +1,198 @@
+//! Continuations: the frames behind one entry frame, which can leave the stack and come back on any thread.
+//!
+//! To pause is to throw with no exception. That ends the executor's run and pops nothing, so that whoever began the
+//! run finds the frames as they were.
+
+use std::time::Duration;
+
+use super::frozen::{self, Frozen};
+use super::{Anchor, Frame};
+use crate::code::Writes;
+use crate::memory::Address;
+use crate::{JResult, MethodRef, Obj, Thread, Thrown, Value};
+
+/// What a continuation runs.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub enum Task {
+    #[default]
+    Plain,
+    /// Stack traces end with its frames. It cannot pause while it holds a monitor.
+    VirtualThread,
+    /// The same, but it takes its monitors with it, and pauses in order to wait for one.
+    VirtualThreadWithMonitors,
+}
+
+/// Why a continuation has paused. It goes on behind the instruction, whose result is zero.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    Yield,
+    /// It is to be given [a monitor](Continuation::monitor).
+    Enter,
+    /// It is to wait on one.
+    Wait(Option<Duration>),
+}
+
+/// Why a continuation cannot pause.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pinned {
+    CriticalSection,
+    /// Rust or C lies between its frames.
+    Native,
+    Monitor,
+}
+
+/// The innermost continuation on a thread's stack.
+#[derive(Clone, Copy, Default)]
+pub struct Mount {
+    /// Its entry frame, or null if there is no continuation.
+    entry: Address,
+    /// The entry frame of the virtual thread, or null.
+    pub(crate) boundary: Address,
+    /// How many of the thread's monitor entries are older.
+    locks: usize,
+    pins: u32,
+    task: Task,
+}
+
+/// A place on the current thread's stack at which a continuation can run.
+pub struct Continuation<'t> {
+    t: &'t Thread,
+    task: Task,
+    outer: (Anchor, Address, Mount),
+}
+
+impl Drop for Continuation<'_> {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
+
+impl<'t> Continuation<'t> {
+    /// # Safety
+    /// Only the native method that asks may use it. While it has paused or thawed frames, that must not read its arguments.
+    pub unsafe fn on(t: &'t Thread, task: Task) -> Continuation<'t> {
+        Continuation { t, task, outer: (t.anchor(), t.entry.get(), t.mount.get()) }
+    }
+
+    fn entry(&self) -> Address {
+        self.outer.0.floor - size_of::<Anchor>()
+    }
+
+    fn mount(&self, locks: usize) {
+        let (entry, task) = (self.entry(), self.task);
+        let boundary = if task == Task::Plain { self.outer.2.boundary } else { entry };
+        self.t.mount.set(Mount { entry, boundary, locks, pins: 0, task });
+        self.t.entry.set(entry);
+    }
+
+    fn leave(&self) {
+        self.t.anchor.set(self.outer.0);
+        self.t.entry.set(self.outer.1);
+        self.t.mount.set(self.outer.2);
+    }
+
+    /// Runs a static method until it pauses or ends.
+    pub fn start(&self, method: MethodRef, args: &[Value]) -> JResult<Option<Pause>> {
+        let frame = self.t.push_entry(method, args)?;
+        self.mount(self.t.monitor_entries());
+        // SAFETY: the frame has just been made.
+        self.after(unsafe { self.t.runtime().executor().run(self.t, method, frame) })
+    }
+
+    /// Goes on with the frames that have paused or have been thawed. They throw the pending exception, if there is one.
+    pub fn resume(&self) -> JResult<Option<Pause>> {
+        assert_eq!(self.t.mount.get().entry, self.entry(), "the continuation has frames");
+        // SAFETY: the anchor is their newest, which is interpreted.
+        self.after(unsafe { self.t.runtime().executor().resume(self.t) })
+    }
+
+    fn after(&self, outcome: JResult<u64>) -> JResult<Option<Pause>> {
+        let t = self.t;
+        let Some(pause) = t.pause.take() else {
+            self.leave();
+            return outcome.map(|_| None);
+        };
+        // SAFETY: the anchor was set for the instruction that has paused, and nothing has run since.
+        unsafe {
+            let Frame { mut anchor, code, index, .. } = Frame::at(t.runtime(), t.anchor());
+            if let Some(compiler) =
+                t.runtime().compiler().filter(|_| Frame::at(t.runtime(), anchor).is_optimized())
+            {
+                anchor.frame = compiler.deoptimize(t, 0);
+            }
+            if code.origin(index).writes != Writes::Nothing {
+                anchor.frame.set(code.insn(index).a(), 0);
+            }
+            anchor.frame.interpret(code, code.insn(index.next()));
+            t.set_anchor(Anchor::interpreted(anchor.frame, anchor.frame.address(code.floor())));
+        }
+        Ok(Some(pause))
+    }
+
+    /// The object of a pause for a monitor. Ask once.
+    pub fn monitor(&self) -> Obj<'t> {
+        self.t.take_awaited().expect("the pause is for a monitor")
+    }
+
+    /// Moves the paused frames and their monitors to the heap, into `spare` if that is large enough.
+    /// On failure they stay.
+    pub fn freeze(&self, spare: Option<Frozen<'t>>) -> JResult<Frozen<'t>> {
+        assert_eq!(self.t.mount.get().entry, self.entry(), "the continuation has frames");
+        // SAFETY: the frames lie behind that entry, and the newest is interpreted.
+        let frozen = unsafe { frozen::freeze(self.t, self.entry(), self.t.mount.get().locks, spare) }?;
+        self.leave();
+        Ok(frozen)
+    }
+
+    /// Puts frames back, which leaves `frozen` spare.
+    pub fn thaw(&self, frozen: Frozen) -> JResult<()> {
+        let locks = self.t.monitor_entries();
+        // SAFETY: the stack is free below the anchor's floor.
+        unsafe { frozen.thaw(self.t, self.entry()) }?;
+        self.mount(locks);
+        Ok(())
+    }
+}
+
+impl Thread {
+    /// Why the innermost continuation cannot pause now. With no continuation, nothing can.
+    pub fn pinned(&self) -> Option<Pinned> {
+        let mount = self.mount.get();
+        let is_held_back = || match mount.task {
+            Task::VirtualThreadWithMonitors => self.shares_monitors_across(mount.locks),
+            _ => self.monitor_entries() > mount.locks,
+        };
+        match () {
+            _ if mount.pins > 0 => Some(Pinned::CriticalSection),
+            _ if mount.entry != self.entry.get() || mount.entry == Address::NULL => Some(Pinned::Native),
+            _ => is_held_back().then_some(Pinned::Monitor),
+        }
+    }
+
+    pub fn is_in_continuation(&self) -> bool {
+        self.mount.get().entry != Address::NULL
+    }
+
+    /// Whether waiting for a monitor can be left to the innermost continuation's scheduler.
+    #[inline]
+    pub fn can_pause_for_monitor(&self) -> bool {
+        self.mount.get().task == Task::VirtualThreadWithMonitors && self.pinned().is_none()
+    }
+
+    /// Only a native method or a monitor's instruction may ask, and only if the continuation is not pinned.
+    pub fn pause(&self, pause: Pause, monitor: Option<Obj>) -> Thrown {
+        debug_assert!(self.pinned().is_none());
+        self.set_awaited(monitor);
+        self.pause.set(Some(pause));
+        Thrown::without_exception()
+    }
+
+    /// Enters or leaves a critical section of the innermost continuation, if there is one. Says whether the count of
+    /// those has stayed in range.
+    #[inline]
+    pub fn change_pins(&self, by: i32) -> bool {
+        let mount = self.mount.get();
+        mount.entry == Address::NULL
+            || mount.pins.checked_add_signed(by).map(|pins| self.mount.set(Mount { pins, ..mount })).is_some()
+    }
+}

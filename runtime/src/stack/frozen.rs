@@ -1,0 +1,207 @@
+//! Frames in the heap. They are an array of their references and one of their bits, so the collector need not know.
+//!
+//! ```text
+//! references   the bits, each slot's object, each monitor entry's object, and what keeps code and classes alive
+//! bits         a header, the frames, the place of each of those slots, and the flags of each entry
+//! ```
+
+use bromo_linker::Primitive;
+use smallvec::SmallVec;
+
+use super::walk::SlotForm;
+use super::{Anchor, FramePointer, Frames};
+use crate::memory::{Address, KB};
+use crate::object::RawRef;
+use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
+use crate::{JResult, Obj, Thread};
+
+/// How far thawed frames may reach below the limit, since one carrier may be a little deeper than another.
+const SLACK: usize = 8 * KB;
+const WORD: usize = size_of::<u32>();
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Header {
+    /// In bytes. It is zero once the frames are thawed.
+    size: u32,
+    /// Where the newest frame's pointer lies, from the lowest address on.
+    newest: u32,
+    slots: u32,
+    locks: u32,
+    references: u32,
+    redefinitions: u32,
+}
+
+/// The array of references.
+#[derive(Clone, Copy)]
+pub struct Frozen<'t>(Obj<'t>);
+
+fn elements(array: RawRef) -> Address {
+    array.address() + ELEMENTS_OFFSET
+}
+
+/// # Safety
+/// The thread's newest frames must reach up to `entry`, and the first of them be interpreted.
+pub unsafe fn freeze<'t>(
+    t: &'t Thread,
+    entry: Address,
+    older_locks: usize,
+    spare: Option<Frozen<'t>>,
+) -> JResult<Frozen<'t>> {
+    let (anchor, runtime) = (t.anchor(), t.runtime());
+    let (mut slots, mut kept) = (SmallVec::<[u32; 128]>::new(), SmallVec::<[Obj; 32]>::new());
+    for frame in t.frames_below(entry) {
+        frame.reference_slots(|at, form| {
+            slots.push((at - anchor.floor) as u32 | u32::from(form == SlotForm::Address))
+        });
+        let class = frame.method().class();
+        if class.shape().in_use.is_some() {
+            kept.push(class.mirror(t)?);
+        }
+        if let (Some(pc), Some(compiler)) =
+            (frame.return_address().filter(|_| !frame.is_inlined()), runtime.compiler())
+        {
+            kept.push(compiler.keeper(t, pc)?);
+        }
+    }
+    let (size, locks) = (entry - anchor.floor, t.monitor_entries() - older_locks);
+    let (count, words) =
+        (1 + slots.len() + locks + kept.len(), (size_of::<Header>() + size) / WORD + slots.len() + locks);
+    // An array that is far too large is let go.
+    let fits = |needed: usize| move |array: &Obj| (needed..=4 * needed).contains(&array.length());
+    let with_room = |needed: usize| (needed + needed / 8) as i32;
+    let bits = match spare.and_then(|spare| spare.0.ref_element(t, 0)).filter(fits(words)) {
+        Some(bits) => bits,
+        None => t.new_array(runtime.primitive(Primitive::Int).array_class(t)?, with_room(words))?,
+    };
+    let array = match spare.map(|spare| spare.0).filter(fits(count)) {
+        Some(array) => array,
+        None => t.new_array(
+            bits.class().super_class().expect("an array is an object").array_class(t)?,
+            with_room(count),
+        )?,
+    };
+
+    let (slot_count, newest) = (slots.len() as u32, (anchor.frame.0 - anchor.floor) as u32);
+    let header = Header {
+        size: size as u32,
+        newest,
+        slots: slot_count,
+        locks: locks as u32,
+        references: count as u32,
+        redefinitions: runtime.redefinitions(),
+    };
+    // SAFETY: both arrays have room for what is written, and nothing from here on can collect.
+    unsafe {
+        let (first, frames) =
+            (elements(array.raw_unchecked()), elements(bits.raw_unchecked()) + size_of::<Header>());
+        let mut next = first;
+        let mut add = |object: RawRef| {
+            next.write(object);
+            next = next + REF_SIZE;
+        };
+        add(bits.raw_unchecked());
+        for &slot in &slots {
+            let at = anchor.floor + (slot & !1) as usize;
+            add(if slot & 1 == 0 { at.read() } else { RawRef::at(at.read()) });
+        }
+        t.give_up_entries(older_locks, |object, flags| {
+            add(object);
+            slots.push(flags);
+        });
+        kept.iter().for_each(|object| add(object.raw_unchecked()));
+        t.cards().mark_range(first..first + count * REF_SIZE);
+        (frames - size_of::<Header>()).write(header);
+        frames.as_ptr::<u8>().copy_from_nonoverlapping(anchor.floor.as_ptr(), size);
+        (frames + size).as_ptr::<u32>().copy_from_nonoverlapping(slots.as_ptr(), slots.len());
+    }
+    Ok(Frozen(array))
+}
+
+impl<'t> Frozen<'t> {
+    /// # Safety
+    /// `object` must come from [`Frozen::object`], and only the VM may have had it since.
+    pub unsafe fn from_object(object: Obj<'t>) -> Frozen<'t> {
+        Frozen(object)
+    }
+
+    pub fn object(self) -> Obj<'t> {
+        self.0
+    }
+
+    /// Where the references and the header lie until the next collection.
+    fn parts(self) -> (Address, Address, Header) {
+        let references = elements(self.0.raw_unchecked());
+        // SAFETY: `freeze` has written these.
+        unsafe { (references, elements(references.read()), elements(references.read()).read()) }
+    }
+
+    /// # Safety
+    /// The stack must be free below the anchor's floor, which is just above `entry`.
+    pub(super) unsafe fn thaw(self, t: &Thread, entry: Address) -> JResult<()> {
+        let (references, bits, header) = self.parts();
+        assert_ne!(header.size, 0, "frames are thawed once");
+        let (size, frames) = (header.size as usize, bits + size_of::<Header>());
+        let floor = entry - size;
+        if t.overflows(floor + SLACK) || t.native_stack_overflows() {
+            return Err(t.throw_stack_overflow());
+        }
+        // SAFETY: this undoes `freeze`. No frame holds a stack address.
+        unsafe {
+            entry.write(t.anchor());
+            floor.as_ptr::<u8>().copy_from_nonoverlapping(frames.as_ptr(), size);
+            for index in 0..(header.slots + header.locks) as usize {
+                let (object, word): (RawRef, u32) =
+                    ((references + (1 + index) * REF_SIZE).read(), (frames + size + index * WORD).read());
+                match word {
+                    _ if index >= header.slots as usize => t.take_over_entry(object, word),
+                    _ if word & 1 == 0 => (floor + word as usize).write(u64::from(object.0)),
+                    _ => (floor + (word & !1) as usize).write(object.address()),
+                }
+            }
+            (references + REF_SIZE).fill(0, (header.references as usize - 1) * REF_SIZE);
+            bits.write(Header { size: 0, ..header });
+            t.set_anchor(Anchor::interpreted(FramePointer(floor + header.newest as usize), floor));
+            if let Some(compiler) =
+                t.runtime().compiler().filter(|_| header.redefinitions != t.runtime().redefinitions())
+            {
+                t.frames_below(entry)
+                    .for_each(|frame| frame.deoptimize_caller(t.runtime(), |pc| compiler.is_discarded(pc)));
+            }
+        }
+        Ok(())
+    }
+
+    /// A copy that can be walked. The frames must stay frozen for as long as it is used.
+    pub fn inspect(self) -> Inspection<'t> {
+        let (_, bits, header) = self.parts();
+        // SAFETY: the frames follow the header, which keeps them aligned.
+        let frames = unsafe {
+            std::slice::from_raw_parts(
+                (bits + size_of::<Header>()).as_ptr::<u64>(),
+                header.size as usize / size_of::<u64>(),
+            )
+        };
+        // An entry frame of zeroes has no caller.
+        let words = frames.iter().copied().chain([0; size_of::<Anchor>() / size_of::<u64>()]).collect();
+        Inspection { words, newest: (header.size > 0).then_some(header.newest as usize), _frozen: self }
+    }
+}
+
+/// Frozen frames, whose methods and places can be read but not their slots.
+pub struct Inspection<'t> {
+    words: Vec<u64>,
+    newest: Option<usize>,
+    _frozen: Frozen<'t>,
+}
+
+impl Inspection<'_> {
+    pub fn frames(&self, t: &Thread) -> Frames<'_> {
+        let floor = Address::of(self.words.as_ptr());
+        let anchor = self
+            .newest
+            .map_or(Anchor::empty(floor), |newest| Anchor::interpreted(FramePointer(floor + newest), floor));
+        // SAFETY: the copy is of whole frames.
+        unsafe { Frames::from(t.runtime(), anchor, Address(usize::MAX)) }
+    }
+}
