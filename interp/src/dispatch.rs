@@ -309,6 +309,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                 | Op::DRem
                 | Op::NewNestedArray
                 | Op::Native
+                | Op::Observe
                 | Op::Unlinked => {
                     perform!();
                 }

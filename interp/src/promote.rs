@@ -11,7 +11,8 @@ const HEAT_BEFORE_RETRY: i32 = 10_000;
 #[inline(never)]
 pub fn promote(t: &Thread, code: &'static Code) -> bool {
     let compiler = t.runtime().compiler();
-    let compiled = compiler.is_some_and(|compiler| compiler.compile(code));
+    let is_watched = code.method().traits().observed && t.runtime().active_observer().is_some();
+    let compiled = !is_watched && compiler.is_some_and(|compiler| compiler.compile(code));
     if !compiled {
         code.cool(if compiler.is_some() { HEAT_BEFORE_RETRY } else { i32::MAX });
     }

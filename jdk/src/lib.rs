@@ -7,6 +7,7 @@ mod agent;
 mod boot;
 mod boxing;
 mod hints;
+pub mod inspect;
 mod intrinsics;
 mod invoke;
 mod jni;

@@ -16,6 +16,7 @@ mod leaf;
 pub mod memory;
 pub mod meta;
 pub mod object;
+pub mod observe;
 mod runtime;
 pub mod stack;
 pub mod step;

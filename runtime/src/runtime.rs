@@ -11,6 +11,7 @@ use crate::heap::{Goal, Heap};
 use crate::memory::{Address, MB, Occupancy};
 use crate::meta::Classes;
 use crate::object::{Globals, ShapeSpace};
+use crate::observe::Observer;
 use crate::stack::Location;
 use crate::thread::{Threads, WaitQueues};
 use crate::{Compiler, Executor, Library};
@@ -39,6 +40,7 @@ pub struct Runtime {
     library: &'static dyn Library,
     executor: &'static dyn Executor,
     compiler: OnceLock<&'static dyn Compiler>,
+    observer: OnceLock<&'static dyn Observer>,
     stress: Option<NonZeroU32>,
     stressed_allocations: AtomicU64,
     pub(crate) redefinitions: AtomicU32,
@@ -66,6 +68,7 @@ impl Runtime {
             library,
             executor,
             compiler: OnceLock::new(),
+            observer: OnceLock::new(),
             stress: config.stress,
             stressed_allocations: AtomicU64::new(0),
             redefinitions: AtomicU32::new(0),
@@ -81,6 +84,16 @@ impl Runtime {
     /// Call this at most once, before any method runs.
     pub fn set_compiler(&self, compiler: &'static dyn Compiler) {
         assert!(self.compiler.set(compiler).is_ok(), "a runtime has one compiler");
+    }
+
+    /// Call this at most once, before any method runs.
+    pub fn set_observer(&self, observer: &'static dyn Observer) {
+        assert!(self.observer.set(observer).is_ok(), "a runtime has one observer");
+    }
+
+    /// The observer, until it is done.
+    pub fn active_observer(&self) -> Option<&'static dyn Observer> {
+        self.observer.get().copied().filter(|observer| !observer.is_done())
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 pub use bromo_jdk::Report;
 use bromo_jdk::invocation::{self, Created};
 use bromo_jdk::{Entry, Main, Task};
+use bromo_runtime::observe::Observer;
 
 use crate::assemble::assemble;
 pub use crate::flags::locale::decode;
@@ -25,7 +26,26 @@ pub struct Request {
 }
 
 /// Returns the exit code.
-pub fn launch(mut options: Options, request: Request) -> Result<i32, Error> {
+pub fn launch(options: Options, request: Request) -> Result<i32, Error> {
+    launch_with(options, request, None)
+}
+
+/// As [`launch`]. `exit_hook` is called if the program ends the process itself.
+pub fn launch_observed(
+    mut options: Options,
+    request: Request,
+    observer: &'static dyn Observer,
+    exit_hook: extern "C" fn(i32),
+) -> Result<i32, Error> {
+    options.unstable.jdk.exit_hook = Some(exit_hook);
+    launch_with(options, request, Some(observer))
+}
+
+fn launch_with(
+    mut options: Options,
+    request: Request,
+    observer: Option<&'static dyn Observer>,
+) -> Result<i32, Error> {
     let Request { show_settings, mut reports, mut program, dry_run } = request;
     if let Some(flag) = show_settings {
         let initial_heap = options.unstable.heap.initial.unwrap_or(0);
@@ -40,7 +60,9 @@ pub fn launch(mut options: Options, request: Request) -> Result<i32, Error> {
         None => None,
     };
     bromo_runtime::c_heap::grow_in_large_steps();
-    bromo_jdk::launch(assemble(options)?, Task { reports: &reports, main }).map_err(failed)
+    let runtime = assemble(options)?;
+    observer.inspect(|&observer| runtime.set_observer(observer));
+    bromo_jdk::launch(runtime, Task { reports: &reports, main }).map_err(failed)
 }
 
 /// Starts a VM on the current thread, and leaves that thread to C.

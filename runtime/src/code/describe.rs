@@ -48,7 +48,7 @@ impl Code {
             (Symbol::Field(FieldOp::GetField) | Symbol::NewArray(_), _) => smallvec![b],
             (Symbol::CheckCast | Symbol::InstanceOf, _) => smallvec![b],
             (Symbol::None, Native) => range(0..self.arguments().into()),
-            (Symbol::None, Enter | Loop | Goto | ReturnVoid | Fail | Const) => smallvec![],
+            (Symbol::None, Enter | Loop | Goto | ReturnVoid | Fail | Const | Observe) => smallvec![],
             (Symbol::None, IfEq | IfNe | IfLt | IfGe | IfGt | IfLe) => smallvec![a, b],
             (Symbol::None, Switch | Return | Throw | Construct | Lock | Unlock) => smallvec![a],
             (Symbol::None, _) if op.is_jump() => smallvec![a],

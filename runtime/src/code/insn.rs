@@ -79,6 +79,8 @@ pub enum Op {
     Lock, Unlock,
     /// `[a] =` the result of the frame's native method.
     Native,
+    /// Tells the observer of the `x`th `Point`. Compiled code passes over it.
+    Observe,
     /// Is linked, and so becomes one of the above, as its `Origin` says.
     Unlinked,
 

@@ -107,7 +107,7 @@ pub struct Handler {
     /// Bytecode offsets.
     start: u16,
     end: u16,
-    /// `None` for the handler that leaves a synchronized method's monitor.
+    /// `None` for the handler that leaves a synchronized method's monitor, and tells an observer.
     context: Option<Context>,
 }
 

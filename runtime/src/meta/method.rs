@@ -59,7 +59,10 @@ impl Method {
         };
         // Decoding refuses a body whose descriptor is malformed.
         let descriptor = MethodDescriptor::parse(linked.descriptor()).ok();
-        let traits = class.runtime.library().method_traits(linked);
+        let mut traits = class.runtime.library().method_traits(linked);
+        if class.runtime.active_observer().is_some_and(|by| !flags.is_native() && by.observes(linked)) {
+            traits = traits.when_observed();
+        }
         Method {
             entry: Entry::new(traits.leaf),
             start: Link::default(),

@@ -1,6 +1,7 @@
 //! The Java stack, which holds the frames of every tier.
 
 mod call;
+mod contents;
 mod continuation;
 mod frame;
 mod frozen;
@@ -9,6 +10,7 @@ mod unwind;
 mod walk;
 
 pub use call::{Args, Value};
+pub use contents::{Content, Contents};
 pub(crate) use continuation::Mount;
 pub use continuation::{Continuation, Pause, Pinned, Task};
 pub use frame::{Anchor, FramePointer, Slot};

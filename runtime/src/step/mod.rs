@@ -3,6 +3,7 @@
 mod access;
 mod calls;
 mod link;
+mod observe;
 
 use std::sync::atomic::{Ordering, fence};
 
@@ -85,6 +86,7 @@ impl<'t> Step<'t> {
             let result = match op {
                 Enter if t.overflows(frame.address(insn.a())) => return Err(t.throw_stack_overflow()),
                 Enter | Loop => return t.poll(),
+                Observe => return self.observe(),
                 Throw => return Err(t.throw(self.non_null(insn.a())?)),
                 Fail => {
                     let (kind, message) =

@@ -60,7 +60,7 @@ impl Builder<'_, '_> {
         // Another thread may link the instruction at any time, so it is read once.
         let (op, bc, a) = (insn.op(), insn.bc(), insn.a());
         match op {
-            Enter => {}
+            Enter | Observe => {}
             Loop => {
                 let state = self.state_before();
                 self.r.act(Op::Poll, &[], state);

@@ -114,6 +114,7 @@ impl Generator<'_> {
             Unlock => self.unlock(a),
 
             Native => self.native(a),
+            Observe => {}
             Unlinked => self.perform(self.stubs.perform_unlinked),
             Throw | Fail => {
                 self.perform(self.stubs.perform);

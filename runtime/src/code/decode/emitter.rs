@@ -14,6 +14,7 @@ use crate::MethodRef;
 use crate::code::{
     Code, Context, Handler, Insn, InsnIndex, Op, Operands, Origin, SwitchTable, Symbol, Writes,
 };
+use crate::observe::Point;
 use crate::stack::Slot;
 
 /// Beyond `max_stack`: for an appendix, the result of a `void` call, and shuffling.
@@ -39,6 +40,7 @@ pub struct Emitter {
     can_redirect: bool,
     monitor: Option<Slot>,
     keeps_receiver: bool,
+    pub is_observed: bool,
 }
 
 impl Emitter {
@@ -62,6 +64,7 @@ impl Emitter {
             can_redirect: false,
             monitor: None,
             keeps_receiver: !method.flags().is_static(),
+            is_observed: method.traits().observed,
         };
         out.emit(Op::Enter, 0, out.floor(), Operands::default(), Writes::Nothing);
         out
@@ -143,6 +146,22 @@ impl Emitter {
     #[inline]
     pub fn begin_instruction(&mut self) {
         self.height = self.stack.len();
+    }
+
+    /// In an observed method, shows the frame with every operand in its own slot. So nothing is fused.
+    #[inline(always)]
+    pub fn observe(&mut self, point: Point) {
+        if self.is_observed {
+            self.emit_observe(point);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn emit_observe(&mut self, point: Point) {
+        self.height = self.stack.len();
+        self.settle_all();
+        self.emit(Op::Observe, point as u16, self.first_operand, Operands::default(), Writes::Nothing);
     }
 
     pub fn start_block(&mut self, shape: &[Type], is_label: bool) -> InsnIndex {
@@ -317,6 +336,9 @@ impl Emitter {
     pub fn replace(&mut self, op: Op, x: u16, slots: u16, result: Option<Type>) -> Result<(), Fault> {
         let depth = self.depth_below(slots.into())?;
         self.settle_all();
+        if op.is_call() {
+            self.observe(Point::Call);
+        }
         let home = self.home(depth);
         self.height = self.stack.len();
         self.stack.truncate(depth);

@@ -11,6 +11,7 @@ mod translate;
 use bromo_classfile::{FieldType, Instruction, Kind, MethodDescriptor};
 
 use super::{Code, Context, Handler, Op, Operands, Symbol};
+use crate::observe::Point;
 use crate::{CallForm, Exception, MethodRef, Runtime};
 use emitter::Emitter;
 use flow::Flow;
@@ -71,6 +72,7 @@ fn bytecode(
         out.load(0, Type::Reference)?;
         out.consume(Op::Construct, Type::Reference)?;
     }
+    out.observe(Point::Enter);
     let (mut flow, library) = (Flow::scan(body)?, runtime.library());
     out.context = Context::MAIN;
     flow.jump(&mut out, 0)?;
@@ -139,10 +141,11 @@ fn end(
     mut handlers: Vec<Handler>,
     switches: Vec<super::SwitchTable>,
 ) -> Result<Code, Fault> {
-    if out.monitor().is_some() {
+    if out.monitor().is_some() || out.is_observed {
         out.context = Context::OUTSIDE;
         let target = out.start_block(&[Type::Reference], true);
         handlers.push(Handler { target, catch_type: None, start: 0, end: 0, context: None });
+        out.observe(Point::Unwind);
         out.leave_monitor();
         out.consume(Op::Throw, Type::Reference)?;
     }

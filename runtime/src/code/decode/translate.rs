@@ -10,6 +10,7 @@ use super::emitter::Emitter;
 use super::flow::Flow;
 use super::operand::Type;
 use crate::code::{Op, Operands, Symbol, Writes};
+use crate::observe::Point;
 use crate::stack::Slot;
 use crate::{CallForm, Library, Width};
 use Type::{Reference, Wide, Word};
@@ -29,6 +30,7 @@ pub fn instruction(
 ) -> Result<(), Fault> {
     use Instruction as I;
     out.begin_instruction();
+    out.observe(Point::Step);
     match instruction {
         I::Nop => Ok(()),
         I::AConstNull => out.push_constant(Reference, 0),
