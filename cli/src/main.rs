@@ -3,6 +3,7 @@
 mod crash;
 mod launcher;
 mod tools;
+mod trace;
 
 use std::env::args_os;
 
@@ -11,7 +12,11 @@ use launcher::Identity;
 fn main() {
     crash::report_panics();
     let identity = Identity::of_this_process();
-    let tool = if identity.is_bromo() { tools::run(args_os().skip(1)) } else { None };
+    let tool = match args_os().nth(1) {
+        _ if !identity.is_bromo() => None,
+        Some(name) if name == "trace" => Some(trace::run(args_os().skip(2))),
+        _ => tools::run(args_os().skip(1)),
+    };
     let code = tool.unwrap_or_else(|| {
         launcher::run(identity, args_os().skip(1).collect()).unwrap_or_else(|error| {
             eprintln!("bromo: {error}");

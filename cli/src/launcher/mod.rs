@@ -13,9 +13,9 @@ use std::io::{self, Write};
 
 use bromo_jdk::Home;
 use bromo_vm::Options;
-use command_line::{Action, CommandLine};
+pub use command_line::{Action, CommandLine, parse};
 pub use identity::{Identity, is_command};
-use words::Words;
+pub use words::Words;
 
 const USAGE: &str = include_str!("usage.txt");
 

@@ -1,0 +1,86 @@
+//! Names and literals as people read them.
+
+use bromo_classfile::{FieldType, MethodDescriptor, Mutf8};
+use bromo_linker::Primitive;
+
+/// A longer string is cut after so many UTF-16 units.
+const LONGEST_STRING: usize = 200;
+
+/// A class or an array class by its internal name, with no package: `Map$Entry[]`.
+pub fn class(name: Mutf8) -> String {
+    match FieldType::parse(name) {
+        Ok(array @ FieldType::Array(_)) => field_type(array),
+        _ => name.to_str_lossy().rsplit('/').next().unwrap_or_default().to_owned(),
+    }
+}
+
+pub fn field_type(ty: FieldType) -> String {
+    let element = match ty.element() {
+        FieldType::Object(name) => class(name),
+        primitive => {
+            let letter = primitive.to_string().as_bytes()[0];
+            Primitive::from_descriptor(letter).map_or("", Primitive::name).to_owned()
+        }
+    };
+    element + &"[]".repeat(ty.dimensions())
+}
+
+/// `bark(int, String)`
+pub fn signature(name: Mutf8, descriptor: Mutf8) -> String {
+    let Ok(parsed) = MethodDescriptor::parse(descriptor) else { return format!("{name}{descriptor}") };
+    let parameters: Vec<_> = parsed.parameters().iter().copied().map(field_type).collect();
+    format!("{name}({})", parameters.join(", "))
+}
+
+/// A `float` or a `double`, which always has a point or an exponent.
+pub fn real(value: impl std::fmt::Debug) -> String {
+    format!("{value:?}").replace("inf", "Infinity")
+}
+
+/// A string or a `char` as source code would have it.
+pub fn literal(quote: char, units: &[u16]) -> String {
+    let shown = &units[..units.len().min(LONGEST_STRING)];
+    let mut text = String::from(quote);
+    for decoded in char::decode_utf16(shown.iter().copied()) {
+        match decoded {
+            Ok(c) if c == quote || c == '\\' => text.extend(['\\', c]),
+            Ok(c) => push_visible(&mut text, c),
+            Err(lone) => text += &format!("\\u{:04x}", lone.unpaired_surrogate()),
+        }
+    }
+    text.push(quote);
+    if shown.len() < units.len() { format!("{text}… ({} chars)", units.len()) } else { text }
+}
+
+/// Escapes what would command a terminal, break the line or turn the direction of writing.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    text.chars().for_each(|c| push_visible(&mut shown, c));
+    shown
+}
+
+fn push_visible(text: &mut String, c: char) {
+    match c {
+        '\n' | '\r' | '\t' => text.extend(c.escape_default()),
+        _ if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
+            *text += &format!("\\u{:04x}", u32::from(c))
+        }
+        _ => text.push(c),
+    }
+}
+
+/// `100,000`
+pub fn grouped(number: usize) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
+}
+
+/// A message, cut to the length of a string.
+pub fn shortened(text: &str) -> String {
+    text.char_indices()
+        .nth(LONGEST_STRING)
+        .map_or_else(|| visible(text), |(end, _)| visible(&text[..end]) + "…")
+}

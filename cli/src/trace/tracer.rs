@@ -1,0 +1,97 @@
+//! The observer: it starts a recording, hands it the events of all threads in one order, and ends it.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bromo_runtime::Thread;
+use bromo_runtime::observe::{Event, Observer};
+use parking_lot::Mutex;
+
+use super::choice::Choice;
+use super::names::grouped;
+use super::output::Output;
+use super::recording::Recording;
+
+pub struct Tracer {
+    choice: &'static Choice,
+    has_started: AtomicBool,
+    is_done: AtomicBool,
+    has_failed: AtomicBool,
+    /// Whoever holds this reaches no safepoint, so others may wait for it as running threads.
+    work: Mutex<Option<(Recording, Output)>>,
+}
+
+impl Tracer {
+    pub fn new(choice: &'static Choice, recording: Recording, output: Output) -> Tracer {
+        let (has_started, is_done, has_failed) = Default::default();
+        Tracer { choice, has_started, is_done, has_failed, work: Mutex::new(Some((recording, output))) }
+    }
+
+    /// Writes the trace unless that is done, and says whether there is one.
+    pub fn finish(&self) -> bool {
+        self.end(&mut self.work.lock(), Ok(()));
+        !self.has_failed.load(Relaxed)
+    }
+
+    pub fn abandon(&self) {
+        self.work.lock().take().inspect(|(_, output)| output.abandon());
+    }
+
+    fn end(&self, work: &mut Option<(Recording, Output)>, so_far: io::Result<()>) {
+        let Some((Recording { trace, .. }, mut output)) = work.take() else { return };
+        self.is_done.store(true, Relaxed);
+        let fail = |message: String| {
+            self.has_failed.store(true, Relaxed);
+            super::say(&message);
+        };
+        if trace.steps.is_empty() {
+            output.abandon();
+            return fail(format!(
+                "nothing was recorded: {}",
+                self.choice.excuse(self.has_started.load(Relaxed))
+            ));
+        }
+        let steps = grouped(trace.steps.len());
+        match (so_far.and_then(|()| output.finish(&trace)), output.path()) {
+            // The reader has seen enough.
+            (Err(error), _) if error.kind() == io::ErrorKind::BrokenPipe => return,
+            (Err(error), None) => return fail(format!("cannot write the trace: {error}")),
+            (Err(error), Some(path)) => return fail(format!("cannot write {}: {error}", path.display())),
+            (Ok(()), Some(path)) => super::say(&format!("wrote {steps} steps to {}", path.display())),
+            (Ok(()), None) => {}
+        }
+        if trace.truncated {
+            super::say(&format!(
+                "recording stopped at its limit of {steps} steps, and the program runs on; see --limit, --from and --only"
+            ));
+        }
+    }
+}
+
+impl Observer for Tracer {
+    fn observes(&self, method: bromo_linker::Method) -> bool {
+        self.choice.traces(method.class()) || self.choice.starts_at(method)
+    }
+
+    fn notify(&self, t: &Thread, event: Event) {
+        if !self.has_started.load(Relaxed) {
+            let is_start =
+                |frame: bromo_runtime::stack::Frame| self.choice.starts_at(frame.method().linked());
+            if !matches!(event, Event::Enter) || !t.frames().next().is_some_and(is_start) {
+                return;
+            }
+            self.has_started.store(true, Relaxed);
+        }
+        let work = &mut *self.work.lock();
+        let Some((recording, output)) = work else { return };
+        let mut written = Ok(());
+        recording.record(t, event, |trace, added| written = output.add(trace, added));
+        if recording.trace.truncated || written.is_err() {
+            self.end(work, written);
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        self.is_done.load(Relaxed)
+    }
+}
