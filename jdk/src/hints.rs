@@ -5,7 +5,7 @@ use bromo_classfile::attribute::RuntimeVisibleAnnotations;
 use bromo_linker::{Class, LoaderId, Method};
 use bromo_runtime::{FieldRef, Inlining, MethodTraits, Thread, Trust};
 
-use crate::lang::loader;
+use crate::lang::{loader, scoped_value};
 use crate::reflect;
 
 /// The names of a member's annotations, if its class may use those of the VM.
@@ -29,7 +29,9 @@ pub fn of_method(method: Method) -> MethodTraits {
             _ => {}
         }
     }
-    if method.name() == "executePrivileged" && class.name() == "java/security/AccessController" {
+    if method.name() == "executePrivileged" && class.name() == "java/security/AccessController"
+        || scoped_value::binds(method)
+    {
         traits.inlining = Inlining::KeepsFrame;
     }
     traits
@@ -45,6 +47,7 @@ pub fn trust(t: &Thread, field: FieldRef) -> Trust {
             Trust::Volatile
         }
         (b"java/lang/invoke/CallSite", b"target") => Trust::Settled,
+        (b"java/lang/Class", name) if reflect::mirror::is_set_once(name) => Trust::Final,
         _ if !flags.is_volatile() && annotations(class, field.linked().attributes()).any(is_stable) => {
             Trust::Stable
         }

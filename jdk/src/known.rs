@@ -1,4 +1,5 @@
-//! The classes, fields and methods of the JDK that the VM uses, by name. The rows are those of release 17.
+//! The classes, fields and methods of the JDK that the VM uses, by name.
+//! A row that only some releases have is used only on those.
 
 mod row;
 
@@ -86,14 +87,14 @@ known! {
             NAME: Ref = "name",
             ID: i64 = "tid",
             PARK_BLOCKER: Ref = "parkBlocker",
-            PRIORITY: i32 = "priority",
-            DAEMON: bool = "daemon",
             INTERRUPTED: bool = "interrupted",
             /// Not zero while the thread is alive.
             EETOP: i64 = "eetop",
-            STACK_SIZE: i64 = "stackSize",
-            STATUS: i32 = "threadStatus",
             INHERITED_CONTEXT: Ref = "inheritedAccessControlContext",
+            SCOPED_VALUE_BINDINGS: Ref = "scopedValueBindings",
+        }
+        injected {
+            SCOPED_VALUE_CACHE: Ref = "<scopedValueCache>",
         }
         methods {
             NEW_NAMED = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",

@@ -19,6 +19,7 @@ mod management;
 mod misc;
 mod native;
 mod reflect;
+mod release;
 mod stack_walk;
 mod text;
 
@@ -27,4 +28,5 @@ pub use boot::home::Home;
 pub use boot::launch::{Entry, Main, Report, Task, launch};
 pub use jni::invocation;
 pub use lang::assertions::Assertions;
-pub use library::{Jdk, Settings};
+pub use library::{Jdk, LateAgents, Settings};
+pub use release::Release;

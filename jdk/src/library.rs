@@ -15,11 +15,11 @@ use bromo_runtime::{
 use crate::boot::classes::BootClasses;
 use crate::boot::exhaustion::OnExhaustion;
 use crate::boot::home::Home;
-use crate::known::{class, finalizer};
+use crate::known::finalizer;
 use crate::lang::assertions::Assertions;
 use crate::lang::thread::{self, Status};
-use crate::lang::{access_control, loader, module, reference, throwable};
-use crate::{hints, intrinsics, invoke, management, native, text};
+use crate::lang::{access_control, loader, reference, throwable};
+use crate::{Release, hints, intrinsics, invoke, management, native, text};
 
 /// What the class library is started with.
 #[derive(Clone, Default, Debug)]
@@ -37,14 +37,17 @@ pub struct Settings {
     pub java_agents: Vec<String>,
     /// `-XX:+DisableAttachMechanism`.
     pub disable_attach: bool,
-    /// `-XX:-EnableDynamicAgentLoading`.
-    pub refuse_late_agents: bool,
+    pub late_agents: LateAgents,
+    /// `--finalization=disabled`.
+    pub disable_finalization: bool,
     /// `-XX:+DisableExplicitGC`.
     pub disable_explicit_gc: bool,
     /// `-XX:-UseIntrinsics`: no method is replaced for the sake of speed.
     pub disable_intrinsics: bool,
     /// `-XX:-UseContainerSupport`.
     pub ignore_container: bool,
+    /// Whether a container limits the process.
+    pub is_contained: bool,
     /// `-Xrs`: the signals that end a process, and `SIGQUIT`, are left alone.
     pub reduce_signal_usage: bool,
     /// What `Runtime.availableProcessors` says.
@@ -52,6 +55,18 @@ pub struct Settings {
     pub on_exhaustion: OnExhaustion,
     /// What a program that embeds the VM wants called before the VM ends the process.
     pub exit_hook: Option<extern "C" fn(i32)>,
+}
+
+/// What becomes of an agent that is loaded into a running VM.
+#[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
+pub enum LateAgents {
+    /// It is loaded, and from JDK 21 the library warns of it.
+    #[default]
+    Warn,
+    /// `-XX:+EnableDynamicAgentLoading`.
+    Allow,
+    /// `-XX:-EnableDynamicAgentLoading`.
+    Refuse,
 }
 
 /// An installed JDK, as the class library of this process's VM.
@@ -63,8 +78,14 @@ pub struct Jdk {
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
 
+#[inline]
 pub fn jdk() -> &'static Jdk {
-    JDK.get().expect("no Java code runs without a JDK")
+    try_jdk().expect("no Java code runs without a JDK")
+}
+
+#[inline]
+pub fn try_jdk() -> Option<&'static Jdk> {
+    JDK.get()
 }
 
 impl Jdk {
@@ -78,6 +99,10 @@ impl Jdk {
         let classes = BootClasses::open(&home, &settings.properties)?;
         native::load_libjava(home.path())?;
         Ok(JDK.get_or_init(|| Jdk { settings, home, classes }))
+    }
+
+    pub fn release(&self) -> Release {
+        self.home.release()
     }
 }
 
@@ -113,10 +138,7 @@ impl Library for Jdk {
     }
 
     fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {
-        class::CLASS_LOADER.set(t, mirror, class.loader().object(t));
-        class::MODULE.set(t, mirror, module::object_of(t, class));
-        class::COMPONENT_TYPE.set(t, mirror, class.component().map(|class| class.mirror(t)).transpose()?);
-        Ok(())
+        crate::reflect::mirror::init(t, class, mirror)
     }
 
     fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
@@ -193,6 +215,9 @@ impl Library for Jdk {
     }
 
     fn register_finalizer(&self, t: &Thread, object: Obj) -> JResult<()> {
+        if self.settings.disable_finalization {
+            return Ok(());
+        }
         finalizer::REGISTER.call(t, &[object.into()]).map(drop)
     }
 

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use bromo_runtime::stack::{Frame, Frames};
-use bromo_runtime::{Exception, JResult, Obj, Thread, Thrown};
+use bromo_runtime::{Exception, JResult, MethodRef, Obj, Thread, Thrown};
 
-use crate::invoke;
 use crate::known::known;
 use crate::lang::backtrace;
 use crate::native::{Ignored, Natives, natives};
+use crate::{Release, invoke, text};
 
 // The bits of a walk's mode, as `StackStreamFactory` has them.
 const CLASSES_ONLY: i64 = 0x2;
@@ -27,14 +27,31 @@ known! {
         fields {
             MEMBER: Ref = "memberName",
             BCI: i32 = "bci",
+            NAME: Ref = "name",
+            TYPE: Ref = "type",
+        }
+    }
+    /// From JDK 25, the superclass of that.
+    class_frame_info = "java/lang/ClassFrameInfo" {
+        fields {
+            CLASS_OR_METHOD: Ref = "classOrMemberName",
+            FLAGS: i32 = "flags",
         }
     }
 }
 
 pub(crate) static NATIVES: Natives = natives! {
     class "java/lang/StackStreamFactory$AbstractStackWalker" {
-        "callStackWalk" "(JIII[Ljava/lang/Object;)Ljava/lang/Object;" => begin as JVM_CallStackWalk;
-        "fetchStackFrames" "(JJII[Ljava/lang/Object;)I" => fetch as JVM_MoreStackWalk;
+        "callStackWalk" "(JIII[Ljava/lang/Object;)Ljava/lang/Object;" => begin_17;
+        "callStackWalk" "(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)\
+            Ljava/lang/Object;" => begin;
+        "callStackWalk" "(IILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)\
+            Ljava/lang/Object;" => begin_25;
+        "fetchStackFrames" "(JJII[Ljava/lang/Object;)I" => fetch;
+        "fetchStackFrames" "(IJIII[Ljava/lang/Object;)I" => fetch_25;
+    }
+    class "java/lang/StackFrameInfo" {
+        "expandStackFrameInfo" "()V" => expand;
     }
     class "java/lang/StackTraceElement" {
         static "initStackTraceElement" "(Ljava/lang/StackTraceElement;Ljava/lang/StackFrameInfo;)V" => init_element;
@@ -73,6 +90,9 @@ fn unsupported(t: &Thread, message: &str) -> Thrown {
 }
 
 fn store(t: &Thread, mode: i64, buffer: Obj, index: usize, frame: Frame) -> JResult<()> {
+    if Release::current() >= Release::Jdk25 {
+        return store_25(t, mode, buffer.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?, frame);
+    }
     if mode & CLASSES_ONLY != 0 {
         buffer.set_ref_element(t, index, Some(frame.method().class().mirror(t)?));
         return Ok(());
@@ -86,16 +106,60 @@ fn store(t: &Thread, mode: i64, buffer: Obj, index: usize, frame: Frame) -> JRes
     )
 }
 
+fn store_25(t: &Thread, mode: i64, info: Obj, frame: Frame) -> JResult<()> {
+    let method = frame.method();
+    let subject = if mode & CLASSES_ONLY != 0 {
+        method.class().mirror(t)?
+    } else {
+        frame_info::BCI.set(t, info, frame.bci().into());
+        invoke::new_resolved_method(t, method)?
+    };
+    class_frame_info::CLASS_OR_METHOD.set(t, info, Some(subject));
+    class_frame_info::FLAGS.set(t, info, class_frame_info::FLAGS.get(t, info) | invoke::frame_flags(method));
+    Ok(())
+}
+
 fn is_of_the_walker(frame: &Frame) -> bool {
     let class = frame.method().class();
     stack_walker::CLASS.is(class) || class.superclasses().any(|class| walk::CLASS.is(class))
 }
 
+fn begin_17<'t>(
+    t: &'t Thread,
+    this: Obj,
+    mode: i64,
+    skipped: i32,
+    count: i32,
+    start: i32,
+    buffer: Obj,
+) -> JResult<Option<Obj<'t>>> {
+    begin(t, this, mode, skipped, None, None, count, start, buffer)
+}
+
+/// It gives the size of the buffer in place of the number of frames.
+#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
+fn begin_25<'t>(
+    t: &'t Thread,
+    this: Obj,
+    mode: i32,
+    skipped: i32,
+    scope: Option<Obj>,
+    continuation: Option<Obj>,
+    size: i32,
+    start: i32,
+    buffer: Obj,
+) -> JResult<Option<Obj<'t>>> {
+    begin(t, this, mode.into(), skipped, scope, continuation, size - start, start, buffer)
+}
+
+#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
 fn begin<'t>(
     t: &'t Thread,
     this: Obj,
     mode: i64,
     skipped: i32,
+    _scope: Option<Obj>,
+    _continuation: Option<Obj>,
     count: i32,
     start: i32,
     buffer: Obj,
@@ -109,6 +173,7 @@ fn begin<'t>(
     let walk = Walk(RefCell::new(frames));
     let end = walk.fill(t, mode, buffer, start, count)?;
     let anchor = std::ptr::from_ref(&walk).expose_provenance() as i64;
+    let count = if Release::current() >= Release::Jdk25 { end - start } else { count };
     let arguments = [this.into(), anchor.into(), skipped.into(), count.into(), start.into(), end.into()];
     Ok(walk::CONSUME.call(t, &arguments)?.obj())
 }
@@ -126,8 +191,40 @@ fn fetch(
     unsafe { &*walk }.fill(t, mode, buffer, start, count)
 }
 
+/// It gives the size of the buffer, and wants the number of frames.
+#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
+fn fetch_25(
+    t: &Thread,
+    this: Ignored,
+    mode: i32,
+    walk: *const Walk,
+    _last_count: i32,
+    size: i32,
+    start: i32,
+    buffer: Obj,
+) -> JResult<i32> {
+    Ok(fetch(t, this, mode.into(), walk, size - start, start, buffer)? - start)
+}
+
+fn method_of(t: &Thread, info: Obj) -> JResult<MethodRef> {
+    let field = if Release::current() >= Release::Jdk25 {
+        &class_frame_info::CLASS_OR_METHOD
+    } else {
+        &frame_info::MEMBER
+    };
+    let method = field.get(t, info).and_then(|member| invoke::target_of(t, member));
+    method.ok_or_else(|| t.throw_new(Exception::Internal, "the frame is not filled in"))
+}
+
+fn expand(t: &Thread, info: Obj) -> JResult<()> {
+    let method = method_of(t, info)?;
+    frame_info::NAME.set(t, info, Some(text::intern(t, method.name())?));
+    if frame_info::TYPE.get(t, info).is_none() {
+        frame_info::TYPE.set(t, info, Some(text::from_mutf8(t, method.descriptor())?));
+    }
+    Ok(())
+}
+
 fn init_element(t: &Thread, element: Obj, info: Obj) -> JResult<()> {
-    let method = frame_info::MEMBER.get(t, info).and_then(|member| invoke::target_of(t, member));
-    let method = method.ok_or_else(|| t.throw_new(Exception::Internal, "the frame is not filled in"))?;
-    backtrace::fill_element(t, element, method, frame_info::BCI.get(t, info) as u16)
+    backtrace::fill_element(t, element, method_of(t, info)?, frame_info::BCI.get(t, info) as u16)
 }

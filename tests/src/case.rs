@@ -52,6 +52,8 @@ pub struct Case {
     pub modes: Vec<Mode>,
     pub compare_stderr: bool,
     pub exit_code: i32,
+    /// The first and the last feature release of the JDK that it is for.
+    pub releases: (Option<u16>, Option<u16>),
 }
 
 impl Case {
@@ -74,6 +76,7 @@ impl Case {
                 "javac-flags" => case.javac_flags.extend(words),
                 "modes" => case.modes = parse_modes(value)?,
                 "compare" if value == "stderr" => case.compare_stderr = true,
+                "release" => case.releases = parse_releases(value)?,
                 "exit" => case.exit_code = value.parse().context("the exit code is not a number")?,
                 // One lower-case word before the colon is meant as a header; anything else is prose.
                 _ if key.chars().all(|c| c.is_ascii_lowercase() || c == '-') => {
@@ -85,6 +88,11 @@ impl Case {
         Ok(Self { source, ..case })
     }
 
+    pub fn runs_on(&self, release: u16) -> bool {
+        let (first, last) = self.releases;
+        (first.unwrap_or(0)..=last.unwrap_or(u16::MAX)).contains(&release)
+    }
+
     /// The class whose `main` is run.
     pub fn class(&self) -> String {
         self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
@@ -94,6 +102,14 @@ impl Case {
     pub fn name(&self) -> String {
         let area = self.path.parent().and_then(Path::file_name).unwrap_or_default();
         format!("{}/{}", area.display(), self.class())
+    }
+}
+
+fn parse_releases(value: &str) -> Result<(Option<u16>, Option<u16>)> {
+    let number = |text: &str| text.trim().parse().map(Some).context("`release` takes `21` or `17 to 21`");
+    match value.split('(').next().unwrap_or_default().split_once(" to ") {
+        Some((first, last)) => Ok((number(first)?, number(last)?)),
+        None => Ok((number(value.split('(').next().unwrap_or_default())?, None)),
     }
 }
 
@@ -121,6 +137,14 @@ mod tests {
         assert_eq!(case.flags, ["-a", "-b"]);
         assert_eq!(case.modes, [Mode::Mixed]);
         assert_eq!(case.exit_code, 0);
+    }
+
+    #[test]
+    fn a_case_is_for_a_release_and_later_ones_or_for_a_range() {
+        let releases = |source| [17, 21, 25].map(|release| parse(source).unwrap().runs_on(release));
+        assert_eq!(releases("// prose"), [true; 3]);
+        assert_eq!(releases("// release: 21"), [false, true, true]);
+        assert_eq!(releases("// release: 17 to 21 (why)"), [true, true, false]);
     }
 
     #[test]

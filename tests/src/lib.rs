@@ -4,10 +4,14 @@
 //! `main`. It runs in an empty folder and must print something. Each case gives a test per [`Mode`], named
 //! like `gc/Churn::optimised`, and one named like `gc/Churn::reference` that checks the case itself on `java`.
 //!
+//! Those are for the first JDK that the case runs on, in the order of [`Jdk::all`]. Each other one gives one test in
+//! the default mode, named like `gc/Churn::jdk25::mixed`; with `ALL_MODES=1` it gives a test per mode.
+//!
 //! ```text
 //! cargo test -p bromo-tests                 # everything
 //! cargo test -p bromo-tests gc/             # one area
 //! cargo test -p bromo-tests ::interpreted   # one mode
+//! cargo test -p bromo-tests ::jdk25         # one of the other JDKs
 //! ```
 //!
 //! The comment lines that open a case can hold these headers:
@@ -18,11 +22,13 @@
 //! | `// bromo-flags: -XX:GCStress=100` | flags for Bromo alone |
 //! | `// javac-flags: -parameters` | flags for the compiler |
 //! | `// modes: interpreted mixed (the reason)` | run in these modes only |
+//! | `// release: 21` | run on this JDK and later ones only |
+//! | `// release: 17 to 21 (the reason)` | run on these only |
 //! | `// compare: stderr` | compare standard error too |
 //! | `// exit: 3` | the exit code, if it is not 0 |
 //!
 //! `BROMO` names the binary to test, relative to the repository; without it, the release binary is built.
-//! `BROMO_TEST_TIMEOUT` is how many seconds a program may take (120). The JDK is the one in `JAVA_HOME`, or
+//! `BROMO_TEST_TIMEOUT` is how many seconds a program may take (120). The first JDK is the one in `JAVA_HOME`, or
 //! else the one on the `PATH`. Class files and `java`'s results are kept in `target/java-tests`.
 
 mod cache;
@@ -33,6 +39,6 @@ mod workspace;
 
 pub use cache::Cache;
 pub use case::{Case, Mode};
-pub use jdk::Jdk;
+pub use jdk::{Jdk, RELEASES};
 pub use outcome::{Outcome, command};
 pub use workspace::{bromo, files_under, root, setting, target_dir};

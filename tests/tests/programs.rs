@@ -4,29 +4,36 @@ use std::ffi::OsStr;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use bromo_tests::{Cache, Case, Jdk, Mode, bromo};
+use bromo_tests::{Cache, Case, Jdk, Mode, bromo, setting};
 use libtest_mimic::{Arguments, Trial};
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::from_args();
     // The tests run on other threads, until the process ends.
-    let jdk = &*Box::leak(Box::new(Jdk::find()?));
-    let cache = &*Box::leak(Box::new(Cache::open(jdk)?));
+    let (jdks, cases) = (&*Jdk::all()?.leak(), &*Case::all()?.leak());
+    let all_modes = setting("ALL_MODES", 0)? != 0;
 
     let mut trials = Vec::new();
-    let mut selected = Vec::new();
-    for case in &*Case::all()?.leak() {
-        let mut own = vec![trial(case, "reference", move || cache.reference(case).map(drop))];
-        for &mode in &case.modes {
-            own.push(trial(case, mode.name(), move || compare(jdk, cache, case, mode)));
+    for (index, jdk) in jdks.iter().enumerate() {
+        let cache = &*Box::leak(Box::new(Cache::open(jdk)?));
+        let mut selected = Vec::new();
+        for case in cases.iter().filter(|case| case.runs_on(jdk.release())) {
+            let is_first = !jdks[..index].iter().any(|earlier| case.runs_on(earlier.release()));
+            let mut own = Vec::new();
+            own.extend(is_first.then(|| trial(case, "reference", move || cache.reference(case).map(drop))));
+            let usual = case.modes.iter().find(|&&mode| mode == Mode::Mixed).or(case.modes.first());
+            for &mode in case.modes.iter().filter(|&mode| is_first || all_modes || Some(mode) == usual) {
+                let prefix = if is_first { String::new() } else { format!("jdk{}::", jdk.release()) };
+                own.push(trial(case, &(prefix + mode.name()), move || compare(jdk, cache, case, mode)));
+            }
+            if own.iter().any(|trial| !arguments.is_filtered_out(trial)) {
+                selected.push(case);
+            }
+            trials.extend(own);
         }
-        if own.iter().any(|trial| !arguments.is_filtered_out(trial)) {
-            selected.push(case);
+        if !arguments.list {
+            cache.compile(&selected)?;
         }
-        trials.extend(own);
-    }
-    if !arguments.list {
-        cache.compile(&selected)?;
     }
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }

@@ -26,10 +26,13 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
         properties.insert(0, ("sun.management.compiler".into(), "Bromo 64-Bit Compiler".into()));
     }
     let processors = unstable.jdk.processors.or_else(|| machine.processors());
-    let jdk = Jdk::open(Settings { java_home, properties, stack_size, processors, ..unstable.jdk })
-        .map_err(failed)?;
+    let is_contained = machine.is_limited();
+    let jdk =
+        Jdk::open(Settings { java_home, properties, stack_size, processors, is_contained, ..unstable.jdk })
+            .map_err(failed)?;
 
     let mut linking = bromo_linker::Settings::default();
+    linking.max_version = jdk.release().class_version();
     (linking.enable_preview, linking.verify) = (unstable.enable_preview, !unstable.skip_verification);
     let runtime = Runtime::new(&config, Linker::with_settings(linking), jdk, &bromo_interp::Interpreter)
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 pub use bromo_jdk::Report;
 use bromo_jdk::invocation::{self, Created};
-use bromo_jdk::{Entry, Main, Task};
+use bromo_jdk::{Entry, Home, Main, Task};
 use bromo_runtime::observe::Observer;
 
 use crate::assemble::assemble;
@@ -12,8 +12,6 @@ pub use crate::flags::locale::decode;
 pub use crate::flags::read as read_flags;
 pub use crate::flags::words::{split_words, text_of};
 use crate::{Error, Options, Program, failed};
-
-const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
 
 /// What is asked of a VM: the settings, the reports and then the program.
 #[derive(Default, Debug, PartialEq)]
@@ -95,7 +93,8 @@ fn prepare<'a>(
             options.unstable.jdk.arguments.push("--add-modules=ALL-DEFAULT".into());
             options.add_module("ALL-DEFAULT");
             arguments.insert(0, path.into());
-            (Entry::Source, SOURCE_LAUNCHER.as_ref())
+            let home = Home::find(options.java_home.as_deref()).map_err(Error)?;
+            (Entry::Source, home.release().source_launcher().as_ref())
         }
     };
     let words = std::iter::once(name).chain(arguments.iter().map(OsString::as_os_str));

@@ -26,6 +26,10 @@ impl Machine {
         (physical.max(0) as usize).min(self.0.memory().unwrap_or(usize::MAX))
     }
 
+    pub fn is_limited(&self) -> bool {
+        self.0.memory().is_some_and(|limit| limit <= self.memory()) || self.0.processors().is_some()
+    }
+
     pub fn processors(&self) -> Option<NonZeroU32> {
         // SAFETY: zero is a valid set, and the call fills in no more than its size.
         let allowed = unsafe {

@@ -32,7 +32,7 @@ const fn extensible(name: &'static str, main: &'static str) -> Tool {
 }
 
 /// The others, such as `jcmd` and `jdb`, work on the insides of HotSpot.
-static TOOLS: [Tool; 16] = [
+static TOOLS: [Tool; 18] = [
     tool("jar", "jdk.jartool/sun.tools.jar.Main"),
     tool("jarsigner", "jdk.jartool/sun.security.tools.jarsigner.Main"),
     extensible("javac", "jdk.compiler/com.sun.tools.javac.Main"),
@@ -43,9 +43,11 @@ static TOOLS: [Tool; 16] = [
     tool("jimage", "jdk.jlink/jdk.tools.jimage.Main"),
     extensible("jlink", "jdk.jlink/jdk.tools.jlink.internal.Main"),
     tool("jmod", "jdk.jlink/jdk.tools.jmod.Main"),
+    tool("jnativescan", "jdk.jdeps/com.sun.tools.jnativescan.Main"),
     tool("jpackage", "jdk.jpackage/jdk.jpackage.main.Main"),
     extensible("jrunscript", "java.scripting/com.sun.tools.script.shell.Main"),
     extensible("jshell", "jdk.jshell/jdk.internal.jshell.tool.JShellToolProvider"),
+    tool("jwebserver", "jdk.httpserver/sun.net.httpserver.simpleserver.JWebServer"),
     tool("keytool", "java.base/sun.security.tools.keytool.Main"),
     tool("rmiregistry", "java.rmi/sun.rmi.registry.RegistryImpl"),
     tool("serialver", "jdk.compiler/sun.tools.serialver.SerialVer"),

@@ -29,7 +29,7 @@ pub fn redefine(t: &Thread, requests: Vec<(ClassRef, Option<ClassBytes>)>) -> Ou
         let subject = Subject {
             loader: class.loader(),
             name: Some(class.name()),
-            protection_domain: class::PROTECTION_DOMAIN.get(t, mirror),
+            protection_domain: crate::reflect::mirror::protection_domain().get(t, mirror),
             redefined: Some(mirror),
         };
         let changes = transform(t, &subject, &mut bytes, occasion);

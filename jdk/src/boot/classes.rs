@@ -10,9 +10,9 @@ use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, Exception, JResult, Thread};
 use parking_lot::RwLock;
 
-use super::home::{Home, RELEASE};
+use super::home::Home;
 use crate::lang::loader;
-use crate::{agent, known};
+use crate::{Release, agent, known};
 
 /// Folders and jars, which are opened at the first look-up.
 struct SearchPath {
@@ -27,7 +27,8 @@ impl SearchPath {
 
     fn find(&self, name: &str) -> io::Result<Option<FoundClass>> {
         // As on any class path, an entry that is missing or is no jar holds no classes.
-        let open = || self.entries.split(':').filter_map(|entry| source::open(entry, RELEASE).ok()).collect();
+        let release = Release::current().feature();
+        let open = || self.entries.split(':').filter_map(|entry| source::open(entry, release).ok()).collect();
         self.sources.get_or_init(open).find(name)
     }
 }

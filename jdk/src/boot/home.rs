@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// The feature release whose class library Bromo runs.
-pub const RELEASE: u16 = 17;
+use crate::Release;
 
 /// The folder of a JDK of a supported release.
 #[derive(Debug)]
 pub struct Home {
     path: PathBuf,
+    release: Release,
     runtime_version: String,
 }
 
@@ -24,8 +24,9 @@ impl Home {
                 let path = env::var_os("PATH").unwrap_or_default();
                 format!(
                     "no JDK was found: there is no --java-home, JAVA_HOME is not set, and the PATH ({}) has no \
-                     `java`. Install JDK {RELEASE}.",
-                    path.display()
+                     `java`. Install JDK {}.",
+                    path.display(),
+ Release::LIST
                 )
             })?;
         Home::check(&path).map_err(|fault| format!("{} (from {source}) {fault}", path.display()))
@@ -39,10 +40,14 @@ impl Home {
         let release = String::from_utf8_lossy(&release);
         let version =
             entry(&release, "JAVA_VERSION").ok_or("is not a JDK: its `release` file has no JAVA_VERSION")?;
-        if version.split(|c: char| !c.is_ascii_digit()).next() != Some(&RELEASE.to_string()) {
-            return Err(format!("is JDK {version}, but Bromo needs JDK {RELEASE}"));
-        }
-        Ok(Home { path, runtime_version: entry(&release, "JAVA_RUNTIME_VERSION").unwrap_or(version).into() })
+        let runtime_version = entry(&release, "JAVA_RUNTIME_VERSION").unwrap_or(version).into();
+        let release = Release::of_version(version)
+            .ok_or_else(|| format!("is JDK {version}, but Bromo needs JDK {}", Release::LIST))?;
+        Ok(Home { path, release, runtime_version })
+    }
+
+    pub fn release(&self) -> Release {
+        self.release
     }
 
     /// With the build's number, if the JDK tells it.

@@ -4,16 +4,24 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 
+use bromo_classfile::Mutf8;
 use bromo_runtime::memory::MB;
-use bromo_runtime::{JResult, Obj, Runtime, Thread, c_heap};
+use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Runtime, Thread, Value, c_heap};
 
 use crate::known::{known, string};
 use crate::lang::{lifecycle, signal};
 use crate::library::jdk;
-use crate::text;
+use crate::{Release, text};
 
 known! {
     helper = "sun/launcher/LauncherHelper" {
+        statics {
+            /// On JDK 21.
+            MAIN_TYPE: i32 = "mainType",
+            /// From JDK 25.
+            IS_STATIC_MAIN: bool = "isStaticMain",
+            NO_ARG_MAIN: bool = "noArgMain",
+        }
         methods {
             CHECK_AND_LOAD_MAIN = "checkAndLoadMain" "(ZILjava/lang/String;)Ljava/lang/Class;",
             MAKE_PLATFORM_STRING = "makePlatformString" "(Z[B)Ljava/lang/String;",
@@ -128,10 +136,46 @@ fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<
     }
     let arguments = string::CLASS.array_of(t, arguments, |t, argument| platform_string(t, argument))?;
     class.initialize(t)?;
-    let main = class.superclasses().find_map(|class| class.declared_method("main", "([Ljava/lang/String;)V"));
-    let main = main.filter(|main| main.flags().is_static());
-    let main = main.ok_or_else(|| t.throw_named("java/lang/NoSuchMethodError", Some("main"), None))?;
-    t.call(main, &[arguments.into()]).map(drop)
+    let MainKind { is_static, takes_arguments } = MainKind::chosen(t)?;
+    let main =
+        find(t, class, "main", if takes_arguments { "([Ljava/lang/String;)V" } else { "()V" }, is_static)?;
+    let receiver =
+        (!is_static).then(|| t.construct(find(t, class, "<init>", "()V", false)?, &[])).transpose()?;
+    let values: Vec<_> =
+        receiver.into_iter().chain(takes_arguments.then_some(arguments)).map(Value::from).collect();
+    if is_static { t.call(main, &values) } else { t.call_virtual(main, &values) }.map(drop)
+}
+
+struct MainKind {
+    is_static: bool,
+    takes_arguments: bool,
+}
+
+impl MainKind {
+    /// That of the method which the helper has found.
+    fn chosen(t: &Thread) -> JResult<MainKind> {
+        const WITHOUT_ARGUMENTS: i32 = 1;
+        const NOT_STATIC: i32 = 2;
+        let (is_static, takes_arguments) = match Release::current() {
+            Release::Jdk17 => (true, true),
+            Release::Jdk21 => {
+                let bits = helper::MAIN_TYPE.get(t)?;
+                (bits & NOT_STATIC == 0, bits & WITHOUT_ARGUMENTS == 0)
+            }
+            Release::Jdk25 => (helper::IS_STATIC_MAIN.get(t)?, !helper::NO_ARG_MAIN.get(t)?),
+        };
+        Ok(MainKind { is_static, takes_arguments })
+    }
+}
+
+fn find(t: &Thread, class: ClassRef, name: &str, descriptor: &str, is_static: bool) -> JResult<MethodRef> {
+    crate::jni::find_method(
+        t,
+        class,
+        Mutf8::new(name.as_bytes()),
+        Mutf8::new(descriptor.as_bytes()),
+        is_static,
+    )
 }
 
 /// Decodes an argument as the locale says.

@@ -2,7 +2,6 @@
 
 use std::env;
 
-use super::home::RELEASE;
 use crate::Jdk;
 
 /// Where the JDKs of Linux distributions look for the native libraries of programs.
@@ -23,7 +22,7 @@ impl Jdk {
             ("java.vm.version", env!("CARGO_PKG_VERSION")),
             ("java.vm.specification.name", "Java Virtual Machine Specification"),
             ("java.vm.specification.vendor", "Oracle Corporation"),
-            ("java.vm.specification.version", &RELEASE.to_string()),
+            ("java.vm.specification.version", &self.home.release().to_string()),
             ("jdk.debug", "release"),
         ]
         .map(|(name, value)| (name.to_owned(), value.to_owned()));

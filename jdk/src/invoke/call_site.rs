@@ -5,7 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use bromo_classfile::{DynamicIndex, MemberIndex, ReferenceKind};
 use bromo_runtime::{ClassRef, Exception, JResult, LinkedCall, MethodRef, Obj, Thread, Value};
 
-use super::constant::{bootstrap_arguments, bootstrap_failed, method_type};
+use super::constant::{bootstrap_arguments, bootstrap_failed, method_type, takes_index};
 use super::known::{call_site, upcalls};
 use super::target_of;
 use crate::native::{Ignored, Natives, natives};
@@ -45,7 +45,8 @@ fn link<'t>(t: &'t Thread, upcall: &known::Method, arguments: &[Value<'t>]) -> J
 pub fn link_call_site(t: &Thread, caller: ClassRef, index: DynamicIndex) -> JResult<LinkedCall<'_>> {
     let site = caller.pool().invoke_dynamic(index).or_malformed(t)?;
     let arguments = bootstrap_arguments(t, caller, index, site, || method_type(t, caller, site.descriptor))?;
-    link(t, &upcalls::LINK_CALL_SITE, &arguments).map_err(|thrown| bootstrap_failed(t, thrown))
+    let upcall = if takes_index() { &upcalls::LINK_CALL_SITE_17 } else { &upcalls::LINK_CALL_SITE };
+    link(t, upcall, &arguments).map_err(|thrown| bootstrap_failed(t, thrown))
 }
 
 pub fn link_adapted(

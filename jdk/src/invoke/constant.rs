@@ -10,7 +10,7 @@ use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value};
 
 use super::known::upcalls;
 use crate::reflect::{OrMalformed, Types};
-use crate::{boxing, known, text};
+use crate::{Release, boxing, known, text};
 
 pub fn resolve_constant(t: &Thread, caller: ClassRef, index: ConstantIndex) -> JResult<Value<'_>> {
     let pool = caller.pool();
@@ -65,8 +65,9 @@ fn dynamic_constant(t: &Thread, caller: ClassRef, index: DynamicIndex) -> JResul
     let constant = caller.pool().dynamic(index).or_malformed(t)?;
     let constant_type = || Ok(Types::ResolvedBy(caller).of_field(t, constant.descriptor)?.into());
     let arguments = bootstrap_arguments(t, caller, index, constant, constant_type)?;
-    let value =
-        upcalls::LINK_DYNAMIC_CONSTANT.call(t, &arguments).map_err(|thrown| bootstrap_failed(t, thrown))?;
+    let upcall =
+        if takes_index() { &upcalls::LINK_DYNAMIC_CONSTANT_17 } else { &upcalls::LINK_DYNAMIC_CONSTANT };
+    let value = upcall.call(t, &arguments).map_err(|thrown| bootstrap_failed(t, thrown))?;
     let Some(primitive) = primitive_type(constant) else { return Ok(value) };
     match value.obj().and_then(|wrapper| boxing::unbox(t, wrapper)) {
         Some((found, value)) if found == primitive => Ok(value),
@@ -74,6 +75,11 @@ fn dynamic_constant(t: &Thread, caller: ClassRef, index: DynamicIndex) -> JResul
             Err(t.throw_new(Exception::Internal, format!("a dynamic constant is not a {}", primitive.name())))
         }
     }
+}
+
+/// Whether the library is told which constant it is to link.
+pub(super) fn takes_index() -> bool {
+    Release::current() == Release::Jdk17
 }
 
 /// What the library needs to run a bootstrap method, resolved in the order of JVMS 5.4.3.6: the caller, the
@@ -84,7 +90,7 @@ pub(super) fn bootstrap_arguments<'t>(
     index: DynamicIndex,
     reference: DynamicRef,
     resolve_type: impl FnOnce() -> JResult<Value<'t>>,
-) -> JResult<[Value<'t>; 6]> {
+) -> JResult<Vec<Value<'t>>> {
     let methods = caller.attributes().get::<BootstrapMethods>().or_malformed(t)?;
     let position = reference.bootstrap_method;
     let Some(bootstrap) = methods.and_then(|methods| methods.0.into_iter().nth(position.into())) else {
@@ -107,7 +113,10 @@ pub(super) fn bootstrap_arguments<'t>(
         _ => Some(array),
     };
     let name = text::intern(t, reference.name)?;
-    Ok([caller.mirror(t)?.into(), index.0.into(), method, name.into(), resolved_type, arguments.into()])
+    let mut all = vec![caller.mirror(t)?.into()];
+    all.extend(takes_index().then(|| Value::from(index.0)));
+    all.extend([method, name.into(), resolved_type, arguments.into()]);
+    Ok(all)
 }
 
 fn boxed_constant(t: &Thread, caller: ClassRef, index: ConstantIndex) -> JResult<Option<Obj<'_>>> {

@@ -25,6 +25,16 @@ crate::known::known! {
             OFFSET: i32 = "<offset>",
         }
     }
+    /// From JDK 25, what a frame of a stack walk knows its method by.
+    resolved_method = "java/lang/invoke/ResolvedMethodName" {
+        fields {
+            HOLDER: Ref = "vmholder",
+        }
+        injected {
+            /// `Method::to_bits`.
+            TARGET: i64 = "<target>",
+        }
+    }
     method_type = "java/lang/invoke/MethodType" {
         fields {
             RETURN_TYPE: Ref = "rtype",
@@ -47,9 +57,16 @@ crate::known::known! {
                 "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)\
                  Ljava/lang/invoke/MemberName;",
             LINK_CALL_SITE = "linkCallSite"
-                "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;\
+                "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;\
                  [Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
             LINK_DYNAMIC_CONSTANT = "linkDynamicConstant"
+                "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)\
+                 Ljava/lang/Object;",
+            /// These two also take the index of the constant.
+            LINK_CALL_SITE_17 = "linkCallSite"
+                "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;\
+                 [Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+            LINK_DYNAMIC_CONSTANT_17 = "linkDynamicConstant"
                 "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)\
                  Ljava/lang/Object;",
         }

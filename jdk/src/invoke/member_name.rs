@@ -5,7 +5,7 @@ use bromo_linker::Primitive;
 use bromo_runtime::meta::{Dispatch, Method};
 use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, MethodRef, Obj, Thread};
 
-use super::known::member;
+use super::known::{member, resolved_method};
 use crate::native::{Ignored, Natives, natives};
 use crate::{boxing, known, reflect, text};
 
@@ -15,6 +15,7 @@ const IS_CONSTRUCTOR: i32 = 1 << 17;
 const IS_FIELD: i32 = 1 << 18;
 const CALLER_SENSITIVE: i32 = 1 << 20;
 const TRUSTED_FINAL: i32 = 1 << 21;
+const HIDDEN: i32 = 1 << 22;
 const KIND_SHIFT: i32 = 24;
 
 pub(super) static NATIVES: Natives = natives! {
@@ -42,17 +43,17 @@ pub(super) fn kind_of(t: &Thread, name: Obj) -> Option<ReferenceKind> {
     ReferenceKind::from_u8((member::FLAGS.get(t, name) >> KIND_SHIFT & 0xf) as u8)
 }
 
-/// The method or constructor that a `MemberName` has been resolved to.
+/// The method or constructor that a `MemberName` has been resolved to, or that of a `ResolvedMethodName`.
 pub fn target_of(t: &Thread, name: Obj) -> Option<MethodRef> {
-    let bits = member::TARGET.get(t, name) as u64;
-    // SAFETY: only `set_call` writes this field, which Java code cannot name.
+    let field = if member::CLASS.is(name.class()) { &member::TARGET } else { &resolved_method::TARGET };
+    let bits = field.get(t, name) as u64;
+    // SAFETY: only this module writes these fields, which Java code cannot name.
     (bits != 0).then(|| unsafe { Method::from_bits(bits) })
 }
 
-/// Makes `name` stand for a call of `method` without selection, or with it if `kind` says so.
-fn set_call(t: &Thread, name: Obj, holder: ClassRef, method: MethodRef, kind: ReferenceKind) -> JResult<()> {
+fn method_flags(method: MethodRef) -> i32 {
     let linked = method.linked();
-    let mut flags = reflect::method_modifiers(linked) | (kind as i32) << KIND_SHIFT;
+    let mut flags = reflect::method_modifiers(linked);
     flags |= if linked.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
     if method.traits().caller_sensitive {
         flags |= CALLER_SENSITIVE;
@@ -60,8 +61,26 @@ fn set_call(t: &Thread, name: Obj, holder: ClassRef, method: MethodRef, kind: Re
     if linked.is_signature_polymorphic() {
         flags &= !i32::from(MethodFlags::VARARGS.0);
     }
+    flags
+}
+
+/// The flags that a frame of a stack walk has for its method.
+pub fn frame_flags(method: MethodRef) -> i32 {
+    method_flags(method) | if method.traits().hidden { HIDDEN } else { 0 }
+}
+
+/// A `ResolvedMethodName`.
+pub fn new_resolved_method(t: &Thread, method: MethodRef) -> JResult<Obj<'_>> {
+    let resolved = resolved_method::CLASS.allocate(t)?;
+    resolved_method::HOLDER.set(t, resolved, Some(method.class().mirror(t)?));
+    resolved_method::TARGET.set(t, resolved, method.to_bits() as i64);
+    Ok(resolved)
+}
+
+/// Makes `name` stand for a call of `method` without selection, or with it if `kind` says so.
+fn set_call(t: &Thread, name: Obj, holder: ClassRef, method: MethodRef, kind: ReferenceKind) -> JResult<()> {
     member::HOLDER.set(t, name, Some(holder.mirror(t)?));
-    member::FLAGS.set(t, name, flags);
+    member::FLAGS.set(t, name, method_flags(method) | (kind as i32) << KIND_SHIFT);
     member::TARGET.set(t, name, method.to_bits() as i64);
     Ok(())
 }

@@ -22,7 +22,8 @@ known! {
     direct_buffer = "sun/nio/ch/DirectBuffer" {}
     direct_byte_buffer = "java/nio/DirectByteBuffer" {
         methods {
-            NEW = "<init>" "(JI)V",
+            NEW_17 = "<init>" "(JI)V",
+            NEW = "<init>" "(JJ)V",
         }
     }
 }
@@ -158,7 +159,12 @@ pub fn release_critical(_: &Thread, _array: Ignored) {
 }
 
 pub fn new_direct_buffer(t: &Thread, address: i64, capacity: i64) -> JResult<Obj<'_>> {
-    direct_byte_buffer::NEW.construct(t, &[address.into(), (capacity as i32).into()])
+    match crate::Release::current() {
+        crate::Release::Jdk17 => {
+            direct_byte_buffer::NEW_17.construct(t, &[address.into(), (capacity as i32).into()])
+        }
+        _ => direct_byte_buffer::NEW.construct(t, &[address.into(), capacity.into()]),
+    }
 }
 
 fn as_direct<'t>(t: &Thread, buffer: Option<Obj<'t>>) -> JResult<Option<Obj<'t>>> {

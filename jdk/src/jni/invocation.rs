@@ -11,13 +11,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bromo_runtime::thread::Attached;
 use bromo_runtime::{ClassRef, JResult, Runtime, Thread};
 
+use super::Utf;
 use super::env::{Env, JObject, Outer, resolve};
 use super::table::Function;
 pub use super::{ERROR, OK};
-use super::{Utf, VERSION_10};
 use crate::lang::{lifecycle, signal};
 use crate::native::{Natives, natives};
-use crate::{agent, boot};
+use crate::{Release, agent, boot};
 
 pub(crate) static NATIVES: Natives = natives! {
     export JVM_FindClassFromBootLoader => find_boot_class;
@@ -96,12 +96,36 @@ fn find_boot_class(t: &Thread, name: Utf) -> JResult<Option<ClassRef>> {
     t.try_load_class(crate::lang::loader::loader_of(t, None), name.or_empty())
 }
 
+/// The JNI's versions, and the release that each needs.
+const VERSIONS: [(i32, Release); 11] = {
+    use Release::*;
+    [
+        (0x1_0001, Jdk17),
+        (0x1_0002, Jdk17),
+        (0x1_0004, Jdk17),
+        (0x1_0006, Jdk17),
+        (0x1_0008, Jdk17),
+        (9 << 16, Jdk17),
+        (10 << 16, Jdk17),
+        (19 << 16, Jdk21),
+        (20 << 16, Jdk21),
+        (21 << 16, Jdk21),
+        (24 << 16, Jdk25),
+    ]
+};
+
+/// Until a JDK has been chosen, those of every release.
+fn versions() -> impl Iterator<Item = i32> {
+    let release = crate::library::try_jdk().map(|jdk| jdk.release());
+    VERSIONS.into_iter().filter(move |row| release.is_none_or(|release| row.1 <= release)).map(|row| row.0)
+}
+
 pub(super) extern "C" fn version(_: &Env) -> i32 {
-    VERSION_10
+    versions().max().unwrap_or_default()
 }
 
 pub extern "C" fn is_supported(version: i32) -> u32 {
-    matches!(version, 0x1_0001 | 0x1_0002 | 0x1_0004 | 0x1_0006 | 0x1_0008 | 0x9_0000 | VERSION_10).into()
+    versions().any(|known| known == version).into()
 }
 
 pub(super) unsafe extern "C" fn get_java_vm(_: &Env, result: *mut Option<&Vm>) -> i32 {

@@ -15,12 +15,11 @@ mod table;
 
 use std::ffi::{CStr, c_char};
 
+pub(crate) use array::new_direct_buffer;
 use bromo_classfile::Mutf8;
 use bromo_runtime::{JResult, Thread};
-pub(crate) use call::allocate as allocate_instance;
+pub(crate) use call::{allocate as allocate_instance, find as find_method};
 pub(crate) use invocation::{NATIVES, Vm, publish};
-
-const VERSION_10: i32 = 0x000a_0000;
 
 pub const OK: i32 = 0;
 pub const ERROR: i32 = -1;

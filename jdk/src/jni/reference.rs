@@ -88,3 +88,7 @@ pub fn monitor_enter(t: &Thread, object: Option<Obj>) -> i32 {
 pub fn monitor_exit(t: &Thread, object: Option<Obj>) -> i32 {
     status(object.map_or_else(|| Err(t.throw_null_pointer()), |object| t.monitor_exit(object)))
 }
+
+pub fn is_virtual_thread(_: &Thread, object: Option<Obj>) -> bool {
+    object.is_some_and(|object| object.class().extends_boot_class("java/lang/BaseVirtualThread"))
+}

@@ -27,7 +27,11 @@ pub fn length(t: &Thread, string: Obj) -> i32 {
 }
 
 pub fn utf_length(t: &Thread, string: Obj) -> i32 {
-    text::to_mutf8(t, string).as_bytes().len().try_into().unwrap_or(i32::MAX)
+    long_utf_length(t, string).try_into().unwrap_or(i32::MAX)
+}
+
+pub fn long_utf_length(t: &Thread, string: Obj) -> i64 {
+    text::to_mutf8(t, string).as_bytes().len() as i64
 }
 
 fn copy<T: Default>(t: &Thread, elements: &[T], is_copy: *mut u8) -> JResult<*mut T> {

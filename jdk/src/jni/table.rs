@@ -130,7 +130,7 @@ fn build() -> Vec<Function> {
         (222, list![array::get_critical, array::release_critical, string::chars, raw free]),
         (226, list![reference::new_weak, reference::delete_weak, raw exception::check]),
         (229, list![array::new_direct_buffer, array::direct_buffer_address, array::direct_buffer_capacity]),
-        (232, list![reference::kind, class::module]),
+        (232, list![reference::kind, class::module, reference::is_virtual_thread, string::long_utf_length]),
     ];
     let mut table = Vec::new();
     for (index, functions) in parts {

@@ -3,9 +3,10 @@
 use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
 
 use super::loader;
+use crate::Release;
 use crate::known::{class, class_loader, known, system, thread};
 use crate::native::{Ignored, Natives, natives};
-use crate::reflect::is_call_machinery;
+use crate::reflect::{is_call_machinery, mirror};
 
 known! {
     controller = "java/security/AccessController" {}
@@ -40,11 +41,11 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 fn domain_of(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
-    class::PROTECTION_DOMAIN.get(t, class.existing_mirror(t)?)
+    mirror::protection_domain().get(t, class.existing_mirror(t)?)
 }
 
 /// Being passed to a native is all that it takes.
-fn let_escape(_: &Thread, _: Ignored) {}
+pub(super) fn let_escape(_: &Thread, _: Ignored) {}
 
 /// The protection domains on the stack, down to the caller of the newest `doPrivileged`.
 fn stack_context(t: &Thread) -> JResult<Option<Obj<'_>>> {
@@ -89,7 +90,10 @@ pub fn check_package(t: &Thread, user: ClassRef, named: ClassRef) -> JResult<()>
 
 /// The same, for a class that `user` has asked `loader` for.
 pub fn check_package_in(t: &Thread, loader: LoaderRef, user: ClassRef, named: ClassRef) -> JResult<()> {
-    let Some(loader) = loader.object(t) else { return Ok(()) };
+    // JDK 25 has no security manager.
+    let Some(loader) = loader.object(t).filter(|_| Release::current() < Release::Jdk25) else {
+        return Ok(());
+    };
     let (Some(_manager), Some(domain)) = (system::SECURITY.get(t)?, domain_of(t, user)) else {
         return Ok(());
     };

@@ -19,13 +19,13 @@ pub(super) static NATIVES: Natives = natives! {
         "fillInStackTrace" "(I)Ljava/lang/Throwable;" => fill_in_stack_trace;
     }
     class "java/lang/StackTraceElement" {
-        static "initStackTraceElements" "([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;)V" => init_elements;
+        static "initStackTraceElements" "([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;)V" => init_from_throwable;
+        static "initStackTraceElements" "([Ljava/lang/StackTraceElement;Ljava/lang/Object;I)V" => init_from_backtrace;
     }
     class "java/lang/NullPointerException" {
         "getExtendedNPEMessage" "()Ljava/lang/String;" => null_message as JVM_GetExtendedNPEMessage;
     }
     export JVM_FillInStackTrace => record;
-    export JVM_InitStackTraceElementArray => init_elements;
 };
 
 pub const MAX_DEPTH: usize = 1024;
@@ -91,7 +91,11 @@ impl fmt::Display for Place {
 
 /// What [`record`] has kept in `throwable`.
 pub fn places_of(t: &Thread, throwable: Obj) -> impl Iterator<Item = Place> + use<> {
-    throwable::BACKTRACE.get(t, throwable).map_or_else(Vec::new, Obj::to_vec).into_iter().map(Place)
+    places_in(throwable::BACKTRACE.get(t, throwable))
+}
+
+fn places_in(backtrace: Option<Obj>) -> impl Iterator<Item = Place> + use<> {
+    backtrace.map_or_else(Vec::new, Obj::to_vec).into_iter().map(Place)
 }
 
 /// The frames that a stack trace shows.
@@ -149,8 +153,13 @@ fn fill_in_stack_trace<'t>(t: &'t Thread, this: Obj<'t>, _: i32) -> Obj<'t> {
     this
 }
 
-fn init_elements(t: &Thread, elements: Obj, throwable: Obj) -> JResult<()> {
-    places_of(t, throwable).take(elements.length()).enumerate().try_for_each(|(index, place)| {
+fn init_from_throwable(t: &Thread, elements: Obj, throwable: Obj) -> JResult<()> {
+    init_from_backtrace(t, elements, throwable::BACKTRACE.get(t, throwable), 0)
+}
+
+/// The caller holds the throwable's lock, and so keeps the classes loaded.
+fn init_from_backtrace(t: &Thread, elements: Obj, backtrace: Option<Obj>, _depth: i32) -> JResult<()> {
+    places_in(backtrace).take(elements.length()).enumerate().try_for_each(|(index, place)| {
         t.scope(|t| {
             let element = elements.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
             fill_element(t, element, place.method(), place.bci())

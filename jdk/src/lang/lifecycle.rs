@@ -12,10 +12,11 @@ use bromo_runtime::{Global, JResult, Obj, Runtime, Thread, Value};
 use parking_lot::{Condvar, Mutex};
 
 use super::thread::{Status, set_native_name, set_status};
+use super::thread_fields;
 use crate::known::{thread, thread_group};
 use crate::library::jdk;
 use crate::misc::fault;
-use crate::{boot, text};
+use crate::{Release, boot, text};
 
 pub const DEFAULT_STACK: usize = MB;
 const SMALLEST_STACK: usize = 64 * KB;
@@ -85,7 +86,7 @@ pub fn reset_peak() {
 fn register(t: &Thread, object: Obj, control: &Arc<Control>, daemon: bool) {
     std::mem::forget(control.clone());
     thread::EETOP.set(t, object, key(control));
-    thread::STATUS.set(t, object, Status::Runnable as i32);
+    thread_fields::STATUS.set(t, object, Status::Runnable as i32);
     let live = Live { object: Global::new(t, object), daemon };
     let mut threads = THREADS.lock();
     threads.live.insert(key(control), live);
@@ -134,10 +135,10 @@ pub fn detach(t: Attached) {
 
 /// `Thread.start0`.
 pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
-    let stack_size = usize::try_from(thread::STACK_SIZE.get(t, this)).ok().filter(|&size| size > 0);
+    let stack_size = usize::try_from(thread_fields::STACK_SIZE.get(t, this)).ok().filter(|&size| size > 0);
     let stack_size = stack_size.or(jdk().settings.stack_size).unwrap_or(DEFAULT_STACK);
     let (runtime, object, control) = (t.runtime(), Global::new(t, this), new_control());
-    register(t, this, &control, thread::DAEMON.get(t, this));
+    register(t, this, &control, thread_fields::DAEMON.get(t, this));
     let own_control = control.clone();
     let run = move |stack| {
         let t = attach_on(runtime, stack, own_control).unwrap_or_else(|error| {
@@ -154,7 +155,7 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
     let spawn = |stack| os_thread(stack_size).spawn(move || run(stack));
     t.blocking(|| java_stack(stack_size).and_then(spawn)).map(drop).map_err(|_| {
         thread::EETOP.set(t, this, 0);
-        thread::STATUS.set(t, this, 0);
+        thread_fields::STATUS.set(t, this, 0);
         unregister(&control);
         t.throw_out_of_memory(
             "unable to create native thread: possibly out of memory or process/resource limits reached",
@@ -165,15 +166,15 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
 /// Gives the current thread an object on which the constructor has run, but which is in no group's list yet.
 pub fn make_object(t: &Thread, group: Obj, name: Option<&str>, daemon: bool) -> JResult<()> {
     let object = thread::CLASS.allocate(t)?;
-    // The constructor copies this from the current thread, which is this very object.
-    thread::PRIORITY.set(t, object, NORMAL_PRIORITY);
+    // On JDK 17 the constructor copies this from the current thread, which is this very object.
+    thread_fields::PRIORITY.set(t, object, NORMAL_PRIORITY);
     t.set_object(Some(object));
     let (constructor, name) = match name {
         Some(name) => (&thread::NEW_NAMED, text::new_string(t, name)?.into()),
         None => (&thread::NEW_UNNAMED, Value::NULL),
     };
     t.call(constructor.get(t)?, &[object.into(), group.into(), name]).inspect_err(|_| t.set_object(None))?;
-    thread::DAEMON.set(t, object, daemon);
+    thread_fields::DAEMON.set(t, object, daemon);
     register(t, object, t.control(), daemon);
     Ok(())
 }
@@ -182,7 +183,11 @@ pub fn make_object(t: &Thread, group: Obj, name: Option<&str>, daemon: bool) -> 
 pub fn adopt(t: &Thread, group: Option<Obj>, name: Option<&str>, daemon: bool) -> JResult<()> {
     let group = group.map_or_else(|| boot::main_group(t), |group| t.local(group));
     make_object(t, group, name, daemon)?;
-    thread_group::ADD.call(t, &[group.into(), t.object().into()]).map(drop)
+    // Later groups keep no list of their threads.
+    if Release::current() == Release::Jdk17 {
+        thread_group::ADD.call(t, &[group.into(), t.object().into()])?;
+    }
+    Ok(())
 }
 
 /// Runs `work` on the current OS thread, as a daemon of the VM's own.

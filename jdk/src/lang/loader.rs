@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::access_control::check_package;
 use crate::known::{class, class_loader, delegating_class_loader, platform_class_loader};
 use crate::native::{Natives, natives};
-use crate::{agent, text};
+use crate::{agent, reflect, text};
 
 static PLATFORM: OnceLock<LoaderId> = OnceLock::new();
 
@@ -122,7 +122,7 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
     let changes = agent::transform_class(t, &mut definition, new.protection_domain);
     let class = t.define_class(definition, OnDuplicate::Fail, class_lifetime, |class| {
         let mirror = class.mirror(t)?;
-        class::PROTECTION_DOMAIN.set(t, mirror, new.protection_domain);
+        reflect::mirror::protection_domain().set(t, mirror, new.protection_domain);
         class::CLASS_DATA.set(t, mirror, new.class_data);
         class
             .super_class()

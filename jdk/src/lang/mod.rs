@@ -10,12 +10,14 @@ mod null_message;
 mod object;
 mod perf;
 pub mod reference;
+pub mod scoped_value;
 mod sharing;
 pub mod signal;
 pub mod snapshot;
 pub mod system;
 pub mod thread;
 pub mod thread_dump;
+pub mod thread_fields;
 pub mod throwable;
 
 use crate::native::{Natives, natives};
@@ -29,6 +31,7 @@ pub(crate) static NATIVES: Natives = natives! {
     include object::NATIVES;
     include perf::NATIVES;
     include reference::NATIVES;
+    include scoped_value::NATIVES;
     include sharing::NATIVES;
     include signal::NATIVES;
     include system::NATIVES;

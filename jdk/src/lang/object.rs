@@ -16,6 +16,7 @@ pub(super) static NATIVES: Natives = natives! {
         "notify" "()V" => notify;
         "notifyAll" "()V" => notify_all;
         "wait" "(J)V" => wait;
+        "wait0" "(J)V" => wait;
     }
     class "java/lang/System" {
         static "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash;

@@ -3,23 +3,16 @@
 use bromo_runtime::{Exception, JResult, Obj, Thread};
 
 use super::{nothing_to_register, system};
-use crate::known::known;
+use crate::jni::new_direct_buffer;
 use crate::native::{Ignored, Natives, natives};
-
-known! {
-    direct_buffer = "java/nio/DirectByteBuffer" {
-        methods {
-            NEW = "<init>" "(JI)V",
-        }
-    }
-}
 
 pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/perf/Perf" {
         static "registerNatives" "()V" => nothing_to_register;
         "createLong" "(Ljava/lang/String;IIJ)Ljava/nio/ByteBuffer;" => create_long;
         "createByteArray" "(Ljava/lang/String;II[BI)Ljava/nio/ByteBuffer;" => create_bytes;
-        "attach" "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;" => attach;
+        "attach" "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;" => attach_as;
+        "attach0" "(I)Ljava/nio/ByteBuffer;" => attach;
         "highResCounter" "()J" => ticks;
         "highResFrequency" "()J" => ticks_per_second;
     }
@@ -28,7 +21,7 @@ pub(super) static NATIVES: Natives = natives! {
 /// A counter lasts as long as the VM.
 fn counter(t: &Thread, contents: Vec<u8>) -> JResult<Obj<'_>> {
     let memory = contents.leak();
-    direct_buffer::NEW.construct(t, &[(memory.as_mut_ptr() as i64).into(), (memory.len() as i32).into()])
+    new_direct_buffer(t, memory.as_mut_ptr() as i64, memory.len() as i64)
 }
 
 fn create_long<'t>(t: &'t Thread, _: Ignored, _name: Obj, _: i32, _: i32, value: i64) -> JResult<Obj<'t>> {
@@ -49,7 +42,11 @@ fn create_bytes<'t>(
     counter(t, contents)
 }
 
-fn attach(t: &Thread, _: Ignored, _: Ignored, _: i32, _: i32) -> JResult<()> {
+fn attach_as(t: &Thread, this: Ignored, _user: Ignored, process: i32, _mode: i32) -> JResult<()> {
+    attach(t, this, process)
+}
+
+fn attach(t: &Thread, _: Ignored, _process: i32) -> JResult<()> {
     Err(t.throw_new(Exception::IllegalArgument, "Bromo cannot attach to a VM's performance counters"))
 }
 

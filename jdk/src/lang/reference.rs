@@ -6,7 +6,7 @@ use bromo_runtime::{Obj, Thread};
 use parking_lot::{Condvar, Mutex};
 
 use crate::known::reference;
-use crate::native::{Natives, natives};
+use crate::native::{Ignored, Natives, natives};
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/ref/Reference" {
@@ -18,7 +18,14 @@ pub(super) static NATIVES: Natives = natives! {
     }
     class "java/lang/ref/PhantomReference" {
         "refersTo0" "(Ljava/lang/Object;)Z" => refers_to as JVM_PhantomReferenceRefersTo;
+        "clear0" "()V" => clear;
     }
+    class "java/lang/ref/Finalizer" {
+        static "isFinalizationEnabled" "()Z" => finalizes;
+        static "reportComplete" "(Ljava/lang/Object;)V" => has_finalized;
+    }
+    export JVM_IsFinalizationEnabled => finalizes;
+    export JVM_ReportFinalizationComplete => has_finalized;
     export JVM_GetAndClearReferencePendingList => take_pending;
     export JVM_HasReferencePendingList => has_pending;
     export JVM_WaitForReferencePendingList => wait_for_pending;
@@ -74,3 +81,10 @@ fn refers_to(t: &Thread, this: Obj, object: Option<Obj>) -> bool {
 fn clear(t: &Thread, this: Obj) {
     reference::REFERENT.set(t, this, None);
 }
+
+fn finalizes(_: &Thread) -> bool {
+    !crate::library::jdk().settings.disable_finalization
+}
+
+/// Only a flight recorder would count these.
+fn has_finalized(_: &Thread, _: Ignored) {}

@@ -15,20 +15,22 @@ pub(super) static NATIVES: Natives = natives! {
     export JVM_IsCDSDumpingEnabled => is_off;
     export JVM_IsSharingEnabled => is_off;
     export JVM_InitializeFromArchive => nothing_is_archived;
+    export JVM_NeedsClassInitBarrierForCDS => is_off;
     export JVM_DefineArchivedModules => refuse;
     export JVM_DumpClassListToFile => refuse;
     export JVM_DumpDynamicArchive => refuse;
     export JVM_LogLambdaFormInvoker => refuse;
     export JVM_LookupLambdaProxyClassFromArchive => refuse;
     export JVM_RegisterLambdaProxyClassForArchiving => refuse;
-    raw JVM_GetRandomSeedForDumping => no_seed;
+    raw JVM_GetRandomSeedForDumping => zero;
+    raw JVM_GetCDSConfigStatus => zero;
 };
 
 fn is_off(_: &Thread) -> bool {
     false
 }
 
-extern "C" fn no_seed() -> i64 {
+extern "C" fn zero() -> i64 {
     0
 }
 

@@ -6,8 +6,8 @@ use bromo_runtime::thread::{Delays, HeldMonitor, Stopped};
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::backtrace::Place;
-use super::lifecycle;
 use super::thread::Status;
+use super::{lifecycle, thread_fields};
 use crate::known::{known, thread};
 
 known! {
@@ -56,7 +56,7 @@ impl<'t> Snapshot<'t> {
     fn of(t: &'t Thread, object: Obj<'t>, stopped: Option<&Stopped<'t, '_>>, detail: Detail) -> Self {
         let mut snapshot = Snapshot {
             thread: object,
-            status: thread::STATUS.get(t, object),
+            status: thread_fields::STATUS.get(t, object),
             suspended: stopped.is_some_and(Stopped::is_suspended),
             in_native: false,
             lock: stopped.and_then(Stopped::awaited_monitor),

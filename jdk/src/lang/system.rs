@@ -8,7 +8,7 @@ use bromo_runtime::{JResult, Obj, Thread};
 use super::nothing_to_register;
 use crate::jni::env::Env;
 use crate::known::{string, system};
-use crate::library::jdk;
+use crate::library::{LateAgents, jdk};
 use crate::native::{Ignored, Natives, natives};
 use crate::{management, text};
 
@@ -33,11 +33,18 @@ pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/util/SystemProps$Raw" {
         static "vmProperties" "()[Ljava/lang/String;" => properties;
     }
+    class "jdk/internal/misc/PreviewFeatures" {
+        static "isPreviewEnabled" "()Z" => is_preview_enabled;
+    }
     export JVM_GetVmArguments => vm_arguments;
     export JVM_GetTemporaryDirectory => temporary_directory;
     export JVM_GetProperties => properties;
     raw JVM_ActiveProcessorCount => processor_count;
     raw JVM_IsUseContainerSupport => follows_container_limits;
+    raw JVM_IsContainerized => is_contained;
+    raw JVM_IsStaticallyLinked => no;
+    raw JVM_IsContinuationsSupported => no;
+    raw JVM_PrintWarningAtDynamicAgentLoad => warns_of_late_agents;
     raw JVM_FreeMemory => free_memory;
     raw JVM_TotalMemory => total_memory;
     raw JVM_MaxMemory => max_memory;
@@ -99,6 +106,22 @@ extern "C" fn processor_count() -> i32 {
 
 extern "C" fn follows_container_limits() -> bool {
     !jdk().settings.ignore_container
+}
+
+extern "C" fn is_contained() -> bool {
+    jdk().settings.is_contained
+}
+
+extern "C" fn warns_of_late_agents() -> bool {
+    jdk().settings.late_agents == LateAgents::Warn
+}
+
+extern "C" fn no() -> bool {
+    false
+}
+
+fn is_preview_enabled(t: &Thread) -> bool {
+    t.runtime().linker().settings().enable_preview
 }
 
 fn available_processors(_: &Thread, _: Ignored) -> i32 {

@@ -1,27 +1,34 @@
 //! The natives of `java.lang.Thread`: states, interrupts, sleeping and parking.
 
-use std::sync::atomic::{Ordering, fence};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicI64, Ordering, fence};
 use std::time::Duration;
 
 use bromo_runtime::thread::Stopped;
 use bromo_runtime::{Exception, JResult, Obj, Thread};
 
-use super::{backtrace, lifecycle, nothing_to_register};
+use super::{backtrace, lifecycle, nothing_to_register, thread_fields};
 use crate::known::{stack_trace_element, thread};
 use crate::native::{Natives, natives};
-use crate::text;
+use crate::{Release, text};
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/Thread" {
         static "registerNatives" "()V" => nothing_to_register;
         static "currentThread" "()Ljava/lang/Thread;" => Thread::object as JVM_CurrentThread;
         static "yield" "()V" => yield_now as JVM_Yield;
-        static "sleep" "(J)V" => sleep as JVM_Sleep;
+        static "yield0" "()V" => yield_now;
+        static "sleep" "(J)V" => sleep_millis;
+        static "sleep0" "(J)V" => sleep_nanos;
+        static "sleepNanos0" "(J)V" => sleep_nanos as JVM_SleepNanos;
+        static "currentCarrierThread" "()Ljava/lang/Thread;" => Thread::object as JVM_CurrentCarrierThread;
+        static "getNextThreadIdOffset" "()J" => next_id as JVM_GetNextThreadIdOffset;
         static "holdsLock" "(Ljava/lang/Object;)Z" => Thread::holds_monitor as JVM_HoldsLock;
         static "getThreads" "()[Ljava/lang/Thread;" => all_threads as JVM_GetAllThreads;
         static "dumpThreads" "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump as JVM_DumpThreads;
         static "clearInterruptEvent" "()V" => clear_interrupt_event;
         "start0" "()V" => lifecycle::start as JVM_StartThread;
+        "getStackTrace0" "()Ljava/lang/Object;" => stack_trace as JVM_GetStackTrace;
         "interrupt0" "()V" => interrupt as JVM_Interrupt;
         "setPriority0" "(I)V" => set_priority as JVM_SetThreadPriority;
         "setNativeName" "(Ljava/lang/String;)V" => set_native_name as JVM_SetNativeThreadName;
@@ -49,7 +56,7 @@ pub fn set_status(t: &Thread, status: Status) {
 }
 
 pub fn set_status_of(t: &Thread, object: Obj, status: Status) {
-    thread::STATUS.set(t, object, status as i32);
+    thread_fields::STATUS.set(t, object, status as i32);
 }
 
 pub fn with_status<R>(t: &Thread, status: Status, wait: impl FnOnce() -> R) -> R {
@@ -105,8 +112,23 @@ fn yield_now(t: &Thread) {
     t.blocking(std::thread::yield_now);
 }
 
-fn sleep(t: &Thread, millis: i64) -> JResult<()> {
-    let time = timeout(t, millis)?;
+/// The address of the counter from which the library takes ids. The main thread's is the one before the first.
+fn next_id(_: &Thread) -> *mut i64 {
+    static NEXT: LazyLock<AtomicI64> =
+        LazyLock::new(|| AtomicI64::new(if Release::current() >= Release::Jdk25 { 4 } else { 2 }));
+    NEXT.as_ptr()
+}
+
+fn sleep_millis(t: &Thread, millis: i64) -> JResult<()> {
+    sleep(t, timeout(t, millis)?)
+}
+
+/// The library has refused a negative time.
+fn sleep_nanos(t: &Thread, nanos: i64) -> JResult<()> {
+    sleep(t, Duration::from_nanos(nanos.max(0) as u64))
+}
+
+fn sleep(t: &Thread, time: Duration) -> JResult<()> {
     if time.is_zero() {
         yield_now(t);
     } else {
@@ -117,7 +139,7 @@ fn sleep(t: &Thread, millis: i64) -> JResult<()> {
 
 /// The scheduler is not told, since Linux lets only privileged processes raise a priority.
 fn set_priority(t: &Thread, this: Obj, priority: i32) {
-    thread::PRIORITY.set(t, this, priority);
+    thread_fields::PRIORITY.set(t, this, priority);
 }
 
 pub(super) fn set_native_name(t: &Thread, this: Obj, name: Obj) {
@@ -132,10 +154,9 @@ fn all_threads(t: &Thread) -> JResult<Obj<'_>> {
     thread::CLASS.array_of(t, lifecycle::live_threads(t), |t, thread| Ok(t.local(thread)))
 }
 
-/// The stack trace of each thread, or null for one that has ended.
-fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
-    let threads: Vec<_> = (0..threads.length()).map(|index| threads.ref_element(t, index)).collect();
-    let traces: Vec<Option<Vec<_>>> = t.stop_the_world(|world| {
+/// The frames of each thread, or `None` for one that has ended.
+fn traces(t: &Thread, threads: &[Option<Obj>]) -> Vec<Option<Vec<backtrace::Place>>> {
+    t.stop_the_world(|world| {
         let stopped: Vec<_> = world.threads().map(|thread| (thread.object(), thread)).collect();
         let trace = |&object: &Option<Obj>| {
             let is_alive = lifecycle::control_of(t, object?).is_some();
@@ -143,7 +164,16 @@ fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
             is_alive.then(|| backtrace::visible(frames).map(|place| place.held(t)).collect())
         };
         threads.iter().map(trace).collect()
-    });
+    })
+}
+
+fn stack_trace<'t>(t: &'t Thread, this: Obj) -> JResult<Option<Obj<'t>>> {
+    traces(t, &[Some(this)]).remove(0).map(|trace| backtrace::new_elements(t, &trace)).transpose()
+}
+
+fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
+    let threads: Vec<_> = (0..threads.length()).map(|index| threads.ref_element(t, index)).collect();
+    let traces = traces(t, &threads);
     let class = stack_trace_element::CLASS.get(t)?.array_class(t)?.array_class(t)?;
     let array = t.new_array(class, traces.len() as i32)?;
     for (index, trace) in traces.iter().enumerate() {

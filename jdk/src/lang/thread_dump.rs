@@ -5,9 +5,9 @@ use std::fmt::{self, Write};
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::backtrace::MAX_DEPTH;
-use super::lifecycle;
 use super::snapshot::{self, Detail, Snapshot};
 use super::thread::Status;
+use super::{lifecycle, thread_fields};
 use crate::known::thread;
 use crate::text;
 
@@ -64,8 +64,8 @@ impl Dump<'_> {
         let (_, activity, state) =
             STATES.iter().find(|row| row.0 as i32 == snapshot.status).unwrap_or(&STATES[0]);
         let (name, id, priority) =
-            (self.name(object), thread::ID.get(t, object), thread::PRIORITY.get(t, object));
-        let daemon = if thread::DAEMON.get(t, object) { " daemon" } else { "" };
+            (self.name(object), thread::ID.get(t, object), thread_fields::PRIORITY.get(t, object));
+        let daemon = if thread_fields::DAEMON.get(t, object) { " daemon" } else { "" };
         let cpu = snapshot::cpu_time(t, object, true).unwrap_or_default().as_secs_f64() * 1e3;
         let os_id = lifecycle::control_of(t, object).map_or(0, |control| control.os_id());
         let address = thread::EETOP.get(t, object);

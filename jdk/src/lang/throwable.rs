@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use bromo_runtime::{ClassRef, Exception, Global, JResult, Obj, Thread, Thrown, Value};
 
-use super::backtrace;
+use super::{backtrace, scoped_value};
 use crate::known::{out_of_memory_error, stack_overflow_error, thread, throwable};
 use crate::{boot, text};
 
@@ -29,6 +29,7 @@ pub fn prepare(t: &Thread) -> JResult<()> {
 
 pub fn spare(t: &Thread, kind: Exception) -> Obj<'_> {
     let spares = SPARES.get().unwrap_or_else(|| boot::abort(t, kind.class_name(), None));
+    scoped_value::forget(t);
     if kind == Exception::OutOfMemory { &spares.out_of_memory } else { &spares.stack_overflow }.get(t)
 }
 
@@ -51,6 +52,7 @@ pub fn new<'t>(t: &'t Thread, class: &str, message: Option<&str>, cause: Option<
 
 /// Does the work of `Throwable`'s constructor, for when there is no stack to run it on.
 fn new_without_java<'t>(t: &'t Thread, class: ClassRef, message: Option<Obj>) -> JResult<Obj<'t>> {
+    scoped_value::forget(t);
     let error = t.new_object(class)?;
     throwable::MESSAGE.set(t, error, message);
     throwable::CAUSE.set(t, error, Some(error));

@@ -12,6 +12,7 @@ pub use attributes::{start_clock, uptime_at};
 use bromo_runtime::{JResult, Thread};
 pub use notifier::wake as wake_notifier;
 
+use crate::Release;
 use crate::lang::throwable;
 use crate::native::{Body, Natives, natives};
 
@@ -19,7 +20,9 @@ pub(crate) static NATIVES: Natives = natives! {
     raw JVM_GetManagement => table;
 };
 
-const VERSION: i32 = 0x2003_0000;
+const VERSION_3: i32 = 0x2003_0000;
+/// From JDK 21.
+const VERSION_4: i32 = 0x2004_0000;
 
 macro_rules! slots {
     ($($index:literal => $function:path,)*) => {{
@@ -29,7 +32,7 @@ macro_rules! slots {
     }};
 }
 
-/// The slots that are left out are reserved, or no library of the JDK calls them.
+/// That of version 3. The slots that are left out are reserved, or no library of the JDK calls them.
 static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
     slots! {
         2 => version,
@@ -72,11 +75,18 @@ static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
 });
 
 extern "C" fn table(version: i32) -> *const usize {
-    if version == VERSION { TABLE.as_ptr() } else { std::ptr::null() }
+    // The function that version 3 got late, in a reserved slot, has a new slot among its kin.
+    static TABLE_4: LazyLock<Vec<usize>> =
+        LazyLock::new(|| [&TABLE[..9], &[TABLE[32]], &TABLE[9..]].concat());
+    match version {
+        VERSION_3 => TABLE.as_ptr(),
+        VERSION_4 => TABLE_4.as_ptr(),
+        _ => std::ptr::null(),
+    }
 }
 
 fn version(_: &Thread) -> i32 {
-    VERSION
+    if Release::current() == Release::Jdk17 { VERSION_3 } else { VERSION_4 }
 }
 
 /// The bits are for memory thresholds, compilation time, contention, the current and other threads' processor

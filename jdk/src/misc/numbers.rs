@@ -1,6 +1,6 @@
 //! Natives that are so small that the way through C would be most of their cost, and what the machine offers.
 
-use bromo_runtime::Thread;
+use bromo_runtime::{JResult, Obj, Thread};
 
 use crate::native::{Ignored, Natives, natives};
 
@@ -22,6 +22,7 @@ pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/vm/vector/VectorSupport" {
         static "registerNatives" "()I" => register_natives;
         static "getMaxLaneCount" "(Ljava/lang/Class;)I" => max_lane_count;
+        static "getCPUFeatures" "()Ljava/lang/String;" => vector_features;
     }
     raw JVM_SupportsCX8 => has_long_compare_and_set;
 };
@@ -50,4 +51,9 @@ fn register_natives(_: &Thread) -> i32 {
 /// No compiler uses vector registers for the Vector API, which then runs its own scalar code.
 fn max_lane_count(_: &Thread, _element: Ignored) -> i32 {
     -1
+}
+
+/// Those that a compiler would use for the Vector API.
+fn vector_features(t: &Thread) -> JResult<Obj<'_>> {
+    crate::text::new_string(t, "")
 }

@@ -10,12 +10,15 @@ use smallvec::SmallVec;
 use super::library::{LIBJAVA, UNSATISFIED_LINK};
 use super::{ALL, Method, names, trampoline};
 use crate::known::known;
-use crate::{agent, text};
+use crate::{Release, agent, text};
 
 known! {
     class_loader = "java/lang/ClassLoader" {
         methods {
             FIND_NATIVE = "findNative" "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
+            /// It also checks that the class may use native code.
+            FIND_NATIVE_25 = "findNative"
+                "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
         }
     }
 }
@@ -73,8 +76,14 @@ fn find_in_libraries(t: &Thread, method: MethodRef) -> JResult<Option<*const ()>
         }
     }
     for symbol in &symbols {
-        let args = [loader.object(t).into(), text::new_string(t, symbol)?.into()];
-        match class_loader::FIND_NATIVE.call(t, &args)?.long() {
+        let (loader, symbol) = (loader.object(t).into(), text::new_string(t, symbol)?.into());
+        let address = if Release::current() >= Release::Jdk25 {
+            let (class, name) = (method.class().mirror(t)?, text::from_mutf8(t, method.name())?);
+            class_loader::FIND_NATIVE_25.call(t, &[loader, class.into(), symbol, name.into()])?
+        } else {
+            class_loader::FIND_NATIVE.call(t, &[loader, symbol])?
+        };
+        match address.long() {
             0 => {}
             address => return Ok(Some(address as *const ())),
         }

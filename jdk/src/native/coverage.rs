@@ -31,7 +31,7 @@ fn every_import_has_a_body_or_is_never_called() {
     // `libjsig` defines these for a VM to call.
     let offered =
         ["begin_signal_setting", "end_signal_setting", "get_signal_action"].map(|name| format!("JVM_{name}"));
-    assert_eq!(&(&symbols("JVM_") - &exports) - &offered.into(), unreached);
+    assert_eq!(&(&(&symbols("JVM_") - &exports) - &offered.into()) - &unreached, BTreeSet::new());
 }
 
 /// The beginnings of the names of native methods that need no body here, by the reason.

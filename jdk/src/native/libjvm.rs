@@ -24,9 +24,9 @@ macro_rules! imports {
     };
 }
 
-/// What only `libverify` imports: HotSpot's verifier for old class files, which Bromo never calls.
-/// A library is bound at once, so each needs a symbol for as long as anything may load that one.
+/// What is imported but never called. A library is bound at once, so each needs a symbol all the same.
 pub(super) static UNREACHED: &[Export] = imports! {
+    // For `libverify`, HotSpot's verifier for old class files.
     FindClassFromClass GetCPClassNameUTF GetCPFieldClassNameUTF GetCPFieldModifiers GetCPFieldSignatureUTF
     GetCPMethodClassNameUTF GetCPMethodModifiers GetCPMethodNameUTF GetCPMethodSignatureUTF
     GetClassCPEntriesCount GetClassCPTypes GetClassFieldsCount GetClassMethodsCount GetClassNameUTF
@@ -35,6 +35,13 @@ pub(super) static UNREACHED: &[Export] = imports! {
     GetMethodIxExceptionsCount GetMethodIxLocalsCount GetMethodIxMaxStack GetMethodIxModifiers
     GetMethodIxNameUTF GetMethodIxSignatureUTF IsConstructorIx IsSameClassPackage IsVMGeneratedMethodIx
     ReleaseUTF
+    // For native methods that the VM binds by itself, and whose C signatures differ between releases.
+    CallStackWalk InitStackTraceElementArray MoreStackWalk Sleep
+    // For other native methods that the VM binds by itself.
+    CreateThreadSnapshot ExpandStackFrameInfo IsForeignLinkerSupported IsPreviewEnabled RegisterContinuationMethods
+    SetCurrentThread SetStackWalkContinuation TakeVirtualThreadListToUnblock VirtualThreadDisableSuspend
+    VirtualThreadEnd VirtualThreadHideFrames VirtualThreadMount VirtualThreadPinnedEvent VirtualThreadStart
+    VirtualThreadUnmount
 };
 
 /// Throws, and gives the zero that callers take for a failure.

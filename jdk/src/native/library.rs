@@ -12,6 +12,7 @@ use crate::jni::env::Env;
 
 pub(super) static NATIVES: Natives = natives! {
     raw JVM_LoadLibrary => load_library;
+    raw JVM_LoadZipLibrary => load_zip_library;
     raw JVM_UnloadLibrary => unload_library;
     raw JVM_FindLibraryEntry => libc::dlsym;
 };
@@ -68,6 +69,13 @@ unsafe extern "C" fn load_library(path: *const c_char, throws: u8) -> *mut c_voi
             ptr::null_mut()
         }
     }
+}
+
+/// For `libjimage`, which reads a compressed image with it.
+extern "C" fn load_zip_library() -> *mut c_void {
+    let path = CString::new(crate::library::jdk().home.lib().join("libzip.so").into_os_string().into_vec());
+    let library = path.ok().and_then(|path| Library::open(&path, libc::RTLD_LAZY).ok());
+    library.map_or(ptr::null_mut(), |library| library.0.as_ptr())
 }
 
 unsafe extern "C" fn unload_library(handle: *mut c_void) {

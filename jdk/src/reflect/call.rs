@@ -1,4 +1,4 @@
-//! `Method.invoke` and `Constructor.newInstance`, until the library has generated an accessor.
+//! `Method.invoke` and `Constructor.newInstance`, where the library uses neither an accessor nor a method handle.
 
 use bromo_linker::Primitive;
 use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value};
@@ -15,6 +15,14 @@ pub(super) static NATIVES: Natives = natives! {
             => invoke;
     }
     class "jdk/internal/reflect/NativeConstructorAccessorImpl" {
+        static "newInstance0" "(Ljava/lang/reflect/Constructor;[Ljava/lang/Object;)Ljava/lang/Object;"
+            => new_instance;
+    }
+    class "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" {
+        static "invoke0" "(Ljava/lang/reflect/Method;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;"
+            => invoke;
+    }
+    class "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor" {
         static "newInstance0" "(Ljava/lang/reflect/Constructor;[Ljava/lang/Object;)Ljava/lang/Object;"
             => new_instance;
     }

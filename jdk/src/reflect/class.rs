@@ -11,7 +11,7 @@ use crate::known::class as mirror;
 use crate::lang::access_control::check_package_in;
 use crate::lang::loader::loader_of;
 use crate::native::{Natives, natives};
-use crate::text;
+use crate::{Release, text};
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/Class" {
@@ -27,6 +27,8 @@ pub(super) static NATIVES: Natives = natives! {
         "getSuperclass" "()Ljava/lang/Class;" => superclass;
         "getInterfaces0" "()[Ljava/lang/Class;" => interfaces as JVM_GetClassInterfaces;
         "getModifiers" "()I" => modifiers as JVM_GetClassModifiers;
+        "getClassAccessFlagsRaw0" "()I" => access_flags;
+        "getClassFileVersion0" "()I" => file_version as JVM_GetClassFileVersion;
         "getSigners" "()[Ljava/lang/Object;" => signers as JVM_GetClassSigners;
         "setSigners" "([Ljava/lang/Object;)V" => set_signers as JVM_SetClassSigners;
         "getProtectionDomain0" "()Ljava/security/ProtectionDomain;" => protection_domain as JVM_GetProtectionDomain;
@@ -125,6 +127,14 @@ fn access_flags(_: &Thread, class: ClassRef) -> i32 {
     (class.flags() & ClassFlags::ALL).0.into()
 }
 
+/// The minor version is in the upper half. A class that has no file has the newest version.
+fn file_version(_: &Thread, class: ClassRef) -> i32 {
+    match class.bytes() {
+        Some(_) => i32::from(class.version().minor) << 16 | i32::from(class.version().major),
+        None => Release::current().class_version().into(),
+    }
+}
+
 /// Set in the modifiers that a mirror remembers.
 pub const KNOWN_MODIFIERS: i32 = 1 << 16;
 
@@ -137,7 +147,7 @@ fn modifiers(t: &Thread, class: ClassRef) -> JResult<i32> {
     Ok(mirror::MODIFIERS.get(t, mirror) & !KNOWN_MODIFIERS)
 }
 
-fn source_flags(t: &Thread, class: ClassRef) -> JResult<u16> {
+pub(super) fn source_flags(t: &Thread, class: ClassRef) -> JResult<u16> {
     if let Some(component) = class.component() {
         let access = InnerClassFlags::PUBLIC | InnerClassFlags::PROTECTED | InnerClassFlags::PRIVATE;
         return Ok(source_flags(t, component)? & access.0 | (ClassFlags::ABSTRACT | ClassFlags::FINAL).0);
@@ -162,10 +172,8 @@ fn set_signers(t: &Thread, class: ClassRef, signers: Option<Obj>) -> JResult<()>
     Ok(())
 }
 
-/// An array class has its element type's.
-fn protection_domain(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
-    let element = t.runtime().class_of(class.element());
-    Ok(mirror::PROTECTION_DOMAIN.get(t, element.mirror(t)?))
+fn protection_domain<'t>(t: &'t Thread, this: Obj) -> Option<Obj<'t>> {
+    super::mirror::protection_domain().get(t, this)
 }
 
 fn generic_signature(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {

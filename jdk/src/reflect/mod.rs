@@ -7,6 +7,7 @@ mod class;
 mod constant_pool;
 mod known;
 mod members;
+pub mod mirror;
 mod nesting;
 mod revised;
 

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use bromo_jdk::Ending;
+use bromo_jdk::{Ending, LateAgents};
 use bromo_runtime::memory::{GB, KB};
 
 use super::{Outcome, Refusal, ignored, size};
@@ -27,7 +27,9 @@ impl Options {
         match name {
             "IgnoreUnrecognizedVMOptions" => {}
             "DisableAttachMechanism" => jdk.disable_attach = on,
-            "EnableDynamicAgentLoading" => jdk.refuse_late_agents = !on,
+            "EnableDynamicAgentLoading" => {
+                jdk.late_agents = if on { LateAgents::Allow } else { LateAgents::Refuse }
+            }
             "DisableExplicitGC" => jdk.disable_explicit_gc = on,
             "UseIntrinsics" => jdk.disable_intrinsics = !on,
             "UseContainerSupport" => jdk.ignore_container = !on,

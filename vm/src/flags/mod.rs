@@ -102,6 +102,15 @@ impl Options {
             "patch-module" if !value.contains('=') => return Err(Refusal::Needs("MODULE=PATH")),
             "patch-module" => self.set_next("jdk.module.patch", value),
             "enable-native-access" => self.set_next("jdk.module.enable.native.access", value),
+            "illegal-native-access" => self.set("jdk.module.illegal.native.access", value),
+            "sun-misc-unsafe-memory-access" if ["allow", "warn", "debug", "deny"].contains(&value) => {
+                self.set("sun.misc.unsafe.memory.access", value);
+            }
+            "sun-misc-unsafe-memory-access" => return Err(Refusal::Needs("allow, warn, debug or deny")),
+            "finalization" if value == "enabled" || value == "disabled" => {
+                self.unstable.jdk.disable_finalization = value == "disabled";
+            }
+            "finalization" => return Err(Refusal::Needs("enabled or disabled")),
             "illegal-access" => {}
             _ => return Err(Refusal::Unrecognized),
         }

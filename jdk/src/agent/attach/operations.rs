@@ -40,7 +40,7 @@ pub fn perform(runtime: &'static Runtime, thread_name: &str, request: &Request) 
 
 fn dispatch(t: &Thread, request: &Request) -> JResult<Reply> {
     match &request.name[..] {
-        b"load" if jdk().settings.refuse_late_agents => {
+        b"load" if jdk().settings.late_agents == crate::LateAgents::Refuse => {
             Ok(Reply::failed("agents cannot be loaded with -XX:-EnableDynamicAgentLoading"))
         }
         b"load" => load(t, &request.arguments),

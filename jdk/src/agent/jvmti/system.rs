@@ -9,8 +9,8 @@ use bromo_linker::source::{self, Jar};
 use super::environment::Environment;
 use super::pointers::{Out, Text, give_list, give_text};
 use super::{Error, Outcome, in_scope};
+use crate::Release;
 use crate::agent::{is_live, properties};
-use crate::boot::home::RELEASE;
 use crate::known::class_loader;
 use crate::library::jdk;
 use crate::text;
@@ -43,7 +43,8 @@ pub extern "C" fn set_property(_: &Environment, name: Text, value: Text) -> Outc
 
 /// In the live phase, only a jar can be added to a class path.
 fn open_jar(path: &Text) -> Outcome<Jar> {
-    Jar::open(OsStr::from_bytes(path.bytes()?), RELEASE).map_err(|_| Error::ILLEGAL_ARGUMENT)
+    Jar::open(OsStr::from_bytes(path.bytes()?), Release::current().feature())
+        .map_err(|_| Error::ILLEGAL_ARGUMENT)
 }
 
 pub extern "C" fn add_to_boot_path(_: &Environment, path: Text) -> Outcome {
@@ -52,7 +53,7 @@ pub extern "C" fn add_to_boot_path(_: &Environment, path: Text) -> Outcome {
     } else {
         // The class library looks for resources by this property. As on any class path, an entry may be missing.
         properties::append_to_path("jdk.boot.class.path.append", &path.string()?);
-        if let Ok(source) = source::open(OsStr::from_bytes(path.bytes()?), RELEASE) {
+        if let Ok(source) = source::open(OsStr::from_bytes(path.bytes()?), Release::current().feature()) {
             jdk().classes.append(source);
         }
     }
