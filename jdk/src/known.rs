@@ -110,7 +110,8 @@ known! {
         }
         methods {
             NEW_SYSTEM = "<init>" "()V",
-            NEW_CHILD = "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+            NEW_CHILD = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;IZ)V",
+            NEW_CHILD_17 = "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
             ADD = "add" "(Ljava/lang/Thread;)V",
         }
     }

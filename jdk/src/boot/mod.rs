@@ -13,7 +13,7 @@ use bromo_runtime::{Global, JResult, Obj, Thread, Value};
 
 use crate::known::{self, known, shutdown, system, thread_group};
 use crate::lang::{backtrace, lifecycle, throwable};
-use crate::{agent, text};
+use crate::{Release, agent, text};
 
 known! {
     unsafe_constants = "jdk/internal/misc/UnsafeConstants" {
@@ -26,6 +26,8 @@ known! {
     }
     accessible_object = "java/lang/reflect/AccessibleObject" {}
 }
+
+const MAX_PRIORITY: i32 = 10;
 
 static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
 
@@ -59,7 +61,11 @@ fn run_phases(t: &Thread) -> JResult<bool> {
 
     let system_group = thread_group::NEW_SYSTEM.construct(t, &[])?;
     let name = text::new_string(t, "main")?;
-    let group = thread_group::NEW_CHILD.construct(t, &[Value::NULL, system_group.into(), name.into()])?;
+    let (parent, name) = (system_group.into(), name.into());
+    let group = match Release::current() {
+        Release::Jdk17 => thread_group::NEW_CHILD_17.construct(t, &[Value::NULL, parent, name])?,
+        _ => thread_group::NEW_CHILD.construct(t, &[parent, name, MAX_PRIORITY.into(), false.into()])?,
+    };
     MAIN_GROUP.get_or_init(|| Global::new(t, group));
     lifecycle::make_object(t, group, Some("main"), false)?;
     throwable::prepare(t)?;
