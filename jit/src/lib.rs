@@ -14,6 +14,7 @@ mod opt;
 mod policy;
 mod profile;
 mod report;
+mod rescue;
 mod sites;
 mod stress;
 mod sweep;

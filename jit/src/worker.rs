@@ -1,6 +1,8 @@
 //! The background thread, which optimises and sweeps. It starts when there is first work for it.
 
 use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::panic::PanicHookInfo;
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
@@ -11,12 +13,14 @@ use bromo_runtime::thread::Control;
 use parking_lot::{Condvar, Mutex};
 
 use crate::unit::{Unit, is_current_body};
-use crate::{Jit, opt};
+use crate::{Jit, opt, report, rescue};
 
 /// Inlining recurses.
 const NATIVE_STACK: usize = 8 * MB;
 /// While the cache is full, what has not been called for this long is cold.
 const AGE_WHEN_FULL: Duration = Duration::from_millis(200);
+/// After so many panics, nothing more is optimised.
+const MOST_LOST_THREADS: u32 = 8;
 
 pub struct Worker {
     started: Once,
@@ -31,6 +35,7 @@ struct Queue {
     made: u64,
     done: u64,
     needs_room: bool,
+    lost_threads: u32,
     /// The thread could not start, or has failed.
     is_gone: bool,
 }
@@ -47,19 +52,46 @@ impl Worker {
     }
 
     pub fn start(&'static self, jit: &'static Jit) {
-        self.started.call_once(|| {
-            let run = move || {
-                if let Ok(t) = Thread::attach(jit.runtime, 4 * KB, Control::new()) {
-                    self.run(jit, &t);
-                }
-                self.update(|queue| queue.is_gone = true);
-            };
-            let builder = std::thread::Builder::new().name("Compiler".into()).stack_size(NATIVE_STACK);
-            // With no thread to spare, the program still runs in the baseline tier.
-            if builder.spawn(run).is_err() {
-                self.update(|queue| queue.is_gone = true);
+        self.started.call_once(|| self.spawn(jit));
+    }
+
+    fn spawn(&'static self, jit: &'static Jit) {
+        let run = move || {
+            if let Ok(t) = Thread::attach(jit.runtime, 4 * KB, Control::new()) {
+                self.run(jit, &t);
             }
+            self.update(|queue| queue.is_gone = true);
+        };
+        let builder = std::thread::Builder::new().name("Compiler".into()).stack_size(NATIVE_STACK);
+        // With no thread to spare, the program still runs in the baseline tier.
+        if builder.spawn(run).is_err() {
+            self.update(|queue| queue.is_gone = true);
+        }
+    }
+
+    /// The optimiser has panicked on `t`, which will never go on. Says whether the program can.
+    fn replace(&'static self, jit: &'static Jit, t: &Thread, unit: &Unit, panic: &PanicHookInfo) -> bool {
+        // The foreground mode is for tests, which are to fail.
+        if jit.options.foreground || jit.installed.try_lock_for(Duration::from_secs(1)).is_none() {
+            return false;
+        }
+        let (method, message) =
+            (report::name(unit.code.method()), panic.payload_as_str().unwrap_or("no message"));
+        let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+        let _nowhere_to_say = writeln!(
+            io::stderr(),
+            "bromo: warning: {method} is not optimised, for an internal error{place}: {message}"
+        );
+        // SAFETY: the thread touches nothing any more.
+        unsafe { t.stop_running() };
+        let lost = self.update(|queue| {
+            queue.lost_threads += 1;
+            queue.lost_threads
         });
+        if lost < MOST_LOST_THREADS {
+            self.spawn(jit);
+        }
+        true
     }
 
     /// In the foreground mode this waits for the result, so the thread's anchor must be set.
@@ -120,7 +152,12 @@ impl Worker {
 impl Jit {
     fn optimize(&'static self, t: &Thread, unit: &'static Unit, entry: InsnIndex) {
         let start = Instant::now();
-        let outcome = opt::compile(self, t, unit, entry);
+        let thread = std::ptr::from_ref(t);
+        let outcome = rescue::attempt(
+            || opt::compile(self, t, unit, entry),
+            // SAFETY: this runs on the same thread, within the attempt.
+            move |panic| self.worker.replace(self, unsafe { &*thread }, unit, panic),
+        );
         let installed = &mut *self.installed.lock();
         installed.time += start.elapsed();
         let (compilation, bodies) = match outcome {
@@ -135,12 +172,13 @@ impl Jit {
         unit.history.lock().requested.retain(|other| *other != entry);
         let crate::blob::Tier::Optimized(tables) = &compilation.tier else { unreachable!() };
         // No safepoint lies between this check and the publication.
-        let still_holds = bodies.iter().all(|&code| is_current_body(code))
+        // A frame that was in a loop when its method was redefined goes on with the old body.
+        let still_holds = bodies.iter().all(|&code| is_current_body(code) || std::ptr::eq(code, unit.code))
             && tables.assumptions.iter().all(|&assumption| installed.hierarchy.assume(assumption))
             && tables.constants.iter().all(|constant| !constant.raw_unchecked().is_null())
             && unit.baseline.get().is_some();
         if !still_holds {
-            return;
+            return self.start_over(unit);
         }
         if installed.add(self, unit, compilation).is_none() {
             self.worker.ask_for_room(self);
