@@ -25,6 +25,8 @@ fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         (b"Object", b"hashCode", _) | (b"System", b"identityHashCode", _) => IdentityHash,
         (b"System", b"arraycopy", _) => ArrayCopy,
         (b"Thread", b"currentThread", _) => CurrentThread,
+        // Programs spin on plain fields with this, and count on those being read again.
+        (b"Thread", b"onSpinWait", _) => OrderingFence,
         (b"Class", b"isInstance", _) => IsInstance,
         (b"Class", b"isArray", _) => IsArray,
         (b"Class", b"isPrimitive", _) => IsPrimitive,

@@ -70,7 +70,8 @@ impl Hierarchy {
                 let found = next.selection(resolved)?;
                 (*selected.get_or_insert(found) == found).then_some(())?;
             }
-            work.extend(self.children.get(&key(next)).into_iter().flatten());
+            let children = self.children.get(&key(next)).into_iter().flatten();
+            work.extend(children.filter(|child| !child.owner().is_dead()));
         }
         None
     }

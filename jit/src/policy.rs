@@ -13,7 +13,9 @@ use crate::unit::Unit;
 
 /// After so many failures the optimiser guesses no more about branches.
 pub const CAUTIOUS_AFTER: u32 = 5;
-/// After so many, the method stays in the baseline tier.
+/// A call site that has cost a method its code so often is no longer taken to be constant there.
+pub const MOST_RETARGETS: usize = 2;
+/// After so many failures, the method stays in the baseline tier.
 const HOPELESS_AFTER: u32 = 24;
 
 impl Jit {
@@ -75,6 +77,7 @@ impl Jit {
         match trap {
             Trap::Rare => return,
             Trap::Stress => return self.stress.rearm(),
+            Trap::Retargeted(_) => {}
             _ => self.unit_of(position.code).history.lock().traps.add(position.index, trap),
         }
         if blob.count_setback() {
@@ -82,10 +85,14 @@ impl Jit {
                 Trap::Unreached => "new code was reached",
                 Trap::Null => "null was met",
                 Trap::Hoisted(_) => "a check before a loop failed",
+                Trap::Retargeted(_) => "a call site was changed",
                 _ => "a guess was wrong",
             };
             let (method, bci) = (name(position.code.method()), position.code.origin(position.index).bci);
             if self.installed.lock().retire(self, blob, &format!("{what} in {method} @ {bci}")) {
+                if let Trap::Retargeted(site) = trap {
+                    blob.unit.history.lock().retargeted.push(site);
+                }
                 self.start_over(blob.unit);
             }
         }

@@ -151,6 +151,7 @@ impl Profile {
                 (word, count) => types.rows.push((unsafe { Shape::from_word(word) }, count.max(1))),
             }
         }
+        types.rows.retain(|row| !row.0.class().owner().is_dead());
         types.rows.sort_by_key(|row| std::cmp::Reverse(row.1));
         types
     }

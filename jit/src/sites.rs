@@ -17,6 +17,8 @@ pub enum Trap {
     Unreached,
     /// A guess about a class or a value was wrong.
     Mispredicted,
+    /// The call site with this identity hash has a new target. All sites are read by the same instruction.
+    Retargeted(i32),
     /// A check has failed that was moved out of the loop which begins here.
     Hoisted(Boldness),
     /// `-XX:DeoptStress` asks for it.

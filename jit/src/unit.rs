@@ -28,6 +28,8 @@ pub struct History {
     /// The entries that wait for the optimiser, or that it has refused.
     pub requested: SmallVec<[InsnIndex; 2]>,
     pub traps: Traps,
+    /// For each time that code was given up for a call site's new target, the site's identity hash.
+    pub retargeted: Vec<i32>,
     /// How often optimised code has turned out to be wrong.
     pub failures: u32,
     /// Calls go to the interpreter, to show whether there still are any.

@@ -122,7 +122,7 @@ pub enum Trust {
     Final,
     /// Once it is not zero it stays. So do the elements, if it is an array.
     Stable,
-    /// It is volatile, but changes seldom.
+    /// Each read counts, but it changes seldom.
     Settled,
 }
 

@@ -9,8 +9,8 @@ pub struct ObjectId(u32);
 
 struct Entry<'t> {
     object: Obj<'t>,
-    /// Whether it is an array whose elements stay once they are not zero.
-    is_stable: bool,
+    /// To what depth it is an array whose elements stay once they are not zero.
+    stable_dimensions: u8,
 }
 
 #[derive(Default)]
@@ -25,13 +25,12 @@ pub enum Naming {
 }
 
 impl<'t> Constants<'t> {
-    pub fn intern(&mut self, object: Obj<'t>, is_stable: bool) -> ObjectId {
+    pub fn intern(&mut self, object: Obj<'t>) -> ObjectId {
         let found = self.0.iter().position(|entry| entry.object.raw_unchecked() == object.raw_unchecked());
         let index = found.unwrap_or_else(|| {
-            self.0.push(Entry { object, is_stable });
+            self.0.push(Entry { object, stable_dimensions: 0 });
             self.0.len() - 1
         });
-        self.0[index].is_stable |= is_stable;
         ObjectId(index as u32)
     }
 
@@ -39,8 +38,8 @@ impl<'t> Constants<'t> {
         self.0[id.0 as usize].object
     }
 
-    pub fn is_stable(&self, id: ObjectId) -> bool {
-        self.0[id.0 as usize].is_stable
+    pub fn stable_dimensions(&mut self, id: ObjectId) -> &mut u8 {
+        &mut self.0[id.0 as usize].stable_dimensions
     }
 
     /// Code lasts no longer than any of these objects, even those that it has only been folded from.

@@ -149,6 +149,8 @@ pub struct Access {
     pub trust: Trust,
     /// The class that verification ensures for a reference, or else `None`.
     pub declared: Option<ShapeRef>,
+    /// Those of a field's declared type. An array that is kept as an `Object` is never stable.
+    pub dimensions: u8,
 }
 
 /// What a node may change.
@@ -293,9 +295,7 @@ impl Op {
         match self {
             Store(access) | Lanes(self::Lanes::Store(access), _) => Effect::One(access.alias),
             RawStore(_, effect) => effect,
-            Load(Access { trust: Trust::Volatile | Trust::Settled, .. }) | RawLoad(_, Trust::Volatile) => {
-                Effect::Anything
-            }
+            Load(Access { trust: Trust::Volatile, .. }) | RawLoad(_, Trust::Volatile) => Effect::Anything,
             CompareAndExchange(_) | GetAndAdd(_) | Acquire | Fence | Lock | Call(_) => Effect::Anything,
             _ => Effect::Nothing,
         }

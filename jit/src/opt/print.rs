@@ -7,6 +7,7 @@ use super::ir::{BlockId, Graph, StateId, Value};
 use super::op::{Access, Alias, Kind, Lanes, Op, Test};
 use super::passes::Liveness;
 use crate::report::name;
+use crate::sites::Trap;
 
 struct Printer<'g> {
     graph: &'g Graph,
@@ -38,6 +39,7 @@ fn operation(op: Op) -> String {
         Op::Param(slot) => format!("Param {}", slot.0),
         Op::Call(Some(callee)) => format!("Call {callee:?}"),
         Op::Call(None) => "Call".into(),
+        Op::Guard(_, Trap::Retargeted(_)) => "Guard Retargeted".into(),
         Op::Guard(expected, trap) => format!("Guard {trap:?}{}", if expected { "" } else { " not" }),
         Op::Switch(_) => "Switch".into(),
         _ => format!("{op:?}"),

@@ -31,6 +31,7 @@ pub struct Owner {
     /// Set while marking, when something is found that keeps this owner alive.
     pub(crate) in_use: AtomicBool,
     is_traced: AtomicBool,
+    is_dead: AtomicBool,
     holdings: Mutex<Holdings>,
 }
 
@@ -61,6 +62,11 @@ impl Owner {
         self.lifetime == Lifetime::Lasting
     }
 
+    /// Whether its classes have been unloaded. The answer holds until the next safepoint.
+    pub fn is_dead(&self) -> bool {
+        self.is_dead.load(Relaxed)
+    }
+
     pub fn keep(&self, t: &Thread, object: Obj) -> Owned {
         let cell = Box::leak(Box::new(OwnedGlobal::new(t, object)));
         self.holdings.lock().objects.push(cell);
@@ -87,8 +93,8 @@ pub struct Owners {
 
 impl Owners {
     pub(super) fn add(&self, lifetime: Lifetime, loader: Option<(LoaderId, OwnedGlobal)>) -> &'static Owner {
-        let (in_use, is_traced, holdings) = Default::default();
-        let owner = Box::leak(Box::new(Owner { lifetime, loader, in_use, is_traced, holdings }));
+        let (in_use, is_traced, is_dead, holdings) = Default::default();
+        let owner = Box::leak(Box::new(Owner { lifetime, loader, in_use, is_traced, is_dead, holdings }));
         self.live.lock().push(owner);
         owner
     }
@@ -132,6 +138,7 @@ impl Owners {
             if owner.is_traced.swap(false, Relaxed) {
                 return true;
             }
+            owner.is_dead.store(true, Relaxed);
             for class in std::mem::take(&mut *owner.holdings.lock()).classes {
                 class.shape().mirror.store(0, Relaxed);
                 linker.discard(class);

@@ -220,7 +220,7 @@ impl Builder<'_, '_> {
         let known =
             self.r.as_object(object).and_then(|object| object.get_ref(self.r.t, FieldOffset(offset as u32)));
         if known.is_some() {
-            return self.r.object(known, false);
+            return self.r.object(known);
         }
         let offset = self.r.constant(Kind::Wide, offset as i64);
         let part = self.r.make(Op::RawLoad(Width::Reference, Trust::Plain), Kind::Ref, &[object, offset]);

@@ -37,6 +37,8 @@ pub struct Part {
     pub last: InsnIndex,
     /// With the handlers of a call or a throw, but for those that lie behind.
     successors: SmallVec<[(InsnIndex, PartId); 2]>,
+    /// The search has come to the parts from this one up to there by way of this one.
+    beyond: PartId,
     /// The header of the innermost loop around it, which may be itself.
     within: Option<PartId>,
     pub heads: Option<Loop>,
@@ -56,19 +58,24 @@ pub struct Flow {
     pub live_size: usize,
 }
 
-/// A part, and in which of the loops around the entry it is a regular one. Zero is for the way into those.
-type Copy = (InsnIndex, usize);
+/// The most parts that copying may add, for each one that there is and in any case.
+const MOST_COPIES: (usize, usize) = (3, 64);
 
-/// The loops around an entry, innermost first: the header of each, and where its parts begin.
-struct Around(Vec<(InsnIndex, Bits)>);
+/// A part, and a bit for each loop around it, outermost first, that control has entered by its header.
+type Copy = (InsnIndex, u64);
 
-impl Around {
-    fn step(&self, level: usize, to: InsnIndex) -> Copy {
-        match self.0.iter().position(|(header, _)| *header == to) {
-            Some(found) => (to, level.max(found + 1)),
-            None if level > 0 && self.0[level - 1].1.has(to.0 as usize) => (to, level),
-            None => (to, 0),
-        }
+/// The headers of the loops around each part, outermost first.
+#[derive(Default)]
+struct Nest(FxHashMap<InsnIndex, SmallVec<[InsnIndex; 4]>>);
+
+impl Nest {
+    fn step(&self, (from, entered): Copy, to: InsnIndex) -> Copy {
+        let headers = |part| self.0.get(&part).map_or(&[][..], |headers| headers);
+        let is_entered = |&(depth, header): &(usize, &InsnIndex)| {
+            *header == to || headers(from).get(depth) == Some(header) && entered >> depth & 1 != 0
+        };
+        let loops = headers(to).iter().take(u64::BITS as usize).enumerate();
+        (to, loops.filter(is_entered).map(|(depth, _)| 1 << depth).sum())
     }
 }
 
@@ -83,78 +90,80 @@ fn last_of_part(code: &Code, mut index: InsnIndex) -> InsnIndex {
 }
 
 impl Flow {
-    /// `None` if a loop can be entered in two places.
-    pub fn of(code: &Code, profile: Option<&Profile>) -> Option<Flow> {
-        let mut flow = Flow::from(code, InsnIndex::ENTER, &Around(Vec::new()))?;
-        profile.inspect(|profile| flow.weigh(code, profile));
-        Some(flow)
-    }
-
-    /// The flow from within a loop. What is left of the present turn of each loop around it is copied,
-    /// so that those keep their form.
-    pub fn entered_at(&self, code: &Code, entry: InsnIndex) -> Option<Flow> {
-        let start = self.parts.iter().position(|part| part.first == entry)?;
-        let loops = self.parts.iter().rev().filter(|part| part.first != entry).filter_map(|part| {
-            let parts = &part.heads.as_ref().filter(|its| its.parts.has(start))?.parts;
-            let mut firsts = Bits::new(code.insns().len());
-            parts.iter().for_each(|member| _ = firsts.insert(self.parts[member].first.0 as usize));
-            Some((part.first, firsts))
-        });
-        let mut flow = Flow::from(code, entry, &Around(loops.collect()))?;
-        for part in &mut flow.parts {
-            let original = self
-                .parts
-                .iter()
-                .find(|other| other.first == part.first)
-                .and_then(|other| other.heads.as_ref());
-            part.heads.iter_mut().zip(original).for_each(|(copy, original)| copy.turns = original.turns);
+    /// Where a loop is entered in its middle, what is left of that turn is copied, so that the loop has one way in.
+    /// `None` if that takes too many copies.
+    pub fn of(code: &Code, profile: Option<&Profile>, entry: InsnIndex) -> Option<Flow> {
+        let mut plain = Flow::from(code, InsnIndex::ENTER, &Nest::default(), usize::MAX)?;
+        let is_regular = plain.find_loops(code);
+        profile.inspect(|profile| plain.weigh(code, profile));
+        if is_regular && entry == InsnIndex::ENTER {
+            return Some(plain);
         }
-        Some(flow)
+        let (mut nest, mut turns) = (Nest::default(), FxHashMap::default());
+        for (header, its) in plain.parts.iter().filter_map(|part| Some((part.first, part.heads.as_ref()?))) {
+            turns.insert(header, its.turns);
+            its.parts
+                .iter()
+                .for_each(|member| nest.0.entry(plain.parts[member].first).or_default().push(header));
+        }
+        let mut flow =
+            Flow::from(code, entry, &nest, (1 + MOST_COPIES.0) * plain.parts.len() + MOST_COPIES.1)?;
+        flow.find_loops(code).then_some(())?;
+        for part in &mut flow.parts {
+            part.heads.iter_mut().zip(turns.get(&part.first)).for_each(|(its, &turns)| its.turns = turns);
+        }
+        Some(Flow { live_size: plain.live_size, ..flow })
     }
 
-    fn from(code: &Code, entry: InsnIndex, around: &Around) -> Option<Flow> {
+    fn from(code: &Code, entry: InsnIndex, nest: &Nest, most_parts: usize) -> Option<Flow> {
         struct Visit {
             copy: Copy,
             last: InsnIndex,
             /// Each with whether it is a handler.
             unseen: SmallVec<[(InsnIndex, bool); 2]>,
             edges: SmallVec<[Copy; 2]>,
+            /// How many visits were over when it began.
+            earlier: usize,
         }
-        let begin = |copy: Copy| {
+        let begin = |copy: Copy, earlier: usize| {
             let last = last_of_part(code, copy.0);
             let can_throw = code.insn(last).op().is_call() || code.insn(last).op() == Op::Throw;
             let handlers = code.handlers_at(last).filter(|_| can_throw).map(|handler| (handler.target, true));
             let unseen =
                 successors(code, last).into_iter().rev().map(|to| (to, false)).chain(handlers).collect();
-            Visit { copy, last, unseen, edges: SmallVec::new() }
+            Visit { copy, last, unseen, edges: SmallVec::new(), earlier }
         };
         // A depth-first search. What is still on its stack has no number.
-        let mut numbers = FxHashMap::<Copy, Option<usize>>::from_iter([((entry, 0), None)]);
-        let (mut stack, mut done) = (vec![begin((entry, 0))], Vec::new());
+        let entry = nest.step((entry, 0), entry);
+        let mut numbers = FxHashMap::<Copy, Option<usize>>::from_iter([(entry, None)]);
+        let (mut stack, mut done) = (vec![begin(entry, 0)], Vec::new());
         while let Some(visit) = stack.last_mut() {
             let Some((to, is_handler)) = visit.unseen.pop() else {
                 numbers.insert(visit.copy, Some(done.len()));
                 done.extend(stack.pop());
                 continue;
             };
-            let to = around.step(visit.copy.1, to);
+            let to = nest.step(visit.copy, to);
             let found = numbers.get(&to).copied();
             visit.edges.extend((found != Some(None) || !is_handler).then_some(to));
             if found.is_none() {
                 numbers.insert(to, None);
-                stack.push(begin(to));
+                (numbers.len() <= most_parts).then_some(())?;
+                stack.push(begin(to, done.len()));
             }
         }
         let id = |copy: &Copy| PartId(done.len() - 1 - numbers[copy].expect("the search is over"));
         let parts = done.iter().rev().map(|visit| {
             let successors = visit.edges.iter().map(|to| (to.0, id(to))).collect();
-            Part { first: visit.copy.0, last: visit.last, successors, within: None, heads: None }
+            let beyond = PartId(done.len() - visit.earlier);
+            Part { first: visit.copy.0, last: visit.last, successors, beyond, within: None, heads: None }
         });
-        let mut flow = Flow { parts: parts.collect(), live_size: code.insns().len() };
-        flow.find_loops(code).map(|()| flow)
+        Some(Flow { parts: parts.collect(), live_size: code.insns().len() })
     }
 
-    fn find_loops(&mut self, code: &Code) -> Option<()> {
+    /// Says whether each is entered only by its header.
+    fn find_loops(&mut self, code: &Code) -> bool {
+        let mut is_regular = true;
         let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); self.parts.len()];
         for (from, part) in self.parts.iter().enumerate() {
             part.successors.iter().for_each(|&(_, to)| predecessors[to.0].push(from));
@@ -168,8 +177,9 @@ impl Flow {
             let (mut parts, mut assigned) = (Bits::new(self.parts.len()), Bits::new(slot_count(code)));
             parts.insert(header);
             while let Some(member) = work.pop() {
-                (member >= header).then_some(())?;
-                if parts.insert(member) {
+                if !(header..self.parts[header].beyond.0).contains(&member) {
+                    is_regular = false;
+                } else if parts.insert(member) {
                     work.extend(&predecessors[member]);
                 }
             }
@@ -183,7 +193,7 @@ impl Flow {
             assigned.insert(code.first_operand().number(code.arguments()) as usize);
             self.parts[header].heads = Some(Loop { parts, assigned, turns: 4.0 });
         }
-        Some(())
+        is_regular
     }
 
     fn weigh(&mut self, code: &Code, profile: &Profile) {

@@ -31,7 +31,13 @@ impl Body {
         let has_run = |unit: &&Unit| unit.counters().any(|(_, counter)| counter.count.get() > 0);
         let profile = unit.filter(has_run).and_then(|unit| unit.profile.as_ref());
         let traps = unit.map(|unit| unit.history.lock().traps.clone()).unwrap_or_default();
-        Some(Body { code, flow: Rc::new(Flow::of(code, profile)?), profile, traps, live: Default::default() })
+        Some(Body {
+            code,
+            flow: Rc::new(Flow::of(code, profile, InsnIndex::ENTER)?),
+            profile,
+            traps,
+            live: Default::default(),
+        })
     }
 
     pub fn live(&self) -> &Liveness {

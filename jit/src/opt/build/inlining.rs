@@ -35,7 +35,8 @@ impl Builder<'_, '_> {
     }
 
     fn inlinable(&mut self, method: MethodRef) -> Option<Rc<Body>> {
-        let (traits, code) = (method.traits(), method.decoded()?);
+        let (traits, code) =
+            (method.traits(), method.decoded().filter(|_| !method.class().owner().is_dead())?);
         let is_native = code.insns().iter().any(|insn| insn.op() == bromo_runtime::code::Op::Native);
         let is_allowed =
             matches!(traits.inlining, Inlining::IfWorthwhile | Inlining::Always) && traits.leaf.is_none();

@@ -118,7 +118,7 @@ impl Builder<'_, '_> {
             _ => unsafe { Address(bc.0 as usize).read() },
         };
         // SAFETY: it is null, a mirror of a class that the method keeps loaded, or fresh from its cell.
-        self.r.object(unsafe { self.r.t.handle_unchecked(reference) }, false)
+        self.r.object(unsafe { self.r.t.handle_unchecked(reference) })
     }
 
     fn relation(&mut self, op: Insn, a: Slot, bc: Operands) -> Condition {
@@ -128,7 +128,7 @@ impl Builder<'_, '_> {
             IfEq | IfNe | IfLt | IfGe | IfGt | IfLe => self.get(bc.b_slot()),
             _ if self.r.kind(left) == Kind::Ref => {
                 // SAFETY: a constant reference is null or a mirror.
-                self.r.object(unsafe { self.r.t.handle_unchecked(RawRef(bc.b() as u32)) }, false)
+                self.r.object(unsafe { self.r.t.handle_unchecked(RawRef(bc.b() as u32)) })
             }
             _ => self.r.word(bc.b()),
         };

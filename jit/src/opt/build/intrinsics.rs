@@ -47,7 +47,7 @@ impl Builder<'_, '_> {
                 let mut methods = self.frames.iter().rev().map(|frame| frame.body.code.method());
                 methods.next().filter(|asking| asking.traits().caller_sensitive)?;
                 let caller = methods.find(|&method| !self.r.t.library().passes_calls_on(method))?;
-                self.r.object(Some(caller.class().existing_mirror(self.r.t)?), false)
+                self.r.object(Some(caller.class().existing_mirror(self.r.t)?))
             }
             CurrentThread => self.r.make(Op::CurrentThread, kind, &[]),
             IsInstance if let Some(class) = self.class_of(args[0]) => {

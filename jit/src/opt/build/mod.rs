@@ -31,6 +31,7 @@ use crate::hierarchy::Assumption;
 use crate::policy::CAUTIOUS_AFTER;
 use crate::sites::{ShapeRef, Trap};
 use crate::unit::Unit;
+use flow::Flow;
 use frame::{Body, Frame};
 
 /// Larger methods stay in the baseline tier.
@@ -57,6 +58,7 @@ struct Builder<'c, 't> {
     /// How often the code would have been entered so far.
     entries: f32,
     is_cautious: bool,
+    retargeted: Vec<i32>,
     refusal: Option<Refusal>,
 }
 
@@ -71,6 +73,10 @@ pub fn build<'t>(
     if code.insns().len() > MOST_INSTRUCTIONS || slots::slot_count(code) > MOST_SLOTS {
         return Err(Refusal::Lasting("it is too large"));
     }
+    if code.method().class().owner().is_dead() {
+        return Err(Refusal::Lasting("its class was unloaded"));
+    }
+    let history = unit.history.lock();
     let mut builder = Builder {
         jit,
         r: Reducer::new(t, constants),
@@ -79,10 +85,12 @@ pub fn build<'t>(
         fields: FxHashMap::default(),
         dependencies: Dependencies { bodies: vec![code], ..Dependencies::default() },
         entries: 1.0,
-        is_cautious: unit.history.lock().failures >= CAUTIOUS_AFTER,
+        is_cautious: history.failures >= CAUTIOUS_AFTER,
+        retargeted: history.retargeted.clone(),
         refusal: None,
     };
-    let tangled = Refusal::Lasting("a loop has two entries");
+    drop(history);
+    let tangled = Refusal::Lasting("its loops have too many entries");
     let body = builder.body(code).ok_or(tangled)?;
     if body.is_stuck() {
         return Err(Refusal::ForNow("it uses a class that is being initialised"));
@@ -128,7 +136,7 @@ impl Builder<'_, '_> {
 
     /// The frame of code that goes on with a baseline frame.
     fn taken_over(&mut self, body: Rc<Body>, entry: InsnIndex) -> Option<Frame> {
-        let (code, flow) = (body.code, body.flow.entered_at(body.code, entry)?);
+        let (code, flow) = (body.code, Flow::of(body.code, body.profile, entry)?);
         let (kinds, mut frame) =
             (slots::kinds_at(code, entry)?, Frame::new(body.clone(), Rc::new(flow), None));
         for number in body.live().before(entry).iter().filter(|&number| kinds[number] != Kind::Void) {

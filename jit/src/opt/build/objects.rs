@@ -11,6 +11,7 @@ use crate::opt::ir::{Args, Value};
 use crate::opt::op::{Access, Alias, Int, Kind, Meta, Null, Op, Test};
 use crate::opt::reduce::Condition;
 use crate::opt::stamp::Stamp;
+use crate::policy::MOST_RETARGETS;
 use crate::sites::{ShapeRef, Trap};
 
 /// An access of `width` to an array whose elements have the width `elements`.
@@ -21,6 +22,7 @@ pub fn element(elements: Width, width: Width) -> Access {
         offset: ELEMENTS_OFFSET as i32,
         trust: Trust::Plain,
         declared: None,
+        dimensions: 0,
     }
 }
 
@@ -107,7 +109,7 @@ impl Builder<'_, '_> {
         };
         let holder = match op {
             GetStatic | GetFinal | PutStatic | PutStaticVolatile => {
-                self.r.object(field.class().existing_mirror(self.r.t), false)
+                self.r.object(field.class().existing_mirror(self.r.t))
             }
             _ => self.non_null(bc.b_slot()),
         };
@@ -124,14 +126,14 @@ impl Builder<'_, '_> {
 
     pub(super) fn load_field(&mut self, access: Access, holder: Value) -> Value {
         let value = self.r.load(access, holder, None);
-        let fits = |object: bromo_runtime::Obj| matches!(access.alias, Alias::Field(class, _) if object.shape().is_subtype_of(&class));
+        let fits = |object: &bromo_runtime::Obj| matches!(access.alias, Alias::Field(class, _) if object.shape().is_subtype_of(&class));
         if access.trust == Trust::Settled
-            && self.r.as_object(holder).is_some_and(fits)
-            && self.may_guess()
-            && let Some(present) = self.r.contents(holder, access.offset, access.width, false)
+            && let Some(site) = self.r.as_object(holder).filter(fits).map(|site| site.identity_hash(self.r.t))
+            && self.retargeted.iter().filter(|&&other| other == site).count() < MOST_RETARGETS
+            && let Some(present) = self.r.contents(holder, access.offset, access.width)
         {
             let is_unchanged = self.r.equal(value, present);
-            self.check(is_unchanged, Trap::Mispredicted);
+            self.check(is_unchanged, Trap::Retargeted(site));
             return present;
         }
         value

@@ -59,6 +59,7 @@ impl Builder<'_, '_> {
                 offset,
                 trust: self.r.t.library().trust(self.r.t, field),
                 declared: self.declared(field.class(), declared).shape,
+                dimensions: declared.dimensions() as u8,
             };
             self.fields.insert(key, access);
         }

@@ -40,6 +40,8 @@ impl Copier<'_, '_, '_> {
                 };
                 if is_moved {
                     self.done.insert(value.index());
+                    let is_tested = node.op == Op::Select && node.args.iter().any(|arg| tested.contains(arg));
+                    tested.extend(is_tested.then_some(value));
                 } else if let (Op::Guard(..) | Op::If, Some(test)) =
                     (node.op, node.args.first().map(|&test| &old[test]))
                     && test.args.iter().all(|&arg| old[arg].kind == Kind::Ref && old.constant(arg).is_none())

@@ -115,46 +115,44 @@ impl Reducer<'_, '_> {
         let Op::Object(id) = self.graph[place.object].op else { return None };
         let object = self.constants.object(id);
         // In code that is dead, an access need not fit its object.
-        let (is_stable, may_be_zero) = match (access.alias, access.trust) {
+        let of_field = if access.trust == Trust::Stable { access.dimensions } else { 0 };
+        let (dimensions, may_be_zero) = match (access.alias, access.trust) {
             (Alias::Element(_), _) => {
-                let array = object
-                    .class()
-                    .component()
-                    .filter(|_| self.constants.is_stable(id) && place.index.is_none())?;
+                let below = self.constants.stable_dimensions(id).checked_sub(1)?;
+                let array = object.class().component().filter(|_| place.index.is_none())?;
                 let end = ELEMENTS_OFFSET + (object.length() << object.shape().element_shift);
                 let fits = (ELEMENTS_OFFSET..end).contains(&(place.offset as usize))
                     && array.primitive().is_none() == (access.width == Width::Reference);
-                fits.then_some((true, false))?
+                fits.then_some((below, false))?
             }
             (Alias::Field(holder, _), Trust::Final | Trust::Stable) => match object.as_class() {
                 Some(class)
                     if class == holder.class() && place.offset as u32 >= object.shape().instance_size =>
                 {
-                    class
-                        .is_initialized()
-                        .then_some((access.trust == Trust::Stable, access.trust == Trust::Final))?
+                    class.is_initialized().then_some((of_field, access.trust == Trust::Final))?
                 }
                 _ => {
                     // Only the library is trusted not to show an object before its fields are set.
                     let is_set = access.trust == Trust::Final && holder.class().loader().is_boot();
-                    object
-                        .shape()
-                        .is_subtype_of(&holder)
-                        .then_some((access.trust == Trust::Stable, is_set))?
+                    object.shape().is_subtype_of(&holder).then_some((of_field, is_set))?
                 }
             },
             _ => return None,
         };
-        self.contents(place.object, place.offset, access.width, is_stable)
-            .filter(|&value| may_be_zero || self.graph.constant(value) != Some(0))
+        let value = self.contents(place.object, place.offset, access.width)?;
+        if let Op::Object(found) = self.graph[value].op {
+            let known = self.constants.stable_dimensions(found);
+            *known = dimensions.max(*known);
+        }
+        (may_be_zero || self.graph.constant(value) != Some(0)).then_some(value)
     }
 
     /// What a constant object holds now. It must have such a field.
-    pub fn contents(&mut self, object: Value, offset: i32, width: Width, is_stable: bool) -> Option<Value> {
+    pub fn contents(&mut self, object: Value, offset: i32, width: Width) -> Option<Value> {
         let object = self.as_object(object)?;
         if width == Width::Reference {
             let found = object.get_ref(self.t, bromo_runtime::FieldOffset(offset as u32));
-            return Some(self.object(found, is_stable));
+            return Some(self.object(found));
         }
         // SAFETY: the handle is current, and the field is in the object.
         let bits = unsafe { step::read(object.raw_unchecked().address() + offset as usize, width) };

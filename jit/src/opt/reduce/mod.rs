@@ -115,9 +115,9 @@ impl<'c, 't> Reducer<'c, 't> {
         self.constant(Kind::Word, value.into())
     }
 
-    pub fn object(&mut self, object: Option<Obj<'t>>, is_stable: bool) -> Value {
+    pub fn object(&mut self, object: Option<Obj<'t>>) -> Value {
         let Some(object) = object else { return self.constant(Kind::Ref, 0) };
-        let id = self.constants.intern(object, is_stable);
+        let id = self.constants.intern(object);
         self.floating(Op::Object(id), Kind::Ref, &[], Stamp::exactly(ShapeRef(object.shape())))
     }
 

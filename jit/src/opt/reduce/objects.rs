@@ -51,7 +51,7 @@ impl Reducer<'_, '_> {
             (Meta::HasFinalizer, Some(shape)) => self.word(shape.has_finalizer.into()),
             (Meta::ByteMask, Some(shape)) => self.word(shape.byte_mask.into()),
             (Meta::Mirror, Some(shape)) if let Some(mirror) = shape.class().existing_mirror(self.t) => {
-                self.object(Some(mirror), false)
+                self.object(Some(mirror))
             }
             (Meta::Mirror, _) => self.pure(Op::Meta(meta), Kind::Ref, &[of], Stamp::any(Kind::Ref)),
             (Meta::Virtual(_) | Meta::Interface(..), _) => {

@@ -76,10 +76,22 @@ impl Generator<'_> {
             matches!(size, Operand::Immediate(bytes) if bytes as usize <= LARGEST_FRESH).then_some(self.node);
     }
 
-    /// As `Thread::try_lock_unchecked`.
+    /// As `Thread::monitor_enter`, unless that would wait.
     pub(super) fn lock(&mut self, object: Value) {
         let (object, top, entered) = (self.gpr(object), self.temporary(GENERAL), self.out.label());
         let ((slow, back), out) = (self.act_aside(Action::Lock), &mut self.out);
+        // The monitor is held, perhaps by this thread. Its list begins with a null entry.
+        let search = out.aside(|out| {
+            out.mov(Size::Wide, RAX, top);
+            let again = out.here();
+            out.alu(Alu::Sub, Size::Wide, RAX, LOCK_ENTRY);
+            out.alu(Alu::Cmp, Size::Word, Mem::at(RAX, 0), 0);
+            out.jump_if(Cond::Equal, slow);
+            out.alu(Alu::Cmp, Size::Word, Mem::at(RAX, 0), object);
+            out.jump_if(Cond::NotEqual, again);
+            out.mov(Size::Word, RAX, RECURSIVE as i32);
+            out.jump(entered);
+        });
         out.mov(Size::Wide, top, Mem::thread(LOCKS_TOP));
         out.alu(Alu::Cmp, Size::Wide, top, Mem::thread(LOCKS_END));
         out.jump_if(Cond::Equal, slow);
@@ -88,7 +100,7 @@ impl Generator<'_> {
         out.jump_if(Cond::Equal, entered);
         out.items.push(Item::Lock);
         put!(out, Size::Word, Bts_rm32_imm8, Mem::field(object, MARK_OFFSET as i32), LOCKED.ilog2() as i32);
-        out.jump_if(Cond::Below, slow);
+        out.jump_if(Cond::Below, search);
         out.mov(Size::Word, RAX, 0);
         out.bind(entered);
         out.mov(Size::Word, Mem::at(top, 0), object);
