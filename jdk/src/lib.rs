@@ -6,6 +6,7 @@
 mod agent;
 mod boot;
 mod boxing;
+mod foreign;
 mod hints;
 pub mod inspect;
 mod intrinsics;

@@ -182,8 +182,8 @@ impl Library for Jdk {
         invoke::call_form(reference)
     }
 
-    fn handle_layout(&self, t: &Thread) -> HandleLayout {
-        invoke::handle_layout(t)
+    fn handle_layout(&self, t: &Thread, form: CallForm) -> HandleLayout {
+        invoke::handle_layout(t, form)
     }
 
     fn link_adapted<'t>(

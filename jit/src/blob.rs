@@ -1,7 +1,7 @@
 //! One compilation of a method, and its side tables.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::Relaxed};
 
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::memory::Address;
@@ -44,6 +44,8 @@ pub struct Blob {
     is_discarded: AtomicBool,
     /// What the frames in the heap hold, if they run this code.
     keeper: OnceLock<WeakGlobal>,
+    /// A frame may not go on in it if this has changed while the frame was in the runtime.
+    evictions: AtomicU32,
 }
 
 pub enum Tier {
@@ -91,6 +93,7 @@ impl Blob {
             patience: patience.into(),
             is_discarded: false.into(),
             keeper: OnceLock::new(),
+            evictions: 0.into(),
         }
     }
 
@@ -131,6 +134,15 @@ impl Blob {
 
     pub fn may_be_frozen(&self, t: &Thread) -> bool {
         t.scope(|t| self.keeper.get().is_some_and(|keeper| keeper.get(t).is_some()))
+    }
+
+    /// A frame that waits for a Java callee stays, since it loads everything anew after a call.
+    pub fn evict_frames(&self) {
+        self.evictions.fetch_add(1, Relaxed);
+    }
+
+    pub fn evictions(&self) -> u32 {
+        self.evictions.load(Relaxed)
     }
 
     /// Where baseline code takes over a frame.

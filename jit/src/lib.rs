@@ -259,6 +259,13 @@ impl Compiler for Jit {
         self.installed.lock().discard(self, "a class was redefined", is_wrong);
     }
 
+    fn evict_frames(&self, return_address: Address, class: ClassRef) {
+        let blob = self.blobs.containing(return_address);
+        if blob.inlined.contains(&class) {
+            blob.evict_frames();
+        }
+    }
+
     fn is_discarded(&self, return_address: Address) -> bool {
         self.blobs.containing(return_address).is_discarded()
     }

@@ -67,6 +67,10 @@ pub trait Compiler: Sync {
     /// unoptimised frames that wait for a callee; any other must leave its code when it gets back.
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool);
 
+    /// If the code at a return address has inlined from `class`, its frames that are stopped in the runtime must
+    /// not go on with what they have loaded from the heap. The code stays in use. The world is stopped.
+    fn evict_frames(&self, return_address: Address, class: ClassRef);
+
     fn is_discarded(&self, return_address: Address) -> bool;
 
     /// How long all compilations have taken.
@@ -151,6 +155,8 @@ pub enum CallForm {
     ToSpecial,
     /// The same, and the first argument selects from its target, which may be a method of an interface.
     ToVirtual,
+    /// As `ToStatic`, but the last argument is of another class, and so has its own [`HandleLayout`].
+    ToNative,
 }
 
 /// The way from a method handle to its code.
@@ -232,7 +238,7 @@ pub trait Library: Sync {
     /// Decided from the names alone, since a method is decoded before its calls are resolved.
     fn call_form(&self, reference: &MemberRef) -> CallForm;
 
-    fn handle_layout(&self, t: &Thread) -> HandleLayout;
+    fn handle_layout(&self, t: &Thread, form: CallForm) -> HandleLayout;
 
     /// Links a call of the form [`CallForm::Adapted`] in `caller`'s pool, which resolved to `method`.
     fn link_adapted<'t>(

@@ -172,7 +172,7 @@ impl Library for StandIn {
         CallForm::Plain
     }
 
-    fn handle_layout(&self, _: &Thread) -> HandleLayout {
+    fn handle_layout(&self, _: &Thread, _: CallForm) -> HandleLayout {
         unreachable!("every call is plain")
     }
 

@@ -42,7 +42,11 @@ impl<'a> Cache<'a> {
         let mut batch = self.jdk.tool("java");
         batch.arg("-XX:TieredStopAtLevel=1").arg(root().join("tests/src/CompileEach.java"));
         for (index, case) in stale.iter().enumerate() {
-            batch.arg(staged(index)).args(&case.javac_flags).arg(&case.path).arg(";");
+            batch.arg(staged(index));
+            if case.preview == Some(self.jdk.release()) {
+                batch.args(["--enable-preview", "--release", &self.jdk.release().to_string()]);
+            }
+            batch.args(&case.javac_flags).arg(&case.path).arg(";");
         }
         ensure!(batch.status()?.success(), "cannot run javac");
         stale.iter().enumerate().try_for_each(|(index, case)| publish(&staged(index), &self.entry(case)))
@@ -55,6 +59,7 @@ impl<'a> Cache<'a> {
             bail!("javac refuses the case:\n{errors}");
         }
         let scratch = tempfile::tempdir()?;
+        vm.args((case.preview == Some(self.jdk.release())).then_some("--enable-preview"));
         vm.args(&case.flags).arg("-cp").arg(entry.join("classes")).arg(case.class());
         Outcome::of(vm.current_dir(&scratch))
     }

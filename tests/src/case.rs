@@ -54,6 +54,8 @@ pub struct Case {
     pub exit_code: i32,
     /// The first and the last feature release of the JDK that it is for.
     pub releases: (Option<u16>, Option<u16>),
+    /// The release in which what it uses is a preview.
+    pub preview: Option<u16>,
 }
 
 impl Case {
@@ -77,6 +79,7 @@ impl Case {
                 "modes" => case.modes = parse_modes(value)?,
                 "compare" if value == "stderr" => case.compare_stderr = true,
                 "release" => case.releases = parse_releases(value)?,
+                "preview" => case.preview = Some(value.parse().context("`preview` takes a release")?),
                 "exit" => case.exit_code = value.parse().context("the exit code is not a number")?,
                 // One lower-case word before the colon is meant as a header; anything else is prose.
                 _ if key.chars().all(|c| c.is_ascii_lowercase() || c == '-') => {

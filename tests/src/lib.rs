@@ -24,6 +24,7 @@
 //! | `// modes: interpreted mixed (the reason)` | run in these modes only |
 //! | `// release: 21` | run on this JDK and later ones only |
 //! | `// release: 17 to 21 (the reason)` | run on these only |
+//! | `// preview: 21` | enable preview features on this release |
 //! | `// compare: stderr` | compare standard error too |
 //! | `// exit: 3` | the exit code, if it is not 0 |
 //!

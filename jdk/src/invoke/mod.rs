@@ -14,7 +14,8 @@ pub use call_site::{link_adapted, link_call_site};
 pub use constant::resolve_constant;
 pub use known::CLASSES;
 pub use member_name::{frame_flags, new_resolved_method, set_method, target_of};
-pub use polymorphic::{call_form, handle_layout};
+pub use polymorphic::{call_form, entry_of, handle_layout};
+pub use resolve::descriptor_of;
 
 use crate::native::{Natives, natives};
 

@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use bromo_classfile::{MemberKind, MemberRef, Mutf8};
-use bromo_runtime::{CallForm, HandleLayout, JResult, MethodRef, Thread};
+use bromo_runtime::{CallForm, HandleLayout, JResult, MethodRef, Obj, Thread};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::known::{lambda_form, member, method_handle};
+use crate::foreign;
 use crate::native::{Ignored, Natives, natives};
 use crate::reflect::OrMalformed;
 
@@ -39,6 +40,7 @@ fn form_of(class: &[u8], name: &[u8]) -> CallForm {
         (_, b"invokeExact") => CallForm::Adapted,
         (_, b"invoke") if class.ends_with(b"MethodHandle") => CallForm::Adapted,
         (b"MethodHandle", b"linkToStatic") => CallForm::ToStatic,
+        (b"MethodHandle", b"linkToNative") => CallForm::ToNative,
         (b"MethodHandle", b"linkToSpecial") => CallForm::ToSpecial,
         (b"MethodHandle", b"linkToVirtual" | b"linkToInterface") => CallForm::ToVirtual,
         (b"VarHandle", _) if is_access_mode(name) => CallForm::Adapted,
@@ -66,12 +68,18 @@ fn is_access_mode(name: &[u8]) -> bool {
     )
 }
 
-pub fn handle_layout(t: &Thread) -> HandleLayout {
+pub fn handle_layout(t: &Thread, form: CallForm) -> HandleLayout {
     HandleLayout {
         form: method_handle::FORM.offset(t),
         member: lambda_form::ENTRY.offset(t),
-        target: member::TARGET.offset(t),
+        target: if form == CallForm::ToNative { foreign::target_offset(t) } else { member::TARGET.offset(t) },
     }
+}
+
+/// The static method that `invokeBasic` runs for `handle`.
+pub fn entry_of(t: &Thread, handle: Obj) -> MethodRef {
+    let member = method_handle::FORM.get(t, handle).and_then(|form| lambda_form::ENTRY.get(t, form));
+    member.and_then(|member| super::target_of(t, member)).expect("a handle's constructor prepares its form")
 }
 
 /// `invokeBasic` or a `linkTo*` at one descriptor. The other polymorphic methods cannot be a member's target.
@@ -103,6 +111,7 @@ mod tests {
             ("java/lang/invoke/MethodHandle", "invoke", CallForm::Adapted),
             ("java/lang/invoke/MethodHandle", "invokeWithArguments", CallForm::Plain),
             ("java/lang/invoke/MethodHandle", "linkToInterface", CallForm::ToVirtual),
+            ("java/lang/invoke/MethodHandle", "linkToNative", CallForm::ToNative),
             ("java/lang/invoke/BoundMethodHandle$Species_L", "invokeBasic", CallForm::Basic),
             ("java/lang/invoke/BootstrapMethodInvoker", "invoke", CallForm::Plain),
             ("java/lang/invoke/VarHandle", "weakCompareAndSetPlain", CallForm::Adapted),

@@ -61,7 +61,7 @@ fn resolve<'t>(
 }
 
 /// The descriptor of a `Class` or a `MethodType`.
-fn descriptor_of(t: &Thread, member_type: Obj) -> Option<Vec<u8>> {
+pub fn descriptor_of(t: &Thread, member_type: Obj) -> Option<Vec<u8>> {
     let of_class = |mirror: Option<Obj>| Some(mirror?.as_class()?.descriptor().into_bytes());
     if !method_type::CLASS.is(member_type.class()) {
         return of_class(Some(member_type));

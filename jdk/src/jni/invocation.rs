@@ -204,6 +204,24 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
     OK
 }
 
+/// Attaches the current thread as a daemon, which is detached when it ends. Says whether that has worked.
+pub(crate) fn attach_until_exit() -> bool {
+    // Unlike a destructor of Rust's, this one runs again if another one attaches the thread anew.
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    extern "C" fn at_exit(_: *mut c_void) {
+        current().map(|vm| detach(vm));
+    }
+    let Some(vm) = current() else { return false };
+    // SAFETY: there is room for both results, and the key's value is only there to be other than null.
+    unsafe {
+        let mut made = 0;
+        let key =
+            KEY.get_or_init(|| (libc::pthread_key_create(&mut made, Some(at_exit)) == 0).then_some(made));
+        key.is_some_and(|key| libc::pthread_setspecific(key, ptr::from_ref(vm).cast()) == 0)
+            && attach::<true>(vm, &mut Env::current(), None) == OK
+    }
+}
+
 /// Takes the current thread back from C, unless Java code has called that.
 fn take_attachment() -> Option<Attached> {
     let env = Env::current();

@@ -24,6 +24,11 @@ pub fn set_current(t: Option<&Thread>) {
     CURRENT.set(t.map_or(ptr::null(), ptr::from_ref));
 }
 
+/// Whether the current OS thread is a Java thread.
+pub fn has_current() -> bool {
+    !CURRENT.get().is_null()
+}
+
 /// For an access that is made while the thread counts as blocked, as it does in C code.
 pub(super) fn in_bulk_access(work: impl FnOnce()) {
     IN_BULK_ACCESS.set(true);

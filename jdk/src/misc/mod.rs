@@ -2,7 +2,6 @@
 
 mod access;
 pub mod fault;
-mod foreign;
 mod memory;
 mod numbers;
 mod scoped;
@@ -13,7 +12,6 @@ use crate::native::{Natives, natives};
 
 pub(crate) static NATIVES: Natives = natives! {
     include access::NATIVES;
-    include foreign::NATIVES;
     include memory::NATIVES;
     include numbers::NATIVES;
     include scoped::NATIVES;

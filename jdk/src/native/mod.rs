@@ -16,12 +16,14 @@ pub(crate) use bind::{bind, register};
 pub(crate) use convert::{Argument, Ignored, Output};
 pub(crate) use declare::{Body, Class, Export, Method, Natives, boxed, natives};
 pub(crate) use library::{Library, load_libjava};
+pub(crate) use trampoline::{INTEGER_REGISTERS, REGISTERS, VECTOR_REGISTERS, call_c};
 pub(crate) use variadic::{VaList, variadic};
 
 /// Every native that the VM has.
 static ALL: Natives = natives! {
     include library::NATIVES;
     include crate::agent::NATIVES;
+    include crate::foreign::NATIVES;
     include crate::invoke::NATIVES;
     include crate::jni::NATIVES;
     include crate::lang::NATIVES;

@@ -12,9 +12,9 @@ use super::convert::Registers;
 use crate::jni::env::{Env, JObject, resolve};
 
 // The words of a call are the integer registers, the vector registers and then the stack.
-const INTEGER_REGISTERS: usize = 6;
-const VECTOR_REGISTERS: usize = 8;
-const REGISTERS: usize = INTEGER_REGISTERS + VECTOR_REGISTERS;
+pub(crate) const INTEGER_REGISTERS: usize = 6;
+pub(crate) const VECTOR_REGISTERS: usize = 8;
+pub(crate) const REGISTERS: usize = INTEGER_REGISTERS + VECTOR_REGISTERS;
 /// The `JNIEnv`, and the receiver or the class.
 const IMPLICIT: usize = 2;
 
@@ -112,7 +112,7 @@ impl Plan {
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn call_c(function: usize, words: *const u64, stack_words: usize) -> Registers {
+pub(crate) unsafe extern "C" fn call_c(function: usize, words: *const u64, stack_words: usize) -> Registers {
     naked_asm!(
         ".cfi_startproc",
         "push rbp",

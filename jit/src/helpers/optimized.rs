@@ -32,6 +32,7 @@ pub unsafe extern "C" fn act(t: &Thread, _: u64, sp: Address, jit: &'static Jit)
         let pc = sp.read();
         let (blob, stop) = stop_at(sp, pc, jit);
         t.set_anchor(Anchor { frame: stop.frame, pc, floor: sp - x64::SAVE_AREA });
+        let evictions = blob.evictions();
         let resume = match stop.site.action {
             Action::Exit(trap) => {
                 jit.trapped(blob, stop.site.position, trap);
@@ -39,7 +40,9 @@ pub unsafe extern "C" fn act(t: &Thread, _: u64, sp: Address, jit: &'static Jit)
             }
             action => match t.scope(|t| perform(t, action, &stop.operands())) {
                 Err(_) => return Outcome::leave(Reason::Throw),
-                Ok(word) if !blob.is_discarded() => return Outcome::stay(word),
+                Ok(word) if !blob.is_discarded() && blob.evictions() == evictions => {
+                    return Outcome::stay(word);
+                }
                 Ok(_) if action == Action::Poll => Resume::Before,
                 Ok(word) => Resume::After(word),
             },

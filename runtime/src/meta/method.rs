@@ -82,13 +82,14 @@ impl Method {
     }
 
     /// This signature polymorphic method at one descriptor, as the target of a method handle.
-    /// `form` is neither `Plain` nor `Adapted`. Each call makes a new method, so keep the result.
+    /// `form` is not `Adapted`; with `Plain` it needs a [native body](Method::set_native).
+    /// Each call makes a new method, so keep the result.
     pub fn at_descriptor(
         &self,
         form: CallForm,
         descriptor: Mutf8,
     ) -> Result<MethodRef, bromo_classfile::Error> {
-        assert!(!matches!(form, CallForm::Plain | CallForm::Adapted));
+        assert!(form != CallForm::Adapted);
         let parsed = MethodDescriptor::parse(descriptor)?;
         let arenas = &self.class.loader().arenas;
         Ok(arenas.method(Method {

@@ -87,12 +87,12 @@ impl Step<'_> {
                     caller.resolve_method(t, MemberIndex(index))?;
                 }
                 let op = match form {
-                    CallForm::ToStatic => Op::CallToStatic,
+                    CallForm::ToStatic | CallForm::ToNative => Op::CallToStatic,
                     CallForm::ToSpecial => Op::CallToSpecial,
                     CallForm::ToVirtual => Op::CallToVirtual,
                     _ => Op::CallBasic,
                 };
-                Linked::lasting(op, HandleOffsets::pack(t.library().handle_layout(t)))
+                Linked::lasting(op, HandleOffsets::pack(t.library().handle_layout(t, form)))
             }
             Symbol::Appendix | Symbol::SiteAppendix => match &site()?.appendix {
                 Some(appendix) => Linked::lasting(Op::ConstRef, Operands(appendix.cell_address().0 as u64)),

@@ -7,6 +7,7 @@ mod interference;
 mod lock_list;
 mod monitor;
 mod safepoint;
+mod sharing;
 mod signal;
 mod unmounted;
 

@@ -16,9 +16,6 @@ pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/foreign/abi/ProgrammableUpcallHandler" {
         static "registerNatives" "()V" => refuse;
     }
-    class "jdk/internal/foreign/abi/UpcallStubs" {
-        static "registerNatives" "()V" => refuse;
-    }
 };
 
 fn refuse(t: &Thread) -> JResult<()> {

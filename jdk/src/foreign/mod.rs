@@ -1,0 +1,32 @@
+//! The VM's half of the foreign linker (`java.lang.foreign`).
+//!
+//! The library applies the calling convention: it takes structs apart, and names a register or a place on the
+//! stack for each number that is left. The VM only moves those numbers, and crosses the border.
+
+mod downcall;
+mod incubator;
+mod places;
+mod thunks;
+mod upcall;
+
+use bromo_runtime::Thread;
+pub use downcall::target_offset;
+
+use crate::native::{Natives, natives};
+
+pub(crate) static NATIVES: Natives = natives! {
+    include downcall::NATIVES;
+    include incubator::NATIVES;
+    include upcall::NATIVES;
+    class "jdk/internal/vm/ForeignLinkerSupport" {
+        static "isSupported0" "()Z" => is_supported;
+    }
+};
+
+/// Otherwise the library would look for its fall-back on `libffi`, which JDKs for x86-64 do not ship.
+fn is_supported(_: &Thread) -> bool {
+    true
+}
+
+/// Every method that it would register is in the VM's own tables.
+fn register_natives(_: &Thread) {}
