@@ -1,7 +1,7 @@
 //! The classes that can have instances, and what optimised code assumes about them.
 
 use bromo_runtime::{ClassRef, MethodRef};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sites::ShapeRef;
 
@@ -26,6 +26,8 @@ impl Assumption {
 #[derive(Default)]
 pub struct Hierarchy {
     children: FxHashMap<ShapeRef, Vec<ClassRef>>,
+    /// All that have been made children.
+    listed: FxHashSet<ShapeRef>,
     assumed: FxHashMap<ShapeRef, Vec<Assumption>>,
 }
 
@@ -48,11 +50,10 @@ impl Hierarchy {
             if let Some(assumed) = self.assumed.get_mut(&key(ancestor)) {
                 broken.extend(assumed.extract_if(.., |assumption| !assumption.holds_for(class)));
             }
-            if let Some(parent) = ancestor.super_class().filter(|parent| parent.super_class().is_some()) {
-                let siblings = self.children.entry(key(parent)).or_default();
-                if !siblings.iter().rev().any(|&sibling| sibling == ancestor) {
-                    siblings.push(ancestor);
-                }
+            if let Some(parent) = ancestor.super_class().filter(|parent| parent.super_class().is_some())
+                && self.listed.insert(key(ancestor))
+            {
+                self.children.entry(key(parent)).or_default().push(ancestor);
             }
         }
         broken
@@ -71,7 +72,7 @@ impl Hierarchy {
                 (*selected.get_or_insert(found) == found).then_some(())?;
             }
             let children = self.children.get(&key(next)).into_iter().flatten();
-            work.extend(children.filter(|child| !child.owner().is_dead()));
+            work.extend(children.filter(|child| !child.owner().is_dead()).take(MOST_SUBCLASSES));
         }
         None
     }

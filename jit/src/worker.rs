@@ -152,6 +152,8 @@ impl Worker {
 impl Jit {
     fn optimize(&'static self, t: &Thread, unit: &'static Unit, entry: InsnIndex) {
         let start = Instant::now();
+        // A frame that was in a loop when its method was redefined goes on with the old body.
+        let outdated = Some(unit.code).filter(|&code| !is_current_body(code));
         let thread = std::ptr::from_ref(t);
         let outcome = rescue::attempt(
             || opt::compile(self, t, unit, entry),
@@ -172,8 +174,9 @@ impl Jit {
         unit.history.lock().requested.retain(|other| *other != entry);
         let crate::blob::Tier::Optimized(tables) = &compilation.tier else { unreachable!() };
         // No safepoint lies between this check and the publication.
-        // A frame that was in a loop when its method was redefined goes on with the old body.
-        let still_holds = bodies.iter().all(|&code| is_current_body(code) || std::ptr::eq(code, unit.code))
+        let still_holds = bodies
+            .iter()
+            .all(|&code| is_current_body(code) || outdated.is_some_and(|old| std::ptr::eq(code, old)))
             && tables.assumptions.iter().all(|&assumption| installed.hierarchy.assume(assumption))
             && tables.constants.iter().all(|constant| !constant.raw_unchecked().is_null())
             && unit.baseline.get().is_some();
