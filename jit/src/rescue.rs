@@ -32,13 +32,23 @@ pub fn attempt<R>(work: impl FnOnce() -> R, rescue: impl FnOnce(&PanicHookInfo) 
 
 #[cfg(test)]
 mod tests {
+    use std::env;
+    use std::process::{Command, exit};
     use std::sync::mpsc;
     use std::thread::spawn;
 
     use super::*;
 
+    const PASSED: i32 = 42;
+
     #[test]
     fn only_a_panic_that_is_rescued_stops_short() {
+        // The harness replaces the hook when it ends, which it cannot while a thread is in there.
+        if env::var_os("IS_CHILD").is_none() {
+            let child =
+                Command::new(env::current_exe().unwrap()).env("IS_CHILD", "").arg("is_rescued").output();
+            return assert_eq!(child.as_ref().unwrap().status.code(), Some(PASSED), "{child:?}");
+        }
         let (sender, receiver) = mpsc::channel();
         let report =
             move |panic: &PanicHookInfo| sender.send(panic.payload_as_str().map(str::to_owned)).is_ok();
@@ -47,5 +57,6 @@ mod tests {
         assert!(spawn(|| attempt(|| panic!("declined"), |_| false)).join().is_err());
         assert!(spawn(|| assert_eq!(attempt(|| 1, |_| true), 2)).join().is_err());
         assert!(!rescued.is_finished());
+        exit(PASSED)
     }
 }
