@@ -1,5 +1,6 @@
 // Objects that the optimiser has removed come back, with their locks, when the code is left or the stack or heap is full.
-// flags: -Xmx32m -Xss512k
+// The last flag is for HotSpot, which cannot bring its own back into a full heap. Bromo ignores it.
+// flags: -Xmx32m -Xss512k -XX:-DoEscapeAnalysis
 import java.lang.management.ManagementFactory;
 import java.lang.ref.*;
 import java.util.*;

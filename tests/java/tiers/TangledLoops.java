@@ -1,4 +1,5 @@
 // Loops with several entries, as coroutines have them: random jumps between blocks, with handlers among them.
+// release: 17 to 21 (later ones have no ASM)
 // javac-flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
