@@ -63,30 +63,30 @@ impl Cards {
         unsafe { self.card(at).read::<u8>() != 0 }
     }
 
-    /// Cleans the cards that overlap `range`, and lists the runs of addresses in it that were dirty.
-    pub(super) unsafe fn take_dirty(self, range: Range<Address>) -> Vec<Range<Address>> {
-        let mut runs: Vec<Range<Address>> = Vec::new();
+    /// Cleans the cards that overlap `range`, and lists the first address of each that was dirty.
+    pub(super) unsafe fn take_dirty(self, range: Range<Address>, dirty: &mut Vec<Address>) {
         let mut at = range.start.align_down(CARD_SIZE);
         while at < range.end {
             let card = self.card(at);
-            // SAFETY: the table covers the heap, and is a whole number of words long.
+            // SAFETY: the table covers the heap, and is a whole number of pages long.
             unsafe {
+                if card.0.is_multiple_of(64)
+                    && card.read::<[u64; 8]>().iter().fold(0, |all, word| all | word) == 0
+                {
+                    at = at + 64 * CARD_SIZE;
+                    continue;
+                }
                 if card.0.is_multiple_of(8) && card.read::<u64>() == 0 {
                     at = at + 8 * CARD_SIZE;
                     continue;
                 }
                 if card.read::<u8>() != 0 {
                     card.write(0u8);
-                    let end = (at + CARD_SIZE).min(range.end);
-                    match runs.last_mut() {
-                        Some(run) if run.end == at => run.end = end,
-                        _ => runs.push(at.max(range.start)..end),
-                    }
+                    dirty.push(at);
                 }
             }
             at = at + CARD_SIZE;
         }
-        runs
     }
 }
 
@@ -108,7 +108,7 @@ impl ObjectStarts {
     }
 
     #[inline(always)]
-    pub unsafe fn record(&mut self, object: Address, size: usize) {
+    pub unsafe fn record(&self, object: Address, size: usize) {
         let mut card = object.align_up(CARD_SIZE);
         while card < object + size {
             // SAFETY: the object is in the space that the table covers.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::memory::{self, Address};
 use crate::object::RawRef;
@@ -87,14 +88,20 @@ impl FixedSpace {
         cells.map(|(&cell, _)| RawRef::at(cell + PREFIX_SIZE))
     }
 
-    pub unsafe fn is_marked(object: RawRef) -> bool {
+    unsafe fn mark<'a>(object: RawRef) -> &'a AtomicBool {
         // SAFETY: the object is in this space, so it has a prefix.
-        unsafe { (object.address() - MARK_BEFORE).read::<u32>() != 0 }
+        unsafe { AtomicBool::from_ptr((object.address() - MARK_BEFORE).as_ptr()) }
     }
 
-    pub unsafe fn set_marked(object: RawRef, marked: bool) {
-        // SAFETY: the object is in this space, so it has a prefix.
-        unsafe { (object.address() - MARK_BEFORE).write(u32::from(marked)) }
+    pub unsafe fn is_marked(object: RawRef) -> bool {
+        // SAFETY: the object is in this space.
+        unsafe { FixedSpace::mark(object) }.load(Relaxed)
+    }
+
+    /// Says whether it was marked.
+    pub unsafe fn set_marked(object: RawRef, marked: bool) -> bool {
+        // SAFETY: the object is in this space.
+        unsafe { FixedSpace::mark(object) }.swap(marked, Relaxed)
     }
 
     /// Frees the objects that are not marked, and unmarks the rest.
@@ -103,8 +110,7 @@ impl FixedSpace {
             let object = RawRef::at(cell + PREFIX_SIZE);
             // SAFETY: marking is complete, so nothing refers to a cell that is not marked.
             unsafe {
-                let live = FixedSpace::is_marked(object);
-                FixedSpace::set_marked(object, false);
+                let live = FixedSpace::set_marked(object, false);
                 if !live {
                     memory::release(cell..end);
                     self.used -= end - cell;

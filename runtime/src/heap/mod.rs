@@ -10,9 +10,13 @@
 mod cards;
 mod census;
 mod compact;
+mod copies;
 mod fixed;
+mod gang;
 mod history;
+mod live_words;
 mod lookahead;
+mod mark;
 mod policy;
 mod scan;
 mod scavenge;
@@ -29,6 +33,7 @@ use parking_lot::Mutex;
 
 pub use cards::{CARD_SHIFT, Cards};
 pub use fixed::MirrorPrefix;
+pub use gang::Gang;
 pub use history::{Collection, Pools};
 
 use crate::memory::{self, Address, GB, HUGE_PAGE, KB, MB, Reservation};
@@ -157,6 +162,7 @@ struct Spaces {
     /// References whose referent has died, until the class library takes them.
     pending: Vec<RawRef>,
     policy: Policy,
+    gang: Gang,
     young_tally: Tally,
     full_tally: Tally,
     history: History,
@@ -207,6 +213,7 @@ impl Heap {
             starts: ObjectStarts::new(old..memory.end())?,
             pending: Vec::new(),
             policy,
+            gang: Gang::ALONE,
             young_tally: Tally::default(),
             full_tally: Tally::default(),
             history: History::default(),
@@ -385,6 +392,10 @@ impl Heap {
 
     pub fn set_least_capacity(&self, bytes: usize) {
         self.spaces.lock().policy.set_least(bytes);
+    }
+
+    pub fn set_gang(&self, gang: Gang) {
+        self.spaces.lock().gang = gang;
     }
 
     pub fn usage(&self) -> HeapUsage {

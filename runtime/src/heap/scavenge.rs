@@ -2,38 +2,46 @@
 //!
 //! Objects are copied depth first and in the order of their fields, which is how programs tend to read them.
 
-use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::cards::{Cards, ObjectStarts};
+use super::cards::{CARD_SIZE, Cards, ObjectStarts};
+use super::copies::{Room, Supply, gap_at};
+use super::fixed::FixedSpace;
+use super::gang::Pool;
 use super::lookahead::prefetch;
 use super::weak::{self, Soft, Tracer};
 use super::{Roots, Spaces, scan};
 use crate::memory::Address;
-use crate::object::raw::{AGE_MASK, AGE_SHIFT, MARK_OFFSET};
-use crate::object::{Layout, RawRef};
+use crate::object::raw::{self, AGE_MASK, AGE_SHIFT, HEADER_SIZE};
+use crate::object::{Layout, RawRef, Shape};
 
 /// Stands in the shape word of an object that was copied. Its mark word then holds the copy.
 const FORWARDED: u32 = 1;
 
 /// The slots of dirty cards are gathered until there are this many, so that the waits for memory overlap.
 const BATCH: usize = 24;
+/// So many dirty cards in a row of the list are one piece of work.
+const CARDS_AT_ONCE: usize = 64;
 /// From this much listed work on, it is worth a wait to keep a slot off the list.
 const DEEP: usize = 4096;
 
-/// The address of a slot to update, or if it is odd an array and the number of its next part.
+/// The address of a slot to update, unless one of the two low bits is set.
 #[derive(Clone, Copy)]
 struct Work(usize);
 
 impl Work {
+    const PART: usize = 1;
+    const CARDS: usize = 2;
+
+    /// An object, or of an array the part at this offset.
     #[inline(always)]
-    fn part(array: RawRef, offset: usize) -> Work {
-        Work((array.0 as usize) << 32 | (offset / scan::PART) << 1 | 1)
+    fn part(object: RawRef, offset: usize) -> Work {
+        Work((object.0 as usize) << 32 | (offset / scan::PART) << 1 | Work::PART)
     }
 
-    #[inline(always)]
-    fn as_part(self) -> Option<(RawRef, usize)> {
-        (self.0 & 1 != 0)
-            .then_some((RawRef((self.0 >> 32) as u32), (self.0 as u32 >> 1) as usize * scan::PART))
+    /// The dirty cards from this place in their list to the next multiple of [`CARDS_AT_ONCE`].
+    fn cards(first: usize) -> Work {
+        Work(first << 2 | Work::CARDS)
     }
 }
 
@@ -44,15 +52,27 @@ pub enum Tenure {
     All,
 }
 
-struct Scavenger<'a> {
-    from: Range<u32>,
-    to_top: Address,
-    to_end: Address,
-    old_start: Address,
-    old_top: Address,
+/// What all workers know.
+#[derive(Clone, Copy)]
+struct Plan<'a> {
+    /// The first reference that is collected, and how many follow.
+    from: (u32, u32),
+    /// As it was at the start.
+    old: (Address, Address),
     tenure_age: u32,
     cards: Cards,
-    starts: &'a mut ObjectStarts,
+    dirty: &'a [Address],
+    starts: &'a ObjectStarts,
+    fixed: &'a FixedSpace,
+}
+
+/// With `SHARED`, others copy at the same time.
+struct Scavenger<'a, const SHARED: bool> {
+    plan: Plan<'a>,
+    survivors: Room,
+    old: Room,
+    /// More of those two.
+    supplies: Option<&'a [Supply; 2]>,
     work: Vec<Work>,
     discovered: Vec<RawRef>,
 }
@@ -62,90 +82,141 @@ struct Scavenger<'a> {
 pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
     // Eden lies between the survivor spaces, so that one range covers all that is collected.
     let from = spaces.eden.start.min(spaces.survivors.start)..spaces.eden.end.max(spaces.survivors.top);
-    let mut gc = Scavenger {
-        from: RawRef::at(from.start).0..RawRef::at(from.end).0,
-        to_top: spaces.spare.start,
-        to_end: spaces.spare.start + spaces.policy.survivor_room(),
-        old_start: spaces.old.start,
-        old_top: spaces.old.top,
-        tenure_age: if tenure == Tenure::All { 0 } else { spaces.policy.tenure_age() },
-        cards: spaces.cards,
-        starts: &mut spaces.starts,
-        work: Vec::with_capacity(1024),
-        discovered: Vec::new(),
-    };
+    let mut dirty = Vec::new();
     // SAFETY: the world is stopped; the old space is a row of objects, and the roots are objects or null.
     unsafe {
-        for run in gc.cards.take_dirty(spaces.old.start..spaces.old.top) {
-            let mut object = gc.starts.covering(run.start);
-            while object.address() < run.end {
-                gc.scan_dirty(object, run.clone());
-                object = RawRef::at(object.address() + object.size());
-            }
-        }
-        for run in gc.cards.take_dirty(spaces.fixed.range()) {
-            for object in spaces.fixed.overlapping(run.clone()) {
-                gc.scan_dirty(object, run.clone());
-            }
-        }
+        spaces.cards.take_dirty(spaces.old.start..spaces.old.top, &mut dirty);
+        spaces.cards.take_dirty(spaces.fixed.range(), &mut dirty);
+        let plan = Plan {
+            from: (RawRef::at(from.start).0, RawRef::at(from.end).0 - RawRef::at(from.start).0),
+            old: (spaces.old.start, spaces.old.top),
+            tenure_age: if tenure == Tenure::All { 0 } else { spaces.policy.tenure_age() },
+            cards: spaces.cards,
+            dirty: &dirty,
+            starts: &spaces.starts,
+            fixed: &spaces.fixed,
+        };
+        let mut gc = Scavenger::<false>::new(plan, None);
+        gc.survivors =
+            Room { top: spaces.spare.start, end: spaces.spare.start + spaces.policy.survivor_room() };
+        gc.old = Room { top: spaces.old.top, end: Address(usize::MAX) };
         let mut visit = |root: &mut RawRef| {
             if gc.is_collected(*root) {
-                *root = Scavenger::forwarded(*root).unwrap_or_else(|| {
-                    let copy = gc.evacuate(*root);
-                    gc.work.push(Work::part(copy, 0));
-                    copy
-                });
+                let (copy, shape) = gc.evacuate(*root);
+                gc.work.extend(shape.map(|_| Work::part(copy, 0)));
+                *root = copy;
             }
         };
         spaces.pending.iter_mut().for_each(&mut visit);
         roots.strong(&mut visit);
         roots.of_classes(&mut visit);
-        gc.drain();
+        gc.work.extend((0..dirty.len()).step_by(CARDS_AT_ONCE).rev().map(Work::cards));
+        if !gc.drain(spaces.gang.patience) {
+            let (pool, supplies) =
+                (Pool::new(std::mem::take(&mut gc.work)), [gc.survivors, gc.old].map(Supply::of));
+            let stint = spaces.gang.stint();
+            let discovered =
+                spaces.gang.run(|| Scavenger::<true>::new(plan, Some(&supplies)).serve(&pool, stint));
+            gc.discovered.extend(discovered.concat());
+            [gc.survivors, gc.old] = supplies.each_ref().map(Supply::rest);
+        }
         spaces.pending.extend(weak::process(&mut gc, roots));
+        (spaces.old.top, spaces.spare.top) = (gc.old.top, gc.survivors.top);
     }
-    spaces.old.top = gc.old_top;
-    spaces.spare.top = gc.to_top;
     spaces.survivors.top = spaces.survivors.start;
     std::mem::swap(&mut spaces.survivors, &mut spaces.spare);
 }
 
-impl Scavenger<'_> {
+/// The header of an object that is collected: its shape or [`FORWARDED`], and above that its mark or its copy.
+#[inline(always)]
+unsafe fn header<'a>(object: RawRef) -> &'a AtomicU64 {
+    // SAFETY: the caller passes an object, or what is left of one that was copied.
+    unsafe { AtomicU64::from_ptr(object.address().as_ptr()) }
+}
+
+#[inline(always)]
+fn copy_in(header: u64) -> Option<RawRef> {
+    (header as u32 == FORWARDED).then_some(RawRef((header >> 32) as u32))
+}
+
+#[inline(always)]
+unsafe fn forwarded(object: RawRef) -> Option<RawRef> {
+    // SAFETY: the caller's promise, as for `header`.
+    copy_in(unsafe { header(object) }.load(Relaxed))
+}
+
+impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
+    fn new(plan: Plan<'a>, supplies: Option<&'a [Supply; 2]>) -> Self {
+        let (survivors, old, discovered) = Default::default();
+        Scavenger { plan, survivors, old, supplies, work: Vec::with_capacity(1024), discovered }
+    }
+
+    /// Gives the references that it has discovered.
+    unsafe fn serve(mut self, pool: &Pool<Work>, stint: usize) -> Vec<RawRef> {
+        // SAFETY: the pool has only what workers have listed, and the room is ours.
+        unsafe {
+            pool.serve(|bundle| {
+                self.work.extend(bundle);
+                while !self.drain(stint) {
+                    pool.share(&mut self.work);
+                }
+            });
+            self.old.close(self.plan.starts);
+        }
+        self.discovered
+    }
+
     #[inline(always)]
     fn is_collected(&self, object: RawRef) -> bool {
-        object.0.wrapping_sub(self.from.start) < self.from.end - self.from.start
+        object.0.wrapping_sub(self.plan.from.0) < self.plan.from.1
     }
 
+    /// Gives the copy, and its shape if this call has made it. Only then may the caller read the copy.
     #[inline(always)]
-    unsafe fn forwarded(object: RawRef) -> Option<RawRef> {
-        let at = object.address();
-        // SAFETY: the caller passes an object, or what is left of one that was copied.
-        unsafe { (at.read::<u32>() == FORWARDED).then(|| (at + MARK_OFFSET).read()) }
-    }
-
-    #[inline(always)]
-    unsafe fn evacuate(&mut self, object: RawRef) -> RawRef {
-        let from = object.address();
-        // SAFETY: the object is collected and has no copy yet, and both target spaces have room for it.
+    unsafe fn evacuate(&mut self, object: RawRef) -> (RawRef, Option<&'static Shape>) {
+        let (from, starts, supplies) = (object.address(), self.plan.starts, self.supplies.filter(|_| SHARED));
+        // SAFETY: the object is collected, and the old space has room for it. Only its header can change.
         unsafe {
-            let size = object.size();
-            let mut mark: u32 = (from + MARK_OFFSET).read();
-            let to;
-            if (mark & AGE_MASK) >> AGE_SHIFT < self.tenure_age && self.to_top + size <= self.to_end {
-                to = self.to_top;
-                self.to_top = to + size;
-                mark += 1 << AGE_SHIFT;
-            } else {
-                to = self.old_top;
-                self.old_top = to + size;
-                self.starts.record(to, size);
+            let before = header(object).load(Relaxed);
+            if let Some(copy) = copy_in(before) {
+                return (copy, None);
             }
-            copy_words(from, to, size);
-            (to + MARK_OFFSET).write(mark);
-            let copy = RawRef::at(to);
-            from.write(FORWARDED);
-            (from + MARK_OFFSET).write(copy);
-            copy
+            let shape = Shape::from_word(before as u32);
+            let is_array = matches!(shape.layout, Layout::Primitives | Layout::References);
+            let size =
+                if is_array { shape.array_size(object.length()) } else { shape.instance_size as usize };
+            let young = match ((before >> 32) as u32 & AGE_MASK) >> AGE_SHIFT < self.plan.tenure_age {
+                true => self.survivors.take(size).or_else(|| self.more_survivor_room(size, &supplies?[0])),
+                false => None,
+            };
+            let to = young
+                .or_else(|| self.old.take(size))
+                .or_else(|| self.old.take_more(size, &supplies?[1], |room| room.close(starts)));
+            let to = to.expect("the old space has no end");
+            let (copy, forwarding) =
+                (RawRef::at(to), u64::from(RawRef::at(to).0) << 32 | u64::from(FORWARDED));
+            if !SHARED {
+                header(object).store(forwarding, Relaxed);
+            } else if let Err(theirs) = header(object).compare_exchange(before, forwarding, Relaxed, Relaxed)
+            {
+                young.is_none().then(|| Room { top: to, end: to + size }.close(starts));
+                return (copy_in(theirs).expect("a header changes once"), None);
+            }
+            copy_fields(from, to, size);
+            to.write(before + (u64::from(young.is_some()) << (32 + AGE_SHIFT)));
+            if young.is_none() {
+                starts.record(to, size);
+            }
+            (copy, Some(shape))
         }
+    }
+
+    #[inline(always)]
+    fn more_survivor_room(&mut self, size: usize, supply: &Supply) -> Option<Address> {
+        let found = self.survivors.take_more(size, supply, drop);
+        // The space is full, or as good as that.
+        self.plan.tenure_age *= u32::from(found.is_some() || size > CARD_SIZE);
+        found
     }
 
     /// Lists a slot if it needs updating.
@@ -153,13 +224,13 @@ impl Scavenger<'_> {
     unsafe fn visit(&mut self, slot: Address) {
         // SAFETY: the caller passes a reference field of an object.
         unsafe {
-            let object: RawRef = slot.read();
+            let object: RawRef = raw::load(slot);
             if !self.is_collected(object) {
                 return;
             }
             // The links that lead back along a long list would fill the stack.
             if self.work.len() >= DEEP
-                && let Some(copy) = Scavenger::forwarded(object)
+                && let Some(copy) = forwarded(object)
             {
                 return self.write(slot, copy);
             }
@@ -174,7 +245,7 @@ impl Scavenger<'_> {
     unsafe fn visit_early(&mut self, slot: Address) {
         // SAFETY: the caller passes a reference field of an object.
         unsafe {
-            let object: RawRef = slot.read();
+            let object: RawRef = raw::load(slot);
             if self.is_collected(object) {
                 for distance in [0, -64, 64, 128] {
                     prefetch(object.address().offset(distance));
@@ -184,53 +255,62 @@ impl Scavenger<'_> {
         }
     }
 
-    /// Scans an object that is not collected, or of an array the elements in `run`.
-    #[inline(always)]
-    unsafe fn scan_dirty(&mut self, object: RawRef, run: Range<Address>) {
-        let mut start = run.start.max(object.address());
-        // SAFETY: the caller passes an object that overlaps the run.
-        unsafe {
-            loop {
-                let end = run.end.min(start + scan::PART);
-                scan::slots_near(
-                    object,
-                    start..end,
-                    #[inline(always)]
-                    |slot| self.visit_early(slot),
-                );
-                if self.work.len() >= BATCH {
-                    self.drain();
+    #[inline(never)]
+    unsafe fn scan_cards(&mut self, first: usize) {
+        let Plan { dirty, old, starts, fixed, .. } = self.plan;
+        let (end, below) = ((first + 1).next_multiple_of(CARDS_AT_ONCE).min(dirty.len()), self.work.len());
+        for (index, &card) in (first..end).zip(&dirty[first..end]) {
+            if self.work.len() - below >= BATCH {
+                return self.work.insert(below, Work::cards(index));
+            }
+            // SAFETY: these are objects that overlap the card. One that lies on two is scanned twice, to no harm.
+            unsafe {
+                let mut scan = |object| {
+                    scan::slots_near(
+                        object,
+                        card..card + CARD_SIZE,
+                        #[inline(always)]
+                        |slot| self.visit_early(slot),
+                    )
+                };
+                if card >= old.1 {
+                    fixed.overlapping(card..card + CARD_SIZE).for_each(scan);
+                    continue;
                 }
-                if end == run.end || !scan::has_more(object, start - object.address()) {
-                    return;
+                let mut at = starts.covering(card).address();
+                while at < old.1.min(card + CARD_SIZE) {
+                    at = at
+                        + gap_at(at).unwrap_or_else(|| {
+                            scan(RawRef::at(at));
+                            RawRef::at(at).size()
+                        });
                 }
-                start = end;
             }
         }
     }
 
+    /// Says whether so many steps were enough.
     #[inline(never)]
-    unsafe fn drain(&mut self) {
-        // SAFETY: only slots of objects, and finished copies, are listed.
+    unsafe fn drain(&mut self, steps: usize) -> bool {
+        // SAFETY: only slots of objects, finished copies and dirty cards are listed.
         unsafe {
-            while let Some(work) = self.work.pop() {
-                if let Some((object, offset)) = work.as_part() {
-                    self.scan_part(object, offset);
+            for _ in 0..steps {
+                let Some(Work(work)) = self.work.pop() else { return true };
+                if work & (Work::PART | Work::CARDS) != 0 {
+                    match work & Work::PART {
+                        0 => self.scan_cards(work >> 2),
+                        _ => self
+                            .scan_part(RawRef((work >> 32) as u32), (work as u32 >> 1) as usize * scan::PART),
+                    }
                     continue;
                 }
-                let slot = Address(work.0);
-                let object = slot.read();
-                // An object that lies in two runs of dirty cards is scanned twice.
+                let (slot, object) = (Address(work), raw::load(Address(work)));
                 if !self.is_collected(object) {
                     continue;
                 }
-                if let Some(copy) = Scavenger::forwarded(object) {
-                    self.write(slot, copy);
-                    continue;
-                }
-                let shape = object.shape();
-                let copy = self.evacuate(object);
+                let (copy, shape) = self.evacuate(object);
                 self.write(slot, copy);
+                let Some(shape) = shape else { continue };
                 match shape.layout {
                     Layout::Primitives => {}
                     Layout::Instance => {
@@ -242,6 +322,7 @@ impl Scavenger<'_> {
                 }
             }
         }
+        self.work.is_empty()
     }
 
     #[inline(never)]
@@ -269,7 +350,8 @@ impl Scavenger<'_> {
 
 /// Most objects are too small to be worth a call to `memcpy`.
 #[inline(always)]
-unsafe fn copy_words(from: Address, to: Address, size: usize) {
+unsafe fn copy_fields(from: Address, to: Address, size: usize) {
+    let (from, to, size) = (from + HEADER_SIZE, to + HEADER_SIZE, size - HEADER_SIZE);
     // SAFETY: the caller passes two separate ranges; two overlapping moves cover any size up to twice theirs.
     unsafe {
         macro_rules! ends {
@@ -282,23 +364,24 @@ unsafe fn copy_words(from: Address, to: Address, size: usize) {
         match size {
             16..=32 => ends!(16),
             33..=64 => ends!(32),
-            ..16 => ends!(8),
+            8..16 => ends!(8),
+            ..8 => {}
             _ => std::ptr::copy_nonoverlapping(from.as_ptr::<u8>(), to.as_ptr(), size),
         }
     }
 }
 
-impl Tracer for Scavenger<'_> {
+impl<const SHARED: bool> Tracer for Scavenger<'_, SHARED> {
     unsafe fn reached(&self, object: RawRef) -> Option<RawRef> {
         // SAFETY: the caller passes an object.
-        if self.is_collected(object) { unsafe { Scavenger::forwarded(object) } } else { Some(object) }
+        if self.is_collected(object) { unsafe { forwarded(object) } } else { Some(object) }
     }
 
     unsafe fn trace_from(&mut self, slot: Address) {
         // SAFETY: the caller passes a reference field.
         unsafe {
             self.visit(slot);
-            self.drain();
+            self.drain(usize::MAX);
         }
     }
 
@@ -306,9 +389,9 @@ impl Tracer for Scavenger<'_> {
     unsafe fn write(&mut self, slot: Address, value: RawRef) {
         // SAFETY: the caller passes a reference field, which is in the heap.
         unsafe {
-            slot.write(value);
-            if value.address() < self.old_start && slot >= self.old_start {
-                self.cards.mark(slot);
+            raw::store(slot, value);
+            if value.address() < self.plan.old.0 && slot >= self.plan.old.0 {
+                self.plan.cards.mark(slot);
             }
         }
     }

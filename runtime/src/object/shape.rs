@@ -125,7 +125,8 @@ impl Shape {
     /// Keeps the class loaded through the marking that is under way.
     #[inline(always)]
     pub(crate) fn mark_in_use(&self) {
-        if let Some(in_use) = self.in_use {
+        // Writing only once keeps the markers from taking the line out of each other's caches.
+        if let Some(in_use) = self.in_use.filter(|in_use| !in_use.load(Ordering::Relaxed)) {
             in_use.store(true, Ordering::Relaxed);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use bromo_runtime::heap::{Buffer, Goal, Heap, Roots};
+use bromo_runtime::heap::{Buffer, Gang, Goal, Heap, Roots};
 use bromo_runtime::memory::{Address, MB};
 use bromo_runtime::object::raw::{ELEMENTS_OFFSET, LENGTH_OFFSET, REF_SIZE};
 use bromo_runtime::object::{Layout, RawRef, Shape, ShapePlan, ShapeSpace, Strength, WeakFields};
@@ -192,6 +192,12 @@ impl Model {
 /// Performs the allocations, stores and collections that `script` spells out, and panics on a difference.
 pub fn check(script: &[u8]) {
     let heap = Heap::new(4 * MB, false).unwrap();
+    // Half of the scripts have every collection shared.
+    heap.set_gang(if script.len().is_multiple_of(2) {
+        Gang::ALONE
+    } else {
+        Gang { threads: 3, patience: 2 }
+    });
     let mut model = Model {
         heap,
         buffer: Buffer::default(),

@@ -1,0 +1,79 @@
+//! One bit for each word of the old space, so that an object's new address is a count of bits.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::memory::Address;
+use crate::object::RawRef;
+use crate::object::raw::OBJECT_ALIGNMENT;
+
+pub struct LiveWords {
+    pub first: u32,
+    pub count: u32,
+    bits: Vec<AtomicU64>,
+}
+
+impl LiveWords {
+    pub fn over(space: Range<Address>) -> LiveWords {
+        let count = (space.end - space.start) / OBJECT_ALIGNMENT;
+        let bits = (0..count.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
+        LiveWords { first: RawRef::at(space.start).0, count: count as u32, bits }
+    }
+
+    /// The bits of 64 words.
+    #[inline(always)]
+    pub fn block(&self, block: usize) -> u64 {
+        self.bits[block].load(Relaxed)
+    }
+
+    /// `None` for null and for fixed objects.
+    #[inline(always)]
+    pub fn index(&self, object: RawRef) -> Option<usize> {
+        let index = object.0.wrapping_sub(self.first);
+        (index < self.count).then_some(index as usize)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> bool {
+        self.block(index / 64) >> (index % 64) & 1 != 0
+    }
+
+    /// Says whether the first was clear. With `SHARED`, others set bits at the same time.
+    #[inline(always)]
+    pub fn set<const SHARED: bool>(&self, first: usize, count: usize) -> bool {
+        let (mut index, end) = (first, first + count);
+        while index < end {
+            let here = (64 - index % 64).min(end - index);
+            let (word, mask) = (&self.bits[index / 64], u64::MAX >> (64 - here) << (index % 64));
+            if !SHARED || here == 64 && index != first {
+                word.store(word.load(Relaxed) | mask, Relaxed);
+            } else if word.fetch_or(mask, Relaxed) & mask != 0 {
+                return false;
+            }
+            index += here;
+        }
+        true
+    }
+
+    /// The first live word from `index` on.
+    #[inline(always)]
+    pub fn next(&self, index: usize) -> Option<usize> {
+        self.find(index, 0, self.count as usize)
+    }
+
+    #[inline(always)]
+    pub fn next_dead(&self, index: usize, end: usize) -> usize {
+        self.find(index, u64::MAX, end).map_or(end, |found| found.min(end))
+    }
+
+    #[inline(always)]
+    fn find(&self, index: usize, flip: u64, end: usize) -> Option<usize> {
+        let mut block = index / 64;
+        let mut bits = (self.bits.get(block)?.load(Relaxed) ^ flip) & u64::MAX << (index % 64);
+        while bits == 0 {
+            block = Some(block + 1).filter(|block| block * 64 < end)?;
+            bits = self.bits.get(block)?.load(Relaxed) ^ flip;
+        }
+        Some(block * 64 + bits.trailing_zeros() as usize)
+    }
+}
