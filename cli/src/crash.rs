@@ -6,7 +6,8 @@ use std::io::Write;
 /// `EX_SOFTWARE` of `sysexits.h`.
 const INTERNAL_ERROR: i32 = 70;
 
-/// Makes a panic on any thread print one line and end the process. `RUST_BACKTRACE=1` adds the stack.
+/// Makes a panic on any thread print one line and the Java stack, and end the process. `RUST_BACKTRACE=1` adds
+/// the native stack.
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let message = panic.payload_as_str().unwrap_or("no message");
@@ -16,6 +17,7 @@ pub fn report_panics() {
         let backtrace = backtrace.map(|trace| trace.to_string()).unwrap_or_default();
         let _nowhere_to_say =
             write!(std::io::stderr(), "bromo: internal error{place}: {message}\n{backtrace}");
+        bromo_vm::internal::print_java_stack();
         std::process::exit(INTERNAL_ERROR)
     }));
 }

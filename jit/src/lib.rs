@@ -30,7 +30,7 @@ use std::time::{Duration, Instant};
 use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
 use bromo_runtime::memory::{Address, MB, Occupancy};
 use bromo_runtime::object::RawRef;
-use bromo_runtime::stack::{FramePointer, Location};
+use bromo_runtime::stack::{FramePointer, Location, Slot};
 use bromo_runtime::{ClassRef, Compiler, Inlining, JResult, Obj, Runtime, Thread};
 use parking_lot::Mutex;
 
@@ -209,6 +209,11 @@ impl Compiler for Jit {
 
     fn after_null_fault(&self, pc: Address) -> Option<Address> {
         self.blobs.find(pc)?.after_null_fault(pc)
+    }
+
+    fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)> {
+        let blob = self.blobs.find(pc)?;
+        Some((blob.code(), blob.optimized().map_or(blob.code().floor(), |tables| tables.sites.floor)))
     }
 
     unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {

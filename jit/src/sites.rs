@@ -142,6 +142,8 @@ pub struct Site {
 }
 
 pub struct Sites {
+    /// The frame's lowest slot.
+    pub floor: Slot,
     /// The return address of each site, ascending.
     pub offsets: Box<[CodeOffset]>,
     pub sites: Box<[Site]>,

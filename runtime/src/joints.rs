@@ -7,7 +7,7 @@ use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8
 use crate::code::{Code, InsnIndex};
 use crate::memory::{Address, Occupancy};
 use crate::object::{RawRef, WeakFields};
-use crate::stack::{FramePointer, Location};
+use crate::stack::{FramePointer, Location, Slot};
 use crate::{
     Args, ClassRef, Exception, FieldOffset, FieldRef, Intrinsic, JResult, Leaf, LoaderRef, MethodRef, Obj,
     Thread, Value,
@@ -43,6 +43,9 @@ pub trait Compiler: Sync {
 
     /// Where to go on, if the instruction at `pc` has faulted in place of a null check. A signal handler may ask.
     fn after_null_fault(&self, pc: Address) -> Option<Address>;
+
+    /// The method whose code has an instruction at `pc`, and the slot that `rsp` points to there.
+    fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)>;
 
     /// Makes interpreted frames of the anchored one, which is optimised, and of those inlined in it but for
     /// the `popped` newest. Gives the newest that is left. This starts no collection.

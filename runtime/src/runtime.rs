@@ -135,7 +135,7 @@ impl Runtime {
         self.redefinitions.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn is_stressed(&self) -> bool {
+    pub fn is_stressed(&self) -> bool {
         self.stress.is_some()
     }
 

@@ -2,6 +2,7 @@
 
 use bromo_jdk::{Jdk, Settings};
 use bromo_linker::Linker;
+use bromo_runtime::heap::Gang;
 use bromo_runtime::{Config, Runtime};
 
 use crate::sizing::Machine;
@@ -37,6 +38,13 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let runtime = Runtime::new(&config, Linker::with_settings(linking), jdk, &bromo_interp::Interpreter)
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
     runtime.heap().set_least_capacity(heap.initial);
+    let gang = Gang::of(unstable.collector_threads.or(processors).map_or(1, |count| count.get() as usize));
+    // Under stress, small collections are shared too.
+    runtime.heap().set_gang(if runtime.is_stressed() && gang.threads > 1 {
+        Gang { patience: 64, ..gang }
+    } else {
+        gang
+    });
     if mode != Mode::Interpreted {
         let implicit_null_checks = !unstable.explicit_null_checks;
         let options =

@@ -2,9 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 
-pub use bromo_jdk::Report;
 use bromo_jdk::invocation::{self, Created};
 use bromo_jdk::{Entry, Home, Main, Task};
+pub use bromo_jdk::{Report, print_java_stack};
 use bromo_runtime::observe::Observer;
 
 use crate::assemble::assemble;

@@ -1,18 +1,9 @@
-//! A Java virtual machine that runs the installed JDK's class library.
-//!
-//! ```no_run
-//! use bromo_vm::{Options, Program};
-//!
-//! let mut options = Options::from_flags(["-ea", "-Xmx256m"])?;
-//! options.properties.push(("java.class.path".into(), "classes".into()));
-//! let exit_code = bromo_vm::run(options, &Program::Class("Main".into()), &["an argument".into()])?;
-//! std::process::exit(exit_code);
-//! # Ok::<(), bromo_vm::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 #![deny(missing_docs)]
 
 mod assemble;
 mod cgroup;
+mod embed;
 mod flags;
 #[doc(hidden)]
 pub mod internal;
@@ -23,9 +14,10 @@ mod sizing;
 use std::ffi::OsString;
 use std::{fmt, io};
 
+pub use embed::{Class, Exception, Object, Value, Vm};
 pub use options::{Mode, Options, Program};
 
-/// Why a VM could not be made.
+/// Why a VM could not be made or shut down.
 #[derive(Debug)]
 pub struct Error(String);
 
@@ -45,6 +37,14 @@ fn failed(error: io::Error) -> Error {
 ///
 /// A process can do this once. The VM takes over the signals that Java programs handle, and ends the process
 /// if the program calls `System.exit` or has no `main` method to run.
+///
+/// ```no_run
+/// use bromo_vm::{Options, Program};
+///
+/// let options = Options::from_flags(["-ea", "-Djava.class.path=classes"])?;
+/// std::process::exit(bromo_vm::run(options, &Program::Class("Main".into()), &["an argument".into()])?);
+/// # Ok::<(), bromo_vm::Error>(())
+/// ```
 pub fn run(options: Options, program: &Program, arguments: &[OsString]) -> Result<i32, Error> {
     let program = Some((program.clone(), arguments.to_vec()));
     internal::launch(options, internal::Request { program, ..Default::default() })

@@ -49,6 +49,7 @@ pub(crate) struct Unstable {
     pub skip_verification: bool,
     pub jit: bromo_jit::Options,
     pub explicit_null_checks: bool,
+    pub collector_threads: Option<NonZeroU32>,
     pub gc_stress: Option<NonZeroU32>,
 }
 

@@ -1,10 +1,15 @@
 //! What is done, besides throwing, when the VM runs out of memory.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::{self, Command};
 use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use bromo_runtime::Thread;
+
+use crate::management::heap_dump;
 
 /// The errors that count. A lack of threads or of C memory does not, nor does an error that a program throws.
 const CAUSES: [&str; 3] =
@@ -14,6 +19,9 @@ const EXIT_CODE: i32 = 3;
 
 #[derive(Clone, Default, Debug)]
 pub struct OnExhaustion {
+    pub dumps_heap: bool,
+    /// A file or a folder, with `%p` for the id of this process.
+    pub dump_path: Option<String>,
     /// For the shell, with `%p` for the id of this process.
     pub command: Option<String>,
     pub ending: Option<Ending>,
@@ -30,9 +38,35 @@ impl OnExhaustion {
     /// Acts on the first `OutOfMemoryError` that counts.
     pub(crate) fn react(&self, t: &Thread, message: &str) {
         static FIRST: Once = Once::new();
-        if CAUSES.contains(&message) && (self.command.is_some() || self.ending.is_some()) {
-            t.blocking(|| FIRST.call_once(|| self.act(message)));
+        static IS_DUMPED: AtomicBool = AtomicBool::new(false);
+        if !CAUSES.contains(&message) {
+            return;
         }
+        if self.dumps_heap && !IS_DUMPED.swap(true, Ordering::SeqCst) {
+            self.dump(t, message);
+        }
+        t.blocking(|| FIRST.call_once(|| self.act(message)));
+    }
+
+    fn dump(&self, t: &Thread, message: &str) {
+        let (id, start) = (process::id().to_string(), Instant::now());
+        let path = PathBuf::from(self.dump_path.as_deref().unwrap_or_default().replace("%p", &id));
+        let path = if path.as_os_str().is_empty() || path.is_dir() {
+            path.join(format!("java_pid{id}.hprof"))
+        } else {
+            path
+        };
+        let outcome = match heap_dump::write(t, &path) {
+            Ok(size) => {
+                format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64())
+            }
+            Err(error) => format!("Unable to create {}: {error}", path.display()),
+        };
+        let _nowhere_to_say = writeln!(
+            io::stdout(),
+            "java.lang.OutOfMemoryError: {message}\nDumping heap to {} ...\n{outcome}",
+            path.display()
+        );
     }
 
     fn act(&self, message: &str) {

@@ -254,3 +254,17 @@ extern "C" fn destroy(vm: &Vm) -> i32 {
     lifecycle::detach(t);
     OK
 }
+
+/// These three do for Rust what the table does for C. Each says whether it could.
+pub(super) fn attach_daemon() -> bool {
+    // SAFETY: there is room for the result.
+    current().is_some_and(|vm| unsafe { attach::<true>(vm, &mut Env::current(), None) } == OK)
+}
+
+pub(super) fn detach_current() -> bool {
+    current().is_some_and(|vm| detach(vm) == OK)
+}
+
+pub fn destroy_current() -> bool {
+    current().is_some_and(|vm| destroy(vm) == OK)
+}

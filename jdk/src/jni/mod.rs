@@ -5,6 +5,7 @@
 mod array;
 mod call;
 mod class;
+pub mod embedding;
 pub(crate) mod env;
 mod exception;
 mod field;

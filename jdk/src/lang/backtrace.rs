@@ -176,7 +176,7 @@ pub fn new_elements<'t>(t: &'t Thread, places: &[Place]) -> JResult<Obj<'t>> {
     })
 }
 
-fn source_file(class: ClassRef) -> Option<Mutf8<'static>> {
+pub fn source_file(class: ClassRef) -> Option<Mutf8<'static>> {
     class.pool().utf8(class.attributes().get::<SourceFile>().ok()??.0).ok()
 }
 

@@ -1,6 +1,8 @@
 //! `java.lang.management`: the table of functions that the JDK's `libmanagement` libraries call.
 
 mod attributes;
+pub mod heap_dump;
+mod hprof;
 mod memory;
 mod notifier;
 mod options;
@@ -9,7 +11,7 @@ mod threads;
 use std::sync::LazyLock;
 
 pub use attributes::{start_clock, uptime_at};
-use bromo_runtime::{JResult, Thread};
+use bromo_runtime::{JResult, Obj, Thread};
 pub use notifier::wake as wake_notifier;
 
 use crate::Release;
@@ -97,8 +99,14 @@ fn optional_support(_: &Thread, bits: *mut u32) -> i32 {
     0
 }
 
-fn dump_heap(t: &Thread) -> JResult<()> {
-    Err(throwable::unsupported(t, "heap dumps"))
+/// Only reachable objects are ever written. With `live`, the weakly reachable ones are collected first.
+fn dump_heap(t: &Thread, path: Obj, live: bool) -> JResult<i32> {
+    if live {
+        t.collect(bromo_runtime::heap::Goal::Full);
+    }
+    let path = crate::text::to_string(t, path);
+    let failed = |error| t.throw_named("java/io/IOException", Some(&format!("{path}: {error}")), None);
+    heap_dump::write(t, path.as_ref()).map(|_| 0).map_err(failed)
 }
 
 fn diagnostic_command(t: &Thread) -> JResult<()> {

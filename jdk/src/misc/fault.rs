@@ -29,6 +29,13 @@ pub fn has_current() -> bool {
     !CURRENT.get().is_null()
 }
 
+pub(super) fn with_current(work: impl FnOnce(&Thread)) {
+    // SAFETY: the thread is this OS thread's, and is forgotten before it is dropped.
+    if let Some(t) = unsafe { CURRENT.get().as_ref() } {
+        work(t);
+    }
+}
+
 /// For an access that is made while the thread counts as blocked, as it does in C code.
 pub(super) fn in_bulk_access(work: impl FnOnce()) {
     IN_BULK_ACCESS.set(true);
@@ -42,6 +49,15 @@ pub fn install_handler() {
         let mut action: libc::sigaction = std::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (step_over as *const () as usize, libc::SA_SIGINFO);
         libc::sigaction(libc::SIGBUS, &action, ptr::null_mut());
+        action.sa_sigaction = report as *const () as usize;
+        for signal in [libc::SIGILL, libc::SIGFPE] {
+            // One that the host handles stays the host's.
+            let mut earlier = std::mem::zeroed();
+            libc::sigaction(signal, &action, &mut earlier);
+            if earlier.sa_sigaction != libc::SIG_DFL {
+                libc::sigaction(signal, &earlier, ptr::null_mut());
+            }
+        }
         // An earlier handler may need the other stack, to report that the native one is full.
         (action.sa_sigaction, action.sa_flags) =
             (catch_null as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
@@ -54,6 +70,11 @@ pub fn install_handler() {
 }
 
 type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
+
+extern "C" fn report(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes both records.
+    unsafe { super::crash::report(signal, &*info, &*context.cast()) }
+}
 
 extern "C" fn catch_null(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes both records. A handler that takes only the first argument ignores the others.
@@ -68,11 +89,16 @@ extern "C" fn catch_null(signal: c_int, info: *mut libc::siginfo_t, context: *mu
             return;
         }
         match EARLIER.get().map_or(libc::SIG_DFL, |earlier| earlier.sa_sigaction) {
-            libc::SIG_DFL | libc::SIG_IGN => {
-                libc::signal(signal, libc::SIG_DFL);
-                libc::raise(signal);
+            libc::SIG_DFL | libc::SIG_IGN => report(signal, info, context),
+            earlier => {
+                std::mem::transmute::<usize, Handler>(earlier)(signal, info, context);
+                // That is how a handler gives up.
+                let mut now: libc::sigaction = std::mem::zeroed();
+                libc::sigaction(signal, ptr::null(), &mut now);
+                if now.sa_sigaction == libc::SIG_DFL {
+                    report(signal, info, context);
+                }
             }
-            earlier => std::mem::transmute::<usize, Handler>(earlier)(signal, info, context),
         }
     }
 }
@@ -87,10 +113,7 @@ extern "C" fn step_over(signal: c_int, info: *mut libc::siginfo_t, context: *mut
                 *pc += instruction_length(|index| start.add(index).read()) as i64;
                 t.note_memory_fault();
             }
-            _ => {
-                libc::signal(signal, libc::SIG_DFL);
-                libc::raise(signal);
-            }
+            _ => report(signal, info, context),
         }
     }
 }

@@ -242,6 +242,21 @@ impl Thread {
         if boundary == Address::NULL { self.all_frames() } else { self.frames_below(boundary) }
     }
 
+    /// The frames of a thread that has faulted. In compiled code the first one's place is not known, and in the
+    /// interpreter or a leaf they are those that the runtime last saw.
+    ///
+    /// # Safety
+    /// The process must be ending, since the walk may go wrong.
+    pub unsafe fn frames_at_fault(&self, pc: Address, sp: Address) -> Frames<'_> {
+        let Some((code, floor)) = self.runtime().compiler().and_then(|compiler| compiler.frame_at(pc)) else {
+            return self.all_frames();
+        };
+        let anchor = Anchor { frame: FramePointer(sp.offset(-floor.0 as isize)), pc, floor: sp };
+        let position = Position { code, index: InsnIndex::ENTER, caller: None };
+        let frame = Some(Frame::compiled(anchor, Location { position, map: None }));
+        Frames { runtime: self.runtime(), frame, is_fresh: true, end: Address(usize::MAX) }
+    }
+
     pub(crate) fn all_frames(&self) -> Frames<'_> {
         self.frames_below(Address(usize::MAX))
     }

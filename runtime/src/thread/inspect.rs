@@ -30,6 +30,35 @@ impl<'t> World<'t, '_> {
         former + self.threads().map(|thread| thread.allocated_bytes()).sum::<u64>()
     }
 
+    /// Shows every reachable object until that fails. `visit` must not allocate objects.
+    pub fn try_for_each_object<E>(&self, mut visit: impl FnMut(Obj) -> Result<(), E>) -> Result<(), E> {
+        let mut outcome = Ok(());
+        // SAFETY: the world is stopped, so every reference that the walk shows is current.
+        unsafe {
+            self.current.runtime.heap().walk(&mut &*self, |object| {
+                if outcome.is_ok() {
+                    outcome = self.current.scope(|t| t.handle_unchecked(object).map_or(Ok(()), &mut visit));
+                }
+            });
+        }
+        outcome
+    }
+
+    /// The objects that the VM and native code hold.
+    pub fn for_each_global_root(&self, mut visit: impl FnMut(Obj)) {
+        let (runtime, mut roots) = (self.current.runtime, Vec::new());
+        // SAFETY: the world is stopped, so the references are current.
+        unsafe {
+            [&runtime.globals, &runtime.owned_globals]
+                .iter()
+                .for_each(|table| table.visit(&mut |root| roots.push(*root)));
+            self.threads().for_each(|stopped| stopped.thread.handles.visit(&mut |root| roots.push(*root)));
+            roots.into_iter().for_each(|root| {
+                self.current.scope(|t| t.handle_unchecked(root).into_iter().for_each(&mut visit))
+            });
+        }
+    }
+
     /// The reachable instances of `class` and its subclasses. This takes as long as a full collection.
     pub fn instances_of(&self, class: ClassRef) -> Vec<Obj<'t>> {
         let (t, mut instances) = (self.current, Vec::new());
@@ -48,6 +77,20 @@ impl<'t> World<'t, '_> {
 impl<'t> Stopped<'t, '_> {
     pub fn allocated_bytes(&self) -> u64 {
         self.thread.allocated_bytes()
+    }
+
+    /// The objects in its frames, each with how many frames are newer.
+    pub fn for_each_local(&self, mut visit: impl FnMut(usize, Obj)) {
+        for (depth, frame) in self.all_frames().enumerate() {
+            // SAFETY: the world is stopped, so the references are current.
+            unsafe {
+                frame.visit_references(&mut |local| {
+                    self.current.scope(|t| {
+                        t.handle_unchecked(*local).into_iter().for_each(|object| visit(depth, object))
+                    })
+                });
+            }
+        }
     }
 
     /// Its entries into monitors that other threads held.

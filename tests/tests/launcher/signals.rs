@@ -40,3 +40,18 @@ fn sigquit_prints_the_threads_and_the_program_goes_on() {
         rest = rest.split_once(part).unwrap_or_else(|| panic!("no `{part}`\n{outcome}")).1;
     }
 }
+
+#[test]
+fn a_fault_is_reported_with_the_java_stack_in_every_tier() {
+    for writes in [0, 1000, 100_000] {
+        let outcome = Outcome::of(&mut bromo(&format!("-Xbatch -cp classes Crash {writes}"))).unwrap();
+        assert!(!outcome.status.success(), "{outcome}");
+        for wanted in [
+            "fatal error: SIGSEGV at address 0x8",
+            "Java stack of thread \"main\"",
+            "at Crash.main(Crash.java:",
+        ] {
+            assert!(outcome.stderr.contains(wanted), "{outcome}");
+        }
+    }
+}

@@ -39,6 +39,7 @@ impl Options {
                 let ending = &mut jdk.on_exhaustion.ending;
                 *ending = if on { named } else { ending.filter(|_| *ending != named) };
             }
+            "HeapDumpOnOutOfMemoryError" => jdk.on_exhaustion.dumps_heap = on,
             "BytecodeVerificationRemote" => self.unstable.skip_verification = !on,
             "PrintCompilation" => self.unstable.jit.print = on,
             "BackgroundCompilation" => self.unstable.jit.foreground = !on,
@@ -89,6 +90,10 @@ impl Options {
             "ColdCodeAge" => jit.cold_age = Duration::from_millis(positive()?.get().into()),
             "PrintIR" => jit.print_ir = Some(value.into()),
             "DeoptStress" => jit.deopt_stress = Some(positive()?),
+            "ParallelGCThreads" => {
+                self.unstable.collector_threads = NonZeroU32::new(number()?.clamp(0, 256) as u32)
+            }
+            "HeapDumpPath" => jdk.on_exhaustion.dump_path = Some(value.into()),
             "GCStress" => self.unstable.gc_stress = Some(positive()?),
             _ if ignored::is_setting(name) => {}
             _ => return Err(Refusal::Unrecognized),

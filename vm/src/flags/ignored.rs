@@ -8,7 +8,7 @@ const SWITCHES: &str = "\
     DontCompileHugeMethods EliminateAllocations EliminateLocks EnableContended EnableJVMCI \
     ErrorFileToStderr ErrorFileToStdout ExplicitGCInvokesConcurrent FlightRecorder \
     G1EagerReclaimHumongousObjects G1UseAdaptiveIHOP HeapDumpAfterFullGC HeapDumpBeforeFullGC \
-    HeapDumpOnOutOfMemoryError Inline LogVMOutput MaxFDLimit NeverActAsServerClassMachine \
+    Inline LogVMOutput MaxFDLimit NeverActAsServerClassMachine \
     OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem \
     PreferContainerQuotaForCPUCount PreserveFramePointer PrintClassHistogram PrintCodeCache \
     PrintCommandLineFlags PrintConcurrentLocks PrintHeapAtSIGBREAK PrintNMTStatistics \
@@ -35,14 +35,14 @@ const SETTINGS: &str = "\
     G1MixedGCLiveThresholdPercent G1NewSizePercent G1OldCSetRegionThresholdPercent G1PeriodicGCInterval \
     G1RSetUpdatingPauseTimePercent G1ReservePercent G1SATBBufferEnqueueingThresholdPercent GCHeapFreeLimit \
     GCLockerRetryAllocationCount GCPauseIntervalMillis GCTimeLimit GCTimeRatio GuaranteedSafepointInterval \
-    HeapBaseMinAddress HeapDumpGzipLevel HeapDumpPath InitialCodeCacheSize InitialSurvivorRatio \
+    HeapBaseMinAddress HeapDumpGzipLevel InitialCodeCacheSize InitialSurvivorRatio \
     InitialTenuringThreshold InitiatingHeapOccupancyPercent InlineSmallCode LargePageSizeInBytes LogFile \
     LoopStripMiningIter LoopUnrollLimit MaxGCMinorPauseMillis MaxGCPauseMillis MaxHeapFreeRatio \
     MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize \
     MaxNodeLimit MaxRecursiveInlineLevel MaxTenuringThreshold MaxTrivialSize MaxVectorSize MetaspaceSize \
     MinHeapFreeRatio MinMetaspaceFreeRatio MinSurvivorRatio MinTLABSize NativeMemoryTracking NewRatio \
     NewSize NmethodSweepActivity NodeLimitFudgeFactor NonNMethodCodeHeapSize NonProfiledCodeHeapSize \
-    ObjectAlignmentInBytes OldSize OnError OnStackReplacePercentage ParallelGCThreads \
+    ObjectAlignmentInBytes OldSize OnError OnStackReplacePercentage \
     PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff PretenureSizeThreshold \
     ProfiledCodeHeapSize SafepointTimeoutDelay SharedArchiveFile SharedClassListFile \
     ShenandoahGCHeuristics ShenandoahGCMode ShenandoahGuaranteedGCInterval ShenandoahUncommitDelay \

@@ -54,6 +54,7 @@ impl Tables {
         (
             encoded.assembly,
             Sites {
+                floor,
                 offsets: offsets.into(),
                 sites: sites.into(),
                 lists,

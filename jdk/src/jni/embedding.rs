@@ -1,0 +1,81 @@
+//! What a Rust program that holds the VM needs of the class library.
+
+use std::cell::RefCell;
+
+use bromo_classfile::Mutf8;
+use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
+
+use super::env::Env;
+use super::invocation;
+use crate::known::{class_loader, string, throwable};
+use crate::lang::loader;
+use crate::text;
+pub use crate::text::{byte_array_class, new_string};
+
+/// Takes its thread out of the VM when that ends.
+struct Attachment;
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        invocation::detach_current();
+    }
+}
+
+thread_local! {
+    static ATTACHMENT: RefCell<Option<Attachment>> = const { RefCell::new(None) };
+}
+
+pub fn detach_at_end() {
+    // A thread that is already ending stays a daemon for good.
+    let _ending =
+        ATTACHMENT.try_with(|attachment| _ = attachment.borrow_mut().get_or_insert_with(|| Attachment));
+}
+
+/// Runs `work` as a Java thread, which any other thread becomes as a daemon. `None` if it cannot.
+pub fn with_thread<R>(work: impl for<'t> FnOnce(&'t Thread) -> R) -> Option<R> {
+    let env = Env::current();
+    invocation::current()?;
+    if !env.is_attached() {
+        invocation::attach_daemon().then(detach_at_end)?;
+    }
+    // SAFETY: the thread is attached, and the program's own code runs only in the native state.
+    Some(unsafe { env.in_vm(|t| t.scope(work)) })
+}
+
+/// Runs the program's own code, which may block, and call [`with_thread`].
+pub fn outside<R>(t: &Thread, work: impl FnOnce() -> R) -> R {
+    Env::in_native(t, |_| work())
+}
+
+/// By its binary name, from the system class loader.
+pub fn class(t: &Thread, name: &str) -> JResult<ClassRef> {
+    let loader = loader::loader_of(t, class_loader::GET_SYSTEM_CLASS_LOADER.call(t, &[])?.obj());
+    let name = text::to_internal_name(t, new_string(t, name)?);
+    let missing = || {
+        t.throw_named(
+            "java/lang/ClassNotFoundException",
+            Some(&name.as_mutf8().to_str_lossy().replace('/', ".")),
+            None,
+        )
+    };
+    t.try_load_class(loader, name.as_bytes())?.ok_or_else(missing)
+}
+
+/// Also initialises the class.
+pub fn method(
+    t: &Thread,
+    class: ClassRef,
+    name: Mutf8,
+    descriptor: Mutf8,
+    is_static: bool,
+) -> JResult<MethodRef> {
+    super::call::find(t, class, name, descriptor, is_static)
+}
+
+pub fn text_of(t: &Thread, object: Obj) -> Option<String> {
+    string::CLASS.is(object.class()).then(|| text::to_string(t, object))
+}
+
+pub fn is_throwable(class: ClassRef) -> bool {
+    class.superclasses().any(|class| throwable::CLASS.is(class))
+}
