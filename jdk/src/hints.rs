@@ -34,6 +34,9 @@ pub fn of_method(method: Method) -> MethodTraits {
     {
         traits.inlining = Inlining::KeepsFrame;
     }
+    traits.hidden |= method.flags().is_native()
+        && class.name() == "jdk/internal/vm/Continuation"
+        && matches!(method.name().as_bytes(), b"doYield" | b"enterSpecial");
     traits
 }
 

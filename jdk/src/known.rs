@@ -8,7 +8,7 @@ pub(crate) use row::known;
 pub use row::{Class, Field, FieldValue, Method, Ref, Static};
 
 /// Every table that injects fields.
-static TABLES: &[&[&Class]] = &[CLASSES, crate::invoke::CLASSES];
+static TABLES: &[&[&Class]] = &[CLASSES, crate::invoke::CLASSES, crate::lang::continuation::CLASSES];
 
 /// The name and descriptor of each field that the VM adds to the boot class `name`.
 pub fn injected_fields(name: Mutf8) -> &'static [(&'static str, &'static str)] {

@@ -230,6 +230,9 @@ impl Library for Jdk {
     }
 
     fn set_blocked(&self, t: &Thread, thread: Obj, blocked: bool) {
+        if crate::lang::virtual_thread::is_virtual(thread) {
+            return crate::lang::virtual_thread::notified(t, thread);
+        }
         thread::set_status_of(t, thread, if blocked { Status::Blocked } else { Status::Runnable });
     }
 }

@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 
-use bromo_runtime::stack::{Frame, Frames};
+use bromo_runtime::stack::{Frame, Frames, Frozen};
 use bromo_runtime::{Exception, JResult, MethodRef, Obj, Thread, Thrown};
 
 use crate::known::known;
-use crate::lang::backtrace;
+use crate::lang::{backtrace, continuation};
 use crate::native::{Ignored, Natives, natives};
 use crate::{Release, invoke, text};
 
@@ -49,6 +49,7 @@ pub(crate) static NATIVES: Natives = natives! {
             Ljava/lang/Object;" => begin_25;
         "fetchStackFrames" "(JJII[Ljava/lang/Object;)I" => fetch;
         "fetchStackFrames" "(IJIII[Ljava/lang/Object;)I" => fetch_25;
+        "setContinuation" "(J[Ljava/lang/Object;Ljdk/internal/vm/Continuation;)V" => walk_parent;
     }
     class "java/lang/StackFrameInfo" {
         "expandStackFrameInfo" "()V" => expand;
@@ -159,7 +160,7 @@ fn begin<'t>(
     mode: i64,
     skipped: i32,
     _scope: Option<Obj>,
-    _continuation: Option<Obj>,
+    continuation: Option<Obj>,
     count: i32,
     start: i32,
     buffer: Obj,
@@ -167,7 +168,12 @@ fn begin<'t>(
     if mode & SHOWS_SLOTS != 0 {
         return Err(unsupported(t, "Bromo does not show the locals and operands of frames"));
     }
-    let mut frames = t.frames();
+    // The library keeps the continuation from running during the walk.
+    let paused = continuation.and_then(|paused| continuation::frames_of(t, paused)).map(Frozen::inspect);
+    let mut frames = paused.as_ref().map_or_else(|| t.frames(), |paused| paused.frames(t));
+    if continuation.is_some() && paused.is_none() {
+        frames.by_ref().for_each(drop);
+    }
     let own = frames.clone().take_while(is_of_the_walker).count();
     frames.by_ref().take(own + skipped as usize).for_each(drop);
     let walk = Walk(RefCell::new(frames));
@@ -204,6 +210,10 @@ fn fetch_25(
     buffer: Obj,
 ) -> JResult<i32> {
     Ok(fetch(t, this, mode.into(), walk, size - start, start, buffer)? - start)
+}
+
+fn walk_parent(t: &Thread, _: Ignored, _: i64, _: Ignored, _: Ignored) -> JResult<()> {
+    Err(unsupported(t, "Bromo does not walk the frames of nested continuations that have paused"))
 }
 
 fn method_of(t: &Thread, info: Obj) -> JResult<MethodRef> {

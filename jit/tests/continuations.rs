@@ -11,6 +11,7 @@ use bromo_runtime::{ClassRef, Global, Thread, Value, testing};
 
 const STATIC: MethodFlags = MethodFlags::STATIC;
 const DEPTH: i32 = 6;
+const TASK: Task = Task { is_thread: true, takes_monitors: true };
 
 /// `descend(n)` holds its class's monitor and an array of length n across its call, and adds up the lengths.
 /// `run` passes that sum to `report`.
@@ -57,7 +58,7 @@ fn frames_of_each_tier_come_back_on_another_thread() {
         }
 
         // SAFETY: no native method is running.
-        let place = unsafe { Continuation::on(t, Task::VirtualThreadWithMonitors) };
+        let place = unsafe { Continuation::on(t, TASK) };
         assert!(place.start(testing::method(t, class, "run"), &[]) == Ok(Some(Pause::Yield)));
         let frozen = place.freeze(None).unwrap();
         assert!(!t.holds_monitor(class.mirror(t).unwrap()));
@@ -71,9 +72,7 @@ fn frames_of_each_tier_come_back_on_another_thread() {
         let other = std::thread::spawn(move || {
             let t = &*testing::attach(runtime);
             // SAFETY: as above, and these are the frozen frames.
-            let (place, frozen) = unsafe {
-                (Continuation::on(t, Task::VirtualThreadWithMonitors), Frozen::from_object(frames.get(t)))
-            };
+            let (place, frozen) = unsafe { (Continuation::on(t, TASK), Frozen::from_object(frames.get(t))) };
             place.thaw(frozen).unwrap();
             assert!(t.holds_monitor(class.mirror(t).unwrap()));
             assert!(place.resume() == Ok(None));

@@ -3,6 +3,7 @@
 pub mod access_control;
 pub mod assertions;
 pub mod backtrace;
+pub mod continuation;
 pub mod lifecycle;
 pub mod loader;
 pub mod module;
@@ -18,7 +19,9 @@ pub mod system;
 pub mod thread;
 pub mod thread_dump;
 pub mod thread_fields;
+mod thread_snapshot;
 pub mod throwable;
+pub mod virtual_thread;
 
 use crate::native::{Natives, natives};
 
@@ -26,6 +29,7 @@ pub(crate) static NATIVES: Natives = natives! {
     include access_control::NATIVES;
     include assertions::NATIVES;
     include backtrace::NATIVES;
+    include continuation::NATIVES;
     include loader::NATIVES;
     include module::NATIVES;
     include object::NATIVES;
@@ -36,6 +40,8 @@ pub(crate) static NATIVES: Natives = natives! {
     include signal::NATIVES;
     include system::NATIVES;
     include thread::NATIVES;
+    include thread_snapshot::NATIVES;
+    include virtual_thread::NATIVES;
 };
 
 /// For `registerNatives` in a class whose natives are all in the VM's own tables.

@@ -55,6 +55,9 @@ fn wait(t: &Thread, this: Obj, millis: i64) -> JResult<()> {
     let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
     if t.holds_monitor(this) {
         thread::check_interrupt(t, None)?;
+        if t.can_pause_for_monitor() {
+            return Err(t.pause(bromo_runtime::stack::Pause::Wait(timeout), Some(this)));
+        }
     }
     let wakeup =
         thread::with_status(t, status, || t.monitor_wait(this, timeout, || thread::is_interrupted(t)))?;

@@ -18,11 +18,12 @@ pub(super) static NATIVES: Natives = natives! {
     }
 };
 
-fn cache(t: &Thread) -> Option<Obj<'_>> {
+/// It is kept in the carrier. The library swaps it when a virtual thread mounts.
+pub fn cache(t: &Thread) -> Option<Obj<'_>> {
     thread::SCOPED_VALUE_CACHE.get(t, t.object()?)
 }
 
-fn set_cache(t: &Thread, cache: Option<Obj>) {
+pub fn set_cache(t: &Thread, cache: Option<Obj>) {
     t.object().inspect(|&object| thread::SCOPED_VALUE_CACHE.set(t, object, cache));
 }
 
@@ -44,8 +45,8 @@ fn find_bindings(t: &Thread) -> Option<Obj<'_>> {
 /// For when the stack or the heap runs out, which may keep the library from undoing a binding.
 /// It then looks for the bindings on the stack.
 pub fn forget(t: &Thread) {
-    if let Some(object) = t.object().filter(|_| Release::current() >= Release::Jdk21) {
-        thread::SCOPED_VALUE_CACHE.set(t, object, None);
+    if let Some(object) = t.current().filter(|_| Release::current() >= Release::Jdk21) {
+        set_cache(t, None);
         thread::SCOPED_VALUE_BINDINGS.set(t, object, None);
     }
 }

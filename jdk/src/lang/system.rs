@@ -43,7 +43,7 @@ pub(super) static NATIVES: Natives = natives! {
     raw JVM_IsUseContainerSupport => follows_container_limits;
     raw JVM_IsContainerized => is_contained;
     raw JVM_IsStaticallyLinked => no;
-    raw JVM_IsContinuationsSupported => no;
+    raw JVM_IsContinuationsSupported => has_continuations;
     raw JVM_PrintWarningAtDynamicAgentLoad => warns_of_late_agents;
     raw JVM_FreeMemory => free_memory;
     raw JVM_TotalMemory => total_memory;
@@ -114,6 +114,10 @@ extern "C" fn is_contained() -> bool {
 
 extern "C" fn warns_of_late_agents() -> bool {
     jdk().settings.late_agents == LateAgents::Warn
+}
+
+extern "C" fn has_continuations() -> bool {
+    true
 }
 
 extern "C" fn no() -> bool {

@@ -7,15 +7,15 @@ use std::time::Duration;
 use bromo_runtime::thread::Stopped;
 use bromo_runtime::{Exception, JResult, Obj, Thread};
 
-use super::{backtrace, lifecycle, nothing_to_register, thread_fields};
+use super::{backtrace, lifecycle, nothing_to_register, thread_fields, virtual_thread};
 use crate::known::{stack_trace_element, thread};
-use crate::native::{Natives, natives};
+use crate::native::{Ignored, Natives, natives};
 use crate::{Release, text};
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/Thread" {
         static "registerNatives" "()V" => nothing_to_register;
-        static "currentThread" "()Ljava/lang/Thread;" => Thread::object as JVM_CurrentThread;
+        static "currentThread" "()Ljava/lang/Thread;" => Thread::current as JVM_CurrentThread;
         static "yield" "()V" => yield_now as JVM_Yield;
         static "yield0" "()V" => yield_now;
         static "sleep" "(J)V" => sleep_millis;
@@ -29,6 +29,7 @@ pub(super) static NATIVES: Natives = natives! {
         static "clearInterruptEvent" "()V" => clear_interrupt_event;
         "start0" "()V" => lifecycle::start as JVM_StartThread;
         "getStackTrace0" "()Ljava/lang/Object;" => stack_trace as JVM_GetStackTrace;
+        "setCurrentThread" "(Ljava/lang/Thread;)V" => set_current;
         "interrupt0" "()V" => interrupt as JVM_Interrupt;
         "setPriority0" "(I)V" => set_priority as JVM_SetThreadPriority;
         "setNativeName" "(Ljava/lang/String;)V" => set_native_name as JVM_SetNativeThreadName;
@@ -105,6 +106,10 @@ fn interrupt(t: &Thread, this: Obj) {
     }
 }
 
+fn set_current(t: &Thread, _: Ignored, thread: Obj) {
+    t.set_current(thread);
+}
+
 /// Only Windows has such an event.
 fn clear_interrupt_event(_: &Thread) {}
 
@@ -154,11 +159,17 @@ fn all_threads(t: &Thread) -> JResult<Obj<'_>> {
     thread::CLASS.array_of(t, lifecycle::live_threads(t), |t, thread| Ok(t.local(thread)))
 }
 
-/// The frames of each thread, or `None` for one that has ended.
+/// The frames of each thread, or `None` for one that has ended or is not mounted.
 fn traces(t: &Thread, threads: &[Option<Obj>]) -> Vec<Option<Vec<backtrace::Place>>> {
     t.stop_the_world(|world| {
         let stopped: Vec<_> = world.threads().map(|thread| (thread.object(), thread)).collect();
         let trace = |&object: &Option<Obj>| {
+            let carried = || {
+                stopped.iter().filter_map(|entry| entry.1.carried()).find(|carried| Some(carried.0) == object)
+            };
+            if let Some((_, frames)) = virtual_thread::is_virtual(object?).then(carried).flatten() {
+                return Some(backtrace::visible(frames).map(|place| place.held(t)).collect());
+            }
             let is_alive = lifecycle::control_of(t, object?).is_some();
             let frames = stopped.iter().filter(|entry| entry.0 == object).flat_map(|entry| entry.1.frames());
             is_alive.then(|| backtrace::visible(frames).map(|place| place.held(t)).collect())

@@ -16,6 +16,7 @@ mod math;
 mod objects;
 mod scan;
 mod strings;
+mod threads;
 mod transfer;
 
 use bromo_linker::{LoaderId, Method};
@@ -24,7 +25,7 @@ use bromo_runtime::Leaf;
 use declare::ClassLeaves;
 pub use math::find_strict_functions;
 
-static TABLES: [&[ClassLeaves]; 8] = [
+static TABLES: [&[ClassLeaves]; 9] = [
     arrays::LEAVES,
     big_integer::LEAVES,
     checksum::LEAVES,
@@ -33,6 +34,7 @@ static TABLES: [&[ClassLeaves]; 8] = [
     math::LEAVES,
     objects::LEAVES,
     strings::LEAVES,
+    threads::LEAVES,
 ];
 
 pub fn of(method: Method) -> Option<&'static Leaf> {

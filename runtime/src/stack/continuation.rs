@@ -12,14 +12,12 @@ use crate::memory::Address;
 use crate::{JResult, MethodRef, Obj, Thread, Thrown, Value};
 
 /// What a continuation runs.
-#[derive(Clone, Copy, PartialEq, Eq, Default)]
-pub enum Task {
-    #[default]
-    Plain,
-    /// Stack traces end with its frames. It cannot pause while it holds a monitor.
-    VirtualThread,
-    /// The same, but it takes its monitors with it, and pauses in order to wait for one.
-    VirtualThreadWithMonitors,
+#[derive(Clone, Copy, Default)]
+pub struct Task {
+    /// Stack traces end with its frames.
+    pub is_thread: bool,
+    /// It can pause while it holds monitors. A thread also pauses in order to wait for one.
+    pub takes_monitors: bool,
 }
 
 /// Why a continuation has paused. It goes on behind the instruction, whose result is zero.
@@ -80,7 +78,7 @@ impl<'t> Continuation<'t> {
 
     fn mount(&self, locks: usize) {
         let (entry, task) = (self.entry(), self.task);
-        let boundary = if task == Task::Plain { self.outer.2.boundary } else { entry };
+        let boundary = if task.is_thread { entry } else { self.outer.2.boundary };
         self.t.mount.set(Mount { entry, boundary, locks, pins: 0, task });
         self.t.entry.set(entry);
     }
@@ -158,9 +156,9 @@ impl Thread {
     /// Why the innermost continuation cannot pause now. With no continuation, nothing can.
     pub fn pinned(&self) -> Option<Pinned> {
         let mount = self.mount.get();
-        let is_held_back = || match mount.task {
-            Task::VirtualThreadWithMonitors => self.shares_monitors_across(mount.locks),
-            _ => self.monitor_entries() > mount.locks,
+        let is_held_back = || match mount.task.takes_monitors {
+            true => self.shares_monitors_across(mount.locks),
+            false => self.monitor_entries() > mount.locks,
         };
         match () {
             _ if mount.pins > 0 => Some(Pinned::CriticalSection),
@@ -176,7 +174,8 @@ impl Thread {
     /// Whether waiting for a monitor can be left to the innermost continuation's scheduler.
     #[inline]
     pub fn can_pause_for_monitor(&self) -> bool {
-        self.mount.get().task == Task::VirtualThreadWithMonitors && self.pinned().is_none()
+        matches!(self.mount.get().task, Task { is_thread: true, takes_monitors: true })
+            && self.pinned().is_none()
     }
 
     /// Only a native method or a monitor's instruction may ask, and only if the continuation is not pinned.

@@ -1,0 +1,119 @@
+//! One thread's entry in `HotSpotDiagnosticMXBean.dumpThreads`, from JDK 25 on.
+
+use bromo_runtime::thread::HeldMonitor;
+use bromo_runtime::{JResult, Obj, Thread};
+
+use super::backtrace::{self, Place};
+use super::continuation::{self, chunk};
+use super::snapshot::{self, Detail};
+use super::thread::Status;
+use super::virtual_thread::{self, virtual_thread as fields};
+use crate::known::{known, thread};
+use crate::native::{Natives, natives};
+
+known! {
+    entry = "jdk/internal/vm/ThreadSnapshot" {
+        fields {
+            NAME: Ref = "name",
+            STATUS: i32 = "threadStatus",
+            CARRIER: Ref = "carrierThread",
+            FRAMES: Ref = "stackTrace",
+            LOCKS: Ref = "locks",
+            BLOCKER_KIND: i32 = "blockerTypeOrdinal",
+            BLOCKER: Ref = "blockerObject",
+        }
+    }
+    lock = "jdk/internal/vm/ThreadSnapshot$ThreadLock" {
+        fields {
+            DEPTH: i32 = "depth",
+            OBJECT: Ref = "obj",
+        }
+    }
+}
+
+pub(super) static NATIVES: Natives = natives! {
+    class "jdk/internal/vm/ThreadSnapshot" {
+        static "create" "(Ljava/lang/Thread;)Ljdk/internal/vm/ThreadSnapshot;" => create;
+    }
+};
+
+struct Facts<'t> {
+    status: i32,
+    frames: Vec<Place>,
+    awaited: Option<Obj<'t>>,
+    monitors: Vec<HeldMonitor<'t>>,
+}
+
+fn of_platform_thread<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Facts<'t>>> {
+    let detail = Detail { frames: backtrace::MAX_DEPTH, monitors: true, synchronizers: false };
+    let found = snapshot::take(t, detail, |other| other == object)?.pop();
+    Ok(found.map(|it| Facts {
+        status: it.status,
+        frames: it.frames,
+        awaited: it.lock,
+        monitors: it.monitors,
+    }))
+}
+
+/// The monitors that it holds are left out.
+fn of_virtual_thread<'t>(t: &'t Thread, object: Obj) -> Option<Facts<'t>> {
+    t.stop_the_world(|world| {
+        let held = |frames| backtrace::visible(frames).map(|place| place.held(t)).collect();
+        let mut facts = Facts {
+            status: virtual_thread::status(t, object)? as i32,
+            frames: Vec::new(),
+            awaited: None,
+            monitors: Vec::new(),
+        };
+        let paused = fields::CONTINUATION.get(t, object)?;
+        let frozen = continuation::frames_of(t, paused).map(|frozen| frozen.inspect());
+        match world.threads().find(|thread| thread.carried().is_some_and(|carried| carried.0 == object)) {
+            Some(carrier) => {
+                (facts.frames, facts.awaited) = (held(carrier.carried()?.1), carrier.awaited_monitor());
+                facts.status = super::thread_fields::STATUS.get(t, carrier.object()?);
+            }
+            None => {
+                facts.frames = frozen.as_ref().map(|frozen| held(frozen.frames(t))).unwrap_or_default();
+                facts.awaited =
+                    continuation::chunk_of(t, paused).and_then(|chunk| chunk::MONITOR.get(t, chunk));
+            }
+        }
+        facts.awaited = facts.awaited.or_else(|| thread::PARK_BLOCKER.get(t, object));
+        Some(facts)
+    })
+}
+
+fn create<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Obj<'t>>> {
+    let is_virtual = virtual_thread::is_virtual(object);
+    let Some(facts) =
+        (if is_virtual { of_virtual_thread(t, object) } else { of_platform_thread(t, object)? })
+    else {
+        return Ok(None);
+    };
+    let result = entry::CLASS.allocate(t)?;
+    entry::NAME.set(t, result, thread::NAME.get(t, object));
+    entry::STATUS.set(t, result, facts.status);
+    entry::CARRIER.set(t, result, is_virtual.then(|| fields::CARRIER.get(t, object)).flatten());
+    entry::FRAMES.set(t, result, Some(backtrace::new_elements(t, &facts.frames)?));
+    // The kinds of blocker, in the library's order.
+    let kinds: [&[Status]; 3] = [
+        &[Status::Parked, Status::ParkedTimed],
+        &[Status::Blocked],
+        &[Status::Waiting, Status::WaitingTimed],
+    ];
+    if let Some(kind) = kinds.iter().position(|kind| kind.iter().any(|&status| status as i32 == facts.status))
+    {
+        entry::BLOCKER_KIND.set(t, result, kind as i32);
+        entry::BLOCKER.set(t, result, facts.awaited);
+    }
+    let owned: Vec<_> =
+        facts.monitors.iter().filter(|monitor| Some(monitor.object) != facts.awaited).collect();
+    let locks = lock::CLASS.array_of(t, owned, |t, monitor| {
+        let lock = lock::CLASS.allocate(t)?;
+        lock::DEPTH.set(t, lock, monitor.depth.map_or(-1, |depth| depth as i32));
+        lock::OBJECT.set(t, lock, Some(monitor.object));
+        Ok(lock)
+    })?;
+    entry::LOCKS.set(t, result, Some(locks));
+    Ok(Some(result))
+}
