@@ -15,8 +15,8 @@ use table::Row;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to run: a part (workloads, apps, start-up, xint, large) or a program (Calls, Calls-Xint, kotlin)
-    /// [default: every part but `large`]
+    /// What to run: a part (workloads, apps, start-up, xint, large, virtual) or a program (Calls, Calls-Xint, kotlin)
+    /// [default: every part but `large` and `virtual`]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Runs on each virtual machine; the tables have the medians [default: 21 for start-up, 1 for apps and

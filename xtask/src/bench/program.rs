@@ -22,6 +22,8 @@ pub enum Part {
     Interpreted,
     /// javac, compiling `java.util` and its subpackages.
     Large,
+    /// Virtual threads, which need JDK 21 or later.
+    Virtual,
 }
 
 impl Part {
@@ -32,6 +34,7 @@ impl Part {
             Self::StartUp => "start-up",
             Self::Interpreted => "xint",
             Self::Large => "large",
+            Self::Virtual => "virtual",
         }
     }
 
@@ -42,6 +45,7 @@ impl Part {
             Self::StartUp => "start-up",
             Self::Interpreted => "`-Xint` against `java -Xint`",
             Self::Large => "javac on `java.util`",
+            Self::Virtual => "virtual threads",
         }
     }
 
@@ -49,7 +53,7 @@ impl Part {
     pub fn runs(self) -> usize {
         match self {
             Self::StartUp => 21,
-            Self::Workloads | Self::Large => 3,
+            Self::Workloads | Self::Large | Self::Virtual => 3,
             Self::Apps | Self::Interpreted => 1,
         }
     }
@@ -91,7 +95,7 @@ impl Program {
             ensure!(exists, "no part or program `{name}`; there are {}", known.join(", "));
         }
         programs.retain(|program| match names {
-            [] => program.part != Part::Large,
+            [] => program.part < Part::Large,
             _ => names.iter().any(|name| program.answers_to(name)),
         });
         Ok(programs)
@@ -120,6 +124,13 @@ impl Program {
         }
         add("javac-util", Part::Large, Work::Javac { flags: &[] });
         add("javac-util-256m", Part::Large, Work::Javac { flags: &["-Xmx256m"] });
+        for work in ["create", "switch", "sleep"] {
+            add(
+                &format!("virtual-{work}"),
+                Part::Virtual,
+                Work::Class(vec!["VirtualThreads".into(), scale.to_string(), work.into()]),
+            );
+        }
         programs.sort_by_key(|program| program.part);
         Ok(programs)
     }
@@ -156,6 +167,10 @@ pub fn prepare(jdk: &Jdk, programs: &[Program]) -> Result<()> {
     if programs.iter().any(|program| matches!(program.work, Work::Class(_))) {
         let mut javac = jdk.tool("javac");
         javac.args(["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-d", "classes"]).args(sources()?);
+        if programs.iter().any(|program| program.part == Part::Virtual) {
+            ensure!(jdk.release() >= 21, "virtual threads need JDK 21 or later in JAVA_HOME");
+            javac.arg(root().join("benchmarks/virtual/VirtualThreads.java"));
+        }
         Outcome::of_success(javac.current_dir(folder()))?;
     }
     if programs.iter().any(|program| matches!(program.work, Work::Javac { .. })) {
@@ -177,7 +192,8 @@ fn folder() -> PathBuf {
 }
 
 fn sources() -> Result<Vec<PathBuf>> {
-    files_under(&root().join("benchmarks"), "java")
+    let folder = root().join("benchmarks");
+    Ok(files_under(&folder, "java")?.into_iter().filter(|source| source.parent() == Some(&folder)).collect())
 }
 
 fn interpreted_scale(source: &Path) -> Result<f64> {
