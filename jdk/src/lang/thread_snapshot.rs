@@ -23,6 +23,12 @@ known! {
             BLOCKER: Ref = "blockerObject",
         }
     }
+    element = "java/lang/StackTraceElement" {
+        methods {
+            /// Leaves the names of the built-in loaders out.
+            FORMAT = "of" "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;",
+        }
+    }
     lock = "jdk/internal/vm/ThreadSnapshot$ThreadLock" {
         fields {
             DEPTH: i32 = "depth",
@@ -94,7 +100,11 @@ fn create<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Obj<'t>>> {
     entry::NAME.set(t, result, thread::NAME.get(t, object));
     entry::STATUS.set(t, result, facts.status);
     entry::CARRIER.set(t, result, is_virtual.then(|| fields::CARRIER.get(t, object)).flatten());
-    entry::FRAMES.set(t, result, Some(backtrace::new_elements(t, &facts.frames)?));
+    entry::FRAMES.set(
+        t,
+        result,
+        element::FORMAT.call(t, &[backtrace::new_elements(t, &facts.frames)?.into()])?.obj(),
+    );
     // The kinds of blocker, in the library's order.
     let kinds: [&[Status]; 3] = [
         &[Status::Parked, Status::ParkedTimed],

@@ -59,12 +59,10 @@ pub(super) fn report(signal: c_int, info: &libc::siginfo_t, context: &libc::ucon
             (libc::SIGFPE, "SIGFPE"),
         ];
         let name = name.iter().find(|known| known.0 == signal).map_or("a signal", |known| known.1);
-        // SAFETY: these signals have an address, if the kernel has sent them.
-        let address = if info.si_code > 0 {
-            format!(" at address {:#x}", unsafe { info.si_addr() } as usize)
-        } else {
-            String::new()
-        };
+        // SAFETY: the field is only a number.
+        let address = unsafe { info.si_addr() } as usize;
+        // A signal that a process has sent has none.
+        let address = if info.si_code > 0 { format!(" at address {address:#x}") } else { String::new() };
         say(format_args!(
             "bromo: fatal error: {name}{address} in {}",
             place_of(pc).unwrap_or_else(|| format!("the code at {:#x}", pc.0))

@@ -123,9 +123,12 @@ impl Region {
         let (mut starts, mut offset) = (Vec::new(), 0);
         while let Some(word) = live.next(offset / OBJECT_ALIGNMENT) {
             let at = base + word * OBJECT_ALIGNMENT;
-            // SAFETY: a live word that follows a dead one begins an object, and the table knows of a card's first word.
-            let start =
-                if at == base + offset { unsafe { spaces.starts.covering(at) }.address() } else { at };
+            let start = match at == base + offset {
+                // SAFETY: the table knows the object that covers a card's first word.
+                true => unsafe { spaces.starts.covering(at) }.address(),
+                // A live word that follows a dead one begins an object.
+                false => at,
+            };
             starts.extend((starts.last() != Some(&start)).then_some(start));
             offset = (at - base + 1).next_multiple_of(REGION);
         }
