@@ -118,17 +118,22 @@ impl Blob {
         self.is_discarded.load(Relaxed)
     }
 
-    /// An array of the objects that the code names. A frame of `t` must run it.
+    /// An array of the objects that the code names, and of its methods' classes. A frame of `t` must run it.
     pub fn keeper<'t>(&self, t: &'t Thread) -> JResult<Obj<'t>> {
         if let Some(keeper) = self.keeper.get().and_then(|keeper| keeper.get(t)) {
             return Ok(keeper);
         }
         let constants = self.optimized().map_or(&[][..], |tables| &tables.constants);
-        let array = t.new_array(t.boot_class("java/lang/Object")?.array_class(t)?, constants.len() as i32)?;
-        constants
-            .iter()
+        let classes = self.inlined.iter().copied().chain([self.code().method().class()]);
+        let mirrors =
+            classes.filter(|class| !class.owner().is_lasting()).filter_map(|class| class.existing_mirror(t));
+        let objects: Vec<Obj> =
+            constants.iter().filter_map(|constant| constant.get(t)).chain(mirrors).collect();
+        let array = t.new_array(t.boot_class("java/lang/Object")?.array_class(t)?, objects.len() as i32)?;
+        objects
+            .into_iter()
             .enumerate()
-            .for_each(|(index, constant)| array.set_ref_element(t, index, constant.get(t)));
+            .for_each(|(index, object)| array.set_ref_element(t, index, Some(object)));
         Ok(self.keeper.get_or_init(|| WeakGlobal::new(t, array)).get_or_set(t, array))
     }
 
@@ -156,6 +161,7 @@ impl Blob {
         CodeOffset((address - self.start) as u32)
     }
 
+    #[inline]
     pub fn site_at(&self, return_address: Address) -> (&Sites, &Site) {
         let sites = &self.optimized().expect("only optimised code has sites").sites;
         (sites, sites.at(self.offset_of(return_address)))
@@ -167,6 +173,7 @@ impl Blob {
         Some(self.start + faults[found].1.0 as usize)
     }
 
+    #[inline]
     pub fn locate(&'static self, return_address: Address) -> Location {
         let Tier::Baseline(BaselineTables { calls, .. }) = &self.tier else {
             let (sites, site) = self.site_at(return_address);

@@ -128,11 +128,13 @@ impl CodeCache {
 
 impl BlobMap {
     /// A frame must return to `address`. The result is valid for as long as one does.
+    #[inline]
     pub fn containing(&self, address: Address) -> &'static Blob {
         self.find(address).unwrap_or_else(|| panic!("{address:?} is not in a compiled method"))
     }
 
     /// `None` for a stub, and outside the cache. In a blob, `address` must be in use.
+    #[inline]
     pub fn find(&self, address: Address) -> Option<&'static Blob> {
         let start = Address::of(self.executable.as_ptr());
         (address > start && address - start < self.executable.len()).then_some(())?;

@@ -155,6 +155,7 @@ pub struct Sites {
 }
 
 impl Sites {
+    #[inline]
     pub fn at(&self, offset: CodeOffset) -> &Site {
         &self.sites[self.offsets.binary_search(&offset).expect("every call is listed")]
     }

@@ -60,7 +60,7 @@ pub trait Compiler: Sync {
     /// The objects that the code at a return address names. They live for as long as a frame runs it.
     fn constants(&self, return_address: Address, visit: &mut dyn FnMut(RawRef));
 
-    /// An object that keeps the code at a return address, and what it names, for a frame that leaves the stack.
+    /// An object that keeps the code at a return address, its classes and what it names, for a frame that leaves the stack.
     fn keeper<'t>(&self, t: &'t Thread, return_address: Address) -> JResult<Obj<'t>>;
 
     /// Gives up the code that names an object which a full collection has found dead. The world is stopped.

@@ -9,7 +9,7 @@ use bromo_linker::Primitive;
 use smallvec::SmallVec;
 
 use super::walk::SlotForm;
-use super::{Anchor, FramePointer, Frames};
+use super::{Anchor, Frame, FramePointer, Frames};
 use crate::memory::{Address, KB};
 use crate::object::RawRef;
 use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
@@ -50,19 +50,21 @@ pub unsafe fn freeze<'t>(
 ) -> JResult<Frozen<'t>> {
     let (anchor, runtime) = (t.anchor(), t.runtime());
     let (mut slots, mut kept) = (SmallVec::<[u32; 128]>::new(), SmallVec::<[Obj; 32]>::new());
-    for frame in t.frames_below(entry) {
+    // SAFETY: the caller's promise.
+    let (mut next, mut last_pc) = (Some(unsafe { Frame::at(runtime, anchor) }), None);
+    while let Some(frame) = next.map(Frame::host) {
         frame.reference_slots(|at, form| {
             slots.push((at - anchor.floor) as u32 | u32::from(form == SlotForm::Address))
         });
-        let class = frame.method().class();
-        if class.shape().in_use.is_some() {
-            kept.push(class.mirror(t)?);
+        match frame.return_address().zip(runtime.compiler()) {
+            Some((pc, _)) if last_pc.replace(pc) == Some(pc) => {}
+            Some((pc, compiler)) => kept.push(compiler.keeper(t, pc)?),
+            None if frame.method().class().shape().in_use.is_some() => {
+                kept.push(frame.method().class().mirror(t)?)
+            }
+            None => {}
         }
-        if let (Some(pc), Some(compiler)) =
-            (frame.return_address().filter(|_| !frame.is_inlined()), runtime.compiler())
-        {
-            kept.push(compiler.keeper(t, pc)?);
-        }
+        next = frame.caller(runtime).filter(|caller| caller.anchor.frame.0 < entry);
     }
     let (size, locks) = (entry - anchor.floor, t.monitor_entries() - older_locks);
     let (count, words) =

@@ -46,6 +46,7 @@ pub struct Frame<'t> {
 }
 
 impl Frame<'_> {
+    #[inline]
     pub fn method(&self) -> MethodRef {
         self.code.method()
     }
@@ -56,23 +57,28 @@ impl Frame<'_> {
     }
 
     /// The offset in the class file's bytecode.
+    #[inline]
     pub fn bci(&self) -> u16 {
         self.code.origin(self.index).bci
     }
 
+    #[inline]
     pub fn is_compiled(&self) -> bool {
         self.anchor.pc != transfer::interpreter_return()
     }
 
+    #[inline]
     pub fn is_optimized(&self) -> bool {
         self.map.is_some()
     }
 
+    #[inline]
     pub fn is_inlined(&self) -> bool {
         self.inlined_at.is_some()
     }
 
     /// Where a compiled frame goes on.
+    #[inline]
     pub fn return_address(&self) -> Option<Address> {
         self.is_compiled().then_some(self.anchor.pc)
     }
@@ -86,6 +92,7 @@ impl Frame<'_> {
     }
 
     /// The frame that this one is inlined in, or itself.
+    #[inline(always)]
     pub(crate) fn host(mut self) -> Self {
         while let Some(&Position { code, index, caller }) = self.inlined_at {
             self = Frame { code, index, inlined_at: caller, ..self };
@@ -107,7 +114,7 @@ impl Frame<'_> {
     }
 
     /// An inlined frame shows nothing: its references are its host's.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reference_slots(&self, mut visit: impl FnMut(Address, SlotForm)) {
         let frame = self.anchor.frame;
         match self.map {
@@ -140,6 +147,7 @@ impl Frame<'_> {
 
     /// # Safety
     /// `anchor` must describe a frame.
+    #[inline(always)]
     pub(super) unsafe fn at(runtime: &Runtime, anchor: Anchor) -> Self {
         if anchor.pc != transfer::interpreter_return() {
             return Frame::compiled(anchor, runtime.locate(anchor.pc));
@@ -149,6 +157,7 @@ impl Frame<'_> {
         Frame { anchor, code, index: code.index_of(insn), inlined_at: None, map: None, thread: PhantomData }
     }
 
+    #[inline(always)]
     fn compiled(anchor: Anchor, Location { position, map }: Location) -> Self {
         let Position { code, index, caller } = position;
         Frame { anchor, code, index, inlined_at: caller, map, thread: PhantomData }
@@ -171,6 +180,7 @@ impl Frame<'_> {
     }
 
     /// The next older frame. Behind an entry frame, it is the one that was newest before the upcall.
+    #[inline(always)]
     pub(super) fn caller(&self, runtime: &Runtime) -> Option<Self> {
         if let Some(&Position { code, index, caller }) = self.inlined_at {
             return Some(Frame { code, index, inlined_at: caller, ..*self });
@@ -226,6 +236,7 @@ impl Frames<'_> {
 impl<'t> Iterator for Frames<'t> {
     type Item = Frame<'t>;
 
+    #[inline]
     fn next(&mut self) -> Option<Frame<'t>> {
         if !std::mem::take(&mut self.is_fresh) {
             self.frame = self.frame?.caller(self.runtime).filter(|frame| frame.anchor.frame.0 < self.end);
