@@ -94,7 +94,7 @@ impl Copier<'_, '_, '_> {
 
     fn can_move(&mut self, its: &Loop, value: Value, tested: &[Value]) -> bool {
         let (old, node) = (self.old, &self.old[value]);
-        if !(node.op.is_pure() || matches!(node.op, Op::Load(_)))
+        if !(node.op.is_pure() || matches!(node.op, Op::Load(_) | Op::CurrentThread))
             || !node.args.iter().all(|&arg| self.is_invariant(arg))
         {
             return false;
@@ -106,6 +106,8 @@ impl Copier<'_, '_, '_> {
         match node.op {
             Op::Length | Op::ShapeOf | Op::Meta(Meta::Subject) => is_readable(node.args[0]),
             Op::Meta(Meta::Virtual(_) | Meta::Interface(..)) | Op::Selection => false,
+            // Only a callee mounts another virtual thread.
+            Op::CurrentThread => !its.effects.contains(&Effect::Anything),
             Op::Int(Int::Div | Int::Rem) => {
                 let divisor = self.value(node.args[1]);
                 self.r.is_zero(divisor) == Condition::Known(false)
