@@ -6,11 +6,19 @@ use bromo_linker::Primitive;
 /// A longer string is cut after so many UTF-16 units.
 const LONGEST_STRING: usize = 200;
 
-/// A class or an array class by its internal name, with no package: `Map$Entry[]`.
+/// From the internal name of a class or an array class to its simple name: `Entry[]`.
 pub fn class(name: Mutf8) -> String {
     match FieldType::parse(name) {
         Ok(array @ FieldType::Array(_)) => field_type(array),
-        _ => name.to_str_lossy().rsplit('/').next().unwrap_or_default().to_owned(),
+        _ => {
+            let name = name.to_str_lossy();
+            let name = name.rsplit('/').next().unwrap_or_default();
+            // Anonymous and generated classes have no name of their own.
+            let is_member = |(outer, inner): &(&str, &str)| {
+                !outer.is_empty() && !outer.ends_with('$') && inner.starts_with(char::is_alphabetic)
+            };
+            name.rsplit_once('$').filter(is_member).map_or(name, |(_, inner)| inner).to_owned()
+        }
     }
 }
 

@@ -122,8 +122,8 @@ impl Printer {
             (VALUE, &format!("[{}]", values(trace, &step.stack))),
         ])?;
         if instruction.returns {
-            let result =
-                values(trace, &step.stack[step.stack.len().saturating_sub(instruction.pops.into())..]);
+            let popped = &step.stack[step.stack.len().saturating_sub(instruction.pops.into())..];
+            let result = values(trace, &popped[..popped.len().min(1)]);
             let place = frame.caller.as_ref().and_then(|caller| {
                 Some(format!("{} at {}", trace[trace[caller.frame].method].title, caller.return_pc?))
             });

@@ -83,7 +83,7 @@ function draw() {
   slider.value = `${state.now + 1}`;
   notify();
   drawThreads();
-  drawEvent(step, `This step belongs to the thread “${trace.threads[frameOf(steps[state.now]).thread].name}”.`);
+  drawEvent(step, steps[nextInFrame[state.now]], `This step belongs to the thread “${trace.threads[frameOf(steps[state.now]).thread].name}”.`);
   drawCode(shown, shown === step ? step?.thrown : undefined, (test, click) => {
     const direction = click.shiftKey ? -1 : 1;
     // With no such step ahead, the nearest one behind is meant.

@@ -35,12 +35,14 @@ const steps = trace.steps;
 
 /** Of each step, the one before it in the same frame, or -1. */
 const previousInFrame = new Int32Array(steps.length);
+const nextInFrame = new Int32Array(steps.length).fill(-1);
 /** @type {number[][]} */
 const stepsOfThread = trace.threads.map(() => []);
 {
   const last = new Int32Array(trace.frames.length).fill(-1);
   steps.forEach((step, index) => {
     previousInFrame[index] = last[step.frame];
+    nextInFrame[last[step.frame]] = index;
     step.locals ??= steps[last[step.frame]].locals;
     last[step.frame] = index;
     stepsOfThread[trace.frames[step.frame].thread].push(index);

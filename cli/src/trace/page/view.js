@@ -4,6 +4,8 @@
 const ROW_HEIGHT = 22;
 /** Of a deep operand stack, only so many free slots are drawn. */
 const MOST_FREE_SLOTS = 6;
+/** Of a run of untraced frames, only so many of the newest are named. */
+const MOST_UNTRACED = 200;
 const FRAME_COLOURS = 4;
 
 /** @typedef {Node | string | null | undefined | false} Child */
@@ -162,8 +164,9 @@ function drawMethod(id) {
 /**
  * @param {string} reference
  * @param {Call | undefined} call
+ * @param {boolean} maySelect
  */
-function drawCall(reference, call) {
+function drawCall(reference, call, maySelect) {
   const symbolic = stage("Symbolic reference", element("code", reference), remark("in the constant pool"));
   if (!call) return [symbolic, stage("Runs", remark("Nothing: the call throws before it finds a method."))];
   const { resolved, table, receiver, target } = call;
@@ -175,7 +178,7 @@ function drawCall(reference, call) {
     stage(resolved === null ? "Linked to" : "Resolves to", drawMethod(resolved ?? target), when),
     table && entries
       ? stage(`Entry ${table.index} of the ${table.kind}`, remark(`of ${receiver}${table.interface ? ` for ${table.interface}` : ""}`), ...entries)
-      : resolved !== null && stage("No table", remark("The call is bound directly.")),
+      : resolved !== null && stage("No table", remark(`${maySelect ? "Nothing can override it, so the" : "The"} call is bound directly.`)),
     resolved !== null && stage("Runs", drawMethod(target), !trace.methods[target].body && remark("not traced")),
   ]);
 }
@@ -202,19 +205,47 @@ function drawThrown(step, { text, pc, handler }) {
 }
 
 /**
+ * @param {string} title
+ * @param {Slots} slots
+ */
+function drawValues(title, slots) {
+  const values = slots.map((id) => (id === null ? undefined : trace.values[id])).filter((value) => value?.type !== "second half");
+  return values.length > 0 && stage(title, ...values.map((value) => element("code", value?.text ?? "?")));
+}
+
+/**
+ * What an instruction does, as the frame's next step shows it.
+ * @param {Step} step
+ * @param {Step | undefined} next
+ */
+function drawEffect(step, next) {
+  const { pops, stores } = instructionOf(step);
+  const kept = step.stack.length - pops;
+  const popped = drawValues("Pops", step.stack.slice(kept));
+  if (returns(step)) return [popped, stage("Return address", element("code", returnAddress(frameOf(step).caller)))];
+  if (!next || next.thrown) return [popped, next?.thrown && stage("Throws", element("code", next.thrown.text))];
+  return [
+    popped,
+    drawValues("Pushes", next.stack.slice(kept)),
+    stores !== undefined && drawValues(`Local ${stores} becomes`, [next.locals[stores]]),
+    rowOf(next) !== rowOf(step) + 1 && stage("Jumps to", element("code", `${next.pc}`)),
+  ];
+}
+
+/**
  * @param {Step | null} step
+ * @param {Step | undefined} next the one after it in its frame
  * @param {string} otherwise
  */
-function drawEvent(step, otherwise) {
+function drawEvent(step, next, otherwise) {
   if (!step) return byId("event").replaceChildren(element("p.absent", otherwise));
   const { op, operand, meaning, reference } = instructionOf(step);
   const summary = isPopped(step)
     ? element("p.summary", element("code.failed", "unwinding"), "An exception leaves this frame.")
     : element("p.summary", element("code", `${op} ${operand}`.trim()), meaning);
   const stages = step.thrown ? drawThrown(step, step.thrown)
-    : reference ? drawCall(reference, step.call === undefined ? undefined : trace.calls[step.call])
-    : returns(step) ? [stage("Return address", element("code", returnAddress(frameOf(step).caller)))]
-    : [];
+    : reference ? drawCall(reference, step.call === undefined ? undefined : trace.calls[step.call], /virtual|interface/.test(op))
+    : drawEffect(step, next);
   byId("event").replaceChildren(summary, element(`div.stages.${step.thrown ? "thrown" : ""}`, ...stages));
 }
 
@@ -232,7 +263,9 @@ function drawSlot(kinds, place, id, name, note) {
   if (value && !isHalf) cell.title = `${value.type}${value.object ? ` #${value.object}` : ""}: ${value.text}`;
   const type = isHalf || value?.type === "null" || value?.text.includes(`#${value.object}`) ? "" : value?.type;
   const kind = isHalf ? "half" : !value ? "unset" : ["long", "double"].includes(value.type) ? "wide" : "";
-  return element(`div.slot.${kind}.${kinds}`, element("span.place", place), element("span.name", name), cell, element("span.note", note ?? type));
+  const label = element("span.name", name);
+  label.title = name ?? "";
+  return element(`div.slot.${kind}.${kinds}`, element("span.place", place), label, cell, (note ?? type) && element("span.note", note ?? type));
 }
 
 /**
@@ -246,7 +279,7 @@ function drawLocal(moment, slot, kinds, place) {
   const id = moment.locals?.[slot];
   if (isLeftOver) return drawSlot(`${kinds}.stale`, place, id, earlier?.name, "out of scope");
   const isHalf = id != null && trace.values[id].type === "second half";
-  const note = variable && (earlier ? `${variable.type}, reuses the slot of ${earlier.name}` : variable.type);
+  const note = variable && earlier ? `${variable.type}, was ${earlier.name}` : variable?.type;
   return drawSlot(kinds, place, id, variable?.name, isHalf ? undefined : note);
 }
 
@@ -255,7 +288,7 @@ function drawLocal(moment, slot, kinds, place) {
  * @param {Caller[]} callers
  */
 function drawUntraced(callers) {
-  const names = callers.map((caller) => {
+  const names = callers.slice(-MOST_UNTRACED).map((caller) => {
     const { title, file } = methodOf(caller);
     return element("div", title, caller.line !== null && element("span.note", ` ${file}:${caller.line}`));
   });
