@@ -16,7 +16,12 @@ expect(texts(".shared"), [
 expect(texts(".return").at(-1), "return address Frames.main(String[]) at 10");
 const [caller, callee] = all(".outline").map((outline) => outline.getBoundingClientRect());
 const isInBoth = ({ top, bottom }) => top >= callee.top && bottom <= caller.bottom;
-expect(all(".slot").filter((slot) => isInBoth(slot.getBoundingClientRect())).map(words), texts(".shared"));
+expect(
+  all(".slot")
+    .filter((slot) => isInBoth(slot.getBoundingClientRect()))
+    .map(words),
+  texts(".shared"),
+);
 click(".title", "Frames.main");
 expect(place(), /main.* 7 invokestatic/);
 
@@ -48,7 +53,10 @@ expect(texts(".stage h3")[2], /^Entry \d+ of the vtable$/);
 expect(texts(".entry.taken")[0], /^\d+ Tile\.area\(\)$/);
 
 // Unwinding pops two frames.
-for (const [where, frames] of [["divide(int) 2 idiv", 4], ["middle() 1 invokestatic Frames.divide(int)", 3]]) {
+for (const [where, frames] of [
+  ["divide(int) 2 idiv", 4],
+  ["middle() 1 invokestatic Frames.divide(int)", 3],
+]) {
   keys("e");
   expect([place(), all(".outline").length, all(".outline.failed").length], [`Frames.${where}`, frames, 1]);
 }
@@ -58,7 +66,10 @@ expect(texts(".stage code")[0], "java.lang.ArithmeticException: / by zero");
 
 // What the program holds stays text.
 until("c", "lambda$main$0");
-expect(texts(".local").at(-1), /^local 0 text "<\/script><img src=x onerror=.*\\u001b\[2J\\n\\ud800汉" String$/);
+expect(
+  texts(".local").at(-1),
+  /^local 0 text "<\/script><img src=x onerror=.*\\u001b\[2J\\n\\ud800汉" String$/,
+);
 expect(texts(".untraced").at(-1), /ArrayList\.forEach/);
 expect([all("img, #threads b").length, document.title], [0, "Frames · bromo trace"]);
 
@@ -74,5 +85,5 @@ expect(texts("#stack"), ["This thread has no traced frame at this step."]);
 keys("Home");
 click("#source .row", "Late.get();");
 expect(place(), /38 invokestatic Late.get/);
-for (keys("Home"); !all(".refused").length; ) keys("ArrowRight");
+for (keys("Home"); !all(".refused").length;) keys("ArrowRight");
 expect(place(), /System.exit/);

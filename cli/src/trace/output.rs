@@ -87,7 +87,10 @@ fn page(json: &str) -> String {
         trace = json.replace('<', "\\u003c"),
         script = concat!(
             include_str!("page/run.js"),
-            include_str!("page/view.js"),
+            include_str!("page/elements.js"),
+            include_str!("page/code.js"),
+            include_str!("page/event.js"),
+            include_str!("page/stack.js"),
             include_str!("page/controls.js")
         ),
     )

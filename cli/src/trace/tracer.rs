@@ -60,6 +60,11 @@ impl Tracer {
             (Ok(()), Some(path)) => super::say(&format!("wrote {steps} steps to {}", path.display())),
             (Ok(()), None) => {}
         }
+        let mut bodies =
+            trace.methods.iter().flat_map(|method| &method.body).filter(|body| body.max_locals > 0);
+        if bodies.clone().next().is_some() && bodies.all(|body| body.variables.is_empty()) {
+            super::say("for the names of locals, compile with `javac -g`");
+        }
         if trace.truncated {
             super::say(&format!(
                 "recording stopped at its limit of {steps} steps, and the program runs on; see --limit, --from and --only"

@@ -10,7 +10,12 @@ const slider = /** @type {HTMLInputElement} */ (byId("slider"));
 
 /** Each move has a key that goes back, and one that goes forward. */
 const MOVES = [
-  { name: "Step", seeker: seekers.step, keys: ["ArrowLeft", "ArrowRight"], hint: "one instruction, into calls" },
+  {
+    name: "Step",
+    seeker: seekers.step,
+    keys: ["ArrowLeft", "ArrowRight"],
+    hint: "one instruction, into calls",
+  },
   { name: "Over", seeker: seekers.over, keys: ["ArrowUp", "ArrowDown"], hint: "one instruction, over calls" },
   { name: "Out", seeker: seekers.out, keys: ["O", "o"], hint: "to the calling frame" },
   { name: "Line", seeker: seekers.line, keys: ["L", "l"], hint: "one line, over calls" },
@@ -25,20 +30,28 @@ const DIRECTIONS = [-1, 1];
 
 /** @param {string} [message] */
 function notify(message) {
-  const limit = `Recording stopped at its limit of ${counted(trace.limit, "step")}, and the program ran on. ` +
+  const limit =
+    `Recording stopped at its limit of ${counted(trace.limit, "step")}, and the program ran on. ` +
     "To see more, use --limit, --from or --only.";
   byId("notice").textContent = limit;
   byId("notice").hidden = !trace.truncated;
-  byId("position").replaceChildren(...present([
-    message && element("span.refused", message),
-    `step ${grouped(state.now + 1)} of ${grouped(steps.length)}`,
-  ]));
+  byId("position").replaceChildren(
+    ...present([
+      message && element("span.refused", message),
+      `step ${grouped(state.now + 1)} of ${grouped(steps.length)}`,
+    ]),
+  );
 }
 
 /** @param {number | undefined} index */
 function go(index) {
   if (index === undefined) return notify("No such step");
-  Object.assign(state, { now: index, thread: frameOf(steps[index]).thread, selected: null, most: FRAMES_SHOWN });
+  Object.assign(state, {
+    now: index,
+    thread: frameOf(steps[index]).thread,
+    selected: null,
+    most: FRAMES_SHOWN,
+  });
   draw();
   byId("stack").scrollTop = byId("stack").scrollHeight;
   rememberStep();
@@ -72,7 +85,10 @@ function drawThreads() {
     return button(kinds, () => showThread(thread), name);
   });
   const count = trace.threads.length;
-  byId("threads").replaceChildren(element("span.note", count > 1 ? counted(count, "thread") : "thread"), ...present([...tabs, count > 1 && element("kbd", "t")]));
+  byId("threads").replaceChildren(
+    element("span.note", count > 1 ? counted(count, "thread") : "thread"),
+    ...present([...tabs, count > 1 && element("kbd", "t")]),
+  );
 }
 
 function draw() {
@@ -83,11 +99,16 @@ function draw() {
   slider.value = `${state.now + 1}`;
   notify();
   drawThreads();
-  drawEvent(step, steps[nextInFrame[state.now]], `This step belongs to the thread “${trace.threads[frameOf(steps[state.now]).thread].name}”.`);
+  drawEvent(
+    step,
+    steps[nextInFrame[state.now]],
+    `This step belongs to the thread “${trace.threads[frameOf(steps[state.now]).thread].name}”.`,
+  );
   drawCode(shown, shown === step ? step?.thrown : undefined, (test, click) => {
     const direction = click.shiftKey ? -1 : 1;
     // With no such step ahead, the nearest one behind is meant.
-    if (getSelection()?.isCollapsed || click.shiftKey) go(seek(state.now, direction, test) ?? seek(state.now + direction, direction > 0 ? -1 : 1, test));
+    if (getSelection()?.isCollapsed || click.shiftKey)
+      go(seek(state.now, direction, test) ?? seek(state.now + direction, direction > 0 ? -1 : 1, test));
   });
   drawStack(newest, {
     most: state.most,
@@ -125,8 +146,17 @@ function press(event) {
 
 for (const { name, seeker, keys, hint } of MOVES) {
   const [back, forward] = DIRECTIONS.map((direction, side) => {
-    const key = KEY_NAMES[keys[side]] ?? (/^[A-Z]$/.test(keys[side]) ? `⇧${keys[side]}` : keys[side].replace(/^.$/, (letter) => letter.toUpperCase()));
-    const made = button("", () => move(seeker, direction), element("kbd", key), direction > 0 && name !== "Ends" && ` ${name}`);
+    const key =
+      KEY_NAMES[keys[side]] ??
+      (/^[A-Z]$/.test(keys[side])
+        ? `⇧${keys[side]}`
+        : keys[side].replace(/^.$/, (letter) => letter.toUpperCase()));
+    const made = button(
+      "",
+      () => move(seeker, direction),
+      element("kbd", key),
+      direction > 0 && name !== "Ends" && ` ${name}`,
+    );
     made.title = made.ariaLabel = `${direction > 0 ? "Forward" : "Back"} ${hint}`;
     return made;
   });

@@ -8,9 +8,9 @@
  * @typedef {{slot: number, name: string, type: string, start: number, end: number}} Variable
  * @typedef {{start: number, end: number, target: number, catches: string | null}} Handler
  * @typedef {{source: number | null, argumentSlots: number, maxLocals: number, maxStack: number,
- *   code: Instruction[], variables: Variable[], handlers: Handler[]}} Body
+ *   code: Instruction[], variables: Variable[], handlers: Handler[]}} MethodBody
  * @typedef {{class: string, name: string, descriptor: string, title: string, file: string | null,
- *   body: Body | null}} Method
+ *   body: MethodBody | null}} Method
  * @typedef {{frame: number, pc: number, line: number | null, returnPc: number | null, locals?: Slots,
  *   stack?: Slots, shared?: number}} Caller
  * @typedef {{thread: number, method: number, depth: number, caller: Caller | null}} Frame
@@ -54,7 +54,7 @@ const frameOf = (place) => trace.frames[place.frame];
 /** @param {{frame: number}} place */
 const methodOf = (place) => trace.methods[frameOf(place).method];
 /** @param {{frame: number}} place of a traced frame */
-const bodyOf = (place) => /** @type {Body} */ (methodOf(place).body);
+const bodyOf = (place) => /** @type {MethodBody} */ (methodOf(place).body);
 /** @param {Moment} place of a traced frame */
 const rowOf = (place) => lastWhere(bodyOf(place).code, (instruction) => instruction.pc <= place.pc);
 /** @param {Moment} place of a traced frame */
@@ -102,14 +102,22 @@ function seek(from, direction, test) {
  */
 function seekAbove(from, direction, fewer, test = () => true) {
   const { thread, depth } = frameOf(steps[from]);
-  return seek(from, direction, (step, index) =>
-    frameOf(step).thread === thread && frameOf(step).depth <= depth - fewer && test(index));
+  return seek(
+    from,
+    direction,
+    (step, index) => frameOf(step).thread === thread && frameOf(step).depth <= depth - fewer && test(index),
+  );
 }
 
 /** @param {number} index */
 function beginsLine(index) {
   const [step, previous] = [steps[index], steps[previousInFrame[index]]];
-  return !previous || !!step.thrown || previous.pc > step.pc || instructionOf(previous).line !== instructionOf(step).line;
+  return (
+    !previous ||
+    !!step.thrown ||
+    previous.pc > step.pc ||
+    instructionOf(previous).line !== instructionOf(step).line
+  );
 }
 
 /** @typedef {(from: number, direction: Direction) => number | undefined} Seeker */
@@ -152,7 +160,7 @@ function newestFrame(thread, now) {
 
 /**
  * What is to be said of a local: its variable, and an earlier one that had the same slot.
- * @param {Body} body
+ * @param {MethodBody} body
  * @param {number} slot
  * @param {number} pc
  * @returns {{variable?: Variable, earlier?: Variable, isLeftOver: boolean}}
@@ -161,6 +169,9 @@ function variableAt(body, slot, pc) {
   const ofSlot = body.variables.filter((variable) => variable.slot === slot);
   const variable = ofSlot.find(({ start, end }) => start <= pc && pc < end);
   const earlier = ofSlot.filter(({ name, end }) => end <= pc && name !== variable?.name).at(-1);
-  const isLeftOver = !variable && !!earlier && !body.code.some((row) => row.stores === slot && row.pc >= earlier.end && row.pc < pc);
+  const isLeftOver =
+    !variable &&
+    !!earlier &&
+    !body.code.some((row) => row.stores === slot && row.pc >= earlier.end && row.pc < pc);
   return { variable, earlier, isLeftOver };
 }
