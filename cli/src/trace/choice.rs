@@ -58,6 +58,12 @@ impl Choice {
         }
     }
 
+    /// What to tell a user who would otherwise wait with no sign.
+    pub fn announcement(&self) -> Option<String> {
+        let Pattern(pattern) = self.from.as_ref()?;
+        Some(format!("waiting for a call of {pattern}; until then, the classes to trace run slowly"))
+    }
+
     /// Why a run may have had no steps.
     pub fn excuse(&self, has_started: bool) -> String {
         match &self.from {

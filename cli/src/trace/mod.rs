@@ -16,7 +16,7 @@ mod values;
 
 use std::error::Error;
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::{env, process};
@@ -90,6 +90,7 @@ fn launch(arguments: Arguments, java: Vec<OsString>) -> Result<i32, Box<dyn Erro
     options.java_home = line.java_home;
     let output = Output::open(form, path.clone())
         .map_err(|error| format!("cannot write {}: {error}", path.unwrap_or("the trace".into()).display()))?;
+    choice.announcement().filter(|_| io::stderr().is_terminal()).inspect(|text| say(text));
     let choice = Box::leak(Box::new(choice));
     let trace = Trace { program: name, limit, ..Trace::default() };
     let recording = Recording::new(trace, choice, Catalog::new(Sources::new(source_path)));

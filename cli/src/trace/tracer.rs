@@ -3,9 +3,12 @@
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use bromo_linker::MethodId;
 use bromo_runtime::Thread;
 use bromo_runtime::observe::{Event, Observer};
-use parking_lot::Mutex;
+use bromo_runtime::stack::Frame;
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashSet;
 
 use super::choice::Choice;
 use super::names::grouped;
@@ -14,6 +17,8 @@ use super::recording::Recording;
 
 pub struct Tracer {
     choice: &'static Choice,
+    /// The methods whose call starts the recording.
+    starts: RwLock<FxHashSet<MethodId>>,
     has_started: AtomicBool,
     is_done: AtomicBool,
     has_failed: AtomicBool,
@@ -23,8 +28,15 @@ pub struct Tracer {
 
 impl Tracer {
     pub fn new(choice: &'static Choice, recording: Recording, output: Output) -> Tracer {
-        let (has_started, is_done, has_failed) = Default::default();
-        Tracer { choice, has_started, is_done, has_failed, work: Mutex::new(Some((recording, output))) }
+        let (starts, has_started, is_done, has_failed) = Default::default();
+        Tracer {
+            choice,
+            starts,
+            has_started,
+            is_done,
+            has_failed,
+            work: Mutex::new(Some((recording, output))),
+        }
     }
 
     /// Writes the trace unless that is done, and says whether there is one.
@@ -75,13 +87,16 @@ impl Tracer {
 
 impl Observer for Tracer {
     fn observes(&self, method: bromo_linker::Method) -> bool {
-        self.choice.traces(method.class()) || self.choice.starts_at(method)
+        let is_start = !self.has_started.load(Relaxed) && self.choice.starts_at(method);
+        if is_start {
+            self.starts.write().insert(method.id());
+        }
+        is_start || self.choice.traces(method.class())
     }
 
     fn notify(&self, t: &Thread, event: Event) {
         if !self.has_started.load(Relaxed) {
-            let is_start =
-                |frame: bromo_runtime::stack::Frame| self.choice.starts_at(frame.method().linked());
+            let is_start = |frame: Frame| self.starts.read().contains(&frame.method().linked().id());
             if !matches!(event, Event::Enter) || !t.frames().next().is_some_and(is_start) {
                 return;
             }

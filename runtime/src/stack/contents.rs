@@ -40,7 +40,8 @@ impl<'t> Frame<'t> {
                 *content = Content::Reference(unsafe { t.handle_unchecked(frame.get(slot)) });
             }
         }
-        let shared = (in_use as usize - locals.len()) as u16;
+        // A member that follows the arguments of a call is dropped.
+        let shared = if locals.len() < in_use as usize { code.insn(self.index).x() } else { 0 };
         let stack =
             locals.split_off((code.first_operand().number(code.arguments()) as usize).min(locals.len()));
         Some(Contents { locals, stack, shared })
