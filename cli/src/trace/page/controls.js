@@ -82,7 +82,10 @@ function drawThreads() {
   const tabs = trace.threads.slice(first, first + 16).map(({ name }, offset) => {
     const thread = first + offset;
     const kinds = `.${thread === state.thread ? "selected" : ""}.${thread === running ? "running" : ""}.${newestFrame(thread, state.now) ? "" : "idle"}`;
-    return button(kinds, () => showThread(thread), name);
+    return Object.assign(
+      button(kinds, () => showThread(thread), name),
+      { title: name },
+    );
   });
   const count = trace.threads.length;
   byId("threads").replaceChildren(

@@ -42,9 +42,11 @@ function drawSlot(kinds, place, id, name, note) {
 function drawLocal(moment, slot, kinds, place) {
   const { variable, earlier, isLeftOver } = variableAt(bodyOf(moment), slot, moment.pc);
   const id = moment.locals?.[slot];
-  if (isLeftOver) return drawSlot(`${kinds}.stale`, place, id, earlier?.name, "out of scope");
+  if (isLeftOver && id != null) return drawSlot(`${kinds}.stale`, place, id, earlier?.name, "out of scope");
   const isHalf = id != null && trace.values[id].type === "second half";
-  const note = variable && earlier ? `${variable.type}, was ${earlier.name}` : variable?.type;
+  const isEvident = id != null && trace.values[id].text.startsWith(`${variable?.type}#`);
+  const note =
+    variable && earlier ? `${variable.type}, was ${earlier.name}` : isEvident ? "" : variable?.type;
   return drawSlot(kinds, place, id, variable?.name, isHalf ? undefined : note);
 }
 
