@@ -45,6 +45,7 @@ impl Linker {
     }
 
     /// Sets the parent that messages give for `loader`; at first it is the boot loader. Loading ignores it.
+    /// Messages give none for a loader that is its own parent.
     pub fn set_loader_parent(&self, loader: LoaderId, parent: LoaderId) {
         self.registry.write().loader_mut(loader).parent = parent;
     }
@@ -70,10 +71,10 @@ impl Linker {
     }
 
     pub(crate) fn describe_class_and_parent_loader(&self, class: &Class) -> String {
-        if class.loader == LoaderId::BOOT {
+        let parent = self.registry.read().loader(class.loader).parent;
+        if class.loader == LoaderId::BOOT || parent == class.loader {
             return self.describe_class(class);
         }
-        let parent = self.registry.read().loader(class.loader).parent;
         format!("{}, parent loader {}", self.describe_class(class), self.describe_loader(parent))
     }
 

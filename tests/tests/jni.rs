@@ -7,7 +7,11 @@ use tempfile::TempDir;
 
 #[test]
 fn a_c_library_gets_the_results_that_it_gets_on_java() -> anyhow::Result<()> {
-    let (jdk, built, sources) = (Jdk::find()?, TempDir::new()?, root().join("tests/jni"));
+    Jdk::all()?.iter().try_for_each(compare)
+}
+
+fn compare(jdk: &Jdk) -> anyhow::Result<()> {
+    let (built, sources) = (TempDir::new()?, root().join("tests/jni"));
     let library = built.path().join("libnatives.so");
     let mut cc = command(Path::new("cc"));
     for folder in ["include", "include/linux"] {
@@ -17,7 +21,7 @@ fn a_c_library_gets_the_results_that_it_gets_on_java() -> anyhow::Result<()> {
     Outcome::of_success(&mut cc)?;
     Outcome::of_success(jdk.tool("javac").arg("-d").arg(built.path()).arg(sources.join("Natives.java")))?;
 
-    let program = ["-cp".as_ref(), built.path(), "Natives".as_ref(), &library];
+    let program = ["--enable-native-access=ALL-UNNAMED".as_ref(), "-cp".as_ref(), built.path(), "Natives".as_ref(), &library];
     let expected = Outcome::of_success(jdk.tool("java").args(program))?;
     for mode in Mode::ALL {
         let actual = Outcome::of(jdk.hosting(bromo()?).args(mode.flags()).args(program))?;

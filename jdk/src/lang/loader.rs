@@ -36,7 +36,7 @@ pub fn loader_of(t: &Thread, object: Option<Obj>) -> LoaderRef {
             let is_built_in = object.class().extends_boot_class("jdk/internal/loader/BuiltinClassLoader");
             let lifetime = if is_built_in { Lifetime::Lasting } else { Lifetime::WhileReachable };
             let (loader, linker) = (t.new_loader(object, lifetime), t.runtime().linker());
-            linker.set_loader_parent(loader.id(), parent.id());
+            linker.set_loader_parent(loader.id(), if is_built_in { loader.id() } else { parent.id() });
             linker.set_loader_description(
                 loader.id(),
                 description.unwrap_or_else(|| object.class().java_name()),

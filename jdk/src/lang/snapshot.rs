@@ -53,6 +53,12 @@ impl<'t> Snapshot<'t> {
         self.status == Status::Parked as i32 || self.status == Status::ParkedTimed as i32
     }
 
+    /// Without the one that it has given up to wait.
+    pub fn held_monitors(&self) -> Vec<&HeldMonitor<'t>> {
+        let given_up = self.lock.filter(|_| !self.is_parked());
+        self.monitors.iter().filter(|monitor| Some(monitor.object) != given_up).collect()
+    }
+
     fn of(t: &'t Thread, object: Obj<'t>, stopped: Option<&Stopped<'t, '_>>, detail: Detail) -> Self {
         let mut snapshot = Snapshot {
             thread: object,

@@ -10,7 +10,7 @@ use super::declare::{ClassLeaves, leaves};
 use super::heap::{Field, Object};
 use crate::known::cloneable;
 use crate::lang::system;
-use crate::reflect::KNOWN_MODIFIERS;
+use crate::reflect::{self, KNOWN_MODIFIERS};
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/lang/Object" {
@@ -32,6 +32,9 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         native "isHidden" "()Z" => is_hidden, writes None;
         native "getSuperclass" "()Ljava/lang/Class;" => superclass, writes None;
         native "getModifiers" "()I" => modifiers, writes None;
+    }
+    class "jdk/internal/reflect/Reflection" {
+        native "getClassAccessFlags" "(Ljava/lang/Class;)I" => access_flags, writes None;
     }
     class "java/lang/ref/Reference" {
         native "refersTo0" "(Ljava/lang/Object;)Z" => refers_to, writes None;
@@ -102,6 +105,10 @@ fn superclass(class: Object<'_>) -> Option<Option<Object<'_>>> {
         Some(parent) if !is_interface(class)? => Object::mirror_of(parent.shape()).map(Some),
         _ => Some(None),
     }
+}
+
+fn access_flags(class: Object) -> Option<i32> {
+    Some(reflect::access_flags(class.subject()?.class()))
 }
 
 /// The native finds them at the first call, and leaves them in the mirror.

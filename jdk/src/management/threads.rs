@@ -29,8 +29,7 @@ fn new_info<'t>(t: &'t Thread, snapshot: &Snapshot) -> JResult<Obj<'t>> {
     state |= if snapshot.suspended { SUSPENDED } else { 0 } | if snapshot.in_native { IN_NATIVE } else { 0 };
     let time =
         |delays: Delays| if TIMES_CONTENTION.load(Relaxed) { millis(delays.time()) } else { NOT_AVAILABLE };
-    let given_up = snapshot.lock.filter(|_| !snapshot.is_parked());
-    let held = snapshot.monitors.iter().filter(|monitor| Some(monitor.object) != given_up);
+    let held = snapshot.held_monitors().into_iter();
     let (monitors, depths): (Vec<_>, Vec<_>) =
         held.map(|monitor| (monitor.object, monitor.depth.map_or(-1, |depth| depth as i32))).unzip();
     let array = |objects: &[Obj]| object::CLASS.array_of(t, objects, |t, &object| Ok(t.local(object)));

@@ -27,7 +27,7 @@ pub(super) static NATIVES: Natives = natives! {
         "getSuperclass" "()Ljava/lang/Class;" => superclass;
         "getInterfaces0" "()[Ljava/lang/Class;" => interfaces as JVM_GetClassInterfaces;
         "getModifiers" "()I" => modifiers as JVM_GetClassModifiers;
-        "getClassAccessFlagsRaw0" "()I" => access_flags;
+        "getClassAccessFlagsRaw0" "()I" => raw_flags;
         "getClassFileVersion0" "()I" => file_version as JVM_GetClassFileVersion;
         "getSigners" "()[Ljava/lang/Object;" => signers as JVM_GetClassSigners;
         "setSigners" "([Ljava/lang/Object;)V" => set_signers as JVM_SetClassSigners;
@@ -37,7 +37,7 @@ pub(super) static NATIVES: Natives = natives! {
         "getRawTypeAnnotations" "()[B" => type_annotations as JVM_GetClassTypeAnnotations;
     }
     class "jdk/internal/reflect/Reflection" {
-        static "getClassAccessFlags" "(Ljava/lang/Class;)I" => access_flags as JVM_GetClassAccessFlags;
+        static "getClassAccessFlags" "(Ljava/lang/Class;)I" => raw_flags as JVM_GetClassAccessFlags;
     }
     export JVM_FindClassFromCaller => for_name;
     export JVM_FindPrimitiveClass => primitive_class_for_c;
@@ -123,7 +123,12 @@ fn interfaces(t: &Thread, class: ClassRef) -> JResult<Obj<'_>> {
     class_array(t, class.interfaces())
 }
 
-fn access_flags(_: &Thread, class: ClassRef) -> i32 {
+fn raw_flags(_: &Thread, class: ClassRef) -> i32 {
+    access_flags(class)
+}
+
+/// As the class file has them.
+pub fn access_flags(class: ClassRef) -> i32 {
     (class.flags() & ClassFlags::ALL).0.into()
 }
 

@@ -16,7 +16,7 @@ use bromo_classfile::{FieldType, MethodDescriptor, Mutf8, Pool, RawAttributes};
 use bromo_linker::Primitive;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread};
 pub use caller::is_call_machinery;
-pub use class::KNOWN_MODIFIERS;
+pub use class::{KNOWN_MODIFIERS, access_flags};
 pub use members::{field_modifiers, field_of, is_field, is_trusted_final, method_modifiers, method_of};
 pub use members::{new_executable, new_field};
 

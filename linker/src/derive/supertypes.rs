@@ -6,6 +6,7 @@ use std::thread::{self, ThreadId};
 use bromo_classfile::{ClassIndex, Mutf8, Mutf8Buf};
 
 use super::malformed;
+use crate::describe::dotted;
 use crate::access::Denial;
 use crate::error::{bail, error};
 use crate::{Class, LinkError, Linker, Loader, LoaderId};
@@ -111,18 +112,46 @@ impl Linker {
         if super_class.flags.is_final() {
             bail!(IncompatibleClassChange, "class {class} cannot inherit from final class {super_class}");
         }
-        if !permits(super_class, class) {
-            bail!(IncompatibleClassChange, "class {class} cannot inherit from sealed class {super_class}");
-        }
+        self.check_permitted(class, super_class)?;
         self.check_supertype_access(class, super_class)?;
         for interface in class.interfaces() {
-            if !permits(interface, class) {
-                let verb = if class.is_interface() { "extend" } else { "implement" };
-                bail!(IncompatibleClassChange, "class {class} cannot {verb} sealed interface {interface}");
-            }
+            self.check_permitted(class, interface)?;
             self.check_supertype_access(class, interface)?;
         }
         if class.is_trusted { Ok(()) } else { check_final_methods(class) }
+    }
+
+    fn check_permitted(&self, class: &Class, sealed: &Class) -> Result<(), LinkError> {
+        /// From Java 25, the message gives the reason.
+        const EXPLAINS_SINCE: u16 = 69;
+        let Some(mut names) = sealed.permitted_subclass_names() else { return Ok(()) };
+        let loader = |class: &Class| self.describe_loader(class.loader);
+        let reason = if class.module != sealed.module {
+            let place = |class: &Class| {
+                let module = self.module(class.module);
+                format!("module '{}' with loader {}", module.name.as_deref().unwrap_or("unnamed module"), loader(class))
+            };
+            format!("same module check: subclass {class} is in {}, and sealed class {sealed} is in {}", place(class), place(sealed))
+        } else if !class.flags.is_public() && !class.is_in_same_package(sealed) {
+            let place = |class: &Class| format!("package '{}' with classloader {}", dotted(class.package()), loader(class));
+            format!(
+                "same package check: non-public subclass {class} is in {}, and sealed class {sealed} is in {}",
+                place(class), place(sealed)
+            )
+        } else if !names.any(|name| name == class.name()) {
+            format!("listed permitted subclass check: class {class} is not a permitted subclass of {sealed}")
+        } else {
+            return Ok(());
+        };
+        if self.settings().max_version >= EXPLAINS_SINCE {
+            bail!(IncompatibleClassChange, "Failed {reason}");
+        }
+        let relation = match (class.is_interface(), sealed.is_interface()) {
+            (_, false) => "inherit from sealed class",
+            (false, true) => "implement sealed interface",
+            (true, true) => "extend sealed interface",
+        };
+        bail!(IncompatibleClassChange, "class {class} cannot {relation} {sealed}")
     }
 
     fn check_supertype_access(&self, class: &Class, supertype: &Class) -> Result<(), LinkError> {
@@ -143,14 +172,6 @@ impl Linker {
             }
         })
     }
-}
-
-fn permits(supertype: &Class, class: &Class) -> bool {
-    supertype.permitted_subclass_names().is_none_or(|mut names| {
-        class.module == supertype.module
-            && (class.flags.is_public() || class.is_in_same_package(supertype))
-            && names.any(|name| name == class.name())
-    })
 }
 
 fn check_final_methods(class: &Class) -> Result<(), LinkError> {

@@ -2,7 +2,7 @@
 
 const SWITCHES: &str = "\
     AggressiveHeap AllowRedefinitionToAddDeleteMethods AllowUserSignalHandlers \
-    AlwaysActAsServerClassMachine AlwaysPreTouch BytecodeVerificationLocal \
+    AlwaysActAsServerClassMachine AlwaysPreTouch AutoCreateSharedArchive BytecodeVerificationLocal \
     CheckJNICalls ClassUnloading ClassUnloadingWithConcurrentMark CompactStrings CreateCoredumpOnCrash \
     DebugNonSafepoints DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis \
     DontCompileHugeMethods EliminateAllocations EliminateLocks EnableContended EnableJVMCI \
@@ -17,16 +17,19 @@ const SWITCHES: &str = "\
     ShowCodeDetailsInExceptionMessages ShowMessageBoxOnError ShrinkHeapInSteps StartAttachListener \
     SuppressFatalErrorMessage TieredCompilation TrustFinalNonStaticFields UnlockDiagnosticVMOptions \
     UnlockExperimentalVMOptions UseAES UseAESCTRIntrinsics UseAESIntrinsics UseAdaptiveSizePolicy \
-    UseBiasedLocking UseCRC32Intrinsics UseCodeCacheFlushing UseCompressedClassPointers UseCompressedOops \
+    UseBiasedLocking UseCRC32Intrinsics UseCodeCacheFlushing \
+    UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops \
     UseCondCardMark UseContainerCpuShares UseCountedLoopSafepoints UseCounterDecay \
     UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads UseEpsilonGC UseFMA UseFPUForSpilling \
     UseFastJNIAccessors UseFastUnorderedTimeStamps UseG1GC UseGCOverheadLimit UseHugeTLBFS UseInlineCaches \
     UseLargePages UseLoopPredicate UseNUMA UseNUMAInterleaving UseNewLongLShift UseOnStackReplacement \
     UseParallelGC UsePerfData UseSHA UseSHM UseSerialGC UseSharedSpaces UseShenandoahGC UseSignalChaining \
     UseStringDeduplication UseSuperWord UseTLAB UseThreadPriorities UseTransparentHugePages UseVectorCmov \
-    UseXMMForArrayCopy UseZGC VerifySharedSpaces ZProactive ZUncommit";
+    UseXMMForArrayCopy UseZGC VerifySharedSpaces \
+    ZGenerational ZProactive ZUncommit";
 
 const SETTINGS: &str = "\
+    AOTCache AOTCacheOutput AOTConfiguration AOTMode \
     AdaptiveSizePolicyWeight AllocatePrefetchStyle ArchiveClassesAtExit BiasedLockingStartupDelay \
     CICompilerCount CompileCommand CompileCommandFile CompileThresholdScaling \
     CompilerThreadStackSize CompressedClassSpaceSize ConcGCThreads ContendedPaddingWidth ErrorFile \
@@ -35,7 +38,7 @@ const SETTINGS: &str = "\
     G1MixedGCLiveThresholdPercent G1NewSizePercent G1OldCSetRegionThresholdPercent G1PeriodicGCInterval \
     G1RSetUpdatingPauseTimePercent G1ReservePercent G1SATBBufferEnqueueingThresholdPercent GCHeapFreeLimit \
     GCLockerRetryAllocationCount GCPauseIntervalMillis GCTimeLimit GCTimeRatio GuaranteedSafepointInterval \
-    HeapBaseMinAddress HeapDumpGzipLevel InitialCodeCacheSize InitialSurvivorRatio \
+    HeapBaseMinAddress HeapDumpGzipLevel InitialCodeCacheSize InitialSurvivorRatio LockingMode \
     InitialTenuringThreshold InitiatingHeapOccupancyPercent InlineSmallCode LargePageSizeInBytes LogFile \
     LoopStripMiningIter LoopUnrollLimit MaxGCMinorPauseMillis MaxGCPauseMillis MaxHeapFreeRatio \
     MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize \
