@@ -84,8 +84,8 @@ impl Linker {
             }
         };
         let problem = if host.is_array() {
-"host is not an instance class"
-} else if !class.is_in_same_package(&host) {
+            "host is not an instance class"
+        } else if !class.is_in_same_package(&host) {
             "types are in different packages"
         } else if host.nest_host_name().is_some()
             || !host.nest_member_names().any(|member| member == class.name())

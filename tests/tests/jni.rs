@@ -21,7 +21,13 @@ fn compare(jdk: &Jdk) -> anyhow::Result<()> {
     Outcome::of_success(&mut cc)?;
     Outcome::of_success(jdk.tool("javac").arg("-d").arg(built.path()).arg(sources.join("Natives.java")))?;
 
-    let program = ["--enable-native-access=ALL-UNNAMED".as_ref(), "-cp".as_ref(), built.path(), "Natives".as_ref(), &library];
+    let program = [
+        "--enable-native-access=ALL-UNNAMED".as_ref(),
+        "-cp".as_ref(),
+        built.path(),
+        "Natives".as_ref(),
+        &library,
+    ];
     let expected = Outcome::of_success(jdk.tool("java").args(program))?;
     for mode in Mode::ALL {
         let actual = Outcome::of(jdk.hosting(bromo()?).args(mode.flags()).args(program))?;

@@ -13,7 +13,7 @@ use bromo_runtime::{Global, JResult, Obj, Thread, Value};
 
 use crate::known::{self, known, shutdown, system, thread_group};
 use crate::lang::{backtrace, lifecycle, throwable};
-use crate::{Release, agent, text};
+use crate::{Release, agent, invoke, text};
 
 known! {
     unsafe_constants = "jdk/internal/misc/UnsafeConstants" {
@@ -78,6 +78,10 @@ fn run_phases(t: &Thread) -> JResult<bool> {
         class.initialized(t)?;
     }
     system::INIT_PHASE_1.call(t, &[])?;
+    if Release::current() >= Release::Jdk21 {
+        // Its initialiser tells reflection that method handles can be used.
+        invoke::UPCALLS.initialized(t)?;
+    }
     // The module system reports its own failure.
     if system::INIT_PHASE_2.call(t, &[false.into(), false.into()])?.int() != 0 {
         return Ok(false);

@@ -13,6 +13,7 @@ mod resolve;
 pub use call_site::{link_adapted, link_call_site};
 pub use constant::resolve_constant;
 pub use known::CLASSES;
+pub use known::upcalls::CLASS as UPCALLS;
 pub use member_name::{frame_flags, new_resolved_method, set_method, target_of};
 pub use polymorphic::{call_form, entry_of, handle_layout};
 pub use resolve::descriptor_of;

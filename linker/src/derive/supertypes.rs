@@ -6,8 +6,8 @@ use std::thread::{self, ThreadId};
 use bromo_classfile::{ClassIndex, Mutf8, Mutf8Buf};
 
 use super::malformed;
-use crate::describe::dotted;
 use crate::access::Denial;
+use crate::describe::dotted;
 use crate::error::{bail, error};
 use crate::{Class, LinkError, Linker, Loader, LoaderId};
 
@@ -129,14 +129,25 @@ impl Linker {
         let reason = if class.module != sealed.module {
             let place = |class: &Class| {
                 let module = self.module(class.module);
-                format!("module '{}' with loader {}", module.name.as_deref().unwrap_or("unnamed module"), loader(class))
+                format!(
+                    "module '{}' with loader {}",
+                    module.name.as_deref().unwrap_or("unnamed module"),
+                    loader(class)
+                )
             };
-            format!("same module check: subclass {class} is in {}, and sealed class {sealed} is in {}", place(class), place(sealed))
+            format!(
+                "same module check: subclass {class} is in {}, and sealed class {sealed} is in {}",
+                place(class),
+                place(sealed)
+            )
         } else if !class.flags.is_public() && !class.is_in_same_package(sealed) {
-            let place = |class: &Class| format!("package '{}' with classloader {}", dotted(class.package()), loader(class));
+            let place = |class: &Class| {
+                format!("package '{}' with classloader {}", dotted(class.package()), loader(class))
+            };
             format!(
                 "same package check: non-public subclass {class} is in {}, and sealed class {sealed} is in {}",
-                place(class), place(sealed)
+                place(class),
+                place(sealed)
             )
         } else if !names.any(|name| name == class.name()) {
             format!("listed permitted subclass check: class {class} is not a permitted subclass of {sealed}")

@@ -1,6 +1,7 @@
 // Each broken symbolic reference or supertype raises its own error, when it is used and every time.
 // javac-flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
+// release: 17 to 21 (later ones have no ASM)
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
 
 import java.lang.invoke.MethodHandles;

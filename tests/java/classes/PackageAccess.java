@@ -1,4 +1,5 @@
 // flags: -Djava.security.manager=allow
+// release: 17 to 21 (later ones have no security manager)
 
 import java.security.Permission;
 

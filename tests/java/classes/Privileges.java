@@ -1,3 +1,6 @@
+// release: 17 to 21 (later ones have no security manager)
+// flags: -Djava.security.manager=allow
+
 import java.security.AccessControlContext;
 import java.security.AccessController;
 import java.security.Permission;

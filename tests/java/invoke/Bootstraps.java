@@ -1,6 +1,7 @@
 // Dynamic constants and call sites: static arguments, one linkage each, and failures that are remembered.
 // javac-flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
+// release: 17 to 21 (later ones have no ASM)
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
 
 import java.lang.invoke.*;

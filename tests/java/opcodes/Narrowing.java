@@ -1,6 +1,7 @@
 // An int that is too wide is narrowed when it is returned or stored as a boolean, byte, char or short.
 // javac-flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
+// release: 17 to 21 (later ones have no ASM)
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
 
 import java.lang.invoke.MethodHandles;

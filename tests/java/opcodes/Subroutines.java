@@ -1,6 +1,7 @@
 // Old class files with jsr and ret: nested, left by a jump or an exception, and holding references.
 // javac-flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
+// release: 17 to 21 (later ones have no ASM)
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
 
 import java.lang.invoke.MethodHandles;

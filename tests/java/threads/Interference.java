@@ -1,3 +1,5 @@
+// release: 17 to 17 (later ones refuse all three)
+
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 

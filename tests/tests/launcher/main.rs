@@ -264,7 +264,10 @@ mod refuses {
     fn an_unsupported_jdk() {
         let home = folder_with("release", "JAVA_VERSION=\"11.0.2\"\n");
         symlink(JDK.home().join("lib"), home.path().join("lib")).unwrap();
-        refused(bromo("--java-home").arg(home.path()).arg("Echo"), &[text(home.path()), "11", "17, 21 or 25"]);
+        refused(
+            bromo("--java-home").arg(home.path()).arg("Echo"),
+            &[text(home.path()), "11", "17, 21 or 25"],
+        );
     }
 
     #[test]

@@ -11,7 +11,10 @@ use super::events::Events;
 use super::pointers::{Array, Out, Reference, Text};
 use super::{Error, Outcome, in_scope, table};
 
-const VERSION: i32 = 0x3011_0000;
+/// The interface's major version is the JDK's release.
+fn newest_version() -> i32 {
+    0x3000_0000 | i32::from(crate::Release::current().feature()) << 16
+}
 
 /// A `jvmtiCapabilities`: one bit for each, in the order of the specification.
 #[derive(Clone, Copy, Default)]
@@ -53,7 +56,7 @@ thread_local! {
 pub(crate) fn new_environment(version: i32) -> Option<*const c_void> {
     const FIRST: i32 = 0x3001_0000;
     const MICRO: i32 = 0xff;
-    (FIRST..=VERSION | MICRO).contains(&version).then(|| {
+    (FIRST..=newest_version() | MICRO).contains(&version).then(|| {
         let env = Box::leak(Box::new(Environment { functions: table::functions(), state: Mutex::default() }));
         ALL.write().push(env);
         ptr::from_ref(env).cast()
@@ -87,7 +90,7 @@ pub extern "C" fn dispose(env: &Environment) -> Outcome {
 }
 
 pub extern "C" fn version(_: &Environment, result: Out<i32>) -> Outcome {
-    result.set(VERSION)
+    result.set(newest_version())
 }
 
 pub extern "C" fn potential_capabilities(_: &Environment, result: Out<Capabilities>) -> Outcome {
