@@ -130,6 +130,22 @@ impl<'a> FieldType<'a> {
         Some(Self::split_first(name.as_bytes().get(1..)?)?.0)
     }
 
+    /// Its name as source code has it: `java.lang.String[]`, `int`.
+    pub fn java_name(self) -> String {
+        let element = match self.element() {
+            Self::Boolean => "boolean",
+            Self::Byte => "byte",
+            Self::Char => "char",
+            Self::Short => "short",
+            Self::Int => "int",
+            Self::Long => "long",
+            Self::Float => "float",
+            Self::Double => "double",
+            Self::Object(name) | Self::Array(name) => &name.to_str_lossy().replace('/', "."),
+        };
+        element.to_owned() + &"[]".repeat(self.dimensions())
+    }
+
     /// The type with all its dimensions taken off.
     pub fn element(self) -> Self {
         let Self::Array(name) = self else { return self };

@@ -27,6 +27,11 @@ macro_rules! flags {
                 }
             )*
 
+            /// The name of each flag that is set and defined, without its `ACC_`.
+            pub fn names(self) -> impl Iterator<Item = &'static str> {
+                [$(($bit, stringify!($flag))),*].into_iter().filter(move |flag| self.0 & flag.0 != 0).map(|flag| flag.1)
+            }
+
             /// Whether all of `flags` are set.
             #[inline]
             pub const fn contains(self, flags: Self) -> bool {
@@ -77,10 +82,7 @@ macro_rules! flags {
         impl fmt::Debug for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 write!(f, "{:#06x}", self.0)?;
-                $(if self.$test() {
-                    f.write_str(concat!(" ", stringify!($flag)))?;
-                })*
-                Ok(())
+                self.names().try_for_each(|name| write!(f, " {name}"))
             }
         }
     };

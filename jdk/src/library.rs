@@ -19,7 +19,7 @@ use crate::known::finalizer;
 use crate::lang::assertions::Assertions;
 use crate::lang::thread::{self, Status};
 use crate::lang::{access_control, loader, reference, throwable};
-use crate::{Release, hints, intrinsics, invoke, management, native, text};
+use crate::{Release, hints, intrinsics, invoke, linkage, management, native, text};
 
 /// What the class library is started with.
 #[derive(Clone, Default, Debug)]
@@ -53,6 +53,7 @@ pub struct Settings {
     /// What `Runtime.availableProcessors` says.
     pub processors: Option<NonZeroU32>,
     pub on_exhaustion: OnExhaustion,
+    pub linkage_notes: linkage::LinkageNotes,
     /// What a program that embeds the VM wants called before the VM ends the process.
     pub exit_hook: Option<extern "C" fn(i32)>,
 }
@@ -163,7 +164,11 @@ impl Library for Jdk {
     }
 
     fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
-        throwable::repeat(t, error)
+        throwable::repeat(t, error).inspect(|&repeated| linkage::on_repeat(t, error, repeated))
+    }
+
+    fn has_thrown(&self, t: &Thread, error: &bromo_linker::LinkError) {
+        linkage::on_throw(t, error);
     }
 
     fn describe_exception(&self, t: &Thread, exception: Obj) -> String {

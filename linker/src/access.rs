@@ -4,6 +4,7 @@ use bromo_classfile::{FieldFlags, MethodFlags};
 
 use crate::describe::dotted;
 use crate::error::{bail, error};
+use crate::facts::Facts;
 use crate::module::Barrier;
 use crate::{Class, Field, LinkError, Linker, Loader, Method};
 
@@ -68,13 +69,16 @@ impl Linker {
 
     /// Checks that `class` is accessible to `from`.
     pub fn check_class_access(&self, from: &Class, class: &Class) -> Result<(), LinkError> {
+        let facts = || Facts::reference(Some(from), class);
         match self.class_denial(from, class) {
             None => Ok(()),
-            Some(Denial::Module(reason)) => Err(error!(IllegalAccess, "{reason}")),
+            Some(Denial::Module(reason)) => Err(error!(IllegalAccess for facts(), "{reason}")),
             Some(Denial::NotPublic) => {
                 let class = class.element();
                 let places = self.describe_classes(class, from);
-                Err(error!(IllegalAccess, "failed to access class {class} from class {from} ({places})"))
+                Err(
+                    error!(IllegalAccess for facts(), "failed to access class {class} from class {from} ({places})"),
+                )
             }
         }
     }
@@ -92,7 +96,8 @@ impl Linker {
         if self.is_accessible(env, from, referenced, &member)? {
             return Ok(());
         }
-        bail!(IllegalAccess, "{}", self.explain_denial(from, &member, "", format!("field {field}")))
+        let message = self.explain_denial(from, &member, "", format!("field {field}"));
+        bail!(IllegalAccess for Facts::field(Some(from), field), "{message}")
     }
 
     /// Checks that `method`, named through the class `referenced`, is accessible to `from`.
@@ -110,7 +115,8 @@ impl Linker {
             return Ok(());
         }
         let modifier = if method.flags().is_abstract() { "abstract " } else { "" };
-        bail!(IllegalAccess, "{}", self.explain_denial(from, &member, modifier, format!("method '{method}'")))
+        let message = self.explain_denial(from, &member, modifier, format!("method '{method}'"));
+        bail!(IllegalAccess for Facts::method(Some(from), method), "{message}")
     }
 
     fn is_accessible<L: Loader + ?Sized>(

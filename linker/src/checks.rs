@@ -3,7 +3,8 @@
 use bromo_classfile::{FieldOp, InvokeKind};
 
 use crate::error::bail;
-use crate::{Class, Field, LinkError, Method, describe};
+use crate::facts::Facts;
+use crate::{Class, Field, LinkError, MemberName, Method, Role, describe};
 
 /// The first class file version in which a final field may be written only by an initialiser.
 const STRICT_FINAL_SINCE: u16 = 53;
@@ -18,14 +19,15 @@ pub fn check_field_op(
     field: Field<'_>,
 ) -> Result<(), LinkError> {
     let (sort, initializer) = if op.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
+    let facts = || Facts::field(from.map(Method::class), field);
     if field.flags().is_static() != op.is_static() {
-        bail!(IncompatibleClassChange, "Expected {sort} field {referenced}.{}", field.name());
+        bail!(IncompatibleClassChange for facts(), "Expected {sort} field {referenced}.{}", field.name());
     }
     let Some(from) = from.filter(|_| op.is_put() && field.flags().is_final()) else { return Ok(()) };
     let name = field.name();
     if from.class != field.class {
         bail!(
-            IllegalAccess,
+            IllegalAccess for facts(),
             "Update to {sort} final field {referenced}.{name} attempted from a different class ({}) than the \
              field's declaring class",
             from.class
@@ -33,7 +35,7 @@ pub fn check_field_op(
     }
     if from.class.version().major >= STRICT_FINAL_SINCE && from.name().as_bytes() != initializer.as_bytes() {
         bail!(
-            IllegalAccess,
+            IllegalAccess for facts(),
             "Update to {sort} final field {referenced}.{name} attempted from a different method ({}) than the \
              initializer method {initializer} ",
             from.name()
@@ -54,14 +56,16 @@ pub fn check_invoke(
     if kind == InvokeKind::Special {
         if method.is_constructor() && method.class != referenced {
             let constructor = describe::method(None, method.name(), method.descriptor());
-            bail!(NoSuchMethod, "{referenced}: method '{constructor}' not found");
+            let sought = MemberName::new(referenced.name(), method.name(), method.descriptor());
+            let facts = Facts::reference(from, referenced).about(sought);
+            bail!(NoSuchMethod for facts, "{referenced}: method '{constructor}' not found");
         }
         if let Some(from) = from.filter(|from| referenced.is_interface() && !from.skips_access_checks)
             && from != referenced
             && !from.interfaces.iter().any(|direct| **direct == *referenced)
         {
             bail!(
-                IncompatibleClassChange,
+                IncompatibleClassChange for Facts::method(Some(from), method),
                 "Interface method reference: '{}', is in an indirect superinterface of {from}",
                 describe::method(Some(referenced), method.name(), method.descriptor())
             );
@@ -73,7 +77,7 @@ pub fn check_invoke(
             _ if referenced.is_interface() => "Expected instance not static",
             _ => "Expecting non-static",
         };
-        bail!(IncompatibleClassChange, "{expected} method '{method}'");
+        bail!(IncompatibleClassChange for Facts::method(from, method), "{expected} method '{method}'");
     }
     Ok(())
 }
@@ -82,7 +86,7 @@ pub fn check_invoke(
 pub fn check_receiver(receiver: &Class, interface: &Class) -> Result<(), LinkError> {
     if !receiver.is_subtype_of(interface) {
         bail!(
-            IncompatibleClassChange,
+            IncompatibleClassChange for Facts::reference(None, interface).with(Role::Receiver, [receiver]),
             "Class {receiver} does not implement the requested interface {interface}"
         );
     }
@@ -92,7 +96,7 @@ pub fn check_receiver(receiver: &Class, interface: &Class) -> Result<(), LinkErr
 /// Checks that `new` may make an instance of `class`.
 pub fn check_new(class: &Class) -> Result<(), LinkError> {
     if class.flags.is_abstract() {
-        bail!(Instantiation, "{class}");
+        bail!(Instantiation for Facts::reference(None, class), "{class}");
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
 use std::{fmt, iter};
 
-use bromo_classfile::attribute::PermittedSubclasses;
+use bromo_classfile::attribute::{PermittedSubclasses, SourceFile};
 use bromo_classfile::{
     ClassFlags, ClassIndex, Mutf8, Mutf8Buf, Outline, Pool, RawAttributes, StandardAttribute, Table, Version,
 };
@@ -261,6 +261,11 @@ impl Class {
         &self.all_interfaces
     }
 
+    /// Its [`ancestry`](Self::ancestry), and then [all its superinterfaces](Self::all_interfaces).
+    pub fn supertypes(&self) -> impl Iterator<Item = &Class> + Clone {
+        self.ancestry().chain(self.all_interfaces.iter().map(|interface| &**interface))
+    }
+
     /// Whether it is `other` or has `other` among its superclasses.
     pub fn is_subclass_of(&self, other: &Class) -> bool {
         self.ancestry().any(|class| class == other)
@@ -300,6 +305,11 @@ impl Class {
     /// The attributes of its class file.
     pub fn attributes(&self) -> RawAttributes<'_> {
         self.text.outline.attributes(&self.text.bytes)
+    }
+
+    /// The name of its source file, if the class file gives one.
+    pub fn source_file(&self) -> Option<Mutf8<'_>> {
+        self.pool().utf8(self.attributes().get::<SourceFile>().ok()??.0).ok()
     }
 
     /// The name by which its own constant pool knows it. It differs from [`name`](Self::name) only for a

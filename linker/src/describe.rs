@@ -2,32 +2,23 @@
 
 use bromo_classfile::{FieldType, MethodDescriptor, Mutf8};
 
-use crate::{Class, Linker, LoaderId, Module, ModuleId, Primitive};
+use crate::{Class, Linker, LoaderId, Module, ModuleId};
 
 pub(crate) fn dotted(name: Mutf8<'_>) -> String {
     name.to_str_lossy().replace('/', ".")
 }
 
-pub(crate) fn type_name(field_type: FieldType<'_>) -> String {
-    let element = match field_type.element() {
-        FieldType::Object(name) => dotted(name),
-        primitive => primitive
-            .to_string()
-            .bytes()
-            .filter_map(Primitive::from_descriptor)
-            .map(Primitive::name)
-            .collect(),
-    };
-    element + &"[]".repeat(field_type.dimensions())
-}
-
 /// `void p.C.name(int, long[])`
 pub(crate) fn method(class: Option<&Class>, name: Mutf8<'_>, descriptor: Mutf8<'_>) -> String {
     let class = class.map(|class| format!("{class}.")).unwrap_or_default();
-    let Ok(parsed) = MethodDescriptor::parse(descriptor) else { return format!("{class}{name}{descriptor}") };
-    let parameters: Vec<_> = parsed.parameters().iter().copied().map(type_name).collect();
-    let result = parsed.return_type().map_or("void".to_owned(), type_name);
-    format!("{result} {class}{name}({})", parameters.join(", "))
+    signature(&format!("{class}{name}"), descriptor)
+}
+
+pub(crate) fn signature(name: &str, descriptor: Mutf8<'_>) -> String {
+    let Ok(parsed) = MethodDescriptor::parse(descriptor) else { return format!("{name}{descriptor}") };
+    let parameters: Vec<_> = parsed.parameters().iter().copied().map(FieldType::java_name).collect();
+    let result = parsed.return_type().map_or("void".to_owned(), FieldType::java_name);
+    format!("{result} {name}({})", parameters.join(", "))
 }
 
 /// The version of one of the JDK's own modules would say nothing.

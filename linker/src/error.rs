@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::Class;
+use crate::facts::Facts;
+use crate::{Class, MemberName, Party};
 
 /// The Java exception that a [`LinkError`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -84,17 +85,35 @@ struct Details {
     kind: ErrorKind,
     message: String,
     earlier_class: Option<Arc<Class>>,
+    facts: Facts,
 }
 
 impl LinkError {
     /// An error of `kind`.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), earlier_class: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            earlier_class: None,
+            facts: Facts::default(),
+        }))
     }
 
     pub(crate) fn duplicate(message: String, earlier: Arc<Class>) -> Self {
-        Self(Box::new(Details { kind: ErrorKind::Linkage, message, earlier_class: Some(earlier) }))
+        let mut error = Self::new(ErrorKind::Linkage, message);
+        error.0.earlier_class = Some(earlier);
+        error
+    }
+
+    pub(crate) fn with(mut self, facts: Facts) -> Self {
+        self.0.facts = facts;
+        self
+    }
+
+    pub(crate) fn reworded(mut self, message: &str) -> Self {
+        self.0.message = message.into();
+        self
     }
 
     /// Which exception to throw.
@@ -105,6 +124,16 @@ impl LinkError {
     /// The exception's message.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// The classes that it is about. An error in one class file alone has none.
+    pub fn parties(&self) -> &[Party] {
+        &self.0.facts.parties
+    }
+
+    /// The field or method that it is about.
+    pub fn member(&self) -> Option<&MemberName> {
+        self.0.facts.member.as_ref()
     }
 
     /// For a duplicate definition, the class that the loader already has under that name.
@@ -121,8 +150,11 @@ impl fmt::Display for LinkError {
 
 impl std::error::Error for LinkError {}
 
-/// A [`LinkError`] of the named kind with a formatted message.
+/// A [`LinkError`] of the named kind with a formatted message, and with the facts that follow `for`.
 macro_rules! error {
+    ($kind:ident for $facts:expr, $($message:tt)+) => {
+        $crate::error::error!($kind, $($message)+).with($facts)
+    };
     ($kind:ident, $($message:tt)+) => {
         $crate::LinkError::new($crate::ErrorKind::$kind, format!($($message)+))
     };

@@ -2,11 +2,14 @@
 #![deny(missing_docs, unsafe_code)]
 
 mod access;
+mod call;
 mod checks;
 mod class;
 mod derive;
 mod describe;
+mod diagnose;
 mod error;
+mod facts;
 mod ids;
 mod layout;
 mod link;
@@ -27,10 +30,13 @@ mod text;
 pub mod verify;
 mod vtable;
 
+pub use call::{Binding, Invocation, PassedOver};
 pub use checks::{check_field_op, check_invoke, check_new, check_receiver};
 pub use class::{Class, ClassKind};
 pub use derive::{Definition, Hidden, RevisionError};
+pub use diagnose::{Diagnosis, Shadowed};
 pub use error::{ErrorKind, LinkError};
+pub use facts::{MemberName, Party, Role};
 pub use ids::{
     ClassId, FieldId, FieldIndex, ItableIndex, LoaderId, MethodId, MethodIndex, ModuleId, VtableIndex,
 };

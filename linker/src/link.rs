@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use crate::error::bail;
+use crate::facts::Facts;
 use crate::select::try_select;
 use crate::{Class, LinkError, Linker, Loader, Method};
 
@@ -58,7 +59,7 @@ impl Linker {
             let other = overridden.class;
             if let Some(name) = self.constrain_signature(method, [class.loader, other.loader]) {
                 bail!(
-                    Linkage,
+                    Linkage for self.with_namesakes(Facts::inheritance(class, other).about(overridden), name),
                     "loader constraint violation for class {class}: when selecting overriding method '{method}' the \
                      class loader {} of the selected method's type {class}, and the class loader {} for its super \
                      type {other} have different Class objects for the type {} used in the signature ({})",
@@ -83,7 +84,7 @@ impl Linker {
             let (interface, owner) = (method.class, selected.class);
             if let Some(name) = self.constrain_signature(method, [interface.loader, owner.loader]) {
                 bail!(
-                    Linkage,
+                    Linkage for self.with_namesakes(Facts::inheritance(owner, interface).about(method), name),
                     "loader constraint violation in interface itable initialization for class {class}: when selecting \
                      method '{method}' the class loader {} for super interface {interface}, and the class loader {} \
                      of the selected method's {}, {owner} have different Class objects for the type {} used in the \
@@ -102,8 +103,7 @@ impl Linker {
 
 /// Whether any supertype has another loader. If none has, there is nothing to constrain.
 fn spans_loaders(class: &Class) -> bool {
-    let mut supertypes = class.ancestry().chain(class.all_interfaces().iter().map(|interface| &**interface));
-    supertypes.any(|supertype| supertype.loader != class.loader)
+    class.supertypes().any(|supertype| supertype.loader != class.loader)
 }
 
 fn names_a_class(method: Method<'_>) -> bool {

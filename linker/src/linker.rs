@@ -7,10 +7,11 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::derive::Pending;
 use crate::error::{bail, error};
+use crate::facts::Facts;
 use crate::module::Modules;
 use crate::registry::{Conflict, Registry};
 use crate::text::ClassText;
-use crate::{Class, ClassId, ClassKind, Definition, LinkError, Loader, LoaderId, Primitive};
+use crate::{Class, ClassId, ClassKind, Definition, LinkError, Loader, LoaderId, Primitive, Role};
 
 const ARRAY_SUPERTYPES: [&str; 3] = ["java/lang/Object", "java/lang/Cloneable", "java/io/Serializable"];
 const MAX_DIMENSIONS: usize = 255;
@@ -150,7 +151,7 @@ impl Linker {
                 LinkError::duplicate(message, earlier)
             }
             Conflict::Constraint(other) => error!(
-                Linkage,
+                Linkage for Facts::default().with(Role::Namesake, [class, &*other]),
                 "loader constraint violation: loader {loader} wants to load {sort} {class}. A different {} with \
                  the same name was previously loaded by {}. ({})",
                 other.sort(),
@@ -238,6 +239,20 @@ impl Linker {
     ) -> Result<Arc<Class>, L::Error> {
         let name = Mutf8::new(name.as_ref());
         self.try_load(env, loader, name)?.ok_or_else(|| env.not_found(loader, name))
+    }
+
+    /// [`load`](Self::load) on behalf of `user`, whom the error then names.
+    pub(crate) fn load_for<L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        role: Role,
+        user: &Class,
+        name: Mutf8<'_>,
+    ) -> Result<Arc<Class>, L::Error> {
+        self.try_load(env, user.loader, name)?.ok_or_else(|| {
+            let error = error!(NoClassDefFound for Facts::missing(role, user, name), "{name}");
+            env.not_found_for(user.loader, name, error)
+        })
     }
 
     /// Loads `Object`, `Cloneable` and `Serializable`, which [`array_of`](Self::array_of) needs.

@@ -33,6 +33,13 @@ pub trait Loader {
         error!(NoClassDefFound, "{name}").into()
     }
 
+    /// [`not_found`](Self::not_found), when it is known which class needs the missing one. `error` is the
+    /// `NoClassDefFoundError` with both as its [parties](LinkError::parties).
+    fn not_found_for(&mut self, loader: LoaderId, name: Mutf8<'_>, error: LinkError) -> Self::Error {
+        drop(error);
+        self.not_found(loader, name)
+    }
+
     /// Drops an error that the specification says to ignore, as in finding a nest host (§5.4.4), and returns a
     /// description of it for later messages. A VM overrides this to pass a `VirtualMachineError` on.
     fn ignore(&mut self, error: Self::Error) -> Result<String, Self::Error> {
@@ -106,6 +113,10 @@ impl Loader for &SourceLoader {
             .map(Some)
     }
 
+    fn not_found_for(&mut self, _: LoaderId, _: Mutf8<'_>, error: LinkError) -> LinkError {
+        error
+    }
+
     fn ignore(&mut self, error: LinkError) -> Result<String, LinkError> {
         Ok(error.to_string())
     }
@@ -121,6 +132,10 @@ impl Loader for SourceLoader {
         name: Mutf8<'_>,
     ) -> Result<Option<Arc<Class>>, LinkError> {
         Loader::load(&mut &*self, linker, loader, name)
+    }
+
+    fn not_found_for(&mut self, _: LoaderId, _: Mutf8<'_>, error: LinkError) -> LinkError {
+        error
     }
 
     fn ignore(&mut self, error: LinkError) -> Result<String, LinkError> {

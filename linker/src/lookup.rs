@@ -29,8 +29,14 @@ pub(crate) fn in_ancestry<'c>(
     class.ancestry().filter_map(move |class| class.declared_method(signature))
 }
 
+/// The search of method resolution for a class, and that of interface method resolution for an interface.
+pub(crate) fn method<'c>(class: &'c Class, signature: Signature<'_>) -> Option<Method<'c>> {
+    let search = if class.is_interface() { interface_method } else { class_method };
+    search(class, signature).or_else(|| superinterface_method(class, signature))
+}
+
 /// Step 2 of method resolution (§5.4.3.3).
-pub(crate) fn class_method<'c>(class: &'c Class, signature: Signature<'_>) -> Option<Method<'c>> {
+fn class_method<'c>(class: &'c Class, signature: Signature<'_>) -> Option<Method<'c>> {
     class
         .ancestry()
         .find_map(|class| class.declared_method(signature).or_else(|| polymorphic(class, signature)))
@@ -46,7 +52,7 @@ fn polymorphic<'c>(class: &'c Class, signature: Signature<'_>) -> Option<Method<
 
 /// Steps 2 and 3 of interface method resolution (§5.4.3.4): the interface's own method, or a public instance
 /// method of `Object`.
-pub(crate) fn interface_method<'c>(interface: &'c Class, signature: Signature<'_>) -> Option<Method<'c>> {
+fn interface_method<'c>(interface: &'c Class, signature: Signature<'_>) -> Option<Method<'c>> {
     in_ancestry(interface, signature)
         .find(|method| method.class == interface || method.flags().is_public() && !method.flags().is_static())
 }
@@ -63,7 +69,7 @@ pub(crate) fn maximally_specific<'c>(class: &'c Class, signature: Signature<'_>)
 
 /// The last steps of both kinds of method resolution. Where any method will do, it takes the first that is
 /// maximally specific.
-pub(crate) fn superinterface_method<'c>(class: &'c Class, signature: Signature<'_>) -> Option<Method<'c>> {
+fn superinterface_method<'c>(class: &'c Class, signature: Signature<'_>) -> Option<Method<'c>> {
     let candidates = maximally_specific(class, signature);
     candidates.iter().find(|method| !method.flags().is_abstract()).or(candidates.first()).copied()
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use bromo_classfile::attribute::LineNumberTable;
 use bromo_classfile::{Code, FieldFlags, MethodFlags, Mutf8, RawAttributes};
 
 use crate::derive::malformed;
@@ -160,6 +161,21 @@ impl<'c> Method<'c> {
     /// Its body, unless it is abstract or native. Only a class that skipped the format check can fail here.
     pub fn code(self) -> Result<Option<Code<'c>>, LinkError> {
         self.attributes().get().map_err(|error| malformed(&error, Some(self.class.name())))
+    }
+
+    /// The source line of the instruction at `offset`, as a stack trace gives it.
+    pub fn line_at(self, offset: u32) -> Option<u16> {
+        let code = self.code().ok()??;
+        let rows = code.attributes.get_all::<LineNumberTable>().flatten().flat_map(|table| table.0);
+        // Of rows that start at the same place, the first counts there and the last counts after it.
+        let mut best = None;
+        for row in rows.filter(|row| u32::from(row.start_pc) <= offset) {
+            if u32::from(row.start_pc) == offset {
+                return Some(row.line);
+            }
+            best = best.filter(|&(start, _)| start > row.start_pc).or(Some((row.start_pc, row.line)));
+        }
+        best.map(|(_, line)| line)
     }
 
     /// Whether it is an `<init>`.

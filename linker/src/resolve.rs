@@ -6,8 +6,9 @@ use bromo_classfile::{FieldType, MemberKind, MethodDescriptor, Mutf8};
 
 use crate::describe::{self, dotted};
 use crate::error::{bail, error};
+use crate::facts::Facts;
 use crate::text::Signature;
-use crate::{Class, Field, LinkError, Linker, Loader, LoaderId, Method, lookup};
+use crate::{Class, Field, LinkError, Linker, Loader, LoaderId, MemberName, Method, Role, lookup};
 
 /// Resolution.
 ///
@@ -26,7 +27,7 @@ impl Linker {
         if from.is_hidden && name == from.name_in_pool() {
             return Ok(from.to_arc());
         }
-        let class = self.load(env, from.loader, name)?;
+        let class = self.load_for(env, Role::Caller, from, name)?;
         self.check_class_access(from, &class)?;
         Ok(class)
     }
@@ -41,7 +42,9 @@ impl Linker {
         descriptor: impl AsRef<[u8]>,
     ) -> Result<Field<'c>, L::Error> {
         let signature = Signature::new(Mutf8::new(name.as_ref()), Mutf8::new(descriptor.as_ref()));
-        let Some(field) = lookup::field(class, signature) else { bail!(NoSuchField, "{}", signature.name) };
+        let Some(field) = lookup::field(class, signature) else {
+            bail!(NoSuchField for sought(from, class, signature), "{}", signature.name)
+        };
         if let Some(from) = from {
             self.check_field_access(env, from, class, field)?;
             self.constrain_field(from, field)?;
@@ -61,11 +64,12 @@ impl Linker {
         name: impl AsRef<[u8]>,
         descriptor: impl AsRef<[u8]>,
     ) -> Result<Method<'c>, L::Error> {
-        if class.is_interface() {
-            bail!(IncompatibleClassChange, "Found interface {class}, but class was expected");
-        }
         let signature = Signature::new(Mutf8::new(name.as_ref()), Mutf8::new(descriptor.as_ref()));
-        self.finish_method(env, from, class, signature, lookup::class_method(class, signature))
+        if class.is_interface() {
+            let facts = sought(from, class, signature);
+            bail!(IncompatibleClassChange for facts, "Found interface {class}, but class was expected");
+        }
+        self.finish_method(env, from, class, signature)
     }
 
     /// Interface method resolution (§5.4.3.4), for a `CONSTANT_InterfaceMethodref`. The result may be a public
@@ -78,11 +82,12 @@ impl Linker {
         name: impl AsRef<[u8]>,
         descriptor: impl AsRef<[u8]>,
     ) -> Result<Method<'c>, L::Error> {
-        if !class.is_interface() {
-            bail!(IncompatibleClassChange, "Found class {class}, but interface was expected");
-        }
         let signature = Signature::new(Mutf8::new(name.as_ref()), Mutf8::new(descriptor.as_ref()));
-        self.finish_method(env, from, class, signature, lookup::interface_method(class, signature))
+        if !class.is_interface() {
+            let facts = sought(from, class, signature);
+            bail!(IncompatibleClassChange for facts, "Found class {class}, but interface was expected");
+        }
+        self.finish_method(env, from, class, signature)
     }
 
     /// Resolves a method of the `kind` of reference that a constant pool has: an interface method for
@@ -108,10 +113,10 @@ impl Linker {
         from: Option<&Class>,
         class: &'c Class,
         signature: Signature<'_>,
-        found: Option<Method<'c>>,
     ) -> Result<Method<'c>, L::Error> {
-        let Some(method) = found.or_else(|| lookup::superinterface_method(class, signature)) else {
-            bail!(NoSuchMethod, "'{}'", describe::method(Some(class), signature.name, signature.descriptor));
+        let Some(method) = lookup::method(class, signature) else {
+            let method = describe::method(Some(class), signature.name, signature.descriptor);
+            bail!(NoSuchMethod for sought(from, class, signature), "'{method}'");
         };
         if let Some(from) = from {
             self.check_method_access(env, from, class, method)?;
@@ -128,7 +133,7 @@ impl Linker {
             return Ok(());
         };
         Err(error!(
-            Linkage,
+            Linkage for self.with_namesakes(Facts::field(Some(from), field), name),
             "loader constraint violation: when resolving field \"{}\" of type {name}, the class loader {} of the \
              current class, {from}, and the class loader {} for the field's defining {}, {owner}, have different \
              Class objects for type {name} ({})",
@@ -149,7 +154,7 @@ impl Linker {
         let owner = method.class;
         let Some(name) = self.constrain_signature(method, [from.loader, owner.loader]) else { return Ok(()) };
         Err(error!(
-            Linkage,
+            Linkage for self.with_namesakes(Facts::method(Some(from), method), name),
             "loader constraint violation: when resolving {} '{}' the class loader {} of the current class, {}, and \
              the class loader {} for the method's defining class, {}, have different Class objects for the type \
              {name} used in the signature ({})",
@@ -161,6 +166,13 @@ impl Linker {
             owner.name(),
             self.describe_both_loaders(from, owner),
         ))
+    }
+
+    /// Adds the classes that the loaders of the parties know as `name`.
+    pub(crate) fn with_namesakes(&self, facts: Facts, name: Mutf8<'_>) -> Facts {
+        let known = facts.parties.iter().filter_map(|party| self.find_loaded(party.loader, name));
+        let known: Vec<_> = known.collect();
+        facts.with(Role::Namesake, known.iter().map(|class| &**class))
     }
 
     pub(crate) fn describe_both_loaders(&self, first: &Class, second: &Class) -> String {
@@ -192,4 +204,8 @@ impl Linker {
         let mut names = types.into_iter().filter_map(|field_type| field_type.element().class_name());
         names.find(|name| !self.registry.write().constrain(name.as_bytes(), loaders))
     }
+}
+
+fn sought(from: Option<&Class>, class: &Class, signature: Signature<'_>) -> Facts {
+    Facts::reference(from, class).about(MemberName::new(class.name(), signature.name, signature.descriptor))
 }

@@ -120,7 +120,9 @@ impl Thread {
 
     #[cold]
     pub fn throw_link_error(&self, error: &LinkError) -> Thrown {
-        self.throw_named(error.kind().class_name(), Some(error.message()), None)
+        let thrown = self.throw_named(error.kind().class_name(), Some(error.message()), None);
+        self.library().has_thrown(self, error);
+        thrown
     }
 
     /// A `ClassFormatError`, for the parts of a class file that are read only when they are needed.

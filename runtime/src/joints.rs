@@ -227,6 +227,9 @@ pub trait Library: Sync {
     /// A new error of the same class, message and cause, for a resolution that failed before (JVMS 5.4.3).
     fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>>;
 
+    /// Hears that the pending exception has just been made for `error`.
+    fn has_thrown(&self, _t: &Thread, _error: &bromo_linker::LinkError) {}
+
     /// An exception's class and message, found without running Java.
     fn describe_exception(&self, _t: &Thread, exception: Obj) -> String {
         exception.class().java_name()

@@ -3,7 +3,7 @@
 mod argument_file;
 mod command_line;
 mod identity;
-mod wildcard;
+pub mod wildcard;
 mod words;
 
 use std::env;

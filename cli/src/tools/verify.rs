@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use bromo_classfile::attribute::SourceFile;
 use bromo_linker::verify::Failure;
 use bromo_linker::{Class, ErrorKind};
 
-use super::inputs::Inputs;
+use super::class_path::ClassPath;
+use super::inputs::{Universe, read_targets};
+use super::jdk::Jdk;
+use super::program::Search;
 use super::{Result, UNUSABLE};
 
 const AFTER_HELP: &str = "\
@@ -21,12 +24,22 @@ Example:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Arguments {
+    /// Class files, folders and jars
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
     #[command(flatten)]
-    inputs: Inputs,
+    search: Search,
 }
 
-pub fn run(arguments: Arguments) -> Result<i32> {
-    let (mut universe, targets) = arguments.inputs.open()?;
+pub fn run(Arguments { paths, search }: Arguments) -> Result<i32> {
+    let jdk = Jdk::open(search.java_home.as_deref())?;
+    let (mut targets, mut class_path) = (Vec::new(), ClassPath::new(jdk.release()));
+    for path in &paths {
+        targets.extend(read_targets(path, jdk.release())?);
+    }
+    search.class_path.iter().try_for_each(|entries| class_path.extend(entries))?;
+    let mut universe = Universe::new(&jdk, &paths, &targets, class_path);
     let out = &mut io::stdout().lock();
     let (mut verified, mut skipped, mut findings, mut is_unusable) = (0, 0, 0, false);
     // Each with the first class that needs it.
@@ -80,9 +93,7 @@ pub fn run(arguments: Arguments) -> Result<i32> {
 fn print(out: &mut impl Write, place: &str, class: &Class, failure: &Failure) -> io::Result<()> {
     writeln!(out, "{place}: {}: {}", class.method(failure.method), failure.message)?;
     if let Some((offset, opcode)) = failure.instruction {
-        let file =
-            class.attributes().get().ok().flatten().and_then(|SourceFile(name)| class.pool().utf8(name).ok());
-        let source = failure.line.map(|line| match file {
+        let source = failure.line.map(|line| match class.source_file() {
             Some(file) => format!(" ({file}:{line})"),
             None => format!(" (line {line})"),
         });

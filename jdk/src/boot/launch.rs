@@ -129,7 +129,9 @@ fn print(t: &Thread, report: &Report) -> JResult<()> {
 fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<()> {
     // The helper reports what is wrong with the class, and exits.
     let request = [true.into(), (entry as i32).into(), platform_string(t, name)?.into()];
-    let class = helper::CHECK_AND_LOAD_MAIN.call(t, &request)?.obj().and_then(Obj::as_class);
+    let class = crate::linkage::during_launch(|| helper::CHECK_AND_LOAD_MAIN.call(t, &request))?
+        .obj()
+        .and_then(Obj::as_class);
     let class = class.ok_or_else(|| t.throw_null_pointer())?;
     if dry_run {
         return Ok(());

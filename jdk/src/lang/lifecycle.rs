@@ -214,6 +214,7 @@ pub fn finish(t: &Thread) {
         let name = thread::NAME.get(t, object).map(|name| text::to_string(t, name)).unwrap_or_default();
         eprintln!("\nException: {second} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
     }
+    uncaught.inspect(|&uncaught| crate::linkage::on_uncaught(t, uncaught));
     if thread::EXIT.call(t, &[object.into()]).is_err() {
         t.take_exception();
     }

@@ -172,6 +172,7 @@ extern "C" fn millis_since_full_collection() -> i64 {
 extern "C" fn before_halt() {}
 
 extern "C" fn halt(status: i32) {
+    crate::linkage::on_halt();
     jdk().settings.exit_hook.inspect(|hook| hook(status));
     std::process::exit(status)
 }

@@ -55,7 +55,7 @@ fn of_platform_thread<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Facts<'t
     let found = snapshot::take(t, detail, |other| other == object)?.pop();
     Ok(found.map(|it| Facts {
         status: it.status,
-        monitors: it.held_monitors().into_iter().cloned().collect(),
+        monitors: it.held_monitors().into_iter().copied().collect(),
         frames: it.frames,
         awaited: it.lock,
     }))

@@ -9,7 +9,8 @@ use super::malformed;
 use crate::access::Denial;
 use crate::describe::dotted;
 use crate::error::{bail, error};
-use crate::{Class, LinkError, Linker, Loader, LoaderId};
+use crate::facts::Facts;
+use crate::{Class, LinkError, Linker, Loader, LoaderId, Role};
 
 /// A class that waits for a supertype. If its thread comes to load or derive it again, it is its own supertype.
 pub(crate) struct Pending {
@@ -49,7 +50,7 @@ impl Linker {
             if !interface.is_interface() {
                 let place = self.describe_class(&interface);
                 bail!(
-                    IncompatibleClassChange,
+                    IncompatibleClassChange for Facts::inheritance(class, &interface),
                     "class {class} can not implement {interface}, because it is not an interface ({place})"
                 );
             }
@@ -64,7 +65,8 @@ impl Linker {
             );
         }
         if super_class.is_interface() {
-            bail!(IncompatibleClassChange, "class {class} has interface {super_class} as super class");
+            let facts = Facts::inheritance(class, &super_class);
+            bail!(IncompatibleClassChange for facts, "class {class} has interface {super_class} as super class");
         }
         class.set_supertypes(super_class, interfaces);
         Ok(())
@@ -87,7 +89,7 @@ impl Linker {
             bail!(ClassCircularity, "{name}");
         }
         let _guard = self.mark_pending(class)?;
-        self.load(env, class.loader, name)
+        self.load_for(env, Role::Subtype, class, name)
     }
 
     fn mark_pending(&self, class: &Class) -> Result<PendingGuard<'_>, LinkError> {
@@ -109,8 +111,12 @@ impl Linker {
 
     pub(super) fn check_supertypes(&self, class: &Class) -> Result<(), LinkError> {
         let Some(super_class) = class.super_class() else { return Ok(()) };
+        let facts = |supertype| Facts::inheritance(class, supertype);
         if super_class.flags.is_final() {
-            bail!(IncompatibleClassChange, "class {class} cannot inherit from final class {super_class}");
+            bail!(
+                IncompatibleClassChange for facts(super_class),
+                "class {class} cannot inherit from final class {super_class}"
+            );
         }
         self.check_permitted(class, super_class)?;
         self.check_supertype_access(class, super_class)?;
@@ -155,20 +161,20 @@ impl Linker {
             return Ok(());
         };
         if self.settings().max_version >= EXPLAINS_SINCE {
-            bail!(IncompatibleClassChange, "Failed {reason}");
+            bail!(IncompatibleClassChange for Facts::inheritance(class, sealed), "Failed {reason}");
         }
         let relation = match (class.is_interface(), sealed.is_interface()) {
             (_, false) => "inherit from sealed class",
             (false, true) => "implement sealed interface",
             (true, true) => "extend sealed interface",
         };
-        bail!(IncompatibleClassChange, "class {class} cannot {relation} {sealed}")
+        bail!(IncompatibleClassChange for Facts::inheritance(class, sealed), "class {class} cannot {relation} {sealed}")
     }
 
     fn check_supertype_access(&self, class: &Class, supertype: &Class) -> Result<(), LinkError> {
         let Some(denial) = self.class_denial(class, supertype) else { return Ok(()) };
         let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
-        Err(match denial {
+        let error = match denial {
             Denial::Module(reason) if supertype.is_interface() => {
                 error!(IllegalAccess, "superinterface check failed: {reason}")
             }
@@ -181,7 +187,8 @@ impl Linker {
                     "class {class} cannot access its {modifier}{role} {supertype} ({places})"
                 )
             }
-        })
+        };
+        Err(error.with(Facts::inheritance(class, supertype)))
     }
 }
 
@@ -193,7 +200,7 @@ fn check_final_methods(class: &Class) -> Result<(), LinkError> {
             if other.flags().is_final() && other.is_virtual() && is_visible {
                 let (owner, name, descriptor) = (other.class, other.name(), other.descriptor());
                 bail!(
-                    IncompatibleClassChange,
+                    IncompatibleClassChange for Facts::inheritance(class, owner).about(other),
                     "class {class} overrides final method {owner}.{name}{descriptor}"
                 );
             }

@@ -8,10 +8,7 @@ use bromo_classfile::{
 
 use super::{Access, Call, Declaration, Hierarchy, Modifier};
 use crate::source::Memory;
-use crate::{
-    Class, LinkError, Linker, LoaderId, Method, SourceLoader, check_invoke, check_receiver, select,
-    select_special, select_virtual,
-};
+use crate::{Class, Invocation, LinkError, Linker, LoaderId, Method, SourceLoader, check_invoke};
 
 /// The name of the method that a hierarchy is about.
 pub const METHOD_NAME: &str = "m";
@@ -148,14 +145,7 @@ impl Loaded {
             linker.resolve_method(env, from, referenced, METHOD_NAME, METHOD_DESCRIPTOR)?
         };
         check_invoke(call.kind, from, referenced, resolved)?;
-        let selected = match call.kind {
-            InvokeKind::Static => resolved,
-            InvokeKind::Special => select_special(from, referenced, resolved)?,
-            InvokeKind::Virtual => select_virtual(receiver, resolved)?,
-            InvokeKind::Interface => {
-                check_receiver(receiver, referenced).and_then(|()| select(receiver, resolved))?
-            }
-        };
+        let selected = Invocation { kind: call.kind, caller, referenced, resolved }.select(receiver)?;
         Ok(self.owner(selected).expect("`Object` has no `m`"))
     }
 }

@@ -104,6 +104,16 @@ impl<'c> Classes<'c> {
         Ok(if let Entry::Loaded(class) = entry { Some(class.clone()) } else { None })
     }
 
+    /// The class or the element type of a reference, if it has had to be loaded.
+    pub fn loaded(&self, slot: Slot) -> Option<&Class> {
+        let Slot::Reference(reference) = slot else { return None };
+        if let Entry::Loaded(class) = &self.entries[reference.element.0 as usize] {
+            Some(class)
+        } else {
+            None
+        }
+    }
+
     /// `isAssignable` of §4.10.1.2.
     #[inline]
     pub fn is_assignable(&mut self, from: Slot, to: Slot, dialect: Dialect) -> Result<bool> {

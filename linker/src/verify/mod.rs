@@ -53,7 +53,7 @@ use self::frame::State;
 pub use self::report::{Failure, Frame, MissingClass, Report, Type};
 use self::stack_map::StackMap;
 use self::types::Slot;
-use crate::{Class, LinkError, Linker, Loader, Method};
+use crate::{Class, LinkError, Linker, Loader, Method, Role};
 
 /// Whose rules and words hold, where the two kinds of verification differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -135,7 +135,7 @@ impl<'c> Verifier<'c> {
                 Err(stop) if self.falls_back(&stop) => {
                     let first = self.link_error(method, stop).expect("it is a rejection");
                     // HotSpot gives the second error the message of the first.
-                    let reworded = |second: LinkError| LinkError::new(second.kind(), first.message());
+                    let reworded = |second: LinkError| second.reworded(first.message());
                     return self.by_inference().verify_class().map_err(|second| second.map(reworded));
                 }
                 Err(stop) => return Err(self.link_error(method, stop)),
@@ -218,8 +218,9 @@ impl Linker {
         work: impl FnOnce(&mut Verifier<'_>) -> Result<T, Option<LinkError>>,
     ) -> Result<T, L::Error> {
         let mut thrown = None;
-        let mut load =
-            |name: Mutf8<'_>| self.load(env, class.loader, name).map(Some).map_err(keep(&mut thrown));
+        let mut load = |name: Mutf8<'_>| {
+            self.load_for(env, Role::Verified, class, name).map(Some).map_err(keep(&mut thrown))
+        };
         let outcome = work(&mut Verifier::new(class, &mut load));
         outcome.map_err(|error| error.map(Into::into).or(thrown).expect("the loader's error was kept"))
     }

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use bromo_classfile::attribute::LineNumberTable;
 use bromo_classfile::{ArrayKind, FieldType, Mutf8Buf, Opcode};
 
 use super::fault::{Rejection, Stop, Wanted};
 use super::types::{Element, Reference};
 use super::{Dialect, Verifier};
 use crate::describe::dotted;
-use crate::{ErrorKind, LinkError, Method, MethodIndex, Primitive};
+use crate::facts::Facts;
+use crate::{ErrorKind, LinkError, Method, MethodIndex, Role};
 
 /// All that [`Linker::verify`](crate::Linker::verify) finds in a class.
 #[derive(Clone, Debug, Default)]
@@ -105,15 +105,10 @@ impl fmt::Display for Type {
             Self::Uninitialized(offset) => return write!(f, "uninitialized({offset})"),
             Self::ReturnAddress(offset) => return write!(f, "returnAddress({offset})"),
             Self::Reference(name) => {
-                let Ok(array @ FieldType::Array(_)) = FieldType::parse(name.as_mutf8()) else {
-                    return dotted(name.as_mutf8()).fmt(f);
+                return match FieldType::parse(name.as_mutf8()) {
+                    Ok(array @ FieldType::Array(_)) => array.java_name().fmt(f),
+                    _ => dotted(name.as_mutf8()).fmt(f),
                 };
-                let primitive = name.as_bytes().last().and_then(|&letter| Primitive::from_descriptor(letter));
-                match array.element().class_name() {
-                    Some(class) => dotted(class).fmt(f)?,
-                    None => f.write_str(primitive.map_or("", Primitive::name))?,
-                }
-                return f.write_str(&"[]".repeat(array.dimensions()));
             }
         })
     }
@@ -137,7 +132,7 @@ impl Verifier<'_> {
             kind: rejection.kind,
             message: rejection.message,
             instruction: self.pc.zip(self.opcode()),
-            line: self.pc.and_then(|pc| line_at(method, pc)),
+            line: self.pc.and_then(|pc| method.line_at(pc)),
             expected: rejection.expected.map(|wanted| self.describe(wanted)),
             found: rejection.found.map(|slot| self.classes.export(slot)),
         }
@@ -164,6 +159,9 @@ impl Verifier<'_> {
     pub(super) fn link_error(&self, method: Method<'_>, stop: Stop) -> Option<LinkError> {
         let Stop::Rejected(rejection) = stop else { return None };
         let is_final = rejection.is_final;
+        let wanted = if let Some(Wanted::Slot(slot)) = rejection.expected { Some(slot) } else { None };
+        let misfits = rejection.found.into_iter().chain(wanted).filter_map(|slot| self.classes.loaded(slot));
+        let facts = Facts::default().with(Role::Verified, [self.class]).with(Role::Target, misfits);
         let Failure { kind, message, instruction, expected, found, .. } = self.failure(method, *rejection);
         let (class, name, descriptor) = (self.class.name(), method.name(), method.descriptor());
         let text = match (self.dialect, kind) {
@@ -183,12 +181,6 @@ impl Verifier<'_> {
                 text + "\n"
             }
         };
-        Some(LinkError::new(kind, text))
+        Some(LinkError::new(kind, text).with(facts))
     }
-}
-
-fn line_at(method: Method<'_>, pc: u32) -> Option<u16> {
-    let tables = method.code().ok()??.attributes.get_all::<LineNumberTable<'_>>().flatten();
-    let earlier = tables.flat_map(|table| table.0).filter(|row| u32::from(row.start_pc) <= pc);
-    earlier.max_by_key(|row| row.start_pc).map(|row| row.line)
 }

@@ -64,6 +64,12 @@ impl bromo_linker::Loader for LinkEnv<'_> {
         self.thread.throw_named(class, Some(&name.to_str_lossy()), self.not_found.take()).into()
     }
 
+    fn not_found_for(&mut self, loader: LoaderId, name: Mutf8, error: LinkError) -> LinkFailure {
+        let thrown = self.not_found(loader, name);
+        self.thread.library().has_thrown(self.thread, &error);
+        thrown
+    }
+
     fn ignore(&mut self, error: LinkFailure) -> Result<String, LinkFailure> {
         let t = self.thread;
         match error {

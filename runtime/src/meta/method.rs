@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::atomic::Ordering;
 
-use bromo_classfile::attribute::LineNumberTable;
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, MethodFlags, Mutf8};
 use bromo_linker::MethodIndex;
 
@@ -51,11 +50,10 @@ impl Method {
     pub(super) fn declared(class: ClassRef, index: MethodIndex) -> Method {
         let linked = class.method(index);
         let flags = linked.flags();
-        let dispatch = match (linked.itable_index(), linked.vtable_index()) {
-            _ if flags.is_final() || class.flags().is_final() => Dispatch::Direct,
-            (Some(index), _) => Dispatch::Interface(index.index() as u32),
-            (_, Some(index)) => Dispatch::Virtual(index.index() as u32),
-            _ => Dispatch::Direct,
+        let dispatch = match linked.binding() {
+            bromo_linker::Binding::Itable(index) => Dispatch::Interface(index.index() as u32),
+            bromo_linker::Binding::Vtable(index) => Dispatch::Virtual(index.index() as u32),
+            bromo_linker::Binding::Direct => Dispatch::Direct,
         };
         // Decoding refuses a body whose descriptor is malformed.
         let descriptor = MethodDescriptor::parse(linked.descriptor()).ok();
@@ -261,17 +259,7 @@ impl Method {
 
     /// The source line of the instruction at `bci`, if the class file tells.
     pub fn line_number(&self, bci: u16) -> Option<u16> {
-        let code = self.current().code().ok()??;
-        let rows = code.attributes.get_all::<LineNumberTable>().flatten().flat_map(|table| table.0);
-        // Of rows that start at the same place, the first counts there and the last counts after it.
-        let mut best = None;
-        for row in rows.filter(|row| row.start_pc <= bci) {
-            if row.start_pc == bci {
-                return Some(row.line);
-            }
-            best = best.filter(|&(start, _)| start > row.start_pc).or(Some((row.start_pc, row.line)));
-        }
-        best.map(|(_, line)| line)
+        self.current().line_at(bci.into())
     }
 }
 

@@ -10,6 +10,7 @@ use crate::stack::Frame;
 use crate::{ClassRef, Obj};
 
 /// One entry into a monitor.
+#[derive(Clone, Copy)]
 pub struct HeldMonitor<'t> {
     pub object: Obj<'t>,
     /// How many frames are newer than the one that entered. `None` if native code or the VM did.

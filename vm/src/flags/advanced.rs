@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use bromo_jdk::{Ending, LateAgents};
+use bromo_jdk::{Ending, LateAgents, LinkageNotes};
 use bromo_runtime::memory::{GB, KB};
 
 use super::{Outcome, Refusal, ignored, size};
@@ -83,6 +83,14 @@ impl Options {
             }
             "AutoBoxCacheMax" => self.set("java.lang.Integer.IntegerCache.high", &number()?.to_string()),
             "OnOutOfMemoryError" => jdk.on_exhaustion.command = Some(value.into()),
+            "LinkageNotes" => {
+                jdk.linkage_notes = match value {
+                    "none" => LinkageNotes::None,
+                    "uncaught" => LinkageNotes::Uncaught,
+                    "all" => LinkageNotes::All,
+                    _ => return Err(Refusal::Needs("none, uncaught or all")),
+                }
+            }
             "TieredStopAtLevel" if number()? == 0 => self.mode = Mode::Interpreted,
             "TieredStopAtLevel" => jit.optimizes = number()? > 3,
             "CompileThreshold" => jit.threshold = number()?.max(1) as u32,
