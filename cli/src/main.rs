@@ -1,6 +1,7 @@
 //! The `bromo` command, and the commands of a Java home that are copies of it.
 
 mod crash;
+mod escape;
 mod launcher;
 mod tools;
 mod trace;

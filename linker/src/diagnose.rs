@@ -1,11 +1,13 @@
 //! What may lie behind an error: other copies of its classes, and a member that is nearly the one that is missing.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::sync::Arc;
 
 use bromo_classfile::{FieldType, MethodDescriptor, MethodFlags, Mutf8, Mutf8Buf};
 
 use crate::describe::dotted;
+use crate::facts::Facts;
 use crate::source::FoundClass;
 use crate::text::Signature;
 use crate::{
@@ -19,6 +21,9 @@ use crate::{
 pub struct Diagnosis {
     /// The class files that were not loaded because another of their name came first, and that differ from it.
     pub shadowed: Vec<Shadowed>,
+    /// Where else the missing member could have been inherited from: the nearest supertype in each other jar or
+    /// folder, but for the JDK's.
+    pub supertypes: Vec<Party>,
     /// The member that is most like the one that the target or the receiver lacks.
     pub nearest: Option<MemberName>,
 }
@@ -34,7 +39,7 @@ pub struct Shadowed {
     /// Whether it declares or inherits the error's member; `None` if that is beside the point or cannot be told.
     pub has_member: Option<bool>,
     /// That member's access, and whether it is static, final or abstract: `public static`.
-    pub modifiers: Option<String>,
+    modifiers: Option<String>,
 }
 
 impl fmt::Display for Shadowed {
@@ -71,6 +76,9 @@ impl Linker {
             let mut found = self.shadowed(party, party.name.as_mutf8(), member, &mut copies);
             if let (Some(class), Some(member)) = (class.filter(|_| lacking == Some(party.role)), member) {
                 diagnosis.nearest = nearest(&class, member);
+                if party.role == Role::Target && member.name.as_bytes() != b"<init>" {
+                    diagnosis.supertypes = supertypes_elsewhere(&class);
+                }
                 // The stale class may be one that the member should have been inherited from.
                 for supertype in class.supertypes().skip(1) {
                     let others = self.shadowed(party, supertype.name(), Some(member), &mut copies);
@@ -109,6 +117,17 @@ impl Linker {
         };
         all.into_iter().map(examine).collect()
     }
+}
+
+fn supertypes_elsewhere(class: &Class) -> Vec<Party> {
+    let mut seen = vec![class.origin()];
+    let elsewhere = class.supertypes().filter(|other| {
+        let is_in_jdk = other.loader == LoaderId::BOOT || matches!(other.origin(), Origin::Image(_));
+        let is_new = !is_in_jdk && !seen.contains(&other.origin());
+        seen.extend(is_new.then(|| other.origin()));
+        is_new
+    });
+    Facts::default().with(Role::Supertype, elsewhere).parties
 }
 
 /// Loads classes into a linker of its own, as if one place came first in the search.
@@ -168,7 +187,7 @@ fn modifiers(flags: MethodFlags) -> String {
     others.into_iter().filter(|other| other.0).fold(access.to_owned(), |text, (_, word)| text + word)
 }
 
-/// The likeness of the name counts first, then that of the parameters, then that of the result.
+/// The likeness of the name counts first, then that of the parameters, the first ones most, then that of the result.
 fn nearest(class: &Class, wanted: &MemberName) -> Option<MemberName> {
     let is_constructor = wanted.name.as_bytes() == b"<init>";
     let mut members = Vec::new();
@@ -194,6 +213,7 @@ fn nearest(class: &Class, wanted: &MemberName) -> Option<MemberName> {
         (!is_same && (edits <= name.len() / 4 || is_renamed)).then_some((
             edits,
             changes,
+            Reverse(parameters.iter().zip(&other_parameters).take_while(|(a, b)| a == b).count()),
             result != other_result,
         ))
     };

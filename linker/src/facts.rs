@@ -20,6 +20,8 @@ pub enum Role {
     Receiver,
     /// It is being derived or prepared, and does not fit the target, its supertype.
     Subtype,
+    /// The target inherits from it, and so might have had the missing member from it.
+    Supertype,
     /// It is being verified. The targets are the classes that do not fit its code.
     Verified,
     /// It is one of two classes of one name that a loader constraint wants to be the same.
@@ -98,6 +100,7 @@ impl fmt::Display for Role {
             Self::Target => "target",
             Self::Receiver => "receiver",
             Self::Subtype => "subtype",
+            Self::Supertype => "inherits",
             Self::Verified => "verified",
             Self::Namesake => "namesake",
         })

@@ -20,7 +20,7 @@ const MAX_DIMENSIONS: usize = 255;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The newest major version of class files. The default is 61, Java 17's.
+    /// The newest major version of class files. The default is 61, Java 17's. Errors are worded as in that release.
     pub max_version: u16,
     /// Whether classes of that version may depend on its preview features. The default is no.
     pub enable_preview: bool,

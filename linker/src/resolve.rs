@@ -10,6 +10,9 @@ use crate::facts::Facts;
 use crate::text::Signature;
 use crate::{Class, Field, LinkError, Linker, Loader, LoaderId, MemberName, Method, Role, lookup};
 
+/// The class file version of the release from which a `NoSuchFieldError` says more than the field's name.
+const JAVA_21: u16 = 65;
+
 /// Resolution.
 ///
 /// `from` is the class whose constant pool holds the reference. Where it is optional, `None` skips access
@@ -43,7 +46,17 @@ impl Linker {
     ) -> Result<Field<'c>, L::Error> {
         let signature = Signature::new(Mutf8::new(name.as_ref()), Mutf8::new(descriptor.as_ref()));
         let Some(field) = lookup::field(class, signature) else {
-            bail!(NoSuchField for sought(from, class, signature), "{}", signature.name)
+            let message = match FieldType::parse(signature.descriptor) {
+                Ok(ty) if self.settings().max_version >= JAVA_21 => {
+                    format!(
+                        "Class {class} does not have member field '{} {}'",
+                        ty.java_name(),
+                        signature.name
+                    )
+                }
+                _ => signature.name.to_string(),
+            };
+            bail!(NoSuchField for sought(from, class, signature), "{message}")
         };
         if let Some(from) = from {
             self.check_field_access(env, from, class, field)?;

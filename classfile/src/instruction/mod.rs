@@ -150,12 +150,22 @@ pub enum Instruction<'a> {
     MonitorExit,
 }
 
-impl Instruction<'_> {
+impl<'a> Instruction<'a> {
     /// Whether the next instruction can run after this one. After `jsr` it can, by way of `ret`.
     #[inline]
     pub const fn falls_through(&self) -> bool {
         use Instruction::*;
         !matches!(self, Goto(_) | Ret(_) | TableSwitch(_) | LookupSwitch(_) | Return(_) | AThrow)
+    }
+
+    /// The offsets that it can jump to. A switch gives its default first, and `ret` gives none.
+    pub fn targets(&self) -> impl Iterator<Item = u32> + use<'a> {
+        let (one, switch) = match *self {
+            Self::Branch { target, .. } | Self::Goto(target) | Self::Jsr(target) => (Some(target), None),
+            Self::TableSwitch(switch) | Self::LookupSwitch(switch) => (None, Some(switch)),
+            _ => (None, None),
+        };
+        one.into_iter().chain(switch.into_iter().flat_map(|switch| switch.targets()))
     }
 }
 

@@ -71,7 +71,7 @@ struct Shadowed {
 impl Failure {
     pub fn new(program: &Program, error: &LinkError) -> Failure {
         let diagnosis = program.diagnose(error);
-        let classes = error.parties().iter().map(|party| Party {
+        let classes = error.parties().iter().chain(&diagnosis.supertypes).map(|party| Party {
             role: party.role.to_string(),
             name: dotted(&party.name),
             origin: party.origin.as_ref().map(ToString::to_string),
@@ -92,8 +92,15 @@ impl Failure {
         }
     }
 
-    /// The message in one line. That of a `VerifyError` has several.
+    /// The message in one line. That of a `VerifyError` has several, and that of a `NoSuchFieldError` may be a bare name.
     pub fn headline(&self) -> String {
+        if let Some(member) = self
+            .member
+            .as_ref()
+            .filter(|member| !member.0.is_method() && self.error.ends_with("NoSuchFieldError"))
+        {
+            return format!("'{member}'");
+        }
         let lines = self.message.lines().map(str::trim).filter(|line| !line.ends_with(':'));
         plain(lines.collect::<Vec<_>>().join("; ")).to_string()
     }

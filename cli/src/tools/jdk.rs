@@ -1,11 +1,12 @@
 //! The JDK as the tools see it. Any release with an image will do, since no code of it runs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::io;
+use std::path::Path;
 
 use bromo_classfile::attribute::Module as ModuleAttribute;
 use bromo_classfile::{Outline, Version};
+use bromo_jdk::Home;
 use bromo_linker::source::{FoundClass, JImage};
 use bromo_linker::{ClassSource, Linker, LoaderId, Module, ModuleTarget, Settings};
 
@@ -23,18 +24,11 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    /// Takes `chosen`, or else `JAVA_HOME`, or else the JDK of the `java` on the `PATH`.
     pub fn open(chosen: Option<&Path>) -> Result<Jdk> {
-        let on_path = || {
-            let java = env::split_paths(&env::var_os("PATH")?)
-                .find_map(|dir| dir.join("java").canonicalize().ok())?;
-            Some(java.ancestors().nth(2)?.to_owned())
-        };
-        let variable = || env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-        let home = chosen.map(Path::to_owned).or_else(variable).or_else(on_path);
-        let home =
-            home.ok_or("no JDK was found: there is no --java-home, no JAVA_HOME and no `java` on the PATH")?;
-        let image = JImage::open(home.join("lib/modules"))?;
+        let (home, source) = Home::locate(chosen)?;
+        let image = JImage::open(home.join("lib/modules")).map_err(|error| {
+            format!("{} (from {source}) is not a JDK of release 9 or later: {error}", home.display())
+        })?;
         let object = image.find("java/lang/Object")?.ok_or("the JDK has no java.lang.Object")?;
         Ok(Jdk { major: Version::of(&object.bytes)?.major, image })
     }

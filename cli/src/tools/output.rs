@@ -1,6 +1,6 @@
 //! What the tools' output has in common: colour, columns, JSON and progress.
 
-use std::fmt::{self, Display, Write as _};
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::sync::LazyLock;
 
@@ -9,6 +9,8 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use tabwriter::TabWriter;
+
+pub use crate::escape::plain;
 
 pub const HEADING: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -28,30 +30,10 @@ pub fn if_coloured(style: Style) -> Style {
     if *IS_COLOURED { style } else { Style::new() }
 }
 
-/// Text from a class file, in which a control character can neither command a terminal nor break a table.
-pub fn plain(text: impl Display) -> impl Display {
-    fmt::from_fn(move |f| write!(Escaping(f), "{text}"))
-}
-
 /// [`plain`] in a style.
 pub fn paint(style: Style, text: impl Display) -> impl Display {
     let (style, text) = (if_coloured(style), plain(text));
     fmt::from_fn(move |f| write!(f, "{style}{text}{style:#}"))
-}
-
-pub struct Escaping<W>(pub W);
-
-impl<W: fmt::Write> fmt::Write for Escaping<W> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        if text.bytes().fold(true, |is_printable, byte| is_printable & (b' '..=b'~').contains(&byte)) {
-            return self.0.write_str(text);
-        }
-        text.chars().try_for_each(|character| match character {
-            '\n' | '\r' | '\t' => write!(self.0, "{}", character.escape_default()),
-            _ if character.is_control() => write!(self.0, "\\u{:04x}", u32::from(character)),
-            _ => self.0.write_char(character),
-        })
-    }
 }
 
 /// `1 class`, `2 classes`

@@ -38,10 +38,7 @@ pub fn body(method: MethodRef, version: ClassRef, source: Option<SourceId>) -> O
             },
             reference: listing.reference(instruction).ok().flatten(),
             returns: matches!(instruction, Instruction::Return(_)),
-            successors: targets(instruction)
-                .into_iter()
-                .chain(instruction.falls_through().then_some(next))
-                .collect(),
+            successors: instruction.targets().chain(instruction.falls_through().then_some(next)).collect(),
         }
     });
     let handlers = code.handlers.to_vec().into_iter().map(|row| Handler {
@@ -68,18 +65,6 @@ fn repeats_opcode(instruction: Instruction, length: u32) -> bool {
             instruction,
             Instruction::Load { .. } | Instruction::Store { .. } | Instruction::IConst(_)
         )
-}
-
-fn targets(instruction: Instruction) -> Vec<u32> {
-    match instruction {
-        Instruction::Branch { target, .. } | Instruction::Goto(target) | Instruction::Jsr(target) => {
-            vec![target]
-        }
-        Instruction::TableSwitch(switch) | Instruction::LookupSwitch(switch) => {
-            switch.targets().chain([switch.default()]).collect()
-        }
-        _ => Vec::new(),
-    }
 }
 
 fn variables(code: &Code, pool: Pool) -> Vec<Variable> {

@@ -3,6 +3,8 @@
 use bromo_classfile::{FieldType, MethodDescriptor, Mutf8};
 use bromo_linker::Primitive;
 
+use crate::escape::plain;
+
 /// A longer string is cut after so many UTF-16 units.
 const LONGEST_STRING: usize = 200;
 
@@ -52,29 +54,12 @@ pub fn literal(quote: char, units: &[u16]) -> String {
     for decoded in char::decode_utf16(shown.iter().copied()) {
         match decoded {
             Ok(c) if c == quote || c == '\\' => text.extend(['\\', c]),
-            Ok(c) => push_visible(&mut text, c),
+            Ok(c) => text += &plain(c).to_string(),
             Err(lone) => text += &format!("\\u{:04x}", lone.unpaired_surrogate()),
         }
     }
     text.push(quote);
     if shown.len() < units.len() { format!("{text}… ({} chars)", units.len()) } else { text }
-}
-
-/// Escapes what would command a terminal, break the line or turn the direction of writing.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    text.chars().for_each(|c| push_visible(&mut shown, c));
-    shown
-}
-
-fn push_visible(text: &mut String, c: char) {
-    match c {
-        '\n' | '\r' | '\t' => text.extend(c.escape_default()),
-        _ if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
-            *text += &format!("\\u{:04x}", u32::from(c))
-        }
-        _ => text.push(c),
-    }
 }
 
 /// `100,000`
@@ -90,5 +75,5 @@ pub fn grouped(number: usize) -> String {
 pub fn shortened(text: &str) -> String {
     text.char_indices()
         .nth(LONGEST_STRING)
-        .map_or_else(|| visible(text), |(end, _)| visible(&text[..end]) + "…")
+        .map_or_else(|| plain(text).to_string(), |(end, _)| format!("{}…", plain(&text[..end])))
 }

@@ -9,8 +9,8 @@ use unicode_width::UnicodeWidthStr;
 use super::model::{
     Body, Call, FrameId, SECOND_HALF, Slots, Step, ThreadId, Thrown, Trace, ValueId, Variable,
 };
-use super::names::visible;
 use super::recording::Added;
+use crate::escape;
 
 /// Where the operand stack begins, unless the instruction reaches further.
 const STACK_COLUMN: usize = 68;
@@ -111,7 +111,7 @@ impl Printer {
             let file = trace[frame.method].file.as_deref().unwrap_or("line");
             self.line(&[(DIM, &format!("│ {file}:{line}  ")), (SOURCE, text)])?;
         }
-        let code = visible(&format!("{} {}", instruction.op, instruction.operand));
+        let code = escape::plain(format_args!("{} {}", instruction.op, instruction.operand)).to_string();
         let gutter = format!("│ {:>5}  ", step.pc);
         let gap = " "
             .repeat(STACK_COLUMN.saturating_sub(self.indent.width() + gutter.width() + code.width()).max(2));
@@ -168,7 +168,7 @@ impl Printer {
         for &(style, text) in [(DIM, &*self.indent)].iter().chain(parts).filter(|(_, text)| !text.is_empty())
         {
             let style = if self.is_coloured { style } else { PLAIN };
-            line += &format!("{style}{}{style:#}", visible(text));
+            line += &format!("{style}{}{style:#}", escape::plain(text));
         }
         writeln!(self.out, "{}", line.trim_end())
     }

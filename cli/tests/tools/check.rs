@@ -1,5 +1,6 @@
 use std::fs;
 
+use bromo_classfile::attribute::SourceFile;
 use bromo_classfile::{ClassBuilder, InvokeKind, MethodFlags, Opcode};
 
 use crate::*;
@@ -69,7 +70,7 @@ fn a_finding_names_both_jars_and_the_copy_that_would_do() {
 ";
     assert!(report.contains(expected), "{report}");
     assert!(
-        report.contains("  old.jar shadows 7 classes of new.jar\n    lib.Lib, lib.Lib$Base, "),
+        report.contains("  old.jar shadows 6 classes of new.jar\n    lib.Lib, lib.Lib$Base, "),
         "{report}"
     );
 }
@@ -94,8 +95,10 @@ fn only_the_programs_that_fail_have_findings() {
         let code = i32::from(!fine.contains(&main));
         assert_eq!((run.code, check.code), (code, code), "{main}: {}", check.out);
         for finding in items(&check.json()["findings"]) {
+            let is_thrown_at = |site: &Value| run.err.contains(&format!(".java:{})", site["line"]));
             assert!(
-                run.err.contains(text(&finding["error"])) && items(&finding["sites"]).len() == 1,
+                run.err.contains(text(&finding["error"]))
+                    && items(&finding["sites"]).iter().all(is_thrown_at),
                 "{finding}"
             );
         }
@@ -132,11 +135,76 @@ fn a_conflict_counts_if_anything_names_its_class() {
 }
 
 #[test]
+fn a_member_that_a_supertype_has_lost_names_that_jar() {
+    let folder = scratch();
+    let heir = ClassBuilder::new(61, "x/Heir").extends("lib/Lib$Child").build().unwrap();
+    let files = vec![
+        ("x/Heir.class".into(), heir),
+        caller("x/User", "x/Heir", "gone"),
+        caller("x/Main", "x/Main", "main"),
+    ];
+    write_jar(&folder.path().join("heir.jar"), files);
+    let rows = "target    x.Heir in heir.jar\n    inherits  lib.Lib$Child in old.jar\n";
+    let check = bromo_in(&folder, "check heir.jar old.jar --main x.Main");
+    assert!(check.code == 1 && check.out.contains(rows), "{check:?}");
+    let run = bromo_in(&folder, "-cp heir.jar:old.jar x.User").err;
+    let row = run.lines().find(|line| line.starts_with("  inherits  lib.Lib$Child in "));
+    assert!(row.is_some_and(|row| row.ends_with("/old.jar")), "{run}");
+}
+
+#[test]
+fn dead_code_within_one_package_of_a_jar_is_no_conflict() {
+    let folder = scratch();
+    let check = |user: &str, main: &str| {
+        let files = vec![caller("x/Main", "x/Main", "main"), caller(user, "x/Main", "gone")];
+        write_jar(&folder.path().join("one.jar"), files);
+        bromo_in(&folder, &format!("check one.jar --main {main}")).code
+    };
+    assert_eq!([check("x/User", "x.Main"), check("x/User", "x.User"), check("y/User", "x.Main")], [0, 1, 1]);
+}
+
+#[test]
+fn another_language_may_leave_a_method_out() {
+    let folder = scratch();
+    let check = |source: &str, is_one_jar: bool| {
+        let mut class = ClassBuilder::new(61, "x/Half");
+        let file = class.pool().add_utf8(source);
+        class.implements("lib/Lib$Plugin").default_constructor().attribute(SourceFile(file));
+        let library = package_files(&BUILT.join("old"), "lib", "").into_iter().filter(|_| is_one_jar);
+        let files = library.chain([("x/Half.class".into(), class.build().unwrap())]).collect();
+        write_jar(&folder.path().join("half.jar"), files);
+        let check = bromo_in(&folder, "check half.jar old.jar --json");
+        (check.code, check.json()["summary"]["partial"].as_u64().unwrap())
+    };
+    assert_eq!(
+        [check("half.clj", true), check("half.clj", false), check("Half.java", true)],
+        [(0, 1), (1, 0), (1, 0)]
+    );
+}
+
+#[test]
+fn only_the_annotations_of_a_library_make_a_class_a_start() {
+    let folder = scratch();
+    let check = |annotation: &str| {
+        let mut class = ClassBuilder::new(61, "Bean");
+        class.method(MethodFlags::STATIC, "go", "()V", |code| {
+            code.invoke(InvokeKind::Static, "absent/Library", "go", "()V").op(Opcode::RETURN);
+        });
+        let [high, low] = class.pool().add_utf8(annotation).0.to_be_bytes();
+        class.raw_attribute("RuntimeVisibleAnnotations", &[0, 1, high, low, 0, 0]);
+        let files = vec![("Bean.class".into(), class.build().unwrap()), caller("Main", "Main", "main")];
+        write_jar(&folder.path().join("bean.jar"), files);
+        bromo_in(&folder, "check bean.jar old.jar --main Main").code
+    };
+    assert_eq!(["Llib/Lib$Plugin;", "LMain;", "Ljava/lang/Deprecated;"].map(check), [1, 0, 0]);
+}
+
+#[test]
 fn jars_are_read_as_java_reads_them() {
     let (folder, app) = (scratch(), || package_files(&BUILT.join("classes"), "app", ""));
     let check = |line: &str| bromo_in(&folder, &format!("check --json {line}"));
     let conflicts = messages(&check("app.jar old.jar"));
-    assert_eq!(conflicts.len(), 11, "{conflicts:#?}");
+    assert_eq!(conflicts.len(), 12, "{conflicts:#?}");
 
     let versions = |release: u16| {
         let mut files = package_files(&BUILT.join("old"), "lib", "");
@@ -199,7 +267,8 @@ fn a_baseline_accepts_what_it_lists() {
     assert!(rewritten.starts_with("# Why") && !rewritten.contains("a.B"), "{rewritten}");
 
     fs::write(&path, written.replace(line, "")).unwrap();
-    assert_eq!(messages(&check("--json --baseline")), ["limit"]);
+    let left = check("--baseline").out;
+    assert!(left.contains("\n  'long lib.Lib.limit'\n") && left.contains("\n1 finding in "), "{left}");
     for (contents, reason) in [
         ("bromo-baseline 2\n", "not 2"),
         ("bromo-baseline 1\n\nnonsense\n", "line 3"),

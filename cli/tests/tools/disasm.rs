@@ -43,10 +43,10 @@ fn listings_have_what_javap_shows() {
 fn types_stand_before_each_instruction() {
     let listing = bromo("disasm classes/Zoo$Cage.class --method area --types").out;
     let expected = "
-            stack: [java.lang.RuntimeException]  locals: [Zoo$Cage, int]
-        59: astore_2
+            stack: [java.lang.RuntimeException]
+        57: astore_2
             stack: []  locals: [Zoo$Cage, int, java.lang.RuntimeException]
-        60: ldc2_w ";
+        58: ldc2_w ";
     assert!(listing.contains(expected) && listing.contains("stack: [long, _]\n"), "{listing}");
     assert!(!listing.contains("Constant pool") && !listing.contains("toString"), "{listing}");
 }

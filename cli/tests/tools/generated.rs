@@ -2,7 +2,7 @@
 //!
 //! `HIERARCHIES` is their number (25) and `SEED` the seed (1).
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use bromo_classfile::InvokeKind;
@@ -62,7 +62,7 @@ fn check_and_explain_agree_with_the_vm() {
     );
     assert_eq!(run.code, 0, "{}", run.err);
 
-    let (mut outcomes, mut kinds) = (run.out.lines(), BTreeSet::new());
+    let (mut outcomes, mut kinds) = (run.out.lines(), BTreeMap::new());
     for (number, hierarchy) in all.iter().enumerate() {
         let tools = Tools::ask(folder.path(), number, hierarchy);
         for (number, call) in hierarchy.calls().into_iter().enumerate() {
@@ -75,9 +75,13 @@ fn check_and_explain_agree_with_the_vm() {
                 "explain: {call:?} in {hierarchy:?}"
             );
             assert_eq!(tools.found(&method, call), Vec::from_iter(error), "check: {call:?} in {hierarchy:?}");
-            kinds.insert(error.and_then(|error| error.split(':').next()));
+            *kinds.entry(error.and_then(|error| error.split(':').next())).or_insert(0) += 1;
         }
+        // Nothing else fails in a run, so nothing else may be reported.
+        let mut sites = items(&tools.report["findings"]).iter().flat_map(|finding| items(&finding["sites"]));
+        assert!(sites.all(|site| text(&site["method"]).starts_with("call")), "{hierarchy:?}");
     }
+    println!("calls by their errors: {kinds:?}");
     assert_eq!((outcomes.next(), kinds.len()), (None, 5), "{kinds:?}");
 }
 

@@ -14,10 +14,16 @@ pub struct Home {
 }
 
 impl Home {
-    /// Takes `chosen`, or else `JAVA_HOME`, or else the JDK of the `java` on the `PATH`.
+    /// The JDK that [`locate`](Self::locate) gives, if Bromo can run it.
     pub fn find(chosen: Option<&Path>) -> Result<Home, String> {
+        let (path, source) = Home::locate(chosen)?;
+        Home::check(&path).map_err(|fault| format!("{} (from {source}) {fault}", path.display()))
+    }
+
+    /// Takes `chosen`, or else `JAVA_HOME`, or else the JDK of the `java` on the `PATH`, and says which it was.
+    pub fn locate(chosen: Option<&Path>) -> Result<(PathBuf, &'static str), String> {
         let variable = || env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
-        let (path, source) = (chosen.map(|path| (path.to_owned(), "--java-home")))
+        (chosen.map(|path| (path.to_owned(), "--java-home")))
             .or_else(|| Some((variable()?.into(), "JAVA_HOME")))
             .or_else(|| Some((on_path()?, "the `java` on the PATH")))
             .ok_or_else(|| {
@@ -26,10 +32,9 @@ impl Home {
                     "no JDK was found: there is no --java-home, JAVA_HOME is not set, and the PATH ({}) has no \
                      `java`. Install JDK {}.",
                     path.display(),
- Release::LIST
+                    Release::LIST
                 )
-            })?;
-        Home::check(&path).map_err(|fault| format!("{} (from {source}) {fault}", path.display()))
+            })
     }
 
     fn check(path: &Path) -> Result<Home, String> {

@@ -53,6 +53,12 @@ pub fn write(t: &Thread, exception: Obj, error: &LinkError) -> String {
     let diagnosis = linker.diagnose(error, |loader, name| {
         resources::class_files(t, if is_privileged_id(loader) { home } else { loader }, &name.to_str_lossy())
     });
+    for Party { role, name, loader, origin, .. } in &diagnosis.supertypes {
+        let name = name.to_string().replace('/', ".");
+        rows.extend(
+            origin.iter().map(|origin| (role.to_string(), format!("{name} in {}", place(origin, *loader)))),
+        );
+    }
     rows.extend(diagnosis.shadowed.iter().map(|copy| ("shadowed".into(), copy.to_string())));
     rows.extend(diagnosis.nearest.map(|member| ("nearest".into(), member.to_string())));
 

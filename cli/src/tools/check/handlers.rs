@@ -44,22 +44,10 @@ fn goes_on(code: &Code, handler: Handler) -> bool {
             Ok((Instruction::Return(_), _)) => return true,
             _ if offset == u32::from(handler.start_pc) => return true,
             Ok((instruction, next)) if seen.insert(offset) => {
-                waiting.extend(targets(instruction).chain(instruction.falls_through().then_some(next)));
+                waiting.extend(instruction.targets().chain(instruction.falls_through().then_some(next)));
             }
             _ => {}
         }
     }
     false
-}
-
-/// Where an instruction may jump to.
-pub fn targets(instruction: Instruction<'_>) -> impl Iterator<Item = u32> {
-    let (one, many) = match instruction {
-        Instruction::Branch { target, .. } | Instruction::Goto(target) | Instruction::Jsr(target) => {
-            (Some(target), None)
-        }
-        Instruction::TableSwitch(switch) | Instruction::LookupSwitch(switch) => (None, Some(switch)),
-        _ => (None, None),
-    };
-    one.into_iter().chain(many.into_iter().flat_map(|switch| switch.targets()))
 }

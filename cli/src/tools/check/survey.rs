@@ -175,7 +175,7 @@ fn scan(references: &mut References, method: Method, uses: &mut Vec<Use>) {
         linked.unwrap_or_else(|error| add(Effect::Throw(error)));
         certain_from = match instruction {
             Instruction::Return(_) => u32::MAX,
-            _ => handlers::targets(instruction).fold(certain_from, u32::max),
+            _ => instruction.targets().fold(certain_from, u32::max),
         };
     }
 }

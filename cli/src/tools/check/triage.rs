@@ -1,6 +1,7 @@
 //! Every error that the VM could throw, and whether it is a finding.
 
-use bromo_classfile::attribute::RuntimeVisibleAnnotations;
+use bromo_classfile::FieldType;
+use bromo_classfile::attribute::{Annotation, RuntimeVisibleAnnotations};
 use bromo_linker::{Class, ErrorKind, LinkError, LoaderId, Method, MethodId, Origin, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -22,6 +23,8 @@ pub enum Status {
     Guarded,
     /// It is behind a condition, and about a library that is known to be optional.
     Optional,
+    /// The receiver's compiler has left the method out, as those of some languages do.
+    Partial,
     /// No call leads to it.
     Unreached,
 }
@@ -68,15 +71,22 @@ impl<'s> Triage<'s> {
     fn reach(&self, follows: fn(&Use) -> bool) -> Reach<'_> {
         let mut reach = Reach::new(self.survey, &self.services, follows);
         self.main.and_then(|main| main.class.as_deref()).inspect(|main| reach.start_at(&mains(main)));
-        // A framework calls the classes that have its annotations.
-        let is_annotated = |class: &&Class| {
-            let mut lists = class.methods().map(Method::attributes).chain([class.attributes()]);
-            lists.any(|list| matches!(list.get::<RuntimeVisibleAnnotations>(), Ok(Some(_))))
-        };
         let classes = self.own_units().filter_map(|unit| unit.class.as_deref());
-        let entered = classes.filter(|class| self.main.is_none() || is_annotated(class));
+        let entered = classes.filter(|class| self.main.is_none() || self.is_for_framework(class));
         reach.start_at(&entered.flat_map(Class::methods).collect::<Vec<_>>());
         reach
+    }
+
+    /// Whether it has a library's annotation, by which that library may find it and call it.
+    fn is_for_framework(&self, class: &Class) -> bool {
+        let lists = class.methods().map(Method::attributes).chain([class.attributes()]);
+        let annotations =
+            lists.filter_map(|list| list.get::<RuntimeVisibleAnnotations>().ok()?).flat_map(|list| list.0);
+        let home = |annotation: Annotation| {
+            let name = FieldType::parse(class.pool().utf8(annotation.descriptor).ok()?).ok()?.class_name()?;
+            self.survey.program.class_path.holders(&name.to_str_lossy()).next()
+        };
+        annotations.filter_map(home).any(|home| home != self.scope.application)
     }
 
     /// In the order of the class path.
@@ -138,6 +148,7 @@ impl<'s> Triage<'s> {
         let mut targets = error.parties().iter().filter(|party| party.role == Role::Target);
         match error.kind() {
             ErrorKind::NoClassDefFound | ErrorKind::UnsupportedClassVersion | ErrorKind::Security => false,
+            _ if self.is_within_package(error) => false,
             ErrorKind::Verify => true,
             // Within a jar, it is a nest whose host needs an absent class.
             ErrorKind::IllegalAccess
@@ -148,6 +159,32 @@ impl<'s> Triage<'s> {
             _ => !targets.any(|party| is_in_jdk(party.loader, &party.origin)),
         }
     }
+
+    /// Whether it is about one package of one jar. That was built and shipped as it is, so no version is to blame:
+    /// compilers do leave dead code that would not link.
+    fn is_within_package(&self, error: &LinkError) -> bool {
+        let [first, _, ..] = error.parties() else { return false };
+        let package = first.name.to_string();
+        error.parties().iter().all(|party| {
+            let name = party.name.to_string();
+            package_of(&name) == package_of(&package)
+                && party.origin == first.origin
+                && self.survey.program.load(&name).is_ok_and(|class| is_from_one_jar(&class))
+        })
+    }
+}
+
+/// Whether its jar has all of its supertypes but the JDK's.
+fn is_from_one_jar(class: &Class) -> bool {
+    matches!(class.origin(), Origin::Jar(_))
+        && class
+            .supertypes()
+            .all(|other| other.loader() == LoaderId::BOOT || other.origin() == class.origin())
+}
+
+/// Whether its compiler saw the very methods that it lacks. That of Java would have refused.
+fn is_partial(class: &Class) -> bool {
+    is_from_one_jar(class) && class.source_file().is_some_and(|file| !file.as_bytes().ends_with(b".java"))
 }
 
 /// Later releases accept a `main` with no parameter, or one that is not static.
@@ -200,6 +237,9 @@ impl<'s> Judge<'_, 's> {
         let status = match () {
             _ if handlers::is_guarded(triage.survey.program, method, found.offset, error.kind()) => {
                 Status::Guarded
+            }
+            _ if error.kind() == ErrorKind::AbstractMethod && receiver.is_some_and(is_partial) => {
+                Status::Partial
             }
             _ if found.is_certain && is_in(&self.certain) => Status::Reported,
             _ if is_named && triage.is_conflict(error) && !is_optional => Status::Reported,

@@ -175,6 +175,7 @@ fn floating<T: Into<f64> + Copy + fmt::Debug + fmt::UpperExp>(number: T) -> Stri
         text if size.is_infinite() => text.replace("inf", "Infinity"),
         _ if size == 0.0 || (1e-3..1e7).contains(&size) => format!("{number:?}"),
         text if text.contains('.') => text,
-        text => text.replace('E', ".0E"),
+        // Java prints two digits at least, and the nearest ones: 4.9E-324.
+        _ => format!("{number:.1E}"),
     }
 }

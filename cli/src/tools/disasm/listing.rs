@@ -5,7 +5,8 @@ use std::fmt::{Display, Write};
 use anstyle::Style;
 use bromo_classfile::{ClassFile, Pool};
 
-use crate::tools::output::{Escaping, FAINT, if_coloured};
+use crate::escape::Escaping;
+use crate::tools::output::{FAINT, if_coloured};
 
 /// How far to the right of its line's indentation a comment starts.
 const COMMENT_COLUMN: usize = 40;
