@@ -67,7 +67,7 @@ fn keeps_finals(class: &Class) -> bool {
     match class.package().as_bytes() {
         // The VM fills these in after they are made.
         _ if matches!(name, b"java/lang/Class" | b"java/lang/StackFrameInfo" | b"java/lang/Module") => false,
-        b"java/lang" | b"java/lang/invoke" | b"sun/invoke" => true,
+        b"java/lang" | b"java/lang/invoke" | b"sun/invoke" | b"jdk/internal/reflect" => true,
         b"jdk/internal/foreign" | b"jdk/internal/foreign/layout" | b"jdk/internal/foreign/abi" => true,
         package => package == b"java/util/concurrent/atomic" && name.ends_with(b"FieldUpdaterImpl"),
     }

@@ -49,40 +49,56 @@ pub fn of(method: Method) -> Option<&'static Leaf> {
 mod tests {
     use bromo_classfile::{ClassFile, MethodDescriptor};
     use bromo_linker::source::JImage;
+    use bromo_tests::Jdk;
 
     use super::TABLES;
-    use crate::boot::home::Home;
 
-    /// The names of the methods that some release lacks, or has in Java where the others have a native.
-    const VARYING: &[&str] = &[
-        "java/lang/Class.getModifiers",
-        "java/lang/Class.isArray",
-        "java/lang/Class.isInterface",
-        "java/lang/Class.isPrimitive",
-        "java/lang/StringCoding.countPositives",
-        "java/lang/StringUTF16.equals",
-        "jdk/internal/util/ArraysSupport.vectorizedHashCode",
+    /// The beginnings of the names of methods that some releases lack, or have in Java where the others have a
+    /// native, and those releases.
+    const ABSENT: &[(&str, &[u16])] = &[
+        ("java/lang/Class.getModifiers", &[25]),
+        ("java/lang/Class.isArray", &[25]),
+        ("java/lang/Class.isInterface", &[25]),
+        ("java/lang/Class.isPrimitive", &[25]),
+        ("java/lang/StrictMath.", &[21, 25]),
+        ("java/lang/StringCoding.countPositives", &[17]),
+        ("java/lang/StringUTF16.equals", &[25]),
+        ("java/lang/Thread.", &[17]),
+        ("java/lang/VirtualThread.", &[17]),
+        ("java/lang/VirtualThread.notifyJvmtiDisableSuspend", &[21]),
+        ("java/lang/VirtualThread.notifyJvmtiHideFrames", &[25]),
+        ("jdk/internal/util/ArraysSupport.vectorizedHashCode", &[17]),
+        ("jdk/internal/vm/Continuation.", &[17]),
     ];
 
     #[test]
-    fn every_leaf_reads_the_arguments_of_a_method_of_the_jdk() {
-        let image = JImage::open(Home::find(None).unwrap().lib().join("modules")).unwrap();
+    fn every_leaf_reads_the_arguments_of_a_method_of_each_jdk() {
+        Jdk::all().unwrap().iter().for_each(check);
+    }
+
+    fn check(jdk: &Jdk) {
+        let (image, release) = (JImage::open(jdk.home().join("lib/modules")).unwrap(), jdk.release());
         for class in TABLES.iter().copied().flatten() {
-            let bytes = image.resource("java.base", &format!("{}.class", class.name)).unwrap().unwrap();
-            let file = ClassFile::parse(&bytes).unwrap();
-            let text = |index| file.pool.utf8(index).unwrap();
+            let bytes = image.resource("java.base", &format!("{}.class", class.name)).unwrap();
+            let file = bytes.as_ref().map(|bytes| ClassFile::parse(bytes).unwrap());
             for row in class.rows {
                 let name = format!("{}.{}", class.name, row.name);
-                let Some(method) = file.methods.iter().find(|method| {
-                    text(method.name) == row.name
-                        && text(method.descriptor) == row.descriptor
-                        && method.flags.is_native() == row.is_native
-                }) else {
-                    assert!(VARYING.contains(&name.as_str()), "there is no {name}{}", row.descriptor);
-                    continue;
-                };
-                let parameters = MethodDescriptor::parse(text(method.descriptor)).unwrap().parameter_slots();
-                assert_eq!(row.slots, i32::from(parameters) + i32::from(!method.flags.is_static()), "{name}");
+                let slots = file.as_ref().and_then(|file| {
+                    let text = |index| file.pool.utf8(index).unwrap();
+                    let method = file.methods.iter().find(|method| {
+                        text(method.name) == row.name
+                            && text(method.descriptor) == row.descriptor
+                            && method.flags.is_native() == row.is_native
+                    })?;
+                    let parameters =
+                        MethodDescriptor::parse(text(method.descriptor)).unwrap().parameter_slots();
+                    Some(i32::from(parameters) + i32::from(!method.flags.is_static()))
+                });
+                let may_lack =
+                    ABSENT.iter().any(|(start, on)| name.starts_with(start) && on.contains(&release));
+                if slots.is_some() || !may_lack {
+                    assert_eq!(slots, Some(row.slots), "{name}{} on JDK {release}", row.descriptor);
+                }
             }
         }
     }

@@ -1,18 +1,18 @@
-//! Tests that the VM has all that the installed JDK expects of it.
+//! Tests that the VM has all that each installed JDK expects of it.
 
 use std::collections::BTreeSet;
 use std::fs;
 
 use bromo_classfile::ClassFile;
 use bromo_linker::source::JImage;
+use bromo_tests::Jdk;
 
 use super::libjvm::UNREACHED;
 use super::{ALL, names};
-use crate::boot::home::Home;
 
 /// The symbols that begin with `prefix` in the string tables of the JDK's libraries.
-fn symbols(prefix: &str) -> BTreeSet<String> {
-    let files = fs::read_dir(Home::find(None).unwrap().lib()).unwrap().map(|entry| entry.unwrap().path());
+fn symbols(jdk: &Jdk, prefix: &str) -> BTreeSet<String> {
+    let files = fs::read_dir(jdk.home().join("lib")).unwrap().map(|entry| entry.unwrap().path());
     let mut symbols = BTreeSet::new();
     for library in files.filter(|path| path.extension().is_some_and(|extension| extension == "so")) {
         let bytes = fs::read(library).unwrap();
@@ -31,7 +31,10 @@ fn every_import_has_a_body_or_is_never_called() {
     // `libjsig` defines these for a VM to call.
     let offered =
         ["begin_signal_setting", "end_signal_setting", "get_signal_action"].map(|name| format!("JVM_{name}"));
-    assert_eq!(&(&(&symbols("JVM_") - &exports) - &offered.into()) - &unreached, BTreeSet::new());
+    let known = &(&exports | &unreached) | &offered.into();
+    for jdk in Jdk::all().unwrap() {
+        assert_eq!(&symbols(&jdk, "JVM_") - &known, BTreeSet::new(), "on JDK {}", jdk.release());
+    }
 }
 
 /// The beginnings of the names of native methods that need no body here, by the reason.
@@ -61,8 +64,13 @@ const EXCUSED: &[&str] = &[
 
 #[test]
 fn every_native_method_of_the_jdk_has_a_body() {
-    let image = JImage::open(Home::find(None).unwrap().lib().join("modules")).unwrap();
-    let in_libraries = symbols("Java_");
+    let unbound: Vec<_> = Jdk::all().unwrap().iter().flat_map(unbound_methods).collect();
+    assert!(unbound.is_empty(), "{}", unbound.join("\n"));
+}
+
+fn unbound_methods(jdk: &Jdk) -> Vec<String> {
+    let image = JImage::open(jdk.home().join("lib/modules")).unwrap();
+    let in_libraries = symbols(jdk, "Java_");
     let classes = ALL.tables().into_iter().flat_map(|table| table.classes);
     let rows =
         classes.flat_map(|class| class.methods.iter().map(|row| (class.name, row.name, row.descriptor)));
@@ -82,10 +90,10 @@ fn every_native_method_of_the_jdk_has_a_body() {
                 && !symbols.iter().any(|symbol| in_libraries.contains(symbol))
                 && !EXCUSED.iter().any(|start| method.starts_with(start))
             {
-                unbound.push(format!("{} {method}", entry.module));
+                unbound.push(format!("{} {} {method}", jdk.release(), entry.module));
             }
         }
     }
     unbound.sort();
-    assert!(unbound.is_empty(), "{}", unbound.join("\n"));
+    unbound
 }

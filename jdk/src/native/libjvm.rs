@@ -38,7 +38,7 @@ pub(super) static UNREACHED: &[Export] = imports! {
     // For native methods that the VM binds by itself, and whose C signatures differ between releases.
     CallStackWalk InitStackTraceElementArray MoreStackWalk Sleep
     // For other native methods that the VM binds by itself.
-    ExpandStackFrameInfo IsForeignLinkerSupported IsPreviewEnabled RegisterContinuationMethods
+    CreateThreadSnapshot ExpandStackFrameInfo IsForeignLinkerSupported IsPreviewEnabled RegisterContinuationMethods
     SetCurrentThread SetStackWalkContinuation TakeVirtualThreadListToUnblock VirtualThreadDisableSuspend
     VirtualThreadEnd VirtualThreadHideFrames VirtualThreadMount VirtualThreadPinnedEvent VirtualThreadStart
     VirtualThreadUnmount

@@ -21,9 +21,6 @@ pub fn init(t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {
     class::CLASS_LOADER.set(t, mirror, class.loader().object(t));
     class::MODULE.set(t, mirror, module::object_of(t, class));
     class::COMPONENT_TYPE.set(t, mirror, component);
-    if let Some(component) = component {
-        protection_domain().set(t, mirror, protection_domain().get(t, component));
-    }
     if Release::current() >= Release::Jdk25 {
         class_25::MODIFIERS.set(t, mirror, super::class::source_flags(t, class)?);
         class_25::IS_PRIMITIVE.set(t, mirror, class.primitive().is_some());
@@ -31,7 +28,7 @@ pub fn init(t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {
     Ok(())
 }
 
-/// An array class has its element type's.
+/// That of an array class stays empty.
 pub fn protection_domain() -> &'static Field<Ref> {
     if Release::current() >= Release::Jdk25 {
         &class_25::PROTECTION_DOMAIN

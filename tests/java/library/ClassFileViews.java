@@ -33,6 +33,15 @@ public class ClassFileViews {
         return MethodHandles.lookup().defineClass(build(name, body));
     }
 
+    static void permit(ClassWriter w, String name) {
+        try {
+            String method = "visitPermittedSubclass" + (Runtime.version().feature() == 17 ? "Experimental" : "");
+            ClassWriter.class.getMethod(method, String.class).invoke(w, name);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         List<Integer> indices = new ArrayList<>(List.of(0, 9999));
         Class<?> constants = define("Constants", w -> {
@@ -61,7 +70,7 @@ public class ClassFileViews {
         Class<?> host = define("Host", w -> {
             for (String name : List.of("Missing", "Stranger")) {
                 w.visitNestMember(name);
-                w.visitPermittedSubclassExperimental(name);
+                permit(w, name);
             }
             w.visitField(0, "missing", "LMissing;", null, null);
             w.visitMethod(ACC_PUBLIC | ACC_NATIVE, "visible", "(I)V", null, null).visitParameter("a;b", 0);
