@@ -230,6 +230,10 @@ impl Library for Jdk {
         reference::wake_handler();
     }
 
+    fn forget_dead_classes(&self) {
+        crate::lang::module::forget_the_dead();
+    }
+
     fn has_collected(&self) {
         management::wake_notifier();
     }

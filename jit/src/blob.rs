@@ -118,17 +118,14 @@ impl Blob {
         self.is_discarded.load(Relaxed)
     }
 
-    /// An array of the objects that the code names, and of its methods' classes. A frame of `t` must run it.
+    /// An array of the objects that the code names, and of what keeps its class. A frame of `t` must run it.
     pub fn keeper<'t>(&self, t: &'t Thread) -> JResult<Obj<'t>> {
         if let Some(keeper) = self.keeper.get().and_then(|keeper| keeper.get(t)) {
             return Ok(keeper);
         }
         let constants = self.optimized().map_or(&[][..], |tables| &tables.constants);
-        let classes = self.inlined.iter().copied().chain([self.code().method().class()]);
-        let mirrors =
-            classes.filter(|class| !class.owner().is_lasting()).filter_map(|class| class.existing_mirror(t));
-        let objects: Vec<Obj> =
-            constants.iter().filter_map(|constant| constant.get(t)).chain(mirrors).collect();
+        let own = self.code().method().class().keeper(t);
+        let objects: Vec<Obj> = constants.iter().filter_map(|constant| constant.get(t)).chain(own).collect();
         let array = t.new_array(t.boot_class("java/lang/Object")?.array_class(t)?, objects.len() as i32)?;
         objects
             .into_iter()

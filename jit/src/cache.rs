@@ -1,10 +1,10 @@
 //! The memory of compiled code. It is mapped twice, so that no address is both writable and executable.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::fd::FromRawFd;
 
+use bromo_runtime::Extents;
 use bromo_runtime::memory::{Address, Occupancy, Reservation};
 use memmap2::{Mmap, MmapMut};
 
@@ -17,11 +17,7 @@ pub const HEADER: usize = 16;
 pub struct CodeCache {
     writable: MmapMut,
     start: Address,
-    /// Nothing from this offset on is in use.
-    top: usize,
-    /// The offset and size of each free piece below the top. No two touch.
-    holes: BTreeMap<usize, usize>,
-    used: usize,
+    extents: Extents,
 }
 
 /// From an address in the cache to its blob, with no lock.
@@ -58,48 +54,21 @@ impl CodeCache {
             (MmapMut::map_mut(&file)?, memmap2::MmapOptions::new().map_exec(&file)?)
         };
         let start = Address::of(executable.as_ptr());
-        let cache = CodeCache { writable, start, top: 0, holes: BTreeMap::new(), used: 0 };
+        let cache = CodeCache { writable, start, extents: Extents::new(start, size) };
         Ok((cache, BlobMap { executable, distances: Reservation::anywhere(size / GRANULE)? }))
     }
 
     pub fn occupancy(&self) -> Occupancy {
-        Occupancy { used: self.used, capacity: self.top, max: self.writable.len() }
+        self.extents.occupancy()
     }
 
     /// Takes room for so many bytes of code, and gives the address at which they will run.
     pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
-        let size = piece_size(bytes);
-        let offset = match self.holes.iter().find(|&(_, &room)| room >= size) {
-            Some((&offset, &room)) => {
-                self.holes.remove(&offset);
-                self.holes.extend((room > size).then_some((offset + size, room - size)));
-                offset
-            }
-            None if self.top + size <= self.writable.len() => {
-                self.top += size;
-                self.top - size
-            }
-            None => return None,
-        };
-        self.used += size;
-        Some(self.start + offset + HEADER)
+        Some(self.extents.take(piece_size(bytes))? + HEADER)
     }
 
     pub fn free(&mut self, start: Address, bytes: usize) {
-        let (mut offset, mut size) = (start - self.start - HEADER, piece_size(bytes));
-        self.used -= size;
-        size += self.holes.remove(&(offset + size)).unwrap_or(0);
-        if let Some((&before, &room)) =
-            self.holes.range(..offset).next_back().filter(|(at, room)| *at + *room == offset)
-        {
-            self.holes.remove(&before);
-            (offset, size) = (before, size + room);
-        }
-        if offset + size == self.top {
-            self.top = offset;
-        } else {
-            self.holes.insert(offset, size);
-        }
+        self.extents.give_back(start - HEADER, piece_size(bytes));
     }
 
     pub fn write(&mut self, at: Address, bytes: &[u8]) {
@@ -146,22 +115,5 @@ impl BlobMap {
             }
             (start + granule * GRANULE).read()
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn freed_neighbours_make_one_hole() {
-        let (mut cache, _map) = CodeCache::new(4096).unwrap();
-        let pieces = [1000; 4].map(|bytes| cache.allocate(bytes).unwrap());
-        assert_eq!(cache.allocate(1), None);
-        [0, 2].into_iter().for_each(|index| cache.free(pieces[index], 1000));
-        assert_eq!(cache.allocate(3000), None);
-        cache.free(pieces[1], 1000);
-        assert_eq!(cache.allocate(3000), Some(pieces[0]));
-        assert_eq!(cache.occupancy().used, 1024 + 3040);
     }
 }

@@ -72,9 +72,21 @@ impl Hierarchy {
                 (*selected.get_or_insert(found) == found).then_some(())?;
             }
             let children = self.children.get(&key(next)).into_iter().flatten();
-            work.extend(children.filter(|child| !child.owner().is_dead()).take(MOST_SUBCLASSES));
+            work.extend(children.take(MOST_SUBCLASSES));
         }
         None
+    }
+
+    pub fn forget_dead_classes(&mut self) {
+        self.listed.retain(|shape| !shape.is_dead());
+        self.children.retain(|_, children| {
+            children.retain(|child| !child.owner().is_dead());
+            !children.is_empty()
+        });
+        self.assumed.retain(|shape, assumed| {
+            assumed.retain(|assumption| !assumption.selected.class().owner().is_dead());
+            !shape.is_dead() && !assumed.is_empty()
+        });
     }
 
     /// Watches over an assumption. Says whether it still holds.

@@ -20,6 +20,7 @@ pub struct Installed {
     pub hierarchy: Hierarchy,
     /// All that is not freed.
     pub blobs: Vec<&'static Blob>,
+    pub units: Vec<&'static Unit>,
     pub compilations: u32,
     pub time: Duration,
     /// Something has found no room since the last sweep.
@@ -92,7 +93,7 @@ impl Installed {
     /// The world must be stopped, and no frame may return into a blob for which `is_garbage` holds.
     pub unsafe fn free(&mut self, jit: &Jit, is_garbage: impl Fn(&Blob) -> bool) {
         for blob in std::mem::take(&mut self.blobs) {
-            if self.is_in_use(blob) || !is_garbage(blob) {
+            if !is_garbage(blob) || self.is_in_use(blob) {
                 self.blobs.push(blob);
                 continue;
             }

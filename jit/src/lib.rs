@@ -19,6 +19,7 @@ mod sites;
 mod stress;
 mod sweep;
 mod unit;
+mod unloading;
 mod worker;
 mod x64;
 
@@ -123,6 +124,7 @@ impl Jit {
                 profiles,
                 hierarchy: Default::default(),
                 blobs: Vec::new(),
+                units: Vec::new(),
                 compilations: 0,
                 time: Duration::ZERO,
                 is_full: false,
@@ -152,6 +154,7 @@ impl Jit {
             let is_eligible = !method.flags().is_native() && method.traits().inlining != Inlining::KeepsFrame;
             let space = installed.profiles.as_mut().filter(|_| is_eligible);
             let unit = Unit::create(code, space.and_then(|space| Profile::new(code, space)));
+            installed.units.push(unit);
             self.warm_up(unit, self.options.threshold);
             unit
         })
@@ -252,11 +255,9 @@ impl Compiler for Jit {
         self.blobs.containing(return_address).keeper(t)
     }
 
-    fn forget_dead_objects(&self) {
-        self.installed.lock().discard(self, "an object that it names has died", |blob| {
-            blob.optimized()
-                .is_some_and(|tables| tables.constants.iter().any(|cell| cell.raw_unchecked().is_null()))
-        });
+    unsafe fn forget_the_dead(&self, has_classes: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { self.unload(has_classes) }
     }
 
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool) {

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use bromo_runtime::Extents;
 use bromo_runtime::code::{Code, InsnIndex, Op};
 use bromo_runtime::memory::{Address, LOW_ADDRESSES, Reservation};
 use bromo_runtime::object::Shape;
@@ -11,25 +12,24 @@ use smallvec::SmallVec;
 /// How many classes are told apart at one instruction.
 pub const TYPE_ROWS: usize = 4;
 
-/// Memory for profiles, which machine code names by 32 bits. It is never unmapped.
-pub struct ProfileSpace {
-    top: Address,
-    end: Address,
-}
+/// Memory for profiles, which machine code names by 32 bits. It is never unmapped. What is free is zero.
+pub struct ProfileSpace(Extents);
 
 impl ProfileSpace {
     pub fn new(size: usize) -> io::Result<ProfileSpace> {
         let memory = std::mem::ManuallyDrop::new(Reservation::within(LOW_ADDRESSES, size)?);
-        Ok(ProfileSpace { top: memory.start(), end: memory.end() })
+        Ok(ProfileSpace(Extents::new(memory.start(), size)))
     }
 
     pub fn take(&mut self, count: usize) -> Option<&'static [Cell]> {
-        let (start, bytes) = (self.top, count * size_of::<Cell>());
-        (bytes <= self.end - start).then(|| {
-            self.top = start + bytes;
-            // SAFETY: these zeroed bytes were just taken, and stay mapped.
-            unsafe { std::slice::from_raw_parts(start.as_ptr(), count) }
-        })
+        let start = self.0.take(count * size_of::<Cell>())?;
+        // SAFETY: these zeroed bytes were just taken, and stay mapped.
+        Some(unsafe { std::slice::from_raw_parts(start.as_ptr(), count) })
+    }
+
+    pub fn give_back(&mut self, profile: Profile) {
+        profile.cells.iter().for_each(|cell| cell.set(0));
+        self.0.give_back(Address::of(profile.cells.as_ptr()), size_of_val(profile.cells));
     }
 }
 
@@ -88,6 +88,8 @@ pub struct Profile {
     starts: Box<[u32]>,
     /// The targets of switches, ascending. The first cells count how often each is reached.
     cases: Box<[InsnIndex]>,
+    /// The instructions that have rows of types.
+    typed: Box<[InsnIndex]>,
 }
 
 impl Profile {
@@ -99,20 +101,23 @@ impl Profile {
             tables.flat_map(|table| table.targets.iter().copied().chain([table.default])).collect();
         cases.sort_unstable();
         cases.dedup();
-        let mut count = cases.len();
+        let (mut count, mut typed) = (cases.len(), Vec::new());
         let starts = (0..).map(InsnIndex).zip(code.insns()).map(|(index, insn)| {
             let (start, origin) = (count, code.origin(index));
             count += match insn.op() {
                 Op::Goto => 0,
                 Op::Enter | Op::Loop => 2,
                 op if op.is_jump() => 2,
-                _ if origin.may_select() || origin.tests_type() => 2 * TYPE_ROWS + 1,
+                _ if origin.may_select() || origin.tests_type() => {
+                    typed.push(index);
+                    2 * TYPE_ROWS + 1
+                }
                 _ => 0,
             };
             start as u32
         });
         let starts = starts.collect();
-        Some(Profile { cells: space.take(count)?, starts, cases: cases.into() })
+        Some(Profile { cells: space.take(count)?, starts, cases: cases.into(), typed: typed.into() })
     }
 
     fn at(&self, index: InsnIndex) -> &'static [Cell] {
@@ -139,20 +144,29 @@ impl Profile {
         &self.at(index)[0]
     }
 
+    /// The rows that are in use, each with its count.
+    fn rows(&self, index: InsnIndex) -> impl Iterator<Item = (&'static Shape, &'static [Cell])> {
+        let rows = self.at(index)[..2 * TYPE_ROWS].chunks(2).map(|row| (row[0].get(), row));
+        // SAFETY: code writes only the first words of objects here, and a row is cleared before its shape is freed.
+        rows.filter(|&(word, _)| word != 0).map(|(word, row)| (unsafe { Shape::from_word(word) }, row))
+    }
+
+    /// Nothing keeps these classes loaded.
     pub fn types(&self, index: InsnIndex) -> Types {
-        let cells = self.at(index);
-        let mut types = Types { others: cells[2 * TYPE_ROWS].get(), ..Types::default() };
-        for row in cells[..2 * TYPE_ROWS].chunks(2) {
+        let mut types = Types { others: self.at(index)[2 * TYPE_ROWS].get(), ..Types::default() };
+        for (shape, row) in self.rows(index) {
             // Threads that race may give one class two rows.
-            match (row[0].get(), row[1].get()) {
-                (0, _) => {}
-                (word, _) if types.rows.iter().any(|known| known.0.word() == word) => {}
-                // SAFETY: code writes only the first words of objects here, and shapes are never freed.
-                (word, count) => types.rows.push((unsafe { Shape::from_word(word) }, count.max(1))),
+            if !types.rows.iter().any(|known| std::ptr::eq(known.0, shape)) {
+                types.rows.push((shape, row[1].get().max(1)));
             }
         }
-        types.rows.retain(|row| !row.0.class().owner().is_dead());
         types.rows.sort_by_key(|row| std::cmp::Reverse(row.1));
         types
+    }
+
+    /// The world must be stopped.
+    pub fn forget_dead_classes(&self) {
+        let dead = self.typed.iter().flat_map(|&index| self.rows(index)).filter(|(shape, _)| shape.is_dead());
+        dead.flat_map(|(_, row)| row).for_each(|cell| cell.set(0));
     }
 }

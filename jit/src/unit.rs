@@ -76,6 +76,10 @@ impl Unit {
         unit
     }
 
+    pub fn is_dead(&self) -> bool {
+        self.code.method().class().owner().is_dead()
+    }
+
     pub fn is_current_body(&self) -> bool {
         is_current_body(self.code)
     }

@@ -28,9 +28,15 @@ pub struct Worker {
     changed: Condvar,
 }
 
+struct Request {
+    unit: &'static Unit,
+    entry: InsnIndex,
+    ticket: u64,
+}
+
 #[derive(Default)]
 struct Queue {
-    requests: VecDeque<(&'static Unit, InsnIndex)>,
+    requests: VecDeque<Request>,
     /// How many requests were ever made, and how many of them are done with.
     made: u64,
     done: u64,
@@ -98,8 +104,8 @@ impl Worker {
     pub fn request(&'static self, jit: &'static Jit, t: &Thread, unit: &'static Unit, entry: InsnIndex) {
         self.start(jit);
         let ticket = self.update(|queue| {
-            queue.requests.push_back((unit, entry));
             queue.made += 1;
+            queue.requests.push_back(Request { unit, entry, ticket: queue.made });
             queue.made
         });
         if jit.options.foreground {
@@ -114,37 +120,44 @@ impl Worker {
         self.update(|queue| queue.needs_room = true);
     }
 
+    /// The world is stopped.
+    pub fn forget_dead_classes(&self) {
+        self.queue.lock().requests.retain(|request| !request.unit.is_dead());
+    }
+
+    /// Says whether a sweep is due. Otherwise there has been a request.
+    fn wait_for_work(&self, cold_age: Duration, swept: Instant) -> bool {
+        let mut queue = self.queue.lock();
+        loop {
+            let age = if queue.needs_room { AGE_WHEN_FULL.min(cold_age) } else { cold_age };
+            if swept.elapsed() >= age {
+                queue.needs_room = false;
+                return true;
+            }
+            if !queue.requests.is_empty() {
+                return false;
+            }
+            self.changed.wait_until(&mut queue, swept + age);
+        }
+    }
+
     fn run(&self, jit: &'static Jit, t: &Thread) {
         let mut swept = Instant::now();
         loop {
-            let request = t.blocking(|| {
-                let mut queue = self.queue.lock();
-                loop {
-                    let age = if queue.needs_room {
-                        AGE_WHEN_FULL.min(jit.options.cold_age)
-                    } else {
-                        jit.options.cold_age
-                    };
-                    if swept.elapsed() >= age {
-                        queue.needs_room = false;
-                        return None;
-                    }
-                    if let Some(request) = queue.requests.pop_front() {
-                        return Some(request);
-                    }
-                    self.changed.wait_until(&mut queue, swept + age);
-                }
-            });
-            match request {
-                Some((unit, entry)) => {
-                    t.scope(|t| jit.optimize(t, unit, entry));
-                    self.update(|queue| queue.done += 1);
-                }
-                None => {
-                    jit.sweep(t);
-                    swept = Instant::now();
-                }
+            if t.blocking(|| self.wait_for_work(jit.options.cold_age, swept)) {
+                jit.sweep(t);
+                swept = Instant::now();
+                continue;
             }
+            // No collection may come between taking a request and keeping its class loaded.
+            let Some(Request { unit, entry, ticket }) = self.queue.lock().requests.pop_front() else {
+                continue;
+            };
+            t.scope(|t| {
+                let _handle = unit.code.method().class().keeper(t);
+                jit.optimize(t, unit, entry)
+            });
+            self.update(|queue| queue.done = ticket);
         }
     }
 }

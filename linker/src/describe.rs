@@ -32,18 +32,18 @@ fn shown_version(module: &Module) -> Option<&str> {
 impl Linker {
     /// Sets how messages name `loader`, quotes included: `'app'`, `com.example.Loader @1b6d3586`.
     pub fn set_loader_description(&self, loader: LoaderId, description: impl Into<String>) {
-        self.registry.write().loader_mut(loader).description = description.into();
+        self.registry.write().loaders.update(loader, |loader| loader.description = description.into());
     }
 
     /// Sets the parent that messages give for `loader`; at first it is the boot loader. Loading ignores it.
     /// Messages give none for a loader that is its own parent.
     pub fn set_loader_parent(&self, loader: LoaderId, parent: LoaderId) {
-        self.registry.write().loader_mut(loader).parent = parent;
+        self.registry.write().loaders.update(loader, |loader| loader.parent = parent);
     }
 
     /// How messages name `loader`. The boot loader is `'bootstrap'`.
     pub fn describe_loader(&self, loader: LoaderId) -> String {
-        self.registry.read().loader(loader).description.clone()
+        self.registry.read().loaders[loader].description.clone()
     }
 
     /// `p.C is in unnamed module of loader 'app'`
@@ -62,7 +62,7 @@ impl Linker {
     }
 
     pub(crate) fn describe_class_and_parent_loader(&self, class: &Class) -> String {
-        let parent = self.registry.read().loader(class.loader).parent;
+        let parent = self.registry.read().loaders[class.loader].parent;
         if class.loader == LoaderId::BOOT || parent == class.loader {
             return self.describe_class(class);
         }

@@ -26,6 +26,7 @@ mod registry;
 mod resolve;
 mod select;
 pub mod source;
+mod table;
 mod text;
 pub mod verify;
 mod vtable;

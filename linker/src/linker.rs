@@ -37,7 +37,7 @@ impl Default for Settings {
 /// All loaders, classes and modules of one Java program.
 ///
 /// Threads may share it. It holds no lock while it calls a [`Loader`], so a loader may call back into it.
-/// Its methods panic if they are given an id of another linker.
+/// Its methods must not be given an id of another linker.
 pub struct Linker {
     settings: Settings,
     pub(crate) registry: RwLock<Registry>,
@@ -67,7 +67,7 @@ impl Linker {
 
     /// The same with other settings.
     pub fn with_settings(settings: Settings) -> Self {
-        let (mut registry, mut modules) = (Registry::default(), Modules::new());
+        let (mut registry, mut modules) = (Registry::new(), Modules::new());
         modules.add_loader(registry.add_loader());
         let primitives = Primitive::ALL.map(|primitive| {
             registry.add_class(fileless(
@@ -103,12 +103,14 @@ impl Linker {
     /// # Panics
     /// If it was [discarded](Self::discard) or [unloaded](Self::unload).
     pub fn class(&self, id: ClassId) -> Arc<Class> {
-        self.registry.read().class(id).expect("the class is still loaded").clone()
+        self.registry.read().classes.get(&id).expect("the class is still loaded").clone()
     }
 
     /// Every class, in the order of their ids.
     pub fn classes(&self) -> Vec<Arc<Class>> {
-        self.registry.read().classes.iter().flatten().cloned().collect()
+        let mut classes = Vec::from_iter(self.registry.read().classes.values().cloned());
+        classes.sort_unstable_by_key(|class| class.id);
+        classes
     }
 
     /// The classes and interfaces of which `loader` is the defining or an initiating loader.
@@ -178,10 +180,15 @@ impl Linker {
         self.registry.write().remove_class(class.id);
     }
 
-    /// Lets go of all that an unreachable loader has defined.
+    /// Lets go of all that an unreachable loader has defined, and of its modules. Their ids then stand for an
+    /// empty loader and an unnamed module, which cannot be changed.
+    ///
+    /// # Panics
+    /// For the boot loader.
     pub fn unload(&self, loader: LoaderId) {
+        assert_ne!(loader, LoaderId::BOOT, "the boot loader cannot be unloaded");
         self.registry.write().remove_loader(loader);
-        self.modules.write().clear_loader(loader);
+        self.modules.write().remove_loader(loader);
     }
 
     /// The class that is recorded for `loader` under `name`, or an array class of such. It loads nothing.

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use crate::error::bail;
+use crate::table::Table;
 use crate::{LinkError, Linker, LoaderId, ModuleId};
 
 const JAVA_BASE: &str = "java.base";
@@ -57,11 +57,23 @@ struct Entry {
     reads: FxHashSet<ModuleTarget>,
     /// Stands for an unnamed module in messages.
     identity_hash: u32,
+    /// The modules that read it, and the packages that are exported to it.
+    named_by: Vec<(ModuleId, Option<Box<str>>)>,
+}
+
+impl Entry {
+    fn new(module: Module, identity_hash: u32) -> Self {
+        Self { module: Arc::new(module), reads: FxHashSet::default(), identity_hash, named_by: Vec::new() }
+    }
+}
+
+fn unnamed(loader: LoaderId) -> Module {
+    Module { loader, name: None, version: None, location: None, open: true }
 }
 
 struct Package {
     module: ModuleId,
-    exports: SmallVec<[ModuleTarget; 2]>,
+    exports: FxHashSet<ModuleTarget>,
     has_classes: bool,
 }
 
@@ -72,56 +84,79 @@ struct LoaderModules {
     packages: FxHashMap<Box<str>, Package>,
 }
 
+impl LoaderModules {
+    fn new(unnamed: ModuleId) -> Self {
+        Self { unnamed, named: FxHashMap::default(), packages: FxHashMap::default() }
+    }
+}
+
 /// The module graph.
 pub(crate) struct Modules {
-    entries: Vec<Entry>,
-    loaders: Vec<LoaderModules>,
+    entries: Table<ModuleId, Entry>,
+    loaders: Table<LoaderId, LoaderModules>,
 }
 
 impl Modules {
     pub(crate) fn new() -> Self {
-        let mut modules = Self { entries: Vec::new(), loaders: Vec::new() };
+        let mut modules = Self {
+            entries: Table::new(Entry::new(unnamed(LoaderId::BOOT), 0)),
+            loaders: Table::new(LoaderModules::new(ModuleId::from_index(u32::MAX as usize))),
+        };
         // Until it is defined nobody knows its exports, so it hides nothing.
         modules.push(Module { open: true, ..Module::named(LoaderId::BOOT, JAVA_BASE) });
         modules
     }
 
     fn push(&mut self, module: Module) -> ModuleId {
-        let id = ModuleId::from_index(self.entries.len());
-        let identity_hash = id.index() as u32;
-        self.entries.push(Entry { module: Arc::new(module), reads: FxHashSet::default(), identity_hash });
-        id
+        self.entries.add(ModuleId::from_index, |id| Entry::new(module, id.index() as u32))
     }
 
+    /// Loaders are added in the order of their ids.
     pub(crate) fn add_loader(&mut self, loader: LoaderId) {
-        let unnamed = self.push(Module { loader, name: None, version: None, location: None, open: true });
-        self.loaders.push(LoaderModules {
-            unnamed,
-            named: FxHashMap::default(),
-            packages: FxHashMap::default(),
-        });
+        let unnamed = self.push(unnamed(loader));
+        self.loaders.add(LoaderId::from_index, |_| LoaderModules::new(unnamed));
     }
 
-    pub(crate) fn clear_loader(&mut self, loader: LoaderId) {
-        let loader = &mut self.loaders[loader.index()];
-        (loader.named, loader.packages) = Default::default();
+    pub(crate) fn remove_loader(&mut self, loader: LoaderId) {
+        let Some(modules) = self.loaders.remove(loader) else { return };
+        for id in modules.named.into_values().chain([modules.unnamed]) {
+            let target = ModuleTarget::One(id);
+            for (from, package) in self.entries.remove(id).into_iter().flat_map(|entry| entry.named_by) {
+                match package {
+                    None => self.entries.update(from, |entry| entry.reads.remove(&target)),
+                    Some(package) => self.loaders.update(self.get(from).loader, |modules| {
+                        modules.packages.get_mut(&package).map(|package| package.exports.remove(&target))
+                    }),
+                }
+            }
+        }
+    }
+
+    fn note_use(&mut self, target: ModuleTarget, from: ModuleId, package: Option<&str>) {
+        // The boot loader's modules are never removed.
+        if let ModuleTarget::One(id) = target
+            && let Some(entry) =
+                self.entries.get_mut(id).filter(|entry| entry.module.loader != LoaderId::BOOT)
+        {
+            entry.named_by.push((from, package.map(Box::from)));
+        }
     }
 
     pub(crate) fn get(&self, id: ModuleId) -> &Module {
-        &self.entries[id.index()].module
+        &self.entries[id].module
     }
 
     pub(crate) fn identity_hash(&self, id: ModuleId) -> u32 {
-        self.entries[id.index()].identity_hash
+        self.entries[id].identity_hash
     }
 
     fn is_java_base_defined(&self) -> bool {
-        self.loaders[LoaderId::BOOT.index()].named.contains_key(JAVA_BASE)
+        self.loaders[LoaderId::BOOT].named.contains_key(JAVA_BASE)
     }
 
     /// The module of a class that `loader` defines in `package`.
     pub(crate) fn module_for(&self, loader: LoaderId, package: &str) -> ModuleId {
-        let modules = &self.loaders[loader.index()];
+        let modules = &self.loaders[loader];
         match modules.packages.get(package) {
             Some(package) => package.module,
             None if loader == LoaderId::BOOT && !self.is_java_base_defined() => ModuleId::JAVA_BASE,
@@ -130,11 +165,12 @@ impl Modules {
     }
 
     pub(crate) fn note_class(&mut self, loader: LoaderId, package: &str, module: ModuleId) {
-        let packages = &mut self.loaders[loader.index()].packages;
+        let Some(LoaderModules { packages, .. }) = self.loaders.get_mut(loader) else { return };
         if let Some(package) = packages.get_mut(package) {
             package.has_classes = true;
         } else if !package.is_empty() {
-            packages.insert(package.into(), Package { module, exports: SmallVec::new(), has_classes: true });
+            packages
+                .insert(package.into(), Package { module, exports: FxHashSet::default(), has_classes: true });
         }
     }
 
@@ -145,7 +181,7 @@ impl Modules {
     }
 
     fn reads(&self, from: ModuleId, to: ModuleId) -> bool {
-        let entry = &self.entries[from.index()];
+        let entry = &self.entries[from];
         from == to
             || to == ModuleId::JAVA_BASE
             || entry.module.name.is_none()
@@ -157,9 +193,7 @@ impl Modules {
         let exported = |package: &Package| {
             package.module == from && self.covers(|target| package.exports.contains(&target), to)
         };
-        from == to
-            || module.open
-            || self.loaders[module.loader.index()].packages.get(package).is_some_and(exported)
+        from == to || module.open || self.loaders[module.loader].packages.get(package).is_some_and(exported)
     }
 
     /// What keeps code in `from` from the public classes of `package` in `to` (§5.4.4).
@@ -179,7 +213,7 @@ impl Modules {
         if is_java_base && loader != LoaderId::BOOT {
             bail!(IllegalArgument, "Class loader must be the boot class loader");
         }
-        let defined = &self.loaders[loader.index()];
+        let defined = &self.loaders[loader];
         if defined.named.contains_key(&name) {
             bail!(IllegalState, "Module {name} is already defined");
         }
@@ -205,15 +239,17 @@ impl Modules {
             }
         }
         let id = if is_java_base {
-            self.entries[ModuleId::JAVA_BASE.index()].module = Arc::new(module);
+            self.entries.update(ModuleId::JAVA_BASE, |entry| entry.module = Arc::new(module));
             ModuleId::JAVA_BASE
         } else {
             self.push(module)
         };
-        let defined = &mut self.loaders[loader.index()];
+        let Some(defined) = self.loaders.get_mut(loader) else {
+            bail!(IllegalState, "The loader of module {name} has been unloaded")
+        };
         defined.named.insert(name, id);
         for package in packages {
-            let entry = Package { module: id, exports: SmallVec::new(), has_classes: false };
+            let entry = Package { module: id, exports: FxHashSet::default(), has_classes: false };
             defined.packages.entry(package.into()).or_insert(entry);
         }
         Ok(id)
@@ -241,22 +277,22 @@ impl Linker {
 
     /// A module's name, version and loader.
     pub fn module(&self, id: ModuleId) -> Arc<Module> {
-        self.modules.read().entries[id.index()].module.clone()
+        self.modules.read().entries[id].module.clone()
     }
 
     /// The module called `name` that is defined to `loader`.
     pub fn find_module(&self, loader: LoaderId, name: &str) -> Option<ModuleId> {
-        self.modules.read().loaders[loader.index()].named.get(name).copied()
+        self.modules.read().loaders[loader].named.get(name).copied()
     }
 
     /// The module of all `loader`'s classes that are in no named module.
     pub fn unnamed_module(&self, loader: LoaderId) -> ModuleId {
-        self.modules.read().loaders[loader.index()].unnamed
+        self.modules.read().loaders[loader].unnamed
     }
 
     /// Sets the number by which messages tell an unnamed module from others: `unnamed module @0x1b6d3586`.
     pub fn set_module_hash(&self, module: ModuleId, identity_hash: u32) {
-        self.modules.write().entries[module.index()].identity_hash = identity_hash;
+        self.modules.write().entries.update(module, |entry| entry.identity_hash = identity_hash);
     }
 
     /// The module that a class would be in if `loader` defined it in `package`.
@@ -267,31 +303,34 @@ impl Linker {
     /// The packages, in internal form, in which `loader` has defined a class.
     pub fn loaded_packages(&self, loader: LoaderId) -> Vec<String> {
         let modules = self.modules.read();
-        let packages = modules.loaders[loader.index()].packages.iter();
+        let packages = modules.loaders[loader].packages.iter();
         packages.filter(|(_, package)| package.has_classes).map(|(name, _)| name.to_string()).collect()
     }
 
     /// Whether `package` is one of [`loaded_packages`](Self::loaded_packages).
     pub fn is_package_loaded(&self, loader: LoaderId, package: &str) -> bool {
         let modules = self.modules.read();
-        modules.loaders[loader.index()].packages.get(&*internal_form(package)).is_some_and(|p| p.has_classes)
+        modules.loaders[loader].packages.get(&*internal_form(package)).is_some_and(|p| p.has_classes)
     }
 
     /// Lets `from` read `to`. Every module reads itself and `java.base`; an unnamed one reads all.
     pub fn add_reads(&self, from: ModuleId, to: ModuleTarget) {
-        self.modules.write().entries[from.index()].reads.insert(to);
+        let mut modules = self.modules.write();
+        if modules.entries.get_mut(from).is_some_and(|entry| entry.reads.insert(to)) {
+            modules.note_use(to, from, None);
+        }
     }
 
     /// Exports `from`'s `package` to `to`. An open or unnamed module needs no exports.
     pub fn add_exports(&self, from: ModuleId, package: &str, to: ModuleTarget) -> Result<(), LinkError> {
-        let Modules { entries, loaders } = &mut *self.modules.write();
-        let module = &entries[from.index()].module;
+        let modules = &mut *self.modules.write();
+        let module = &modules.entries[from].module;
         let Some(name) = module.name.as_ref().filter(|_| !module.open) else { return Ok(()) };
         let package = internal_form(package);
-        match loaders[module.loader.index()].packages.get_mut(&*package) {
+        match modules.loaders.get_mut(module.loader).and_then(|loader| loader.packages.get_mut(&*package)) {
             Some(entry) if entry.module == from => {
-                if !entry.exports.contains(&to) {
-                    entry.exports.push(to);
+                if entry.exports.insert(to) {
+                    modules.note_use(to, from, Some(&package));
                 }
                 Ok(())
             }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::table::Table;
 use crate::{Class, ClassId, LoaderId};
 
 /// A class as a set's element, found by its name with no copy of that name.
@@ -40,13 +41,22 @@ pub(crate) struct LoaderData {
     pub(crate) parent: LoaderId,
     /// The classes of which it is the defining or an initiating loader.
     dictionary: FxHashSet<ByName>,
-    defined: Vec<ClassId>,
+    defined: FxHashSet<ClassId>,
+    /// The names of the constraints that it takes part in, or whose class it has defined.
+    constrained: FxHashSet<Box<[u8]>>,
+}
+
+impl LoaderData {
+    fn new(description: String) -> Self {
+        let (dictionary, defined, constrained) = Default::default();
+        Self { description, parent: LoaderId::BOOT, dictionary, defined, constrained }
+    }
 }
 
 /// Loaders that must agree on a name, and the class that they agree on once one of them has loaded it.
 #[derive(Default)]
 struct Constraint {
-    loaders: SmallVec<[LoaderId; 4]>,
+    loaders: FxHashSet<LoaderId>,
     class: Option<Arc<Class>>,
 }
 
@@ -56,55 +66,55 @@ pub(crate) enum Conflict {
     Constraint(Arc<Class>),
 }
 
-#[derive(Default)]
 pub(crate) struct Registry {
-    pub(crate) classes: Vec<Option<Arc<Class>>>,
-    loaders: Vec<LoaderData>,
+    pub(crate) classes: FxHashMap<ClassId, Arc<Class>>,
+    classes_made: usize,
+    pub(crate) loaders: Table<LoaderId, LoaderData>,
     /// For each name, constraints with no loader in common.
     constraints: FxHashMap<Box<[u8]>, SmallVec<[Constraint; 1]>>,
 }
 
 impl Registry {
+    pub(crate) fn new() -> Self {
+        let (classes, classes_made, constraints) = Default::default();
+        Self { classes, classes_made, loaders: Table::new(LoaderData::new("<unloaded>".into())), constraints }
+    }
+
     pub(crate) fn add_loader(&mut self) -> LoaderId {
-        let id = LoaderId::from_index(self.loaders.len());
-        let description =
-            if id == LoaderId::BOOT { "'bootstrap'".to_owned() } else { format!("#{}", id.index()) };
-        self.loaders.push(LoaderData {
-            description,
-            parent: LoaderId::BOOT,
-            dictionary: FxHashSet::default(),
-            defined: Vec::new(),
-        });
-        id
-    }
-
-    pub(crate) fn loader(&self, id: LoaderId) -> &LoaderData {
-        &self.loaders[id.index()]
-    }
-
-    pub(crate) fn loader_mut(&mut self, id: LoaderId) -> &mut LoaderData {
-        &mut self.loaders[id.index()]
+        self.loaders.add(LoaderId::from_index, |id| {
+            LoaderData::new(if id == LoaderId::BOOT {
+                "'bootstrap'".into()
+            } else {
+                format!("#{}", id.index())
+            })
+        })
     }
 
     /// Gives `class` its id.
     pub(crate) fn add_class(&mut self, class: Class) -> Arc<Class> {
-        let id = ClassId::from_index(self.classes.len());
+        let id = ClassId::from_index(self.classes_made);
+        self.classes_made += 1;
         let class = Arc::new_cyclic(|this| Class { this: this.clone(), id, ..class });
-        self.classes.push(Some(class.clone()));
-        self.loader_mut(class.loader).defined.push(id);
+        self.classes.insert(id, class.clone());
+        // The boot loader is never unloaded.
+        if class.loader != LoaderId::BOOT {
+            self.loaders.update(class.loader, |loader| loader.defined.insert(id));
+        }
         class
     }
 
-    pub(crate) fn class(&self, id: ClassId) -> Option<&Arc<Class>> {
-        self.classes.get(id.index())?.as_ref()
+    fn note_constraint(&mut self, loader: LoaderId, name: &[u8]) {
+        if loader != LoaderId::BOOT && !self.loaders[loader].constrained.contains(name) {
+            self.loaders.update(loader, |loader| loader.constrained.insert(name.into()));
+        }
     }
 
     pub(crate) fn find(&self, loader: LoaderId, name: &[u8]) -> Option<&Arc<Class>> {
-        self.loader(loader).dictionary.get(name).map(|entry| &entry.0)
+        self.loaders[loader].dictionary.get(name).map(|entry| &entry.0)
     }
 
     pub(crate) fn dictionary(&self, loader: LoaderId) -> impl Iterator<Item = &Arc<Class>> {
-        self.loader(loader).dictionary.iter().map(|entry| &entry.0)
+        self.loaders[loader].dictionary.iter().map(|entry| &entry.0)
     }
 
     pub(crate) fn enter(&mut self, loader: LoaderId, class: &Arc<Class>) -> Result<(), Conflict> {
@@ -118,8 +128,9 @@ impl Registry {
             if agreed != class {
                 return Err(Conflict::Constraint(agreed.clone()));
             }
+            self.note_constraint(class.loader, name);
         }
-        self.loader_mut(loader).dictionary.insert(ByName(class.clone()));
+        self.loaders.update(loader, |loader| loader.dictionary.insert(ByName(class.clone())));
         Ok(())
     }
 
@@ -145,39 +156,46 @@ impl Registry {
         if classes.any(|other| Some(other) != class.as_ref()) {
             return false;
         }
-        let mut merged = Constraint { loaders: SmallVec::from_slice(&loaders), class };
+        let mut merged = FxHashSet::from_iter(loaders);
         constraints.retain(|constraint| {
             let joined = is_joined(constraint);
-            merged
-                .loaders
-                .extend(constraint.loaders.iter().copied().filter(|l| joined && !loaders.contains(l)));
+            if joined {
+                let mut others = std::mem::take(&mut constraint.loaders);
+                if others.len() > merged.len() {
+                    std::mem::swap(&mut others, &mut merged);
+                }
+                merged.extend(others);
+            }
             !joined
         });
-        constraints.push(merged);
+        let definer = class.as_ref().map(|class| class.loader);
+        constraints.push(Constraint { loaders: merged, class });
+        loaders.into_iter().chain(definer).for_each(|loader| self.note_constraint(loader, name));
         true
     }
 
     /// Forgets a class and its array classes.
     pub(crate) fn remove_class(&mut self, id: ClassId) {
         let mut next = Some(id);
-        while let Some(class) = next.and_then(|id| self.classes[id.index()].take()) {
+        while let Some(class) = next.and_then(|id| self.classes.remove(&id)) {
+            self.loaders.update(class.loader, |loader| loader.defined.remove(&class.id));
             next = class.array_class.get().copied();
         }
     }
 
     pub(crate) fn remove_loader(&mut self, loader: LoaderId) {
-        let is_its = |class: &mut Arc<Class>| class.loader == loader;
-        for id in std::mem::take(&mut self.loader_mut(loader).defined) {
-            self.classes[id.index()] = None;
-        }
-        self.loader_mut(loader).dictionary = FxHashSet::default();
-        self.constraints.retain(|_, constraints| {
+        let Some(data) = self.loaders.remove(loader) else { return };
+        data.defined.iter().for_each(|id| _ = self.classes.remove(id));
+        for name in data.constrained {
+            let Some(constraints) = self.constraints.get_mut(&name) else { continue };
             constraints.retain(|constraint| {
-                constraint.loaders.retain(|other| *other != loader);
-                constraint.class.take_if(is_its);
+                constraint.loaders.remove(&loader);
+                constraint.class.take_if(|class| class.loader == loader);
                 constraint.loaders.len() > 1
             });
-            !constraints.is_empty()
-        });
+            if constraints.is_empty() {
+                self.constraints.remove(&name);
+            }
+        }
     }
 }

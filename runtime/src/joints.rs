@@ -63,8 +63,11 @@ pub trait Compiler: Sync {
     /// An object that keeps the code at a return address, its classes and what it names, for a frame that leaves the stack.
     fn keeper<'t>(&self, t: &'t Thread, return_address: Address) -> JResult<Obj<'t>>;
 
-    /// Gives up the code that names an object which a full collection has found dead. The world is stopped.
-    fn forget_dead_objects(&self);
+    /// Frees the code that names a dead object, and all that is known of dead classes, if there are any.
+    ///
+    /// # Safety
+    /// The world must have been stopped since the full collection that found them dead.
+    unsafe fn forget_the_dead(&self, has_classes: bool);
 
     /// Gives up all code that has inlined from a redefined class. The world is stopped. The runtime sees to
     /// unoptimised frames that wait for a callee; any other must leave its code when it gets back.
@@ -276,6 +279,9 @@ pub trait Library: Sync {
 
     /// A collection has left references for [`Thread::take_pending_references`].
     fn references_are_pending(&self);
+
+    /// Some [`Owner`](crate::meta::Owner)s are dead, and about to be freed. The world is stopped.
+    fn forget_dead_classes(&self) {}
 
     /// A collection has ended, and the other threads run again. This must neither block nor run Java code.
     fn has_collected(&self) {}

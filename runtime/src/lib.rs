@@ -9,6 +9,7 @@
 pub mod c_heap;
 pub mod code;
 mod exception;
+mod extents;
 pub mod heap;
 mod intrinsic;
 mod joints;
@@ -25,6 +26,7 @@ pub mod testing;
 pub mod thread;
 
 pub use exception::{Exception, JResult, Thrown};
+pub use extents::Extents;
 pub use intrinsic::{Intrinsic, Rounding, Width};
 pub use joints::{
     CallForm, Compiler, Executor, HandleLayout, Inlining, Library, LinkedCall, MethodTraits, Native, Trust,

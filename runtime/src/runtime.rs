@@ -91,6 +91,10 @@ impl Runtime {
         assert!(self.observer.set(observer).is_ok(), "a runtime has one observer");
     }
 
+    pub(crate) fn has_observer(&self) -> bool {
+        self.observer.get().is_some()
+    }
+
     /// The observer, until it is done.
     pub fn active_observer(&self) -> Option<&'static dyn Observer> {
         self.observer.get().copied().filter(|observer| !observer.is_done())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bromo_linker::{LoaderId, Module, ModuleId, ModuleTarget, Origin};
 use bromo_runtime::meta::Owned;
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread};
+use bromo_runtime::{ClassRef, Exception, JResult, LoaderRef, Obj, Thread};
 use parking_lot::RwLock;
 
 use super::loader::{is_privileged, loader_of};
@@ -37,17 +37,17 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 /// The named modules, and the boot loader's unnamed one. Every other loader holds its own.
-static OBJECTS: RwLock<BTreeMap<ModuleId, Owned>> = RwLock::new(BTreeMap::new());
+static OBJECTS: RwLock<BTreeMap<ModuleId, (Owned, LoaderRef)>> = RwLock::new(BTreeMap::new());
 
 /// The `java.lang.Module` of a class, which is null until the module system starts.
 pub fn object_of(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
-    let named = OBJECTS.read().get(&class.module()).map(|object| object.get(t));
+    let named = OBJECTS.read().get(&class.module()).map(|(object, _)| object.get(t));
     named.or_else(|| class_loader::UNNAMED_MODULE.get(t, class.loader().object(t)?))
 }
 
 /// The object of a module that has a name.
 pub fn named_object(t: &Thread, id: ModuleId) -> Option<Obj<'_>> {
-    let object = OBJECTS.read().get(&id).map(|object| object.get(t));
+    let object = OBJECTS.read().get(&id).map(|(object, _)| object.get(t));
     object.filter(|&object| module::NAME.get(t, object).is_some())
 }
 
@@ -87,7 +87,7 @@ fn define(
     let id =
         t.runtime().linker().define_module(module, packages).map_err(|error| t.throw_link_error(&error))?;
     module::ID.set(t, object, id.index() as i32 + 1);
-    OBJECTS.write().insert(id, loader.owner().keep(t, object));
+    OBJECTS.write().insert(id, (loader.owner().keep(t, object), loader));
     if id == ModuleId::JAVA_BASE {
         for mirror in t.runtime().loaded_classes().iter().filter_map(|class| class.existing_mirror(t)) {
             class::MODULE.set(t, mirror, Some(object));
@@ -122,7 +122,12 @@ fn set_boot_unnamed_module(t: &Thread, object: Obj) {
     let linker = t.runtime().linker();
     let id = linker.unnamed_module(LoaderId::BOOT);
     linker.set_module_hash(id, object.identity_hash(t) as u32);
-    OBJECTS.write().insert(id, t.runtime().boot_loader().owner().keep(t, object));
+    let loader = t.runtime().boot_loader();
+    OBJECTS.write().insert(id, (loader.owner().keep(t, object), loader));
+}
+
+pub fn forget_the_dead() {
+    OBJECTS.write().retain(|_, (_, loader)| !loader.owner().is_dead());
 }
 
 fn boot_packages(t: &Thread) -> JResult<Obj<'_>> {

@@ -60,7 +60,8 @@ fn each_resource<T>(
 ) -> Vec<T> {
     let mut found = Vec::new();
     let outcome = t.scope(|t| -> JResult<()> {
-        let loader = t.runtime().loader(loader).object(t);
+        let Some(loader) = t.runtime().try_loader(loader) else { return Ok(()) };
+        let loader = loader.object(t);
         let urls =
             class_loader::GET_RESOURCES.call(t, &[loader.into(), text::new_string(t, path)?.into()])?;
         while found.len() < MAX_COPIES && enumeration::HAS_MORE.call(t, &[urls])?.int() != 0 {

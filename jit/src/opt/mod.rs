@@ -30,7 +30,7 @@ pub enum Refusal {
     ForNow(&'static str),
 }
 
-/// The calls at which methods have been inlined. They are shared by all code, and last as bodies do.
+/// The calls at which methods have been inlined. They are shared by all code, and last as their bodies do.
 #[derive(Default)]
 pub struct Positions(Mutex<FxHashMap<(Address, InsnIndex, Address), &'static Position>>);
 
@@ -42,6 +42,20 @@ impl Positions {
             position.caller.map_or(Address::NULL, |at| Address::of(at)),
         );
         self.0.lock().entry(key).or_insert_with(|| Box::leak(Box::new(position)))
+    }
+
+    /// # Safety
+    /// All code that has inlined from a dead class must have been freed.
+    pub unsafe fn forget_dead_classes(&self) {
+        let is_dead = |position: &Position| {
+            let mut chain = std::iter::successors(Some(position), |position| position.caller);
+            chain.any(|position| position.code.method().class().owner().is_dead())
+        };
+        let dead = Vec::from_iter(self.0.lock().extract_if(|_, position| is_dead(position)));
+        for (_, position) in dead {
+            // SAFETY: it came from a box, and only freed code and other dead positions lead to it.
+            drop(unsafe { Box::from_raw(Address::of(position).as_ptr::<Position>()) });
+        }
     }
 }
 

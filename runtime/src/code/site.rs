@@ -2,18 +2,26 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::meta::{ClassRef, Link, Method, MethodRef};
+use crate::meta::{ClassRef, Link, Method, MethodRef, Owner};
 use crate::object::Shape;
 
 pub const CACHED_RECEIVERS: usize = 2;
 
-/// Set once: first the method, and then the shape that selects it.
+/// Set once, unless a class is unloaded: first the method, and then the shape that selects it.
 #[derive(Default)]
 #[repr(C)]
 pub struct CachedReceiver {
     pub shape: AtomicU32,
     claimed: AtomicU32,
     pub method: Link<Method>,
+}
+
+impl CachedReceiver {
+    pub fn receiver(&self) -> Option<&'static Shape> {
+        let word = self.shape.load(Ordering::Acquire);
+        // SAFETY: the word is a shape's, and is cleared before that is freed.
+        (word != 0).then(|| unsafe { Shape::from_word(word) })
+    }
 }
 
 #[repr(C)]
@@ -24,20 +32,23 @@ pub struct CallSite {
     pub method: MethodRef,
     /// False for an `invokespecial`, which only checks its receiver.
     pub selects: bool,
+    /// The caller's.
+    owner: &'static Owner,
 }
 
 impl CallSite {
-    pub(crate) fn selecting(interface: ClassRef, method: MethodRef) -> CallSite {
-        CallSite { cache: Default::default(), interface: interface.shape(), method, selects: true }
+    pub(crate) fn selecting(caller: ClassRef, interface: ClassRef, method: MethodRef) -> CallSite {
+        let (interface, owner) = (interface.shape(), caller.owner());
+        CallSite { cache: Default::default(), interface, method, selects: true, owner }
     }
 
-    pub(crate) fn checking(interface: ClassRef, method: MethodRef) -> CallSite {
-        CallSite { selects: false, ..CallSite::selecting(interface, method) }
+    pub(crate) fn checking(caller: ClassRef, method: MethodRef) -> CallSite {
+        CallSite { selects: false, ..CallSite::selecting(caller, caller, method) }
     }
 
     /// The method to call, unless selection has yet to run for this receiver, or fails.
     #[inline(always)]
-    pub fn target(&self, receiver: &'static Shape) -> Option<MethodRef> {
+    pub fn target(&'static self, receiver: &'static Shape) -> Option<MethodRef> {
         match self.cache.iter().find(|cached| cached.shape.load(Ordering::Acquire) == receiver.word()) {
             Some(cached) => cached.method.get(),
             None => self.look_up(receiver),
@@ -45,7 +56,7 @@ impl CallSite {
     }
 
     #[inline(never)]
-    fn look_up(&self, receiver: &'static Shape) -> Option<MethodRef> {
+    fn look_up(&'static self, receiver: &'static Shape) -> Option<MethodRef> {
         let target = if self.selects { self.method.cached_selection(receiver)? } else { self.method };
         let checked = target != self.method && self.method.class().shape().word() == self.interface.word();
         if !checked && !receiver.is_subtype_of(self.interface) {
@@ -57,7 +68,27 @@ impl CallSite {
         if let Some(cached) = self.cache.iter().find(claim) {
             cached.method.set(Some(target));
             cached.shape.store(receiver.word(), Ordering::Release);
+            if !self.is_outlived_by(receiver) {
+                receiver.class().runtime.classes.owners.watch(self);
+            }
         }
         Some(target)
+    }
+
+    /// Whether `receiver` is sure to stay loaded for as long as the caller does.
+    pub fn is_outlived_by(&self, receiver: &Shape) -> bool {
+        receiver.in_use.is_none_or(|in_use| std::ptr::eq(in_use, &self.owner.in_use))
+    }
+
+    /// Empties the cache if it has a dead class. Says whether it has yet to be watched. The world is stopped.
+    pub(crate) fn forget_the_dead(&self) -> bool {
+        let is_dead = |cached: &CachedReceiver| cached.receiver().is_some_and(Shape::is_dead);
+        if self.cache.iter().any(is_dead) {
+            for cached in &self.cache {
+                cached.shape.store(0, Ordering::Relaxed);
+                cached.claimed.store(0, Ordering::Relaxed);
+            }
+        }
+        !self.owner.is_dead() && self.cache.iter().any(|cached| cached.receiver().is_some())
     }
 }

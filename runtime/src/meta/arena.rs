@@ -1,4 +1,4 @@
-//! The memory of one class loader's metadata.
+//! The memory of one owner's metadata.
 
 use std::sync::OnceLock;
 
@@ -9,6 +9,7 @@ use super::pool::Resolved;
 use super::{Class, Method};
 use crate::Native;
 use crate::code::{CallSite, Code};
+use crate::object::OwnedGlobal;
 
 macro_rules! arenas {
     ($($name:ident: $type:ty,)*) => {
@@ -18,12 +19,12 @@ macro_rules! arenas {
 
         impl Arenas {
             pub fn new() -> Arenas {
-                Arenas { $($name: Mutex::new(Arena::with_capacity(4)),)* }
+                Arenas { $($name: Mutex::new(Arena::with_capacity(1)),)* }
             }
 
             $(pub fn $name(&'static self, value: $type) -> &'static $type {
                 let value: *const $type = self.$name.lock().alloc(value);
-                // SAFETY: an arena neither moves its values nor drops them before it is dropped itself.
+                // SAFETY: an arena neither moves its values nor drops them before its owner is freed.
                 unsafe { &*value }
             })*
         }
@@ -38,6 +39,7 @@ arenas! {
     resolved: Resolved,
     native: Native,
     text: Box<[u8]>,
+    global: OwnedGlobal,
 }
 
 /// A pointer to metadata that threads read without a lock.

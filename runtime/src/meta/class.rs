@@ -15,6 +15,7 @@ use crate::object::raw::OBJECT_ALIGNMENT;
 use crate::object::{RawRef, Shape};
 use crate::{JResult, Obj, Runtime, Thread};
 
+/// Valid while the class is loaded: see [`Owner`].
 pub type ClassRef = &'static Class;
 
 /// A class, interface, array class or primitive type. It dereferences to what the linker knows of it.
@@ -32,7 +33,7 @@ pub struct Class {
     array: Link<Class>,
     newest: Link<Class>,
     owner: &'static Owner,
-    pub(super) runtime: &'static Runtime,
+    pub(crate) runtime: &'static Runtime,
     pub(super) initialization: Initialization,
     pub(super) resolved: OnceLock<ResolvedPool>,
 }
@@ -86,6 +87,16 @@ impl Class {
     /// What keeps this class loaded.
     pub fn owner(&self) -> &'static Owner {
         self.owner
+    }
+
+    /// An object that lives exactly as long as this class is loaded, unless that is for ever.
+    pub fn keeper<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
+        match self.component() {
+            _ if self.owner.is_lasting() => None,
+            _ if std::ptr::eq(self.owner, self.loader.owner()) => self.loader.object(t),
+            Some(component) => component.keeper(t),
+            None => self.existing_mirror(t),
+        }
     }
 
     #[inline(always)]
@@ -167,7 +178,7 @@ impl Class {
     pub fn method_at(&'static self, index: MethodIndex) -> MethodRef {
         let link = &self.first().methods[index.index()];
         link.get()
-            .unwrap_or_else(|| link.offer(self.loader.arenas.method(Method::declared(self.first(), index))))
+            .unwrap_or_else(|| link.offer(self.owner.arenas.method(Method::declared(self.first(), index))))
     }
 
     pub fn field_at(&'static self, index: FieldIndex) -> FieldRef {

@@ -6,6 +6,7 @@ use bromo_classfile::Mutf8;
 use bromo_linker::{Definition, LinkError, Linker, LoaderId};
 
 use super::{ClassRef, Lifetime, LoaderRef};
+use crate::heap::Goal;
 use crate::{Exception, JResult, Obj, Thread, Thrown};
 
 /// What goes wrong in a call to the linker.
@@ -141,6 +142,10 @@ impl Thread {
         prepare: impl FnOnce(ClassRef) -> JResult<()>,
     ) -> JResult<ClassRef> {
         let runtime = self.runtime();
+        let is_due = || runtime.classes.owners.want_collection() || runtime.shapes.is_nearly_full();
+        if is_due() {
+            self.stop_the_world(|world| is_due() && world.collect(Goal::Full));
+        }
         if runtime.shapes.is_nearly_full() {
             return Err(self.throw_out_of_memory("Compressed class space"));
         }

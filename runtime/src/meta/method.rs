@@ -89,7 +89,7 @@ impl Method {
     ) -> Result<MethodRef, bromo_classfile::Error> {
         assert!(form != CallForm::Adapted);
         let parsed = MethodDescriptor::parse(descriptor)?;
-        let arenas = &self.class.loader().arenas;
+        let arenas = &self.class.owner().arenas;
         Ok(arenas.method(Method {
             descriptor: Mutf8::new(arenas.text(descriptor.as_bytes().into())),
             dispatch: Dispatch::Direct,
@@ -224,7 +224,7 @@ impl Method {
         if let Some(code) = self.code.get() {
             return Ok(code);
         }
-        let code = self.class.loader().arenas.code(code::decode(self, self.class.runtime)?);
+        let code = self.class.owner().arenas.code(code::decode(self, self.class.runtime)?);
         code.seal();
         let code = self.code.offer(code);
         self.start.set(Some(code.first()));
@@ -235,7 +235,7 @@ impl Method {
     #[inline(never)]
     fn decode_or_fail(&'static self) -> &'static Code {
         self.decode().unwrap_or_else(|_| {
-            let code = self.class.loader().arenas.code(code::failing(self));
+            let code = self.class.owner().arenas.code(code::failing(self));
             code.seal();
             self.start.set(Some(code.first()));
             code
@@ -244,7 +244,7 @@ impl Method {
 
     /// Replaces the body of a native method, as `RegisterNatives` does. With `None` it is bound anew.
     pub fn set_native(&self, native: Option<Native>) {
-        self.native.set(native.map(|native| self.class.loader().arenas.native(native)));
+        self.native.set(native.map(|native| self.class.owner().arenas.native(native)));
     }
 
     #[inline]
@@ -252,7 +252,7 @@ impl Method {
         match self.native.get() {
             Some(native) => Ok(native),
             None => {
-                Ok(self.native.offer(self.class.loader().arenas.native(t.library().bind_native(t, self)?)))
+                Ok(self.native.offer(self.class.owner().arenas.native(t.library().bind_native(t, self)?)))
             }
         }
     }

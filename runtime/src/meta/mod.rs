@@ -11,8 +11,8 @@ mod owner;
 mod pool;
 mod redefine;
 mod registry;
+mod unloading;
 
-pub(crate) use arena::Arenas;
 pub use arena::Link;
 pub use class::{Class, ClassRef};
 pub use entry::Entry;

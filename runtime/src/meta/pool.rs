@@ -75,7 +75,7 @@ impl Class {
                 Ok(Resolved::Failed(self.owner().keep(t, error)))
             })
         })?;
-        Ok(self.loader().arenas.resolved(resolved))
+        Ok(self.owner().arenas.resolved(resolved))
     }
 
     #[inline]

@@ -23,7 +23,7 @@ impl Thread {
                 .link(self)
                 .and_then(|()| self.linking(|linker, env| linker.link(env, &linked)))
                 .map_err(RedefineError::Thrown)?;
-            versions.push(class.loader().arenas.class(Class::version_of(class, linked)));
+            versions.push(class.owner().arenas.class(Class::version_of(class, linked)));
         }
         self.stop_the_world(|world| {
             versions.iter().for_each(|version| version.make_current());

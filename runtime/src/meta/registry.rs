@@ -8,18 +8,18 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arena::Links;
-use super::owner::Owners;
-use super::{Arenas, Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
+use super::unloading::Owners;
+use super::{Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
+use crate::memory::Address;
 use crate::object::{Layout, OwnedGlobal, ShapePlan};
 use crate::{Obj, Runtime, Thread, Width};
 
 pub type LoaderRef = &'static Loader;
 
-/// A class loader, and the memory of all that it defines.
+/// A class loader.
 pub struct Loader {
     id: LoaderId,
     owner: &'static Owner,
-    pub(crate) arenas: Arenas,
 }
 
 impl Loader {
@@ -60,11 +60,7 @@ impl Classes {
     pub fn new() -> Classes {
         let owners = Owners::default();
         Classes {
-            boot: Loader {
-                id: LoaderId::BOOT,
-                owner: owners.add(Lifetime::Lasting, None),
-                arenas: Arenas::new(),
-            },
+            boot: Loader { id: LoaderId::BOOT, owner: owners.add(Lifetime::Lasting, None) },
             owners,
             loaders: RwLock::default(),
             by_id: Links::new(),
@@ -75,6 +71,18 @@ impl Classes {
             initialized: Condvar::new(),
         }
     }
+
+    pub(super) fn remove(&self, class: ClassRef) {
+        self.by_id.at(class.id().index()).set(None);
+    }
+
+    /// # Safety
+    /// The loader is never used again.
+    pub(super) unsafe fn free_loader(&self, id: LoaderId) {
+        let loader = self.loaders.write().remove(&id).expect("a loader is freed once");
+        // SAFETY: it came from a box, and the caller's promise.
+        drop(unsafe { Box::from_raw(Address::of(loader).as_ptr::<Loader>()) });
+    }
 }
 
 impl Thread {
@@ -84,7 +92,6 @@ impl Thread {
         let loader = Box::leak(Box::new(Loader {
             id,
             owner: self.runtime().classes.owners.add(lifetime, Some((id, OwnedGlobal::new(self, object)))),
-            arenas: Arenas::new(),
         }));
         self.runtime().classes.loaders.write().insert(id, loader);
         loader
@@ -97,25 +104,21 @@ impl Runtime {
     }
 
     pub fn loader(&'static self, id: LoaderId) -> LoaderRef {
-        if id == LoaderId::BOOT { self.boot_loader() } else { self.classes.loaders.read()[&id] }
+        self.try_loader(id).expect("an unloaded loader is not used")
+    }
+
+    /// `None` if it has been unloaded.
+    pub fn try_loader(&'static self, id: LoaderId) -> Option<LoaderRef> {
+        if id == LoaderId::BOOT {
+            Some(self.boot_loader())
+        } else {
+            self.classes.loaders.read().get(&id).copied()
+        }
     }
 
     pub fn primitive(&'static self, primitive: Primitive) -> ClassRef {
         self.classes.primitives[primitive as usize]
             .get_or_init(|| self.class_of(self.linker().primitive(primitive)))
-    }
-
-    /// Ends a marking.
-    pub(crate) fn unload_classes(&self) {
-        for class in self.classes.owners.sweep(self.linker()) {
-            tracing::info!(target: "unload", "unloading class {class}");
-            self.classes.by_id.at(class.id().index()).set(None);
-        }
-    }
-
-    /// How many classes and interfaces have been unloaded.
-    pub fn unloaded_class_count(&self) -> u64 {
-        self.classes.owners.unloaded_classes()
     }
 
     /// Every class that is loaded, arrays and primitives included. A collection may unload one of them,
@@ -193,8 +196,8 @@ impl Runtime {
         let (_guard, link) = (self.classes.adoption.lock(), self.classes.by_id.at(index));
         link.get().unwrap_or_else(|| {
             let shape = self.shapes.add(&plan).expect("defining a class checks for room first");
-            let class = loader.arenas.class(Class::new(self, linked, shape, loader, parent, owner));
-            owner.add_class(class);
+            let class = owner.arenas.class(Class::new(self, linked, shape, loader, parent, owner));
+            self.classes.owners.add_class(class);
             shape.set_class(class);
             link.set(Some(class));
             class

@@ -6,6 +6,7 @@ mod global;
 mod handle;
 pub mod raw;
 mod shape;
+mod shape_space;
 
 pub use array::{MAX_ARRAY_LENGTH, copy_array_unchecked};
 pub(crate) use global::Globals;
@@ -13,6 +14,7 @@ pub use global::{Global, OwnedGlobal, WeakGlobal};
 pub use handle::{FieldOffset, Obj};
 pub use raw::{Primitive, RawRef};
 pub use shape::{
-    DEPTH_OF_INTERFACE, DISPLAY_DEPTH, ItableRow, Layout, Shape, ShapePlan, ShapeSpace, Strength, TableEntry,
-    VTABLE_OFFSET, WeakFields,
+    DEPTH_OF_INTERFACE, DISPLAY_DEPTH, ItableRow, Layout, Shape, Strength, TableEntry, VTABLE_OFFSET,
+    WeakFields,
 };
+pub use shape_space::{ShapePlan, ShapeSpace};

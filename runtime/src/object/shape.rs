@@ -3,11 +3,10 @@
 //! Shapes lie below 2 GB, so that machine code can name one by a 32-bit immediate. The vtable follows
 //! its shape directly. A null entry in any table means that selection has not run for it, or has failed.
 
-use std::io;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
 
 use super::raw::{ELEMENTS_OFFSET, OBJECT_ALIGNMENT};
-use crate::memory::{Address, GB, MB, Reservation};
+use crate::memory::Address;
 use crate::meta::{Class, ClassRef, Method, MethodRef};
 
 /// Superclasses down to this depth are found with one comparison.
@@ -95,8 +94,8 @@ pub struct Shape {
     pub weak: Option<WeakFields>,
     /// What marking sets to keep the class loaded, unless that is never unloaded.
     pub in_use: Option<&'static AtomicBool>,
-    vtable_length: u32,
-    class: AtomicPtr<Class>,
+    pub(super) vtable_length: u32,
+    pub(super) class: AtomicPtr<Class>,
 }
 
 pub const VTABLE_OFFSET: usize = size_of::<Shape>();
@@ -129,6 +128,11 @@ impl Shape {
         if let Some(in_use) = self.in_use.filter(|in_use| !in_use.load(Ordering::Relaxed)) {
             in_use.store(true, Ordering::Relaxed);
         }
+    }
+
+    /// Whether its class has been unloaded by the collection that is under way.
+    pub fn is_dead(&self) -> bool {
+        self.in_use.is_some() && self.class().owner().is_dead()
     }
 
     pub(crate) fn set_class(&self, class: ClassRef) {
@@ -198,128 +202,6 @@ impl Shape {
             (_, Some(_)) => false,
             (_, None) => std::iter::successors(self.parent, |shape| shape.parent)
                 .any(|shape| shape.word() == target.word()),
-        }
-    }
-}
-
-/// What a new [`Shape`] is made from.
-pub struct ShapePlan<'a> {
-    pub layout: Layout,
-    /// Zero for an interface, an array class and a primitive type.
-    pub instance_size: usize,
-    pub element_shift: u8,
-    pub byte_mask: u8,
-    pub has_finalizer: bool,
-    pub references: &'a [u32],
-    pub weak: Option<WeakFields>,
-    pub in_use: Option<&'static AtomicBool>,
-    pub parent: Option<&'static Shape>,
-    pub is_interface: bool,
-    pub component: Option<&'static Shape>,
-    pub vtable_length: usize,
-    /// Every interface, with the number of its itable entries.
-    pub interfaces: &'a [(&'static Shape, usize)],
-}
-
-impl ShapePlan<'_> {
-    pub fn plain(layout: Layout) -> Self {
-        ShapePlan {
-            layout,
-            instance_size: 0,
-            element_shift: 0,
-            byte_mask: 0xff,
-            has_finalizer: false,
-            references: &[],
-            weak: None,
-            in_use: None,
-            parent: None,
-            is_interface: false,
-            component: None,
-            vtable_length: 0,
-            interfaces: &[],
-        }
-    }
-}
-
-/// The memory of all shapes. It is never unmapped, since shapes are handed out as `'static`.
-pub struct ShapeSpace {
-    start: Address,
-    end: Address,
-    top: AtomicUsize,
-}
-
-impl ShapeSpace {
-    pub fn new(size: usize) -> io::Result<ShapeSpace> {
-        let memory = std::mem::ManuallyDrop::new(Reservation::within(256 * MB..2 * GB, size)?);
-        Ok(ShapeSpace { start: memory.start(), end: memory.end(), top: AtomicUsize::new(memory.start().0) })
-    }
-
-    pub fn contains(&self, word: u32) -> bool {
-        (self.start.0..self.top.load(Ordering::Relaxed)).contains(&(word as usize))
-    }
-
-    pub fn occupancy(&self) -> crate::memory::Occupancy {
-        let used = self.top.load(Ordering::Relaxed) - self.start.0;
-        crate::memory::Occupancy { used, capacity: used, max: self.end - self.start }
-    }
-
-    /// Whether to refuse more classes. The rest is kept for array classes and for threads that race.
-    pub fn is_nearly_full(&self) -> bool {
-        self.end.0 - self.top.load(Ordering::Relaxed) < (self.end - self.start) / 8
-    }
-
-    /// `None` if the space is full.
-    pub fn add(&self, plan: &ShapePlan) -> Option<&'static Shape> {
-        let entry = size_of::<TableEntry>();
-        let rows_offset = VTABLE_OFFSET + plan.vtable_length * entry;
-        let entries_offset = rows_offset + (plan.interfaces.len() + 1) * size_of::<ItableRow>();
-        let references_offset =
-            entries_offset + plan.interfaces.iter().map(|&(_, count)| count * entry).sum::<usize>();
-        let size = (references_offset + size_of_val(plan.references)).next_multiple_of(align_of::<Shape>());
-        let bump = |top: usize| (top + size <= self.end.0).then_some(top + size);
-        let at = Address(self.top.fetch_update(Ordering::Relaxed, Ordering::Relaxed, bump).ok()?);
-
-        // SAFETY: these bytes were just taken, are aligned, and stay mapped.
-        let references = unsafe {
-            std::slice::from_raw_parts_mut((at + references_offset).as_ptr(), plan.references.len())
-        };
-        references.copy_from_slice(plan.references);
-        let mut display = plan.parent.map_or([0; DISPLAY_DEPTH], |parent| parent.display);
-        let depth = display.iter().position(|&word| word == 0).filter(|_| plan.instance_size != 0);
-        if let Some(depth) = depth {
-            display[depth] = at.0 as u32;
-        }
-        let shape = Shape {
-            layout: plan.layout,
-            element_shift: plan.element_shift,
-            byte_mask: plan.byte_mask,
-            has_finalizer: plan.has_finalizer,
-            depth: depth
-                .map_or(if plan.is_interface { DEPTH_OF_INTERFACE } else { DEPTH_UNLISTED }, |depth| {
-                    depth as u8
-                }),
-            instance_size: plan.instance_size.next_multiple_of(OBJECT_ALIGNMENT) as u32,
-            references,
-            display,
-            parent: plan.parent,
-            component: plan.component.map_or(0, Shape::word),
-            itable: (at + rows_offset).0 as u32,
-            mirror: AtomicU32::new(0),
-            weak: plan.weak,
-            in_use: plan.in_use,
-            vtable_length: plan.vtable_length as u32,
-            class: AtomicPtr::default(),
-        };
-        let mut entries = at + entries_offset;
-        // SAFETY: the `size` zeroed bytes at `at` were just taken, are aligned, and stay mapped.
-        unsafe {
-            for (index, &(interface, count)) in plan.interfaces.iter().enumerate() {
-                let row = ItableRow { interface: interface.word(), entries: entries.0 as u32 };
-                (at + rows_offset).as_ptr::<ItableRow>().add(index).write(row);
-                entries = entries + count * entry;
-            }
-            at.as_ptr::<Shape>().write(shape);
-            Some(&*at.as_ptr())
         }
     }
 }

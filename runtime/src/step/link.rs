@@ -190,7 +190,7 @@ impl Step<'_> {
         let (t, caller) = (self.t, self.caller());
         t.linking(|_, _| Ok(bromo_linker::check_invoke(kind, Some(caller), referenced, method.linked())?))?;
         let through = |site: CallSite| {
-            let site = caller.loader().arenas.site(site);
+            let site = caller.owner().arenas.site(site);
             Linked::lasting(Op::CallInterface, Operands(Address::of(site).0 as u64))
         };
         Ok(match (kind, method.dispatch()) {
@@ -216,8 +216,8 @@ impl Step<'_> {
                     Linked::calling(Op::CallDirect, selected)
                 }
             }
-            (InvokeKind::Interface, _) => through(CallSite::selecting(referenced, method)),
-            (_, Dispatch::Interface(_)) => through(CallSite::selecting(method.class(), method)),
+            (InvokeKind::Interface, _) => through(CallSite::selecting(caller, referenced, method)),
+            (_, Dispatch::Interface(_)) => through(CallSite::selecting(caller, method.class(), method)),
             (_, Dispatch::Virtual(index)) => Linked::lasting(Op::CallVirtual, Operands::new(0, index as i32)),
             (_, Dispatch::Direct) => Linked::calling(Op::CallDirect, method),
         })

@@ -180,8 +180,9 @@ impl<'t, 'w> World<'t, 'w> {
         verify("before");
         // SAFETY: the world is stopped, and the buffers are retired.
         let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
-        if let Some(compiler) = runtime.compiler().filter(|_| self.has_marked.take()) {
-            compiler.forget_dead_objects();
+        if self.has_marked.take() {
+            // SAFETY: the world is still stopped.
+            unsafe { runtime.unload_dead_classes() };
         }
         verify("after");
         reached
@@ -230,7 +231,7 @@ impl Roots for &World<'_, '_> {
 
     fn unload_classes(&mut self) {
         self.has_marked.set(true);
-        self.current.runtime.unload_classes();
+        self.current.runtime.classes.owners.sweep();
     }
 }
 

@@ -65,6 +65,7 @@ impl Builder<'_, '_> {
         if self.r.is_dead() {
             return;
         }
+        self.name_class(method.class());
         if method.traits().intrinsic.is_some_and(|intrinsic| self.intrinsic(intrinsic, args)) {
             return self.dependencies.replaced.push(method);
         }
@@ -118,6 +119,7 @@ impl Builder<'_, '_> {
         let target = assumption.selected;
         (!target.flags().is_abstract() && (!referenced.is_interface() || target.flags().is_public()))
             .then_some(())?;
+        self.name_class(target.class());
         if !self.dependencies.assumptions.contains(&assumption) {
             self.dependencies.assumptions.push(assumption);
         }
@@ -136,6 +138,7 @@ impl Builder<'_, '_> {
             return self.call_method(target, args);
         }
         let (cases, mut left) = self.cases(referenced, method, args);
+        cases.iter().for_each(|case| self.name_class(case.shape.class()));
         for Case { shape, exact, target, count } in cases {
             let fits = self.r.is(args[0], shape, exact, Null::Absent);
             if count >= left && self.may_guess() && fits != Condition::Known(false) {

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Slot;
-use bromo_runtime::{MethodRef, Thread};
+use bromo_runtime::{ClassRef, MethodRef, Thread};
 use rustc_hash::FxHashMap;
 
 use super::Refusal;
@@ -73,9 +73,6 @@ pub fn build<'t>(
     if code.insns().len() > MOST_INSTRUCTIONS || slots::slot_count(code) > MOST_SLOTS {
         return Err(Refusal::Lasting("it is too large"));
     }
-    if code.method().class().owner().is_dead() {
-        return Err(Refusal::Lasting("its class was unloaded"));
-    }
     let history = unit.history.lock();
     let mut builder = Builder {
         jit,
@@ -106,7 +103,15 @@ pub fn build<'t>(
 }
 
 impl Builder<'_, '_> {
+    /// For a class that the method's own does not keep loaded. The code then lasts no longer than that class.
+    fn name_class(&mut self, class: ClassRef) {
+        if let Some(keeper) = class.keeper(self.r.t) {
+            self.r.constants.intern(keeper);
+        }
+    }
+
     fn body(&mut self, code: &'static Code) -> Option<Rc<Body>> {
+        self.name_class(code.method().class());
         self.bodies.entry(Address::of(code)).or_insert_with(|| Body::of(code).map(Rc::new)).clone()
     }
 

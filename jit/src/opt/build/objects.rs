@@ -96,6 +96,7 @@ impl Builder<'_, '_> {
             && self.r.stamp(object).shape.is_none_or(|known| !known.is_subtype_of(&shape))
             && let guess @ Condition::Open(..) = self.r.is(object, ShapeRef(seen), true, Null::Passes)
         {
+            self.name_class(seen.class());
             self.check(guess, Trap::Mispredicted);
         }
         self.r.is(object, shape, false, null)

@@ -1,7 +1,6 @@
 //! Calls. Each finds its method in `rbx`, as `step::quick_target` does, and calls that one's entry point.
 
 use std::mem::offset_of;
-use std::sync::atomic::Ordering;
 
 use bromo_runtime::code::{CachedReceiver, CallSite, Insn, Op, Operands, Writes};
 use bromo_runtime::memory::Address;
@@ -120,9 +119,9 @@ impl Generator<'_> {
 
     fn cached_target(&mut self, bc: Operands, receiver: Gpr, found: Label) {
         let (first, header) = (&site(bc).cache[0], Mem::Field(receiver, 0));
-        match (first.shape.load(Ordering::Acquire), first.method.get()) {
-            (shape @ 1.., Some(method)) => {
-                self.asm.compare_word(header, shape);
+        match (first.receiver().filter(|shape| site(bc).is_outlived_by(shape)), first.method.get()) {
+            (Some(shape), Some(method)) => {
+                self.asm.compare_word(header, shape.word());
                 self.asm.constant(RBX, method.to_bits());
             }
             _ => {

@@ -1,0 +1,139 @@
+//! Finding the owners that have died, and freeing them.
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use bromo_linker::LoaderId;
+use parking_lot::Mutex;
+
+use super::{ClassRef, Lifetime, Owner};
+use crate::Runtime;
+use crate::code::CallSite;
+use crate::memory::{Address, KB, MB};
+use crate::object::{OwnedGlobal, RawRef};
+
+/// So much metadata that may die can be added before a full collection is due.
+const FIRST_ALLOWANCE: usize = 24 * MB;
+
+#[derive(Default)]
+pub struct Owners {
+    live: Mutex<Vec<&'static Owner>>,
+    /// Those that the collection under way has found dead.
+    dead: Mutex<Vec<&'static Owner>>,
+    /// The call sites that have cached a class which may die.
+    sites: Mutex<Vec<&'static CallSite>>,
+    unloaded_classes: AtomicU64,
+    /// The [`weight`] of the classes that may die: now, and after the last marking.
+    weight: AtomicUsize,
+    surviving_weight: AtomicUsize,
+}
+
+/// About how many bytes a class takes outside the heap.
+fn weight(class: ClassRef) -> usize {
+    4 * KB + 2 * class.bytes().map_or(0, |bytes| bytes.len())
+}
+
+impl Owners {
+    pub(super) fn add(&self, lifetime: Lifetime, loader: Option<(LoaderId, OwnedGlobal)>) -> &'static Owner {
+        let owner = Box::leak(Box::new(Owner::new(lifetime, loader)));
+        self.live.lock().push(owner);
+        owner
+    }
+
+    pub(super) fn add_class(&self, class: ClassRef) {
+        class.owner().holdings.lock().classes.push(class);
+        if !class.owner().is_lasting() {
+            self.weight.fetch_add(weight(class), Relaxed);
+        }
+    }
+
+    pub(crate) fn watch(&self, site: &'static CallSite) {
+        self.sites.lock().push(site);
+    }
+
+    /// The heap does not feel what dead classes cost, so they need a reason of their own to collect.
+    pub(super) fn want_collection(&self) -> bool {
+        self.weight.load(Relaxed) > FIRST_ALLOWANCE + 3 * self.surviving_weight.load(Relaxed)
+    }
+
+    /// What the owners hold that have turned out to be alive since the last call.
+    pub fn trace(&self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
+        let object = |owner: &Owner| owner.loader.as_ref().map(|(_, object)| object.raw_unchecked());
+        let is_alive = |owner: &&Owner| {
+            owner.is_lasting() || owner.in_use.load(Relaxed) || object(owner).is_some_and(is_reached)
+        };
+        let live = self.live.lock();
+        let untraced = live.iter().copied().filter(|owner| !owner.is_traced.load(Relaxed));
+        let (mut work, mut held) = (Vec::from_iter(untraced.filter(is_alive)), Vec::new());
+        while let Some(owner) = work.pop() {
+            if !owner.is_traced.swap(true, Relaxed) {
+                let holdings = owner.holdings.lock();
+                held.extend(object(owner));
+                held.extend(holdings.objects.iter().map(|cell| cell.raw_unchecked()));
+                held.extend(holdings.classes.iter().map(|class| RawRef(class.shape().mirror.load(Relaxed))));
+                work.extend(holdings.owners.values());
+            }
+        }
+        held
+    }
+
+    /// Ends a marking: the owners that were not traced are dead.
+    pub(crate) fn sweep(&self) {
+        let (mut live, mut dead) = (self.live.lock(), self.dead.lock());
+        for owner in live.extract_if(.., |owner| {
+            owner.in_use.store(false, Relaxed);
+            !owner.is_traced.swap(false, Relaxed)
+        }) {
+            owner.is_dead.store(true, Relaxed);
+            for &class in &owner.holdings.lock().classes {
+                self.weight.fetch_sub(weight(class), Relaxed);
+            }
+            dead.push(owner);
+        }
+        self.surviving_weight.store(self.weight.load(Relaxed), Relaxed);
+    }
+}
+
+impl Runtime {
+    /// How many classes and interfaces have been unloaded.
+    pub fn unloaded_class_count(&self) -> u64 {
+        self.classes.owners.unloaded_classes.load(Relaxed)
+    }
+
+    /// Follows a full collection.
+    ///
+    /// # Safety
+    /// The world must have been stopped since then.
+    pub(crate) unsafe fn unload_dead_classes(&self) {
+        let owners = &self.classes.owners;
+        let dead = std::mem::take(&mut *owners.dead.lock());
+        if let Some(compiler) = self.compiler() {
+            // SAFETY: the caller's promise.
+            unsafe { compiler.forget_the_dead(!dead.is_empty()) };
+        }
+        if dead.is_empty() {
+            return;
+        }
+        owners.sites.lock().retain(|site| site.forget_the_dead());
+        let classes = Vec::from_iter(dead.iter().flat_map(|owner| owner.holdings.lock().classes.clone()));
+        for &class in &classes {
+            tracing::info!(target: "unload", "unloading class {class}");
+            owners.unloaded_classes.fetch_add(u64::from(!class.is_array()), Relaxed);
+            class.shape().mirror.store(0, Relaxed);
+            self.classes.remove(class);
+            self.linker().discard(class);
+        }
+        self.library().forget_dead_classes();
+        let loaders = dead.iter().filter_map(|owner| Some(owner.loader.as_ref()?.0));
+        loaders.clone().for_each(|loader| self.linker().unload(loader));
+        // An observer may remember whatever it has seen.
+        if self.has_observer() {
+            return;
+        }
+        // SAFETY: nothing that lives leads to a dead owner's metadata, now that the caches are purged.
+        unsafe {
+            classes.iter().for_each(|class| self.shapes.remove(class.shape()));
+            loaders.for_each(|loader| self.classes.free_loader(loader));
+            dead.into_iter().for_each(|owner| drop(Box::from_raw(Address::of(owner).as_ptr::<Owner>())));
+        }
+    }
+}

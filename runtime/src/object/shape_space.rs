@@ -1,0 +1,155 @@
+//! Making shapes, and their memory.
+
+use std::io;
+use std::mem::offset_of;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+
+use parking_lot::Mutex;
+
+use super::raw::OBJECT_ALIGNMENT;
+use super::shape::{
+    DEPTH_OF_INTERFACE, DEPTH_UNLISTED, DISPLAY_DEPTH, ItableRow, Layout, Shape, TableEntry, VTABLE_OFFSET,
+    WeakFields,
+};
+use crate::Extents;
+use crate::memory::{Address, LOW_ADDRESSES, Occupancy, Reservation};
+
+/// What a new [`Shape`] is made from.
+pub struct ShapePlan<'a> {
+    pub layout: Layout,
+    /// Zero for an interface, an array class and a primitive type.
+    pub instance_size: usize,
+    pub element_shift: u8,
+    pub byte_mask: u8,
+    pub has_finalizer: bool,
+    pub references: &'a [u32],
+    pub weak: Option<WeakFields>,
+    pub in_use: Option<&'static AtomicBool>,
+    pub parent: Option<&'static Shape>,
+    pub is_interface: bool,
+    pub component: Option<&'static Shape>,
+    pub vtable_length: usize,
+    /// Every interface, with the number of its itable entries.
+    pub interfaces: &'a [(&'static Shape, usize)],
+}
+
+impl ShapePlan<'_> {
+    pub fn plain(layout: Layout) -> Self {
+        ShapePlan {
+            layout,
+            instance_size: 0,
+            element_shift: 0,
+            byte_mask: 0xff,
+            has_finalizer: false,
+            references: &[],
+            weak: None,
+            in_use: None,
+            parent: None,
+            is_interface: false,
+            component: None,
+            vtable_length: 0,
+            interfaces: &[],
+        }
+    }
+}
+
+/// The memory of all shapes. It is never unmapped, since shapes are handed out as `'static`. What is free is zero.
+pub struct ShapeSpace {
+    addresses: Range<Address>,
+    extents: Mutex<Extents>,
+}
+
+impl ShapeSpace {
+    pub fn new(size: usize) -> io::Result<ShapeSpace> {
+        let memory = std::mem::ManuallyDrop::new(Reservation::within(LOW_ADDRESSES, size)?);
+        let extents = Mutex::new(Extents::new(memory.start(), size));
+        Ok(ShapeSpace { addresses: memory.start()..memory.end(), extents })
+    }
+
+    /// Whether `word` can be that of a shape which has not been removed.
+    pub fn contains(&self, word: u32) -> bool {
+        let at = Address(word as usize);
+        let lies_within = self.addresses.start <= at && at + size_of::<Shape>() <= self.addresses.end;
+        // SAFETY: these bytes are mapped and aligned, and any bits will do.
+        lies_within
+            && at.0.is_multiple_of(align_of::<Shape>())
+            && unsafe { (at + offset_of!(Shape, itable)).read::<u32>() } > word
+    }
+
+    pub fn occupancy(&self) -> Occupancy {
+        self.extents.lock().occupancy()
+    }
+
+    /// Whether to refuse more classes. The rest is kept for array classes and for threads that race.
+    pub fn is_nearly_full(&self) -> bool {
+        let Occupancy { used, max, .. } = self.occupancy();
+        max - used < max / 8
+    }
+
+    /// # Safety
+    /// The shape must be of this space, and is never used again.
+    pub(crate) unsafe fn remove(&self, shape: *const Shape) {
+        // SAFETY: the caller's promise. The references are the last part of what `add` took.
+        unsafe {
+            let end = Address::of((*shape).references.as_ptr_range().end).align_up(align_of::<Shape>());
+            let at = Address::of(shape);
+            at.fill(0, end - at);
+            self.extents.lock().give_back(at, end - at);
+        }
+    }
+
+    /// `None` if the space is full.
+    pub fn add(&self, plan: &ShapePlan) -> Option<&'static Shape> {
+        let entry = size_of::<TableEntry>();
+        let rows_offset = VTABLE_OFFSET + plan.vtable_length * entry;
+        let entries_offset = rows_offset + (plan.interfaces.len() + 1) * size_of::<ItableRow>();
+        let references_offset =
+            entries_offset + plan.interfaces.iter().map(|&(_, count)| count * entry).sum::<usize>();
+        let size = (references_offset + size_of_val(plan.references)).next_multiple_of(align_of::<Shape>());
+        let at = self.extents.lock().take(size)?;
+
+        // SAFETY: these bytes were just taken, are aligned, and stay mapped.
+        let references = unsafe {
+            std::slice::from_raw_parts_mut((at + references_offset).as_ptr(), plan.references.len())
+        };
+        references.copy_from_slice(plan.references);
+        let mut display = plan.parent.map_or([0; DISPLAY_DEPTH], |parent| parent.display);
+        let depth = display.iter().position(|&word| word == 0).filter(|_| plan.instance_size != 0);
+        if let Some(depth) = depth {
+            display[depth] = at.0 as u32;
+        }
+        let shape = Shape {
+            layout: plan.layout,
+            element_shift: plan.element_shift,
+            byte_mask: plan.byte_mask,
+            has_finalizer: plan.has_finalizer,
+            depth: depth
+                .map_or(if plan.is_interface { DEPTH_OF_INTERFACE } else { DEPTH_UNLISTED }, |depth| {
+                    depth as u8
+                }),
+            instance_size: plan.instance_size.next_multiple_of(OBJECT_ALIGNMENT) as u32,
+            references,
+            display,
+            parent: plan.parent,
+            component: plan.component.map_or(0, Shape::word),
+            itable: (at + rows_offset).0 as u32,
+            mirror: AtomicU32::new(0),
+            weak: plan.weak,
+            in_use: plan.in_use,
+            vtable_length: plan.vtable_length as u32,
+            class: AtomicPtr::default(),
+        };
+        let mut entries = at + entries_offset;
+        // SAFETY: the `size` zeroed bytes at `at` were just taken, are aligned, and stay mapped.
+        unsafe {
+            for (index, &(interface, count)) in plan.interfaces.iter().enumerate() {
+                let row = ItableRow { interface: interface.word(), entries: entries.0 as u32 };
+                (at + rows_offset).as_ptr::<ItableRow>().add(index).write(row);
+                entries = entries + count * entry;
+            }
+            at.as_ptr::<Shape>().write(shape);
+            Some(&*at.as_ptr())
+        }
+    }
+}
