@@ -43,6 +43,8 @@ pub struct Class {
     pub(crate) is_trusted: bool,
     pub(crate) skips_access_checks: bool,
     pub(crate) super_class: Option<Arc<Class>>,
+    /// The longest way up to `Object`, through classes and interfaces.
+    pub(crate) depth: u16,
     pub(crate) interfaces: Box<[Arc<Class>]>,
     pub(crate) all_interfaces: Arc<[Arc<Class>]>,
     pub(crate) fields: Members<FieldData>,
@@ -73,6 +75,7 @@ impl Class {
             is_trusted: true,
             skips_access_checks: false,
             super_class: None,
+            depth: 0,
             interfaces: Box::default(),
             all_interfaces: Arc::default(),
             fields: Members::with_capacity(0),
@@ -100,6 +103,8 @@ impl Class {
             }
             all.into()
         };
+        self.depth =
+            1 + interfaces.iter().fold(super_class.depth, |depth, interface| depth.max(interface.depth));
         self.instance_layout = super_class.instance_layout.clone();
         self.interfaces = interfaces.into();
         self.super_class = Some(super_class);

@@ -1,6 +1,5 @@
 //! The classes that a tool is asked about, and the loaders that find the classes that they name.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -65,8 +64,8 @@ fn is_class_file(path: &Path) -> bool {
 pub fn read_targets(path: &Path, release: u16) -> Result<Vec<Result<Target>>> {
     let shown = path.display();
     if is_class_file(path) {
-        let bytes = fs::read(path).map_err(|error| format!("{shown}: {error}"))?;
-        return Ok(vec![target(shown.to_string(), bytes.into())]);
+        let bytes = ClassBytes::read(path).map_err(|error| format!("{shown}: {error}"))?;
+        return Ok(vec![target(shown.to_string(), bytes)]);
     }
     if path.is_dir() {
         return read_all(path, &Folder::new(path), |file| path.join(file).display().to_string());
@@ -104,7 +103,8 @@ fn name_in(bytes: &[u8]) -> bromo_classfile::Result<String> {
 
 /// The folder in which a class file lies under its package's folders, if it does.
 fn root_of(class_file: &Path) -> Option<PathBuf> {
-    let (path, name) = (std::path::absolute(class_file).ok()?, name_in(&fs::read(class_file).ok()?).ok()?);
+    let (path, name) =
+        (std::path::absolute(class_file).ok()?, name_in(&ClassBytes::read(class_file).ok()?).ok()?);
     let root = path.ancestors().nth(name.split('/').count())?;
     (root.join(format!("{name}.class")) == path).then(|| root.to_owned())
 }

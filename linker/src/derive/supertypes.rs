@@ -12,6 +12,13 @@ use crate::error::{bail, error};
 use crate::facts::Facts;
 use crate::{Class, LinkError, Linker, Loader, LoaderId, Role};
 
+/// How deep a class may lie below `Object`. Walks of a hierarchy recurse, and some take quadratic time.
+const DEEPEST: usize = 1000;
+
+fn too_deep(class: &Class) -> LinkError {
+    error!(Linkage, "class {class} is in a hierarchy that is deeper than the limit of {DEEPEST}")
+}
+
 /// A class that waits for a supertype. If its thread comes to load or derive it again, it is its own supertype.
 pub(crate) struct Pending {
     thread: ThreadId,
@@ -69,6 +76,9 @@ impl Linker {
             bail!(IncompatibleClassChange for facts, "class {class} has interface {super_class} as super class");
         }
         class.set_supertypes(super_class, interfaces);
+        if usize::from(class.depth) > DEEPEST {
+            return Err(too_deep(class).into());
+        }
         Ok(())
     }
 
@@ -95,7 +105,11 @@ impl Linker {
     fn mark_pending(&self, class: &Class) -> Result<PendingGuard<'_>, LinkError> {
         self.check_not_pending(class.loader, class.name())?;
         let thread = thread::current().id();
-        self.pending.lock().push(Pending { thread, loader: class.loader, name: class.name().to_buf() });
+        let mut pending = self.pending.lock();
+        if pending.iter().filter(|entry| entry.thread == thread).count() >= DEEPEST {
+            return Err(too_deep(class));
+        }
+        pending.push(Pending { thread, loader: class.loader, name: class.name().to_buf() });
         Ok(PendingGuard(self, thread))
     }
 

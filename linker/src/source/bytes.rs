@@ -1,11 +1,16 @@
 //! Shared, immutable bytes.
 
 use std::fs::File;
+use std::io::Read;
 use std::ops::{Deref, Range};
+use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
 use memmap2::Mmap;
+
+/// The most that a class file may have.
+pub(super) const LARGEST: u64 = 64 << 20;
 
 /// The bytes of a class file or other resource. Cloning copies none of them.
 #[derive(Clone)]
@@ -21,6 +26,23 @@ enum Store {
 }
 
 impl ClassBytes {
+    /// Reads a class file. One of more than 64 MB is an error.
+    pub fn read(path: impl AsRef<Path>) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        Self::read_at_most(LARGEST, size, file)
+    }
+
+    /// `size` is only a hint: a damaged archive may claim anything, and a pipe says nothing.
+    pub(super) fn read_at_most(limit: u64, size: u64, input: impl Read) -> io::Result<Self> {
+        let mut bytes = Vec::with_capacity(size.min(1 << 20) as usize);
+        if size > limit || input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+            let message = format!("it is larger than the limit of {} MB", limit >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
+        Ok(bytes.into())
+    }
+
     #[allow(unsafe_code)]
     pub(crate) fn map(file: &File) -> io::Result<Self> {
         // SAFETY: only a JDK's image is mapped. Installers replace that file and never write into it,

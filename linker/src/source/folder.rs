@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::{ClassSource, FoundClass, Origin, about, class_name_of, sorted};
+use super::{ClassBytes, ClassSource, FoundClass, Origin, about, class_name_of, sorted};
 
 /// A folder in which class `a/b/C` is the file `a/b/C.class`.
 #[derive(Clone, Debug)]
@@ -46,10 +46,8 @@ impl ClassSource for Folder {
             return Ok(None);
         }
         let path = self.root.join(format!("{name}.class"));
-        match fs::read(&path) {
-            Ok(bytes) => {
-                Ok(Some(FoundClass { bytes: bytes.into(), origin: Origin::Folder(self.root.clone()) }))
-            }
+        match ClassBytes::read(&path) {
+            Ok(bytes) => Ok(Some(FoundClass { bytes, origin: Origin::Folder(self.root.clone()) })),
             Err(error) => match error.kind() {
                 ErrorKind::NotFound
                 | ErrorKind::NotADirectory

@@ -4,26 +4,37 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
+use super::bytes::LARGEST;
 use super::{ClassBytes, ClassSource, FoundClass, Origin, about, class_name_of, sorted};
 
 const VERSIONS: &str = "META-INF/versions/";
+/// No real class is compressed better than this.
+const USUAL_RATIO: u64 = 100;
+/// How many bytes a jar may give beyond that ratio.
+const MOST_EXCESS: u64 = 256 << 20;
 
 trait Input: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Input for T {}
 
 /// A jar, as one release of Java sees it.
+///
+/// An entry may expand to 64 MB, or to twice its size in the jar. Together they may expand a hundredfold, plus 256 MB.
 pub struct Jar {
     path: Arc<Path>,
+    size: u64,
     archive: Mutex<ZipArchive<Box<dyn Input>>>,
     /// The main section of the manifest.
     manifest: Vec<(String, String)>,
     /// The versioned folders that apply, newest first.
     versions: Vec<u16>,
+    /// What has been read beyond [`USUAL_RATIO`].
+    excess: AtomicU64,
 }
 
 impl Jar {
@@ -40,15 +51,23 @@ impl Jar {
         Self::new(path.as_ref(), Box::new(Cursor::new(bytes)), release)
     }
 
-    fn new(path: &Path, input: Box<dyn Input>, release: u16) -> io::Result<Self> {
+    fn new(path: &Path, mut input: Box<dyn Input>, release: u16) -> io::Result<Self> {
         let explain = |error| match error {
             ZipError::Io(error) => about(path, error),
             _ => {
                 about(path, io::Error::new(io::ErrorKind::InvalidData, format!("not a whole jar ({error})")))
             }
         };
+        let size = input.seek(io::SeekFrom::End(0)).map_err(|error| about(path, error))?;
         let archive = Mutex::new(ZipArchive::new(input).map_err(explain)?);
-        let mut jar = Self { path: path.into(), archive, manifest: Vec::new(), versions: Vec::new() };
+        let mut jar = Self {
+            path: path.into(),
+            size,
+            archive,
+            manifest: Vec::new(),
+            versions: Vec::new(),
+            excess: 0.into(),
+        };
         if let Some(manifest) = jar.entry("META-INF/MANIFEST.MF")? {
             jar.manifest = main_section(&manifest);
         }
@@ -93,14 +112,19 @@ impl Jar {
 
     fn entry(&self, name: &str) -> io::Result<Option<ClassBytes>> {
         let mut archive = self.archive.lock();
-        let read = archive.by_name(name).and_then(|mut entry| {
-            // The stated size is only a hint: a damaged archive may claim anything.
-            let mut bytes = Vec::with_capacity(entry.size().min(1 << 20) as usize);
-            entry.read_to_end(&mut bytes)?;
-            Ok(bytes)
+        let read = archive.by_name(name).and_then(|entry| {
+            if self.excess.load(Relaxed) > MOST_EXCESS {
+                let message = format!("the jar expands past the limit of {USUAL_RATIO} times its size");
+                return Err(io::Error::new(io::ErrorKind::FileTooLarge, message).into());
+            }
+            let (packed, size) = (entry.compressed_size().min(self.size), entry.size());
+            let mut input = entry.take(u64::MAX);
+            let bytes = ClassBytes::read_at_most(LARGEST.max(2 * packed), size, &mut input);
+            self.excess.fetch_add((u64::MAX - input.limit()).saturating_sub(USUAL_RATIO * packed), Relaxed);
+            Ok(bytes?)
         });
         match read {
-            Ok(bytes) => Ok(Some(bytes.into())),
+            Ok(bytes) => Ok(Some(bytes)),
             Err(ZipError::FileNotFound) => Ok(None),
             Err(error) => Err(about(Path::new(&format!("{}!/{name}", self.path.display())), error)),
         }

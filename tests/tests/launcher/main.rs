@@ -3,6 +3,7 @@
 mod embedding;
 mod flags;
 mod home;
+mod limits;
 mod releases;
 mod saved;
 mod signals;
@@ -342,30 +343,5 @@ mod refuses {
         refused(&mut bromo("-cp"), &["-cp"]);
         refused(&mut bromo("-Xmx1k -cp classes Echo"), &["heap size"]);
         refused(&mut bromo("-Xms64m -Xmx32m -cp classes Echo"), &["heap size"]);
-    }
-}
-
-mod under_a_limit {
-    use super::*;
-
-    fn limited(limit: &str, arguments: &str) -> Command {
-        let mut command = JDK.hosting(Path::new("sh"));
-        command.current_dir(&*BUILT).arg("-c").arg(format!("ulimit {limit} && exec \"$0\" {arguments}"));
-        command.arg(bromo_tests::bromo().unwrap());
-        command
-    }
-
-    #[test]
-    fn on_file_size_the_code_cache_shrinks() {
-        assert_eq!(stdout(&mut limited("-f 200", "-Xcomp -cp classes Echo")), "hello []\n");
-    }
-
-    #[test]
-    fn on_address_space_a_thread_that_cannot_start_is_an_error_to_catch() {
-        // A thread takes two mappings, and either may be the one that fails.
-        for kilobytes in [8_000_000, 8_300_000, 8_600_000] {
-            let printed = stdout(&mut limited(&format!("-v {kilobytes}"), "-Xmx32m -cp classes Crowd"));
-            assert!(printed.starts_with("unable to create native thread"), "{printed}");
-        }
     }
 }
