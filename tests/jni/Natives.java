@@ -47,6 +47,31 @@ public class Natives {
         print(thread.getName() + " " + thread.isDaemon() + " " + thread.getThreadGroup().getName());
     }
 
+    /** Enters the monitor, calls back, and leaves it. */
+    static native void descend(Object lock);
+
+    static void descendAgain(Object lock) { descend(lock); }
+
+    static void overflow() {
+        try {
+            descend(Natives.class);
+        } catch (StackOverflowError e) {
+            print("overflow, holding " + Thread.holdsLock(Natives.class));
+        }
+    }
+
+    /** Stores a new string in the field and another in the array. */
+    static native void store(Values old, Object[] array);
+
+    static Object garbage;
+
+    static void barriers(Values old, Object[] array) {
+        System.gc();
+        store(old, array);
+        for (int i = 0; i < 10_000; i++) garbage = new byte[4000];
+        print(old.l + " " + array[500]);
+    }
+
     static native String spill(boolean z, byte b, char c, short s, int i, long j, String l, float f1, double d2,
             float f3, double d4, float f5, double d6, float f7, double d8, float f9, int last, double d10);
     static native boolean sloppyBoolean(int bits);
@@ -113,6 +138,11 @@ public class Natives {
             print(defined + " " + (defined.getClassLoader() == loader));
         }
         threads();
+        overflow();
+        Thread small = new Thread(null, Natives::overflow, "small", 1);
+        small.start();
+        small.join();
+        barriers(to, new Object[1000]);
         unregister();
         attempt(() -> registered(1), true);
         print(over_loaded(2f));

@@ -292,3 +292,14 @@ NATIVE(void, threads) {
         say(env, "detached %ld", (long) result);
     }
 }
+
+NATIVE(void, descend, jobject lock) {
+    JNI(MonitorEnter, lock);
+    JNI(CallStaticVoidMethod, own, JNI(GetStaticMethodID, own, "descendAgain", "(" OBJECT ")V"), lock);
+    JNI(MonitorExit, lock);
+}
+
+NATIVE(void, store, jobject old, jobjectArray array) {
+    JNI(SetObjectField, old, JNI(GetFieldID, JNI(GetObjectClass, old), "l", OBJECT), JNI(NewStringUTF, "field"));
+    JNI(SetObjectArrayElement, array, 500, JNI(NewStringUTF, "element"));
+}

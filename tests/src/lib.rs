@@ -29,6 +29,7 @@
 //! | `// exit: 3` | the exit code, if it is not 0 |
 //!
 //! `BROMO` names the binary to test, relative to the repository; without it, the release binary is built.
+//! With `STRESS=N`, each case is run under ever more collections that verify the heap, until it has had N.
 //! `BROMO_TEST_TIMEOUT` is how many seconds a program may take (120). The first JDK is the one in `JAVA_HOME`, or
 //! else the one on the `PATH`. Class files and `java`'s results are kept in `target/java-tests`.
 

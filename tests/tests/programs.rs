@@ -1,6 +1,7 @@
 //! Turns each Java case into tests. The documentation of `bromo-tests` says how to write one.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -43,9 +44,27 @@ fn trial(case: &Case, kind: &str, check: impl FnOnce() -> Result<()> + Send + 's
 }
 
 fn compare(jdk: &Jdk, cache: &Cache, case: &Case, mode: Mode) -> Result<()> {
+    let wanted = setting("STRESS", 0)? as usize;
+    if wanted == 0 {
+        return compare_with(jdk, cache, case, mode, &[]);
+    }
+    // Cases differ a millionfold in what they allocate, so each gets the period that suits it.
+    for period in [10_000_019, 1_000_003, 100_003, 10_007, 1009, 101, 11] {
+        let folder = tempfile::tempdir()?;
+        let log = folder.path().join("gc.log");
+        let flags = [format!("-XX:GCStress={period}"), format!("-Xlog:gc:{}", log.display())];
+        compare_with(jdk, cache, case, mode, &flags)?;
+        if fs::read_to_string(log)?.lines().count() >= wanted {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn compare_with(jdk: &Jdk, cache: &Cache, case: &Case, mode: Mode, flags: &[String]) -> Result<()> {
     let expected = cache.reference(case)?;
     let mut vm = jdk.hosting(bromo()?);
-    let actual = cache.run(case, vm.args(mode.flags()).args(&case.bromo_flags))?;
+    let actual = cache.run(case, vm.args(mode.flags()).args(flags).args(&case.bromo_flags))?;
     let words: Vec<_> = [vm.get_program()].into_iter().chain(vm.get_args()).collect();
     let rerun = || format!("`{}`", words.join(OsStr::new(" ")).display());
     actual.expect_result_of(&expected).with_context(rerun)?;
