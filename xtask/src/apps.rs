@@ -13,7 +13,7 @@ use bromo_tests::{Jdk, Outcome, target_dir};
 
 use crate::bench::table::{self, Row};
 pub use app::App;
-pub use maven::build;
+pub use maven::{build, repository};
 pub use run::Run;
 
 #[derive(clap::Args)]

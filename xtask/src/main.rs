@@ -3,8 +3,12 @@
 mod apps;
 mod bench;
 mod bench_parser;
+mod collectors;
+mod dist;
 mod fuzz;
+mod jcstress;
 mod measure;
+mod soak;
 
 use clap::Parser;
 
@@ -18,8 +22,16 @@ enum Task {
     Bench(bench::Args),
     /// Compare the class file parser's time with that of other crates
     BenchParser(bench_parser::Args),
+    /// Compare Bromo's collector with HotSpot's
+    Collectors(collectors::Args),
+    /// Make an archive with the binary, `libjvm.so`, the manual and shell completions
+    Dist(dist::Args),
     /// Run the fuzzers
     Fuzz(fuzz::Args),
+    /// Test the memory model in each tier
+    Jcstress(jcstress::Args),
+    /// Hold a web service under load
+    Soak(soak::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -27,6 +39,10 @@ fn main() -> anyhow::Result<()> {
         Task::Apps(args) => apps::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::BenchParser(args) => bench_parser::run(&args),
+        Task::Collectors(args) => collectors::run(&args),
+        Task::Dist(args) => dist::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
+        Task::Jcstress(args) => jcstress::run(&args),
+        Task::Soak(args) => soak::run(&args),
     }
 }

@@ -19,6 +19,11 @@ public class Shop {
             send("POST", items + "/7/sell?count=500", "");
             send("POST", items + "/700/sell?count=1", "");
             send("GET", items + "?below=40", "");
+            // `cargo xtask soak` sends the further requests, and then closes the input.
+            if (Boolean.getBoolean("shop.stays")) {
+                System.out.println("serving " + items);
+                System.in.read();
+            }
         }
     }
 
