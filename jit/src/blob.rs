@@ -17,6 +17,8 @@ use crate::unit::Unit;
 /// than a compilation.
 const TOLERATED_EXITS: i32 = 8;
 
+const EXAMINED_FAULTS: u32 = 200;
+
 /// A distance from the start of a blob's machine code.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct CodeOffset(pub u32);
@@ -40,6 +42,8 @@ pub struct Blob {
     pub tier: Tier,
     /// How many more detours or exits cost as much as compiling again.
     patience: AtomicI32,
+    /// How many more of its exceptions are examined.
+    faults: AtomicU32,
     /// No frame may go on in it.
     is_discarded: AtomicBool,
     /// What the frames in the heap hold, if they run this code.
@@ -91,6 +95,7 @@ impl Blob {
             inlined,
             tier,
             patience: patience.into(),
+            faults: EXAMINED_FAULTS.into(),
             is_discarded: false.into(),
             keeper: OnceLock::new(),
             evictions: 0.into(),
@@ -179,6 +184,11 @@ impl Blob {
         let found = calls.binary_search_by_key(&self.offset_of(return_address), |call| call.0);
         let index = calls[found.expect("every call is listed")].1;
         Location { position: Position { code: self.code(), index, caller: None }, map: None }
+    }
+
+    /// Counts an exit for an exception, and says whether to examine it.
+    pub fn count_fault(&self) -> bool {
+        self.faults.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok()
     }
 
     /// Counts a detour or an exit, and says whether it is time for new code. Threads may lose each other's counts.

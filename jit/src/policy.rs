@@ -5,11 +5,11 @@ use bromo_runtime::code::{CALL_HEAT, InsnIndex};
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
 
-use crate::Jit;
 use crate::blob::Blob;
 use crate::report::name;
 use crate::sites::Trap;
 use crate::unit::Unit;
+use crate::{Jit, opt};
 
 /// After so many failures the optimiser guesses no more about branches.
 pub const CAUTIOUS_AFTER: u32 = 5;
@@ -74,8 +74,15 @@ impl Jit {
 
     /// Optimised code is left at `position`.
     pub(crate) fn trapped(&self, blob: &Blob, position: Position, trap: Trap) {
+        let is_needless = matches!(trap, Trap::Rare | Trap::Null)
+            && blob.count_fault()
+            && blob.unit.history.lock().failures < CAUTIOUS_AFTER - 1
+            && opt::may_be_ignored(self.runtime, position);
+        if is_needless {
+            self.unit_of(position.code).history.lock().traps.add(position.index, Trap::Rare);
+        }
         match trap {
-            Trap::Rare => return,
+            Trap::Rare if !is_needless => return,
             Trap::Stress => return self.stress.rearm(),
             Trap::Retargeted(_) => {}
             _ => self.unit_of(position.code).history.lock().traps.add(position.index, trap),
@@ -83,6 +90,7 @@ impl Jit {
         if blob.count_setback() {
             let what = match trap {
                 Trap::Unreached => "new code was reached",
+                Trap::Rare => "an exception was thrown",
                 Trap::Null => "null was met",
                 Trap::Hoisted(_) => "a check before a loop failed",
                 Trap::Retargeted(_) => "a call site was changed",

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 use crate::blob::{Compilation, OptimizedTables, Tier};
 use crate::unit::Unit;
 use crate::{Jit, report, x64};
+pub use build::faults::may_be_ignored;
 use constants::Constants;
 use ir::Graph;
 

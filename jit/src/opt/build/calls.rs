@@ -5,7 +5,7 @@ use bromo_runtime::code::{CallSite, Op as Insn, Operands};
 use bromo_runtime::memory::Address;
 use bromo_runtime::meta::{Dispatch, Method};
 use bromo_runtime::step::HandleOffsets;
-use bromo_runtime::{ClassRef, FieldOffset, MethodRef, Trust, Width};
+use bromo_runtime::{ClassRef, Exception, FieldOffset, MethodRef, Trust, Width};
 use smallvec::SmallVec;
 
 use super::Builder;
@@ -37,7 +37,7 @@ impl Builder<'_, '_> {
             args.push(arg);
         }
         if !matches!(op, CallStatic | CallToStatic) {
-            self.non_zero(args[0]);
+            self.non_zero_or_throw(args[0], Exception::NullPointer);
         }
         let resolved = self.code().method_at(self.index());
         match (op, resolved) {

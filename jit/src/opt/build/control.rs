@@ -7,7 +7,6 @@ use bromo_runtime::code::{InsnIndex, Op as Insn, Operands};
 use super::Builder;
 use super::flow::{Loop, Part, PartId, successors};
 use super::frame::{Edge, Frame, OpenLoop};
-use crate::opt::Refusal;
 use crate::opt::ir::{Args, Cases, Value};
 use crate::opt::op::{Effect, Null, Op};
 use crate::opt::reduce::{Condition, Path};
@@ -60,11 +59,6 @@ impl Builder<'_, '_> {
             return;
         }
         self.r.t.safepoint();
-        // Nothing keeps these classes loaded, and the objects that their instructions name go with them.
-        if self.frames.iter().any(|frame| frame.body.code.method().class().owner().is_dead()) {
-            self.refusal = Some(Refusal::ForNow("a class was unloaded"));
-            return;
-        }
         self.frame_mut().part = id;
         self.merge(part.first, edges);
         if let Some(its) = &part.heads {
@@ -225,6 +219,10 @@ impl Builder<'_, '_> {
             let state = self.state_across();
             return self.r.act(Op::Throw, &[exception], state);
         };
+        self.go_to_handler(depth, to, exception);
+    }
+
+    pub(super) fn go_to_handler(&mut self, depth: usize, to: PartId, exception: Value) {
         let frame = &mut self.frames[depth];
         let mut slots = frame.slots.clone();
         slots[frame.number(frame.body.code.first_operand())] = exception;

@@ -7,6 +7,8 @@ use smallvec::{SmallVec, smallvec};
 use super::slots::{slot_count, written};
 use crate::opt::bits::Bits;
 use crate::profile::Profile;
+use crate::sites::Trap;
+use crate::unit::Traps;
 
 /// Where an instruction goes on if it does not throw. A jump's target comes first.
 pub fn successors(code: &Code, index: InsnIndex) -> SmallVec<[InsnIndex; 2]> {
@@ -35,7 +37,7 @@ pub struct PartId(pub usize);
 pub struct Part {
     pub first: InsnIndex,
     pub last: InsnIndex,
-    /// With the handlers of a call or a throw, but for those that lie behind.
+    /// With the handlers of a call, a throw or a known fault, but for those that lie behind.
     successors: SmallVec<[(InsnIndex, PartId); 2]>,
     /// The search has come to the parts from this one up to there by way of this one.
     beyond: PartId,
@@ -92,8 +94,8 @@ fn last_of_part(code: &Code, mut index: InsnIndex) -> InsnIndex {
 impl Flow {
     /// Where a loop is entered in its middle, what is left of that turn is copied, so that the loop has one way in.
     /// `None` if that takes too many copies.
-    pub fn of(code: &Code, profile: Option<&Profile>, entry: InsnIndex) -> Option<Flow> {
-        let mut plain = Flow::from(code, InsnIndex::ENTER, &Nest::default(), usize::MAX)?;
+    pub fn of(code: &Code, profile: Option<&Profile>, traps: &Traps, entry: InsnIndex) -> Option<Flow> {
+        let mut plain = Flow::from(code, traps, InsnIndex::ENTER, &Nest::default(), usize::MAX)?;
         let is_regular = plain.find_loops(code);
         profile.inspect(|profile| plain.weigh(code, profile));
         if is_regular && entry == InsnIndex::ENTER {
@@ -107,7 +109,7 @@ impl Flow {
                 .for_each(|member| nest.0.entry(plain.parts[member].first).or_default().push(header));
         }
         let mut flow =
-            Flow::from(code, entry, &nest, (1 + MOST_COPIES.0) * plain.parts.len() + MOST_COPIES.1)?;
+            Flow::from(code, traps, entry, &nest, (1 + MOST_COPIES.0) * plain.parts.len() + MOST_COPIES.1)?;
         flow.find_loops(code).then_some(())?;
         for part in &mut flow.parts {
             part.heads.iter_mut().zip(turns.get(&part.first)).for_each(|(its, &turns)| its.turns = turns);
@@ -115,7 +117,7 @@ impl Flow {
         Some(Flow { live_size: plain.live_size, ..flow })
     }
 
-    fn from(code: &Code, entry: InsnIndex, nest: &Nest, most_parts: usize) -> Option<Flow> {
+    fn from(code: &Code, traps: &Traps, entry: InsnIndex, nest: &Nest, most_parts: usize) -> Option<Flow> {
         struct Visit {
             copy: Copy,
             last: InsnIndex,
@@ -128,7 +130,10 @@ impl Flow {
         let begin = |copy: Copy, earlier: usize| {
             let last = last_of_part(code, copy.0);
             let can_throw = code.insn(last).op().is_call() || code.insn(last).op() == Op::Throw;
-            let handlers = code.handlers_at(last).filter(|_| can_throw).map(|handler| (handler.target, true));
+            let faults = traps.of(Trap::Rare).filter(|index| (copy.0..=last).contains(index));
+            let throwing = faults.chain(can_throw.then_some(last));
+            let handlers =
+                throwing.flat_map(|index| code.handlers_at(index)).map(|handler| (handler.target, true));
             let unseen =
                 successors(code, last).into_iter().rev().map(|to| (to, false)).chain(handlers).collect();
             Visit { copy, last, unseen, edges: SmallVec::new(), earlier }

@@ -33,7 +33,7 @@ impl Body {
         let traps = unit.map(|unit| unit.history.lock().traps.clone()).unwrap_or_default();
         Some(Body {
             code,
-            flow: Rc::new(Flow::of(code, profile, InsnIndex::ENTER)?),
+            flow: Rc::new(Flow::of(code, profile, &traps, InsnIndex::ENTER)?),
             profile,
             traps,
             live: Default::default(),

@@ -1,10 +1,10 @@
 //! What each instruction becomes.
 
-use bromo_runtime::Width;
 use bromo_runtime::code::{Op as Insn, Operands};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::Slot;
+use bromo_runtime::{Exception, Width};
 
 use super::Builder;
 use super::slots::kind_written;
@@ -103,7 +103,13 @@ impl Builder<'_, '_> {
 
     pub(super) fn non_null(&mut self, slot: Slot) -> Value {
         let object = self.get(slot);
-        self.non_zero(object)
+        self.non_zero_or_throw(object, Exception::NullPointer)
+    }
+
+    pub(super) fn non_zero_or_throw(&mut self, value: Value, kind: Exception) -> Value {
+        let is_zero = self.r.is_zero(value);
+        self.check_or_throw(!is_zero, kind);
+        value
     }
 
     fn operand(&mut self, op: Insn, bc: Operands) -> Value {
@@ -150,7 +156,7 @@ impl Builder<'_, '_> {
             _ => {
                 let right = self.get(bc.c_slot());
                 if matches!(op, Op::Int(Int::Div | Int::Rem)) {
-                    self.non_zero(right);
+                    self.non_zero_or_throw(right, Exception::Arithmetic);
                 }
                 self.r.make(op, kind, &[left, right])
             }

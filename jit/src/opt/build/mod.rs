@@ -2,6 +2,7 @@
 
 mod calls;
 mod control;
+pub mod faults;
 mod flow;
 mod frame;
 mod inlining;
@@ -141,7 +142,7 @@ impl Builder<'_, '_> {
 
     /// The frame of code that goes on with a baseline frame.
     fn taken_over(&mut self, body: Rc<Body>, entry: InsnIndex) -> Option<Frame> {
-        let (code, flow) = (body.code, Flow::of(body.code, body.profile, entry)?);
+        let (code, flow) = (body.code, Flow::of(body.code, body.profile, &body.traps, entry)?);
         let (kinds, mut frame) =
             (slots::kinds_at(code, entry)?, Frame::new(body.clone(), Rc::new(flow), None));
         for number in body.live().before(entry).iter().filter(|&number| kinds[number] != Kind::Void) {

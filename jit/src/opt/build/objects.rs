@@ -4,7 +4,7 @@ use bromo_runtime::code::{Op as Insn, Operands};
 use bromo_runtime::object::Shape;
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::stack::Slot;
-use bromo_runtime::{Trust, Width};
+use bromo_runtime::{Exception, Trust, Width};
 
 use super::Builder;
 use crate::opt::ir::{Args, Value};
@@ -59,7 +59,7 @@ impl Builder<'_, '_> {
             }
             CheckCast => {
                 let fits = self.type_test(bc.b_slot(), shape(), Null::Passes);
-                self.check(fits, Trap::Rare);
+                self.check_or_throw(fits, Exception::ClassCast);
             }
             InstanceOf => {
                 let fits = self.type_test(bc.b_slot(), shape(), Null::Fails);
@@ -145,7 +145,7 @@ impl Builder<'_, '_> {
         let (array, index) = (self.non_null(bc.b_slot()), self.get(bc.c_slot()));
         let length = self.r.length(array);
         let is_inside = self.r.below(index, length);
-        self.check(is_inside, Trap::Rare);
+        self.check_or_throw(is_inside, Exception::ArrayIndexOutOfBounds);
         let width = match op {
             LoadByte | StoreByte => Width::Byte,
             LoadChar => Width::Char,
