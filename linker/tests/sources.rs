@@ -119,3 +119,18 @@ fn a_damaged_image_gives_errors() {
         (0..original.len()).flat_map(|at| (0..=255).filter_map(move |value| changed(at, value).err()));
     assert!(errors.count() > 1000);
 }
+
+#[test]
+fn a_damaged_entry_is_an_error_and_spoils_no_other() {
+    let content = "the same words again, ".repeat(20);
+    let good = zip(&[("A.class", &content), ("B.class", "whole")]);
+    let find = |magic: &[u8]| good.windows(magic.len()).position(|bytes| bytes == magic).unwrap();
+    let (data, checksum) = (find(b"A.class") + "A.class".len(), find(b"PK\x01\x02") + 16);
+    for position in (data..data + 20).chain([checksum]) {
+        let mut bytes = good.clone();
+        bytes[position] ^= 0x55;
+        let jar = Jar::from_bytes("x.jar", bytes.into(), 17).unwrap();
+        assert!(jar.find("A").unwrap_err().to_string().starts_with("x.jar!/A.class: "), "{position}");
+        assert_eq!(text(&jar, "B").as_deref(), Some("whole"));
+    }
+}

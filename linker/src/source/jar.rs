@@ -1,14 +1,17 @@
 //! Jars, including multi-release ones.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use flate2::CrcReader;
+use flate2::bufread::DeflateDecoder;
 use parking_lot::Mutex;
-use zip::ZipArchive;
 use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
 
 use super::bytes::LARGEST;
 use super::{ClassBytes, ClassSource, FoundClass, Origin, about, class_name_of, sorted};
@@ -111,24 +114,53 @@ impl Jar {
     }
 
     fn entry(&self, name: &str) -> io::Result<Option<ClassBytes>> {
-        let mut archive = self.archive.lock();
-        let read = archive.by_name(name).and_then(|entry| {
-            if self.excess.load(Relaxed) > MOST_EXCESS {
-                let message = format!("the jar expands past the limit of {USUAL_RATIO} times its size");
-                return Err(io::Error::new(io::ErrorKind::FileTooLarge, message).into());
-            }
-            let (packed, size) = (entry.compressed_size().min(self.size), entry.size());
-            let mut input = entry.take(u64::MAX);
-            let bytes = ClassBytes::read_at_most(LARGEST.max(2 * packed), size, &mut input);
-            self.excess.fetch_add((u64::MAX - input.limit()).saturating_sub(USUAL_RATIO * packed), Relaxed);
-            Ok(bytes?)
-        });
-        match read {
+        match self.read(name) {
             Ok(bytes) => Ok(Some(bytes)),
             Err(ZipError::FileNotFound) => Ok(None),
             Err(error) => Err(about(Path::new(&format!("{}!/{name}", self.path.display())), error)),
         }
     }
+
+    fn read(&self, name: &str) -> Result<ClassBytes, ZipError> {
+        let mut archive = self.archive.lock();
+        let index = archive.index_for_name(name).ok_or(ZipError::FileNotFound)?;
+        let raw = archive.by_index_raw(index)?;
+        let (packed, size, crc) = (raw.compressed_size().min(self.size), raw.size(), raw.crc32());
+        if raw.compression() != CompressionMethod::Deflated || raw.encrypted() {
+            drop(raw);
+            return Ok(self.expand(archive.by_index(index)?, packed, size)?);
+        }
+        let deflated = ClassBytes::read_at_most(self.size, packed, raw)?;
+        // Other threads can read on while this one inflates.
+        drop(archive);
+        INFLATER.with_borrow_mut(|inflater| {
+            inflater.reset(Cursor::new(deflated));
+            let mut checked = CrcReader::new(inflater);
+            let bytes = self.expand(&mut checked, packed, size)?;
+            match checked.crc().sum() == crc {
+                true => Ok(bytes),
+                false => Err(io::Error::new(io::ErrorKind::InvalidData, "Invalid checksum").into()),
+            }
+        })
+    }
+
+    /// Reads an entry that takes `packed` bytes of the jar and claims to have `size`, within the limits.
+    fn expand(&self, entry: impl Read, packed: u64, size: u64) -> io::Result<ClassBytes> {
+        if self.excess.load(Relaxed) > MOST_EXCESS {
+            let message = format!("the jar expands past the limit of {USUAL_RATIO} times its size");
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
+        let mut input = entry.take(u64::MAX);
+        let bytes = ClassBytes::read_at_most(LARGEST.max(2 * packed), size, &mut input);
+        self.excess.fetch_add((u64::MAX - input.limit()).saturating_sub(USUAL_RATIO * packed), Relaxed);
+        bytes
+    }
+}
+
+thread_local! {
+    /// `zip` would make one for each entry, and those large aligned blocks leave most of the C heap in holes.
+    static INFLATER: RefCell<DeflateDecoder<Cursor<ClassBytes>>> =
+        RefCell::new(DeflateDecoder::new(Cursor::new(Vec::new().into())));
 }
 
 impl ClassSource for Jar {
