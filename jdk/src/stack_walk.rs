@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use bromo_runtime::stack::{Frame, Frames, Frozen};
+use bromo_runtime::stack::{Frame, Frames};
 use bromo_runtime::{Exception, JResult, MethodRef, Obj, Thread, Thrown};
 
 use crate::known::known;
@@ -60,15 +60,16 @@ pub(crate) static NATIVES: Natives = natives! {
     export JVM_InitStackTraceElement => init_element;
 };
 
-/// The frames that a walk has not handed out yet. The library holds its address as the walk's anchor.
-struct Walk<'t>(RefCell<Frames<'t>>);
+/// The frames that a walk has not handed out yet, with those of the innermost continuation last. The library holds
+/// its address as the walk's anchor.
+struct Walk<'t>(RefCell<Vec<Frames<'t>>>);
 
 impl Walk<'_> {
     /// Fills up to `count` elements of `buffer` from `start`, and returns the index after the last.
     fn fill(&self, t: &Thread, mode: i64, buffer: Obj, start: i32, count: i32) -> JResult<i32> {
         let shows_hidden = mode & SHOWS_HIDDEN != 0 && mode & FINDS_CALLER == 0;
-        let mut frames = self.0.borrow_mut();
-        let visible = frames.by_ref().filter(|frame| shows_hidden || !frame.method().traits().hidden);
+        let mut parts = self.0.borrow_mut();
+        let visible = parts.last_mut().into_iter().flatten().filter(|frame| shows_hidden || !frame.method().traits().hidden);
         let mut end = start;
         for frame in visible.take(count as usize) {
             let method = frame.method();
@@ -159,7 +160,7 @@ fn begin<'t>(
     this: Obj,
     mode: i64,
     skipped: i32,
-    _scope: Option<Obj>,
+    scope: Option<Obj>,
     continuation: Option<Obj>,
     count: i32,
     start: i32,
@@ -169,14 +170,16 @@ fn begin<'t>(
         return Err(unsupported(t, "Bromo does not show the locals and operands of frames"));
     }
     // The library keeps the continuation from running during the walk.
-    let paused = continuation.and_then(|paused| continuation::frames_of(t, paused)).map(Frozen::inspect);
-    let mut frames = paused.as_ref().map_or_else(|| t.frames(), |paused| paused.frames(t));
-    if continuation.is_some() && paused.is_none() {
-        frames.by_ref().for_each(drop);
+    let paused = continuation.map(|innermost| continuation::inspect(t, innermost, scope));
+    let mut parts = match &paused {
+        Some(paused) => paused.iter().rev().map(|part| part.frames(t)).collect(),
+        None => vec![t.frames()],
+    };
+    if let Some(frames) = parts.last_mut() {
+        let own = frames.clone().take_while(is_of_the_walker).count();
+        frames.take(own + skipped as usize).for_each(drop);
     }
-    let own = frames.clone().take_while(is_of_the_walker).count();
-    frames.by_ref().take(own + skipped as usize).for_each(drop);
-    let walk = Walk(RefCell::new(frames));
+    let walk = Walk(RefCell::new(parts));
     let end = walk.fill(t, mode, buffer, start, count)?;
     let anchor = std::ptr::from_ref(&walk).expose_provenance() as i64;
     let count = if Release::current() >= Release::Jdk25 { end - start } else { count };
@@ -212,8 +215,9 @@ fn fetch_25(
     Ok(fetch(t, this, mode.into(), walk, size - start, start, buffer)? - start)
 }
 
-fn walk_parent(t: &Thread, _: Ignored, _: i64, _: Ignored, _: Ignored) -> JResult<()> {
-    Err(unsupported(t, "Bromo does not walk the frames of nested continuations that have paused"))
+fn walk_parent(_: &Thread, _: Ignored, walk: *const Walk, _: Ignored, _: Ignored) {
+    // SAFETY: as in `fetch`.
+    unsafe { &*walk }.0.borrow_mut().pop();
 }
 
 fn method_of(t: &Thread, info: Obj) -> JResult<MethodRef> {

@@ -1,6 +1,8 @@
 //! `jdk.internal.vm.Continuation`: running one, and keeping its frames while it has paused.
 
-use bromo_runtime::stack::{Continuation, Frozen, Pause, Pinned, Task};
+use std::iter::successors;
+
+use bromo_runtime::stack::{Continuation, Frozen, Inspection, Pause, Pinned, Task};
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::{nothing_to_register, virtual_thread};
@@ -12,6 +14,9 @@ known! {
     continuation = "jdk/internal/vm/Continuation" {
         fields {
             TAIL: Ref = "tail",
+            SCOPE: Ref = "scope",
+            PARENT: Ref = "parent",
+            CHILD: Ref = "child",
         }
         methods {
             ENTER = "enter" "(Ljdk/internal/vm/Continuation;Z)V",
@@ -43,9 +48,19 @@ pub(super) static NATIVES: Natives = natives! {
     }
 };
 
-/// The frames of a continuation that has paused.
-pub fn frames_of<'t>(t: &'t Thread, continuation: Obj) -> Option<Frozen<'t>> {
-    frames_in(t, chunk_of(t, continuation)?)
+/// The frames of a continuation that has paused, and of those around it up to the one of `scope`.
+pub fn inspect<'t>(t: &'t Thread, innermost: Obj, scope: Option<Obj>) -> Vec<Inspection<'t>> {
+    let parent = |&inner: &Obj| {
+        continuation::PARENT.get(t, inner).filter(|_| continuation::SCOPE.get(t, inner) != scope)
+    };
+    let nest = successors(Some(t.local(innermost)), parent);
+    nest.map_while(|paused| Some(frames_in(t, chunk_of(t, paused)?)?.inspect())).collect()
+}
+
+/// The frames of a continuation that has paused and of those within it, the innermost first.
+pub(super) fn inspect_within<'t>(t: &'t Thread, outermost: Obj) -> Vec<Inspection<'t>> {
+    let nest = successors(Some(t.local(outermost)), |&outer| continuation::CHILD.get(t, outer));
+    nest.last().map_or_else(Vec::new, |innermost| inspect(t, innermost, continuation::SCOPE.get(t, outermost)))
 }
 
 pub(super) fn chunk_of<'t>(t: &'t Thread, continuation: Obj) -> Option<Obj<'t>> {

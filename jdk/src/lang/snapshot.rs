@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bromo_runtime::stack::Frames;
 use bromo_runtime::thread::{Delays, HeldMonitor, Stopped};
 use bromo_runtime::{JResult, Obj, Thread};
 
@@ -26,6 +27,37 @@ pub struct Detail {
     pub synchronizers: bool,
 }
 
+/// The frames that are shown, newest first.
+pub struct Stack<'t> {
+    limit: usize,
+    pub frames: Vec<Place>,
+    /// Their depths count in `frames`. The monitor that the thread waits on is among them.
+    pub monitors: Vec<HeldMonitor<'t>>,
+}
+
+impl<'t> Stack<'t> {
+    pub fn new(limit: usize) -> Self {
+        Stack { limit, frames: Vec::new(), monitors: Vec::new() }
+    }
+
+    /// Adds older frames, with the monitors whose depths count in them.
+    pub fn add(&mut self, t: &Thread, frames: Frames, monitors: Vec<HeldMonitor<'t>>) {
+        let newer = self.frames.len();
+        let shown = frames.enumerate().filter(|(_, frame)| !frame.method().traits().hidden);
+        let (depths, places): (Vec<_>, Vec<_>) =
+            shown.take(self.limit - newer).map(|(depth, frame)| (depth, Place::of(frame).held(t))).unzip();
+        self.frames.extend(places);
+        self.monitors.extend(monitors.into_iter().filter_map(|HeldMonitor { object, depth }| match depth {
+            Some(depth) => Some(HeldMonitor { object, depth: Some(newer + depths.binary_search(&depth).ok()?) }),
+            None => Some(HeldMonitor { object, depth }),
+        }));
+    }
+
+    pub fn monitors_but(&self, given_up: Option<Obj>) -> Vec<&HeldMonitor<'t>> {
+        self.monitors.iter().filter(|monitor| Some(monitor.object) != given_up).collect()
+    }
+}
+
 pub struct Snapshot<'t> {
     pub thread: Obj<'t>,
     /// The bits of a [`Status`].
@@ -38,9 +70,9 @@ pub struct Snapshot<'t> {
     pub owner: Option<Obj<'t>>,
     pub blocks: Delays,
     pub waits: Delays,
-    pub frames: Vec<Place>,
-    /// Their depths count in `frames`. The monitor that the thread waits on is among them.
-    pub monitors: Vec<HeldMonitor<'t>>,
+    pub stack: Stack<'t>,
+    /// The virtual thread that it runs. The status and the lock are then that one's.
+    pub carried: Option<(Obj<'t>, Stack<'t>)>,
     pub synchronizers: Vec<Obj<'t>>,
 }
 
@@ -55,8 +87,7 @@ impl<'t> Snapshot<'t> {
 
     /// Without the one that it has given up to wait.
     pub fn held_monitors(&self) -> Vec<&HeldMonitor<'t>> {
-        let given_up = self.lock.filter(|_| !self.is_parked());
-        self.monitors.iter().filter(|monitor| Some(monitor.object) != given_up).collect()
+        self.stack.monitors_but(self.lock.filter(|_| !self.is_parked()))
     }
 
     fn of(t: &'t Thread, object: Obj<'t>, stopped: Option<&Stopped<'t, '_>>, detail: Detail) -> Self {
@@ -69,8 +100,8 @@ impl<'t> Snapshot<'t> {
             owner: None,
             blocks: stopped.map(Stopped::blocks).unwrap_or_default(),
             waits: stopped.map(Stopped::waits).unwrap_or_default(),
-            frames: Vec::new(),
-            monitors: Vec::new(),
+            stack: Stack::new(detail.frames),
+            carried: None,
             synchronizers: Vec::new(),
         };
         // A thread that has only just been started has no frames yet.
@@ -81,17 +112,12 @@ impl<'t> Snapshot<'t> {
         snapshot.in_native = snapshot.status == Status::Runnable as i32
             && t.object() != Some(object)
             && stopped.frames().next().is_some_and(|frame| frame.method().flags().is_native());
-        let shown = stopped.frames().enumerate().filter(|(_, frame)| !frame.method().traits().hidden);
-        let depths: Vec<usize>;
-        (depths, snapshot.frames) =
-            shown.take(detail.frames).map(|(depth, frame)| (depth, Place::of(frame).held(t))).unzip();
-        if detail.monitors {
-            let renumber = |HeldMonitor { object, depth }| match depth {
-                Some(depth) => Some(HeldMonitor { object, depth: Some(depths.binary_search(&depth).ok()?) }),
-                None => Some(HeldMonitor { object, depth }),
-            };
-            snapshot.monitors = stopped.monitors().into_iter().filter_map(renumber).collect();
-        }
+        snapshot.stack.add(t, stopped.frames(), if detail.monitors { stopped.monitors() } else { Vec::new() });
+        snapshot.carried = stopped.carried().filter(|carried| carried.0 != object).map(|(thread, frames)| {
+            let mut stack = Stack::new(detail.frames);
+            stack.add(t, frames, if detail.monitors { stopped.carried_monitors() } else { Vec::new() });
+            (thread, stack)
+        });
         snapshot
     }
 }
@@ -111,7 +137,7 @@ pub fn take(t: &Thread, detail: Detail, wanted: impl Fn(Obj) -> bool) -> JResult
                 if snapshot.is_parked() {
                     lock.is_instance_of(ownable).then(|| synchronizer::OWNER.get(t, lock))?
                 } else {
-                    stopped.iter().find(|entry| entry.1.holds_monitor(lock))?.0
+                    stopped.iter().find_map(|entry| entry.1.owner_of(lock))
                 }
             });
             snapshot.synchronizers =

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::backtrace::MAX_DEPTH;
-use super::snapshot::{self, Detail, Snapshot};
+use super::snapshot::{self, Detail, Snapshot, Stack};
 use super::thread::Status;
 use super::{lifecycle, thread_fields};
 use crate::known::thread;
@@ -70,29 +70,39 @@ impl Dump<'_> {
         let os_id = lifecycle::control_of(t, object).map_or(0, |control| control.os_id());
         let address = thread::EETOP.get(t, object);
         write!(self.out, "\"{name}\" #{id}{daemon} prio={priority} os_prio=0 cpu={cpu:.2}ms ")?;
-        writeln!(
-            self.out,
-            "tid={address:#018x} nid={os_id:#x} {activity}\n   java.lang.Thread.State: {state}"
-        )?;
+        writeln!(self.out, "tid={address:#018x} nid={os_id:#x} {activity}")?;
+        match &snapshot.carried {
+            Some((carried, _)) => writeln!(self.out, "   Carrying virtual thread #{}", thread::ID.get(t, *carried))?,
+            None => writeln!(self.out, "   java.lang.Thread.State: {state}")?,
+        }
         self.stack(snapshot)?;
         writeln!(self.out)
     }
 
     fn stack(&mut self, snapshot: &Snapshot) -> fmt::Result {
-        for (depth, place) in snapshot.frames.iter().enumerate() {
+        let Some((carried, stack)) = &snapshot.carried else {
+            return self.frames(snapshot, &snapshot.stack, snapshot.lock);
+        };
+        self.frames(snapshot, &snapshot.stack, None)?;
+        writeln!(self.out, "   Mounted virtual thread #{}", thread::ID.get(self.t, *carried))?;
+        self.frames(snapshot, stack, snapshot.lock)
+    }
+
+    fn frames(&mut self, snapshot: &Snapshot, stack: &Stack, awaited: Option<Obj>) -> fmt::Result {
+        for (depth, place) in stack.frames.iter().enumerate() {
             writeln!(self.out, "\tat {}", place.with_source(self.t))?;
-            if let Some(lock) = snapshot.lock.filter(|_| depth == 0) {
+            if let Some(lock) = awaited.filter(|_| depth == 0) {
                 let verb = match (snapshot.is_parked(), snapshot.is_blocked()) {
                     (true, _) => "parking to wait for ",
                     (_, false) => "waiting on",
-                    _ if snapshot.monitors.iter().any(|held| held.object == lock) => {
+                    _ if stack.monitors.iter().any(|held| held.object == lock) => {
                         "waiting to re-lock in wait()"
                     }
                     _ => "waiting to lock",
                 };
                 writeln!(self.out, "\t- {verb} {}", Dump::lock(lock))?;
             }
-            for monitor in snapshot.monitors.iter().filter(|monitor| monitor.depth == Some(depth)) {
+            for monitor in stack.monitors.iter().filter(|monitor| monitor.depth == Some(depth)) {
                 writeln!(self.out, "\t- locked {}", Dump::lock(monitor.object))?;
             }
         }

@@ -1,11 +1,10 @@
 //! One thread's entry in `HotSpotDiagnosticMXBean.dumpThreads`, from JDK 25 on.
 
-use bromo_runtime::thread::HeldMonitor;
 use bromo_runtime::{JResult, Obj, Thread};
 
-use super::backtrace::{self, Place};
+use super::backtrace;
 use super::continuation::{self, chunk};
-use super::snapshot::{self, Detail};
+use super::snapshot::{self, Detail, Stack};
 use super::thread::Status;
 use super::virtual_thread::{self, virtual_thread as fields};
 use crate::known::{known, thread};
@@ -45,47 +44,37 @@ pub(super) static NATIVES: Natives = natives! {
 
 struct Facts<'t> {
     status: i32,
-    frames: Vec<Place>,
     awaited: Option<Obj<'t>>,
-    monitors: Vec<HeldMonitor<'t>>,
+    stack: Stack<'t>,
 }
 
 fn of_platform_thread<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Facts<'t>>> {
     let detail = Detail { frames: backtrace::MAX_DEPTH, monitors: true, synchronizers: false };
     let found = snapshot::take(t, detail, |other| other == object)?.pop();
-    Ok(found.map(|it| Facts {
-        status: it.status,
-        monitors: it.held_monitors().into_iter().copied().collect(),
-        frames: it.frames,
-        awaited: it.lock,
-    }))
+    Ok(found.map(|it| Facts { status: it.status, awaited: it.lock, stack: it.stack }))
 }
 
-/// The monitors that it holds are left out.
 fn of_virtual_thread<'t>(t: &'t Thread, object: Obj) -> Option<Facts<'t>> {
     t.stop_the_world(|world| {
-        let held = |frames| backtrace::visible(frames).map(|place| place.held(t)).collect();
-        let mut facts = Facts {
-            status: virtual_thread::status(t, object)? as i32,
-            frames: Vec::new(),
-            awaited: None,
-            monitors: Vec::new(),
-        };
+        let mut status = virtual_thread::status(t, object)? as i32;
+        let mut stack = Stack::new(backtrace::MAX_DEPTH);
         let paused = fields::CONTINUATION.get(t, object)?;
-        let frozen = continuation::frames_of(t, paused).map(|frozen| frozen.inspect());
-        match world.threads().find(|thread| thread.carried().is_some_and(|carried| carried.0 == object)) {
+        let awaited = match world.threads().find(|thread| thread.carried().is_some_and(|it| it.0 == object)) {
             Some(carrier) => {
-                (facts.frames, facts.awaited) = (held(carrier.carried()?.1), carrier.awaited_monitor());
-                facts.status = super::thread_fields::STATUS.get(t, carrier.object()?);
+                stack.add(t, carrier.carried()?.1, carrier.carried_monitors());
+                status = super::thread_fields::STATUS.get(t, carrier.object()?);
+                carrier.awaited_monitor()
             }
             None => {
-                facts.frames = frozen.as_ref().map(|frozen| held(frozen.frames(t))).unwrap_or_default();
-                facts.awaited =
-                    continuation::chunk_of(t, paused).and_then(|chunk| chunk::MONITOR.get(t, chunk));
+                for mut part in continuation::inspect_within(t, paused) {
+                    let monitors = part.monitors(world);
+                    stack.add(t, part.frames(t), monitors);
+                }
+                continuation::chunk_of(t, paused).and_then(|chunk| chunk::MONITOR.get(t, chunk))
             }
-        }
-        facts.awaited = facts.awaited.or_else(|| thread::PARK_BLOCKER.get(t, object));
-        Some(facts)
+        };
+        let awaited = awaited.or_else(|| thread::PARK_BLOCKER.get(t, object));
+        Some(Facts { status, awaited, stack })
     })
 }
 
@@ -103,7 +92,7 @@ fn create<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Obj<'t>>> {
     entry::FRAMES.set(
         t,
         result,
-        element::FORMAT.call(t, &[backtrace::new_elements(t, &facts.frames)?.into()])?.obj(),
+        element::FORMAT.call(t, &[backtrace::new_elements(t, &facts.stack.frames)?.into()])?.obj(),
     );
     // The kinds of blocker, in the library's order.
     let kinds: [&[Status]; 3] = [
@@ -116,8 +105,8 @@ fn create<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Obj<'t>>> {
         entry::BLOCKER_KIND.set(t, result, kind as i32);
         entry::BLOCKER.set(t, result, facts.awaited);
     }
-    let owned: Vec<_> =
-        facts.monitors.iter().filter(|monitor| Some(monitor.object) != facts.awaited).collect();
+    let is_parked = kinds[0].iter().any(|&status| status as i32 == facts.status);
+    let owned = facts.stack.monitors_but(facts.awaited.filter(|_| !is_parked));
     let locks = lock::CLASS.array_of(t, owned, |t, monitor| {
         let lock = lock::CLASS.allocate(t)?;
         lock::DEPTH.set(t, lock, monitor.depth.map_or(-1, |depth| depth as i32));

@@ -42,7 +42,7 @@ fn new_info<'t>(t: &'t Thread, snapshot: &Snapshot) -> JResult<Obj<'t>> {
         time(snapshot.blocks).into(),
         (snapshot.waits.count as i64).into(),
         time(snapshot.waits).into(),
-        backtrace::new_elements(t, &snapshot.frames)?.into(),
+        backtrace::new_elements(t, &snapshot.stack.frames)?.into(),
         array(&monitors)?.into(),
         t.new_array_from(t.runtime().primitive(Primitive::Int).array_class(t)?, &depths)?.into(),
         array(&snapshot.synchronizers)?.into(),

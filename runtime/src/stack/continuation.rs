@@ -46,8 +46,9 @@ pub struct Mount {
     entry: Address,
     /// The entry frame of the virtual thread, or null.
     pub(crate) boundary: Address,
-    /// How many of the thread's monitor entries are older.
+    /// How many of the thread's monitor entries are older, and how many are older than the virtual thread.
     locks: usize,
+    carrier_locks: usize,
     pins: u32,
     task: Task,
 }
@@ -78,8 +79,9 @@ impl<'t> Continuation<'t> {
 
     fn mount(&self, locks: usize) {
         let (entry, task) = (self.entry(), self.task);
-        let boundary = if task.is_thread { entry } else { self.outer.2.boundary };
-        self.t.mount.set(Mount { entry, boundary, locks, pins: 0, task });
+        let outer = self.outer.2;
+        let (boundary, carrier_locks) = if task.is_thread { (entry, locks) } else { (outer.boundary, outer.carrier_locks) };
+        self.t.mount.set(Mount { entry, boundary, locks, carrier_locks, pins: 0, task });
         self.t.entry.set(entry);
     }
 
@@ -165,6 +167,12 @@ impl Thread {
             _ if mount.entry != self.entry.get() || mount.entry == Address::NULL => Some(Pinned::Native),
             _ => is_held_back().then_some(Pinned::Monitor),
         }
+    }
+
+    /// How many of its monitor entries are not those of a virtual thread.
+    pub(crate) fn carrier_entries(&self) -> usize {
+        let mount = self.mount.get();
+        if mount.boundary == Address::NULL { self.monitor_entries() } else { mount.carrier_locks }
     }
 
     pub fn is_in_continuation(&self) -> bool {

@@ -13,6 +13,7 @@ use super::{Anchor, Frame, FramePointer, Frames};
 use crate::memory::{Address, KB};
 use crate::object::RawRef;
 use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
+use crate::thread::{HeldMonitor, World};
 use crate::{JResult, Obj, Thread};
 
 /// How far thawed frames may reach below the limit, since one carrier may be a little deeper than another.
@@ -138,6 +139,28 @@ impl<'t> Frozen<'t> {
         unsafe { (references, elements(references.read()), elements(references.read()).read()) }
     }
 
+    /// Writes the current references into a copy of the frames, and shows each monitor entry.
+    ///
+    /// # Safety
+    /// The frames must be frozen, and the copy begin at `floor`.
+    #[inline(always)]
+    unsafe fn restore(self, floor: Address, mut entry: impl FnMut(RawRef, u32)) {
+        let (references, bits, header) = self.parts();
+        let words = bits + size_of::<Header>() + header.size as usize;
+        for index in 0..(header.slots + header.locks) as usize {
+            // SAFETY: `freeze` has written both lists, and each slot lies in the frames.
+            unsafe {
+                let (object, word): (RawRef, u32) =
+                    ((references + (1 + index) * REF_SIZE).read(), (words + index * WORD).read());
+                match word {
+                    _ if index >= header.slots as usize => entry(object, word),
+                    _ if word & 1 == 0 => (floor + word as usize).write(u64::from(object.0)),
+                    _ => (floor + (word & !1) as usize).write(object.address()),
+                }
+            }
+        }
+    }
+
     /// # Safety
     /// The stack must be free below the anchor's floor, which is just above `entry`.
     pub(super) unsafe fn thaw(self, t: &Thread, entry: Address) -> JResult<()> {
@@ -152,15 +175,7 @@ impl<'t> Frozen<'t> {
         unsafe {
             entry.write(t.anchor());
             floor.as_ptr::<u8>().copy_from_nonoverlapping(frames.as_ptr(), size);
-            for index in 0..(header.slots + header.locks) as usize {
-                let (object, word): (RawRef, u32) =
-                    ((references + (1 + index) * REF_SIZE).read(), (frames + size + index * WORD).read());
-                match word {
-                    _ if index >= header.slots as usize => t.take_over_entry(object, word),
-                    _ if word & 1 == 0 => (floor + word as usize).write(u64::from(object.0)),
-                    _ => (floor + (word & !1) as usize).write(object.address()),
-                }
-            }
+            self.restore(floor, |object, flags| t.take_over_entry(object, flags));
             (references + REF_SIZE).fill(0, (header.references as usize - 1) * REF_SIZE);
             bits.write(Header { size: 0, ..header });
             t.set_anchor(Anchor::interpreted(FramePointer(floor + header.newest as usize), floor));
@@ -186,7 +201,7 @@ impl<'t> Frozen<'t> {
         };
         // An entry frame of zeroes has no caller.
         let words = frames.iter().copied().chain([0; size_of::<Anchor>() / size_of::<u64>()]).collect();
-        Inspection { words, newest: (header.size > 0).then_some(header.newest as usize), _frozen: self }
+        Inspection { words, newest: (header.size > 0).then_some(header.newest as usize), frozen: self }
     }
 }
 
@@ -194,10 +209,22 @@ impl<'t> Frozen<'t> {
 pub struct Inspection<'t> {
     words: Vec<u64>,
     newest: Option<usize>,
-    _frozen: Frozen<'t>,
+    frozen: Frozen<'t>,
 }
 
 impl Inspection<'_> {
+    /// The monitors that the frames have taken with them, newest first.
+    pub fn monitors<'t>(&mut self, world: &World<'t, '_>) -> Vec<HeldMonitor<'t>> {
+        let mut objects = Vec::new();
+        if self.newest.is_some() {
+            let floor = Address::of(self.words.as_mut_ptr());
+            // SAFETY: the copy is of these frames, which have not been thawed.
+            unsafe { self.frozen.restore(floor, |object, _| objects.push(object)) };
+        }
+        // SAFETY: no collection can start while the world is stopped, so the slots stay current.
+        unsafe { HeldMonitor::among(world.current, objects, self.frames(world.current)) }
+    }
+
     pub fn frames(&self, t: &Thread) -> Frames<'_> {
         let floor = Address::of(self.words.as_ptr());
         let anchor = self

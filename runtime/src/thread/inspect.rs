@@ -6,7 +6,7 @@ use bromo_classfile::Instruction;
 
 use super::{Delays, Stopped, Thread, World};
 use crate::object::RawRef;
-use crate::stack::Frame;
+use crate::stack::{Frame, Frames};
 use crate::{ClassRef, Obj};
 
 /// One entry into a monitor.
@@ -117,23 +117,48 @@ impl<'t> Stopped<'t, '_> {
 
     /// The monitors that it has entered, newest first, with the one that it has given up in order to wait.
     pub fn monitors(&self) -> Vec<HeldMonitor<'t>> {
-        let objects: Vec<RawRef> = self.thread.locks.objects().collect();
+        let own = self.thread.locks.objects().take(self.thread.carrier_entries());
+        // SAFETY: the world is stopped, and the entries are roots.
+        unsafe { HeldMonitor::among(self.current, own.collect(), self.frames()) }
+    }
+
+    /// This thread or the virtual one that it carries, whichever holds the monitor.
+    pub fn owner_of(&self, monitor: Obj) -> Option<Obj<'t>> {
+        self.holds_monitor(monitor).then_some(())?;
+        let oldest = self.thread.locks.objects().position(|object| object == monitor.raw_unchecked())?;
+        if oldest < self.thread.carrier_entries() { self.object() } else { Some(self.carried()?.0) }
+    }
+
+    /// The monitors of the virtual thread that it carries.
+    pub fn carried_monitors(&self) -> Vec<HeldMonitor<'t>> {
+        let carried = self.thread.locks.objects().skip(self.thread.carrier_entries());
+        // SAFETY: as above.
+        unsafe { HeldMonitor::among(self.current, carried.collect(), self.thread.frames()) }
+    }
+}
+
+impl<'t> HeldMonitor<'t> {
+    /// Finds the frame of each entry, given oldest first, and returns them newest first.
+    ///
+    /// # Safety
+    /// The objects and the frames' references must be current, and the world stopped.
+    pub(crate) unsafe fn among(t: &'t Thread, objects: Vec<RawRef>, frames: Frames) -> Vec<Self> {
         let mut depths = vec![None; objects.len()];
         // The list does not say who made an entry. But the frames made theirs in order, and keep the objects.
-        let frames: Vec<_> = if objects.is_empty() { Vec::new() } else { self.frames().collect() };
+        let frames: Vec<_> = if objects.is_empty() { Vec::new() } else { frames.collect() };
         let mut next = 0;
         for (depth, frame) in frames.iter().enumerate().rev() {
             for _ in 0..monitors_entered(frame) {
                 let mut kept = Vec::new();
-                // SAFETY: the world is stopped.
+                // SAFETY: the caller's promise.
                 unsafe { frame.host().visit_references(&mut |reference| kept.push(*reference)) };
                 if let Some(index) = (next..objects.len()).find(|&index| kept.contains(&objects[index])) {
                     (depths[index], next) = (Some(depth), index + 1);
                 }
             }
         }
-        // SAFETY: the entries are roots.
-        let objects = objects.into_iter().map(|object| unsafe { self.current.handle_unchecked(object) });
+        // SAFETY: the caller's promise.
+        let objects = objects.into_iter().map(|object| unsafe { t.handle_unchecked(object) });
         objects
             .zip(depths)
             .rev()

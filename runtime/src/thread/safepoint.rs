@@ -137,7 +137,7 @@ impl Thread {
 
 /// The VM while only the current thread runs.
 pub struct World<'t, 'w> {
-    pub(super) current: &'t Thread,
+    pub(crate) current: &'t Thread,
     members: &'w [Member],
     /// Set by a full collection.
     has_marked: Cell<bool>,

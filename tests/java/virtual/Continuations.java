@@ -42,6 +42,10 @@ public class Continuations {
             System.out.println(log + " " + e.getMessage() + " " + outer.isDone());
         }
 
+        Continuation nest = new Continuation(OUTER, () -> new Continuation(INNER, Continuations::tryToPause).run());
+        nest.run();
+        System.out.println(Arrays.stream(nest.getStackTrace()).map(StackTraceElement::getMethodName).filter(name -> !name.startsWith("lambda")).toList());
+
         List<WeakReference<Object>> held = new ArrayList<>();
         Continuation holder = new Continuation(OUTER, () -> {
             Object only = new Object();
