@@ -31,7 +31,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 
 /// An access checks its scope and uses the memory within one of these methods, which keeps the scope reachable.
 fn is_accessing(thread: &Stopped, accessors: ClassRef, scope: Obj) -> bool {
-    thread.frames().any(|frame| {
+    thread.all_frames().any(|frame| {
         let method = frame.method();
         method.class() == accessors
             && method.name().as_bytes().ends_with(b"Internal")

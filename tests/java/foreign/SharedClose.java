@@ -65,7 +65,7 @@ public class SharedClose {
             Arena arena = Arena.ofShared();
             MemorySegment segment = channel.map(FileChannel.MapMode.READ_WRITE, 0, SIZE, arena);
             CountDownLatch started = new CountDownLatch(1);
-            Thread user = new Thread(() -> {
+            Thread user = (round % 2 == 0 ? Thread.ofPlatform() : Thread.ofVirtual()).unstarted(() -> {
                 try {
                     started.countDown();
                     loop.accept(segment);
