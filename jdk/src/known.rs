@@ -127,15 +127,12 @@ known! {
             DEPTH: i32 = "depth",
             SUPPRESSED: Ref = "suppressedExceptions",
         }
-        injected {
-            /// The mirrors that keep the classes of the backtrace loaded, if any could be unloaded.
-            CLASSES: Ref = "<classes>",
-        }
         statics {
             UNASSIGNED_STACK: Ref = "UNASSIGNED_STACK",
             NO_SUPPRESSED: Ref = "SUPPRESSED_SENTINEL",
         }
         methods {
+            GET_STACK_TRACE = "getStackTrace" "()[Ljava/lang/StackTraceElement;",
             PRINT_STACK_TRACE = "printStackTrace" "()V",
         }
     }

@@ -1,4 +1,7 @@
 //! Stack traces. A throwable keeps one `long` for each frame until somebody asks for the elements.
+//!
+//! The backtrace is that array. If a class in it could be unloaded, it is an `Object[]` of that array and of what keeps
+//! each such class, so that whoever holds a backtrace can read it.
 
 use std::fmt;
 
@@ -6,11 +9,12 @@ use bromo_classfile::Mutf8;
 use bromo_classfile::attribute::SourceFile;
 use bromo_linker::Primitive;
 use bromo_runtime::meta::Method;
+use bromo_runtime::object::Layout;
 use bromo_runtime::stack::Frame;
 use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
 use smallvec::SmallVec;
 
-use crate::known::{class, class_loader, stack_trace_element as element, throwable};
+use crate::known::{class_loader, object, stack_trace_element as element, throwable};
 use crate::native::{Natives, natives};
 use crate::text;
 
@@ -52,12 +56,12 @@ impl Place {
 
     /// Keeps the method's class loaded for the current scope, which may outlast the frame.
     pub fn held(self, t: &Thread) -> Place {
-        let _handle = self.method().class().existing_mirror(t);
+        let _handle = self.method().class().keeper(t);
         self
     }
 
     pub fn method(self) -> MethodRef {
-        // SAFETY: a place is made by `of`, or read from a backtrace, which only the VM writes.
+        // SAFETY: a place comes from a frame or from a backtrace, and is used while that lasts or it is `held`.
         unsafe { Method::from_bits(self.0 & ((1 << Place::BCI_SHIFT) - 1) & !Place::BELOW_HIDDEN) }
     }
 
@@ -89,13 +93,17 @@ impl fmt::Display for Place {
     }
 }
 
-/// What [`record`] has kept in `throwable`.
+/// What [`record`] has kept in `throwable`. The places are held for the current scope.
 pub fn places_of(t: &Thread, throwable: Obj) -> impl Iterator<Item = Place> + use<> {
-    places_in(throwable::BACKTRACE.get(t, throwable))
+    places_in(t, throwable::BACKTRACE.get(t, throwable))
 }
 
-fn places_in(backtrace: Option<Obj>) -> impl Iterator<Item = Place> + use<> {
-    backtrace.map_or_else(Vec::new, Obj::to_vec).into_iter().map(Place)
+fn places_in(t: &Thread, backtrace: Option<Obj>) -> impl Iterator<Item = Place> + use<> {
+    let places = match backtrace {
+        Some(parts) if parts.shape().layout == Layout::References => parts.ref_element(t, 0),
+        _ => backtrace,
+    };
+    places.map_or_else(Vec::new, Obj::to_vec).into_iter().map(Place)
 }
 
 /// The frames that a stack trace shows.
@@ -132,13 +140,11 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
         }
         next = frames.next();
     }
-    let backtrace = t.new_array_from(t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
+    let mut backtrace = t.new_array_from(t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
     if !classes.is_empty() {
-        throwable::CLASSES.set(
-            t,
-            throwable,
-            Some(class::CLASS.array_of(t, classes, |t, class| class.mirror(t))?),
-        );
+        let keepers = classes.iter().filter_map(|class| class.keeper(t));
+        let parts: SmallVec<[Obj; 8]> = std::iter::once(backtrace).chain(keepers).collect();
+        backtrace = object::CLASS.array_of(t, parts, |t, part| Ok(t.local(part)))?;
     }
     throwable::BACKTRACE.set(t, throwable, Some(backtrace));
     throwable::DEPTH.set(t, throwable, places.len() as i32);
@@ -157,9 +163,8 @@ fn init_from_throwable(t: &Thread, elements: Obj, throwable: Obj) -> JResult<()>
     init_from_backtrace(t, elements, throwable::BACKTRACE.get(t, throwable), 0)
 }
 
-/// The caller holds the throwable's lock, and so keeps the classes loaded.
 fn init_from_backtrace(t: &Thread, elements: Obj, backtrace: Option<Obj>, _depth: i32) -> JResult<()> {
-    places_in(backtrace).take(elements.length()).enumerate().try_for_each(|(index, place)| {
+    places_in(t, backtrace).take(elements.length()).enumerate().try_for_each(|(index, place)| {
         t.scope(|t| {
             let element = elements.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
             fill_element(t, element, place.method(), place.bci())

@@ -105,10 +105,12 @@ pub fn describe_failed_initializer<'t>(t: &'t Thread, exception: Obj) -> JResult
     let thread = thread.map(|name| text::to_string(t, name)).unwrap_or_default();
     let message = format!("Exception {} [in thread \"{thread}\"]", describe(t, exception));
     let error = new(t, Exception::ExceptionInInitializer.class_name(), Some(&message), None)?;
-    for field in [&throwable::BACKTRACE, &throwable::STACK_TRACE] {
-        field.set(t, error, field.get(t, exception));
-    }
-    throwable::DEPTH.set(t, error, throwable::DEPTH.get(t, exception));
+    // Unlike a backtrace, the elements keep no class loaded. The stack may be too full to make them.
+    let elements = throwable::GET_STACK_TRACE.call(t, &[exception.into()]);
+    t.take_exception();
+    throwable::STACK_TRACE.set(t, error, elements.ok().and_then(Value::obj));
+    throwable::BACKTRACE.set(t, error, None);
+    throwable::DEPTH.set(t, error, 0);
     Ok(error)
 }
 

@@ -413,9 +413,11 @@ impl Heap {
         !self.spaces.lock().pending.is_empty()
     }
 
-    /// The references whose referents have died. They are roots until they are taken.
+    /// Some of the references whose referents have died: no more than a thread can have handles for. They are roots until they are taken.
     pub fn take_pending_references(&self) -> Vec<RawRef> {
-        std::mem::take(&mut self.spaces.lock().pending)
+        const MOST: usize = 1 << 20;
+        let pending = &mut self.spaces.lock().pending;
+        if pending.len() <= MOST { std::mem::take(pending) } else { pending.split_off(pending.len() - MOST) }
     }
 }
 

@@ -131,6 +131,19 @@ impl Thread {
         }
     }
 
+    fn make_room_for_class(&self) -> JResult<()> {
+        let runtime = self.runtime();
+        let is_due = || runtime.classes.owners.want_collection() || runtime.shapes.is_nearly_full();
+        if is_due() {
+            self.stop_the_world(|world| is_due() && world.collect(Goal::Full));
+        }
+        if runtime.shapes.is_nearly_full() {
+            Err(self.throw_out_of_memory("Compressed class space"))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Derives a class, lets `prepare` finish it while no other thread can find it, and records it unless
     /// it is hidden. If the loader has a class of that name, `on_duplicate` decides. Only a hidden class may
     /// have a `lifetime` of its own, and `prepare` must then take its mirror.
@@ -142,12 +155,9 @@ impl Thread {
         prepare: impl FnOnce(ClassRef) -> JResult<()>,
     ) -> JResult<ClassRef> {
         let runtime = self.runtime();
-        let is_due = || runtime.classes.owners.want_collection() || runtime.shapes.is_nearly_full();
-        if is_due() {
-            self.stop_the_world(|world| is_due() && world.collect(Goal::Full));
-        }
-        if runtime.shapes.is_nearly_full() {
-            return Err(self.throw_out_of_memory("Compressed class space"));
+        // The VM loads boot classes where it cannot collect, and in order to throw. The reserve is for those.
+        if definition.loader != LoaderId::BOOT || definition.hidden.is_some() {
+            self.make_room_for_class()?;
         }
         self.linking(|linker, env| {
             let host = definition.hidden.as_ref().and_then(|hidden| hidden.nest_host.as_ref());

@@ -181,7 +181,7 @@ impl Thread {
         self.register_if_finalizable(copy)
     }
 
-    /// The references whose referents have died, which the collector then forgets.
+    /// Some of the references whose referents have died, which the collector then forgets.
     pub fn take_pending_references(&self) -> Vec<Obj<'_>> {
         let pending = self.runtime().heap().take_pending_references();
         // SAFETY: the list was a root until now, and making a handle starts no collection.

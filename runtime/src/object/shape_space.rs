@@ -81,7 +81,7 @@ impl ShapeSpace {
         self.extents.lock().occupancy()
     }
 
-    /// Whether to refuse more classes. The rest is kept for array classes and for threads that race.
+    /// Whether to refuse more classes. The rest is kept for boot classes, array classes and threads that race.
     pub fn is_nearly_full(&self) -> bool {
         let Occupancy { used, max, .. } = self.occupancy();
         max - used < max / 8

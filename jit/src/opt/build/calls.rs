@@ -161,8 +161,11 @@ impl Builder<'_, '_> {
         method: MethodRef,
         args: &[Value],
     ) -> (SmallVec<[Case; 4]>, f32) {
-        let profile = self.frame().body.profile.filter(|_| self.code().origin(self.index()).may_select());
-        let mut types = profile.map(|profile| profile.types(self.index())).unwrap_or_default();
+        let mut types = if self.code().origin(self.index()).may_select() {
+            self.types_seen()
+        } else {
+            Default::default()
+        };
         // The profile is of all callers, of which this may be a special one.
         types
             .rows

@@ -30,6 +30,7 @@ use super::stamp::Stamp;
 use crate::Jit;
 use crate::hierarchy::Assumption;
 use crate::policy::CAUTIOUS_AFTER;
+use crate::profile::Types;
 use crate::sites::{ShapeRef, Trap};
 use crate::unit::Unit;
 use flow::Flow;
@@ -109,6 +110,15 @@ impl Builder<'_, '_> {
         if let Some(keeper) = class.keeper(self.r.t) {
             self.r.constants.intern(keeper);
         }
+    }
+
+    /// What the current instruction has met. Any node may name these classes, so they stay loaded while it is compiled.
+    fn types_seen(&self) -> Types {
+        let types = self.frame().body.profile.map(|profile| profile.types(self.index())).unwrap_or_default();
+        for (shape, _) in &types.rows {
+            let _handle = shape.class().keeper(self.r.t);
+        }
+        types
     }
 
     fn body(&mut self, code: &'static Code) -> Option<Rc<Body>> {

@@ -89,7 +89,7 @@ impl Builder<'_, '_> {
     /// A test that takes a search is made cheap by guessing the one class that it has seen.
     fn type_test(&mut self, slot: Slot, shape: ShapeRef, null: Null) -> Condition {
         let object = self.get(slot);
-        let types = self.frame().body.profile.map(|profile| profile.types(self.index())).unwrap_or_default();
+        let types = self.types_seen();
         if let (&[(seen, _)], 0) = (&*types.rows, types.others)
             && self.may_guess()
             && let Condition::Open(..) = self.r.is(object, shape, false, Null::Absent)
