@@ -132,7 +132,7 @@ known! {
             NO_SUPPRESSED: Ref = "SUPPRESSED_SENTINEL",
         }
         methods {
-            GET_STACK_TRACE = "getStackTrace" "()[Ljava/lang/StackTraceElement;",
+            GET_OUR_STACK_TRACE = "getOurStackTrace" "()[Ljava/lang/StackTraceElement;",
             PRINT_STACK_TRACE = "printStackTrace" "()V",
         }
     }

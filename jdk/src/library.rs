@@ -163,6 +163,10 @@ impl Library for Jdk {
         throwable::spare(t, kind)
     }
 
+    fn will_keep_error(&self, t: &Thread, error: Obj) {
+        throwable::prepare_to_keep(t, error);
+    }
+
     fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
         throwable::repeat(t, error).inspect(|&repeated| linkage::on_repeat(t, error, repeated))
     }

@@ -1,5 +1,7 @@
 //! The traits through which the layers above take part: the engines and the class library.
 
+#![expect(unsafe_code)]
+
 use std::time::Duration;
 
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
@@ -226,6 +228,9 @@ pub trait Library: Sync {
 
     /// A `StackOverflowError` or `OutOfMemoryError` that was made beforehand, for when none can be made.
     fn spare_error<'t>(&self, t: &'t Thread, kind: Exception) -> Obj<'t>;
+
+    /// Hears that a class is about to keep `error` for a resolution that has failed. No exception is pending.
+    fn will_keep_error(&self, _t: &Thread, _error: Obj) {}
 
     /// A new error of the same class, message and cause, for a resolution that failed before (JVMS 5.4.3).
     fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>>;

@@ -3,6 +3,8 @@
 //! The backtrace is that array. If a class in it could be unloaded, it is an `Object[]` of that array and of what keeps
 //! each such class, so that whoever holds a backtrace can read it.
 
+#![expect(unsafe_code)]
+
 use std::fmt;
 
 use bromo_classfile::Mutf8;
@@ -98,9 +100,13 @@ pub fn places_of(t: &Thread, throwable: Obj) -> impl Iterator<Item = Place> + us
     places_in(t, throwable::BACKTRACE.get(t, throwable))
 }
 
+fn has_keepers(backtrace: Obj) -> bool {
+    backtrace.shape().layout == Layout::References
+}
+
 fn places_in(t: &Thread, backtrace: Option<Obj>) -> impl Iterator<Item = Place> + use<> {
     let places = match backtrace {
-        Some(parts) if parts.shape().layout == Layout::References => parts.ref_element(t, 0),
+        Some(parts) if has_keepers(parts) => parts.ref_element(t, 0),
         _ => backtrace,
     };
     places.map_or_else(Vec::new, Obj::to_vec).into_iter().map(Place)
@@ -149,6 +155,16 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
     throwable::BACKTRACE.set(t, throwable, Some(backtrace));
     throwable::DEPTH.set(t, throwable, places.len() as i32);
     Ok(())
+}
+
+/// Replaces a backtrace that keeps classes loaded by its elements, if there is room to make those.
+pub fn let_classes_go(t: &Thread, throwable: Obj) {
+    if throwable::BACKTRACE.get(t, throwable).is_some_and(has_keepers) {
+        match throwable::GET_OUR_STACK_TRACE.call(t, &[throwable.into()]) {
+            Ok(_) => throwable::BACKTRACE.set(t, throwable, None),
+            Err(_) => drop(t.take_exception()),
+        }
+    }
 }
 
 fn fill_in_stack_trace<'t>(t: &'t Thread, this: Obj<'t>, _: i32) -> Obj<'t> {

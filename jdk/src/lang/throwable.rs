@@ -91,6 +91,17 @@ pub fn repeat<'t>(t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
         .unwrap_or_else(|| t.local(error)))
 }
 
+/// For a linkage error that a class remembers, which is not to keep the loaders of whoever first met it.
+pub fn prepare_to_keep(t: &Thread, error: Obj) {
+    let is_missing_class =
+        |cause: &Obj| cause.class().extends_boot_class(Exception::ClassNotFound.class_name());
+    backtrace::let_classes_go(t, error);
+    throwable::CAUSE
+        .get(t, error)
+        .filter(is_missing_class)
+        .inspect(|&cause| backtrace::let_classes_go(t, cause));
+}
+
 /// The class and the message of a throwable, read without running Java code.
 pub fn describe(t: &Thread, exception: Obj) -> String {
     match throwable::MESSAGE.get(t, exception) {
@@ -105,12 +116,11 @@ pub fn describe_failed_initializer<'t>(t: &'t Thread, exception: Obj) -> JResult
     let thread = thread.map(|name| text::to_string(t, name)).unwrap_or_default();
     let message = format!("Exception {} [in thread \"{thread}\"]", describe(t, exception));
     let error = new(t, Exception::ExceptionInInitializer.class_name(), Some(&message), None)?;
-    // Unlike a backtrace, the elements keep no class loaded. The stack may be too full to make them.
-    let elements = throwable::GET_STACK_TRACE.call(t, &[exception.into()]);
-    t.take_exception();
-    throwable::STACK_TRACE.set(t, error, elements.ok().and_then(Value::obj));
-    throwable::BACKTRACE.set(t, error, None);
-    throwable::DEPTH.set(t, error, 0);
+    for field in [&throwable::BACKTRACE, &throwable::STACK_TRACE] {
+        field.set(t, error, field.get(t, exception));
+    }
+    throwable::DEPTH.set(t, error, throwable::DEPTH.get(t, exception));
+    backtrace::let_classes_go(t, error);
     Ok(error)
 }
 

@@ -72,6 +72,7 @@ impl Class {
         let resolved = t.scope(|t| {
             resolve(t).or_else(|thrown| {
                 let error = t.catch("java/lang/LinkageError").ok_or(thrown)?;
+                t.library().will_keep_error(t, error);
                 Ok(Resolved::Failed(self.owner().keep(t, error)))
             })
         })?;

@@ -1,5 +1,7 @@
 //! Finding the owners that have died, and freeing them.
 
+#![expect(unsafe_code)]
+
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use bromo_linker::LoaderId;
@@ -27,9 +29,11 @@ pub struct Owners {
     surviving_weight: AtomicUsize,
 }
 
-/// About how many bytes a class takes outside the heap.
+/// About how many bytes a class takes outside the heap. A small class can inherit large tables.
 fn weight(class: ClassRef) -> usize {
-    4 * KB + 2 * class.bytes().map_or(0, |bytes| bytes.len())
+    let entries =
+        class.shape().vtable().len() + class.all_interfaces().iter().map(|it| it.itable_len()).sum::<usize>();
+    4 * KB + 2 * class.bytes().map_or(0, |bytes| bytes.len()) + 16 * entries
 }
 
 impl Owners {

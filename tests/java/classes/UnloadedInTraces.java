@@ -1,7 +1,7 @@
 import java.io.InputStream;
 import java.lang.ref.WeakReference;
 
-/** A stack trace stays right once its classes have no other use, and a failed initialiser keeps no loader. */
+/** A stack trace stays right once its classes have no other use, and a failed initialiser or resolution keeps no loader. */
 public class UnloadedInTraces {
     public static class Thrower implements Runnable {
         public void run() {
@@ -15,6 +15,27 @@ public class UnloadedInTraces {
         }
     }
 
+    public static class Prober implements Runnable {
+        public void run() {
+            probe();
+        }
+    }
+
+    static class Absent {}
+
+    /** Its loader stays, and does not find {@link Absent}. */
+    public static class Needy implements Runnable {
+        public void run() {
+            new Absent();
+        }
+    }
+
+    static final Runnable NEEDY = guest("Needy");
+
+    public static void probe() {
+        NEEDY.run();
+    }
+
     public static class Broken {
         static {
             guest("Thrower").run();
@@ -22,6 +43,11 @@ public class UnloadedInTraces {
     }
 
     static class Host extends ClassLoader {
+        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            if (name.endsWith("Absent")) throw new ClassNotFoundException(name);
+            return super.loadClass(name, resolve);
+        }
+
         Class<?> define(byte[] bytes) {
             return defineClass(null, bytes, 0, bytes.length);
         }
@@ -56,15 +82,15 @@ public class UnloadedInTraces {
         }
     }
 
-    static WeakReference<Host> failInitializer() {
-        Runnable caller = guest("Caller");
+    static WeakReference<Host> failIn(String name) {
+        Runnable caller = guest(name);
         WeakReference<Host> loader = newest;
         System.out.println(thrownBy(caller).getClass());
         return loader;
     }
 
     public static void main(String[] args) {
-        WeakReference<Host> callersLoader = failInitializer(), throwersLoader = newest;
+        WeakReference<Host> callersLoader = failIn("Caller"), throwersLoader = newest, probersLoader = failIn("Prober");
         Throwable kept = thrownBy(guest("Thrower")), refilled = thrownBy(guest("Thrower"));
         WeakReference<Host> refilledLoader = newest;
         refilled.fillInStackTrace();
@@ -72,5 +98,6 @@ public class UnloadedInTraces {
         System.out.println(kept.getStackTrace()[0]);
         for (StackTraceElement element : thrownBy(Broken::new).getCause().getStackTrace()) System.out.println(element);
         System.out.println(callersLoader.get() + " " + throwersLoader.get() + " " + refilledLoader.get());
+        System.out.println(probersLoader.get() + " " + thrownBy(NEEDY).getCause());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use bromo_classfile::{ClassBuilder, ClassFlags};
+use bromo_classfile::{ClassBuilder, ClassFlags, MethodFlags};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -56,6 +56,20 @@ fn a_thread_that_cannot_start_is_an_error_to_catch() {
 #[test]
 fn a_full_code_cache_only_costs_speed() {
     assert_eq!(stdout(&mut bromo("-Xcomp -XX:ReservedCodeCacheSize=64k -cp classes Echo")), "hello []\n");
+}
+
+#[test]
+fn a_full_class_space_is_an_error_to_catch_and_dead_classes_do_not_fill_it() {
+    let (folder, mut parent, mut child) =
+        (TempDir::new().unwrap(), ClassBuilder::new(52, "Parent"), ClassBuilder::new(52, "Child"));
+    parent.flags(ClassFlags::PUBLIC | ClassFlags::ABSTRACT);
+    for index in 0..60_000 {
+        parent.declare_method(MethodFlags::PUBLIC | MethodFlags::ABSTRACT, &*format!("m{index}"), "()V");
+    }
+    fs::write(folder.path().join("Parent.class"), parent.build().unwrap()).unwrap();
+    fs::write(folder.path().join("Child.class"), child.extends("Parent").build().unwrap()).unwrap();
+    let arguments = format!("-cp classes:{0} Wide {0}/Child.class", folder.path().display());
+    assert_eq!(stdout(&mut bromo(&arguments)), "true\n[Compressed class space]\nclass Child\n");
 }
 
 #[test]
