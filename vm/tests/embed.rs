@@ -1,5 +1,9 @@
 //! The embedding API. A process has one VM, so this is one test.
 
+use std::cell::OnceCell;
+use std::sync::mpsc;
+use std::time::Duration;
+
 use bromo_classfile::{ClassBuilder, MethodFlags};
 use bromo_vm::{Class, Exception, Object, Options, Value, Vm};
 
@@ -66,6 +70,25 @@ fn objects_serve_any_thread(vm: Vm) -> Result<(), Exception> {
     Ok(())
 }
 
+fn a_thread_that_calls_as_it_ends_is_gone_afterwards(vm: Vm) -> Result<(), Exception> {
+    struct Farewell(Vm, mpsc::Sender<Result<Object, Exception>>);
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            let current = |class: Class| class.call("currentThread", "()Ljava/lang/Thread;", &[]);
+            self.1.send(self.0.class("java.lang.Thread").and_then(current)).unwrap();
+        }
+    }
+    thread_local!(static FAREWELL: OnceCell<Farewell> = const { OnceCell::new() });
+    let (sender, receiver) = mpsc::channel();
+    let work = move || {
+        FAREWELL.with(|farewell| _ = farewell.set(Farewell(vm, sender)));
+        vm.class("Host").map(drop)
+    };
+    std::thread::spawn(work).join().unwrap()?;
+    assert!(!receiver.recv().unwrap()?.call::<bool>("isAlive", "()Z", &[])?);
+    Ok(())
+}
+
 fn closures_are_native_methods(vm: Vm) -> Result<(), Exception> {
     let class = vm.class("Host")?;
     class.define_native("work", NATIVE, move |arguments| match &arguments[..] {
@@ -105,13 +128,66 @@ fn closures_are_native_methods(vm: Vm) -> Result<(), Exception> {
     assert_throws(work(3), "IllegalArgumentException", "cannot be thrown");
     assert_throws(work(4), "IllegalMonitorStateException", "not owner");
     assert!(work(5)?.ends_with(b"on this thread"));
-    assert_throws(work(6), "Error", "panicked");
+    assert_throws(work(6), "Error", "has panicked: this panic is");
     assert_throws(
         class.define_native("<init>", "()V", |_| Ok(Value::Void)),
         "NoSuchMethodError",
         "native method",
     );
     Ok(())
+}
+
+fn the_internals_of_the_jdk_are_out_of_reach(vm: Vm) -> Result<(), Exception> {
+    let refused =
+        |outcome: Result<(), Exception>| assert_throws(outcome, "IllegalAccessException", "public API");
+    refused(vm.class("jdk.internal.misc.Unsafe")?.call("getUnsafe", "()Ljdk/internal/misc/Unsafe;", &[]));
+    refused(vm.class("java.lang.StringUTF16")?.call("getChar", "([BI)C", &[vec![0].into(), i32::MAX.into()]));
+    refused(vm.class("java.lang.String")?.construct("([BB)V", &[vec![0].into(), 1i8.into()]).map(drop));
+    let list = vm.class("java.util.ArrayList")?.construct("()V", &[])?;
+    refused(list.call("grow", "()[Ljava/lang/Object;", &[]));
+    let iterator: Object = list.call("iterator", "()Ljava/util/Iterator;", &[])?;
+    assert!(!iterator.call::<bool>("hasNext", "()Z", &[])?);
+    let array: Object = list.call("toArray", "()[Ljava/lang/Object;", &[])?;
+    assert_eq!(
+        format!("{:?}", array.call::<Object>("clone", "()Ljava/lang/Object;", &[])?),
+        format!("{array:?}")
+    );
+    Ok(())
+}
+
+fn a_closure_is_dropped_with_its_class(vm: Vm, folder: &std::path::Path) -> Result<(), Exception> {
+    struct CallsJava(Vm, mpsc::Sender<Result<Class, Exception>>);
+    impl Drop for CallsJava {
+        fn drop(&mut self) {
+            self.1.send(self.0.class("Host")).unwrap();
+        }
+    }
+    let (sender, dropped) = mpsc::channel();
+    {
+        let url = vm.class("java.net.URL")?;
+        let place =
+            url.construct("(Ljava/lang/String;)V", &[format!("file:{}/", folder.display()).into()])?;
+        let arrays = vm.class("java.lang.reflect.Array")?;
+        let places: Value = arrays.call(
+            "newInstance",
+            "(Ljava/lang/Class;I)Ljava/lang/Object;",
+            &[(&url).into(), 1.into()],
+        )?;
+        arrays.call::<()>(
+            "set",
+            "(Ljava/lang/Object;ILjava/lang/Object;)V",
+            &[places.clone(), 0.into(), place.into()],
+        )?;
+        let loaders = vm.class("java.net.URLClassLoader")?;
+        let loader =
+            loaders.construct("([Ljava/net/URL;Ljava/lang/ClassLoader;)V", &[places, Value::Null])?;
+        let class: Class =
+            loader.call("loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &["Host".into()])?;
+        let captured = CallsJava(vm, sender);
+        class.define_native("work", NATIVE, move |_| captured.0.class("Host").map(|_| Value::Null))?;
+    }
+    vm.class("java.lang.System")?.call::<()>("gc", "()V", &[])?;
+    dropped.recv_timeout(Duration::from_secs(60)).unwrap().map(drop)
 }
 
 #[test]
@@ -123,7 +199,10 @@ fn a_rust_program_holds_one_vm() -> Result<(), Box<dyn std::error::Error>> {
     assert_eq!(Vm::start(Options::default()).unwrap_err().to_string(), "a process can hold only one VM");
     calls_are_checked(vm)?;
     objects_serve_any_thread(vm)?;
+    a_thread_that_calls_as_it_ends_is_gone_afterwards(vm)?;
     closures_are_native_methods(vm)?;
+    the_internals_of_the_jdk_are_out_of_reach(vm)?;
+    a_closure_is_dropped_with_its_class(vm, classes.path())?;
     vm.shut_down()?;
     assert_throws(vm.class("Host"), "IllegalStateException", "shut down");
     Ok(())

@@ -1,7 +1,5 @@
 //! What a Rust program that holds the VM needs of the class library.
 
-use std::cell::RefCell;
-
 use bromo_classfile::Mutf8;
 use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
 
@@ -9,37 +7,36 @@ use super::env::Env;
 use super::invocation;
 use crate::known::{class_loader, string, throwable};
 use crate::lang::loader;
+use crate::misc::fault;
 use crate::text;
 pub use crate::text::{byte_array_class, new_string};
 
-/// Takes its thread out of the VM when that ends.
-struct Attachment;
+/// Ends the process if a panic passes it. The VM's frames do not survive unwinding, so none may be caught.
+struct NoUnwinding;
 
-impl Drop for Attachment {
+impl Drop for NoUnwinding {
     fn drop(&mut self) {
-        invocation::detach_current();
+        crate::print_java_stack();
+        std::process::abort();
     }
-}
-
-thread_local! {
-    static ATTACHMENT: RefCell<Option<Attachment>> = const { RefCell::new(None) };
-}
-
-pub fn detach_at_end() {
-    // A thread that is already ending stays a daemon for good.
-    let _ending =
-        ATTACHMENT.try_with(|attachment| _ = attachment.borrow_mut().get_or_insert_with(|| Attachment));
 }
 
 /// Runs `work` as a Java thread, which any other thread becomes as a daemon. `None` if it cannot.
 pub fn with_thread<R>(work: impl for<'t> FnOnce(&'t Thread) -> R) -> Option<R> {
     let env = Env::current();
     invocation::current()?;
-    if !env.is_attached() {
-        invocation::attach_daemon().then(detach_at_end)?;
+    // The VM itself can get to the program's code, through a subscriber of `tracing` or a panic hook.
+    if fault::is_running() {
+        return None;
     }
-    // SAFETY: the thread is attached, and the program's own code runs only in the native state.
-    Some(unsafe { env.in_vm(|t| t.scope(work)) })
+    if !env.is_attached() {
+        (!fault::has_current() && invocation::attach_until_exit()).then_some(())?;
+    }
+    let guard = NoUnwinding;
+    // SAFETY: the thread is attached, and in the native state.
+    let result = unsafe { env.in_vm(|t| t.scope(work)) };
+    std::mem::forget(guard);
+    Some(result)
 }
 
 /// Runs the program's own code, which may block, and call [`with_thread`].
@@ -70,6 +67,11 @@ pub fn method(
     is_static: bool,
 ) -> JResult<MethodRef> {
     super::call::find(t, class, name, descriptor, is_static)
+}
+
+/// Whether it is the boot or the platform loader's.
+pub fn is_of_the_jdk(t: &Thread, class: ClassRef) -> bool {
+    loader::is_privileged(t, class.loader())
 }
 
 pub fn text_of(t: &Thread, object: Obj) -> Option<String> {

@@ -204,8 +204,8 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
     OK
 }
 
-/// Attaches the current thread as a daemon, which is detached when it ends. Says whether that has worked.
-pub(crate) fn attach_until_exit() -> bool {
+/// Has the current thread detached when it ends, and attaches it as a daemon if need be. Says whether that has worked.
+pub fn attach_until_exit() -> bool {
     // Unlike a destructor of Rust's, this one runs again if another one attaches the thread anew.
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     extern "C" fn at_exit(_: *mut c_void) {
@@ -255,16 +255,7 @@ extern "C" fn destroy(vm: &Vm) -> i32 {
     OK
 }
 
-/// These three do for Rust what the table does for C. Each says whether it could.
-pub(super) fn attach_daemon() -> bool {
-    // SAFETY: there is room for the result.
-    current().is_some_and(|vm| unsafe { attach::<true>(vm, &mut Env::current(), None) } == OK)
-}
-
-pub(super) fn detach_current() -> bool {
-    current().is_some_and(|vm| detach(vm) == OK)
-}
-
+/// `DestroyJavaVM`, for Rust. Says whether it could.
 pub fn destroy_current() -> bool {
     current().is_some_and(|vm| destroy(vm) == OK)
 }

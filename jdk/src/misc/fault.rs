@@ -3,6 +3,8 @@
 //! For the second, the handler steps over the instruction, and the thread throws an `InternalError` at its next call
 //! or turn of a loop.
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr;
@@ -27,6 +29,13 @@ pub fn set_current(t: Option<&Thread>) {
 /// Whether the current OS thread is a Java thread.
 pub fn has_current() -> bool {
     !CURRENT.get().is_null()
+}
+
+/// Whether the current OS thread is a Java thread that is in the VM.
+pub fn is_running() -> bool {
+    let mut is_running = false;
+    with_current(|t| is_running = t.is_running());
+    is_running
 }
 
 pub(super) fn with_current(work: impl FnOnce(&Thread)) {

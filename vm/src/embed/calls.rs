@@ -1,14 +1,13 @@
 //! Calls in both directions. Every value is checked against its descriptor, since the VM trusts those.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, Mutf8Buf};
 use bromo_jdk::embedding;
 use bromo_runtime::{
     Args, ClassRef, Exception as Kinds, JResult, MethodRef, Obj, Thread, Thrown, Value as Slot,
 };
 
-use super::{Exception, Value};
+use super::closure::Closure;
+use super::{Exception, Value, access};
 
 fn descriptor_of(method: MethodRef) -> MethodDescriptor<'static> {
     MethodDescriptor::parse(method.descriptor()).expect("the class has been checked")
@@ -31,8 +30,9 @@ fn checked<'t>(
         }
         _ => true,
     };
-    let wanted = || declared.map_or("void".into(), |declared| declared.to_string());
-    slot.filter(|_| fits).ok_or_else(|| illegal(t, format!("{method} needs {}, not {value:?}", wanted())))
+    let wanted = || declared.map_or("void".into(), |declared| declared.java_name());
+    slot.filter(|_| fits)
+        .ok_or_else(|| illegal(t, format!("{method} needs {}, not {}", wanted(), value.describe())))
 }
 
 fn arguments_for<'t>(t: &'t Thread, method: MethodRef, arguments: &[Value]) -> JResult<Vec<Slot<'t>>> {
@@ -80,6 +80,7 @@ pub fn call(
         found.ok().filter(|method| !name.starts_with('<') && !method.linked().is_signature_polymorphic());
     let kind = if receiver.is_some() { "instance method" } else { "static method" };
     let method = found.ok_or_else(|| missing(t, class, kind, name, descriptor))?;
+    access::check(t, class, method)?;
     let slots: Vec<Slot> = receiver
         .map(|receiver| t.local(receiver).into())
         .into_iter()
@@ -97,6 +98,7 @@ pub fn construct<'t>(
 ) -> JResult<Obj<'t>> {
     let found = class.declared_method("<init>", Mutf8Buf::from(descriptor).as_mutf8());
     let constructor = found.ok_or_else(|| missing(t, class, "constructor", "", descriptor))?;
+    access::check(t, class, constructor)?;
     t.construct(constructor, &arguments_for(t, constructor, arguments)?)
 }
 
@@ -123,9 +125,9 @@ pub fn define_native(
     class: ClassRef,
     name: &str,
     descriptor: &str,
-    body: impl Fn(Vec<Value>) -> Result<Value, Exception> + Send + Sync + 'static,
+    body: Closure,
 ) -> JResult<()> {
-    if class.loader().is_boot() {
+    if embedding::is_of_the_jdk(t, class) {
         return Err(illegal(t, format!("{class} is a class of the JDK")));
     }
     let found = class.declared_method(Mutf8Buf::from(name).as_mutf8(), Mutf8Buf::from(descriptor).as_mutf8());
@@ -134,10 +136,9 @@ pub fn define_native(
         .ok_or_else(|| missing(t, class, "native method", name, descriptor))?;
     method.set_native(Some(Box::new(move |t, args| {
         let arguments = arguments_in(t, args);
-        let outcome = embedding::outside(t, || catch_unwind(AssertUnwindSafe(|| body(arguments))));
-        match outcome
-            .unwrap_or_else(|_| Err(Exception::new("java.lang.Error", format!("{method} has panicked"))))
-        {
+        let panicked =
+            |message| Err(Exception::new("java.lang.Error", format!("{method} has panicked: {message}")));
+        match embedding::outside(t, || body.call(arguments)).unwrap_or_else(panicked) {
             Ok(result) => checked(t, method, descriptor_of(method).return_type(), &result),
             Err(exception) => Err(exception.throw(t)),
         }

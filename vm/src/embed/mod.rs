@@ -1,6 +1,8 @@
 //! A VM within a Rust program.
 
+mod access;
 mod calls;
+mod closure;
 mod exception;
 mod value;
 
@@ -10,6 +12,7 @@ use std::sync::Arc;
 use bromo_jdk::{embedding, invocation};
 use bromo_runtime::{ClassRef, Global, JResult, Obj, Thread};
 
+use closure::Closure;
 pub use exception::Exception;
 pub use value::Value;
 
@@ -19,7 +22,7 @@ use crate::{Error, Options, failed};
 /// The process's one virtual machine.
 ///
 /// Any thread may use it, and all that comes from it. A thread becomes a Java daemon thread at its first call, until
-/// it ends.
+/// it ends. It needs 256 KB of stack for that.
 #[derive(Clone, Copy, Debug)]
 pub struct Vm(());
 
@@ -28,7 +31,7 @@ fn enter<R>(work: impl for<'t> FnOnce(&'t Thread) -> JResult<R>) -> Result<R, Ex
     let gone = || {
         Err(Exception::new(
             "java.lang.IllegalStateException",
-            "the VM has shut down, or has no room for this thread",
+            "the VM has shut down, or this thread has too little stack or memory to enter it",
         ))
     };
     embedding::with_thread(|t| work(t).map_err(|_| Exception::take(t))).unwrap_or_else(gone)
@@ -42,8 +45,9 @@ impl Vm {
     /// process if Java code calls `System.exit`.
     pub fn start(options: Options) -> Result<Vm, Error> {
         invocation::create(assemble(options)?).map_err(failed)?;
-        embedding::detach_at_end();
-        Ok(Vm(()))
+        invocation::attach_until_exit()
+            .then_some(Vm(()))
+            .ok_or_else(|| Error("the process has no thread-local key left".into()))
     }
 
     /// Loads a class by its binary name, such as `java.util.Map$Entry`, from the class path or the JDK.
@@ -77,8 +81,11 @@ impl Object {
         Object(Arc::new(Global::new(t, object)), object.class())
     }
 
-    /// Calls an instance method, as `invokevirtual` would, with no check of access. `descriptor` is as `javap -s`
+    /// Calls an instance method, as `invokevirtual` would. `descriptor` is as `javap -s`
     /// prints it: `(ILjava/lang/String;)V`.
+    ///
+    /// Any method of the program's own classes may be called. Of the JDK's, one that is not public or not exported is
+    /// an `IllegalAccessException`.
     ///
     /// An argument or a result of the wrong type is an `IllegalArgumentException`. A number is never converted.
     pub fn call<R: TryFrom<Value, Error: Into<Exception>>>(
@@ -122,13 +129,14 @@ impl Class {
     /// Makes `body` the code of a `native` method that this class declares. The class must not be the JDK's.
     ///
     /// `body` gets the receiver, unless the method is static, and then the arguments. It may block, and call Java.
-    /// Its error is thrown. If it panics, a `java.lang.Error` is.
+    /// Its error is thrown. If it panics, a `java.lang.Error` is. It is dropped once the class has been unloaded.
     pub fn define_native(
         &self,
         name: &str,
         descriptor: &str,
         body: impl Fn(Vec<Value>) -> Result<Value, Exception> + Send + Sync + 'static,
     ) -> Result<(), Exception> {
+        let body = Closure::new(Box::new(body));
         enter(|t| calls::define_native(t, self.get(t), name, descriptor, body))
     }
 }

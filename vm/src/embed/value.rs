@@ -30,7 +30,7 @@ pub enum Value {
 }
 
 fn mismatch(value: &Value, wanted: &str) -> Exception {
-    Exception::new("java.lang.IllegalArgumentException", format!("{value:?} is not {wanted}"))
+    Exception::new("java.lang.IllegalArgumentException", format!("{} is not {wanted}", value.describe()))
 }
 
 macro_rules! conversions {
@@ -102,6 +102,15 @@ impl TryFrom<Value> for Option<Object> {
 }
 
 impl Value {
+    /// For a message, in which contents of any length have no place.
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Value::Text(_) => "a String".into(),
+            Value::Bytes(_) => "a byte[]".into(),
+            _ => format!("{self:?}"),
+        }
+    }
+
     fn read<R>(
         &self,
         wanted: &str,
