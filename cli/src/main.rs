@@ -1,5 +1,7 @@
 //! The `bromo` command, and the commands of a Java home that are copies of it.
 
+#![forbid(unsafe_code)]
+
 mod crash;
 mod escape;
 mod launcher;

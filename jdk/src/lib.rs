@@ -3,6 +3,8 @@
 //! This crate is internal to Bromo: its API may change in any release. It serves one VM per process, because
 //! the JDK's native libraries keep their state in globals.
 
+#![deny(unsafe_code)]
+
 mod agent;
 mod boot;
 mod boxing;

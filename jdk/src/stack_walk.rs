@@ -1,5 +1,7 @@
 //! `StackWalker`, which takes the current thread's frames in batches.
 
+#![expect(unsafe_code)]
+
 use std::cell::RefCell;
 
 use bromo_runtime::stack::{Frame, Frames};
@@ -69,7 +71,11 @@ impl Walk<'_> {
     fn fill(&self, t: &Thread, mode: i64, buffer: Obj, start: i32, count: i32) -> JResult<i32> {
         let shows_hidden = mode & SHOWS_HIDDEN != 0 && mode & FINDS_CALLER == 0;
         let mut parts = self.0.borrow_mut();
-        let visible = parts.last_mut().into_iter().flatten().filter(|frame| shows_hidden || !frame.method().traits().hidden);
+        let visible = parts
+            .last_mut()
+            .into_iter()
+            .flatten()
+            .filter(|frame| shows_hidden || !frame.method().traits().hidden);
         let mut end = start;
         for frame in visible.take(count as usize) {
             let method = frame.method();

@@ -1,12 +1,15 @@
 //! The memory of compiled code. It is mapped twice, so that no address is both writable and executable.
 
+#![expect(unsafe_code)]
+
 use std::fs::File;
 use std::io;
-use std::os::fd::FromRawFd;
 
 use bromo_runtime::Extents;
 use bromo_runtime::memory::{Address, Occupancy, Reservation};
 use memmap2::{Mmap, MmapMut};
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{Resource, getrlimit};
 
 use crate::blob::{Assembly, Blob};
 
@@ -27,13 +30,6 @@ pub struct BlobMap {
     distances: Reservation,
 }
 
-fn file_size_limit() -> usize {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the call only writes to `limit`.
-    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
-    limit.rlim_cur as usize
-}
-
 /// A call at the very end has its return address just past the code.
 fn piece_size(bytes: usize) -> usize {
     (HEADER + bytes + 1).next_multiple_of(GRANULE)
@@ -42,17 +38,12 @@ fn piece_size(bytes: usize) -> usize {
 impl CodeCache {
     pub fn new(size: usize) -> io::Result<(CodeCache, BlobMap)> {
         // The limit holds for a file in memory too, and to pass it ends the process.
-        let size = size.min(file_size_limit());
+        let size = getrlimit(Resource::Fsize).current.map_or(size, |limit| size.min(limit as usize));
+        let file = File::from(memfd_create("bromo-code", MemfdFlags::CLOEXEC)?);
+        file.set_len(size as u64)?;
         // SAFETY: the descriptor is new, and nobody else can change the file behind the mappings.
-        let (writable, executable) = unsafe {
-            let descriptor = libc::memfd_create(c"bromo-code".as_ptr(), libc::MFD_CLOEXEC);
-            if descriptor < 0 {
-                return Err(io::Error::last_os_error());
-            }
-            let file = File::from_raw_fd(descriptor);
-            file.set_len(size as u64)?;
-            (MmapMut::map_mut(&file)?, memmap2::MmapOptions::new().map_exec(&file)?)
-        };
+        let (writable, executable) =
+            unsafe { (MmapMut::map_mut(&file)?, memmap2::MmapOptions::new().map_exec(&file)?) };
         let start = Address::of(executable.as_ptr());
         let cache = CodeCache { writable, start, extents: Extents::new(start, size) };
         Ok((cache, BlobMap { executable, distances: Reservation::anywhere(size / GRANULE)? }))

@@ -1,5 +1,7 @@
 //! Rebuilding the interpreter's frames, with their removed objects and locks, from an optimised frame.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::code::{Code, InsnIndex, Writes};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::RawRef;

@@ -1,5 +1,7 @@
 //! The code that is in the cache: putting it there, taking it out of use, and freeing it.
 
+#![expect(unsafe_code)]
+
 use std::time::Duration;
 
 use bromo_runtime::memory::Address;

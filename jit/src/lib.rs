@@ -4,6 +4,8 @@
 //! the interpreter's slots, and gathers profiles. The optimiser guesses from those, and its code goes back to
 //! the interpreter where a guess is wrong.
 
+#![deny(unsafe_code)]
+
 mod blob;
 mod cache;
 mod deopt;
@@ -219,6 +221,7 @@ impl Compiler for Jit {
         Some((blob.code(), blob.optimized().map_or(blob.code().floor(), |tables| tables.sites.floor)))
     }
 
+    #[expect(unsafe_code)]
     unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {
         let anchor = t.anchor();
         let (sites, site) = self.blobs.containing(anchor.pc).site_at(anchor.pc);
@@ -255,6 +258,7 @@ impl Compiler for Jit {
         self.blobs.containing(return_address).keeper(t)
     }
 
+    #[expect(unsafe_code)]
     unsafe fn forget_the_dead(&self, has_classes: bool) {
         // SAFETY: the caller's promise.
         unsafe { self.unload(has_classes) }

@@ -1,5 +1,7 @@
 //! The counters that baseline code keeps for the optimiser. Threads may lose each other's counts.
 
+#![expect(unsafe_code)]
+
 use std::io;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 

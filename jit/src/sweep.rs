@@ -3,6 +3,8 @@
 //! A sweep sends the calls of every method to the interpreter, which puts the code back at the first one.
 //! What has had neither a call nor a frame by the next sweep is cold.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::memory::Address;
 use bromo_runtime::{Compiler, Thread};
 use rustc_hash::FxHashSet;

@@ -1,5 +1,7 @@
 //! What the compilers keep about one body of a method.
 
+#![expect(unsafe_code)]
+
 use std::sync::atomic::Ordering;
 
 use bromo_runtime::code::{Code, InsnIndex, Op};
@@ -64,7 +66,7 @@ impl Traps {
 
 impl Unit {
     pub fn of(code: &Code) -> Option<&'static Unit> {
-        // SAFETY: this word is zero, or `create` wrote it.
+        // SAFETY: this word is zero, or `create` wrote it. A unit is freed only with its body.
         unsafe { Address(code.compiled.load(Ordering::Acquire)).as_ptr::<Unit>().as_ref() }
     }
 

@@ -1,5 +1,7 @@
 //! Letting go of what a full collection has found dead.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::memory::Address;
 
 use crate::Jit;

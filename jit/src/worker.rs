@@ -1,5 +1,7 @@
 //! The background thread, which optimises and sweeps. It starts when there is first work for it.
 
+#![expect(unsafe_code)]
+
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::panic::PanicHookInfo;

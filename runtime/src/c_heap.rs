@@ -3,6 +3,8 @@
 //! Left alone, it grows a thread's heap by one system call and one fault for each page, thousands of times
 //! while classes load.
 
+#![expect(unsafe_code)]
+
 use crate::memory::{Address, HUGE_PAGE, KB, MB};
 
 /// glibc reserves each part of a thread's heap at a multiple of this size.

@@ -2,7 +2,6 @@
 
 use bromo_linker::LinkError;
 
-use crate::object::RawRef;
 use crate::{Obj, Thread};
 
 /// Proof that an exception is pending on the thread.
@@ -63,13 +62,13 @@ impl Thrown {
 impl Thread {
     /// Makes `exception` pending, in place of any other.
     pub fn throw(&self, exception: Obj) -> Thrown {
-        self.exception.set(exception.raw_unchecked());
+        self.exception.set(Some(exception));
         Thrown(())
     }
 
     #[inline]
     pub fn has_exception(&self) -> bool {
-        !self.exception.get().is_null()
+        !self.exception.raw_unchecked().is_null()
     }
 
     /// Fails if an exception is pending, as after a call into C.
@@ -80,15 +79,12 @@ impl Thread {
 
     /// The pending exception, which stays pending.
     pub fn exception(&self) -> Option<Obj<'_>> {
-        // SAFETY: the cell is a root.
-        unsafe { self.handle_unchecked(self.exception.get()) }
+        self.exception.get(self)
     }
 
     /// The pending exception, which is then no longer pending.
     pub fn take_exception(&self) -> Option<Obj<'_>> {
-        let exception = self.exception();
-        self.exception.set(RawRef::NULL);
-        exception
+        self.exception.take(self)
     }
 
     /// Takes the pending exception if it is an instance of this boot class, named in internal form.
@@ -100,7 +96,7 @@ impl Thread {
     /// Throws a new instance of a boot class, named in internal form, or else what went wrong in making it.
     #[cold]
     pub fn throw_named(&self, class: &str, message: Option<&str>, cause: Option<Obj>) -> Thrown {
-        self.exception.set(RawRef::NULL);
+        self.exception.set(None);
         self.scope(|t| {
             t.library()
                 .new_exception(t, class, message, cause)

@@ -6,6 +6,8 @@
 //! Rust code works through the current [`Thread`], and holds objects through handles ([`Obj`]). A function
 //! that returns [`JResult`] may run Java code and the collector, and fails with an exception pending.
 
+#![deny(unsafe_code)]
+
 pub mod c_heap;
 pub mod code;
 mod exception;

@@ -1,5 +1,7 @@
 //! Addresses and reserved ranges of virtual memory.
 
+#![expect(unsafe_code)]
+
 use std::ops::{Add, Range, Sub};
 use std::{fmt, io};
 
@@ -159,7 +161,8 @@ impl Drop for Reservation {
     }
 }
 
-/// The ranges may overlap. The C library moves whole words where it can, so that no element is torn.
+/// The ranges may overlap. No aligned element is torn, provided that `rep movsb`, which the C library takes for long
+/// ranges, works by cache lines. Processors do that, but do not promise it.
 ///
 /// # Safety
 /// `from` must be readable and `to` writable, for `size` bytes.

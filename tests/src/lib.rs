@@ -33,6 +33,8 @@
 //! `BROMO_TEST_TIMEOUT` is how many seconds a program may take (120). The first JDK is the one in `JAVA_HOME`, or
 //! else the one on the `PATH`. Class files and `java`'s results are kept in `target/java-tests`.
 
+#![forbid(unsafe_code)]
+
 mod cache;
 mod case;
 mod jdk;

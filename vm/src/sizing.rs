@@ -21,9 +21,8 @@ impl Machine {
     }
 
     pub fn memory(&self) -> usize {
-        // SAFETY: `sysconf` has no precondition.
-        let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
-        (physical.max(0) as usize).min(self.0.memory().unwrap_or(usize::MAX))
+        let machine = rustix::system::sysinfo();
+        (machine.totalram as usize * machine.mem_unit as usize).min(self.0.memory().unwrap_or(usize::MAX))
     }
 
     pub fn is_limited(&self) -> bool {
@@ -31,14 +30,8 @@ impl Machine {
     }
 
     pub fn processors(&self) -> Option<NonZeroU32> {
-        // SAFETY: zero is a valid set, and the call fills in no more than its size.
-        let allowed = unsafe {
-            let mut set: libc::cpu_set_t = std::mem::zeroed();
-            match libc::sched_getaffinity(0, size_of_val(&set), &mut set) {
-                0 => libc::CPU_COUNT(&set) as u32,
-                _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN).max(1) as u32,
-            }
-        };
+        let online = |_| std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
+        let allowed = rustix::thread::sched_getaffinity(None).map_or_else(online, |set| set.count());
         NonZeroU32::new(allowed.min(self.0.processors().unwrap_or(u32::MAX)))
     }
 }

@@ -1,5 +1,7 @@
 //! Entering an agent's native library.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

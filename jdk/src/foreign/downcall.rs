@@ -73,7 +73,7 @@ struct Plan {
     is_critical: bool,
 }
 
-/// Methods cannot be freed, so all functions of one shape share a stub for ever.
+/// A boot class's methods are never freed, so all functions of one shape share a stub for ever.
 static STUBS: LazyLock<Mutex<FxHashMap<Plan, MethodRef>>> = LazyLock::new(Mutex::default);
 
 /// Where a `NativeEntryPoint` keeps its stub.

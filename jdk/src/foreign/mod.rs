@@ -3,6 +3,8 @@
 //! The library applies the calling convention: it takes structs apart, and names a register or a place on the
 //! stack for each number that is left. The VM only moves those numbers, and crosses the border.
 
+#![expect(unsafe_code)]
+
 mod downcall;
 mod incubator;
 mod places;

@@ -1,5 +1,7 @@
 //! What the VM keeps in a resolved `MemberName`.
 
+#![expect(unsafe_code)]
+
 use bromo_classfile::{MethodFlags, ReferenceKind};
 use bromo_linker::Primitive;
 use bromo_runtime::meta::{Dispatch, Method};
@@ -47,7 +49,7 @@ pub(super) fn kind_of(t: &Thread, name: Obj) -> Option<ReferenceKind> {
 pub fn target_of(t: &Thread, name: Obj) -> Option<MethodRef> {
     let field = if member::CLASS.is(name.class()) { &member::TARGET } else { &resolved_method::TARGET };
     let bits = field.get(t, name) as u64;
-    // SAFETY: only this module writes these fields, which Java code cannot name.
+    // SAFETY: only this module writes these fields, which Java code cannot name. The holder keeps the class.
     (bits != 0).then(|| unsafe { Method::from_bits(bits) })
 }
 

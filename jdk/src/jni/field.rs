@@ -38,7 +38,7 @@ impl FieldId {
     }
 
     fn mirror(self, t: &Thread) -> Obj<'_> {
-        // SAFETY: a mirror neither moves nor dies.
+        // SAFETY: a mirror does not move, and C may use an id only while its class is loaded.
         unsafe { t.handle_unchecked(self.mirror) }.expect("an id has a mirror")
     }
 

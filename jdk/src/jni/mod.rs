@@ -2,6 +2,8 @@
 //!
 //! Its functions are written like any other native. As the specification allows, they trust what C passes.
 
+#![expect(unsafe_code)]
+
 mod array;
 mod call;
 mod class;

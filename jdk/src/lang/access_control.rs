@@ -1,5 +1,7 @@
 //! What the security manager and serialisation read from the stack.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
 
 use super::loader;

@@ -1,5 +1,7 @@
 //! `jdk.internal.vm.Continuation`: running one, and keeping its frames while it has paused.
 
+#![expect(unsafe_code)]
+
 use std::iter::successors;
 
 use bromo_runtime::stack::{Continuation, Frozen, Inspection, Pause, Pinned, Task};
@@ -60,7 +62,8 @@ pub fn inspect<'t>(t: &'t Thread, innermost: Obj, scope: Option<Obj>) -> Vec<Ins
 /// The frames of a continuation that has paused and of those within it, the innermost first.
 pub(super) fn inspect_within<'t>(t: &'t Thread, outermost: Obj) -> Vec<Inspection<'t>> {
     let nest = successors(Some(t.local(outermost)), |&outer| continuation::CHILD.get(t, outer));
-    nest.last().map_or_else(Vec::new, |innermost| inspect(t, innermost, continuation::SCOPE.get(t, outermost)))
+    nest.last()
+        .map_or_else(Vec::new, |innermost| inspect(t, innermost, continuation::SCOPE.get(t, outermost)))
 }
 
 pub(super) fn chunk_of<'t>(t: &'t Thread, continuation: Obj) -> Option<Obj<'t>> {

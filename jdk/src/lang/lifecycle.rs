@@ -1,5 +1,7 @@
 //! How a thread gets its `java.lang.Thread`, runs and ends.
 
+#![expect(unsafe_code)]
+
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;

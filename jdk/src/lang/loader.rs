@@ -1,5 +1,7 @@
 //! Class loaders: their objects, and defining a class in one.
 
+#![expect(unsafe_code)]
+
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::slice::from_raw_parts;

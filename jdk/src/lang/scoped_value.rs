@@ -1,5 +1,7 @@
 //! `ScopedValue`: each thread's cache, and finding the bindings again after an error may have left them wrong.
 
+#![expect(unsafe_code)]
+
 use bromo_linker::{LoaderId, Method};
 use bromo_runtime::{Obj, Thread};
 

@@ -1,5 +1,7 @@
 //! `jdk.internal.misc.Signal`: running Java handlers for the signals of the process.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{CStr, c_char, c_int};
 use std::io::{self, Read, Write};
 use std::os::fd::IntoRawFd;

@@ -1,5 +1,7 @@
 //! What all threads are doing at one moment, and which of them are deadlocked.
 
+#![expect(unsafe_code)]
+
 use std::time::Duration;
 
 use bromo_runtime::stack::Frames;
@@ -48,7 +50,9 @@ impl<'t> Stack<'t> {
             shown.take(self.limit - newer).map(|(depth, frame)| (depth, Place::of(frame).held(t))).unzip();
         self.frames.extend(places);
         self.monitors.extend(monitors.into_iter().filter_map(|HeldMonitor { object, depth }| match depth {
-            Some(depth) => Some(HeldMonitor { object, depth: Some(newer + depths.binary_search(&depth).ok()?) }),
+            Some(depth) => {
+                Some(HeldMonitor { object, depth: Some(newer + depths.binary_search(&depth).ok()?) })
+            }
             None => Some(HeldMonitor { object, depth }),
         }));
     }
@@ -112,7 +116,11 @@ impl<'t> Snapshot<'t> {
         snapshot.in_native = snapshot.status == Status::Runnable as i32
             && t.object() != Some(object)
             && stopped.frames().next().is_some_and(|frame| frame.method().flags().is_native());
-        snapshot.stack.add(t, stopped.frames(), if detail.monitors { stopped.monitors() } else { Vec::new() });
+        snapshot.stack.add(
+            t,
+            stopped.frames(),
+            if detail.monitors { stopped.monitors() } else { Vec::new() },
+        );
         snapshot.carried = stopped.carried().filter(|carried| carried.0 != object).map(|(thread, frames)| {
             let mut stack = Stack::new(detail.frames);
             stack.add(t, frames, if detail.monitors { stopped.carried_monitors() } else { Vec::new() });

@@ -1,5 +1,7 @@
 //! `System`, `Runtime`, and what the class library asks about the VM and its machine.
 
+#![expect(unsafe_code)]
+
 use std::time::{Duration, Instant, SystemTime};
 
 use bromo_runtime::heap::{Goal, HeapUsage};

@@ -1,5 +1,6 @@
 //! The natives of `java.lang.Thread`: states, interrupts, sleeping and parking.
 
+use std::ffi::CString;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering, fence};
 use std::time::Duration;
@@ -149,9 +150,8 @@ fn set_priority(t: &Thread, this: Obj, priority: i32) {
 
 pub(super) fn set_native_name(t: &Thread, this: Obj, name: Obj) {
     if t.object() == Some(this) {
-        let name = [text::to_string(t, name).as_bytes(), b"\0"].concat();
-        // SAFETY: the name ends with a zero, and the kernel keeps only a copy of its start.
-        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+        // The kernel keeps only its start.
+        let _named = CString::new(text::to_string(t, name)).map(|name| rustix::thread::set_name(&name));
     }
 }
 

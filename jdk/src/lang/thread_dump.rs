@@ -72,7 +72,9 @@ impl Dump<'_> {
         write!(self.out, "\"{name}\" #{id}{daemon} prio={priority} os_prio=0 cpu={cpu:.2}ms ")?;
         writeln!(self.out, "tid={address:#018x} nid={os_id:#x} {activity}")?;
         match &snapshot.carried {
-            Some((carried, _)) => writeln!(self.out, "   Carrying virtual thread #{}", thread::ID.get(t, *carried))?,
+            Some((carried, _)) => {
+                writeln!(self.out, "   Carrying virtual thread #{}", thread::ID.get(t, *carried))?
+            }
             None => writeln!(self.out, "   java.lang.Thread.State: {state}")?,
         }
         self.stack(snapshot)?;

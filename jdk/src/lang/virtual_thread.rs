@@ -1,5 +1,7 @@
 //! The VM's half of `java.lang.VirtualThread`: waiting for monitors while unmounted, as from JDK 25 on.
 
+#![expect(unsafe_code)]
+
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst, fence};
 use std::time::Duration;
 

@@ -37,7 +37,7 @@ impl<'a> Object<'a> {
     /// The `java.lang.Class` of a shape, if it has been made.
     #[inline(always)]
     pub fn mirror_of(shape: &Shape) -> Option<Object<'a>> {
-        // SAFETY: a mirror does not move.
+        // SAFETY: a mirror does not move, and lives as long as its shape.
         unsafe { Object::new(RawRef(shape.mirror.load(Ordering::Acquire))) }
     }
 

@@ -3,6 +3,8 @@
 //! Each is a typed function that gives `None` to decline. It declines whatever would throw, and whatever
 //! the releases of the JDK do differently. Before that it may write only what the method is about to write too.
 
+#![expect(unsafe_code)]
+
 mod arrays;
 mod big_integer;
 mod checksum;

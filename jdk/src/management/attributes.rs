@@ -1,5 +1,7 @@
 //! The counters and switches that the libraries ask for by number.
 
+#![expect(unsafe_code)]
+
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};

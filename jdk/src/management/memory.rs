@@ -2,6 +2,8 @@
 //!
 //! They have the names of their counterparts under HotSpot's serial collector, which monitoring tools know.
 
+#![expect(unsafe_code)]
+
 use std::ffi::c_char;
 use std::sync::OnceLock;
 

@@ -93,6 +93,7 @@ fn version(_: &Thread) -> i32 {
 
 /// The bits are for memory thresholds, compilation time, contention, the current and other threads' processor
 /// time, held monitors, held synchronizers and allocated bytes. The next, for diagnostic commands, is clear.
+#[expect(unsafe_code)]
 fn optional_support(_: &Thread, bits: *mut u32) -> i32 {
     // SAFETY: the library passes a word to fill in.
     unsafe { bits.write(0xff) };

@@ -1,5 +1,7 @@
 //! `HotSpotDiagnosticMXBean`: those of HotSpot's options that describe Bromo too. None can be changed.
 
+#![expect(unsafe_code)]
+
 use std::collections::BTreeMap;
 
 use bromo_runtime::{Exception, Global, JResult, Obj, Thread};

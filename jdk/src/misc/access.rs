@@ -1,5 +1,7 @@
 //! `Unsafe`'s loads, stores and fences. Its caller vouches for every address.
 
+#![expect(unsafe_code)]
+
 use std::sync::atomic::{AtomicI32, AtomicI64, Ordering, fence};
 
 use bromo_runtime::object::{Primitive, RawRef};

@@ -1,5 +1,7 @@
 //! What is printed when the VM or native code faults. It is a best effort, since anything may be damaged.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{CStr, c_int};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,5 +1,7 @@
 //! `Unsafe`'s blocks of memory. Its caller vouches for every address, and has checked that no size is negative.
 
+#![expect(unsafe_code)]
+
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{Ordering, fence};

@@ -1,5 +1,7 @@
 //! Services that C code calls in the native state, without a `JNIEnv`.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{c_char, c_int};
 
 use parking_lot::ReentrantMutex;

@@ -1,5 +1,7 @@
 //! What `Unsafe` tells of classes and does to threads.
 
+#![expect(unsafe_code)]
+
 use std::time::{Duration, SystemTime};
 
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;

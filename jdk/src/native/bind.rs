@@ -1,5 +1,7 @@
 //! Finding the body of a native method: in the VM, in `libjava`, or in its loader's libraries.
 
+#![expect(unsafe_code)]
+
 use std::ffi::CString;
 use std::sync::LazyLock;
 

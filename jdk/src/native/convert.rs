@@ -1,5 +1,7 @@
 //! The Rust types that a native may take and return, and what they are to Java and to C.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::meta::Method;
 use bromo_runtime::{Args, ClassRef, Exception, JResult, MethodRef, Obj, Thread, Value};
 

@@ -1,5 +1,7 @@
 //! Tables of natives that are written as ordinary Rust functions.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::{Args, JResult, Native, Thread, Value};
 
 use super::convert::CResult;

@@ -1,10 +1,14 @@
 //! The stand-in for `libjvm.so`, against which the JDK's native libraries are bound.
 
+#![expect(unsafe_code)]
+
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{FromRawFd, IntoRawFd};
+use std::os::fd::IntoRawFd;
+
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::library::{Library, UNSATISFIED_LINK};
 use super::{ALL, Export, elf};
@@ -61,12 +65,7 @@ pub(super) fn install() -> io::Result<()> {
     for export in exports {
         symbols.insert(export.name, (export.address)() as u64);
     }
-    // SAFETY: the name is a C string, and a new descriptor has no other owner.
-    let mut file = match unsafe { libc::memfd_create(c"libjvm.so".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => return Err(io::Error::last_os_error()),
-        // SAFETY: as above.
-        descriptor => unsafe { File::from_raw_fd(descriptor) },
-    };
+    let mut file = File::from(memfd_create("libjvm.so", MemfdFlags::CLOEXEC)?);
     file.write_all(&elf::library("libjvm.so", "SUNWprivate_1.1", &symbols))?;
     // The loader knows a library by its path, so this descriptor must never come to mean another file.
     let path = CString::new(format!("/proc/self/fd/{}", file.into_raw_fd()))?;

@@ -1,5 +1,7 @@
 //! Native libraries: `libjava`, and those that Java code loads.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io;
 use std::os::unix::ffi::OsStringExt;

@@ -1,5 +1,7 @@
 //! Calling a C function of any JNI signature, by the System V convention for x86-64.
 
+#![expect(unsafe_code)]
+
 use std::arch::naked_asm;
 use std::ptr;
 

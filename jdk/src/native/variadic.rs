@@ -1,5 +1,7 @@
 //! C's variable arguments, by the System V convention for x86-64 (section 3.5.7).
 
+#![expect(unsafe_code)]
+
 const INTEGERS_END: u32 = 48;
 const VECTORS_END: u32 = 176;
 

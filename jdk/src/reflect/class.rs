@@ -1,5 +1,7 @@
 //! What a `Class` says of itself.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{CStr, c_char};
 
 use bromo_classfile::{ClassFlags, InnerClassFlags, Mutf8};

@@ -1,5 +1,7 @@
 //! The functions that compiled code calls, on the native stack.
 
+#![expect(unsafe_code)]
+
 pub mod baseline;
 pub mod optimized;
 

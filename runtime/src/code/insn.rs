@@ -3,10 +3,16 @@
 //! An instruction names frame slots in place of the operand stack. `a`, `b` and `c` are its operands:
 //! `[a]` is the slot at that offset, and `bc` is `b` and `c` as one word.
 
+#![expect(unsafe_code)]
+
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 
-use crate::Width;
+use super::CallSite;
+use crate::memory::Address;
+use crate::meta::Method;
+use crate::object::Shape;
 use crate::stack::Slot;
+use crate::{MethodRef, Width};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
@@ -187,6 +193,30 @@ impl Insn {
     #[inline(always)]
     pub fn bc(&self) -> Operands {
         Operands(self.bc.load(Ordering::Relaxed))
+    }
+
+    /// The method of a `CallStatic` or a `CallDirect`.
+    pub fn callee(&self) -> MethodRef {
+        assert!(matches!(self.op(), Op::CallStatic | Op::CallDirect));
+        // SAFETY: linking has put a method here, of a class that the caller's keeps loaded.
+        unsafe { Method::from_bits(self.bc().0) }
+    }
+
+    /// That of a `CallInterface`.
+    pub fn site(&self) -> &'static CallSite {
+        assert!(self.op() == Op::CallInterface);
+        // SAFETY: linking has put a site here, from the caller's own arena.
+        unsafe { &*Address(self.bc().0 as usize).as_ptr() }
+    }
+
+    /// What an instruction makes, or tests for.
+    pub fn shape(&self) -> &'static Shape {
+        assert!(matches!(
+            self.op(),
+            Op::New | Op::NewArray | Op::NewNestedArray | Op::CheckCast | Op::InstanceOf
+        ));
+        // SAFETY: linking has put a shape here, of a class that the caller's keeps loaded.
+        unsafe { Shape::from_word(self.bc().c() as u32) }
     }
 
     /// Where an unlinked instruction uses `b`, the new operands must keep it.

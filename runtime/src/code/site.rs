@@ -1,5 +1,7 @@
 //! The cache of a call through an interface.
 
+#![expect(unsafe_code)]
+
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::meta::{ClassRef, Link, Method, MethodRef, Owner};

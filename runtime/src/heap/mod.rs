@@ -7,6 +7,8 @@
 //! The heap knows objects by their [`Shape`](crate::object::Shape) and the rest of the VM by [`Roots`].
 //! The old space has far more addresses than the heap has room, so that promotion cannot fail.
 
+#![expect(unsafe_code)]
+
 mod cards;
 mod census;
 mod compact;

@@ -1,5 +1,7 @@
 //! The memory of one owner's metadata.
 
+#![expect(unsafe_code)]
+
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
@@ -55,7 +57,7 @@ impl<T> Default for Link<T> {
 impl<T: Sync> Link<T> {
     #[inline(always)]
     pub fn get(&self) -> Option<&'static T> {
-        // SAFETY: the pointer is null or was made from a `&'static T`.
+        // SAFETY: the pointer is null or was made from a `&'static T`. A link is cleared before its target is freed.
         unsafe { self.0.load(std::sync::atomic::Ordering::Acquire).as_ref() }
     }
 

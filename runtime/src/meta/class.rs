@@ -1,5 +1,7 @@
 //! A loaded class.
 
+#![expect(unsafe_code)]
+
 use std::fmt;
 use std::ops::Deref;
 use std::sync::atomic::Ordering;
@@ -233,7 +235,7 @@ impl Class {
     /// The `java.lang.Class`, if it has been made.
     #[inline]
     pub fn existing_mirror<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
-        // SAFETY: a mirror neither moves nor dies.
+        // SAFETY: a mirror does not move, and lives as long as its class is loaded.
         unsafe { t.handle_unchecked(RawRef(self.shape.mirror.load(Ordering::Acquire))) }
     }
 

@@ -1,5 +1,7 @@
 //! A method's identity, which tables and call sites hold. Its body is a [`Code`].
 
+#![expect(unsafe_code)]
+
 use std::fmt;
 use std::sync::atomic::Ordering;
 
@@ -179,7 +181,7 @@ impl Method {
     }
 
     /// # Safety
-    /// `bits` must come from [`Method::to_bits`].
+    /// `bits` must come from [`Method::to_bits`], and the class stay loaded for as long as the result is used.
     #[inline(always)]
     pub unsafe fn from_bits(bits: u64) -> MethodRef {
         // SAFETY: the caller's promise.

@@ -1,5 +1,7 @@
 //! From the linker's classes and loaders to the runtime's.
 
+#![expect(unsafe_code)]
+
 use std::sync::{Arc, OnceLock};
 
 use bromo_linker::{ClassKind, LoaderId, Primitive};

@@ -11,8 +11,11 @@ use crate::{Exception, JResult, Thread};
 
 impl Thread {
     /// An instance with every field zero, if there is room in this thread's buffer.
+    ///
+    /// # Safety
+    /// `size` must be that of an instance of the shape.
     #[inline(always)]
-    pub fn try_new_unchecked(&self, shape_word: u32, size: usize) -> Option<RawRef> {
+    pub unsafe fn try_new_unchecked(&self, shape_word: u32, size: usize) -> Option<RawRef> {
         let at = self.buffer().take(size)?;
         // SAFETY: the memory was just taken.
         unsafe { at.write(shape_word) };
@@ -22,10 +25,13 @@ impl Thread {
     /// As [`Thread::try_new_unchecked`], for an array.
     #[inline(always)]
     pub fn try_new_array_unchecked(&self, shape: &Shape, length: i32) -> Option<RawRef> {
-        let array = self.try_new_unchecked(shape.word(), shape.array_size(usize::try_from(length).ok()?))?;
-        // SAFETY: the array was just made.
-        unsafe { (array.address() + LENGTH_OFFSET).write(length) };
-        Some(array)
+        // SAFETY: the size is that of such an array, and its length lies in the header.
+        unsafe {
+            let array =
+                self.try_new_unchecked(shape.word(), shape.array_size(usize::try_from(length).ok()?))?;
+            (array.address() + LENGTH_OFFSET).write(length);
+            Some(array)
+        }
     }
 
     /// As [`Thread::try_new_unchecked`], but it refills the buffer. The object is in the nursery.

@@ -48,7 +48,7 @@ impl<'t> Obj<'t> {
     /// The reference as it is now. It is stale after anything that may allocate, block or call Java.
     #[inline(always)]
     pub fn raw_unchecked(self) -> RawRef {
-        // SAFETY: cells stay mapped as long as their thread.
+        // SAFETY: a cell stays mapped as long as its thread, or its global table.
         unsafe { raw::load(Address::of(self.cell.as_ptr())) }
     }
 
@@ -144,6 +144,13 @@ impl<'t> Obj<'t> {
     #[inline(always)]
     pub fn raw_or_null(object: Option<Obj>) -> RawRef {
         object.map_or(RawRef::NULL, Obj::raw_unchecked)
+    }
+
+    /// Works on the second word of the header. `access` can capture no thread, and so starts no collection.
+    #[inline(always)]
+    pub(crate) fn with_mark<R>(self, access: fn(&AtomicU32) -> R) -> R {
+        // SAFETY: a handle's reference is current and not null.
+        access(unsafe { self.raw_unchecked().mark() })
     }
 
     /// Positive, and the same for the object's whole life.

@@ -1,5 +1,7 @@
 //! Objects: their layout, their shapes, and the handles through which Rust holds them.
 
+#![expect(unsafe_code)]
+
 mod allocate;
 mod array;
 mod global;

@@ -102,7 +102,7 @@ pub const VTABLE_OFFSET: usize = size_of::<Shape>();
 
 impl Shape {
     /// # Safety
-    /// `word` must come from [`Shape::word`].
+    /// `word` must come from [`Shape::word`], and the class stay loaded for as long as the result is used.
     #[inline(always)]
     pub unsafe fn from_word(word: u32) -> &'static Shape {
         // SAFETY: the caller's promise.

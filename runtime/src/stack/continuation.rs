@@ -80,7 +80,8 @@ impl<'t> Continuation<'t> {
     fn mount(&self, locks: usize) {
         let (entry, task) = (self.entry(), self.task);
         let outer = self.outer.2;
-        let (boundary, carrier_locks) = if task.is_thread { (entry, locks) } else { (outer.boundary, outer.carrier_locks) };
+        let (boundary, carrier_locks) =
+            if task.is_thread { (entry, locks) } else { (outer.boundary, outer.carrier_locks) };
         self.t.mount.set(Mount { entry, boundary, locks, carrier_locks, pins: 0, task });
         self.t.entry.set(entry);
     }

@@ -1,5 +1,7 @@
 //! The Java stack, which holds the frames of every tier.
 
+#![expect(unsafe_code)]
+
 mod call;
 mod contents;
 mod continuation;

@@ -2,7 +2,6 @@
 
 use super::{Frame, FramePointer};
 use crate::code::{Code, InsnIndex};
-use crate::object::RawRef;
 use crate::{JResult, Thread};
 
 impl Thread {
@@ -31,7 +30,8 @@ impl Thread {
                             Some(compiler) if frame.is_optimized() => compiler.deoptimize(self, popped),
                             _ => frame.anchor.frame,
                         };
-                        place.set(frame.code.first_operand(), self.exception.replace(RawRef::NULL).0.into());
+                        place.set(frame.code.first_operand(), self.exception.raw_unchecked().0.into());
+                        self.exception.set(None);
                         return Some((place, frame.code, handler.target));
                     }
                 }

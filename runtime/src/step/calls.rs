@@ -97,8 +97,7 @@ impl Step<'_> {
                 receiver.select(t, caller.resolve_method(t, MemberIndex(origin.pool_index))?.method)
             }
             Op::CallInterface => {
-                // SAFETY: such an instruction points to its site.
-                let site = unsafe { &*Address(bc.0 as usize).as_ptr::<CallSite>() };
+                let site = insn.site();
                 let interface = site.interface.class();
                 if origin.symbol == Symbol::Invoke(InvokeKind::Special) && !receiver.is_subtype_of(interface)
                 {

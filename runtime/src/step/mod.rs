@@ -1,5 +1,7 @@
 //! The slow way of each instruction, which all engines share: linking, allocating, locking and throwing.
 
+#![expect(unsafe_code)]
+
 mod access;
 mod calls;
 mod link;

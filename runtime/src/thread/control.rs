@@ -24,8 +24,7 @@ impl Control {
     }
 
     pub(super) fn bind_to_current_thread(&self) {
-        // SAFETY: `gettid` has no precondition.
-        self.os_id.store(unsafe { libc::gettid() }, Ordering::Relaxed);
+        self.os_id.store(rustix::thread::gettid().as_raw_pid(), Ordering::Relaxed);
     }
 
     /// The kernel's name for the thread that last attached with this control, or zero.

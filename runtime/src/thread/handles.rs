@@ -1,5 +1,7 @@
 //! The cells behind a thread's handles, taken and released like a stack.
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::ops::Range;
 

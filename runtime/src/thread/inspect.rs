@@ -1,5 +1,7 @@
 //! What monitoring and thread dumps read from a stopped world.
 
+#![expect(unsafe_code)]
+
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::Instruction;
@@ -111,8 +113,7 @@ impl<'t> Stopped<'t, '_> {
 
     /// The object whose monitor the thread is blocked on, or on which it has called `wait`.
     pub fn awaited_monitor(&self) -> Option<Obj<'t>> {
-        // SAFETY: the cell is a root.
-        unsafe { self.current.handle_unchecked(self.thread.awaited.get()) }
+        self.thread.awaited.get(self.current)
     }
 
     /// The monitors that it has entered, newest first, with the one that it has given up in order to wait.

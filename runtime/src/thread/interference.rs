@@ -4,7 +4,6 @@
 use std::sync::atomic::Ordering;
 
 use super::{Stopped, Thread};
-use crate::object::RawRef;
 use crate::{Exception, JResult, Obj};
 
 impl Thread {
@@ -29,14 +28,12 @@ impl Thread {
     }
 
     pub(super) fn is_imposed_on(&self) -> bool {
-        !self.imposed.get().is_null()
+        !self.imposed.raw_unchecked().is_null()
     }
 
     /// Throws the asynchronous exception (JVMS 2.10) that is due, if there is one.
     pub fn throw_imposed(&self) -> JResult<()> {
-        // SAFETY: the cell is a root.
-        let exception = unsafe { self.handle_unchecked(self.imposed.replace(RawRef::NULL)) };
-        exception.map_or(Ok(()), |exception| Err(self.throw(exception)))
+        self.imposed.take(self).map_or(Ok(()), |exception| Err(self.throw(exception)))
     }
 }
 
@@ -48,7 +45,7 @@ impl Stopped<'_, '_> {
 
     /// Makes the thread throw `exception`. That ends a sleep, a wait and a park.
     pub fn impose(&self, exception: Obj) {
-        self.thread.imposed.set(exception.raw_unchecked());
+        self.thread.imposed.set(Some(exception));
         self.alert();
     }
 

@@ -1,5 +1,7 @@
 //! The monitors that a thread holds.
 
+#![expect(unsafe_code)]
+
 use std::cell::{Cell, UnsafeCell};
 
 use super::Thread;

@@ -6,6 +6,7 @@ mod inspect;
 mod interference;
 mod lock_list;
 mod monitor;
+mod root;
 mod safepoint;
 mod sharing;
 mod signal;
@@ -23,6 +24,7 @@ pub use handles::HandleMark;
 pub use inspect::HeldMonitor;
 pub use lock_list::{LockEntry, RECURSIVE};
 pub(crate) use monitor::WaitQueues;
+use root::Root;
 pub(crate) use safepoint::Threads;
 pub use safepoint::{Stopped, World};
 pub use unmounted::Ticket;
@@ -52,14 +54,14 @@ pub struct Thread {
     native_sp: Cell<Address>,
     pub(crate) anchor: Cell<Anchor>,
     locks: LockList,
-    object: Cell<RawRef>,
+    object: Root,
     /// That, or the virtual thread which it carries.
-    current: Cell<RawRef>,
+    current: Root,
     /// The newest entry frame.
     pub(crate) entry: Cell<Address>,
     pub(crate) mount: Cell<Mount>,
     pub(crate) pause: Cell<Option<Pause>>,
-    pub(crate) exception: Cell<RawRef>,
+    pub(crate) exception: Root,
     cards: Cards,
     runtime: &'static Runtime,
     handles: HandleStack,
@@ -72,9 +74,9 @@ pub struct Thread {
     pub(crate) out_of_memory: Cell<bool>,
     hash_state: Cell<u32>,
     /// The monitor that the thread is blocked on or waits on. It does not own it, whatever `locks` says.
-    awaited: Cell<RawRef>,
+    awaited: Root,
     /// What another thread wants this one to throw.
-    imposed: Cell<RawRef>,
+    imposed: Root,
     suspended: Cell<bool>,
     faulted: AtomicBool,
     blocks: Cell<Delays>,
@@ -154,12 +156,12 @@ impl Thread {
             native_sp: Cell::default(),
             anchor: Cell::new(Anchor::empty(origin)),
             locks: LockList::new(),
-            object: Cell::default(),
-            current: Cell::default(),
+            object: Root::default(),
+            current: Root::default(),
             entry: Cell::default(),
             mount: Cell::default(),
             pause: Cell::default(),
-            exception: Cell::default(),
+            exception: Root::default(),
             cards: runtime.heap().cards(),
             runtime,
             handles: HandleStack::over(origin..memory.end()),
@@ -169,8 +171,8 @@ impl Thread {
             overflowing: Cell::new(false),
             out_of_memory: Cell::new(false),
             hash_state: Cell::new(runtime.threads.next_seed()),
-            awaited: Cell::default(),
-            imposed: Cell::default(),
+            awaited: Root::default(),
+            imposed: Root::default(),
             suspended: Cell::new(false),
             faulted: AtomicBool::new(false),
             blocks: Cell::default(),
@@ -208,24 +210,22 @@ impl Thread {
 
     /// This thread's `java.lang.Thread`.
     pub fn object(&self) -> Option<Obj<'_>> {
-        // SAFETY: the cell is a root.
-        unsafe { self.handle_unchecked(self.object.get()) }
+        self.object.get(self)
     }
 
     pub fn set_object(&self, object: Option<Obj>) {
-        self.object.set(Obj::raw_or_null(object));
-        self.current.set(self.object.get());
+        self.object.set(object);
+        self.current.set(object);
     }
 
     /// What `Thread.currentThread()` gives: [`Thread::object`], or the virtual thread that it carries.
     pub fn current(&self) -> Option<Obj<'_>> {
-        // SAFETY: the cell is a root.
-        unsafe { self.handle_unchecked(self.current.get()) }
+        self.current.get(self)
     }
 
     #[inline]
     pub fn set_current(&self, thread: Obj) {
-        self.current.set(thread.raw_unchecked());
+        self.current.set(Some(thread));
     }
 
     /// Whether a frame that reaches down to `floor` overflows the stack, or the thread should stop.
@@ -270,14 +270,13 @@ impl Thread {
 
     /// # Safety
     /// The world must be stopped.
+    #[expect(unsafe_code)]
     unsafe fn visit_roots(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        for root in [&self.object, &self.current, &self.exception, &self.awaited, &self.imposed] {
+            root.visit(visit);
+        }
         // SAFETY: the thread is not running, so that nothing else touches these cells.
         unsafe {
-            visit(&mut *self.object.as_ptr());
-            visit(&mut *self.current.as_ptr());
-            visit(&mut *self.exception.as_ptr());
-            visit(&mut *self.awaited.as_ptr());
-            visit(&mut *self.imposed.as_ptr());
             self.handles.visit(visit);
             self.locks.visit(visit);
             self.all_frames().for_each(|frame| frame.visit_references(visit));
@@ -286,6 +285,7 @@ impl Thread {
 }
 
 /// The lowest address of the current OS thread's stack.
+#[expect(unsafe_code)]
 fn native_stack_end() -> io::Result<Address> {
     let (mut start, mut size) = (std::ptr::null_mut(), 0);
     // SAFETY: the attributes are initialised by the first call, and destroyed after their use.

@@ -7,8 +7,11 @@
 //! A thread that leaves a monitor wakes one that is queued, and clears [`CONTENDED`]. The woken thread sets it again
 //! if others are still queued. Until it gets its turn, the running threads pass the monitor at full speed.
 
+#![expect(unsafe_code)]
+
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
@@ -94,8 +97,8 @@ impl Thread {
     pub unsafe fn try_unlock_unchecked(&self, object: RawRef) -> bool {
         let last = self.locks.last();
         // SAFETY: the caller's promise.
-        let left =
-            last.object == object && (last.flags == RECURSIVE || unsafe { release_uncontended(object) });
+        let left = last.object == object
+            && (last.flags == RECURSIVE || release_uncontended(unsafe { object.mark() }));
         if left {
             self.locks.top.set(self.locks.top.get().wrapping_sub(1));
         }
@@ -112,8 +115,8 @@ impl Thread {
 
     fn as_waiter(&self, object: Obj, awaits_notify: bool) -> Waiter {
         self.control.chosen.store(false, Relaxed);
-        self.awaited.set(object.raw_unchecked());
-        let (thread, thread_object) = (self.control.clone(), self.object.get());
+        self.awaited.set(Some(object));
+        let (thread, thread_object) = (self.control.clone(), self.object.raw_unchecked());
         Waiter { object: object.raw_unchecked(), thread, thread_object, awaits_notify }
     }
 
@@ -138,28 +141,27 @@ impl Thread {
     }
 
     pub(crate) fn set_awaited(&self, object: Option<Obj>) {
-        self.awaited.set(Obj::raw_or_null(object));
+        self.awaited.set(object);
     }
 
     pub(crate) fn take_awaited(&self) -> Option<Obj<'_>> {
-        // SAFETY: the cell is a root.
-        unsafe { self.handle_unchecked(self.awaited.take()) }
+        self.awaited.take(self)
     }
 
     /// Tells the library about the thread whose `java.lang.Thread` is `thread`.
     fn report_blocked(&self, thread: RawRef, blocked: bool) {
         self.scope(|t| {
-            // SAFETY: both callers read the reference from a root.
+            // SAFETY: every caller reads the reference from a root.
             unsafe { t.handle_unchecked(thread) }.map(|it| t.library().set_blocked(t, it, blocked))
         });
     }
 
     /// Says whether it has taken the monitor.
     pub(super) fn spin_for(&self, object: Obj) -> bool {
-        // SAFETY: nothing in this function can start a collection.
-        let mark = unsafe { object.raw_unchecked().mark() };
         (0..TRIES).any(|tried| {
-            let is_taken = mark.load(Relaxed) & LOCKED == 0 && mark.fetch_or(LOCKED, Acquire) & LOCKED == 0;
+            let is_taken = object.with_mark(|mark| {
+                mark.load(Relaxed) & LOCKED == 0 && mark.fetch_or(LOCKED, Acquire) & LOCKED == 0
+            });
             (0..u32::from(!is_taken) << tried).for_each(|_| std::hint::spin_loop());
             is_taken
         })
@@ -168,12 +170,10 @@ impl Thread {
     /// The queue to join, if the monitor is still held. Its owner will then look there.
     pub(super) fn contend_for(&self, object: Obj) -> Option<MutexGuard<'static, Queue>> {
         let queue = self.queue(object);
-        let contend = |mark: u32| (mark & LOCKED != 0).then_some(mark | CONTENDED);
-        // SAFETY: nothing in this function can start a collection.
-        unsafe { object.raw_unchecked().mark() }
-            .fetch_update(Relaxed, Relaxed, contend)
-            .is_ok()
-            .then_some(queue)
+        let contend = |mark: &AtomicU32| {
+            mark.fetch_update(Relaxed, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED))
+        };
+        object.with_mark(contend).is_ok().then_some(queue)
     }
 
     /// Says whether the thread had to queue.
@@ -185,13 +185,13 @@ impl Thread {
             drop(queue);
             if !std::mem::replace(&mut blocked, true) {
                 self.blocks.update(Delays::counted);
-                self.report_blocked(self.object.get(), true);
+                self.report_blocked(self.object.raw_unchecked(), true);
             }
             self.block_until(&self.blocks, None, || self.control.chosen.load(Acquire), || false);
         }
-        self.awaited.set(RawRef::NULL);
+        self.awaited.set(None);
         if blocked {
-            self.report_blocked(self.object.get(), false);
+            self.report_blocked(self.object.raw_unchecked(), false);
         }
         blocked
     }
@@ -202,8 +202,7 @@ impl Thread {
         if queue.waiters.iter().any(|waiter| waiter.is_entering(raw))
             || queue.unmounted.first_entering(raw).is_some()
         {
-            // SAFETY: nothing in this function can start a collection.
-            unsafe { raw.mark() }.fetch_or(CONTENDED, Relaxed);
+            object.with_mark(|mark| mark.fetch_or(CONTENDED, Relaxed));
         }
     }
 
@@ -220,18 +219,15 @@ impl Thread {
     }
 
     pub(super) fn release(&self, object: Obj) {
-        let raw = object.raw_unchecked();
-        // SAFETY: nothing in this function can start a collection.
-        if unsafe { release_uncontended(raw) } {
+        if object.with_mark(release_uncontended) {
             return;
         }
-        let mut queue = self.queue(object);
+        let (raw, mut queue) = (object.raw_unchecked(), self.queue(object));
         let index = queue.waiters.iter().position(|waiter| waiter.is_entering(raw));
         // One of each kind, since a virtual thread may find no carrier while the others wait.
         let (next, unmounted) =
             (index.and_then(|index| queue.waiters.remove(index)), queue.unmounted.choose(raw));
-        // SAFETY: as above.
-        unsafe { raw.mark() }.fetch_and(!(LOCKED | CONTENDED), Release);
+        object.with_mark(|mark| mark.fetch_and(!(LOCKED | CONTENDED), Release));
         next.iter().for_each(|next| next.thread.chosen.store(true, Release));
         drop(queue);
         next.iter().for_each(|next| next.thread.wake());
@@ -273,8 +269,7 @@ impl Thread {
         let mut queue = self.queue(object);
         let notified = |thread: RawRef| {
             self.report_blocked(thread, true);
-            // SAFETY: nothing here can start a collection.
-            unsafe { raw.mark() }.fetch_or(CONTENDED, Relaxed);
+            object.with_mark(|mark| mark.fetch_or(CONTENDED, Relaxed));
         };
         let mut left = count;
         for waiter in
@@ -295,11 +290,9 @@ impl Thread {
     }
 }
 
-/// # Safety
-/// The reference must be current, and its monitor held by the current thread.
+/// The current thread must hold the monitor.
 #[inline(always)]
-unsafe fn release_uncontended(object: RawRef) -> bool {
+fn release_uncontended(mark: &AtomicU32) -> bool {
     let release = |mark: u32| (mark & CONTENDED == 0).then_some(mark & !LOCKED);
-    // SAFETY: the caller's promise.
-    unsafe { object.mark() }.fetch_update(Release, Relaxed, release).is_ok()
+    mark.fetch_update(Release, Relaxed, release).is_ok()
 }

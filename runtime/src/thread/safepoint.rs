@@ -3,6 +3,8 @@
 //! A thread is running or safe. It announces that it runs and then looks for a request to stop, while
 //! the requester announces the request and then looks at the threads: one always sees the other.
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
@@ -238,15 +240,13 @@ impl Roots for &World<'_, '_> {
 impl<'t, 'w> Stopped<'t, 'w> {
     /// The thread's `java.lang.Thread`.
     pub fn object(&self) -> Option<Obj<'t>> {
-        // SAFETY: the cell is a root.
-        unsafe { self.current.handle_unchecked(self.thread.object.get()) }
+        self.thread.object.get(self.current)
     }
 
     /// The virtual thread that it carries, with that one's frames.
     pub fn carried(&self) -> Option<(Obj<'t>, Frames<'w>)> {
         (self.thread.mount.get().boundary != Address::NULL).then_some(())?;
-        // SAFETY: the cell is a root.
-        Some((unsafe { self.current.handle_unchecked(self.thread.current.get()) }?, self.thread.frames()))
+        Some((self.thread.current.get(self.current)?, self.thread.frames()))
     }
 
     /// Its own, without those of a virtual thread.
@@ -263,6 +263,6 @@ impl<'t, 'w> Stopped<'t, 'w> {
     }
 
     pub fn holds_monitor(&self, object: Obj) -> bool {
-        self.thread.awaited.get() != object.raw_unchecked() && self.thread.holds_monitor(object)
+        self.thread.awaited.raw_unchecked() != object.raw_unchecked() && self.thread.holds_monitor(object)
     }
 }

@@ -1,5 +1,7 @@
 //! What it takes to withdraw memory that other threads use after a plain check of a flag.
 
+#![expect(unsafe_code)]
+
 use super::{Stopped, World};
 use crate::object::RawRef;
 use crate::stack::Frame;

@@ -4,6 +4,8 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
+use rustix::thread::futex;
+
 const LOWERED: u32 = 0;
 const RAISED: u32 = 1;
 const SLEEPING: u32 = 2;
@@ -24,7 +26,7 @@ pub struct Signal {
 impl Signal {
     pub fn raise(&self) {
         if self.state.swap(RAISED, SeqCst) == SLEEPING {
-            self.futex(libc::FUTEX_WAKE, 1, None);
+            let _woken = futex::wake(&self.state, futex::Flags::PRIVATE, 1);
         }
     }
 
@@ -33,7 +35,8 @@ impl Signal {
         self.spin();
         if self.state.compare_exchange(LOWERED, SLEEPING, SeqCst, SeqCst).is_ok() {
             let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            self.futex(libc::FUTEX_WAIT, SLEEPING, timeout);
+            let timeout = timeout.and_then(|timeout| timeout.try_into().ok());
+            let _why = futex::wait(&self.state, futex::Flags::PRIVATE, SLEEPING, timeout.as_ref());
         }
         self.state.swap(LOWERED, SeqCst);
     }
@@ -58,23 +61,5 @@ impl Signal {
             self.failures.store((failures + 1).min(MOST_FAILURES), Relaxed);
             self.waits_until_spin.store((1 << failures) - 1, Relaxed);
         }
-    }
-
-    fn futex(&self, operation: i32, value: u32, timeout: Option<Duration>) {
-        let timeout = timeout.map(|timeout| libc::timespec {
-            tv_sec: timeout.as_secs().try_into().unwrap_or(i64::MAX),
-            tv_nsec: timeout.subsec_nanos().into(),
-        });
-        let timeout = timeout.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
-        // SAFETY: the kernel only reads the word and the time.
-        unsafe {
-            libc::syscall(
-                libc::SYS_futex,
-                self.state.as_ptr(),
-                operation | libc::FUTEX_PRIVATE_FLAG,
-                value,
-                timeout,
-            )
-        };
     }
 }

@@ -1,5 +1,7 @@
 //! Waiting for a monitor with no OS thread, as a virtual thread does.
 
+#![expect(unsafe_code)]
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 

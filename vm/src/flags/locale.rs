@@ -1,5 +1,7 @@
 //! From the bytes of a flag to its text.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;

@@ -203,6 +203,7 @@ fn apply_all(mut options: Options, mut flags: Vec<String>, lenient: bool) -> Res
     Ok(options)
 }
 
+#[expect(unsafe_code)]
 fn variable(name: &str) -> Result<Vec<String>, Error> {
     // SAFETY: `getauxval` has no precondition.
     let is_privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;

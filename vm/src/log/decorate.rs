@@ -1,5 +1,7 @@
 //! What stands in brackets before a logged message.
 
+#![expect(unsafe_code)]
+
 use std::ffi::CStr;
 use std::time::{Duration, SystemTime};
 
@@ -75,8 +77,7 @@ impl Decorator {
                 std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().into()
             }
             Decorator::Process => std::process::id().to_string(),
-            // SAFETY: `gettid` has no precondition.
-            Decorator::Thread => unsafe { libc::gettid() }.to_string(),
+            Decorator::Thread => rustix::thread::gettid().as_raw_pid().to_string(),
             Decorator::Level if occasion.level == Level::WARN => "warning".into(),
             Decorator::Level => occasion.level.as_str().to_lowercase(),
             Decorator::Tags => occasion.tags.into(),

@@ -8,7 +8,6 @@ mod protocol;
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
@@ -33,8 +32,7 @@ fn socket_path() -> PathBuf {
 }
 
 fn owner() -> libc::uid_t {
-    // SAFETY: `geteuid` has no precondition.
-    unsafe { libc::geteuid() }
+    rustix::process::geteuid().as_raw()
 }
 
 fn is_owned(path: &Path) -> bool {
@@ -60,6 +58,7 @@ pub fn answer_signal(runtime: &'static Runtime) -> bool {
     requested
 }
 
+#[expect(unsafe_code)]
 fn listen(runtime: &'static Runtime) -> io::Result<()> {
     static CLEAN_UP: Once = Once::new();
     // A tool takes the socket to be ready, and checks its permissions and its group, as soon as it is there.
@@ -67,8 +66,7 @@ fn listen(runtime: &'static Runtime) -> io::Result<()> {
     let _usually_missing = fs::remove_file(&draft);
     let listener = UnixListener::bind(&draft)?;
     fs::set_permissions(&draft, Permissions::from_mode(0o600))?;
-    // SAFETY: `getegid` has no precondition.
-    lchown(&draft, None, Some(unsafe { libc::getegid() }))?;
+    lchown(&draft, None, Some(rustix::process::getegid().as_raw()))?;
     // SAFETY: the function can run at any time.
     CLEAN_UP.call_once(|| _ = unsafe { libc::atexit(remove_socket) });
     fs::rename(&draft, socket_path())?;
@@ -100,19 +98,7 @@ fn serve(
 
 /// The user at the other end, as the kernel knows it.
 fn peer(stream: &UnixStream) -> io::Result<libc::uid_t> {
-    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
-    let mut size = size_of_val(&peer) as libc::socklen_t;
-    // SAFETY: the call fills in at most `size` bytes of `peer`.
-    let status = unsafe {
-        libc::getsockopt(
-            stream.as_raw_fd(),
-            libc::SOL_SOCKET,
-            libc::SO_PEERCRED,
-            (&raw mut peer).cast(),
-            &mut size,
-        )
-    };
-    if status == 0 { Ok(peer.uid) } else { Err(io::Error::last_os_error()) }
+    Ok(rustix::net::sockopt::socket_peercred(stream)?.uid.as_raw())
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 //!
 //! As in the JNI, its functions trust what C passes, apart from nulls.
 
+#![expect(unsafe_code)]
+
 mod classes;
 mod environment;
 mod error;

@@ -1,8 +1,9 @@
 //! Finding the targets of calls: by what is known of the receiver, by the class hierarchy and by the profile.
 
+#![expect(unsafe_code)]
+
 use bromo_classfile::MethodDescriptor;
 use bromo_runtime::code::{CallSite, Op as Insn, Operands};
-use bromo_runtime::memory::Address;
 use bromo_runtime::meta::{Dispatch, Method};
 use bromo_runtime::step::HandleOffsets;
 use bromo_runtime::{ClassRef, Exception, FieldOffset, MethodRef, Trust, Width};
@@ -42,12 +43,10 @@ impl Builder<'_, '_> {
         let resolved = self.code().method_at(self.index());
         match (op, resolved) {
             _ if self.r.is_dead() => {}
-            // SAFETY: these instructions hold a method.
-            (CallStatic | CallDirect, _) => self.call_method(unsafe { Method::from_bits(bc.0) }, &args),
+            (CallStatic | CallDirect, _) => self.call_method(insn.callee(), &args),
             (CallVirtual, Some((referenced, method))) => self.call_selected(referenced, method, &args),
             (CallVirtual, None) => self.refuse("a method is not resolved"),
-            // SAFETY: such an instruction points to its site.
-            (CallInterface, _) => self.call_site(unsafe { &*Address(bc.0 as usize).as_ptr() }, &args),
+            (CallInterface, _) => self.call_site(insn.site(), &args),
             _ => self.call_handle(op, HandleOffsets(bc), &args),
         }
     }

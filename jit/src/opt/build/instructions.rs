@@ -1,5 +1,7 @@
 //! What each instruction becomes.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::code::{Op as Insn, Operands};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::RawRef;

@@ -1,7 +1,6 @@
 //! Fields, arrays, allocation, type checks and monitors.
 
 use bromo_runtime::code::{Op as Insn, Operands};
-use bromo_runtime::object::Shape;
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{Exception, Trust, Width};
@@ -29,8 +28,8 @@ pub fn element(elements: Width, width: Width) -> Access {
 impl Builder<'_, '_> {
     pub(super) fn object_instruction(&mut self, op: Insn, a: Slot, bc: Operands) {
         use Insn::*;
-        // SAFETY: this is asked only of the instructions whose `c` is a shape.
-        let shape = || ShapeRef(unsafe { Shape::from_word(bc.c() as u32) });
+        let insn = self.code().insn(self.index());
+        let shape = || ShapeRef(insn.shape());
         match op {
             ArrayLength => {
                 let array = self.non_null(bc.b_slot());
@@ -43,9 +42,7 @@ impl Builder<'_, '_> {
                 let lengths: Args = match op {
                     New => Args::new(),
                     NewArray => [self.get(bc.b_slot())][..].into(),
-                    _ => {
-                        (0..self.code().insn(self.index()).x()).map(|n| self.get(a.next(n.into()))).collect()
-                    }
+                    _ => (0..insn.x()).map(|n| self.get(a.next(n.into()))).collect(),
                 };
                 let object = self.allocate(shape(), &lengths);
                 self.set(object);

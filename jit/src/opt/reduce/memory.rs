@@ -1,5 +1,7 @@
 //! Loads and stores. A load whose value is known is left out; stores stay as they are, and in order.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::{Trust, Width, step};
 

@@ -1,5 +1,7 @@
 //! What never changes in an object or a class.
 
+#![expect(unsafe_code)]
+
 use bromo_runtime::object::{MAX_ARRAY_LENGTH, Shape};
 
 use super::Reducer;

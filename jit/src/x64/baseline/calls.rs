@@ -17,16 +17,6 @@ use crate::x64::asm::{Alu, Cond, Gpr, Label, Mem, RAX, RBX, RCX, RSI, RSP, Size,
 /// How many constructors that only call each other are looked through.
 const EMPTY_DEPTH: u32 = 4;
 
-fn site(bc: Operands) -> &'static CallSite {
-    // SAFETY: this is asked only of `CallInterface`.
-    unsafe { &*Address(bc.0 as usize).as_ptr() }
-}
-
-fn callee(bc: Operands) -> MethodRef {
-    // SAFETY: this is asked only of `CallStatic` and `CallDirect`.
-    unsafe { Method::from_bits(bc.0) }
-}
-
 /// Whether `method` does nothing but perhaps call `Object`'s constructor.
 fn is_empty(method: MethodRef, depth: u32) -> bool {
     let Some(code) = method.decoded() else { return false };
@@ -40,8 +30,8 @@ fn is_empty(method: MethodRef, depth: u32) -> bool {
             (this.a(), call.x()) == (call.a(), 1)
                 && code.receiver() == Some(this.bc().b_slot())
                 && method.linked().is_constructor()
-                && method.class().is_subclass_of(callee(call.bc()).class())
-                && is_empty(callee(call.bc()), depth - 1)
+                && method.class().is_subclass_of(call.callee().class())
+                && is_empty(call.callee(), depth - 1)
         }
         _ => false,
     }
@@ -61,7 +51,7 @@ impl Generator<'_> {
         let a = insn.a();
         let receiver =
             (!matches!(op, Op::CallStatic | Op::CallToStatic | Op::UnlinkedCall)).then(|| self.non_null(a));
-        if matches!(op, Op::CallStatic | Op::CallDirect) && self.inline(callee(bc), a, receiver) {
+        if matches!(op, Op::CallStatic | Op::CallDirect) && self.inline(insn.callee(), a, receiver) {
             return;
         }
         if let (Op::CallVirtual | Op::CallInterface | Op::CallToVirtual, Some(receiver)) = (op, receiver)
@@ -82,7 +72,7 @@ impl Generator<'_> {
                     missing,
                 );
             }
-            (Op::CallInterface, Some(receiver)) => self.cached_target(bc, receiver, found),
+            (Op::CallInterface, Some(receiver)) => self.cached_target(insn.site(), receiver, found),
             (Op::CallBasic, Some(receiver)) => {
                 let missing = self.defer(Way::Target(found));
                 self.load_or(Width::Reference, Mem::field(receiver, offsets.form()), missing);
@@ -117,9 +107,9 @@ impl Generator<'_> {
         x64!(self.asm; test rbx, rbx; jz =>missing);
     }
 
-    fn cached_target(&mut self, bc: Operands, receiver: Gpr, found: Label) {
-        let (first, header) = (&site(bc).cache[0], Mem::Field(receiver, 0));
-        match (first.receiver().filter(|shape| site(bc).is_outlived_by(shape)), first.method.get()) {
+    fn cached_target(&mut self, site: &'static CallSite, receiver: Gpr, found: Label) {
+        let (first, header) = (&site.cache[0], Mem::Field(receiver, 0));
+        match (first.receiver().filter(|shape| site.is_outlived_by(shape)), first.method.get()) {
             (Some(shape), Some(method)) => {
                 self.asm.compare_word(header, shape.word());
                 self.asm.constant(RBX, method.to_bits());
@@ -131,18 +121,18 @@ impl Generator<'_> {
                 self.asm.load(Width::Wide, RBX, Mem::at(RCX, offset_of!(CachedReceiver, method)));
             }
         }
-        self.defer_if(Cond::NotEqual, Way::Select { site: bc, receiver, found });
+        self.defer_if(Cond::NotEqual, Way::Select { site, receiver, found });
     }
 
     /// Finds the method or null for a receiver that is not the site's first.
-    pub(super) fn select(&mut self, bc: Operands, receiver: Gpr) {
-        let CallSite { method, selects, .. } = *site(bc);
+    pub(super) fn select(&mut self, site: &CallSite, receiver: Gpr) {
+        let CallSite { method, selects, .. } = *site;
         let (interface, index) = match method.dispatch() {
             Dispatch::Interface(index) if selects => (method.class().shape().word(), index),
             _ => (0, 0),
         };
         self.asm.load(Width::Word, RAX, Mem::Field(receiver, 0));
-        self.asm.constant(RCX, bc.0);
+        self.asm.constant(RCX, Address::of(site).0 as u64);
         self.asm.constant(RSI, interface.into());
         x64!(self.asm; mov edi, index as i32 * size_of::<TableEntry>() as i32);
         self.asm.call(self.stubs.select);

@@ -1,5 +1,7 @@
 //! Fields, arrays, allocation, type checks and monitors.
 
+#![expect(unsafe_code)]
+
 use std::mem::offset_of;
 
 use bromo_runtime::code::{Op, Operands};
@@ -20,12 +22,11 @@ use crate::x64::asm::{Cond, Gpr, Label, Mem, RAX, RCX, RDX, Size, x64};
 const REFERENCE_SHIFT: i8 = OBJECT_ALIGNMENT.trailing_zeros() as i8;
 const LOCK_ENTRY: i8 = size_of::<LockEntry>() as i8;
 
-fn shape(bc: Operands) -> &'static Shape {
-    // SAFETY: this is asked only of the instructions whose `c` is a shape.
-    unsafe { Shape::from_word(bc.c() as u32) }
-}
-
 impl Generator<'_> {
+    fn shape(&self) -> &'static Shape {
+        self.code.insn(self.index).shape()
+    }
+
     pub(super) fn non_null(&mut self, slot: Slot) -> Gpr {
         let object = self.gpr(slot);
         self.null_check(object);
@@ -156,7 +157,7 @@ impl Generator<'_> {
         if !self.registers.is_non_null(object) {
             x64!(self.asm; test Rd(object), Rd(object); jz BYTE =>done);
         }
-        self.test_type(object, shape(bc));
+        self.test_type(object, self.shape());
         self.defer_if(Cond::NotEqual, Way::Throw);
         self.asm.bind(done);
     }
@@ -167,7 +168,7 @@ impl Generator<'_> {
             // Null is below one, which clears the zero flag.
             x64!(self.asm; cmp Rd(object), 1; jb BYTE =>done);
         }
-        self.test_type(object, shape(bc));
+        self.test_type(object, self.shape());
         self.asm.bind(done);
         self.define_condition(a, Cond::Equal);
     }
@@ -188,7 +189,7 @@ impl Generator<'_> {
         let slow = self.defer(Way::Perform);
         self.asm.load(Width::Wide, RAX, Mem::thread(BUFFER_TOP));
         self.asm.lea(RCX, Mem::Base(RAX, bc.b()));
-        self.allocate_object(shape(bc), slow);
+        self.allocate_object(self.shape(), slow);
         self.define_new(a);
     }
 
@@ -206,13 +207,14 @@ impl Generator<'_> {
         let slow = self.defer(Way::Perform);
         self.asm.load(Width::Wide, RAX, Mem::thread(BUFFER_TOP));
         // A negative length makes a size that no buffer has.
+        let shift = self.shape().element_shift as i8;
         x64!(self.asm
             ; mov ecx, Rd(length)
-            ; shl rcx, shape(bc).element_shift as i8
+            ; shl rcx, shift
             ; lea rcx, [rax + rcx + (ELEMENTS_OFFSET + OBJECT_ALIGNMENT - 1) as i32]
             ; and rcx, BYTE -(OBJECT_ALIGNMENT as i8)
         );
-        self.allocate_object(shape(bc), slow);
+        self.allocate_object(self.shape(), slow);
         self.asm.store(Width::Word, Mem::at(RAX, LENGTH_OFFSET), length);
         self.define_new(a);
     }

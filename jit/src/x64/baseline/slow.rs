@@ -1,6 +1,6 @@
 //! The rare ways of instructions, which are put behind the method's code.
 
-use bromo_runtime::code::{InsnIndex, Operands};
+use bromo_runtime::code::{CallSite, InsnIndex, Operands};
 use bromo_runtime::memory::Address;
 use bromo_runtime::{MethodRef, Width};
 
@@ -32,7 +32,7 @@ pub enum Way {
     Target(Label),
     /// The same, after looking in the site's cache and the itable for the receiver in that register.
     Select {
-        site: Operands,
+        site: &'static CallSite,
         receiver: Gpr,
         found: Label,
     },
