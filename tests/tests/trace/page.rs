@@ -11,7 +11,10 @@ use crate::{assert_has, sources, trace};
 /// Runs the checks in `tests/trace/<script>` on the page of a run.
 fn check(line: &str, script: &str) {
     if command("chromium".as_ref()).arg("--version").output().is_err() {
-        // Unlike `eprintln`, this is shown for a test that passes.
+        #[expect(
+            clippy::explicit_write,
+            reason = "unlike `eprintln`, this is shown for a test that passes"
+        )]
         return writeln!(io::stderr(), "NOT TESTED: {script} needs `chromium` on the PATH").unwrap();
     }
     let folder = TempDir::new().unwrap();
