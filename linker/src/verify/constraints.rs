@@ -111,7 +111,11 @@ impl<'c> Verifier<'c> {
             return Ok(());
         }
         self.require(this.into(), method.class.into(), Fault::UnrelatedSpecial)?;
-        self.ensure(method.kind == Some(MemberKind::Method), Fault::IndirectSpecial)
+        let is_class = match self.is_strict_on_special {
+            true => self.names_superclass(method.class),
+            false => method.kind == Some(MemberKind::Method),
+        };
+        self.ensure(is_class, Fault::IndirectSpecial)
     }
 
     pub(super) fn call_site_operand(&mut self, index: DynamicIndex) -> Result<Member<'c>> {

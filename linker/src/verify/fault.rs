@@ -163,6 +163,9 @@ impl Verifier<'_> {
             UnrelatedSpecial => {
                 "Bad invokespecial instruction: current class isn't assignable to reference class."
             }
+            IndirectSpecial if self.is_strict_on_special => {
+                "Bad invokespecial instruction: interface method to invoke is not in a direct superinterface."
+            }
             IndirectSpecial => {
                 "Bad invokespecial instruction: interface method reference is in an indirect superinterface."
             }

@@ -53,7 +53,10 @@ use self::frame::State;
 pub use self::report::{Failure, Frame, MissingClass, Report, Type};
 use self::stack_map::StackMap;
 use self::types::Slot;
+use crate::Settings;
 use crate::{Class, LinkError, Linker, Loader, Method, Role};
+
+const JAVA_25: u16 = 69;
 
 /// Whose rules and words hold, where the two kinds of verification differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,6 +70,8 @@ struct Verifier<'c> {
     class: &'c Class,
     pool: Pool<'c>,
     dialect: Dialect,
+    /// Whether `invokespecial` is refused an indirect superinterface even through a `Methodref`, as from Java 25.
+    is_strict_on_special: bool,
     classes: Classes<'c>,
     constants: Constants<'c>,
     body: Body<'c>,
@@ -82,11 +87,12 @@ struct Verifier<'c> {
 }
 
 impl<'c> Verifier<'c> {
-    fn new(class: &'c Class, load: Load<'c>) -> Self {
+    fn new(class: &'c Class, settings: &Settings, load: Load<'c>) -> Self {
         Self {
             class,
             pool: class.pool(),
             dialect: if class.version().major >= 50 { Dialect::Checking } else { Dialect::Inference },
+            is_strict_on_special: settings.max_version >= JAVA_25,
             classes: Classes::new(class, load),
             constants: Constants::new(class.pool().count()),
             body: Body::default(),
@@ -221,7 +227,7 @@ impl Linker {
         let mut load = |name: Mutf8<'_>| {
             self.load_for(env, Role::Verified, class, name).map(Some).map_err(keep(&mut thrown))
         };
-        let outcome = work(&mut Verifier::new(class, &mut load));
+        let outcome = work(&mut Verifier::new(class, self.settings(), &mut load));
         outcome.map_err(|error| error.map(Into::into).or(thrown).expect("the loader's error was kept"))
     }
 
@@ -242,7 +248,7 @@ impl Linker {
             missing.push(MissingClass { name: name.to_buf(), reason });
             Ok(None)
         };
-        let outcome = work(&mut Verifier::new(class, &mut load));
+        let outcome = work(&mut Verifier::new(class, self.settings(), &mut load));
         Ok((outcome.ok_or_else(|| thrown.expect("the loader's error was kept"))?, missing))
     }
 }

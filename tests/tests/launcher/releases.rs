@@ -60,6 +60,12 @@ fn each_jdk_takes_class_files_up_to_its_own_version() {
 }
 
 #[test]
+fn the_folders_of_java_8_are_refused() {
+    refused(&mut bromo("-Djava.ext.dirs=lib -cp classes Echo"), &["java.ext.dirs", "class path"]);
+    refused(&mut bromo("-Djava.endorsed.dirs=lib -cp classes Echo"), &["java.endorsed.dirs"]);
+}
+
+#[test]
 fn new_flags_refuse_other_values() {
     refused(&mut bromo("--finalization=off -cp classes Echo"), &["--finalization", "disabled"]);
     refused(&mut bromo("--sun-misc-unsafe-memory-access=no -cp classes Echo"), &["allow", "deny"]);

@@ -54,7 +54,7 @@ impl Options {
 
     fn apply(&mut self, flag: &str) -> Outcome {
         if let Some(property) = flag.strip_prefix("-D") {
-            self.apply_property(property);
+            self.apply_property(property)?;
         } else if let Some(advanced) = flag.strip_prefix("-XX:") {
             self.apply_advanced(advanced)?;
         } else if let Some(long) = flag.strip_prefix("--") {
@@ -74,8 +74,13 @@ impl Options {
         Ok(())
     }
 
-    fn apply_property(&mut self, property: &str) {
+    fn apply_property(&mut self, property: &str) -> Outcome {
         let (name, value) = property.split_once('=').unwrap_or((property, ""));
+        if matches!(name, "java.ext.dirs" | "java.endorsed.dirs") && !matches!(value, "" | "\"\"") {
+            return Err(Refusal::Invalid(
+                "Java 9 has removed this; use the class path or the module path".into(),
+            ));
+        }
         // Only the module flags set these, or their numbers could clash.
         let reserved = ["addmods", "addreads", "addexports", "addopens", "patch", "enable.native.access"];
         match name.strip_prefix("jdk.module.") {
@@ -84,6 +89,7 @@ impl Options {
             }
             _ => self.set(name, value),
         }
+        Ok(())
     }
 
     fn apply_long(&mut self, flag: &str) -> Outcome {
