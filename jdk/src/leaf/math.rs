@@ -1,7 +1,7 @@
 //! The functions of `Math` that need not give `StrictMath`'s bits, and the natives of `StrictMath`.
 //!
-//! HotSpot's results for `Math` are nearly always the correctly rounded ones, and so are the C library's. None of these
-//! declines, so that a function gives the same result however it is called.
+//! HotSpot's results for `Math` are nearly always the correctly rounded ones, and so are the C library's. These decline by
+//! their arguments alone, so that a function gives the same result however it is called.
 
 use std::ffi::CString;
 use std::sync::OnceLock;
@@ -59,9 +59,9 @@ macro_rules! strict {
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/lang/Math" {
-        "sin" "(D)D" => |x: f64| Some(x.sin()), writes None;
-        "cos" "(D)D" => |x: f64| Some(x.cos()), writes None;
-        "tan" "(D)D" => |x: f64| Some(x.tan()), writes None;
+        "sin" "(D)D" => |x: f64| of_angle(x, x.sin()), writes None;
+        "cos" "(D)D" => |x: f64| of_angle(x, x.cos()), writes None;
+        "tan" "(D)D" => |x: f64| of_angle(x, x.tan()), writes None;
         "exp" "(D)D" => |x: f64| Some(x.exp()), writes None;
         "log" "(D)D" => |x: f64| Some(x.ln()), writes None;
         "log10" "(D)D" => log10, writes None;
@@ -85,6 +85,11 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         native "IEEEremainder" "(DD)D" => |x, y| strict!("IEEEremainder", x, y), writes None;
     }
 };
+
+/// The C library reduces a huge angle with too few bits, which shows near a zero or a pole.
+fn of_angle(angle: f64, result: f64) -> Option<f64> {
+    (angle.abs() < 1e8 || (1e-9..1e9).contains(&result.abs())).then_some(result)
+}
 
 /// The C library's may be off by more than Java allows. Eleven more bits keep this within it.
 fn log10(mut x: f64) -> Option<f64> {

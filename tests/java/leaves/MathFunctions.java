@@ -53,6 +53,11 @@ public class MathFunctions {
             }
             System.out.println(method.getName() + " " + sum);
         }
+        // These angles lie very near multiples of a right angle.
+        for (double x : new double[] {0x1.065c829d6873p39, 0x1.7512069b7430dp49, 0x1.4c96c11134d36p577}) {
+            double[] quick = {Math.sin(x), Math.cos(x), Math.tan(x)}, strict = {StrictMath.sin(x), StrictMath.cos(x), StrictMath.tan(x)};
+            for (int i = 0; i < 3; i++) System.out.println(Math.abs(quick[i] - strict[i]) <= 2 * Math.ulp(strict[i]));
+        }
         // These are exact by the specification.
         for (int n = 0; n <= 22; n++) System.out.println(Math.pow(10, n) + " " + Math.log10(Math.pow(10, n)));
     }
