@@ -7,7 +7,7 @@ use bromo_runtime::{ClassRef, JResult, Obj, Thread};
 use super::jvmti::{self, Subject};
 use crate::known::{self, known};
 use crate::lang::{loader, module};
-use crate::text;
+use crate::{Release, text};
 
 known! {
     modules = "jdk/internal/module/Modules" {
@@ -41,9 +41,10 @@ pub(crate) fn on_load(t: &Thread, definition: &mut Definition, protection_domain
     let subject = Subject { loader, name: definition.name, protection_domain, redefined: None };
     let changes = transform(t, &subject, &mut definition.bytes, Occasion::NewBytes);
     if changes.any && definition.trusted {
-        // A boot class is not verified even now, but a damaged one is left for the linker to describe.
+        // Before JDK 25 a boot class is not verified even now, but a damaged one is left for the linker to describe.
         let bytes = &definition.bytes;
-        definition.trusted = Outline::parse(bytes).is_ok_and(|outline| outline.check_format(bytes).is_ok());
+        definition.trusted = Release::current() < Release::Jdk25
+            && Outline::parse(bytes).is_ok_and(|outline| outline.check_format(bytes).is_ok());
     }
     changes
 }

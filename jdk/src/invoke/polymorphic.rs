@@ -17,6 +17,9 @@ pub(super) static NATIVES: Natives = natives! {
         "invoke" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse;
         "invokeExact" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse;
     }
+    class "java/lang/invoke/VarHandle" {
+        "get" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse_access;
+    }
 };
 
 /// Bytecode never gets to the declared methods. Reflection and JNI do.
@@ -24,6 +27,11 @@ fn refuse(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
     let name = t.frames().next().expect("a native method has a frame").method().name();
     let message = format!("MethodHandle.{name} cannot be invoked reflectively");
     Err(t.throw_named("java/lang/UnsupportedOperationException", Some(&message), None))
+}
+
+fn refuse_access(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
+    let message = "VarHandle access mode methods cannot be invoked reflectively";
+    Err(t.throw_named("java/lang/UnsupportedOperationException", Some(message), None))
 }
 
 pub fn call_form(reference: &MemberRef) -> CallForm {

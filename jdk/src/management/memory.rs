@@ -82,6 +82,11 @@ impl Pool {
         !matches!(self, Pool::Classes | Pool::Code)
     }
 
+    /// The young pools fill up all the time, so a threshold would tell nothing.
+    pub fn has_threshold(self) -> bool {
+        !matches!(self, Pool::Eden | Pool::Survivors)
+    }
+
     pub fn managers(self) -> &'static [Manager] {
         match self {
             Pool::Eden | Pool::Survivors => &[Manager::Young, Manager::Full],
@@ -139,7 +144,7 @@ fn beans(t: &Thread) -> JResult<&'static Beans> {
     let new_pool = |pool: Pool| {
         let threshold = |supported: bool| if supported { 0i64 } else { -1 }.into();
         let name = text::new_string(t, pool.name())?.into();
-        let args = [name, pool.is_heap().into(), threshold(pool == Pool::Tenured), threshold(pool.is_heap())];
+        let args = [name, pool.is_heap().into(), threshold(pool.has_threshold()), threshold(pool.is_heap())];
         Ok(Global::new(t, pool::NEW.construct(t, &args)?))
     };
     let new_manager = |manager: Manager| {

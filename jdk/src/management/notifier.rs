@@ -99,7 +99,9 @@ fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
                 attempt(&|t| announce(t, manager, &collection));
             }
         }
-        attempt(&|t| check(t, Pool::Tenured, AT_ANY_TIME, heap.pools()[Pool::Tenured as usize]));
+        for pool in Pool::ALL.into_iter().filter(|pool| pool.has_threshold()) {
+            attempt(&|t| check(t, pool, AT_ANY_TIME, pool.occupancy(t, &heap.pools())));
+        }
         thread::with_status(t, thread::Status::Parked, || t.park(None, || false));
     }
 }

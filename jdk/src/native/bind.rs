@@ -39,6 +39,10 @@ fn own(method: MethodRef) -> Option<&'static Method> {
     let class = Some(method.class()).filter(|class| class.loader().is_boot())?;
     let (name, descriptor) = (method.name(), method.descriptor());
     let mut rows = BY_CLASS.get(class.name().as_bytes())?.iter().copied().flatten();
+    if class.name() == "java/lang/invoke/VarHandle" {
+        // Its natives are the access modes, which share one body.
+        return rows.next();
+    }
     rows.find(|row| {
         row.name.as_bytes() == name.as_bytes() && row.descriptor.as_bytes() == descriptor.as_bytes()
     })

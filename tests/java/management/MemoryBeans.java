@@ -17,6 +17,7 @@ public class MemoryBeans {
         Map<String, MemoryPoolMXBean> pools = new TreeMap<>();
         for (var pool : ManagementFactory.getMemoryPoolMXBeans()) {
             if (pool.getType() == MemoryType.HEAP) pools.put(pool.getName(), pool);
+            else if (!pool.isUsageThresholdSupported()) System.out.println("no threshold outside the heap");
             if (pool.getUsage().getUsed() > pool.getPeakUsage().getUsed()) System.out.println("above its peak");
         }
         pools.forEach((name, pool) -> System.out.println(name + " " + new TreeSet<>(List.of(pool.getMemoryManagerNames()))
