@@ -1,3 +1,3 @@
 # Compiles with an annotation processor that opens javac through Unsafe, and so depends on how fields are laid out.
-javac -d out "$APP/Parcel.java"
+javac -processorpath "$BUILT/lib/lombok.jar" -d out "$APP/Parcel.java"
 java -cp out Parcel

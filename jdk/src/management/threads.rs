@@ -9,6 +9,7 @@ use bromo_runtime::{JResult, Obj, Thread, Value};
 use super::attributes::{TIMES_CONTENTION, millis};
 use crate::known::{known, object, thread};
 use crate::lang::snapshot::{self, Detail, Snapshot};
+use crate::lang::thread::Status;
 use crate::lang::{backtrace, lifecycle};
 use crate::native::Ignored;
 
@@ -25,7 +26,11 @@ const IN_NATIVE: i32 = 0x40_0000;
 const NOT_AVAILABLE: i64 = -1;
 
 fn new_info<'t>(t: &'t Thread, snapshot: &Snapshot) -> JResult<Obj<'t>> {
-    let mut state = snapshot.status;
+    // A carrier is said to wait for its virtual thread.
+    let (mut state, lock, owner) = match snapshot.carried {
+        Some((carried, _)) => (Status::Waiting as i32, Some(carried), Some(carried)),
+        None => (snapshot.status, snapshot.lock, snapshot.owner),
+    };
     state |= if snapshot.suspended { SUSPENDED } else { 0 } | if snapshot.in_native { IN_NATIVE } else { 0 };
     let time =
         |delays: Delays| if TIMES_CONTENTION.load(Relaxed) { millis(delays.time()) } else { NOT_AVAILABLE };
@@ -36,8 +41,8 @@ fn new_info<'t>(t: &'t Thread, snapshot: &Snapshot) -> JResult<Obj<'t>> {
     let args: [Value; _] = [
         snapshot.thread.into(),
         state.into(),
-        snapshot.lock.into(),
-        snapshot.owner.into(),
+        lock.into(),
+        owner.into(),
         (snapshot.blocks.count as i64).into(),
         time(snapshot.blocks).into(),
         (snapshot.waits.count as i64).into(),

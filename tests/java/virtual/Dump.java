@@ -30,6 +30,11 @@ public class Dump {
             while (blocked.getState() != Thread.State.BLOCKED || parked.getState() != Thread.State.WAITING) Thread.sleep(1);
             Thread.ofVirtual().name("mounted").start(Dump::spin);
             while (!spinning) Thread.sleep(1);
+            for (var info : ManagementFactory.getThreadMXBean().dumpAllThreads(true, false)) {
+                if ("mounted".equals(info.getLockOwnerName())) {
+                    System.out.println(info.getThreadState() + " " + info.getLockInfo().getClassName() + " " + info.getLockedMonitors().length);
+                }
+            }
             System.gc();
             ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpThreads(file.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
         }
