@@ -51,6 +51,7 @@ pub struct Case {
     pub javac_flags: Vec<String>,
     pub modes: Vec<Mode>,
     pub compare_stderr: bool,
+    pub shuns_stress: bool,
     pub exit_code: i32,
     /// The first and the last feature release of the JDK that it is for.
     pub releases: (Option<u16>, Option<u16>),
@@ -78,6 +79,7 @@ impl Case {
                 "javac-flags" => case.javac_flags.extend(words),
                 "modes" => case.modes = parse_modes(value)?,
                 "compare" if value == "stderr" => case.compare_stderr = true,
+                "no-stress" => case.shuns_stress = true,
                 "release" => case.releases = parse_releases(value)?,
                 "preview" => case.preview = Some(value.parse().context("`preview` takes a release")?),
                 "exit" => case.exit_code = value.parse().context("the exit code is not a number")?,

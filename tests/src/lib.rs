@@ -26,6 +26,7 @@
 //! | `// release: 17 to 21 (the reason)` | run on these only |
 //! | `// preview: 21` | enable preview features on this release |
 //! | `// compare: stderr` | compare standard error too |
+//! | `// no-stress: the reason` | run as usual under `STRESS` |
 //! | `// exit: 3` | the exit code, if it is not 0 |
 //!
 //! `BROMO` names the binary to test, relative to the repository; without it, the release binary is built.

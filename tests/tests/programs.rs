@@ -45,7 +45,7 @@ fn trial(case: &Case, kind: &str, check: impl FnOnce() -> Result<()> + Send + 's
 
 fn compare(jdk: &Jdk, cache: &Cache, case: &Case, mode: Mode) -> Result<()> {
     let wanted = setting("STRESS", 0)? as usize;
-    if wanted == 0 {
+    if wanted == 0 || case.shuns_stress {
         return compare_with(jdk, cache, case, mode, &[]);
     }
     // Cases differ a millionfold in what they allocate, so each gets the period that suits it.

@@ -28,9 +28,10 @@ impl Help {
             Outcome::of_success(command(binary).args(tool).arg("--help")).map(|run| run.stdout)
         };
         let launcher = text(None)?;
-        let names = launcher.lines().filter_map(|line| line.trim().strip_prefix("bromo ")?.split(' ').next());
-        let names = names.filter(|name| name.chars().all(char::is_lowercase));
+        let names = launcher.lines().skip_while(|line| !line.starts_with("Tools")).skip(1);
+        let names = names.map_while(|line| line.split_whitespace().next());
         let tools = names.map(|name| Ok((name.to_owned(), text(Some(name))?))).collect::<Result<_>>()?;
+        ensure!(!Vec::is_empty(&tools), "the help lists no tools");
         Ok(Help { launcher, tools })
     }
 }

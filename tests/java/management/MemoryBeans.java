@@ -1,4 +1,5 @@
 // flags: -Xmx128m -XX:+UseSerialGC
+// no-stress: it prints how many collections there have been
 
 import com.sun.management.GarbageCollectionNotificationInfo;
 import com.sun.management.GcInfo;

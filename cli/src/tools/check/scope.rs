@@ -111,12 +111,18 @@ impl<'p> Scope<'p> {
 
     /// The classes in its constant pool: as classes, as the types of fields and annotations, or in strings.
     pub fn named_by(&self, class: &Class) -> Vec<FileIndex> {
+        let has_unnamed_package = self.homes.contains_key("");
         let named = |(_, constant)| {
             let Constant::Utf8(text) = constant else { return None };
             match text.as_bytes() {
                 [b'(', ..] => None,
                 [b'L', name @ .., b';'] => self.positions.get(name).copied(),
-                name => self.positions.get(name).copied().or_else(|| self.find_dotted(name)),
+                // Most are the names of members.
+                name => match memchr::memchr2(b'/', b'.', name) {
+                    None if !has_unnamed_package => None,
+                    Some(at) if name[at] == b'.' => self.find_dotted(name),
+                    _ => self.positions.get(name).copied(),
+                },
             }
         };
         class.pool().iter().filter_map(named).collect()
