@@ -42,6 +42,8 @@ const EXCUSED: &[&str] = &[
     // Signature polymorphic: each call is linked by itself.
     "java/lang/invoke/MethodHandle.",
     "java/lang/invoke/VarHandle.",
+    // From JDK 25, `libnio` registers these.
+    "java/nio/MappedMemoryUtils.",
     // The flight recorder, and interfaces to HotSpot's own insides.
     "jdk/jfr/",
     "jdk/vm/ci/",
