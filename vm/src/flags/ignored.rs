@@ -38,9 +38,9 @@ const SETTINGS: &str = "\
     G1MixedGCLiveThresholdPercent G1NewSizePercent G1OldCSetRegionThresholdPercent G1PeriodicGCInterval \
     G1RSetUpdatingPauseTimePercent G1ReservePercent G1SATBBufferEnqueueingThresholdPercent GCHeapFreeLimit \
     GCLockerRetryAllocationCount GCPauseIntervalMillis GCTimeLimit GCTimeRatio GuaranteedSafepointInterval \
-    HeapBaseMinAddress HeapDumpGzipLevel InitialCodeCacheSize InitialSurvivorRatio LockingMode \
-    InitialTenuringThreshold InitiatingHeapOccupancyPercent InlineSmallCode LargePageSizeInBytes LogFile \
-    LoopStripMiningIter LoopUnrollLimit MaxGCMinorPauseMillis MaxGCPauseMillis MaxHeapFreeRatio \
+    HeapBaseMinAddress HeapDumpGzipLevel InitialCodeCacheSize InitialSurvivorRatio \
+    InitialTenuringThreshold InitiatingHeapOccupancyPercent InlineSmallCode LargePageSizeInBytes LockingMode \
+    LogFile LoopStripMiningIter LoopUnrollLimit MaxGCMinorPauseMillis MaxGCPauseMillis MaxHeapFreeRatio \
     MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize \
     MaxNodeLimit MaxRecursiveInlineLevel MaxTenuringThreshold MaxTrivialSize MaxVectorSize MetaspaceSize \
     MinHeapFreeRatio MinMetaspaceFreeRatio MinSurvivorRatio MinTLABSize NativeMemoryTracking NewRatio \
