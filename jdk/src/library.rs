@@ -44,6 +44,8 @@ pub struct Settings {
     pub disable_explicit_gc: bool,
     /// `-XX:-UseIntrinsics`: no method is replaced for the sake of speed.
     pub disable_intrinsics: bool,
+    /// `-Xshare:off`: the start-up cache is neither read nor written.
+    pub disable_cache: bool,
     /// `-XX:-UseContainerSupport`.
     pub ignore_container: bool,
     /// Whether a container limits the process.

@@ -110,7 +110,7 @@ fn print_summary(parts: &[(Part, Vec<Row>)]) {
     println!("### Summary\n\n| wall time unless stated | Bromo over `java` |\n|---|---:|");
     let print = |title: &str, ratio: f64| println!("| {title} | {ratio:.2} |");
     for (part, rows) in parts {
-        if *part == Part::StartUp {
+        if matches!(part, Part::StartUp | Part::FirstStart) {
             rows.iter().for_each(|row| print(&format!("start-up: {}", row.name), row.time()));
             continue;
         }

@@ -55,6 +55,10 @@ impl BootClasses {
         })
     }
 
+    pub fn is_patched(&self) -> bool {
+        !self.patches.is_empty()
+    }
+
     pub fn append(&self, source: Box<dyn ClassSource>) {
         self.added.write().push(source);
     }

@@ -94,8 +94,10 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
         let failed = t.scope(|t| perform(t, &task).is_err());
         lifecycle::finish(&t);
         super::stop(&t);
+        super::ahead::save();
         Ok(failed.into())
     };
+    task.main.iter().for_each(|main| super::ahead::begin(runtime, main));
     signal::start_dispatcher(runtime)?;
     std::thread::scope(|scope| {
         let thread = lifecycle::os_thread(stack_size).spawn_scoped(scope, main)?;

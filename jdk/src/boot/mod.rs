@@ -1,5 +1,6 @@
 //! Starting and stopping the class library.
 
+pub mod ahead;
 pub mod classes;
 pub mod exhaustion;
 pub mod home;

@@ -175,6 +175,7 @@ extern "C" fn before_halt() {}
 
 extern "C" fn halt(status: i32) {
     crate::linkage::on_halt();
+    crate::boot::ahead::save();
     jdk().settings.exit_hook.inspect(|hook| hook(status));
     std::process::exit(status)
 }

@@ -57,6 +57,7 @@ pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64
     let tally = || memory::tally(t, collector.ok_or_else(|| t.throw_null_pointer())?);
     Ok(match attribute {
         CLASSES_LOADED => {
+            crate::boot::ahead::end();
             let classes = runtime.loaded_classes();
             classes.iter().filter(|class| class.bytes().is_some()).count() as i64
                 + runtime.unloaded_class_count() as i64

@@ -170,6 +170,10 @@ impl Thread {
                 && let Err(error) = linker.record(class.loader().id(), class)
             {
                 let earlier = error.earlier_class().filter(|_| on_duplicate == OnDuplicate::UseEarlier);
+                // With no mirror, nothing but the list of all classes leads to the one that has lost.
+                if earlier.is_some() && class.existing_mirror(self).is_none() {
+                    runtime.classes.remove(class);
+                }
                 return earlier.map(|earlier| runtime.class_of(earlier)).ok_or(error.into());
             }
             Ok(class)

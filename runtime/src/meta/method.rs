@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, MethodFlags, Mutf8};
 use bromo_linker::MethodIndex;
 
-use super::{ClassRef, Entry, Link};
+use super::{Chore, ClassRef, Entry, Link};
 use crate::code::{self, Code, Insn};
 use crate::memory::Address;
 use crate::object::{Shape, TableEntry};
@@ -230,6 +230,9 @@ impl Method {
         code.seal();
         let code = self.code.offer(code);
         self.start.set(Some(code.first()));
+        if self.form == CallForm::Plain {
+            self.class.note(Chore::Decode(self.index), self.class);
+        }
         Ok(code)
     }
 

@@ -6,7 +6,7 @@ use bromo_linker::MethodIndex;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{Class, ClassRef, FieldRef, Link, MethodRef, Owned};
+use super::{Chore, Class, ClassRef, FieldRef, Link, MethodRef, Owned};
 use crate::{CallForm, Exception, JResult, LinkedCall, Thread, Value};
 
 /// A resolved method, and the class through which it was named.
@@ -164,6 +164,7 @@ impl Class {
             let class = t.linking(|linker, env| linker.resolve_class(env, self, name))?;
             let class = self.runtime.class_of(&class);
             t.library().check_use(t, self.shape().class(), class)?;
+            self.note(Chore::ResolveClass(index), class);
             Ok(Resolved::Class(class))
         })?;
         if let Resolved::Class(class) = resolved { Ok(class) } else { Err(self.misuse(t, index)) }
@@ -177,6 +178,7 @@ impl Class {
             let field = t.linking(|linker, env| {
                 linker.resolve_field(env, Some(self), class, reference.name, reference.descriptor)
             })?;
+            self.note(Chore::ResolveField(index), class);
             Ok(Resolved::Field(class, self.runtime.field_of(field)))
         })?;
         if let &Resolved::Field(class, field) = resolved {
@@ -196,6 +198,7 @@ impl Class {
                 let message = format!("{method} cannot be called through {referenced}");
                 return Err(t.throw_new(Exception::Internal, message));
             }
+            self.note(Chore::ResolveMethod(index), referenced);
             Ok(Resolved::Method(ResolvedMethod { referenced, method: self.runtime.method_of(method) }))
         })?;
         if let Resolved::Method(method) = resolved { Ok(*method) } else { Err(self.misuse(t, index)) }

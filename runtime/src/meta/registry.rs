@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arena::Links;
+use super::journal::Journal;
 use super::unloading::Owners;
 use super::{Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
 use crate::memory::Address;
@@ -49,6 +50,7 @@ pub struct Classes {
     pub(crate) owners: Owners,
     loaders: RwLock<FxHashMap<LoaderId, LoaderRef>>,
     by_id: Links<Class>,
+    pub(super) journal: Journal,
     /// Guards every addition to `by_id`.
     adoption: Mutex<()>,
     pub(super) mirror_class: OnceLock<ClassRef>,
@@ -66,6 +68,7 @@ impl Classes {
             owners,
             loaders: RwLock::default(),
             by_id: Links::new(),
+            journal: Journal::default(),
             adoption: Mutex::new(()),
             mirror_class: OnceLock::new(),
             primitives: Default::default(),

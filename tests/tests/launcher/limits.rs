@@ -13,7 +13,7 @@ const MB: usize = 1 << 20;
 const CAP: &str = "-d 1000000 && ulimit -t 20";
 const TOOLS: [&str; 3] = ["verify", "disasm", "check -cp"];
 
-fn limited(limit: &str, arguments: &str) -> Command {
+pub fn limited(limit: &str, arguments: &str) -> Command {
     let mut command = JDK.hosting(Path::new("sh"));
     command.current_dir(&*BUILT).arg("-c").arg(format!("ulimit {limit} && exec \"$0\" {arguments}"));
     command.arg(bromo_tests::bromo().unwrap());

@@ -1,5 +1,6 @@
 //! The command line: what to run, which JDK to use, and bad input. The programs are in `tests/launcher`.
 
+mod cache;
 mod embedding;
 mod flags;
 mod home;

@@ -160,8 +160,10 @@ impl Options {
             ("-agentlib" | "-agentpath", _) => return Err(Refusal::Unsupported("native agents")),
             ("-Xbatch", "") => self.unstable.jit.foreground = true,
             ("-server" | "-client", "") => self.unstable.jit.optimizes = name == "-server",
-            ("-Xshare", "auto" | "off" | "on")
-            | ("-Xcheck", "jni")
+            ("-Xshare", choice @ ("auto" | "off" | "on")) => {
+                self.unstable.jdk.disable_cache = choice == "off"
+            }
+            ("-Xcheck", "jni")
             | ("-verbose", "module")
             | ("-Xdebug" | "-Xnoagent" | "-Xnoclassgc" | "-Xfuture", "") => {}
             _ if ["-Xminf", "-Xmaxf", "-Xmaxjitcodesize"].iter().any(|old| name.starts_with(old)) => {}

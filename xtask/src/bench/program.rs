@@ -18,6 +18,8 @@ pub enum Part {
     Workloads,
     Apps,
     StartUp,
+    /// The same with an empty start-up cache.
+    FirstStart,
     /// The workloads at a small size, with `-Xint` on both machines.
     Interpreted,
     /// javac, compiling `java.util` and its subpackages.
@@ -31,7 +33,7 @@ impl Part {
         match self {
             Self::Workloads => "workloads",
             Self::Apps => "apps",
-            Self::StartUp => "start-up",
+            Self::StartUp | Self::FirstStart => "start-up",
             Self::Interpreted => "xint",
             Self::Large => "large",
             Self::Virtual => "virtual",
@@ -43,6 +45,7 @@ impl Part {
             Self::Workloads => "long-running workloads",
             Self::Apps => "cold runs of the applications",
             Self::StartUp => "start-up",
+            Self::FirstStart => "start-up, a first run",
             Self::Interpreted => "`-Xint` against `java -Xint`",
             Self::Large => "javac on `java.util`",
             Self::Virtual => "virtual threads",
@@ -52,7 +55,7 @@ impl Part {
     /// As many as let the default parts end within ten minutes.
     pub fn runs(self) -> usize {
         match self {
-            Self::StartUp => 21,
+            Self::StartUp | Self::FirstStart => 21,
             Self::Workloads | Self::Large | Self::Virtual => 3,
             Self::Apps | Self::Interpreted => 1,
         }
@@ -112,6 +115,7 @@ impl Program {
             let class = source.file_stem().unwrap_or_default().display().to_string();
             if class.starts_with("Hello") {
                 add(&class, Part::StartUp, Work::Class(vec![class.clone()]));
+                add(&format!("{class}-first"), Part::FirstStart, Work::Class(vec![class.clone()]));
                 continue;
             }
             add(&class, Part::Workloads, Work::Class(vec![class.clone(), scale.to_string()]));
@@ -152,7 +156,10 @@ impl Program {
                 return Ok((run.cost, run.product()?));
             }
         };
-        let scratch = tempfile::tempdir()?;
+        let (scratch, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
+        if self.part == Part::FirstStart {
+            vm.env("XDG_CACHE_HOME", cache.path());
+        }
         let (cost, stdout) = measure(vm.current_dir(&scratch))?;
         Ok((cost, Product::new(stdout, scratch.path())?))
     }

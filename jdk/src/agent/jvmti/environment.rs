@@ -57,6 +57,7 @@ pub(crate) fn new_environment(version: i32) -> Option<*const c_void> {
     const FIRST: i32 = 0x3001_0000;
     const MICRO: i32 = 0xff;
     (FIRST..=newest_version() | MICRO).contains(&version).then(|| {
+        crate::boot::ahead::end();
         let env = Box::leak(Box::new(Environment { functions: table::functions(), state: Mutex::default() }));
         ALL.write().push(env);
         ptr::from_ref(env).cast()
