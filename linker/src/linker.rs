@@ -134,12 +134,12 @@ impl Linker {
         if class.primitive().is_some() || class.is_hidden {
             return Ok(());
         }
-        let entered = self.registry.write().enter(loader, &class.to_arc());
-        entered.map_err(|conflict| self.explain_conflict(loader, class, conflict))?;
+        // First, so that a thread which finds the class finds its package too.
         if loader == class.loader {
             self.modules.write().note_class(loader, &class.package().to_str_lossy(), class.module);
         }
-        Ok(())
+        let entered = self.registry.write().enter(loader, &class.to_arc());
+        entered.map_err(|conflict| self.explain_conflict(loader, class, conflict))
     }
 
     #[cold]

@@ -131,14 +131,12 @@ pub fn forget_the_dead() {
 }
 
 fn boot_packages(t: &Thread) -> JResult<Obj<'_>> {
-    crate::boot::ahead::end();
     let packages = t.runtime().linker().loaded_packages(LoaderId::BOOT);
     string::CLASS.array_of(t, packages, |t, package| text::new_string(t, &package))
 }
 
 /// The location of a loaded package's module, or else the entry of the boot class path that has it.
 fn boot_package_location<'t>(t: &'t Thread, package: Obj) -> JResult<Option<Obj<'t>>> {
-    crate::boot::ahead::end();
     let (linker, package) = (t.runtime().linker(), text::to_string(t, package));
     if !linker.is_package_loaded(LoaderId::BOOT, &package) {
         return Ok(None);

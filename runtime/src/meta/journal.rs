@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use bromo_classfile::{ClassIndex, MemberIndex};
+use bromo_classfile::{ClassIndex, MemberIndex, MemberKind};
 use bromo_linker::{MethodIndex, ModuleId, Origin};
 use parking_lot::Mutex;
 
@@ -59,17 +59,24 @@ impl Class {
         }
     }
 
-    /// Does a chore, unless it is done. One for a method that is not there is none.
+    /// Does a chore, unless it is done. One that does not fit this class is left out.
     pub fn do_chore(&'static self, t: &Thread, chore: Chore) -> JResult<()> {
+        let names_field = |index| Some(self.pool().member_ref(index).ok()?.kind == MemberKind::Field);
         match chore {
             // A call will meet the same error.
             Chore::Decode(index) if index.index() < self.methods().len() => {
                 _ = self.method_at(index).decode()
             }
-            Chore::Decode(_) => {}
-            Chore::ResolveClass(index) => _ = self.resolve_class(t, index)?,
-            Chore::ResolveField(index) => _ = self.resolve_field(t, index)?,
-            Chore::ResolveMethod(index) => _ = self.resolve_method(t, index)?,
+            Chore::ResolveClass(index) if self.pool().class_name(index).is_ok() => {
+                _ = self.resolve_class(t, index)?
+            }
+            Chore::ResolveField(index) if names_field(index) == Some(true) => {
+                _ = self.resolve_field(t, index)?
+            }
+            Chore::ResolveMethod(index) if names_field(index) == Some(false) => {
+                _ = self.resolve_method(t, index)?
+            }
+            _ => {}
         }
         Ok(())
     }

@@ -158,6 +158,21 @@ impl<'t> Obj<'t> {
         // SAFETY: the reference comes straight from a handle.
         unsafe { t.identity_hash_unchecked(self.raw_unchecked()) }
     }
+
+    /// The identity hash, for a use that depends on timing. That must not shift the hashes of later objects.
+    pub(crate) fn incidental_hash(self) -> i32 {
+        self.with_mark(|mark| {
+            let place = (std::ptr::from_ref(mark).addr() >> 3) as u32;
+            hash_in(mark, || (place.wrapping_mul(0x9e37_79b9) >> HASH_SHIFT).max(1))
+        })
+    }
+}
+
+#[inline]
+fn hash_in(mark: &AtomicU32, fresh: impl Fn() -> u32) -> i32 {
+    let assign = |mark: u32| (mark >> HASH_SHIFT == 0).then(|| mark | fresh() << HASH_SHIFT);
+    let _already_hashed = mark.fetch_update(Ordering::Relaxed, Ordering::Relaxed, assign);
+    (mark.load(Ordering::Relaxed) >> HASH_SHIFT) as i32
 }
 
 impl Thread {
@@ -168,10 +183,7 @@ impl Thread {
     #[inline]
     pub unsafe fn identity_hash_unchecked(&self, object: RawRef) -> i32 {
         // SAFETY: nothing here can start a collection.
-        let mark = unsafe { object.mark() };
-        let assign = |mark: u32| (mark >> HASH_SHIFT == 0).then(|| mark | self.next_hash() << HASH_SHIFT);
-        let _already_hashed = mark.fetch_update(Ordering::Relaxed, Ordering::Relaxed, assign);
-        (mark.load(Ordering::Relaxed) >> HASH_SHIFT) as i32
+        hash_in(unsafe { object.mark() }, || self.next_hash())
     }
 }
 

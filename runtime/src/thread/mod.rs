@@ -170,7 +170,7 @@ impl Thread {
             native_limit: Cell::new(native_stack_end()? + Thread::NATIVE_STACK_MARGIN),
             overflowing: Cell::new(false),
             out_of_memory: Cell::new(false),
-            hash_state: Cell::new(runtime.threads.next_seed()),
+            hash_state: Cell::new(0),
             awaited: Root::default(),
             imposed: Root::default(),
             suspended: Cell::new(false),
@@ -260,7 +260,11 @@ impl Thread {
 
     /// A pseudo-random identity hash that is not zero.
     pub(crate) fn next_hash(&self) -> u32 {
-        let mut state = self.hash_state.get();
+        // A program's hashes should not depend on when the VM's own threads start, so those take no seed.
+        let mut state = match self.hash_state.get() {
+            0 => self.runtime.threads.next_seed(),
+            state => state,
+        };
         state ^= state << 13;
         state ^= state >> 17;
         state ^= state << 5;

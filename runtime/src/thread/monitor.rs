@@ -110,7 +110,7 @@ impl Thread {
     }
 
     pub(super) fn queue(&self, object: Obj) -> MutexGuard<'static, Queue> {
-        self.runtime.wait_queues.queues[object.identity_hash(self) as usize % QUEUES].lock()
+        self.runtime.wait_queues.queues[object.incidental_hash() as usize % QUEUES].lock()
     }
 
     fn as_waiter(&self, object: Obj, awaits_notify: bool) -> Waiter {

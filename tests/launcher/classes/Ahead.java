@@ -5,6 +5,12 @@ import javax.security.auth.x500.X500Principal;
 
 /** Uses a rare package if it has an argument. Otherwise it tells whether that has been loaded all the same. */
 public class Ahead {
+    public static class Hash {
+        public static void main(String[] args) {
+            System.out.println(new Object());
+        }
+    }
+
     static boolean isHelper(Path task) {
         try {
             return Files.readString(task.resolve("comm")).startsWith("Start-up");

@@ -54,6 +54,18 @@ fn a_damaged_plan_is_replaced() {
         assert_eq!(run(cache.path(), "", ""), "false\n");
         assert_ne!(fs::read(&plan).unwrap(), damaged);
     }
+    fs::remove_file(&plan).unwrap();
+    stdout(Command::new("mkfifo").arg(&plan));
+    assert_eq!(run(cache.path(), "", ""), "false\n");
+    assert!(plan.is_file());
+}
+
+#[test]
+fn identity_hashes_are_the_same_in_every_run() {
+    let cache = TempDir::new().unwrap();
+    let hash = || stdout(bromo("-cp classes Ahead$Hash").env("XDG_CACHE_HOME", cache.path()));
+    let first = hash();
+    (0..20).for_each(|_| assert_eq!(hash(), first));
 }
 
 #[test]
@@ -63,5 +75,5 @@ fn a_cache_that_cannot_be_written_is_no_error() {
     let mut limited = limits::limited("-f 60", "-Xint -cp classes Echo");
     let cache = TempDir::new().unwrap();
     assert_eq!(stdout(limited.env("XDG_CACHE_HOME", cache.path())), "hello []\n");
-    assert!(plans(&cache).is_empty());
+    assert!(plans(&cache).iter().all(|draft| draft.extension().is_some()));
 }

@@ -1,20 +1,20 @@
 //! The files that keep plans between runs. Any of them may be missing or damaged.
 
 use std::env;
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::process::geteuid;
-use tempfile::NamedTempFile;
 
 use crate::Jdk;
 use crate::boot::launch::Main;
 
 /// Programs share so many files, which bounds the cache with no cleaning.
 const SLOTS: u64 = 256;
+const LARGEST: u64 = 2 << 20;
 /// Raise it when plans change their meaning.
 const FORMAT: u32 = 1;
 
@@ -24,12 +24,16 @@ pub struct Slot {
     key: u64,
 }
 
+fn is_ours(file: &Metadata) -> bool {
+    file.uid() == geteuid().as_raw()
+}
+
 /// Under `sudo` it may be another user's, in which nothing of ours belongs.
 fn users_cache() -> Option<PathBuf> {
     let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = named.or_else(|| Some(env::home_dir()?.join(".cache"))).filter(|path| path.is_absolute())?;
     let nearest = folder.ancestors().take(2).find_map(|folder| folder.metadata().ok())?;
-    (nearest.uid() == geteuid().as_raw()).then_some(folder)
+    is_ours(&nearest).then_some(folder)
 }
 
 impl Slot {
@@ -55,17 +59,23 @@ impl Slot {
     }
 
     pub fn read(&self) -> Option<Vec<u8>> {
-        let file = fs::read(self.path()).ok()?;
-        let (header, plan) = file.split_at_checked(self.header(&[]).len())?;
+        // A pipe in the file's place must not hold up the program.
+        let mut file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(self.path()).ok()?;
+        file.metadata().ok().filter(|it| it.is_file() && it.len() <= LARGEST && is_ours(it))?;
+        let mut contents = Vec::new();
+        file.read_to_end(&mut contents).ok()?;
+        let (header, plan) = contents.split_at_checked(self.header(&[]).len())?;
         (header == self.header(plan)).then(|| plan.into())
     }
 
     pub fn write(&self, plan: &[u8]) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        let mut file = NamedTempFile::new_in(&self.folder)?;
+        // With one name for each slot, killed writers leave no more than that. The checksum tells if two have met.
+        let draft = self.path().with_extension("new");
+        let _usually_absent = fs::remove_file(&draft);
+        let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
         file.write_all(&[&self.header(plan), plan].concat())?;
-        file.persist(self.path())?;
-        Ok(())
+        fs::rename(draft, self.path())
     }
 
     pub fn clear(&self) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Working ahead: a second thread loads, decodes and resolves what the program's last run has needed of `java.base`.
 //!
-//! It initialises nothing, so only an agent, a log or a question about what is loaded could see it. Each of those ends it.
+//! It initialises nothing. Only an agent, a log, or a question about what is loaded can see it.
 
 mod cache;
 mod plan;
@@ -82,7 +82,7 @@ impl Ahead {
     }
 }
 
-/// For what could tell that a class was loaded early. Later runs work ahead up to here only.
+/// For an agent, or a count of classes, that will watch for more to be loaded. Later runs work ahead up to here only.
 pub fn end() {
     if let Some(ahead) = AHEAD.get() {
         ahead.has_ended.store(true, Relaxed);
