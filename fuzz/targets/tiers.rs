@@ -11,7 +11,7 @@ use bromo_fuzz::{AskBoot, with_loader};
 use bromo_linker::Definition;
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| {
-    let Some(classes) = method::classes(script) else { return };
+    let classes = method::classes(script);
     with_loader(|linker, loader| {
         let define = |bytes| linker.define(&mut AskBoot, Definition::new(loader, bytes)).unwrap();
         let classes: Vec<_> = classes.into_iter().map(define).collect();

@@ -1,7 +1,7 @@
 //! From instructions to bytes. Opcodes are found by asking the decoder, so there is no second table.
 
 use crate::wire::{Emit, emit};
-use crate::{ErrorKind, Instruction, InvokeKind, Opcode, Result, Switch};
+use crate::{ArrayKind, ErrorKind, Instruction, InvokeKind, Opcode, Result, Switch};
 
 /// The two-byte offset of a branch from `pc` to `target`.
 pub(crate) fn branch_offset(pc: u32, target: u32) -> Result<i16> {
@@ -43,6 +43,8 @@ impl Instruction<'_> {
                 let offset = branch_offset(pc, target)?;
                 emit!(code, opcode(Branch { condition, target: 0 }, &[0; 2])?, offset)
             }
+            ArrayLoad(ArrayKind::Boolean) => emit!(code, Opcode::BALOAD.0),
+            ArrayStore(ArrayKind::Boolean) => emit!(code, Opcode::BASTORE.0),
             Goto(target) => encode_jump(code, Opcode::GOTO, Opcode::GOTO_W, target),
             Jsr(target) => encode_jump(code, Opcode::JSR, Opcode::JSR_W, target),
             TableSwitch(switch) | LookupSwitch(switch) => encode_switch(code, switch),
@@ -110,4 +112,17 @@ fn encode_switch(code: &mut Vec<u8>, switch: Switch) -> Result<()> {
         true => emit!(code, target.wrapping_sub(pc)),
         false => emit!(code, key, target.wrapping_sub(pc)),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn boolean_arrays_take_the_opcodes_of_byte_arrays() {
+        let mut code = Vec::new();
+        Instruction::ArrayLoad(ArrayKind::Boolean).encode(&mut code).unwrap();
+        Instruction::ArrayStore(ArrayKind::Boolean).encode(&mut code).unwrap();
+        assert_eq!(code, [Opcode::BALOAD.0, Opcode::BASTORE.0]);
+    }
 }

@@ -30,7 +30,7 @@ static RUNTIMES: LazyLock<[&Runtime; 5]> = LazyLock::new(|| {
 
 /// Panics if the method that `script` spells out gives another result in any tier.
 pub fn check(script: &[u8]) {
-    let Some(classes) = super::method::classes(script) else { return };
+    let classes = super::method::classes(script);
     let [interpreted, eager, mixed, optimized, stressed] = RUNTIMES.map(|runtime| {
         let t = &*testing::attach(runtime);
         let method = testing::method(t, testing::define(t, &classes)[1], "run");

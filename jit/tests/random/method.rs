@@ -329,8 +329,7 @@ impl Writer<'_, '_> {
 }
 
 /// The interface `I`, its class `T` with the method `run`, and the subclass `U`.
-/// `None` if the script spells out more than a class file can hold.
-pub fn classes(script: &[u8]) -> Option<Vec<Vec<u8>>> {
+pub fn classes(script: &[u8]) -> Vec<Vec<u8>> {
     use bromo_classfile::ClassFlags;
     let (mut i, mut t, mut u) =
         (ClassBuilder::new(49, "I"), ClassBuilder::new(49, "T"), ClassBuilder::new(49, "U"));
@@ -353,5 +352,5 @@ pub fn classes(script: &[u8]) -> Option<Vec<Vec<u8>>> {
         });
     }
     t.method(MethodFlags::STATIC, "run", "(J)J", |code| Writer { code, script: script.iter() }.method());
-    [i, t, u].iter().map(|class| class.build().ok()).collect()
+    [i, t, u].iter().map(|class| class.build().unwrap()).collect()
 }
