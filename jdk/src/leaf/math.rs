@@ -66,8 +66,12 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         "log" "(D)D" => |x: f64| Some(x.ln()), writes None;
         "log10" "(D)D" => log10, writes None;
         "pow" "(DD)D" => pow, writes None;
+        // These are exact. The compilers have instructions for them, and the interpreter would run long Java code.
+        "sqrt" "(D)D" => |x: f64| Some(x.sqrt()), writes None;
+        "fma" "(DDD)D" => |x: f64, y: f64, z: f64| Some(x.mul_add(y, z)), writes None;
     }
     class "java/lang/StrictMath" {
+        "sqrt" "(D)D" => |x: f64| Some(x.sqrt()), writes None;
         native "sin" "(D)D" => |x| strict!("sin", x, 0.0), writes None;
         native "cos" "(D)D" => |x| strict!("cos", x, 0.0), writes None;
         native "tan" "(D)D" => |x| strict!("tan", x, 0.0), writes None;

@@ -63,6 +63,7 @@ mod tests {
         ("java/lang/Class.isInterface", &[25]),
         ("java/lang/Class.isPrimitive", &[25]),
         ("java/lang/StrictMath.", &[21, 25]),
+        ("java/lang/StrictMath.sqrt", &[17]),
         ("java/lang/StringCoding.countPositives", &[17]),
         ("java/lang/StringUTF16.equals", &[25]),
         ("java/lang/Thread.", &[17]),
