@@ -27,7 +27,7 @@ fn main() {
     let tier = |compiled| if compiled { "compiled" } else { "interpreted" };
     for (caller, callee) in [(false, false), (false, true), (true, false), (true, true)] {
         let runtime = testing::runtime(&Interpreter);
-        Jit::install(runtime, Options::default()).unwrap();
+        Jit::install(runtime, Options { optimizes: false, ..Options::default() }).unwrap();
         let t = &*testing::attach(runtime);
         let class = testing::define(t, &[class()])[0];
         testing::call(t, class, "caller", &[1.into()]).unwrap();
