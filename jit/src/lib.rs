@@ -73,6 +73,8 @@ pub struct Options {
     pub implicit_null_checks: bool,
     /// Leave optimised code after about so many of its steps.
     pub deopt_stress: Option<NonZeroU32>,
+    /// Check the work of each stage. A failed check ends the process.
+    pub verify: bool,
 }
 
 impl Default for Options {
@@ -89,6 +91,7 @@ impl Default for Options {
             perf_map: false,
             implicit_null_checks: false,
             deopt_stress: None,
+            verify: cfg!(debug_assertions),
         }
     }
 }

@@ -42,6 +42,7 @@ impl Options {
             "HeapDumpOnOutOfMemoryError" => jdk.on_exhaustion.dumps_heap = on,
             "BytecodeVerificationRemote" => self.unstable.skip_verification = !on,
             "PrintCompilation" => self.unstable.jit.print = on,
+            "VerifyCompilation" => self.unstable.jit.verify = on,
             "BackgroundCompilation" => self.unstable.jit.foreground = !on,
             "DumpPerfMapAtExit" => self.unstable.jit.perf_map = on,
             "ImplicitNullChecks" => self.unstable.explicit_null_checks = !on,
