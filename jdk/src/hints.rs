@@ -54,7 +54,9 @@ pub fn trust(t: &Thread, field: FieldRef) -> Trust {
         _ if !flags.is_volatile() && annotations(class, field.linked().attributes()).any(is_stable) => {
             Trust::Stable
         }
-        _ if reflect::is_trusted_final(t, field) || is_boot && flags.is_final() && keeps_finals(class) => {
+        _ if (reflect::is_trusted_final(t, field) || is_boot && keeps_finals(class))
+            && field.is_set_once() =>
+        {
             Trust::Final
         }
         _ => Trust::of(field),

@@ -169,6 +169,7 @@ impl Jit {
         let start = Instant::now();
         // A frame that was in a loop when its method was redefined goes on with the old body.
         let outdated = Some(unit.code).filter(|&code| !is_current_body(code));
+        let redefinitions = self.runtime.redefinitions();
         let thread = std::ptr::from_ref(t);
         let outcome = rescue::attempt(
             || opt::compile(self, t, unit, entry),
@@ -194,6 +195,8 @@ impl Jit {
             .all(|&code| is_current_body(code) || outdated.is_some_and(|old| std::ptr::eq(code, old)))
             && tables.assumptions.iter().all(|&assumption| installed.hierarchy.assume(assumption))
             && tables.constants.iter().all(|constant| !constant.raw_unchecked().is_null())
+            // A new version of any class may write a final field that has been folded.
+            && redefinitions == self.runtime.redefinitions()
             && unit.baseline.get().is_some();
         if !still_holds {
             return self.start_over(unit);

@@ -9,6 +9,13 @@ use crate::{Class, Field, LinkError, MemberName, Method, Role, describe};
 /// The first class file version in which a final field may be written only by an initialiser.
 const STRICT_FINAL_SINCE: u16 = 53;
 
+impl Class {
+    /// Whether only its initialisers may write its final fields. In an older class file any of its methods may.
+    pub fn confines_final_writes(&self) -> bool {
+        self.version().major >= STRICT_FINAL_SINCE
+    }
+}
+
 /// Checks that the instruction `op` may use `field`, which it named through the class `referenced`.
 ///
 /// `from` is the method that holds the instruction. With none, any final field may be written.
@@ -33,7 +40,7 @@ pub fn check_field_op(
             from.class
         );
     }
-    if from.class.version().major >= STRICT_FINAL_SINCE && from.name().as_bytes() != initializer.as_bytes() {
+    if from.class.confines_final_writes() && from.name().as_bytes() != initializer.as_bytes() {
         bail!(
             IllegalAccess for facts(),
             "Update to {sort} final field {referenced}.{name} attempted from a different method ({}) than the \

@@ -139,11 +139,11 @@ pub enum Trust {
 }
 
 impl Trust {
-    /// What the flags alone allow. Reflection can set a final field of an instance.
+    /// What the class file alone allows. Reflection can set a final field of an instance.
     pub fn of(field: FieldRef) -> Trust {
         match field.flags() {
             flags if flags.is_volatile() => Trust::Volatile,
-            flags if flags.is_final() && flags.is_static() => Trust::Final,
+            flags if flags.is_static() && field.is_set_once() => Trust::Final,
             _ => Trust::Plain,
         }
     }

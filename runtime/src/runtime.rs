@@ -135,7 +135,7 @@ impl Runtime {
     }
 
     /// How often classes have been redefined.
-    pub(crate) fn redefinitions(&self) -> u32 {
+    pub fn redefinitions(&self) -> u32 {
         self.redefinitions.load(Ordering::Relaxed)
     }
 

@@ -31,6 +31,27 @@ impl Code {
             || self.origin(index).symbol != Symbol::None
     }
 
+    /// Where control can go once the instruction has completed.
+    pub(super) fn successors(&self, index: InsnIndex) -> SmallVec<[InsnIndex; 2]> {
+        let (op, bc) = (self.insn(index).op(), self.insn(index).bc());
+        let mut successors = SmallVec::new();
+        if op.is_jump() {
+            successors.push(index.jump(bc.c()));
+        } else if op == Op::Switch {
+            let table = self.switch(bc);
+            successors.extend(table.targets.iter().copied().chain([table.default]));
+        }
+        if op.falls_through() {
+            successors.push(index.next());
+        }
+        successors
+    }
+
+    /// Where control can go if the instruction throws.
+    pub(super) fn catchers(&self, index: InsnIndex) -> impl Iterator<Item = InsnIndex> {
+        self.handlers_at(index).filter(move |_| self.may_throw(index)).map(|handler| handler.target)
+    }
+
     /// The slots that an instruction reads.
     pub fn reads(&self, index: InsnIndex) -> SmallVec<[Slot; 4]> {
         use Op::*;

@@ -66,7 +66,7 @@ pub enum Op {
     GetWord, GetWide, GetNarrow,
     /// The field of `[b]` at offset `c` `= [a]`. `x` is its `Width`.
     PutWord, PutWide, PutRef, PutNarrow, PutVolatile,
-    /// The same for the field of the mirror `b`. A `GetFinal` is of a class that is initialised.
+    /// The same for the field of the mirror `b`. A `GetFinal` is of a final field whose class is initialised.
     GetStatic, GetFinal, PutStatic, PutStaticVolatile,
 
     /// `[a] =` an instance of shape `c` and size `b`.

@@ -2,9 +2,10 @@
 
 mod decode;
 mod describe;
+mod finals;
 mod insn;
-mod references;
 mod site;
+mod slot_map;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
@@ -12,13 +13,14 @@ use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
 use bromo_classfile::{ArrayKind, ClassIndex, FieldOp, InvokeKind};
 
 pub(crate) use decode::{decode, failing};
+pub(crate) use finals::ChangingFinals;
 pub use insn::{Insn, Op, Operands};
 pub use site::{CACHED_RECEIVERS, CachedReceiver, CallSite};
 
 use crate::memory::Address;
 use crate::stack::Slot;
 use crate::{CallForm, ClassRef, MethodRef};
-use references::ReferenceMap;
+use slot_map::{Contents, SlotMap};
 
 /// The heat of a call, where one turn of a loop has a heat of one.
 pub const CALL_HEAT: i32 = 4;
@@ -151,7 +153,7 @@ pub struct Code {
     budget: AtomicI32,
     /// Whether local 0 holds the receiver throughout.
     keeps_receiver: bool,
-    references: OnceLock<ReferenceMap>,
+    references: OnceLock<SlotMap>,
     /// The compiler's own word about this body.
     pub compiled: AtomicUsize,
 }
@@ -237,8 +239,11 @@ impl Code {
 
     /// The slots that hold references before an instruction runs.
     pub fn references_at(&self, index: InsnIndex) -> impl Iterator<Item = Slot> {
-        let numbers = self.references.get_or_init(|| ReferenceMap::of(self)).at(self, index);
-        numbers.into_iter().map(|number| Slot::numbered(number, self.arguments()))
+        self.reference_map().at(self, index).map(|number| Slot::numbered(number, self.arguments()))
+    }
+
+    fn reference_map(&self) -> &SlotMap {
+        self.references.get_or_init(|| SlotMap::of(self, Contents::Reference))
     }
 
     /// Counts a call or a turn of a loop, and says whether the method is hot.

@@ -12,6 +12,7 @@ use bromo_linker::{FieldIndex, MethodIndex};
 use super::initialize::Initialization;
 use super::pool::ResolvedPool;
 use super::{FieldRef, Link, LoaderRef, Method, MethodRef, Owner};
+use crate::code::ChangingFinals;
 use crate::heap::MirrorPrefix;
 use crate::object::raw::OBJECT_ALIGNMENT;
 use crate::object::{RawRef, Shape};
@@ -38,6 +39,7 @@ pub struct Class {
     pub(crate) runtime: &'static Runtime,
     pub(super) initialization: Initialization,
     pub(super) resolved: OnceLock<ResolvedPool>,
+    pub(crate) changing_finals: ChangingFinals,
 }
 
 impl Class {
@@ -56,6 +58,7 @@ impl Class {
             owner,
             initialization: Initialization::default(),
             resolved: OnceLock::new(),
+            changing_finals: ChangingFinals::default(),
             linked,
             shape,
             loader,

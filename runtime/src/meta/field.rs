@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use super::ClassRef;
 use crate::FieldOffset;
+use crate::code::ChangingFinals;
 
 /// It dereferences to what the linker knows of the field.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +25,15 @@ impl FieldRef {
 
     pub fn linked(self) -> bromo_linker::Field<'static> {
         self.linked
+    }
+
+    /// Whether it is final, and no instruction can replace a value that it has been given. Of a static field
+    /// that is known only once its class is initialised. The first question may search the class's code.
+    pub fn is_set_once(self) -> bool {
+        let flags = self.flags();
+        flags.is_final()
+            && (!flags.is_static() || self.class.is_initialized())
+            && !ChangingFinals::contains(self)
     }
 
     /// The offset in an instance or, for a static field, in its class's mirror.

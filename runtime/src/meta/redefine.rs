@@ -3,6 +3,7 @@
 use bromo_linker::RevisionError;
 
 use super::{Class, ClassRef};
+use crate::code::ChangingFinals;
 use crate::{Thread, Thrown};
 
 pub enum RedefineError {
@@ -26,10 +27,14 @@ impl Thread {
             versions.push(class.owner().arenas.class(Class::version_of(class, linked)));
         }
         self.stop_the_world(|world| {
-            versions.iter().for_each(|version| version.make_current());
+            let mut spoils_constants = false;
+            for version in &versions {
+                spoils_constants |= ChangingFinals::carry_over(version, || version.make_current());
+            }
             runtime.redefinitions.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             if let Some(compiler) = runtime.compiler() {
-                compiler.discard(&|class| versions.contains(&class));
+                // Optimised code does not list the classes whose final fields it has folded.
+                compiler.discard(&|class| spoils_constants || versions.contains(&class));
                 world.deoptimize(|pc| compiler.is_discarded(pc));
             }
         });

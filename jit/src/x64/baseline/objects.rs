@@ -41,7 +41,12 @@ impl Generator<'_> {
 
     pub(super) fn field(&mut self, op: Op, width: Width, a: Slot, bc: Operands) {
         use Op::*;
-        if op == GetFinal && width != Width::Reference {
+        if op == GetFinal
+            && width != Width::Reference
+            && let Some(field) = self.code.field_at(self.index).filter(|field| field.is_set_once())
+        {
+            // A new version of the class may write the field.
+            self.inlined.push(field.class());
             // SAFETY: the field is in a mirror, which never moves.
             return self.define_constant(a, unsafe {
                 step::read(RawRef(bc.b() as u32).address() + bc.c() as usize, width)

@@ -1,7 +1,8 @@
-//! Which slots hold references: a flow analysis that loads no class.
+//! Which slots hold references, or the receiver: a flow analysis that loads no class.
 //!
 //! A slot holds one if it does on every path. So a local keeps its object alive until it is overwritten,
-//! or until a path joins on which it holds something else.
+//! or until a path joins on which it holds something else. An operand that has been popped may stay in the
+//! map, and so stays current, until an instruction runs with a lower stack.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,10 +11,21 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Code, InsnIndex, Op, Writes};
 
+/// What the slots in a map hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    Reference,
+    Receiver,
+}
+
 #[derive(Clone, PartialEq)]
 pub struct SlotSet(SmallVec<[u64; 2]>);
 
 impl SlotSet {
+    pub fn has(&self, number: u32) -> bool {
+        self.0[number as usize / 64] >> (number % 64) & 1 != 0
+    }
+
     fn set(&mut self, number: u32, holds: bool) {
         let (word, bit) = (&mut self.0[number as usize / 64], 1 << (number % 64));
         *word = if holds { *word | bit } else { *word & !bit };
@@ -35,12 +47,15 @@ impl SlotSet {
     }
 
     /// From the state before an instruction to the state after it.
-    fn pass(&mut self, code: &Code, index: InsnIndex) {
+    fn pass(&mut self, code: &Code, index: InsnIndex, contents: Contents) {
         let (insn, writes) = (code.insn(index), code.origin(index).writes);
+        let holds = writes == Writes::Reference
+            && (contents == Contents::Reference
+                || insn.op() == Op::Move && self.has(insn.bc().b_slot().number(code.arguments())));
         self.truncate(code.origin(index).keeps);
         if writes != Writes::Nothing {
             let number = insn.a().number(code.arguments());
-            self.set(number, writes == Writes::Reference);
+            self.set(number, holds);
             if writes == Writes::Wide {
                 self.set(number + 1, false);
             }
@@ -61,11 +76,14 @@ impl Iterator for SlotSet {
 
 /// The state at each label and at each call, where all frames but the newest are, in ascending order.
 /// The state in between is worked out when it is asked for.
-pub struct ReferenceMap(Box<[(InsnIndex, SlotSet)]>);
+pub struct SlotMap {
+    contents: Contents,
+    states: Box<[(InsnIndex, SlotSet)]>,
+}
 
-impl ReferenceMap {
-    pub fn of(code: &Code) -> ReferenceMap {
-        let mut states = BTreeMap::from([(InsnIndex::ENTER, arguments(code))]);
+impl SlotMap {
+    pub fn of(code: &Code, contents: Contents) -> SlotMap {
+        let mut states = BTreeMap::from([(InsnIndex::ENTER, arguments(code, contents))]);
         let mut work = BTreeSet::from([InsnIndex::ENTER]);
         while let Some(mut index) = work.pop_first() {
             let mut state = states[&index].clone();
@@ -79,11 +97,13 @@ impl ReferenceMap {
                 state.truncate(code.origin(index).slots);
                 let (op, bc) = (code.insn(index).op(), code.insn(index).bc());
                 for handler in code.handlers_at(index).filter(|_| code.may_throw(index)) {
+                    // A throw empties the operand stack, and a callee may have written over it.
                     let mut caught = state.clone();
-                    caught.set(code.locals, true);
+                    caught.truncate(code.locals);
+                    caught.set(code.locals, contents == Contents::Reference);
                     flow(handler.target, &caught);
                 }
-                state.pass(code, index);
+                state.pass(code, index, contents);
                 if op.is_jump() {
                     flow(index.jump(bc.c()), &state);
                 } else if op == Op::Switch {
@@ -100,21 +120,22 @@ impl ReferenceMap {
                 }
             }
         }
-        ReferenceMap(states.into_iter().collect())
+        SlotMap { contents, states: states.into_iter().collect() }
     }
 
     pub fn at(&self, code: &Code, index: InsnIndex) -> SlotSet {
-        let (label, mut state) = self.0[self.0.partition_point(|known| known.0 <= index) - 1].clone();
+        let (label, mut state) =
+            self.states[self.states.partition_point(|known| known.0 <= index) - 1].clone();
         for passed in (label.0..index.0).map(InsnIndex) {
             state.truncate(code.origin(passed).slots);
-            state.pass(code, passed);
+            state.pass(code, passed, self.contents);
         }
         state.truncate(code.origin(index).slots);
         state
     }
 }
 
-fn arguments(code: &Code) -> SlotSet {
+fn arguments(code: &Code, contents: Contents) -> SlotSet {
     let method = code.method();
     let mut state = SlotSet(smallvec![0; (code.floor.number(code.arguments()) as usize + 2) / 64 + 1]);
     let mut number = u32::from(!method.flags().is_static());
@@ -122,7 +143,7 @@ fn arguments(code: &Code) -> SlotSet {
     for parameter in
         MethodDescriptor::parse(method.descriptor()).iter().flat_map(MethodDescriptor::parameters)
     {
-        state.set(number, parameter.kind() == Kind::Reference);
+        state.set(number, contents == Contents::Reference && parameter.kind() == Kind::Reference);
         number += u32::from(parameter.slots());
     }
     state
