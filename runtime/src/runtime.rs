@@ -26,11 +26,13 @@ pub struct Config {
     pub class_space: usize,
     /// Collect, and verify the heap, at every so many allocations.
     pub stress: Option<NonZeroU32>,
+    /// Check the reference map of each method as it is decoded. A failed check ends the process.
+    pub verify_reference_maps: bool,
 }
 
 impl Config {
     pub fn with_heap(max_heap: usize) -> Config {
-        Config { max_heap, class_space: 512 * MB, stress: None }
+        Config { max_heap, class_space: 512 * MB, stress: None, verify_reference_maps: false }
     }
 }
 
@@ -43,6 +45,7 @@ pub struct Runtime {
     observer: OnceLock<&'static dyn Observer>,
     stress: Option<NonZeroU32>,
     stressed_allocations: AtomicU64,
+    pub(crate) verifies_reference_maps: bool,
     pub(crate) redefinitions: AtomicU32,
     pub(crate) shapes: ShapeSpace,
     pub(crate) classes: Classes,
@@ -71,6 +74,7 @@ impl Runtime {
             observer: OnceLock::new(),
             stress: config.stress,
             stressed_allocations: AtomicU64::new(0),
+            verifies_reference_maps: config.verify_reference_maps,
             redefinitions: AtomicU32::new(0),
             classes: Classes::new(),
             threads: Threads::default(),

@@ -32,7 +32,7 @@ pub fn runtime(executor: &'static dyn Executor) -> &'static Runtime {
 }
 
 pub fn runtime_with_heap(executor: &'static dyn Executor, max_heap: usize) -> &'static Runtime {
-    let config = Config { class_space: 4 * MB, ..Config::with_heap(max_heap) };
+    let config = Config { class_space: 4 * MB, verify_reference_maps: true, ..Config::with_heap(max_heap) };
     Runtime::new(&config, Linker::new(), &StandIn, executor).expect("there is room for a small heap")
 }
 

@@ -15,6 +15,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let heap = unstable.heap.sizes(max_heap, || machine.memory())?;
     let mut config = Config::with_heap(heap.max);
     config.stress = unstable.gc_stress;
+    config.verify_reference_maps = unstable.verify_reference_maps;
     unstable.logs.install()?;
 
     let info = match mode {

@@ -50,6 +50,7 @@ pub(crate) struct Unstable {
     pub jit: bromo_jit::Options,
     pub explicit_null_checks: bool,
     pub collector_threads: Option<NonZeroU32>,
+    pub verify_reference_maps: bool,
     pub gc_stress: Option<NonZeroU32>,
 }
 

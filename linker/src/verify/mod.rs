@@ -165,16 +165,19 @@ impl<'c> Verifier<'c> {
         Some(failures)
     }
 
-    fn frames(&mut self, index: crate::MethodIndex) -> Option<Vec<Frame>> {
+    /// Also says whether the method verifies.
+    fn frames(&mut self, index: crate::MethodIndex) -> Option<(Vec<Frame>, bool)> {
         self.frames = Some(BTreeMap::new());
+        let mut verifies = true;
         if let Some((method, code)) = body(self.class.method(index)) {
             match self.verify_method(method, code, &mut StackMap::default()) {
                 Err(stop) if self.falls_back(&stop) => return self.by_inference().frames(index),
                 Err(Stop::Unloadable) => return None,
-                Ok(()) | Err(Stop::Rejected(_)) => {}
+                Err(Stop::Rejected(_)) => verifies = false,
+                Ok(()) => {}
             }
         }
-        Some(self.frames.take()?.into_values().collect())
+        Some((self.frames.take()?.into_values().collect(), verifies))
     }
 }
 
@@ -213,7 +216,18 @@ impl Linker {
         env: &mut L,
         method: Method<'_>,
     ) -> Result<Vec<Frame>, L::Error> {
-        Ok(self.with_lenient_verifier(env, method.class(), |verifier| verifier.frames(method.index()))?.0)
+        Ok(self.with_lenient_verifier(env, method.class(), |verifier| verifier.frames(method.index()))?.0.0)
+    }
+
+    /// As [`frames`](Self::frames), but `None` if the method does not verify.
+    pub fn verified_frames<L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        method: Method<'_>,
+    ) -> Result<Option<Vec<Frame>>, L::Error> {
+        let ((frames, verifies), _) =
+            self.with_lenient_verifier(env, method.class(), |verifier| verifier.frames(method.index()))?;
+        Ok(verifies.then_some(frames))
     }
 
     /// Runs `work` with a verifier for which a missing class is an error. `work` fails with `None` for that.

@@ -1,5 +1,6 @@
 //! A method's body, decoded at its first call.
 
+mod check;
 mod decode;
 mod describe;
 mod finals;

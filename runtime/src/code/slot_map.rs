@@ -126,12 +126,30 @@ impl SlotMap {
     pub fn at(&self, code: &Code, index: InsnIndex) -> SlotSet {
         let (label, mut state) =
             self.states[self.states.partition_point(|known| known.0 <= index) - 1].clone();
-        for passed in (label.0..index.0).map(InsnIndex) {
-            state.truncate(code.origin(passed).slots);
-            state.pass(code, passed, self.contents);
-        }
-        state.truncate(code.origin(index).slots);
+        state.truncate(code.origin(label).slots);
+        (label.0..index.0).for_each(|passed| self.advance(&mut state, code, InsnIndex(passed)));
         state
+    }
+
+    /// What [`SlotMap::at`] gives for each instruction, in linear time.
+    pub fn all(&self, code: &Code) -> Vec<SlotSet> {
+        let mut known = self.states.iter().peekable();
+        let mut all: Vec<SlotSet> = Vec::with_capacity(code.insns().len());
+        for index in (0..code.insns().len() as u32).map(InsnIndex) {
+            if known.next_if(|known| known.0 == index).is_some() {
+                all.push(self.at(code, index));
+            } else {
+                let mut state = all.last().expect("the first state is known").clone();
+                self.advance(&mut state, code, InsnIndex(index.0 - 1));
+                all.push(state);
+            }
+        }
+        all
+    }
+
+    fn advance(&self, state: &mut SlotSet, code: &Code, passed: InsnIndex) {
+        state.pass(code, passed, self.contents);
+        state.truncate(code.origin(passed.next()).slots);
     }
 }
 

@@ -228,6 +228,11 @@ impl Method {
         }
         let code = self.class.owner().arenas.code(code::decode(self, self.class.runtime)?);
         code.seal();
+        if self.class.runtime.verifies_reference_maps
+            && let Err(fault) = code.check_references()
+        {
+            panic!("{fault}");
+        }
         let code = self.code.offer(code);
         self.start.set(Some(code.first()));
         if self.form == CallForm::Plain {

@@ -43,6 +43,7 @@ impl Options {
             "BytecodeVerificationRemote" => self.unstable.skip_verification = !on,
             "PrintCompilation" => self.unstable.jit.print = on,
             "VerifyCompilation" => self.unstable.jit.verify = on,
+            "VerifyReferenceMaps" => self.unstable.verify_reference_maps = on,
             "BackgroundCompilation" => self.unstable.jit.foreground = !on,
             "DumpPerfMapAtExit" => self.unstable.jit.perf_map = on,
             "ImplicitNullChecks" => self.unstable.explicit_null_checks = !on,
