@@ -2,6 +2,7 @@
 
 use bromo_linker::LinkError;
 
+use crate::heap::Goal;
 use crate::{Obj, Thread};
 
 /// Proof that an exception is pending on the thread.
@@ -138,8 +139,16 @@ impl Thread {
         thrown
     }
 
+    /// Clears soft references first, as `SoftReference` promises for every such error of the VM.
     #[cold]
     pub fn throw_out_of_memory(&self, message: &str) -> Thrown {
+        self.collect(Goal::LastResort);
+        self.throw_out_of_memory_now(message)
+    }
+
+    /// For a caller whose collection has just cleared them.
+    #[cold]
+    pub(crate) fn throw_out_of_memory_now(&self, message: &str) -> Thrown {
         if self.out_of_memory.replace(true) {
             return self.throw(self.library().spare_error(self, Exception::OutOfMemory));
         }

@@ -36,6 +36,6 @@ pub use joints::{
 pub use leaf::{Leaf, LeafEffect, LeafFunction, LeafResult};
 pub use meta::{ClassRef, FieldRef, LoaderRef, MethodRef};
 pub use object::{FieldOffset, Global, Obj, WeakGlobal};
-pub use runtime::{Config, Runtime};
+pub use runtime::{Config, Runtime, Verification};
 pub use stack::{Args, Value};
 pub use thread::Thread;

@@ -191,6 +191,32 @@ pub unsafe fn release(range: Range<Address>) {
     }
 }
 
+/// The first byte of the range that is not zero. Pages that are not in memory are passed over, so it touches none.
+///
+/// # Safety
+/// The range must be empty or lie in a [`Reservation`], and nobody may write to it meanwhile.
+pub unsafe fn first_nonzero(range: Range<Address>) -> Option<Address> {
+    static ZEROES: [u8; PAGE] = [0; PAGE];
+    if range.is_empty() {
+        return None;
+    }
+    let first = range.start.align_down(PAGE);
+    // If the system does not tell, every page is read.
+    let mut is_resident = vec![1u8; (range.end - first).div_ceil(PAGE)];
+    // SAFETY: the vector has a byte for each page.
+    unsafe { libc::mincore(first.as_ptr(), range.end - first, is_resident.as_mut_ptr()) };
+    for (index, _) in is_resident.iter().enumerate().filter(|&(_, state)| state & 1 != 0) {
+        let page = first + index * PAGE;
+        let (start, end) = (page.max(range.start), (page + PAGE).min(range.end));
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { std::slice::from_raw_parts(start.as_ptr::<u8>(), end - start) };
+        if bytes != &ZEROES[..bytes.len()] {
+            return bytes.iter().position(|&byte| byte != 0).map(|offset| start + offset);
+        }
+    }
+    None
+}
+
 /// How full some part of the VM's memory is, in bytes.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Occupancy {

@@ -28,11 +28,25 @@ pub struct Config {
     pub stress: Option<NonZeroU32>,
     /// Check the reference map of each method as it is decoded. A failed check ends the process.
     pub verify_reference_maps: bool,
+    pub verification: Verification,
+}
+
+/// Whether the heap is verified before and after each collection.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Verification {
+    pub before: bool,
+    pub after: bool,
 }
 
 impl Config {
     pub fn with_heap(max_heap: usize) -> Config {
-        Config { max_heap, class_space: 512 * MB, stress: None, verify_reference_maps: false }
+        Config {
+            max_heap,
+            class_space: 512 * MB,
+            stress: None,
+            verify_reference_maps: false,
+            verification: Verification::default(),
+        }
     }
 }
 
@@ -46,6 +60,7 @@ pub struct Runtime {
     stress: Option<NonZeroU32>,
     stressed_allocations: AtomicU64,
     pub(crate) verifies_reference_maps: bool,
+    pub(crate) verification: Verification,
     pub(crate) redefinitions: AtomicU32,
     pub(crate) shapes: ShapeSpace,
     pub(crate) classes: Classes,
@@ -75,6 +90,7 @@ impl Runtime {
             stress: config.stress,
             stressed_allocations: AtomicU64::new(0),
             verifies_reference_maps: config.verify_reference_maps,
+            verification: config.verification,
             redefinitions: AtomicU32::new(0),
             classes: Classes::new(),
             threads: Threads::default(),

@@ -16,6 +16,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let mut config = Config::with_heap(heap.max);
     config.stress = unstable.gc_stress;
     config.verify_reference_maps = unstable.verify_reference_maps;
+    config.verification = unstable.heap_verification;
     unstable.logs.install()?;
 
     let info = match mode {

@@ -52,6 +52,7 @@ pub(crate) struct Unstable {
     pub collector_threads: Option<NonZeroU32>,
     pub verify_reference_maps: bool,
     pub gc_stress: Option<NonZeroU32>,
+    pub heap_verification: bromo_runtime::Verification,
 }
 
 /// Where the `main` method is.

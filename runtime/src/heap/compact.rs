@@ -24,11 +24,7 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) {
     // SAFETY: the caller's promise.
     let live = unsafe { mark::run(spaces, roots, soft) };
     let moves = Moves::of(&live);
-    let mut visit = |root: &mut RawRef| moves.apply(root);
-    spaces.pending.iter_mut().for_each(&mut visit);
-    roots.strong(&mut visit);
-    roots.weak(&mut visit);
-    roots.of_classes(&mut visit);
+    spaces.update_roots(roots, &mut |root| moves.apply(root));
 
     // SAFETY: marking is complete. Each task has objects or elements of its own.
     unsafe {
@@ -50,10 +46,10 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) {
             None => slide(&regions[..=index - fixed.len()], &moves, &spaces.starts),
         };
         gang.share_out(fixed.len() + regions.len(), task);
-        let unused = moves.end().align_up(HUGE_PAGE);
-        if unused < spaces.old.top {
-            memory::release(unused..spaces.old.top);
-        }
+        // A large object may be made in what is left behind. Releasing part of a huge page would split it.
+        let unused = moves.end().align_up(HUGE_PAGE).min(spaces.old.top);
+        moves.end().fill(0, unused - moves.end());
+        memory::release(unused..spaces.old.top);
     }
     spaces.old.top = moves.end();
 }

@@ -8,6 +8,14 @@ use crate::object::raw::MARK_OFFSET;
 
 const PART: usize = 64 * KB;
 
+/// A larger object that does not fit in a worker's room gets a part of its own, so no gap is larger.
+const LARGEST_GAP: usize = PART / 64;
+
+/// The most that so many workers take of a space for copies of so many bytes, gaps included.
+pub fn most_taken(bytes: usize, workers: usize) -> usize {
+    (bytes / (PART - LARGEST_GAP) + workers) * PART + PART
+}
+
 /// A space that several workers fill.
 pub struct Supply {
     top: AtomicUsize,
@@ -50,7 +58,7 @@ impl Room {
     /// For an object that has not fitted. A large one gets a part of its own. `close` is shown a room that is given up.
     #[inline(never)]
     pub fn take_more(&mut self, size: usize, supply: &Supply, close: impl FnOnce(Room)) -> Option<Address> {
-        if size > PART / 64 {
+        if size > LARGEST_GAP {
             return supply.take(size);
         }
         let start = supply.take(PART)?;

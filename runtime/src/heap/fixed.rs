@@ -1,4 +1,7 @@
-//! Objects that never move: large arrays, and mirrors, whose static fields code names by address.
+//! Objects that are marked and swept in place.
+//!
+//! Mirrors never move, since code names their static fields by address. So they have addresses of their own, where
+//! they stand in nobody's way. Large objects move only when their holes leave the heap short of addresses.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -38,54 +41,57 @@ impl MirrorPrefix {
     }
 }
 
-/// Grows down from the end of the heap. Free memory is kept zeroed.
+/// What an object of this size takes in the fixed space.
+pub fn cell_size(bytes: usize) -> usize {
+    bytes + PREFIX_SIZE
+}
+
+fn object_in(cell: Address) -> RawRef {
+    RawRef::at(cell + PREFIX_SIZE)
+}
+
 pub struct FixedSpace {
-    bottom: Address,
-    end: Address,
-    /// The start and the end of each cell, prefix included.
-    cells: BTreeMap<Address, Address>,
-    holes: Vec<Range<Address>>,
-    used: usize,
+    /// It shares its addresses with the old space.
+    pub large: Area,
+    /// Mirrors, and the objects that could not wait for a collection.
+    pub pinned: Area,
 }
 
 impl FixedSpace {
-    pub fn below(end: Address) -> FixedSpace {
-        FixedSpace { bottom: end, end, cells: BTreeMap::new(), holes: Vec::new(), used: 0 }
+    /// The pinned objects get the end of the range.
+    pub fn over(addresses: Range<Address>, pinned_size: usize) -> FixedSpace {
+        let border = addresses.end - pinned_size;
+        FixedSpace { large: Area::over(addresses.start..border), pinned: Area::over(border..addresses.end) }
+    }
+
+    pub fn areas(&self) -> [&Area; 2] {
+        [&self.large, &self.pinned]
     }
 
     pub fn used(&self) -> usize {
-        self.used
+        self.large.used + self.pinned.used
     }
 
-    pub fn range(&self) -> Range<Address> {
-        self.bottom..self.end
-    }
-
-    /// The space does not grow below `floor`.
-    pub fn allocate(&mut self, bytes: usize, floor: Address) -> Option<Address> {
-        let size = bytes + PREFIX_SIZE;
-        let edge = match self.holes.iter_mut().find(|hole| hole.end - hole.start >= size) {
-            Some(hole) => &mut hole.end,
-            None if floor + size <= self.bottom => &mut self.bottom,
-            None => return None,
-        };
-        *edge = *edge - size;
-        self.cells.insert(*edge, *edge + size);
-        self.used += size;
-        Some(*edge + PREFIX_SIZE)
+    fn area_at(&self, at: Address) -> &Area {
+        if at < self.large.addresses.end { &self.large } else { &self.pinned }
     }
 
     pub fn contains(&self, object: RawRef) -> bool {
-        self.cells.contains_key(&MirrorPrefix::address(object))
+        self.area_at(object.address()).cells.contains_key(&MirrorPrefix::address(object))
     }
 
     pub fn objects(&self) -> impl Iterator<Item = RawRef> {
-        self.cells.keys().map(|&cell| RawRef::at(cell + PREFIX_SIZE))
+        self.cells().map(|(object, _)| object)
     }
 
-    pub fn overlapping(&self, range: Range<Address>) -> impl Iterator<Item = RawRef> {
-        let cells = self.cells.range(..range.end).rev().take_while(move |&(_, &end)| end > range.start);
-        cells.map(|(&cell, _)| RawRef::at(cell + PREFIX_SIZE))
+    /// Each object, and where its cell ends.
+    pub fn cells(&self) -> impl Iterator<Item = (RawRef, Address)> {
+        self.areas().into_iter().flat_map(|area| &area.cells).map(|(&cell, &end)| (object_in(cell), end))
+    }
+
+    pub fn overlapping(&self, card: Range<Address>) -> impl Iterator<Item = RawRef> {
+        let cells = self.area_at(card.start).cells.range(..card.end).rev();
+        cells.take_while(move |&(_, &end)| end > card.start).map(|(&cell, _)| object_in(cell))
     }
 
     unsafe fn mark<'a>(object: RawRef) -> &'a AtomicBool {
@@ -106,11 +112,88 @@ impl FixedSpace {
 
     /// Frees the objects that are not marked, and unmarks the rest.
     pub unsafe fn sweep(&mut self) {
+        // SAFETY: the caller has completed a marking.
+        unsafe {
+            self.large.sweep();
+            self.pinned.sweep();
+        }
+    }
+}
+
+/// Grows down from the end of its addresses. Its free memory is zero.
+pub struct Area {
+    addresses: Range<Address>,
+    bottom: Address,
+    /// The lowest that the bottom has been.
+    peak: Address,
+    /// The start and the end of each cell, prefix included.
+    cells: BTreeMap<Address, Address>,
+    /// The highest comes first.
+    holes: Vec<Range<Address>>,
+    used: usize,
+}
+
+impl Area {
+    fn over(addresses: Range<Address>) -> Area {
+        let end = addresses.end;
+        Area { addresses, bottom: end, peak: end, cells: BTreeMap::new(), holes: Vec::new(), used: 0 }
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    pub fn bottom(&self) -> Address {
+        self.bottom
+    }
+
+    pub fn range(&self) -> Range<Address> {
+        self.bottom..self.addresses.end
+    }
+
+    /// What it has given up below its bottom.
+    pub fn vacated(&self) -> Range<Address> {
+        self.peak..self.bottom
+    }
+
+    pub fn holes(&self) -> &[Range<Address>] {
+        &self.holes
+    }
+
+    fn hole_for(&self, size: usize) -> Option<usize> {
+        self.holes.iter().position(|hole| hole.end - hole.start >= size)
+    }
+
+    fn lowered_by(&self, size: usize) -> Option<Address> {
+        (size <= self.bottom - self.addresses.start).then(|| self.bottom - size)
+    }
+
+    /// Where the bottom would be with a new object of this size.
+    pub fn bottom_with(&self, bytes: usize) -> Option<Address> {
+        let size = cell_size(bytes);
+        if self.hole_for(size).is_some() { Some(self.bottom) } else { self.lowered_by(size) }
+    }
+
+    pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
+        let size = cell_size(bytes);
+        let cell = if let Some(hole) = self.hole_for(size) {
+            self.holes[hole].end = self.holes[hole].end - size;
+            self.holes[hole].end
+        } else {
+            self.bottom = self.lowered_by(size)?;
+            self.peak = self.peak.min(self.bottom);
+            self.bottom
+        };
+        self.cells.insert(cell, cell + size);
+        self.used += size;
+        Some(cell + PREFIX_SIZE)
+    }
+
+    unsafe fn sweep(&mut self) {
         self.cells.retain(|&cell, &mut end| {
-            let object = RawRef::at(cell + PREFIX_SIZE);
             // SAFETY: marking is complete, so nothing refers to a cell that is not marked.
             unsafe {
-                let live = FixedSpace::set_marked(object, false);
+                let live = FixedSpace::set_marked(object_in(cell), false);
                 if !live {
                     memory::release(cell..end);
                     self.used -= end - cell;
@@ -119,12 +202,55 @@ impl FixedSpace {
             }
         });
         self.holes.clear();
-        self.bottom = self.end;
+        self.bottom = self.addresses.end;
         for (&cell, &end) in self.cells.iter().rev() {
             if end < self.bottom {
                 self.holes.push(end..self.bottom);
             }
             self.bottom = cell;
         }
+    }
+
+    /// Slides the objects up over the holes. Gives the old and the new place of those that moved, in rising order.
+    ///
+    /// # Safety
+    /// The world must be stopped, and every reference to those objects be updated before it goes on.
+    pub unsafe fn pack(&mut self) -> Vec<(RawRef, RawRef)> {
+        let mut moves = Vec::new();
+        self.holes.clear();
+        self.bottom = self.addresses.end;
+        for (cell, end) in std::mem::take(&mut self.cells).into_iter().rev() {
+            let to = self.bottom - (end - cell);
+            if to != cell {
+                // SAFETY: between the cell and the bottom all is free, and so is what the copy leaves behind.
+                unsafe {
+                    memory::copy(cell, to, end - cell);
+                    memory::release(cell..end.min(to));
+                }
+                moves.push((object_in(cell), object_in(to)));
+            }
+            self.cells.insert(to, self.bottom);
+            self.bottom = to;
+        }
+        moves.reverse();
+        moves
+    }
+
+    /// Checks that the cells and the holes cover the area exactly.
+    pub fn verify(&self) -> Result<(), String> {
+        let cells = self.cells.iter().map(|(&cell, &end)| cell..end);
+        if cells.clone().map(|cell| cell.end - cell.start).sum::<usize>() != self.used {
+            return Err(format!("the cells in {:?} do not take {} bytes", self.range(), self.used));
+        }
+        let mut parts: Vec<_> = cells.chain(self.holes.iter().cloned()).collect();
+        parts.sort_by_key(|part| (part.start, part.end));
+        let mut at = self.bottom;
+        for part in parts.into_iter().chain([self.addresses.end..self.addresses.end]) {
+            if part.start != at {
+                return Err(format!("{part:?} follows a cell or a hole that ends at {at:?}"));
+            }
+            at = part.end;
+        }
+        Ok(())
     }
 }

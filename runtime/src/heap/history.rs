@@ -1,7 +1,6 @@
 //! How full each part of the heap is and has been, for monitoring.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::{Goal, Heap, Policy, Spaces};
@@ -57,9 +56,8 @@ impl Heap {
             let capacity = capacity.max(used);
             Occupancy { used, capacity, max: max.max(capacity) }
         };
-        let (start, policy) = (spaces.eden.start.0, &spaces.policy);
-        let (used, capacity) = (self.eden_top.load(Relaxed) - start, self.eden_limit.load(Relaxed) - start);
-        let eden = pool(used, capacity, policy.largest_eden());
+        let policy = &spaces.policy;
+        let eden = pool(self.eden.used(), self.eden.capacity(), policy.largest_eden());
         let survivors = spaces.survivors.used();
         let survivors = pool(survivors, survivors, Policy::survivor_share(policy.largest_eden()));
         let rest = self.capacity(spaces).saturating_sub(eden.capacity + survivors.capacity);

@@ -1,11 +1,15 @@
 //! The heap and its precise, moving, generational collector.
 //!
 //! ```text
-//! | survivors | eden | survivors | old ->      <- fixed |
+//! | survivors | eden | survivors | old ->      <- large | <- pinned |
 //! ```
 //!
 //! The heap knows objects by their [`Shape`](crate::object::Shape) and the rest of the VM by [`Roots`].
-//! The old space has far more addresses than the heap has room, so that promotion cannot fail.
+//! Three things hold between collections, and [`Heap::verify`] checks them:
+//!
+//! - Promotion cannot fail: all that the nursery may come to hold fits between the old and the large objects.
+//! - With eden full, the heap is within its maximum. Only what cannot wait for a collection may overdraw it.
+//! - Behind the nursery, free memory is zero.
 
 #![expect(unsafe_code)]
 
@@ -13,6 +17,8 @@ mod cards;
 mod census;
 mod compact;
 mod copies;
+mod defragment;
+mod eden;
 mod fixed;
 mod gang;
 mod history;
@@ -25,7 +31,6 @@ mod scavenge;
 mod verify;
 mod weak;
 
-use std::cell::Cell;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -34,21 +39,24 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 pub use cards::{CARD_SHIFT, Cards};
+pub use eden::Buffer;
 pub use fixed::MirrorPrefix;
 pub use gang::Gang;
 pub use history::{Collection, Pools};
 
-use crate::memory::{self, Address, GB, HUGE_PAGE, KB, MB, Reservation};
+use crate::memory::{self, Address, GB, HUGE_PAGE, MB, Reservation};
 use crate::object::{RawRef, ShapeSpace};
-use cards::ObjectStarts;
+use cards::{CARD_SIZE, ObjectStarts};
+use eden::Eden;
 use fixed::FixedSpace;
 use history::History;
 use policy::Policy;
 
-/// What is left of the 32 GB that references can name, after the young spaces and low memory.
+/// What is left of the 32 GB that references can name, after the nursery, the pinned objects and low memory.
 pub const MAX_HEAP: usize = 28 * GB;
 pub const MIN_HEAP: usize = 2 * MB;
 const ADDRESSES: Range<usize> = 2 * GB..32 * GB;
+const MOST_PINNED: usize = GB;
 
 /// The references into the heap from outside it. Each must be shown exactly once; null is allowed.
 pub trait Roots {
@@ -67,53 +75,13 @@ pub trait Roots {
     fn unload_classes(&mut self) {}
 }
 
-/// A thread's own zeroed part of eden.
-#[derive(Default)]
-#[repr(C)]
-pub struct Buffer {
-    pub top: Cell<Address>,
-    pub end: Cell<Address>,
-    /// Doubles with each refill, so that a thread that hardly allocates takes little.
-    last_size: Cell<usize>,
-    /// The bytes that the thread has ever been given, with what is left here.
-    given: Cell<u64>,
-}
-
-impl Buffer {
-    #[inline(always)]
-    pub fn take(&self, bytes: usize) -> Option<Address> {
-        let at = self.top.get();
-        (bytes <= self.end.get() - at).then(|| {
-            self.top.set(at + bytes);
-            at
-        })
-    }
-
-    /// The size of all the objects that the thread has made.
-    pub fn allocated(&self) -> u64 {
-        self.given.get() - (self.end.get() - self.top.get()) as u64
-    }
-
-    fn count(&self, bytes: usize) {
-        self.given.update(|given| given + bytes as u64);
-    }
-
-    /// Every buffer must be given up before a collection.
-    pub fn retire(&self) {
-        self.given.set(self.allocated());
-        self.top.set(Address::NULL);
-        self.end.set(Address::NULL);
-        self.last_size.set(self.last_size.get() / 4);
-    }
-}
-
 /// Why the collector runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
     /// As little work as makes room for an object of this size.
     Room(usize),
-    /// All that can be done to make room for an object of this size.
-    LastResort(usize),
+    /// A full collection that clears soft references.
+    LastResort,
     Young,
     Full,
 }
@@ -158,11 +126,15 @@ struct Spaces {
     survivors: Space,
     spare: Space,
     old: Space,
+    /// How far the old space has ever reached.
+    old_peak: Address,
     fixed: FixedSpace,
     cards: Cards,
     starts: ObjectStarts,
     /// References whose referent has died, until the class library takes them.
     pending: Vec<RawRef>,
+    /// The bytes that were taken with no room for them, since the last collection.
+    overdraft: usize,
     policy: Policy,
     gang: Gang,
     young_tally: Tally,
@@ -174,11 +146,52 @@ impl Spaces {
     fn tenured(&self) -> usize {
         self.old.used() + self.fixed.used()
     }
+
+    /// Shows every root, of whatever strength.
+    fn update_roots(&mut self, roots: &mut dyn Roots, update: &mut dyn FnMut(&mut RawRef)) {
+        self.pending.iter_mut().for_each(&mut *update);
+        roots.strong(update);
+        roots.weak(update);
+        roots.of_classes(update);
+    }
+
+    /// The old space may grow up to here. It shares no card with a large object.
+    fn old_limit(&self) -> Address {
+        self.fixed.large.bottom().align_down(CARD_SIZE)
+    }
+
+    /// The most that eden may hold, if `added` more bytes are in use and the large objects reach down to `bottom`.
+    fn eden_room_with(&self, added: usize, bottom: Address) -> Option<usize> {
+        let survivors = self.survivors.used();
+        let bytes = self.policy.usable().checked_sub(self.tenured() + survivors + added)?;
+        let addresses = bottom.align_down(CARD_SIZE).0.checked_sub(self.old.top.0 + survivors)?;
+        Some(bytes.min(addresses))
+    }
+
+    fn eden_room(&self) -> Option<usize> {
+        self.eden_room_with(0, self.fixed.large.bottom())
+    }
+
+    /// The most that eden may hold beside a new large object.
+    fn eden_room_beside(&self, bytes: usize) -> Option<usize> {
+        self.eden_room_with(fixed::cell_size(bytes), self.fixed.large.bottom_with(bytes)?)
+    }
+
+    /// Eden shrinks as the heap fills.
+    fn next_eden(&self) -> usize {
+        self.policy.eden().min(self.eden_room().unwrap_or(0))
+    }
+
+    /// Whether an object of this size can be made once eden is opened, with enough left to go on.
+    fn has_room(&self, bytes: usize) -> bool {
+        let is_large = bytes >= Policy::large_object(self.next_eden());
+        self.eden_room_beside(bytes).is_some_and(|room| room >= self.policy.slack())
+            && !(is_large && self.policy.wants_full(self.tenured() + bytes))
+    }
 }
 
 pub struct Heap {
-    eden_top: AtomicUsize,
-    eden_limit: AtomicUsize,
+    eden: Eden,
     /// Objects of this size go to the fixed space.
     large: AtomicUsize,
     collections: AtomicU64,
@@ -186,18 +199,26 @@ pub struct Heap {
     /// No buffers are handed out, so that every allocation is a chance to collect.
     stress: bool,
     spaces: Mutex<Spaces>,
-    _memory: [Reservation; 2],
+    /// The objects' and the cards'.
+    memory: [Reservation; 2],
 }
 
 impl Heap {
     pub fn new(max: usize, stress: bool) -> io::Result<Heap> {
+        // With addresses to spare, large objects seldom have to move.
+        Heap::with_spare_addresses(max, max + 32 * MB, stress)
+    }
+
+    /// The old and the large objects get up to `spare` more addresses than the heap has bytes.
+    pub fn with_spare_addresses(max: usize, spare: usize, stress: bool) -> io::Result<Heap> {
         assert!((MIN_HEAP..=MAX_HEAP).contains(&max), "the heap's size is checked by the caller");
         let policy = Policy::new(max);
         let eden_size = policy.largest_eden().next_multiple_of(HUGE_PAGE);
         let survivor_size = Policy::survivor_share(eden_size).next_multiple_of(HUGE_PAGE);
         let young_size = eden_size + 2 * survivor_size;
-        // The fixed space has holes, and the old space may overshoot by one nursery.
-        let size = (2 * young_size + 3 * max + 64 * MB).min(ADDRESSES.len()).next_multiple_of(HUGE_PAGE);
+        let pinned_size = (max + 32 * MB).next_multiple_of(HUGE_PAGE).min(MOST_PINNED);
+        let size = (young_size + max + spare + pinned_size).next_multiple_of(HUGE_PAGE).min(ADDRESSES.len());
+        assert!(young_size + max + pinned_size <= size, "the largest heap fits");
         let memory = Reservation::within(ADDRESSES, size)?;
         let table = Reservation::within(256 * MB..2 * GB, memory.end().0 >> CARD_SHIFT)?;
         let cards = Cards::at(table.start());
@@ -210,10 +231,12 @@ impl Heap {
             survivors: Space::at(memory.start()),
             spare: Space::at(eden.end),
             old: Space::at(old),
-            fixed: FixedSpace::below(memory.end()),
+            old_peak: old,
+            fixed: FixedSpace::over(old..memory.end(), pinned_size),
             cards,
             starts: ObjectStarts::new(old..memory.end())?,
             pending: Vec::new(),
+            overdraft: 0,
             policy,
             gang: Gang::ALONE,
             young_tally: Tally::default(),
@@ -222,14 +245,13 @@ impl Heap {
             eden,
         };
         let heap = Heap {
-            eden_top: AtomicUsize::new(0),
-            eden_limit: AtomicUsize::new(0),
+            eden: Eden::at(spaces.eden.start),
             large: AtomicUsize::new(0),
             collections: AtomicU64::new(0),
             cards,
             stress,
             spaces: Mutex::new(spaces),
-            _memory: [memory, table],
+            memory: [memory, table],
         };
         heap.open_eden(&heap.spaces.lock());
         Ok(heap)
@@ -248,58 +270,68 @@ impl Heap {
     /// The memory may be outside the nursery.
     pub fn allocate(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
         if bytes >= self.large.load(Relaxed) {
-            let spaces = &mut *self.spaces.lock();
-            let at = spaces.has_room_for_large(bytes).then(|| spaces.allocate_fixed(bytes))?;
-            return at.inspect(|_| buffer.count(bytes));
+            self.allocate_large(bytes).inspect(|_| buffer.count(bytes))
+        } else if self.stress {
+            self.eden.take(bytes).inspect(|_| buffer.count(bytes))
+        } else {
+            self.eden.refill_and_take(buffer, bytes)
         }
-        self.allocate_young(buffer, bytes)
     }
 
     /// As [`Heap::allocate`], for a caller that can neither collect nor take memory outside the nursery.
     #[cold]
     pub fn try_allocate_young(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
-        (!self.stress && bytes < self.large.load(Relaxed)).then(|| self.allocate_young(buffer, bytes))?
-    }
-
-    fn allocate_young(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
-        let size = (2 * buffer.last_size.get()).clamp(2 * KB, 64 * KB);
-        if !self.stress
-            && bytes <= size / 2
-            && let Some(at) = self.take_from_eden(size)
-        {
-            buffer.last_size.set(size);
-            buffer.given.set(buffer.allocated() + size as u64);
-            buffer.top.set(at + bytes);
-            buffer.end.set(at + size);
-            return Some(at);
+        if self.stress || bytes >= self.large.load(Relaxed) {
+            return None;
         }
-        buffer.last_size.set(size);
-        self.take_from_eden(bytes).inspect(|_| buffer.count(bytes))
+        self.eden.refill_and_take(buffer, bytes)
     }
 
-    fn take_from_eden(&self, bytes: usize) -> Option<Address> {
-        let limit = self.eden_limit.load(Relaxed);
-        let bump = |top: usize| (top + bytes <= limit).then_some(top + bytes);
-        let at = Address(self.eden_top.fetch_update(Relaxed, Relaxed, bump).ok()?);
-        // SAFETY: these bytes of eden were just taken.
-        unsafe { at.fill(0, bytes) };
-        Some(at)
+    fn allocate_large(&self, bytes: usize) -> Option<Address> {
+        let spaces = &mut *self.spaces.lock();
+        if spaces.policy.wants_full(spaces.tenured() + bytes)
+            || !self.eden.shrink_to(spaces.eden_room_beside(bytes)?)
+        {
+            return None;
+        }
+        spaces.fixed.large.allocate(bytes)
     }
 
-    /// Zeroed memory outside the nursery, however full the heap is. It starts no collection.
+    /// Zeroed memory outside the nursery, for a caller that [`Heap::allocate`] has refused and that cannot collect
+    /// now. It must do so soon if the heap [is overdrawn](Heap::is_overdrawn) then.
     pub fn allocate_beyond_limit(&self, bytes: usize) -> Option<Address> {
-        self.spaces.lock().allocate_fixed(bytes)
+        self.eden.close();
+        self.allocate_pinned(bytes)
     }
 
-    /// Zeroed memory for a mirror, which never moves. It starts no collection.
+    /// Zeroed memory for a mirror, which never moves. As with [`Heap::allocate_beyond_limit`], it may overdraw the heap.
     pub fn allocate_mirror(&self, bytes: usize, prefix: MirrorPrefix) -> Option<Address> {
-        let at = self.spaces.lock().allocate_fixed(bytes)?;
+        let at = self.allocate_pinned(bytes)?;
         // SAFETY: the cell was just made.
         unsafe { MirrorPrefix::address(RawRef::at(at)).write(prefix) };
         Some(at)
     }
 
-    /// Collects, and says whether the goal was reached.
+    fn allocate_pinned(&self, bytes: usize) -> Option<Address> {
+        let spaces = &mut *self.spaces.lock();
+        let at = spaces.fixed.pinned.allocate(bytes)?;
+        if !spaces.eden_room().is_some_and(|room| self.eden.shrink_to(room)) {
+            self.eden.close();
+        }
+        if self.eden.used() == self.eden.capacity() {
+            spaces.overdraft += fixed::cell_size(bytes);
+        }
+        Some(at)
+    }
+
+    /// Whether so much was made without room for it that a collection cannot wait for the next allocation.
+    pub fn is_overdrawn(&self) -> bool {
+        let spaces = &*self.spaces.lock();
+        spaces.policy.is_overdrawn(spaces.overdraft, self.used(spaces))
+    }
+
+    /// Collects, and says whether there is room to go on. If so, the object of a [`Goal::Room`] can be made.
+    /// If not, soft references have been cleared.
     ///
     /// # Safety
     /// No other thread may use the heap, every [`Buffer`] must be retired, and `roots` must be complete.
@@ -307,29 +339,26 @@ impl Heap {
         let spaces = &mut *self.spaces.lock();
         let (start, before) = (Instant::now(), self.used(spaces));
         let pools = self.pools_in(spaces);
-        let request = if let Goal::Room(bytes) | Goal::LastResort(bytes) = goal { bytes } else { 0 };
+        let request = if let Goal::Room(bytes) = goal { bytes } else { 0 };
         let large = if request >= self.large.load(Relaxed) { request } else { 0 };
-        if request > spaces.policy.max() {
-            return false;
-        }
 
-        let mut full = matches!(goal, Goal::Full | Goal::LastResort(_))
+        let mut full = matches!(goal, Goal::Full | Goal::LastResort)
             || spaces.policy.wants_full(spaces.tenured() + large);
         let mut reached = true;
         // SAFETY: the caller's promise.
         unsafe {
             if !full {
                 let old_top = spaces.old.top;
-                scavenge::run(spaces, roots, scavenge::Tenure::ByAge);
+                scavenge::run(spaces, self.eden.used(), roots, scavenge::Tenure::ByAge);
                 let survivors = spaces.survivors.used();
                 spaces.policy.after_young(start, spaces.old.top - old_top + survivors, survivors);
-                full = !spaces.policy.has_room(spaces.tenured() + spaces.survivors.used(), request);
+                full = !spaces.has_room(request);
             }
             if full {
                 let fixed = spaces.fixed.used();
-                scavenge::run(spaces, roots, scavenge::Tenure::All);
-                let last = matches!(goal, Goal::LastResort(_));
-                let soft = if last { weak::Soft::Clear } else { spaces.policy.soft_references() };
+                scavenge::run(spaces, self.eden.used(), roots, scavenge::Tenure::All);
+                let is_last = goal == Goal::LastResort || !spaces.policy.has_room(0, request);
+                let soft = if is_last { weak::Soft::Clear } else { spaces.policy.soft_references() };
                 compact::run(spaces, roots, soft);
                 if soft == weak::Soft::Keep && !spaces.policy.has_room(spaces.tenured(), request) {
                     compact::run(spaces, roots, weak::Soft::Clear);
@@ -337,15 +366,19 @@ impl Heap {
                 reached = spaces.policy.has_room(spaces.tenured(), request);
                 spaces.policy.after_large_garbage(fixed - spaces.fixed.used(), large);
                 spaces.policy.after_full(spaces.tenured(), if reached { request } else { 0 });
+                if spaces.old_limit() - spaces.old.top < spaces.policy.growth_until_full() {
+                    defragment::run(spaces, roots);
+                }
             }
-            let eden_top = Address(self.eden_top.load(Relaxed));
+            spaces.overdraft = 0;
+            let filled = self.eden.filled();
             self.open_eden(spaces);
-            let limit = Address(self.eden_limit.load(Relaxed)).align_up(HUGE_PAGE);
+            let limit = (filled.start + self.eden.capacity()).align_up(HUGE_PAGE);
             if self.stress {
                 // A stale reference then has no shape.
-                spaces.eden.start.fill(0xfe, eden_top - spaces.eden.start);
-            } else if limit < eden_top {
-                memory::release(limit..eden_top);
+                filled.start.fill(0xfe, filled.end - filled.start);
+            } else if limit < filled.end {
+                memory::release(limit..filled.end);
             }
         }
         self.collections.fetch_add(1, Relaxed);
@@ -368,24 +401,24 @@ impl Heap {
         reached
     }
 
-    /// Checks every reachable object, and that the cards cover every reference from old to young.
+    /// Checks the spaces, their free memory, their objects and the cards.
     ///
     /// # Safety
     /// No other thread may use the heap.
     pub unsafe fn verify(&self, roots: &mut dyn Roots, shapes: &ShapeSpace) -> Result<(), String> {
+        let memory = self.memory[0].start()..self.memory[0].end();
         // SAFETY: the caller's promise.
-        unsafe { verify::run(&self.spaces.lock(), Address(self.eden_top.load(Relaxed)), roots, shapes) }
+        unsafe { verify::run(&self.spaces.lock(), &self.eden, memory, roots, shapes) }
     }
 
     fn open_eden(&self, spaces: &Spaces) {
-        let size = spaces.policy.eden(spaces.tenured() + spaces.survivors.used());
-        self.eden_top.store(spaces.eden.start.0, Relaxed);
-        self.eden_limit.store(spaces.eden.start.0 + size, Relaxed);
+        let size = spaces.next_eden();
+        self.eden.open(size);
         self.large.store(Policy::large_object(size), Relaxed);
     }
 
     fn used(&self, spaces: &Spaces) -> usize {
-        spaces.tenured() + spaces.survivors.used() + (self.eden_top.load(Relaxed) - spaces.eden.start.0)
+        spaces.tenured() + spaces.survivors.used() + self.eden.used()
     }
 
     fn capacity(&self, spaces: &Spaces) -> usize {
@@ -420,17 +453,5 @@ impl Heap {
         const MOST: usize = 1 << 20;
         let pending = &mut self.spaces.lock().pending;
         if pending.len() <= MOST { std::mem::take(pending) } else { pending.split_off(pending.len() - MOST) }
-    }
-}
-
-impl Spaces {
-    fn has_room_for_large(&self, bytes: usize) -> bool {
-        !self.policy.wants_full(self.tenured() + bytes)
-    }
-
-    fn allocate_fixed(&mut self, bytes: usize) -> Option<Address> {
-        let nursery = self.old.start - self.survivors.start.min(self.spare.start);
-        let floor = self.old.start + self.policy.max().saturating_sub(self.fixed.used() + bytes) + nursery;
-        self.fixed.allocate(bytes, floor.max(self.old.top + nursery))
     }
 }

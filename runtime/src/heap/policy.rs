@@ -15,6 +15,8 @@ const FIRST_OLD: usize = 64 * MB;
 /// An object is large from this part of eden on.
 const LARGE_SHARE: usize = 4;
 const TENURE_AGE: u32 = 3;
+/// Kept back from the maximum, for the objects that cannot wait for a collection.
+const RESERVE: usize = 64 * KB;
 
 pub struct Policy {
     max: usize,
@@ -77,9 +79,19 @@ impl Policy {
         self.tenure_age
     }
 
-    /// Eden shrinks as the heap fills.
-    pub fn eden(&self, used: usize) -> usize {
-        self.eden.min(self.max.saturating_sub(used)) & !7
+    /// Eden's size, where the heap has room for it.
+    pub fn eden(&self) -> usize {
+        self.eden
+    }
+
+    /// What allocations that can collect may fill.
+    pub fn usable(&self) -> usize {
+        self.max - RESERVE
+    }
+
+    /// Some of the reserve may be spent without a collection, so that a handler of `OutOfMemoryError` can begin.
+    pub fn is_overdrawn(&self, overdraft: usize, used: usize) -> bool {
+        overdraft > RESERVE / 4 || used > self.max
     }
 
     pub fn capacity(&self) -> usize {
@@ -91,12 +103,17 @@ impl Policy {
     }
 
     /// With less than this free the program would do little but collect. The rest is for making the error.
-    fn slack(&self) -> usize {
-        (self.max / 50).max(256 * KB)
+    pub fn slack(&self) -> usize {
+        (self.max / 50).max(256 * KB) - RESERVE
     }
 
     pub fn has_room(&self, used: usize, request: usize) -> bool {
-        used + request + self.slack() <= self.max
+        used + request + self.slack() <= self.usable()
+    }
+
+    /// How many addresses the heap may fill from the last full collection to the next.
+    pub fn growth_until_full(&self) -> usize {
+        self.tenured_limit - self.live + self.eden + self.slack()
     }
 
     pub fn soft_references(&self) -> Soft {
@@ -158,7 +175,7 @@ mod tests {
         for &pause in pauses {
             policy.weigh_growth(Duration::from_micros(pause), Duration::from_millis(10));
         }
-        policy.eden(0) / MB
+        policy.eden() / MB
     }
 
     #[test]

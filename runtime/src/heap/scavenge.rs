@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cards::{CARD_SIZE, Cards, ObjectStarts};
-use super::copies::{Room, Supply, gap_at};
+use super::copies::{self, Room, Supply, gap_at};
 use super::fixed::FixedSpace;
 use super::gang::Pool;
 use super::lookahead::prefetch;
@@ -17,6 +17,8 @@ use crate::object::{Layout, RawRef, Shape};
 
 /// Stands in the shape word of an object that was copied. Its mark word then holds the copy.
 const FORWARDED: u32 = 1;
+/// The header of an object for whose copy some worker is finding room: forwarded, to null.
+const CLAIMED: u64 = FORWARDED as u64;
 
 /// The slots of dirty cards are gathered until there are this many, so that the waits for memory overlap.
 const BATCH: usize = 24;
@@ -79,14 +81,16 @@ struct Scavenger<'a, const SHARED: bool> {
 
 /// # Safety
 /// As for [`super::Heap::collect`].
-pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
+pub unsafe fn run(spaces: &mut Spaces, eden_used: usize, roots: &mut dyn Roots, tenure: Tenure) {
     // Eden lies between the survivor spaces, so that one range covers all that is collected.
     let from = spaces.eden.start.min(spaces.survivors.start)..spaces.eden.end.max(spaces.survivors.top);
     let mut dirty = Vec::new();
     // SAFETY: the world is stopped; the old space is a row of objects, and the roots are objects or null.
     unsafe {
         spaces.cards.take_dirty(spaces.old.start..spaces.old.top, &mut dirty);
-        spaces.cards.take_dirty(spaces.fixed.range(), &mut dirty);
+        for area in spaces.fixed.areas() {
+            spaces.cards.take_dirty(area.range(), &mut dirty);
+        }
         let plan = Plan {
             from: (RawRef::at(from.start).0, RawRef::at(from.end).0 - RawRef::at(from.start).0),
             old: (spaces.old.start, spaces.old.top),
@@ -99,7 +103,10 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
         let mut gc = Scavenger::<false>::new(plan, None);
         gc.survivors =
             Room { top: spaces.spare.start, end: spaces.spare.start + spaces.policy.survivor_room() };
-        gc.old = Room { top: spaces.old.top, end: Address(usize::MAX) };
+        gc.old = Room { top: spaces.old.top, end: spaces.old_limit() };
+        // The old space has room for the nursery, but perhaps not for the gaps that workers leave.
+        let most_taken = copies::most_taken(eden_used + spaces.survivors.used(), spaces.gang.threads);
+        let patience = if most_taken <= gc.old.end - gc.old.top { spaces.gang.patience } else { usize::MAX };
         let mut visit = |root: &mut RawRef| {
             if gc.is_collected(*root) {
                 let (copy, shape) = gc.evacuate(*root);
@@ -111,7 +118,7 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
         roots.strong(&mut visit);
         roots.of_classes(&mut visit);
         gc.work.extend((0..dirty.len()).step_by(CARDS_AT_ONCE).rev().map(Work::cards));
-        if !gc.drain(spaces.gang.patience) {
+        if !gc.drain(patience) {
             let (pool, supplies) =
                 (Pool::new(std::mem::take(&mut gc.work)), [gc.survivors, gc.old].map(Supply::of));
             let stint = spaces.gang.stint();
@@ -123,6 +130,7 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, tenure: Tenure) {
         spaces.pending.extend(weak::process(&mut gc, roots));
         (spaces.old.top, spaces.spare.top) = (gc.old.top, gc.survivors.top);
     }
+    spaces.old_peak = spaces.old_peak.max(spaces.old.top);
     spaces.survivors.top = spaces.survivors.start;
     std::mem::swap(&mut spaces.survivors, &mut spaces.spare);
 }
@@ -142,7 +150,19 @@ fn copy_in(header: u64) -> Option<RawRef> {
 #[inline(always)]
 unsafe fn forwarded(object: RawRef) -> Option<RawRef> {
     // SAFETY: the caller's promise, as for `header`.
-    copy_in(unsafe { header(object) }.load(Relaxed))
+    copy_in(unsafe { header(object) }.load(Relaxed)).filter(|copy| !copy.is_null())
+}
+
+/// The copy of an object that another worker has claimed.
+#[cold]
+unsafe fn await_copy(object: RawRef) -> RawRef {
+    loop {
+        // SAFETY: the caller's promise, as for `header`.
+        if let Some(copy) = unsafe { forwarded(object) } {
+            return copy;
+        }
+        std::thread::yield_now();
+    }
 }
 
 impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
@@ -179,7 +199,11 @@ impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
         unsafe {
             let before = header(object).load(Relaxed);
             if let Some(copy) = copy_in(before) {
-                return (copy, None);
+                return (if SHARED && copy.is_null() { await_copy(object) } else { copy }, None);
+            }
+            // Only the worker that claims the object takes room for it, which bounds what they all take.
+            if SHARED && header(object).compare_exchange(before, CLAIMED, Relaxed, Relaxed).is_err() {
+                return (await_copy(object), None);
             }
             let shape = Shape::from_word(before as u32);
             let is_array = matches!(shape.layout, Layout::Primitives | Layout::References);
@@ -192,16 +216,9 @@ impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
             let to = young
                 .or_else(|| self.old.take(size))
                 .or_else(|| self.old.take_more(size, &supplies?[1], |room| room.close(starts)));
-            let to = to.expect("the old space has no end");
-            let (copy, forwarding) =
-                (RawRef::at(to), u64::from(RawRef::at(to).0) << 32 | u64::from(FORWARDED));
-            if !SHARED {
-                header(object).store(forwarding, Relaxed);
-            } else if let Err(theirs) = header(object).compare_exchange(before, forwarding, Relaxed, Relaxed)
-            {
-                young.is_none().then(|| Room { top: to, end: to + size }.close(starts));
-                return (copy_in(theirs).expect("a header changes once"), None);
-            }
+            let to = to.expect("the old space has room for the whole nursery");
+            let copy = RawRef::at(to);
+            header(object).store(u64::from(copy.0) << 32 | u64::from(FORWARDED), Relaxed);
             copy_fields(from, to, size);
             to.write(before + (u64::from(young.is_some()) << (32 + AGE_SHIFT)));
             if young.is_none() {
@@ -215,7 +232,9 @@ impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
     fn more_survivor_room(&mut self, size: usize, supply: &Supply) -> Option<Address> {
         let found = self.survivors.take_more(size, supply, drop);
         // The space is full, or as good as that.
-        self.plan.tenure_age *= u32::from(found.is_some() || size > CARD_SIZE);
+        if found.is_none() && size <= CARD_SIZE {
+            self.plan.tenure_age = 0;
+        }
         found
     }
 

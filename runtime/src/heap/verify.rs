@@ -1,68 +1,240 @@
-//! The heap checker of the stress mode.
+//! The heap checker.
+
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::cards::CARD_SIZE;
+use super::copies::gap_at;
+use super::eden::Eden;
+use super::fixed::FixedSpace;
+use super::live_words::LiveWords;
 use super::{MirrorPrefix, Roots, Spaces, scan};
-use crate::memory::Address;
+use crate::memory::{self, Address};
+use crate::object::raw::REF_SIZE;
 use crate::object::{Layout, RawRef, ShapeSpace};
+
+type Verdict = Result<(), String>;
 
 /// # Safety
 /// The world must be stopped.
 pub unsafe fn run(
     spaces: &Spaces,
-    eden_top: Address,
+    eden: &Eden,
+    memory: Range<Address>,
     roots: &mut dyn Roots,
     shapes: &ShapeSpace,
-) -> Result<(), String> {
-    let filled = [
-        spaces.eden.start..eden_top,
-        spaces.survivors.start..spaces.survivors.top,
-        spaces.old.start..spaces.old.top,
-    ];
-    let mut seen = FxHashSet::default();
-    let mut work: Vec<(RawRef, RawRef)> =
-        spaces.pending.iter().map(|&object| (object, RawRef::NULL)).collect();
-    roots.strong(&mut |root| work.push((*root, RawRef::NULL)));
-    roots.weak(&mut |root| work.push((*root, RawRef::NULL)));
-    roots.of_classes(&mut |root| work.push((*root, RawRef::NULL)));
-    // SAFETY: an object is read only once it is known to lie in a space and to have a shape.
+) -> Verdict {
+    check_layout(spaces, eden, memory)?;
+    check_room(spaces, eden)?;
+    let mut objects = Objects {
+        spaces,
+        shapes,
+        nursery: [eden.filled(), spaces.survivors.start..spaces.survivors.top],
+        old_starts: LiveWords::over(spaces.old.start..spaces.old.top),
+        seen: FxHashSet::default(),
+        work: Vec::new(),
+    };
+    // SAFETY: the caller's promise, and the spaces lie in the heap's memory.
     unsafe {
-        let mirrors = spaces.fixed.objects().filter(|&object| MirrorPrefix::of(object).subject != 0);
-        work.extend(mirrors.map(|mirror| (mirror, RawRef::NULL)));
-        while let Some((object, holder)) = work.pop() {
-            if object.is_null() || !seen.insert(object) {
-                continue;
-            }
-            let at = object.address();
-            let fault = |what: &str| match holder {
-                RawRef::NULL => Err(format!("{at:?}, held by a root, {what}")),
-                _ => Err(format!("{at:?}, held by {:?}, {what}", holder.address())),
-            };
-            let space = filled.iter().find(|space| space.contains(&at));
-            if space.is_none() && !spaces.fixed.contains(object) {
-                return fault("is in no space");
-            }
-            if !shapes.contains(at.read()) {
-                return fault("has no shape");
-            }
-            if space.is_some_and(|space| at + object.size() > space.end) {
-                return fault("ends beyond its space");
-            }
-            let whole = object.shape().layout != Layout::References;
-            let mut covered = true;
-            scan::all_slots(object, |slot| {
-                let target: RawRef = slot.read();
-                if !target.is_null() {
-                    if at >= spaces.old.start && target.address() < spaces.old.start {
-                        covered &= spaces.cards.is_dirty(slot) || whole && spaces.cards.is_dirty(at);
-                    }
-                    work.push((target, object));
-                }
-            });
-            if !covered {
-                return fault("refers to a young object from a clean card");
-            }
+        check_free_memory(spaces)?;
+        objects.check(roots)
+    }
+}
+
+/// The spaces lie in order within the heap's memory, and so are disjoint.
+fn check_layout(spaces: &Spaces, eden: &Eden, memory: Range<Address>) -> Verdict {
+    let mut young = [&spaces.survivors, &spaces.spare].map(|space| space.start..space.top);
+    young.sort_by_key(|space| space.start);
+    let [lower, upper] = young;
+    let in_order = [
+        ("the lower survivor space", lower),
+        ("the filled part of eden", eden.filled()),
+        ("the free part of eden", eden.filled().end..spaces.eden.start + eden.capacity()),
+        ("the upper survivor space", upper),
+        ("the old space", spaces.old.start..spaces.old.top.align_up(CARD_SIZE)),
+        ("the large objects", spaces.fixed.large.range()),
+        ("the pinned objects", spaces.fixed.pinned.range()),
+    ];
+    let mut at = memory.start;
+    for (name, space) in in_order {
+        if space.start < at || space.end < space.start || memory.end < space.end {
+            return Err(format!("{name}, {space:?}, is not within {:?}", at..memory.end));
+        }
+        at = space.end;
+    }
+    if spaces.spare.used() != 0 {
+        return Err("both survivor spaces are in use".into());
+    }
+    spaces.fixed.areas().into_iter().try_for_each(|area| area.verify())
+}
+
+/// However eden fills, promotion succeeds and the heap stays within its maximum.
+fn check_room(spaces: &Spaces, eden: &Eden) -> Verdict {
+    let nursery = eden.capacity() + spaces.survivors.used();
+    if (spaces.old.top + nursery).align_up(CARD_SIZE) > spaces.fixed.large.bottom() {
+        return Err(format!("a nursery of {nursery} bytes does not fit behind the old space"));
+    }
+    // Pinned objects may overdraw the heap, which closes eden.
+    let excused = if eden.used() == eden.capacity() { spaces.fixed.pinned.used() } else { 0 };
+    let (most, max) = (spaces.tenured() + nursery - excused, spaces.policy.max());
+    if most > max {
+        return Err(format!("{most} bytes may be used, and the maximum is {max}"));
+    }
+    Ok(())
+}
+
+/// What has been used and is free again must be zero, since the fixed space hands it out as it is.
+unsafe fn check_free_memory(spaces: &Spaces) -> Verdict {
+    let (large, pinned) = (&spaces.fixed.large, &spaces.fixed.pinned);
+    let vacated = [
+        spaces.old.top..spaces.old_peak.min(large.bottom()),
+        large.vacated().start.max(spaces.old.top)..large.bottom(),
+        pinned.vacated(),
+    ];
+    for free in vacated.iter().chain(large.holes()).chain(pinned.holes()) {
+        // SAFETY: the range is in the heap, which nobody writes now.
+        if let Some(at) = unsafe { memory::first_nonzero(free.clone()) } {
+            return Err(format!("the free memory at {at:?} is not zero"));
         }
     }
     Ok(())
+}
+
+/// Checks all old and fixed objects, since a young collection takes them as live, and the young ones that are reached.
+struct Objects<'a> {
+    spaces: &'a Spaces,
+    shapes: &'a ShapeSpace,
+    nursery: [Range<Address>; 2],
+    /// The first word of each old object.
+    old_starts: LiveWords,
+    /// The young objects that have been reached, and those of them that are yet to be scanned.
+    seen: FxHashSet<RawRef>,
+    work: Vec<RawRef>,
+}
+
+impl Objects<'_> {
+    unsafe fn check(&mut self, roots: &mut dyn Roots) -> Verdict {
+        let spaces = self.spaces;
+        let mut held = spaces.pending.clone();
+        roots.strong(&mut |root| held.push(*root));
+        roots.weak(&mut |root| held.push(*root));
+        roots.of_classes(&mut |root| held.push(*root));
+        // SAFETY: an object is scanned only once it is known to have a shape and to lie in a space.
+        unsafe {
+            let old = self.parse_old_space()?;
+            spaces.fixed.cells().try_for_each(|(object, end)| self.check_cell(object, end))?;
+            for root in held {
+                self.reach(root).map_err(|fault| format!("{fault}; a root holds it"))?;
+            }
+            old.into_iter().chain(spaces.fixed.objects()).try_for_each(|object| self.scan(object))?;
+            while let Some(object) = self.work.pop() {
+                self.scan(object)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The size of the object at `at`, which must end by `limit`.
+    unsafe fn size_at(&self, at: Address, limit: Address) -> Result<usize, String> {
+        // SAFETY: the caller passes an address in a space, and the size is read only behind a shape.
+        unsafe {
+            if !self.shapes.contains(at.read()) {
+                return Err(format!("{at:?} has no shape"));
+            }
+            let size = RawRef::at(at).size();
+            if size == 0 || at + size > limit {
+                return Err(format!("{at:?}, of {size} bytes, does not end within its space"));
+            }
+            Ok(size)
+        }
+    }
+
+    /// It must be a row of objects and gaps, in which each card knows what covers its first byte.
+    unsafe fn parse_old_space(&self) -> Result<Vec<RawRef>, String> {
+        let (old, mut objects) = (&self.spaces.old, Vec::new());
+        let mut at = old.start;
+        // SAFETY: only addresses in the old space are read.
+        unsafe {
+            while at < old.top {
+                let size = match gap_at(at) {
+                    Some(size) if size == 0 || at + size > old.top => {
+                        return Err(format!("{at:?}, in the old space, is neither an object nor a gap"));
+                    }
+                    Some(size) => size,
+                    None => {
+                        objects.push(RawRef::at(at));
+                        let word = self.old_starts.index(RawRef::at(at)).expect("it is in the old space");
+                        self.old_starts.set::<false>(word, 1);
+                        self.size_at(at, old.top)?
+                    }
+                };
+                for card in (at.align_up(CARD_SIZE).0..at.0 + size).step_by(CARD_SIZE).map(Address) {
+                    if self.spaces.starts.covering(card) != RawRef::at(at) {
+                        return Err(format!("the card at {card:?} does not know that {at:?} covers it"));
+                    }
+                }
+                at = at + size;
+            }
+        }
+        Ok(objects)
+    }
+
+    unsafe fn check_cell(&self, object: RawRef, end: Address) -> Verdict {
+        let at = object.address();
+        // SAFETY: the caller passes the object of a cell, which has a prefix.
+        unsafe {
+            self.size_at(at, end)?;
+            if FixedSpace::is_marked(object) {
+                return Err(format!("{at:?} is marked outside a collection"));
+            }
+            if object.shape().layout == Layout::Mirror {
+                let MirrorPrefix { subject, first_static, static_references } = MirrorPrefix::of(object);
+                let statics_end = at + first_static as usize + static_references as usize * REF_SIZE;
+                if !self.shapes.contains(subject) || statics_end > end {
+                    return Err(format!("the mirror at {at:?} has a wrong prefix"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn reach(&mut self, object: RawRef) -> Verdict {
+        let at = object.address();
+        if let Some(space) = self.nursery.iter().find(|space| space.contains(&at)) {
+            if self.seen.insert(object) {
+                // SAFETY: it is in a space.
+                unsafe { self.size_at(at, space.end) }?;
+                self.work.push(object);
+            }
+            return Ok(());
+        }
+        let is_object = match self.old_starts.index(object) {
+            Some(word) => self.old_starts.get(word),
+            None => object.is_null() || at > self.spaces.old.top && self.spaces.fixed.contains(object),
+        };
+        if is_object { Ok(()) } else { Err(format!("{at:?} is no object of any space")) }
+    }
+
+    unsafe fn scan(&mut self, object: RawRef) -> Verdict {
+        let (at, cards, old_start) = (object.address(), self.spaces.cards, self.spaces.old.start);
+        let mut verdict = Ok(());
+        // SAFETY: the caller passes an object, which lies in the heap with all its slots.
+        unsafe {
+            let is_scanned_whole = object.shape().layout != Layout::References;
+            scan::all_slots(object, |slot| {
+                let target: RawRef = slot.read();
+                if target.is_null() || verdict.is_err() {
+                    return;
+                }
+                let needs_card = at >= old_start && target.address() < old_start;
+                verdict = if needs_card && !(cards.is_dirty(slot) || is_scanned_whole && cards.is_dirty(at)) {
+                    Err(format!("{at:?} refers to a young object from a clean card"))
+                } else {
+                    self.reach(target).map_err(|fault| format!("{fault}; {at:?} holds it"))
+                };
+            });
+        }
+        verdict
+    }
 }

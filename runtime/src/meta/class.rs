@@ -258,11 +258,7 @@ impl Class {
             static_references: statics.reference_count(),
         };
         let size = ((shape.instance_size + statics.size()) as usize).next_multiple_of(OBJECT_ALIGNMENT);
-        let at = self
-            .runtime
-            .heap()
-            .allocate_mirror(size, prefix)
-            .ok_or_else(|| t.throw_out_of_memory("Java heap space"))?;
+        let at = t.allocate_mirror(size, prefix)?;
         // SAFETY: the memory was just taken, and with its shape it is an object.
         let mirror = unsafe {
             at.write(shape.word());

@@ -138,7 +138,11 @@ impl Thread {
             self.stop_the_world(|world| is_due() && world.collect(Goal::Full));
         }
         if runtime.shapes.is_nearly_full() {
-            Err(self.throw_out_of_memory("Compressed class space"))
+            // Soft references may be all that keeps some loaders.
+            self.collect(Goal::LastResort);
+        }
+        if runtime.shapes.is_nearly_full() {
+            Err(self.throw_out_of_memory_now("Compressed class space"))
         } else {
             Ok(())
         }

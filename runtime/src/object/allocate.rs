@@ -4,10 +4,12 @@ use std::sync::atomic::{Ordering, fence};
 
 use super::raw::{HEADER_SIZE, LENGTH_OFFSET};
 use super::{Layout, MAX_ARRAY_LENGTH, Obj, Primitive, RawRef, Shape};
-use crate::heap::Goal;
+use crate::heap::{Goal, MirrorPrefix};
 use crate::memory::Address;
 use crate::meta::ClassRef;
 use crate::{Exception, JResult, Thread};
+
+const HEAP_SPACE: &str = "Java heap space";
 
 impl Thread {
     /// An instance with every field zero, if there is room in this thread's buffer.
@@ -73,35 +75,65 @@ impl Thread {
         if let Some(goal) = runtime.stress_goal() {
             self.collect(goal);
         }
-        let mut room_was_made = false;
+        let heap = runtime.heap();
         loop {
-            let seen = runtime.heap().collections();
-            if let Some(at) = runtime.heap().allocate(self.buffer(), size) {
+            let seen = heap.collections();
+            if let Some(at) = heap.allocate(self.buffer(), size) {
                 return Ok(at);
             }
-            let outcome = self.stop_the_world(|world| {
+            let mut made = None;
+            let is_exhausted = self.stop_the_world(|world| {
                 // Another thread may have collected while this one waited for its turn.
-                (runtime.heap().collections() == seen).then(|| {
-                    let room =
-                        world.collect(if room_was_made { Goal::LastResort(size) } else { Goal::Room(size) });
-                    room.then(|| runtime.heap().allocate(self.buffer(), size))
-                })
+                if heap.collections() != seen {
+                    return false;
+                }
+                if world.collect(Goal::Room(size)) {
+                    made = heap.allocate(self.buffer(), size);
+                }
+                made.is_none()
             });
-            match outcome {
-                Some(Some(Some(at))) => return Ok(at),
-                Some(Some(None)) if !room_was_made => room_was_made = true,
-                Some(_) => return Err(self.throw_out_of_memory("Java heap space")),
-                None => {}
+            if is_exhausted {
+                return Err(self.throw_out_of_memory_now(HEAP_SPACE));
+            }
+            if let Some(at) = made {
+                return Ok(at);
             }
         }
     }
 
     /// Zeroed memory for an object that an optimiser had removed, outside the nursery if that is full.
-    /// It starts no collection, so the caller must write the header before one can.
+    /// The collection that may be due comes at the next poll, and the caller must write the header before that.
     pub fn allocate_regardless(&self, size: usize) -> Address {
         let heap = self.runtime().heap();
-        let at = self.buffer().take(size).or_else(|| heap.allocate(self.buffer(), size));
-        at.or_else(|| heap.allocate_beyond_limit(size)).expect("the heap has far more addresses than room")
+        if let Some(at) = self.buffer().take(size).or_else(|| heap.allocate(self.buffer(), size)) {
+            return at;
+        }
+        let at = heap.allocate_beyond_limit(size).expect("an overdrawn heap is collected at the next poll");
+        self.note_overdraft();
+        at
+    }
+
+    /// As [`Thread::allocate_regardless`], for a mirror.
+    pub(crate) fn allocate_mirror(&self, size: usize, prefix: MirrorPrefix) -> JResult<Address> {
+        let at = self.runtime().heap().allocate_mirror(size, prefix);
+        self.note_overdraft();
+        at.ok_or_else(|| self.throw_out_of_memory(HEAP_SPACE))
+    }
+
+    fn note_overdraft(&self) {
+        if self.runtime().heap().is_overdrawn() {
+            self.collect_at_next_poll();
+        }
+    }
+
+    /// The collection that was put off by an allocation which could not wait for it.
+    pub(crate) fn settle_overdraft(&self) -> JResult<()> {
+        let heap = self.runtime().heap();
+        if self.stop_the_world(|world| !heap.is_overdrawn() || world.collect(Goal::Room(0))) {
+            Ok(())
+        } else {
+            Err(self.throw_out_of_memory_now(HEAP_SPACE))
+        }
     }
 
     pub fn collect(&self, goal: Goal) {

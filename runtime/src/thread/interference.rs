@@ -18,7 +18,15 @@ impl Thread {
                 self.throw_new(Exception::Internal, "a fault occurred in an unsafe memory access operation")
             );
         }
+        if self.owes_collection.take() {
+            self.settle_overdraft()?;
+        }
         self.throw_imposed()
+    }
+
+    pub(crate) fn collect_at_next_poll(&self) {
+        self.owes_collection.set(true);
+        self.poll.store(usize::MAX, Ordering::Relaxed);
     }
 
     /// Makes this thread throw an `InternalError`. A signal handler may call this.

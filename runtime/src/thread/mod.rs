@@ -79,6 +79,8 @@ pub struct Thread {
     imposed: Root,
     suspended: Cell<bool>,
     faulted: AtomicBool,
+    /// It has overdrawn the heap where it could not collect.
+    owes_collection: Cell<bool>,
     blocks: Cell<Delays>,
     waits: Cell<Delays>,
     control: Arc<Control>,
@@ -175,6 +177,7 @@ impl Thread {
             imposed: Root::default(),
             suspended: Cell::new(false),
             faulted: AtomicBool::new(false),
+            owes_collection: Cell::new(false),
             blocks: Cell::default(),
             waits: Cell::default(),
             control,

@@ -171,22 +171,25 @@ impl<'t, 'w> World<'t, 'w> {
 
     pub(crate) fn collect(&self, goal: Goal) -> bool {
         let runtime = self.current.runtime;
-        self.all().for_each(|thread| thread.buffer.retire());
         let verify = |when: &str| {
-            if runtime.is_stressed() {
-                // SAFETY: the world is stopped.
-                let outcome = unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) };
-                outcome.unwrap_or_else(|fault| panic!("the heap is damaged {when} a collection: {fault}"));
-            }
+            assert!(self.all().all(|thread| thread.buffer.is_clean()), "a thread's buffer is not zero");
+            // SAFETY: the world is stopped.
+            let outcome = unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) };
+            outcome.unwrap_or_else(|fault| panic!("the heap is damaged {when} a collection: {fault}"));
         };
-        verify("before");
+        if runtime.verification.before || runtime.is_stressed() {
+            verify("before");
+        }
+        self.all().for_each(|thread| thread.buffer.retire());
         // SAFETY: the world is stopped, and the buffers are retired.
         let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
         if self.has_marked.take() {
             // SAFETY: the world is still stopped.
             unsafe { runtime.unload_dead_classes() };
         }
-        verify("after");
+        if runtime.verification.after || runtime.is_stressed() {
+            verify("after");
+        }
         reached
     }
 }

@@ -44,6 +44,8 @@ impl Options {
             "PrintCompilation" => self.unstable.jit.print = on,
             "VerifyCompilation" => self.unstable.jit.verify = on,
             "VerifyReferenceMaps" => self.unstable.verify_reference_maps = on,
+            "VerifyBeforeGC" => self.unstable.heap_verification.before = on,
+            "VerifyAfterGC" => self.unstable.heap_verification.after = on,
             "BackgroundCompilation" => self.unstable.jit.foreground = !on,
             "DumpPerfMapAtExit" => self.unstable.jit.perf_map = on,
             "ImplicitNullChecks" => self.unstable.explicit_null_checks = !on,

@@ -1,0 +1,147 @@
+//! Where new objects are made: eden, and each thread's buffer (TLAB) in it.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::memory::{self, Address, KB};
+
+/// A thread's own zeroed part of eden.
+#[derive(Default)]
+#[repr(C)]
+pub struct Buffer {
+    pub top: Cell<Address>,
+    pub end: Cell<Address>,
+    /// Doubles with each refill, so that a thread that hardly allocates takes little.
+    last_size: Cell<usize>,
+    /// The bytes that the thread has ever been given, with what is left here.
+    given: Cell<u64>,
+}
+
+impl Buffer {
+    #[inline(always)]
+    pub fn take(&self, bytes: usize) -> Option<Address> {
+        let at = self.top.get();
+        (bytes <= self.end.get() - at).then(|| {
+            self.top.set(at + bytes);
+            at
+        })
+    }
+
+    /// The size of all the objects that the thread has made.
+    pub fn allocated(&self) -> u64 {
+        self.given.get() - (self.end.get() - self.top.get()) as u64
+    }
+
+    pub(super) fn count(&self, bytes: usize) {
+        self.given.update(|given| given + bytes as u64);
+    }
+
+    /// Whether what is left of it is zero, as new objects need.
+    pub fn is_clean(&self) -> bool {
+        // SAFETY: the range is empty or in eden, and only the buffer's thread writes there.
+        unsafe { memory::first_nonzero(self.top.get()..self.end.get()) }.is_none()
+    }
+
+    /// Every buffer must be given up before a collection.
+    pub fn retire(&self) {
+        self.given.set(self.allocated());
+        self.top.set(Address::NULL);
+        self.end.set(Address::NULL);
+        self.last_size.set(self.last_size.get() / 4);
+    }
+}
+
+/// Its free part holds old bytes, which are zeroed as they are taken.
+pub struct Eden {
+    start: Address,
+    /// A [`Fill`]. It is one word, so that the limit can be lowered while other threads allocate.
+    fill: AtomicU64,
+}
+
+/// In bytes from eden's start.
+#[derive(Clone, Copy)]
+struct Fill {
+    top: usize,
+    limit: usize,
+}
+
+impl Fill {
+    fn from_bits(bits: u64) -> Fill {
+        Fill { top: bits as u32 as usize, limit: (bits >> 32) as usize }
+    }
+
+    fn bits(self) -> u64 {
+        (self.limit as u64) << 32 | self.top as u64
+    }
+}
+
+impl Eden {
+    pub fn at(start: Address) -> Eden {
+        Eden { start, fill: AtomicU64::new(0) }
+    }
+
+    fn fill(&self) -> Fill {
+        Fill::from_bits(self.fill.load(Relaxed))
+    }
+
+    /// Gives the state before the change, unless that declines.
+    fn update(&self, change: impl Fn(Fill) -> Option<Fill>) -> Option<Fill> {
+        let change = |bits| change(Fill::from_bits(bits)).map(Fill::bits);
+        self.fill.fetch_update(Relaxed, Relaxed, change).ok().map(Fill::from_bits)
+    }
+
+    pub fn used(&self) -> usize {
+        self.fill().top
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.fill().limit
+    }
+
+    pub fn filled(&self) -> Range<Address> {
+        self.start..self.start + self.used()
+    }
+
+    /// Empties it.
+    pub fn open(&self, capacity: usize) {
+        self.fill.store(Fill { top: 0, limit: capacity }.bits(), Relaxed);
+    }
+
+    /// Says whether it holds no more than `capacity`. If so, it stays within that.
+    pub fn shrink_to(&self, capacity: usize) -> bool {
+        self.update(|Fill { top, limit }| {
+            (top <= capacity).then_some(Fill { top, limit: limit.min(capacity) })
+        })
+        .is_some()
+    }
+
+    /// Nothing more is taken until it is opened.
+    pub fn close(&self) {
+        self.update(|Fill { top, .. }| Some(Fill { top, limit: top }));
+    }
+
+    /// Zeroed memory for an object, behind which `buffer` is refilled if the object is small.
+    pub fn refill_and_take(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
+        let size = (2 * buffer.last_size.get()).clamp(2 * KB, 64 * KB);
+        buffer.last_size.set(size);
+        if bytes <= size / 2
+            && let Some(at) = self.take(size)
+        {
+            buffer.given.set(buffer.allocated() + size as u64);
+            buffer.top.set(at + bytes);
+            buffer.end.set(at + size);
+            return Some(at);
+        }
+        self.take(bytes).inspect(|_| buffer.count(bytes))
+    }
+
+    /// Zeroed memory.
+    pub fn take(&self, bytes: usize) -> Option<Address> {
+        let bump = |Fill { top, limit }| (top + bytes <= limit).then_some(Fill { top: top + bytes, limit });
+        let at = self.start + self.update(bump)?.top;
+        // SAFETY: these bytes of eden were just taken.
+        unsafe { at.fill(0, bytes) };
+        Some(at)
+    }
+}
