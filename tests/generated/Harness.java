@@ -1,4 +1,5 @@
 import java.lang.invoke.*;
+import java.lang.reflect.Method;
 import java.nio.ByteOrder;
 import java.util.*;
 
@@ -16,19 +17,50 @@ class Harness extends Inputs {
         }
     }
 
-    record Pair(int first, long second) {}
+    /** Unlike a {@link Box}, it does not refer to itself, which would keep it from being removed. */
+    static class Cell {
+        boolean f_boolean;
+        byte f_byte;
+        short f_short;
+        char f_char;
+        int f_int;
+        long f_long;
+        float f_float;
+        double f_double;
+        Cell next;
+    }
 
     enum Colour { RED, GREEN, BLUE, GREY }
 
     static final Colour[] COLOURS = Colour.values();
     static final String[] WORDS = {"", "Aa", "BB", "one", "caf\u00e9", "\u4e00\u4e8c", "abcabcabd", "a-text-that-is-longer-than-one-vector-register"};
-    static final VarHandle FIELD_int = field("f_int", int.class), FIELD_long = field("f_long", long.class);
-    static final VarHandle NEXT = field("next", Box.class);
-    static final VarHandle ELEMENT_int = MethodHandles.arrayElementVarHandle(int[].class);
-    static final VarHandle ELEMENT_long = MethodHandles.arrayElementVarHandle(long[].class);
+    static final VarHandle FIELD_boolean = field(Box.class, "f_boolean"), FIELD_byte = field(Box.class, "f_byte");
+    static final VarHandle FIELD_short = field(Box.class, "f_short"), FIELD_char = field(Box.class, "f_char");
+    static final VarHandle FIELD_int = field(Box.class, "f_int"), FIELD_long = field(Box.class, "f_long");
+    static final VarHandle FIELD_float = field(Box.class, "f_float"), FIELD_double = field(Box.class, "f_double");
+    static final VarHandle STATIC_boolean = field(Harness.class, "s_boolean"), STATIC_byte = field(Harness.class, "s_byte");
+    static final VarHandle STATIC_short = field(Harness.class, "s_short"), STATIC_char = field(Harness.class, "s_char");
+    static final VarHandle STATIC_int = field(Harness.class, "s_int"), STATIC_long = field(Harness.class, "s_long");
+    static final VarHandle STATIC_float = field(Harness.class, "s_float"), STATIC_double = field(Harness.class, "s_double");
+    static final VarHandle ELEMENT_boolean = element(boolean[].class), ELEMENT_byte = element(byte[].class);
+    static final VarHandle ELEMENT_short = element(short[].class), ELEMENT_char = element(char[].class);
+    static final VarHandle ELEMENT_int = element(int[].class), ELEMENT_long = element(long[].class);
+    static final VarHandle ELEMENT_float = element(float[].class), ELEMENT_double = element(double[].class);
+    static final VarHandle NEXT = field(Box.class, "next");
+    static final VarHandle VIEW_short = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle VIEW_char = MethodHandles.byteArrayViewVarHandle(char[].class, ByteOrder.LITTLE_ENDIAN);
     static final VarHandle VIEW_int = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     static final VarHandle VIEW_long = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     static final MethodHandle IS_ODD = handle(MethodHandles.lookup(), "isOdd", MethodType.methodType(boolean.class, int.class));
+    static final MethodHandle CALL_HIDDEN = foreign.Base.hiddenHandle();
+    /** True of a constant only where the optimiser has compiled the call, so a kernel can tell which tier it ends in. */
+    static final MethodHandle IS_CONSTANT = isConstant();
+    static final int[] INTS = {1, 2, 3, 4, 5, 6, 7, 8};
+
+    /** Whether the kernel has reached its end in optimised code. No output depends on this. */
+    static boolean isOptimised;
+    /** The calls of kernels so far in this VM, and those of them that ended in optimised code. */
+    static long calls, optimisedCalls;
 
     static int round;
     static boolean s_boolean;
@@ -46,12 +78,25 @@ class Harness extends Inputs {
 
     private static final Map<String, long[]> hashes = new LinkedHashMap<>();
     private static boolean printsAll;
-    private static long seen;
+    private static long seed, seen;
     private static int exceptions;
 
-    private static VarHandle field(String name, Class<?> type) {
+    private static VarHandle field(Class<?> holder, String name) {
         try {
-            return MethodHandles.lookup().findVarHandle(Box.class, name, type);
+            return MethodHandles.lookup().unreflectVarHandle(holder.getDeclaredField(name));
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    private static VarHandle element(Class<?> array) { return MethodHandles.arrayElementVarHandle(array); }
+
+    /** Always false unless {@code java.lang.invoke} has been opened. */
+    private static MethodHandle isConstant() {
+        try {
+            Method method = Class.forName("java.lang.invoke.MethodHandleImpl").getDeclaredMethod("isCompileConstant", Object.class);
+            if (method.trySetAccessible()) return MethodHandles.lookup().unreflect(method);
+            return MethodHandles.empty(MethodType.methodType(boolean.class, Object.class));
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }
@@ -73,14 +118,19 @@ class Harness extends Inputs {
     static boolean isOdd(int value) { return (value & 1) != 0; }
 
     static void start(Class<?> program, String[] args) {
-        state = program.getName().hashCode();
+        state = seed = program.getName().hashCode();
         printsAll = args.length > 0;
         hashes.clear();
-        exceptions = 0;
+        exceptions = wildRounds = 0;
+        for (int i = 0; i < INTS.length; i++) INTS[i] = i;
     }
 
-    /** Comes before each call. Most arrays are short, whatever {@code maxLength} is. */
+    /**
+     * Comes before each call. Most arrays are short, whatever {@code maxLength} is. The inputs do not depend on the
+     * calls before, so a kernel fails as before when the others are taken out.
+     */
     static void begin(int maxLength) {
+        state = mix(mix(seed, round) * 0x9e3779b97f4a7c15L, maxLength) * 0xbf58476d1ce4e5b9L;
         given.clear();
         length = 8 + below(oneIn(4) ? maxLength - 7 : Math.min(maxLength - 7, 12));
         s_boolean = wild;
@@ -90,7 +140,16 @@ class Harness extends Inputs {
         escaped = null;
     }
 
+    /** In place of {@link #begin}, for arrays that fill several vectors. */
+    static void beginLong() {
+        begin(8);
+        length = 8 + below(130);
+    }
+
     static void returned(String kernel, long result) {
+        calls++;
+        if (isOptimised) optimisedCalls++;
+        isOptimised = false;
         see(result);
         see(bits(s_boolean) + s_byte + 3 * s_short + 5 * s_char + 7L * s_int + 9 * s_long + 11L * sv_int + 13 * sv_long);
         see(bits(s_float) + bits(s_double) + digest(escaped, 2));
@@ -150,6 +209,10 @@ class Harness extends Inputs {
             hash = mix(hash, bits(box.f_float) + bits(box.f_double) + 11L * box.v_int + 13 * box.v_long + box.id);
             hash = mix(hash, bits(Thread.holdsLock(box)) + digest(box.ref, depth - 1));
             return box.next == box ? hash : mix(hash, digest(box.next, depth - 1));
+        }
+        if (object instanceof Cell cell) {
+            long hash = bits(cell.f_boolean) + cell.f_byte + 3 * cell.f_short + 5 * cell.f_char + 7L * cell.f_int + 9 * cell.f_long;
+            return mix(hash, bits(cell.f_float) + bits(cell.f_double) + bits(Thread.holdsLock(cell)) + digest(cell.next, depth - 1));
         }
         if (object instanceof Object[] array) {
             long hash = array.length;

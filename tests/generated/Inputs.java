@@ -3,6 +3,8 @@ import java.util.*;
 
 /** The arguments of each call. They are tame at first, so that the compilers make bets, and then turn wild. */
 class Inputs {
+    record Pair(int first, long second) {}
+
     private static final long[] EDGES = {
         0, 1, -1, 2, -2, 31, 32, 33, 63, 64, 127, 128, -128, -129, 255, 256, 32767, 32768, -32768, 65535, 65536,
         Integer.MAX_VALUE, Integer.MAX_VALUE - 1, Integer.MIN_VALUE, Integer.MIN_VALUE + 1, 1L << 31, 1L << 32,
@@ -23,6 +25,8 @@ class Inputs {
     /** The length of a tame array in this call: at least 8. */
     static int length;
     static long state;
+    /** How many rounds of this program have had wild inputs. */
+    static int wildRounds;
 
     static {
         for (Class<?> type : List.of(boolean.class, byte.class, short.class, char.class, int.class, long.class, float.class, double.class)) {
@@ -77,12 +81,79 @@ class Inputs {
     /** A distance between indices. A tame one is 0, 1 or 2. */
     static int offset() { return wild && oneIn(4) ? (oneIn(4) ? any_int() : below(20) - 10) : below(3); }
 
+    /** A distance between indices, up to more than a vector. */
+    static int distance() { return oneIn(2) ? below(10) : below(36); }
+
+    /** Leaves the tame range by one step at a time. */
+    private static int creep() { return wild && oneIn(2) ? below(2 + wildRounds / 40) : 0; }
+
+    static int creepingCount() { return length - 3 + creep() + creep() + creep(); }
+
+    static int creepingOffset() { return below(3) + creep() - creep(); }
+
+    static int mostly(int usual) { return wild && oneIn(24) ? (oneIn(2) ? below(5) - 2 : any_int()) : usual; }
+
+    /** Small, or at an edge or beside one, even while other inputs are tame. */
+    static long sharp() {
+        if (oneIn(2)) return below(21) - 10;
+        return oneIn(4) ? state * state >> below(64) : EDGES[below(EDGES.length)] + (oneIn(2) ? 0 : below(3) - 1);
+    }
+
+    static double sharpReal() { return oneIn(2) ? REAL_EDGES[below(REAL_EDGES.length)] : sharp() / (oneIn(2) ? 1.0 : 3.0); }
+
+    /** Never null or short. */
+    static <T> T sameLength(Class<T> type) {
+        T alias = alias(type);
+        return alias != null ? alias : filled(type, length);
+    }
+
+    /** An instance of one of these classes. A wild one may be null. */
+    static Object oneOf(Class<?>... types) {
+        if (wild && oneIn(40)) return null;
+        Object object = instance(types[below(types.length)], length);
+        given.add(object);
+        return object;
+    }
+
+    /** Its elements are of all these classes. */
+    static Object[] mixture(Class<?>... types) {
+        Object[] array = new Object[length];
+        for (int i = 0; i < length; i++) array[i] = i < 3 ? instance(types[below(types.length)], length) : array[below(3)];
+        return array;
+    }
+
+    private static Object instance(Class<?> type, int size) {
+        if (type.isArray()) {
+            Object array = Array.newInstance(type.getComponentType(), wild && oneIn(40) ? 0 : size);
+            if (array instanceof Object[] row) {
+                for (int i = 0; i < row.length; i++) row[i] = i < 2 ? instance(type.getComponentType(), size) : row[i & 1];
+                if (wild && oneIn(20) && row.length > 0) row[below(2)] = null;
+            } else {
+                System.arraycopy(STOCKS.get(type.getComponentType()), below(STOCK), array, 0, Array.getLength(array));
+            }
+            return array;
+        }
+        if (type == Object.class) return instance(oneIn(2) ? Comparable.class : Box.class, size);
+        if (type == Comparable.class) return instance(oneIn(2) ? String.class : Number.class, size);
+        if (type == Number.class) return instance(oneIn(2) ? Integer.class : Long.class, size);
+        if (type == Cloneable.class) return instance(oneIn(2) ? int[].class : long[].class, size);
+        if (type == Integer.class) return (int) sharp();
+        if (type == Long.class) return sharp();
+        if (type == Pair.class) return new Pair((int) sharp(), sharp());
+        if (type == Box.class && !oneIn(4)) return new Box((int) sharp());
+        if (Box.class.isAssignableFrom(type)) return new Box.Wide((int) sharp());
+        return oneIn(2) ? "text" : "\u4e00\u4e8c";
+    }
+
     /** Often one that this call has already. */
     static <T> T array(Class<T> type) {
         if (wild && oneIn(40)) return null;
         T alias = alias(type);
         if (alias != null) return alias;
-        int size = wild && oneIn(10) ? below(length + 4) : length;
+        return filled(type, wild && oneIn(10) ? below(length + 4) : length);
+    }
+
+    private static <T> T filled(Class<T> type, int size) {
         Object array = Array.newInstance(type.getComponentType(), size);
         System.arraycopy(STOCKS.get(type.getComponentType()), below(STOCK - size) + (wild ? STOCK : 0), array, 0, size);
         given.add(array);

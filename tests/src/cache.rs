@@ -1,5 +1,6 @@
 //! The class files of each case and its result on `java`, kept between runs.
 
+use std::ffi::OsString;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::process::ExitStatusExt;
@@ -8,7 +9,7 @@ use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{Case, Jdk, Outcome, root, target_dir};
+use crate::{Case, Javac, Jdk, Outcome, target_dir};
 
 /// A folder per case, named after the case's text and the JDK. It is safe to delete.
 pub struct Cache<'a> {
@@ -39,16 +40,18 @@ impl<'a> Cache<'a> {
         }
         let staging = tempfile::tempdir_in(&self.folder)?;
         let staged = |index: usize| staging.path().join(index.to_string());
-        let mut batch = self.jdk.tool("java");
-        batch.arg("-XX:TieredStopAtLevel=1").arg(root().join("tests/src/CompileEach.java"));
+        let mut javac = Javac::new(self.jdk);
         for (index, case) in stale.iter().enumerate() {
-            batch.arg(staged(index));
+            let mut arguments: Vec<OsString> = case.javac_flags.iter().map(OsString::from).collect();
             if case.preview == Some(self.jdk.release()) {
-                batch.args(["--enable-preview", "--release", &self.jdk.release().to_string()]);
+                let release = self.jdk.release().to_string();
+                arguments.extend(["--enable-preview", "--release", &release].map(OsString::from));
             }
-            batch.args(&case.javac_flags).arg(&case.path).arg(";");
+            arguments.push(case.path.clone().into());
+            if let Some(errors) = javac.compile(&staged(index).join("classes"), &arguments)? {
+                fs::write(staged(index).join("errors"), errors)?;
+            }
         }
-        ensure!(batch.status()?.success(), "cannot run javac");
         stale.iter().enumerate().try_for_each(|(index, case)| publish(&staged(index), &self.entry(case)))
     }
 
@@ -90,7 +93,7 @@ impl<'a> Cache<'a> {
 }
 
 /// Moves a finished folder into place, unless another run has put an equal one there first.
-fn publish(staged: &Path, place: &Path) -> Result<()> {
+pub fn publish(staged: &Path, place: &Path) -> Result<()> {
     match fs::rename(staged, place) {
         Err(_) if place.exists() => Ok(()),
         result => result.with_context(|| format!("cannot write {}", place.display())),

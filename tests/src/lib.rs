@@ -38,12 +38,15 @@
 
 mod cache;
 mod case;
+pub mod generated;
+mod javac;
 mod jdk;
 mod outcome;
 mod workspace;
 
-pub use cache::Cache;
+pub use cache::{Cache, publish};
 pub use case::{Case, Mode};
+pub use javac::Javac;
 pub use jdk::{Jdk, RELEASES};
-pub use outcome::{Outcome, command};
+pub use outcome::{Outcome, command, command_line};
 pub use workspace::{bromo, files_under, root, setting, target_dir};

@@ -1,6 +1,7 @@
 //! Running a program, and comparing two runs.
 
 use std::env;
+use std::ffi::OsStr;
 use std::fmt;
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -25,6 +26,12 @@ pub fn command(program: &Path) -> Command {
     command
 }
 
+/// The program and its arguments, to be typed into a shell.
+pub fn command_line(command: &Command) -> String {
+    let words: Vec<_> = [command.get_program()].into_iter().chain(command.get_args()).collect();
+    words.join(OsStr::new(" ")).display().to_string()
+}
+
 /// What a program did.
 pub struct Outcome {
     pub status: ExitStatus,
@@ -39,6 +46,11 @@ impl Outcome {
             Ok(text) => text.parse().context("BROMO_TEST_TIMEOUT must be a number of seconds")?,
             Err(_) => DEFAULT_TIMEOUT_SECONDS,
         };
+        Self::within(command, seconds)
+    }
+
+    /// Like [`Outcome::of`], with this time limit.
+    pub fn within(command: &mut Command, seconds: u64) -> Result<Self> {
         // Files, unlike pipes, neither fill up nor make us wait for a grandchild that holds them open.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);

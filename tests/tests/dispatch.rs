@@ -45,6 +45,7 @@ fn calls_have_the_outcome_that_they_have_on_java() -> Result<()> {
                 case.compare(mode.name(), ours, hotspot);
             }
         }
+        println!("ran {} cases", cases.len());
     }
     Ok(())
 }

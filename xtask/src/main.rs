@@ -9,6 +9,7 @@ mod fuzz;
 mod jcstress;
 mod measure;
 mod soak;
+mod torture;
 
 use clap::Parser;
 
@@ -32,6 +33,8 @@ enum Task {
     Jcstress(jcstress::Args),
     /// Hold a web service under load
     Soak(soak::Args),
+    /// Hunt for wrong results with every generator of tests
+    Torture(torture::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -44,5 +47,6 @@ fn main() -> anyhow::Result<()> {
         Task::Fuzz(args) => fuzz::run(&args),
         Task::Jcstress(args) => jcstress::run(&args),
         Task::Soak(args) => soak::run(&args),
+        Task::Torture(args) => torture::run(&args),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
-use crate::grammar::{AlternativeId, Binding, Grammar, Name, Piece, letter};
+use super::grammar::{AlternativeId, Binding, Grammar, Name, Piece, letter};
 
 /// How deep the rules of one family, such as `value:int` and `value:long`, can nest.
 const MAX_NESTING: u32 = 3;
@@ -203,7 +203,7 @@ fn resolve(name: &str, bound: &HashMap<char, String>) -> Name {
 }
 
 /// Gives each statement a line, so that a stack trace tells statements apart.
-fn lay_out(text: &str) -> String {
+pub fn lay_out(text: &str) -> String {
     let (mut source, mut line) = (String::new(), Vec::new());
     let (mut depth, mut parentheses) = (0, 0);
     let mut words = text.split_whitespace().peekable();

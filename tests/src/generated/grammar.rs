@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use bromo_tests::files_under;
+
+use crate::files_under;
 
 /// A name such as `value:T`, in which a capital letter stands for what is bound to it.
 pub type Name = String;

@@ -3,56 +3,30 @@
 //! `PROGRAMS` is their number (20), `SEED` the seed of the first (1), and `CONFIGURATION` the name of the only
 //! configuration to run, or flags to run with instead.
 
-mod batch;
-mod grammar;
-mod program;
-
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::Mutex;
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
-use bromo_tests::{Jdk, root, setting};
-
-use batch::Batch;
-use grammar::Grammar;
-use program::Program;
-
-/// Each has a name and Bromo's flags.
-const CONFIGURATIONS: &[(&str, &str)] = &[
-    ("interpreted", "-Xint"),
-    ("compiled", "-Xcomp"),
-    ("client", "-client"),
-    ("default", ""),
-    ("batch", "-Xbatch -XX:CompileThreshold=100"),
-    ("background", "-XX:CompileThreshold=100"),
-    ("deopt", "-Xbatch -XX:CompileThreshold=100 -XX:DeoptStress=7"),
-    ("gc", "-Xbatch -XX:CompileThreshold=100 -XX:GCStress=19997"),
-];
+use bromo_tests::generated::{Batch, CONFIGURATIONS, Configuration, Grammar, Machines, Program, folder};
+use bromo_tests::{Javac, Jdk, bromo, setting};
 
 /// Enough to repay the start of javac, and far from the time limit of one run.
-const PROGRAMS_PER_BATCH: u64 = 200;
+const PROGRAMS_PER_BATCH: u64 = 50;
 /// The test stops once it has found this many.
 const MAX_FAILURES: usize = 10;
 
-fn folder() -> PathBuf {
-    root().join("tests/generated")
-}
-
-/// The flags of the configurations that `CONFIGURATION` selects.
-fn configurations() -> Result<Vec<String>> {
-    let Ok(wanted) = env::var("CONFIGURATION") else {
-        return Ok(CONFIGURATIONS.iter().map(|&(_, flags)| flags.to_owned()).collect());
-    };
+/// Those that `CONFIGURATION` selects.
+fn configurations() -> Result<Vec<Configuration>> {
+    let Ok(wanted) = env::var("CONFIGURATION") else { return Ok(CONFIGURATIONS.to_vec()) };
     if wanted.starts_with('-') {
-        return Ok(vec![wanted]);
+        return Ok(vec![Configuration { name: "given", flags: wanted.leak(), optimised: (0, 100) }]);
     }
-    let (_, flags) = CONFIGURATIONS.iter().find(|(name, _)| *name == wanted).with_context(|| {
-        let names: Vec<_> = CONFIGURATIONS.iter().map(|&(name, _)| name).collect();
-        format!("no CONFIGURATION `{wanted}`; give flags, or one of {}", names.join(", "))
+    let found = CONFIGURATIONS.into_iter().find(|it| it.name == wanted).with_context(|| {
+        let names = CONFIGURATIONS.map(|it| it.name).join(", ");
+        format!("no CONFIGURATION `{wanted}`; give flags, or one of {names}")
     })?;
-    Ok(vec![(*flags).to_owned()])
+    Ok(vec![found])
 }
 
 #[test]
@@ -62,22 +36,28 @@ fn programs_print_what_they_print_on_java() -> Result<()> {
     let end =
         first.checked_add(count).filter(|&end| i64::try_from(end).is_ok()).context("SEED is too large")?;
     let (jdk, grammar, configurations) = (Jdk::find()?, Grammar::read(&folder())?, configurations()?);
+    let machines = Machines { jdk: &jdk, bromo: bromo()? };
 
     let starts = Mutex::new((first..end).step_by(PROGRAMS_PER_BATCH as usize));
     let failures = Mutex::new(Vec::new());
     let room = || MAX_FAILURES.saturating_sub(failures.lock().unwrap().len());
     let next = || starts.lock().unwrap().next().filter(|_| room() > 0);
     let work = || -> Result<()> {
+        let mut javac = Javac::new(&jdk);
         while let Some(start) = next() {
             let seeds = start..end.min(start + PROGRAMS_PER_BATCH);
             let programs =
                 seeds.clone().map(|seed| Program::generate(&grammar, seed)).collect::<Result<_>>()?;
-            let batch = Batch::prepare(&jdk, &folder(), programs)?;
-            for flags in &configurations {
-                let found = batch.check(flags, room())?;
-                failures.lock().unwrap().extend(found);
+            let batch = Batch::prepare(machines, &mut javac, programs)?;
+            for configuration in &configurations {
+                let checked = batch.check(configuration.flags, room())?;
+                println!("seeds {seeds:?}, {}: {}", configuration.name, checked.calls);
+                if checked.failures.is_empty() && room() > 0 {
+                    assert_eq!(checked.programs, seeds.end - seeds.start);
+                    configuration.expect(checked.calls)?;
+                }
+                failures.lock().unwrap().extend(checked.failures.into_iter().map(|it| it.report));
             }
-            println!("ran seeds {seeds:?}");
         }
         Ok(())
     };
@@ -96,7 +76,7 @@ fn programs_print_what_they_print_on_java() -> Result<()> {
 fn every_alternative_of_the_grammar_is_used() -> Result<()> {
     let grammar = Grammar::read(&folder())?;
     let mut unused: HashSet<_> = grammar.ids().collect();
-    for seed in 0..5000 {
+    for seed in 0..2000 {
         for id in Program::generate(&grammar, seed)?.used {
             unused.remove(&id);
         }

@@ -1,0 +1,5 @@
+package foreign;
+
+public class Opened extends Base {
+    @Override public int hidden(int x) { return x + 200; }
+}
