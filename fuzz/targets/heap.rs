@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../runtime/tests/heap/model.rs"]
+#[path = "../../runtime/tests/heap/model/mod.rs"]
 mod model;
 
-libfuzzer_sys::fuzz_target!(|script: &[u8]| model::check(script));
+libfuzzer_sys::fuzz_target!(|script: &[u8]| _ = model::check(script));
