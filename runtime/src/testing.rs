@@ -16,8 +16,8 @@ use crate::meta::{Lifetime, OnDuplicate};
 use crate::object::WeakFields;
 use crate::thread::{Attached, Control};
 use crate::{
-    CallForm, ClassRef, Config, Exception, Executor, FieldOffset, HandleLayout, JResult, Library, LinkedCall,
-    LoaderRef, MethodRef, MethodTraits, Native, Obj, Runtime, Thread, Value,
+    CallForm, ClassRef, Config, Exception, Executor, FieldOffset, FieldRef, HandleLayout, JResult, Library,
+    LinkedCall, LoaderRef, MethodRef, MethodTraits, Native, Obj, Runtime, Thread, Trust, Value,
 };
 
 const THROWABLE: &str = "java/lang/Throwable";
@@ -32,8 +32,15 @@ pub fn runtime(executor: &'static dyn Executor) -> &'static Runtime {
 }
 
 pub fn runtime_with_heap(executor: &'static dyn Executor, max_heap: usize) -> &'static Runtime {
-    let config = Config { class_space: 4 * MB, verify_reference_maps: true, ..Config::with_heap(max_heap) };
-    Runtime::new(&config, Linker::new(), &StandIn, executor).expect("there is room for a small heap")
+    runtime_with(executor, &config(max_heap))
+}
+
+pub fn config(max_heap: usize) -> Config {
+    Config { class_space: 4 * MB, verify_reference_maps: true, ..Config::with_heap(max_heap) }
+}
+
+pub fn runtime_with(executor: &'static dyn Executor, config: &Config) -> &'static Runtime {
+    Runtime::new(config, Linker::new(), &StandIn, executor).expect("there is room for a small heap")
 }
 
 pub fn attach(runtime: &'static Runtime) -> Attached {
@@ -119,6 +126,11 @@ impl Library for StandIn {
 
     fn method_traits(&self, _: bromo_linker::Method) -> MethodTraits {
         MethodTraits::default()
+    }
+
+    /// With no reflection, the final fields of instances can be trusted too.
+    fn trust(&self, _: &Thread, field: FieldRef) -> Trust {
+        if field.is_set_once() { Trust::Final } else { Trust::of(field) }
     }
 
     fn init_mirror(&self, _: &Thread, _: ClassRef, _: Obj) -> JResult<()> {

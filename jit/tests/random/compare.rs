@@ -1,46 +1,84 @@
-//! The compilers against the interpreter, on one generated method.
+//! The compilers against the interpreter, on the classes of one script.
 
 use std::num::NonZeroU32;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 
 use bromo_interp::Interpreter;
 use bromo_jit::{Jit, Options};
-use bromo_runtime::{Runtime, Value, testing};
+use bromo_runtime::memory::MB;
+use bromo_runtime::{Config, Runtime, Value, testing};
 
 const ARGUMENTS: [i64; 4] = [0, -1, 0x1234_5678_9abc_def1, 5];
+/// The later ones meet code that was compiled after wrong guesses.
+const ROUNDS: usize = 5;
+const ALLOCATIONS_PER_COLLECTION: u32 = 41;
 
-/// One that only interprets, one that compiles before anything is linked, one that compiles when hot, one that
-/// optimises at once, and one that also leaves optimised code at random.
-static RUNTIMES: LazyLock<[&Runtime; 5]> = LazyLock::new(|| {
-    let baseline = |eager| Some(Options { eager, optimizes: false, ..Options::default() });
+/// The first one only interprets. Each has the checkers on.
+static TIERS: LazyLock<Vec<(&str, &Runtime)>> = LazyLock::new(|| {
+    let checked = Options { verify: true, ..Options::default() };
+    let baseline = |eager| Some(Options { eager, optimizes: false, ..checked.clone() });
     let optimizing = |stress| {
         Some(Options {
             foreground: true,
             threshold: 2,
             deopt_stress: NonZeroU32::new(stress),
-            ..Options::default()
+            ..checked.clone()
         })
     };
-    [None, baseline(true), baseline(false), optimizing(0), optimizing(5)].map(|options| {
-        let runtime = testing::runtime(&Interpreter);
+    let tiers = [
+        ("interpreted", None, 0),
+        ("compiled at the first call", baseline(true), 0),
+        ("compiled once linked, with forced collections", baseline(false), ALLOCATIONS_PER_COLLECTION),
+        ("optimised", optimizing(0), 0),
+        ("optimised and left, with forced collections", optimizing(5), ALLOCATIONS_PER_COLLECTION),
+    ];
+    let start = |(name, options, stress): (_, Option<Options>, _)| {
+        let config = Config { stress: NonZeroU32::new(stress), ..testing::config(4 * MB) };
+        let runtime = testing::runtime_with(&Interpreter, &config);
         options.into_iter().for_each(|options| Jit::install(runtime, options).unwrap());
-        runtime
-    })
+        (name, runtime)
+    };
+    tiers.into_iter().map(start).collect()
 });
 
-/// Panics if the method that `script` spells out gives another result in any tier.
-pub fn check(script: &[u8]) {
-    let classes = super::method::classes(script);
-    let [interpreted, eager, mixed, optimized, stressed] = RUNTIMES.map(|runtime| {
+/// Panics if the classes that `script` spells out do not verify, or give another result in any tier.
+/// Says whether `run` has begun in optimised code, and whether it has ended there.
+pub fn check(script: &[u8]) -> [bool; 2] {
+    let files = super::method::classes(script);
+    let was_optimized: Arc<[AtomicBool; 2]> = Arc::default();
+    let mut expected = None;
+    for &(tier, runtime) in TIERS.iter() {
         let t = &*testing::attach(runtime);
-        let method = testing::method(t, testing::define(t, &classes)[1], "run");
-        let run = || ARGUMENTS.map(|argument| t.call(method, &[argument.into()]).map(Value::long).unwrap());
-        let cold = run();
-        runtime.compiler().inspect(|compiler| assert!(compiler.compile(method.decode().unwrap())));
-        [cold, run()]
-    });
-    assert_eq!(eager, interpreted, "compiled at the first call");
-    assert_eq!(mixed, interpreted, "compiled once linked");
-    assert_eq!(optimized, interpreted, "optimised");
-    assert_eq!(stressed, interpreted, "optimised and left");
+        let class = testing::define(t, &files)[1];
+        if expected.is_none() {
+            let failures = t.linking(|linker, env| linker.verify(env, class)).unwrap().failures;
+            assert!(failures.is_empty(), "the generator has gone wrong: {failures:?}");
+        }
+        let seen = was_optimized.clone();
+        testing::method(t, class, "probe").set_native(Some(Box::new(move |t, args| {
+            let caller = t.frames().nth(1).expect("`run` calls it");
+            seen[args.bits(0) as u32 as usize].fetch_or(caller.is_optimized(), Relaxed);
+            Ok(Value::Void)
+        })));
+        // It only reads the results, so compiling it would waste time.
+        testing::method(t, class, "remains").decode().unwrap().cool(i32::MAX);
+
+        let call = |name, argument: i64| {
+            t.scope(|t| testing::call(t, class, name, &[argument.into()]).map(Value::long))
+        };
+        let mut results = Vec::new();
+        for _ in 0..ROUNDS {
+            results.extend(ARGUMENTS.map(|argument| (call("run", argument), call("remains", 0))));
+            if let Some(compiler) = runtime.compiler() {
+                let compile = |name| compiler.compile(testing::method(t, class, name).decode().unwrap());
+                assert!(compile("run") && compile("inner"));
+            }
+        }
+        let expected = expected.get_or_insert_with(|| results.clone());
+        for (number, (found, expected)) in results.iter().zip(expected.iter()).enumerate() {
+            assert_eq!(found, expected, "call {number}, {tier}");
+        }
+    }
+    was_optimized.each_ref().map(|seen| seen.load(Relaxed))
 }
