@@ -145,14 +145,9 @@ impl Step<'_> {
     fn field(self, access: FieldOp, index: MemberIndex) -> JResult<Linked> {
         let t = self.t;
         let (referenced, field) = self.caller().resolve_field(t, index)?;
-        t.linking(|_, _| {
-            Ok(bromo_linker::check_field_op(
-                access,
-                Some(self.code.method().linked()),
-                referenced,
-                field.linked(),
-            )?)
-        })?;
+        // The rule on final fields goes by the version of the class file that this code is from.
+        let from = self.caller().method(self.code.method().index());
+        t.linking(|_, _| Ok(bromo_linker::check_field_op(access, Some(from), referenced, field.linked())?))?;
         if access.is_static() {
             field.class().initialize(t)?;
         }
