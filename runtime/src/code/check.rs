@@ -51,7 +51,10 @@ impl Code {
         let Some(frames) = frames else { return Ok(0) };
         let checker = Checker { code: self, maps: self.reference_map().all(self) };
         let mut compared = 0;
-        for index in (0..self.insns.len() as u32).map(InsnIndex) {
+        // A handler whose range cannot throw has no map.
+        let is_reached = self.reachable([InsnIndex::ENTER]);
+        for index in (0..self.insns.len() as u32).map(InsnIndex).filter(|index| is_reached[index.0 as usize])
+        {
             let (op, origin) = (self.insn(index).op(), self.origin(index));
             let has_types =
                 index == InsnIndex::ENTER || origin.context != Context::OUTSIDE && self.may_throw(index);

@@ -52,6 +52,17 @@ impl Code {
         self.handlers_at(index).filter(move |_| self.may_throw(index)).map(|handler| handler.target)
     }
 
+    /// For each instruction, whether control can get to it from one of these.
+    pub(super) fn reachable(&self, from: impl IntoIterator<Item = InsnIndex>) -> Vec<bool> {
+        let (mut is_reached, mut work) = (vec![false; self.insns.len()], Vec::from_iter(from));
+        while let Some(index) = work.pop() {
+            if !std::mem::replace(&mut is_reached[index.0 as usize], true) {
+                work.extend(self.successors(index).into_iter().chain(self.catchers(index)));
+            }
+        }
+        is_reached
+    }
+
     /// The slots that an instruction reads.
     pub fn reads(&self, index: InsnIndex) -> SmallVec<[Slot; 4]> {
         use Op::*;

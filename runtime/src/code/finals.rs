@@ -121,7 +121,7 @@ fn search_constructor(code: &Code, found: &mut Vec<FieldIndex>) {
         }
     }
     for &(write, field) in &writes {
-        let later = reachable(code, code.successors(write));
+        let later = code.reachable(code.successors(write));
         let same_field = writes.iter().filter(|other| other.1 == field).map(|other| other.0);
         if same_field.chain(delegations.iter().copied()).any(|other| later[other.0 as usize]) {
             found.push(field);
@@ -129,18 +129,7 @@ fn search_constructor(code: &Code, found: &mut Vec<FieldIndex>) {
     }
     for &call in &delegations {
         // The other constructor may throw after it has written.
-        let later = reachable(code, code.successors(call).into_iter().chain(code.catchers(call)));
+        let later = code.reachable(code.successors(call).into_iter().chain(code.catchers(call)));
         found.extend(writes.iter().filter(|write| later[write.0.0 as usize]).map(|write| write.1));
     }
-}
-
-/// For each instruction, whether control can get to it.
-fn reachable(code: &Code, from: impl IntoIterator<Item = InsnIndex>) -> Vec<bool> {
-    let (mut is_reached, mut work) = (vec![false; code.insns().len()], Vec::from_iter(from));
-    while let Some(index) = work.pop() {
-        if !std::mem::replace(&mut is_reached[index.0 as usize], true) {
-            work.extend(code.successors(index).into_iter().chain(code.catchers(index)));
-        }
-    }
-    is_reached
 }
