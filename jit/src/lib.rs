@@ -113,6 +113,10 @@ pub struct Jit {
 impl Jit {
     /// Makes this the runtime's compiler.
     pub fn install(runtime: &'static Runtime, options: Options) -> io::Result<()> {
+        Jit::start(runtime, options).map(drop)
+    }
+
+    fn start(runtime: &'static Runtime, options: Options) -> io::Result<&'static Jit> {
         let (cache, blobs) = CodeCache::new(options.cache_size)?;
         let optimizes = options.optimizes && x64::can_optimize();
         let mut profiles =
@@ -146,7 +150,7 @@ impl Jit {
         if jit.options.cold_age != Options::default().cold_age {
             jit.worker.start(jit);
         }
-        Ok(())
+        Ok(jit)
     }
 
     fn stubs(&self) -> &x64::Stubs {

@@ -79,8 +79,11 @@ impl Worker {
 
     /// The optimiser has panicked on `t`, which will never go on. Says whether the program can.
     fn replace(&'static self, jit: &'static Jit, t: &Thread, unit: &Unit, panic: &PanicHookInfo) -> bool {
-        // The foreground mode is for tests, which are to fail.
-        if jit.options.foreground || jit.installed.try_lock_for(Duration::from_secs(1)).is_none() {
+        // The foreground mode and the checkers are for tests, which are to fail.
+        if jit.options.foreground
+            || jit.options.verify
+            || jit.installed.try_lock_for(Duration::from_secs(1)).is_none()
+        {
             return false;
         }
         let (method, message) =

@@ -11,6 +11,7 @@ use super::operands::{Base, Cond, Mem, Operand, RAX, Register, Size};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Label(pub u32);
 
+#[derive(Clone, Debug)]
 pub enum Item {
     Instruction(Code, Size, SmallVec<[Operand; 3]>),
     /// The next instruction is atomic.
@@ -27,6 +28,7 @@ pub enum Item {
     Align,
 }
 
+#[derive(Clone, Copy)]
 pub enum Pooled {
     Word(u32),
     /// The distance from the start of the pool.

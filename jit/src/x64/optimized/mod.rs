@@ -3,6 +3,7 @@
 //! The upper half of a register that holds a `Word` is zero. `rsp` stays at the frame's lowest slot, where the
 //! arguments of calls are put.
 
+mod check;
 mod conditions;
 mod control;
 mod distances;
@@ -34,6 +35,7 @@ use crate::opt::ir::{BlockId, Graph, Value};
 use crate::opt::op::{Kind, Op};
 use crate::opt::passes::{Liveness, Loops};
 use crate::sites::Sites;
+use check::{Program, Trace};
 use distances::{DEAD, Distance, Distances, Schedule, Use};
 use homes::Homes;
 use listing::{Item, Label, Listing, put};
@@ -64,6 +66,8 @@ struct Generator<'g> {
     headers: FxHashMap<BlockId, Held>,
     /// The most slots that a call passes.
     outgoing: usize,
+    /// For the checker, if that is on.
+    trace: Option<Trace>,
 
     // These are about the node that is being written.
     node: Value,
@@ -81,6 +85,13 @@ struct Generator<'g> {
     last_load: Option<(Value, usize)>,
 }
 
+struct Generated {
+    assembly: Assembly,
+    sites: Sites,
+    /// For the checker, if that is on.
+    program: Option<Program>,
+}
+
 pub fn compile(
     jit: &'static Jit,
     graph: &Graph,
@@ -88,6 +99,22 @@ pub fn compile(
     code: &'static Code,
     entry: InsnIndex,
 ) -> Result<(Assembly, Sites), Refusal> {
+    let Generated { assembly, sites, program } = generate(jit, graph, namings, code, entry)?;
+    if let Some(program) = program
+        && let Err(why) = check::check(graph, namings, jit.stubs(), &program, &sites)
+    {
+        panic!("the register allocation of {} is wrong: {why}", crate::report::name(code.method()));
+    }
+    Ok((assembly, sites))
+}
+
+fn generate(
+    jit: &'static Jit,
+    graph: &Graph,
+    namings: &Namings,
+    code: &'static Code,
+    entry: InsnIndex,
+) -> Result<Generated, Refusal> {
     let (live, loops) = (Liveness::of(graph), Loops::of(graph));
     let distances = Distances::of(graph, &live, &loops);
     let taken = if entry == InsnIndex::ENTER { Slot::LINK } else { code.floor() };
@@ -104,6 +131,7 @@ pub fn compile(
         leaving: Vec::new(),
         headers: FxHashMap::default(),
         outgoing: 0,
+        trace: jit.options.verify.then(Trace::default),
         node: Value::NONE,
         schedule: Schedule::default(),
         clock: 0,
@@ -119,8 +147,14 @@ pub fn compile(
         return Err(Refusal::Lasting("its frame is too large"));
     }
     let floor = g.make_frame(code, entry);
+    let mut program = g.trace.map(|trace| Program::new(trace, &g.blocks, &g.out));
     layout::lay_out(graph, g.blocks, &mut g.out);
-    Ok(g.tables.finish(encode::encode(g.out, floor), floor))
+    let encoded = encode::encode(g.out, floor);
+    if let Some(program) = &mut program {
+        program.renumber_sites(&encoded.sites);
+    }
+    let (assembly, sites) = g.tables.finish(encoded, floor);
+    Ok(Generated { assembly, sites, program })
 }
 
 impl Generator<'_> {
@@ -134,6 +168,9 @@ impl Generator<'_> {
 
     fn block(&mut self, block: BlockId) {
         self.enter(block);
+        if let Some(trace) = &mut self.trace {
+            trace.begin_block();
+        }
         self.distances.schedule(block, &mut self.schedule);
         while let Some(step) = self.schedule.steps.last() {
             let (node, next, uses) = (step.node, step.next, step.uses.clone());
@@ -144,6 +181,9 @@ impl Generator<'_> {
                 .filter(|known| !known.is_in_state)
                 .for_each(|known| self.next[known.value.index()] = step.clock);
             self.node(block);
+            if let Some(trace) = &mut self.trace {
+                trace.end_node(node, self.held.find(node), self.out.items.len());
+            }
             self.last_load = self.last_load.filter(|load| load.0 == node);
             self.references
                 .extend(matches!(self.graph[node].kind, Kind::Ref | Kind::Pointer).then_some(node));

@@ -6,7 +6,7 @@ use iced_x86::{Code, Instruction, OpKind, Register as Named};
 use crate::opt::op::Kind;
 
 /// The general registers, and then those for floating point and vectors.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Register(pub u8);
 
 /// Scratch within a node, as [`SCRATCH_XMM`] is.

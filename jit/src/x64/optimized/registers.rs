@@ -180,6 +180,9 @@ impl Generator<'_> {
         self.held.clear(register);
         self.pinned |= mem.registers();
         self.last_load = None;
+        if let Some(trace) = &mut self.trace {
+            trace.fuse();
+        }
         Some(mem)
     }
 
