@@ -160,7 +160,7 @@ impl Blob {
     }
 
     fn offset_of(&self, address: Address) -> CodeOffset {
-        CodeOffset((address - self.start) as u32)
+        CodeOffset(address.0.wrapping_sub(self.start.0) as u32)
     }
 
     #[inline]

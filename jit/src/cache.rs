@@ -4,16 +4,17 @@
 
 use std::fs::File;
 use std::io;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use bromo_runtime::Extents;
 use bromo_runtime::memory::{Address, Occupancy, Reservation};
-use memmap2::{Mmap, MmapMut};
+use memmap2::{MmapMut, MmapRaw};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Resource, getrlimit};
 
 use crate::blob::{Assembly, Blob};
 
-/// Each piece of code begins a granule, with a header that points to its [`Blob`].
+/// Each piece of code begins a granule, with a header. That of a method points to its [`Blob`].
 pub const GRANULE: usize = 32;
 pub const HEADER: usize = 16;
 
@@ -25,10 +26,14 @@ pub struct CodeCache {
 
 /// From an address in the cache to its blob, with no lock.
 pub struct BlobMap {
-    executable: Mmap,
-    /// For each granule, how far back to look for the first one of its blob.
-    distances: Reservation,
+    executable: MmapRaw,
+    /// For each granule [`NO_BLOB`], or else [`FIRST`] plus how far back to look for the first one of its blob.
+    marks: Reservation,
 }
+
+/// The granule is free, or a stub's.
+const NO_BLOB: u8 = 0;
+const FIRST: u8 = 1;
 
 /// A call at the very end has its return address just past the code.
 fn piece_size(bytes: usize) -> usize {
@@ -41,12 +46,13 @@ impl CodeCache {
         let size = getrlimit(Resource::Fsize).current.map_or(size, |limit| size.min(limit as usize));
         let file = File::from(memfd_create("bromo-code", MemfdFlags::CLOEXEC)?);
         file.set_len(size as u64)?;
-        // SAFETY: the descriptor is new, and nobody else can change the file behind the mappings.
-        let (writable, executable) =
-            unsafe { (MmapMut::map_mut(&file)?, memmap2::MmapOptions::new().map_exec(&file)?) };
+        // SAFETY: the descriptor is new, so only `writable` changes the file. No slice is made of the other mapping.
+        let (writable, executable) = unsafe {
+            (MmapMut::map_mut(&file)?, MmapRaw::from(memmap2::MmapOptions::new().map_exec(&file)?))
+        };
         let start = Address::of(executable.as_ptr());
         let cache = CodeCache { writable, start, extents: Extents::new(start, size) };
-        Ok((cache, BlobMap { executable, distances: Reservation::anywhere(size / GRANULE)? }))
+        Ok((cache, BlobMap { executable, marks: Reservation::anywhere(size.div_ceil(GRANULE))? }))
     }
 
     pub fn occupancy(&self) -> Occupancy {
@@ -58,8 +64,9 @@ impl CodeCache {
         Some(self.extents.take(piece_size(bytes))? + HEADER)
     }
 
-    pub fn free(&mut self, start: Address, bytes: usize) {
-        self.extents.give_back(start - HEADER, piece_size(bytes));
+    pub fn free(&mut self, map: &BlobMap, blob: &Blob) {
+        map.marks_of(blob).iter().for_each(|mark| mark.store(NO_BLOB, Ordering::Relaxed));
+        self.extents.give_back(blob.start - HEADER, piece_size(blob.size));
     }
 
     pub fn write(&mut self, at: Address, bytes: &[u8]) {
@@ -78,33 +85,86 @@ impl CodeCache {
     /// Lets return addresses lead to a blob whose code has been filled in.
     pub fn register(&mut self, map: &BlobMap, blob: &'static Blob) {
         self.write(blob.start - HEADER, &Address::of(blob).0.to_ne_bytes());
-        let first = (blob.start - self.start) / GRANULE;
-        for granule in 0..piece_size(blob.size) / GRANULE {
-            // SAFETY: the table has a byte for each granule, and nobody reads these before the code is published.
-            unsafe { (map.distances.start() + first + granule).write(granule.min(255) as u8) };
+        for (distance, mark) in map.marks_of(blob).iter().enumerate() {
+            mark.store(FIRST.saturating_add(distance.try_into().unwrap_or(u8::MAX)), Ordering::Release);
         }
     }
 }
 
 impl BlobMap {
+    fn start(&self) -> Address {
+        Address::of(self.executable.as_ptr())
+    }
+
+    #[inline]
+    fn marks(&self) -> &[AtomicU8] {
+        // SAFETY: the reservation has a byte for each granule, and is touched in no other way.
+        unsafe {
+            std::slice::from_raw_parts(self.marks.start().as_ptr(), self.executable.len().div_ceil(GRANULE))
+        }
+    }
+
+    fn marks_of(&self, blob: &Blob) -> &[AtomicU8] {
+        &self.marks()[(blob.start - self.start()) / GRANULE..][..piece_size(blob.size) / GRANULE]
+    }
+
     /// A frame must return to `address`. The result is valid for as long as one does.
     #[inline]
     pub fn containing(&self, address: Address) -> &'static Blob {
         self.find(address).unwrap_or_else(|| panic!("{address:?} is not in a compiled method"))
     }
 
-    /// `None` for a stub, and outside the cache. In a blob, `address` must be in use.
+    /// `None` for any address that is not in a compiled method, so a signal handler may ask.
     #[inline]
     pub fn find(&self, address: Address) -> Option<&'static Blob> {
-        let start = Address::of(self.executable.as_ptr());
-        (address > start && address - start < self.executable.len()).then_some(())?;
-        let mut granule = (address - start) / GRANULE;
-        // SAFETY: `register` has filled in the table and the header, and a blob with a frame is not freed.
-        unsafe {
-            while let distance @ 1.. = (self.distances.start() + granule).read::<u8>() {
-                granule -= usize::from(distance);
+        let mut granule = address.0.wrapping_sub(self.start().0) / GRANULE;
+        loop {
+            match self.marks().get(granule)?.load(Ordering::Acquire) {
+                NO_BLOB => return None,
+                FIRST => break,
+                mark => granule -= usize::from(mark - FIRST),
             }
-            (start + granule * GRANULE).read()
         }
+        // SAFETY: only `register` marks a granule as the first, once it has written the header there. `free` takes the
+        // marks away before the blob is dropped, and that is never done to code which a thread is in.
+        Some(unsafe { (self.start() + granule * GRANULE).read() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bromo_classfile::{ClassBuilder, MethodFlags, Opcode};
+    use bromo_interp::Interpreter;
+    use bromo_runtime::{Compiler, testing};
+
+    use crate::unit::Unit;
+    use crate::{Jit, Options};
+
+    #[test]
+    fn only_addresses_in_a_method_lead_to_a_blob() {
+        let runtime = testing::runtime(&Interpreter);
+        let (jit, t) = (Jit::start(runtime, Options::default()).unwrap(), testing::attach(runtime));
+        let mut class = ClassBuilder::new(49, "T");
+        // Its code has more granules than one mark can span.
+        class.method(MethodFlags::STATIC, "m", "()V", |code| {
+            for _ in 0..1000 {
+                code.invoke(bromo_classfile::InvokeKind::Static, "T", "m", "()V");
+            }
+            code.op(Opcode::RETURN);
+        });
+        let class = testing::define(&t, &[class.build().unwrap()])[0];
+        let code = testing::method(&t, class, "m").decode().unwrap();
+        assert!(jit.compile(code));
+        let blob = Unit::of(code).unwrap().baseline.get().unwrap();
+        let (first, start, size) = (jit.blobs.start(), blob.start, blob.size);
+        assert!(size > 256 * super::GRANULE && start > jit.stubs().returned);
+
+        let count =
+            |from, length| (0..length).filter(|&offset| jit.blobs.find(from + offset).is_some()).count();
+        assert_eq!(count(first - 1, start - first - super::HEADER), 0, "the stubs come first");
+        assert!((0..=size).all(|offset| std::ptr::eq(jit.blobs.containing(start + offset), blob)));
+        assert_eq!(count(start + size + super::GRANULE, 1000), 0);
+        jit.installed.lock().cache.free(&jit.blobs, blob);
+        assert_eq!(count(start, size), 0);
     }
 }

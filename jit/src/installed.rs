@@ -100,7 +100,7 @@ impl Installed {
                 continue;
             }
             jit.report.event(blob, "freed");
-            self.cache.free(blob.start, blob.size);
+            self.cache.free(&jit.blobs, blob);
             // SAFETY: it came from a box, and neither its unit nor a frame leads to it.
             drop(unsafe { Box::from_raw(Address::of(blob).as_ptr::<Blob>()) });
         }
