@@ -1,62 +1,120 @@
-//! Surviving a panic where nothing unwinds: the thread that has it stays in the panic hook for ever.
+//! Surviving a panic of the optimiser.
+//!
+//! That is sound only if the thread holds no lock and has left nothing half changed that others use. The compilers'
+//! own shared state lies behind [`crate::lock`], which knows what is held. The runtime's and the linker's locks are
+//! held only within their calls, and never around the optimiser's code. So a panic is survived only if that code
+//! has raised it, with none of its own locks held. Any other panic ends the process.
 
-use std::cell::RefCell;
-use std::panic::{self, PanicHookInfo};
+use std::cell::{Cell, RefCell};
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::path::Path;
 use std::sync::Once;
+
+use crate::lock;
+
+/// If not, the thread that is rescued stays in the panic hook for ever.
+pub const UNWINDS: bool = cfg!(panic = "unwind");
+
+/// Folders beside this file.
+const OPTIMIZER: &[&str] = if cfg!(test) { &["rescue.rs"] } else { &["opt", "x64/optimized"] };
 
 type Rescue = Box<dyn FnOnce(&PanicHookInfo) -> bool>;
 
 thread_local! {
     static RESCUE: RefCell<Option<Rescue>> = const { RefCell::new(None) };
+    static IS_RESCUED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// If `work` panics, `rescue` says whether the process can go on without this thread and all that it holds.
-pub fn attempt<R>(work: impl FnOnce() -> R, rescue: impl FnOnce(&PanicHookInfo) -> bool + 'static) -> R {
+fn is_survivable(panic: &PanicHookInfo) -> bool {
+    let sources = Path::new(file!()).with_file_name("");
+    let file = panic.location().and_then(|place| Path::new(place.file()).strip_prefix(&sources).ok());
+    file.is_some_and(|file| OPTIMIZER.iter().any(|folder| file.starts_with(folder))) && !lock::holds_any()
+}
+
+fn install_hook() {
+    let earlier = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        let rescue = RESCUE.try_with(RefCell::take).ok().flatten();
+        if !rescue.is_some_and(|rescue| is_survivable(panic) && rescue(panic)) {
+            return earlier(panic);
+        }
+        if UNWINDS {
+            return IS_RESCUED.set(true);
+        }
+        loop {
+            std::thread::park();
+        }
+    }));
+}
+
+/// If `work` panics where that can be survived, `rescue` says whether it is to be. The result is then `None`, unless
+/// nothing [unwinds](UNWINDS).
+pub fn attempt<R>(
+    work: impl FnOnce() -> R,
+    rescue: impl FnOnce(&PanicHookInfo) -> bool + 'static,
+) -> Option<R> {
     static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if RESCUE.try_with(RefCell::take).ok().flatten().is_some_and(|rescue| rescue(panic)) {
-                loop {
-                    std::thread::park();
-                }
-            }
-            earlier(panic)
-        }));
-    });
+    HOOK.call_once(install_hook);
     RESCUE.set(Some(Box::new(rescue)));
-    let result = work();
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
     RESCUE.set(None);
-    result
+    // The launcher's hook has ended the process by now, but a host's need not have.
+    if let Err(payload) = &result
+        && !IS_RESCUED.take()
+    {
+        let message =
+            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        let _nowhere_to_say = writeln!(
+            io::stderr(),
+            "bromo: internal error in the optimiser: {}",
+            message.unwrap_or("no message")
+        );
+        std::process::abort();
+    }
+    result.ok()
 }
 
 #[cfg(test)]
 mod tests {
     use std::env;
-    use std::process::{Command, exit};
-    use std::sync::mpsc;
-    use std::thread::spawn;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Command;
 
     use super::*;
 
-    const PASSED: i32 = 42;
+    const SIGABRT: i32 = 6;
 
     #[test]
-    fn only_a_panic_that_is_rescued_stops_short() {
-        // The harness replaces the hook when it ends, which it cannot while a thread is in there.
-        if env::var_os("IS_CHILD").is_none() {
-            let child =
-                Command::new(env::current_exe().unwrap()).env("IS_CHILD", "").arg("is_rescued").output();
-            return assert_eq!(child.as_ref().unwrap().status.code(), Some(PASSED), "{child:?}");
+    fn a_rescued_thread_goes_on() {
+        let shared = lock::Mutex::new(1);
+        let work = || {
+            let value = *shared.lock();
+            panic!("with {value}")
+        };
+        assert_eq!(attempt(work, |panic| panic.payload_as_str() == Some("with 1")), None::<()>);
+        assert_eq!(attempt(|| *shared.lock(), |_| true), Some(1));
+    }
+
+    #[test]
+    fn other_panics_end_the_process() {
+        let shared = lock::Mutex::new(());
+        let locked = || {
+            let _guard = shared.lock();
+            panic!("locked")
+        };
+        match env::var("PANIC").as_deref() {
+            Ok("declined") => _ = attempt(|| panic!("declined"), |_| false),
+            Ok("locked") => _ = attempt(locked, |_| true),
+            Ok(_) => _ = attempt(|| bromo_runtime::Value::Void.int(), |_| true),
+            Err(_) => {
+                for case in ["declined", "locked", "is not an int"] {
+                    let mut child = Command::new(env::current_exe().unwrap());
+                    let child = child.env("PANIC", case).arg("other_panics").output().unwrap();
+                    assert_eq!(child.status.signal(), Some(SIGABRT), "{child:?}");
+                    assert!(String::from_utf8_lossy(&child.stderr).contains(case), "{child:?}");
+                }
+            }
         }
-        let (sender, receiver) = mpsc::channel();
-        let report =
-            move |panic: &PanicHookInfo| sender.send(panic.payload_as_str().map(str::to_owned)).is_ok();
-        let rescued = spawn(|| attempt(|| panic!("within"), report));
-        assert_eq!(receiver.recv().unwrap().as_deref(), Some("within"));
-        assert!(spawn(|| attempt(|| panic!("declined"), |_| false)).join().is_err());
-        assert!(spawn(|| assert_eq!(attempt(|| 1, |_| true), 2)).join().is_err());
-        assert!(!rescued.is_finished());
-        exit(PASSED)
     }
 }

@@ -7,10 +7,10 @@ use std::sync::atomic::Ordering;
 use bromo_runtime::code::{Code, InsnIndex, Op};
 use bromo_runtime::memory::Address;
 use bromo_runtime::meta::Link;
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::blob::Blob;
+use crate::lock::Mutex;
 use crate::profile::{Counter, Profile};
 use crate::sites::Trap;
 

@@ -21,7 +21,7 @@ use crate::{Jit, opt, report, rescue};
 const NATIVE_STACK: usize = 8 * MB;
 /// While the cache is full, what has not been called for this long is cold.
 const AGE_WHEN_FULL: Duration = Duration::from_millis(200);
-/// After so many panics, nothing more is optimised.
+/// After so many panics that have cost a thread, nothing more is optimised.
 const MOST_LOST_THREADS: u32 = 8;
 
 pub struct Worker {
@@ -77,13 +77,10 @@ impl Worker {
         }
     }
 
-    /// The optimiser has panicked on `t`, which will never go on. Says whether the program can.
-    fn replace(&'static self, jit: &'static Jit, t: &Thread, unit: &Unit, panic: &PanicHookInfo) -> bool {
+    /// The optimiser has panicked on `t`, which holds no lock. Says whether the program goes on.
+    fn recover(&'static self, jit: &'static Jit, t: &Thread, unit: &Unit, panic: &PanicHookInfo) -> bool {
         // The foreground mode and the checkers are for tests, which are to fail.
-        if jit.options.foreground
-            || jit.options.verify
-            || jit.installed.try_lock_for(Duration::from_secs(1)).is_none()
-        {
+        if jit.options.foreground || jit.options.verify {
             return false;
         }
         let (method, message) =
@@ -93,7 +90,12 @@ impl Worker {
             io::stderr(),
             "bromo: warning: {method} is not optimised, for an internal error{place}: {message}"
         );
-        // SAFETY: the thread touches nothing any more.
+        if rescue::UNWINDS {
+            // The back end runs while the thread counts as blocked.
+            t.start_running();
+            return true;
+        }
+        // SAFETY: the thread stays in the panic hook, and touches no handle any more.
         unsafe { t.stop_running() };
         let lost = self.update(|queue| {
             queue.lost_threads += 1;
@@ -177,8 +179,9 @@ impl Jit {
         let outcome = rescue::attempt(
             || opt::compile(self, t, unit, entry),
             // SAFETY: this runs on the same thread, within the attempt.
-            move |panic| self.worker.replace(self, unsafe { &*thread }, unit, panic),
+            move |panic| self.worker.recover(self, unsafe { &*thread }, unit, panic),
         );
+        let outcome = outcome.unwrap_or(Err(opt::Refusal::Lasting("the optimiser has failed")));
         let installed = &mut *self.installed.lock();
         installed.time += start.elapsed();
         let (compilation, bodies) = match outcome {

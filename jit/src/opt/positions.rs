@@ -5,8 +5,9 @@
 use bromo_runtime::code::InsnIndex;
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+
+use crate::lock::Mutex;
 
 /// They are shared by all code, and last as their bodies do.
 #[derive(Default)]
