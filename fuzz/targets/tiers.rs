@@ -1,4 +1,4 @@
-//! Compiled code gives the interpreter's result, on generated methods that pass verification.
+//! Every tier gives the result of plain evaluation, on generated methods that pass verification.
 
 #![no_main]
 
@@ -6,6 +6,8 @@
 mod compare;
 #[path = "../../jit/tests/random/method/mod.rs"]
 mod method;
+#[path = "../../jit/tests/random/oracle/mod.rs"]
+mod oracle;
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| {
     compare::check(script);

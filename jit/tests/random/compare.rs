@@ -1,4 +1,4 @@
-//! The compilers against the interpreter, on the classes of one script.
+//! Every tier against plain evaluation, on the classes of one script.
 
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -9,12 +9,14 @@ use bromo_jit::{Jit, Options};
 use bromo_runtime::memory::MB;
 use bromo_runtime::{Config, Runtime, Value, testing};
 
+use super::oracle::Oracle;
+
 const ARGUMENTS: [i64; 4] = [0, -1, 0x1234_5678_9abc_def1, 5];
 /// The later ones meet code that was compiled after wrong guesses.
 const ROUNDS: usize = 5;
 const ALLOCATIONS_PER_COLLECTION: u32 = 41;
 
-/// The first one only interprets. Each has the checkers on.
+/// Each has the checkers on.
 static TIERS: LazyLock<Vec<(&str, &Runtime)>> = LazyLock::new(|| {
     let checked = Options { verify: true, ..Options::default() };
     let baseline = |eager| Some(Options { eager, optimizes: false, ..checked.clone() });
@@ -47,13 +49,16 @@ static TIERS: LazyLock<Vec<(&str, &Runtime)>> = LazyLock::new(|| {
 pub fn check(script: &[u8]) -> [bool; 2] {
     let files = super::method::classes(script);
     let was_optimized: Arc<[AtomicBool; 2]> = Arc::default();
-    let mut expected = None;
+    let mut expected = Vec::new();
     for &(tier, runtime) in TIERS.iter() {
         let t = &*testing::attach(runtime);
         let class = testing::define(t, &files)[1];
-        if expected.is_none() {
+        if expected.is_empty() {
             let failures = t.linking(|linker, env| linker.verify(env, class)).unwrap().failures;
             assert!(failures.is_empty(), "the generator has gone wrong: {failures:?}");
+            let oracle = Oracle::new(&files);
+            let calls = ARGUMENTS.repeat(ROUNDS).into_iter();
+            expected.extend(calls.map(|argument| (oracle.call("run", argument), oracle.call("remains", 0))));
         }
         let seen = was_optimized.clone();
         testing::method(t, class, "probe").set_native(Some(Box::new(move |t, args| {
@@ -65,7 +70,7 @@ pub fn check(script: &[u8]) -> [bool; 2] {
         testing::method(t, class, "remains").decode().unwrap().cool(i32::MAX);
 
         let call = |name, argument: i64| {
-            t.scope(|t| testing::call(t, class, name, &[argument.into()]).map(Value::long))
+            t.scope(|t| testing::call(t, class, name, &[argument.into()]).ok().map(Value::long))
         };
         let mut results = Vec::new();
         for _ in 0..ROUNDS {
@@ -75,7 +80,6 @@ pub fn check(script: &[u8]) -> [bool; 2] {
                 assert!(compile("run") && compile("inner"));
             }
         }
-        let expected = expected.get_or_insert_with(|| results.clone());
         for (number, (found, expected)) in results.iter().zip(expected.iter()).enumerate() {
             assert_eq!(found, expected, "call {number}, {tier}");
         }

@@ -4,6 +4,7 @@
 mod compare;
 mod listing;
 mod method;
+mod oracle;
 mod worker;
 
 use std::io::Write;
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use method::{PARAGRAPH, PREAMBLE};
 
-const TEST: &str = "compiled_code_gives_the_interpreters_result";
+const TEST: &str = "every_tier_gives_the_result_of_plain_evaluation";
 const CASES_PER_PROCESS: usize = 50;
 const MOST_STATEMENTS: u64 = 8;
 const TIME_TO_SHRINK: Duration = Duration::from_secs(90);
@@ -60,7 +61,7 @@ fn shrink(mut script: Vec<u8>, mut failure: String) -> (Vec<u8>, String) {
 }
 
 #[test]
-fn compiled_code_gives_the_interpreters_result() {
+fn every_tier_gives_the_result_of_plain_evaluation() {
     if worker::is_this_process() {
         return worker::serve();
     }

@@ -22,7 +22,7 @@ pub const PREAMBLE: usize = 2;
 const NUMBERS: [Kind; 4] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double];
 const KINDS: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
 /// There is an array, and a field of each sort, for each of these.
-const STORAGE: [(ArrayKind, &str); 9] = [
+pub const STORAGE: [(ArrayKind, &str); 9] = [
     (ArrayKind::Boolean, "Z"),
     (ArrayKind::Byte, "B"),
     (ArrayKind::Char, "C"),
