@@ -46,8 +46,12 @@ fn illegal(t: &Thread, message: Option<&str>) -> Thrown {
     t.throw_named(Exception::IllegalArgument.class_name(), message, None)
 }
 
-/// The array class that has `added` more dimensions than `component`.
-fn array_class(t: &Thread, component: ClassRef, added: usize) -> JResult<ClassRef> {
+/// The class of an array with these lengths. A negative one is reported before a wrong component.
+fn array_class(t: &Thread, component: ClassRef, lengths: &[i32]) -> JResult<ClassRef> {
+    if let Some(length) = lengths.iter().find(|&&length| length < 0) {
+        return Err(t.throw_new(Exception::NegativeArraySize, length.to_string()));
+    }
+    let added = lengths.len();
     if component.primitive() == Some(Primitive::Void) || component.dimensions() + added > MAX_DIMENSIONS {
         return Err(illegal(t, None));
     }
@@ -55,7 +59,7 @@ fn array_class(t: &Thread, component: ClassRef, added: usize) -> JResult<ClassRe
 }
 
 fn new_array(t: &Thread, component: ClassRef, length: i32) -> JResult<Obj<'_>> {
-    t.new_array(array_class(t, component, 1)?, length)
+    t.new_array(array_class(t, component, &[length])?, length)
 }
 
 fn new_nested_array<'t>(t: &'t Thread, component: ClassRef, lengths: Obj) -> JResult<Obj<'t>> {
@@ -63,7 +67,7 @@ fn new_nested_array<'t>(t: &'t Thread, component: ClassRef, lengths: Obj) -> JRe
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
         return Err(illegal(t, None));
     }
-    t.new_nested_array(array_class(t, component, lengths.len())?, &lengths)
+    t.new_nested_array(array_class(t, component, &lengths)?, &lengths)
 }
 
 fn component(t: &Thread, array: Obj) -> JResult<ClassRef> {

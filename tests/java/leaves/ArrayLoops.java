@@ -113,6 +113,8 @@ public class ArrayLoops {
         show(() -> Arrays.copyOf((int[]) null, 1));
         show(() -> Arrays.equals((byte[]) null, null) + " " + Arrays.equals(ints, null) + Arrays.hashCode((int[]) null));
         show(() -> Array.newInstance(void.class, 1));
+        show(() -> Array.newInstance(void.class, -1));
+        show(() -> Array.newInstance(void.class, 1, -2));
         show(() -> Array.getLength("a"));
     }
 }
