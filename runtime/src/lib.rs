@@ -21,6 +21,7 @@ pub mod meta;
 pub mod object;
 pub mod observe;
 mod runtime;
+pub mod shared;
 pub mod stack;
 pub mod step;
 #[cfg(feature = "testing")]

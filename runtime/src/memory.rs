@@ -161,11 +161,10 @@ impl Drop for Reservation {
     }
 }
 
-/// The ranges may overlap. No aligned element is torn, provided that `rep movsb`, which the C library takes for long
-/// ranges, works by cache lines. Processors do that, but do not promise it.
+/// The ranges may overlap.
 ///
 /// # Safety
-/// `from` must be readable and `to` writable, for `size` bytes.
+/// `from` must be readable and `to` writable, for `size` bytes. No other thread may use `to`, or write `from`.
 #[inline(always)]
 pub unsafe fn copy(from: Address, to: Address, size: usize) {
     // SAFETY: the caller's promise.

@@ -1,11 +1,10 @@
 //! Arrays and direct buffers.
 
-use std::ptr;
-
 use bromo_linker::Primitive;
+use bromo_runtime::memory::Address;
 use bromo_runtime::object::Layout;
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread};
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, shared};
 
 use super::env::Env;
 use super::{allocate, report_copy};
@@ -84,7 +83,7 @@ pub fn new<const TYPE: usize>(t: &Thread, length: i32) -> JResult<Obj<'_>> {
 }
 
 /// The address and the size in bytes of some elements of `SIZE` bytes each, until the next collection.
-fn region<const SIZE: usize>(t: &Thread, array: Obj, start: i32, count: i32) -> JResult<(*mut u8, usize)> {
+fn region<const SIZE: usize>(t: &Thread, array: Obj, start: i32, count: i32) -> JResult<(Address, usize)> {
     let (shape, length) = (array.shape(), length(t, array)?);
     if shape.layout != Layout::Primitives || 1 << shape.element_shift != SIZE {
         return Err(
@@ -99,10 +98,7 @@ fn region<const SIZE: usize>(t: &Thread, array: Obj, start: i32, count: i32) -> 
         let end = i64::from(start) + i64::from(count);
         return outside(format!("Array region {start}..{end} out of bounds for length {length}"));
     }
-    Ok((
-        (array.raw_unchecked().address() + ELEMENTS_OFFSET + start as usize * SIZE).as_ptr(),
-        count as usize * SIZE,
-    ))
+    Ok((array.raw_unchecked().address() + ELEMENTS_OFFSET + start as usize * SIZE, count as usize * SIZE))
 }
 
 pub fn get_region<const SIZE: usize>(
@@ -114,7 +110,7 @@ pub fn get_region<const SIZE: usize>(
 ) -> JResult<()> {
     // SAFETY: the region is checked, and C passes room for it.
     region::<SIZE>(t, array, start, count)
-        .map(|(elements, size)| unsafe { ptr::copy(elements, buffer, size) })
+        .map(|(elements, size)| unsafe { shared::copy(elements, Address::of(buffer), size) })
 }
 
 pub fn set_region<const SIZE: usize>(
@@ -126,7 +122,7 @@ pub fn set_region<const SIZE: usize>(
 ) -> JResult<()> {
     // SAFETY: the region is checked, and C passes as many elements.
     region::<SIZE>(t, array, start, count)
-        .map(|(elements, size)| unsafe { ptr::copy(buffer, elements, size) })
+        .map(|(elements, size)| unsafe { shared::copy(Address::of(buffer), elements, size) })
 }
 
 pub fn get_elements<const SIZE: usize>(t: &Thread, array: Obj, is_copy: *mut u8) -> JResult<*mut u8> {

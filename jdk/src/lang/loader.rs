@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 use bromo_classfile::{Mutf8, Mutf8Buf};
 use bromo_linker::{ClassBytes, Definition, ErrorKind, Hidden, LinkError, LoaderId, Origin};
+use bromo_runtime::memory::Address;
 use bromo_runtime::meta::{Lifetime, OnDuplicate};
-use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread};
+use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread, shared};
 use parking_lot::Mutex;
 
 use super::access_control::check_package;
@@ -223,14 +224,15 @@ fn define_with_source(
     protection_domain: Option<Obj>,
     source: *const c_char,
 ) -> JResult<ClassRef> {
-    // SAFETY: libjava passes strings and a buffer that it has just made.
-    let (name, source, bytes) =
-        unsafe { (c_text(name), c_text(source), from_raw_parts(bytes, length as usize)) };
+    // These may be the bytes of a direct buffer, which Java code can write.
+    let mut copy = vec![0u8; length as usize];
+    // SAFETY: libjava passes that many bytes, and strings that it has just made.
+    let (name, source) = unsafe {
+        shared::copy(Address::of(bytes), Address::of(copy.as_mut_ptr()), copy.len());
+        (c_text(name), c_text(source))
+    };
     let origin = source.map_or(Origin::Memory, |source| Origin::Other(source.to_str_lossy().into()));
-    define_class(
-        t,
-        NewClass { origin, protection_domain, ..NewClass::new(loader_of(t, loader), name, bytes) },
-    )
+    define_class(t, NewClass { origin, protection_domain, ..NewClass::new(loader_of(t, loader), name, copy) })
 }
 
 /// `Lookup.defineClass` and `Lookup.defineHiddenClass`.

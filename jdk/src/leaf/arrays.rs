@@ -1,12 +1,13 @@
 //! Copying, filling, comparing and hashing arrays.
 
-use bromo_runtime::Thread;
-use bromo_runtime::memory::{self, Address, MB};
+use bromo_runtime::memory::{Address, MB};
 use bromo_runtime::object::raw::{self, ELEMENTS_OFFSET};
 use bromo_runtime::object::{Primitive, RawRef, Shape, copy_array_unchecked};
+use bromo_runtime::{Thread, shared};
 
 use super::declare::{ClassLeaves, leaves};
-use super::heap::{Array, Object, Span};
+use super::heap::{Array, Object};
+use super::span::Span;
 use super::{hash, scan, transfer};
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
@@ -21,7 +22,7 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         "hashCode" "([C)I" => hash_code::<u16>, writes None;
         "hashCode" "([S)I" => hash_code::<i16>, writes None;
         "hashCode" "([I)I" => hash_code::<i32>, writes None;
-        "fill" "([ZZ)V" => fill::<u8>, writes Arrays;
+        "fill" "([ZZ)V" => |array, value: u8| fill(array, value & 1), writes Arrays;
         "fill" "([BB)V" => fill::<u8>, writes Arrays;
         "fill" "([CC)V" => fill::<u16>, writes Arrays;
         "fill" "([SS)V" => fill::<u16>, writes Arrays;
@@ -30,7 +31,7 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         "fill" "([JJ)V" => fill::<u64>, writes Arrays;
         "fill" "([DD)V" => fill::<u64>, writes Arrays;
         "fill" "([Ljava/lang/Object;Ljava/lang/Object;)V" => fill_objects, writes Arrays;
-        "fill" "([ZIIZ)V" => fill_range::<u8>, writes Arrays;
+        "fill" "([ZIIZ)V" => |array, start, end, value: u8| fill_range(array, start, end, value & 1), writes Arrays;
         "fill" "([BIIB)V" => fill_range::<u8>, writes Arrays;
         "fill" "([CIIC)V" => fill_range::<u16>, writes Arrays;
         "fill" "([SIIS)V" => fill_range::<u16>, writes Arrays;
@@ -66,8 +67,8 @@ pub fn equal<T: Primitive>(a: Array<T>, b: Array<T>) -> Option<bool> {
     Some(a.len() == b.len() && scan::mismatch(a.all(), b.all()).is_none())
 }
 
-fn hash_code<T: Primitive + Into<i32>>(array: Array<T>) -> Option<u32> {
-    Some(hash::of(1, array.all().read()))
+fn hash_code<T: hash::Element>(array: Array<T>) -> Option<u32> {
+    Some(hash::of(1, array.all()))
 }
 
 /// The type is named as `newarray` does, but `boolean` stands for unsigned bytes, and chars may lie in bytes.
@@ -77,11 +78,11 @@ fn hash_range(array: Object, start: usize, count: usize, hash: u32, element_type
     }
     Some(match (element_type, array.as_array::<u8>()) {
         (4, _) => hash::of_unsigned_bytes(hash, span(array, start, count)?),
-        (5, Some(bytes)) => hash::of(hash, bytes.all().cast::<u16>().part(start, count)?.read()),
-        (5, None) => hash::of(hash, span::<u16>(array, start, count)?.read()),
-        (8, _) => hash::of(hash, span::<i8>(array, start, count)?.read()),
-        (9, _) => hash::of(hash, span::<i16>(array, start, count)?.read()),
-        (10, _) => hash::of(hash, span::<i32>(array, start, count)?.read()),
+        (5, Some(bytes)) => hash::of(hash, bytes.all().cast::<u16>().part(start, count)?),
+        (5, None) => hash::of(hash, span::<u16>(array, start, count)?),
+        (8, _) => hash::of(hash, span::<i8>(array, start, count)?),
+        (9, _) => hash::of(hash, span::<i16>(array, start, count)?),
+        (10, _) => hash::of(hash, span::<i32>(array, start, count)?),
         _ => return None,
     })
 }
@@ -102,7 +103,8 @@ fn mismatch(
     shift: usize,
 ) -> Option<Option<usize>> {
     let size = count << shift;
-    // SAFETY: Java code vouches for both ranges, and one that is short has a header before it.
+    // SAFETY: Java code vouches for both ranges, and one that is short has a header before it. They are
+    // searched as wholes.
     let span = |base, offset| unsafe { Span::<u8>::at(address(base, offset), size) };
     (size >= 16 || a.is_some() && b.is_some())
         .then(|| scan::mismatch(span(a, a_offset), span(b, b_offset)).map(|at| at >> shift))
@@ -131,7 +133,7 @@ fn fill_object_range(
     let (span, component) = (array.range(start, end)?, array.object().shape().component()?);
     // SAFETY: the array may hold the value, and gets its cards.
     value.is_none_or(|value| value.shape().is_subtype_of(component)).then(|| unsafe {
-        transfer::fill_unchecked(span, value.map_or(RawRef::NULL, Object::raw));
+        transfer::fill(Span::at(span.start(), span.len()), value.map_or(RawRef::NULL, Object::raw).0);
         if value.is_some() {
             t.cards().mark_range(span.start()..span.end());
         }
@@ -217,7 +219,7 @@ fn copy_objects<'a>(
         return copy_checking(t, array.object(), start, copy, 0, from.len()).map(|()| copy);
     }
     // SAFETY: the copy is long enough and may hold the elements. It is in the nursery, so it needs no cards.
-    unsafe { memory::copy(from.start(), copy.raw().address() + ELEMENTS_OFFSET, from.size()) };
+    unsafe { shared::copy(from.start(), copy.raw().address() + ELEMENTS_OFFSET, from.size()) };
     Some(copy)
 }
 
@@ -240,20 +242,11 @@ pub fn copy_memory(
 ) -> Option<()> {
     // SAFETY: Java code vouches for both ranges.
     block_size(size)
-        .map(|size| unsafe { memory::copy(address(from, from_offset), address(to, to_offset), size) })
+        .map(|size| unsafe { shared::copy(address(from, from_offset), address(to, to_offset), size) })
 }
 
 pub fn set_memory(_: Object, base: Option<Object>, offset: i64, size: i64, value: u8) -> Option<()> {
     // SAFETY: Java code vouches for the range.
-    block_size(size).map(|size| unsafe { address(base, offset).fill(value, size) })
-}
-
-/// The bytes of a direct buffer.
-///
-/// # Safety
-/// They must be mapped for as long as the result is used.
-pub unsafe fn direct_bytes<'a>(address: i64, start: usize, count: usize) -> Option<&'a [u8]> {
-    // SAFETY: the caller's promise.
-    (address != 0)
-        .then(|| unsafe { std::slice::from_raw_parts((Address(address as usize) + start).as_ptr(), count) })
+    block_size(size)
+        .map(|size| unsafe { shared::fill(address(base, offset), size, u64::from_ne_bytes([value; 8])) })
 }

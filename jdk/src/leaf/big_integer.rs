@@ -1,10 +1,15 @@
 //! The inner loops of `BigInteger`. Its words are most significant first, and are worked on in pairs here.
 
+use std::arch::x86_64::*;
+
 use bromo_runtime::Thread;
+use bromo_runtime::shared::Shared;
 
 use super::declare::{ClassLeaves, leaves};
-use super::heap::{Array, Object, Span};
-use super::limbs::{self, Factors, Limbs, join, split};
+use super::heap::{Array, Object};
+use super::limbs::{self, Factors, Limbs, join, pairs, split};
+use super::span::Span;
+use super::transfer;
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/math/BigInteger" {
@@ -28,55 +33,53 @@ type Words<'a> = Array<'a, u32>;
 /// Writes `step` of `long` and `short` to `result`, which is as long as `long`. Gives the last carry.
 #[inline(always)]
 fn combine(
-    long: &[u32],
-    short: &[u32],
-    result: &mut [u32],
+    long: Span<u32>,
+    short: Span<u32>,
+    result: Span<u32>,
     step: impl Fn(u64, u64, bool) -> (u64, bool),
-) -> bool {
-    let (pairs, mut carry) = (short.as_rchunks::<2>(), false);
-    let rest = long.len() - 2 * pairs.1.len();
-    let ((long_rest, long), (result_rest, result)) = (long.split_at(rest), result.split_at_mut(rest));
-    for ((&a, &b), pair) in long.as_chunks().0.iter().zip(pairs.1).zip(result.as_chunks_mut().0).rev() {
+) -> Option<bool> {
+    let ((odd, short), mut carry) = (pairs(short), false);
+    let mut rest = long.len().checked_sub(2 * short.len())?;
+    let (long_pairs, result_pairs) = (long.split_at(rest).1.cast(), result.split_at(rest).1.cast());
+    let (long_pairs, result_pairs) = (long_pairs.part(0, short.len())?, result_pairs.part(0, short.len())?);
+    for index in (0..short.len()).rev() {
         let limb;
-        (limb, carry) = step(join(a), join(b), carry);
-        *pair = split(limb);
+        (limb, carry) = step(join(long_pairs.get(index)), join(short.get(index)), carry);
+        result_pairs.set(index, split(limb));
     }
-    result_rest.copy_from_slice(long_rest);
-    let mut other = pairs.0.first().map_or(0, |&word| u64::from(word));
-    for word in result_rest.iter_mut().rev() {
-        if other == 0 && !carry {
-            break;
-        }
-        let (wide, _) = step((*word).into(), std::mem::take(&mut other), carry);
-        (*word, carry) = (wide as u32, wide >> 32 != 0);
+    let mut other = odd.iter().next().map_or(0, u64::from);
+    while rest > 0 && (other != 0 || carry) {
+        rest -= 1;
+        let (wide, _) = step(long.get(rest).into(), std::mem::take(&mut other), carry);
+        result.set(rest, wide as u32);
+        carry = wide >> 32 != 0;
     }
-    carry
+    transfer::copy(long.part(0, rest)?, result.part(0, rest)?)?;
+    Some(carry)
 }
 
 fn add<'a>(t: &'a Thread, a: Words<'a>, b: Words<'a>) -> Option<Words<'a>> {
     let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
     let sum = long.sibling(t, long.len())?;
-    if !sum.all().write(|sum| combine(long.all().read(), short.all().read(), sum, u64::carrying_add)) {
+    if !combine(long.all(), short.all(), sum.all(), u64::carrying_add)? {
         return Some(sum);
     }
     let longer = sum.sibling(t, sum.len() + 1)?;
-    longer.all().write(|words| {
-        words[0] = 1;
-        words[1..].copy_from_slice(sum.all().read());
-    });
+    longer.all().set(0, 1);
+    transfer::copy(sum.all(), longer.span(1, sum.len())?)?;
     Some(longer)
 }
 
 fn subtract<'a>(t: &'a Thread, long: Words<'a>, short: Words) -> Option<Words<'a>> {
     let difference = (long.len() >= short.len()).then(|| long.sibling(t, long.len()))??;
-    difference.all().write(|words| combine(long.all().read(), short.all().read(), words, u64::borrowing_sub));
+    combine(long.all(), short.all(), difference.all(), u64::borrowing_sub)?;
     Some(difference)
 }
 
 /// Loads the first `len` words of each array, which must be some, into the variables named.
 macro_rules! load {
     ($($array:ident[..$len:expr]),*) => {$(
-        let words = $array.span(0, $len).filter(|words| words.len() > 0)?.read();
+        let words = $array.span(0, $len).filter(|words| words.len() > 0)?;
         let $array = &mut Limbs::new();
         limbs::load(words, $array);
     )*};
@@ -85,7 +88,7 @@ macro_rules! load {
 fn store(to: Span<u32>, compute: impl FnOnce(&mut Limbs)) {
     let result = &mut Limbs::new();
     compute(result);
-    to.write(|words| limbs::store(result, words));
+    limbs::store(result, to);
 }
 
 fn multiply<'a>(
@@ -146,23 +149,24 @@ fn square_modulo<'a>(
 fn accumulate<const SUBTRACT: bool>(to: Span<u32>, from: Span<u32>, factor: u32) -> Option<u32> {
     // Taking from a number is adding to its complement.
     let flip = if SUBTRACT { u64::MAX } else { 0 };
-    (!to.overlaps(from)).then(|| {
-        to.write(|to| {
-            let ((odd, pairs), (from_odd, from_pairs)) = (to.as_rchunks_mut(), from.read().as_rchunks());
-            let mut carry = 0;
-            for (pair, &from) in pairs.iter_mut().zip(from_pairs).rev() {
-                let limb;
-                (limb, carry) = join(from).carrying_mul_add(factor.into(), join(*pair) ^ flip, carry);
-                *pair = split(limb ^ flip);
-            }
-            let (mut carry, flip) = (carry as u32, flip as u32);
-            if let ([word], &[from]) = (odd, from_odd) {
-                (*word, carry) = from.carrying_mul_add(factor, *word ^ flip, carry);
-                *word ^= flip;
-            }
-            carry
-        })
-    })
+    if to.overlaps(from) || to.len() != from.len() {
+        return None;
+    }
+    let ((to_odd, to), (from_odd, from)) = (pairs(to), pairs(from));
+    let mut carry = 0;
+    for index in (0..to.len()).rev() {
+        let limb;
+        (limb, carry) =
+            join(from.get(index)).carrying_mul_add(factor.into(), join(to.get(index)) ^ flip, carry);
+        to.set(index, split(limb ^ flip));
+    }
+    let (mut carry, flip) = (carry as u32, flip as u32);
+    if to_odd.len() > 0 {
+        let word;
+        (word, carry) = from_odd.get(0).carrying_mul_add(factor, to_odd.get(0) ^ flip, carry);
+        to_odd.set(0, word ^ flip);
+    }
+    Some(carry)
 }
 
 /// `offset` counts from the last word of `to`.
@@ -183,21 +187,31 @@ fn multiply_subtract(
 }
 
 /// Each word of `to` is cut from two neighbours of `from`, at `left` bits into the first.
+///
+/// If the two overlap, `to` must start at the first or the second word of `from`.
 fn funnel(to: Span<u32>, from: Span<u32>, left: usize) -> Option<()> {
-    (1..32).contains(&left).then(|| {
-        // The two may overlap.
-        let copy: smallvec::SmallVec<[u32; 256]>;
-        let mut words = from.read();
-        if to.overlaps(from) {
-            copy = words.into();
-            words = &copy;
-        }
-        to.write(|to| {
-            for (word, (&high, &low)) in to.iter_mut().zip(words.iter().zip(&words[1..])) {
-                *word = high << left | low >> (32 - left);
-            }
-        });
-    })
+    if !(1..32).contains(&left) || from.len() != to.len() + 1 {
+        return None;
+    }
+    let one = |index| to.set(index, from.get(index) << left | from.get(index + 1) >> (32 - left));
+    // SAFETY: it is called for whole groups of `to`, and `from` has one more word.
+    let four = |group: usize| unsafe {
+        let (high, low) =
+            (__m128i::load(from.start(), 16 * group), __m128i::load(from.start() + 4, 16 * group));
+        let high = _mm_sll_epi32(high, _mm_cvtsi32_si128(left as i32));
+        _mm_or_si128(high, _mm_srl_epi32(low, _mm_cvtsi32_si128(32 - left as i32)))
+            .store(to.start(), 16 * group);
+    };
+    let (groups, rest) = (0..to.len() / 4, to.len() / 4 * 4..to.len());
+    // No word is written before its last use.
+    if to.start() <= from.start() {
+        groups.for_each(four);
+        rest.for_each(one);
+    } else {
+        rest.rev().for_each(one);
+        groups.rev().for_each(four);
+    }
+    Some(())
 }
 
 fn shift_left(to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {

@@ -1,12 +1,19 @@
-//! The checksums of `java.util.zip`, and Base64.
+//! The checksums of `java.util.zip`.
 
-use super::arrays::direct_bytes;
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use bromo_runtime::memory::Address;
+use bromo_runtime::shared::Shared;
+
+use super::crc;
 use super::declare::{ClassLeaves, leaves};
-use super::heap::{Array, Object};
+use super::heap::Array;
+use super::span::Span;
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/util/zip/CRC32" {
-        native "update" "(II)I" => |sum, byte: u8| Some(Crc32::update(sum, &[byte])), writes None;
+        native "update" "(II)I" => |sum, byte: u8| Some(Crc32::of_slice(sum, &[byte])), writes None;
         native "updateBytes0" "(I[BII)I" => of_array::<Crc32>, writes None;
         native "updateByteBuffer0" "(IJII)I" => of_buffer::<Crc32>, writes None;
     }
@@ -18,16 +25,29 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         "updateBytes" "(I[BII)I" => crc32c_of_array, writes None;
         "updateDirectByteBuffer" "(IJII)I" => crc32c_of_buffer, writes None;
     }
-    class "java/util/Base64$Encoder" {
-        "encodeBlock" "([BII[BIZ)V" => encode_base64, writes Arrays;
-    }
-    class "java/util/Base64$Decoder" {
-        "decodeBlock" "([BII[BIZZ)I" => decode_base64, writes Arrays;
-    }
 };
 
+/// The crates take slices, so they get only copies, of at most this many bytes. Long spans are mostly done here.
+const SHORT: usize = 128;
+
 trait Checksum {
-    fn update(sum: u32, bytes: &[u8]) -> u32;
+    fn of_slice(sum: u32, bytes: &[u8]) -> u32;
+
+    /// Takes in the start of at least `SHORT` bytes, if the processor can do that quickly, and gives the rest.
+    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>);
+
+    fn update(mut sum: u32, mut bytes: Span<u8>) -> u32 {
+        if bytes.len() >= SHORT {
+            (sum, bytes) = Self::of_most(sum, bytes);
+        }
+        let mut buffer = [0; SHORT];
+        while bytes.len() > 0 {
+            let piece;
+            (piece, bytes) = bytes.split_at(bytes.len().min(SHORT));
+            sum = Self::of_slice(sum, piece.copy_to(&mut buffer));
+        }
+        sum
+    }
 }
 
 enum Crc32 {}
@@ -35,35 +55,88 @@ enum Crc32c {}
 enum Adler32 {}
 
 impl Checksum for Crc32 {
-    fn update(sum: u32, bytes: &[u8]) -> u32 {
+    fn of_slice(sum: u32, bytes: &[u8]) -> u32 {
         let mut hasher = crc32fast::Hasher::new_with_initial(sum);
         hasher.update(bytes);
         hasher.finalize()
     }
+
+    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>) {
+        match crc::fold::<0xedb8_8320>(!sum, bytes) {
+            Some((block, rest)) => (Self::of_slice(!0, &block), rest),
+            None => (sum, bytes),
+        }
+    }
 }
 
+/// The JDK keeps the complement of this one, which is the bare remainder.
 impl Checksum for Crc32c {
-    /// The JDK keeps the complement of this one.
-    fn update(sum: u32, bytes: &[u8]) -> u32 {
+    fn of_slice(sum: u32, bytes: &[u8]) -> u32 {
         !crc32c::crc32c_append(!sum, bytes)
+    }
+
+    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>) {
+        match crc::fold::<0x82f6_3b78>(sum, bytes) {
+            Some((block, rest)) => (Self::of_slice(0, &block), rest),
+            None => (sum, bytes),
+        }
     }
 }
 
 impl Checksum for Adler32 {
-    fn update(sum: u32, bytes: &[u8]) -> u32 {
+    fn of_slice(sum: u32, bytes: &[u8]) -> u32 {
         let mut hasher = simd_adler32::Adler32::from_checksum(sum);
         hasher.write(bytes);
         hasher.finish()
     }
+
+    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>) {
+        if !is_x86_feature_detected!("avx2") {
+            return (sum, bytes);
+        }
+        let (rows, rest) = bytes.chunks();
+        // SAFETY: the processor has AVX2.
+        (unsafe { adler(sum, rows) }, rest)
+    }
+}
+
+/// RFC 1950: the low half sums the bytes, and the high half sums what the low half was after each.
+#[target_feature(enable = "avx2")]
+fn adler(sum: u32, mut rows: Span<__m256i>) -> u32 {
+    const MODULUS: u64 = 65_521;
+    /// No lane overflows in so many rows: the largest takes 8 * 255 for each pair of them.
+    const RUN: usize = 1024;
+    // SAFETY: both are any 32 bytes.
+    let weights: __m256i = unsafe { transmute(std::array::from_fn::<u8, 32, _>(|index| 32 - index as u8)) };
+    // SAFETY: both are any 32 bytes.
+    let total =
+        |lanes| unsafe { transmute::<__m256i, [u32; 8]>(lanes) }.into_iter().map(u64::from).sum::<u64>();
+    let (mut low, mut high, zero) = (u64::from(sum & 0xffff), u64::from(sum >> 16), _mm256_setzero_si256());
+    while rows.len() > 0 {
+        let run;
+        (run, rows) = rows.split_at(rows.len().min(RUN));
+        let (mut plain, mut earlier, mut weighted) = (zero, zero, zero);
+        for index in 0..run.len() {
+            // SAFETY: the row is in the span.
+            let row = unsafe { __m256i::load(run.start(), 32 * index) };
+            earlier = _mm256_add_epi32(earlier, plain);
+            plain = _mm256_add_epi32(plain, _mm256_sad_epu8(row, zero));
+            let pairs = _mm256_maddubs_epi16(row, weights);
+            weighted = _mm256_add_epi32(weighted, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+        }
+        high = (high + low * run.size() as u64 + 32 * total(earlier) + total(weighted)) % MODULUS;
+        low = (low + total(plain)) % MODULUS;
+    }
+    (high << 16 | low) as u32
 }
 
 fn of_array<C: Checksum>(sum: u32, bytes: Array<u8>, start: usize, count: usize) -> Option<u32> {
-    Some(C::update(sum, bytes.span(start, count)?.read()))
+    Some(C::update(sum, bytes.span(start, count)?))
 }
 
 fn of_buffer<C: Checksum>(sum: u32, address: i64, start: usize, count: usize) -> Option<u32> {
-    // SAFETY: Java code vouches for the range, and keeps its buffer alive.
-    Some(C::update(sum, unsafe { direct_bytes(address, start, count) }?))
+    // SAFETY: Java code vouches for the range, and keeps its buffer alive. No checksum reads before its bytes.
+    (address != 0).then(|| C::update(sum, unsafe { Span::at(Address(address as usize) + start, count) }))
 }
 
 fn crc32c_of_array(sum: u32, bytes: Array<u8>, start: usize, end: usize) -> Option<u32> {
@@ -72,68 +145,4 @@ fn crc32c_of_array(sum: u32, bytes: Array<u8>, start: usize, end: usize) -> Opti
 
 fn crc32c_of_buffer(sum: u32, address: i64, start: usize, end: usize) -> Option<u32> {
     of_buffer::<Crc32c>(sum, address, start, end.checked_sub(start)?)
-}
-
-/// The alphabets of RFC 4648: the basic one, and the one for URLs.
-const DIGITS: [&[u8; 64]; 2] = [
-    b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/",
-    b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_",
-];
-
-/// Negative for what is no digit.
-static VALUES: [[i8; 256]; 2] = {
-    let mut values = [[-1; 256]; 2];
-    let mut index = 0;
-    while index < 2 * 64 {
-        values[index / 64][DIGITS[index / 64][index % 64] as usize] = (index % 64) as i8;
-        index += 1;
-    }
-    values
-};
-
-fn encode_base64(
-    _: Object,
-    from: Array<u8>,
-    start: usize,
-    end: usize,
-    to: Array<u8>,
-    at: usize,
-    url: bool,
-) -> Option<()> {
-    let from = from.range(start, end).filter(|from| from.len().is_multiple_of(3))?;
-    let to = to.span(at, from.len() / 3 * 4).filter(|&to| !from.overlaps(to))?;
-    let digits = DIGITS[usize::from(url)];
-    to.write(|to| {
-        for (&[a, b, c], group) in from.read().as_chunks().0.iter().zip(to.as_chunks_mut().0) {
-            let bits = u32::from_be_bytes([0, a, b, c]) as usize;
-            *group = [digits[bits >> 18], digits[bits >> 12 & 63], digits[bits >> 6 & 63], digits[bits & 63]];
-        }
-    });
-    Some(())
-}
-
-/// Decodes whole groups up to the first one with anything but digits, and counts the bytes.
-#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
-fn decode_base64(
-    _: Object,
-    from: Array<u8>,
-    start: usize,
-    end: usize,
-    to: Array<u8>,
-    at: usize,
-    url: bool,
-    _mime: bool,
-) -> Option<usize> {
-    let from = from.range(start, end)?;
-    let to = to.range(at, to.len()).filter(|&to| !from.overlaps(to))?;
-    let values = &VALUES[usize::from(url)];
-    to.write(|to| {
-        let (groups, triples) = (from.read().as_chunks::<4>().0, to.as_chunks_mut::<3>().0);
-        for (index, group) in groups.iter().enumerate() {
-            let bits = group.iter().fold(0, |bits, &digit| bits << 6 | i32::from(values[usize::from(digit)]));
-            let [0, bytes @ ..] = bits.to_be_bytes() else { return Some(3 * index) };
-            *triples.get_mut(index)? = bytes;
-        }
-        Some(3 * groups.len())
-    })
 }

@@ -5,8 +5,11 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
+use bromo_runtime::shared::Portable;
+
 use super::declare::{ClassLeaves, leaves};
-use super::heap::{Array, Field, Object, Span};
+use super::heap::{Array, Field, Object};
+use super::span::Span;
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "com/sun/crypto/provider/AESCrypt" {
@@ -75,7 +78,7 @@ impl<const DIRECTION: bool> Aes<DIRECTION> {
     #[inline(always)]
     fn of(_: Instructions, cipher: Object) -> Option<Self> {
         static KEYS: Field = Field::new("K", "[");
-        let words = KEYS.array::<u32>(cipher)?.cast::<u8>().read().as_chunks::<BLOCK>().0;
+        let words = KEYS.array::<u32>(cipher)?.cast::<__m128i>();
         let rounds = words.len().checked_sub(1).filter(|rounds| (10..=14).contains(rounds))?;
         let mut keys = [vector(0); 15];
         for (round, key) in keys[..=rounds].iter_mut().enumerate() {
@@ -88,7 +91,7 @@ impl<const DIRECTION: bool> Aes<DIRECTION> {
             };
             let swap = vector(0x0c0d0e0f_08090a0b_04050607_00010203);
             // SAFETY: the processor has the instruction.
-            *key = unsafe { _mm_shuffle_epi8(vector(Block::from_le_bytes(words[index])), swap) };
+            *key = unsafe { _mm_shuffle_epi8(words.get(index), swap) };
         }
         Some(Aes { keys, rounds })
     }
@@ -160,16 +163,14 @@ impl<'a> Stream<'a> {
 
     /// The next input, if that much is left.
     #[inline(always)]
-    fn peek<T: Copy>(&self) -> Option<T> {
-        // SAFETY: the bytes are in the span, and `T` is bytes or vectors.
-        Some(unsafe { self.from.part(self.done, size_of::<T>())?.start().as_ptr::<T>().read_unaligned() })
+    fn peek<T: Portable>(&self) -> Option<T> {
+        Some(self.from.part(self.done, size_of::<T>())?.whole()?.get(0))
     }
 
     #[inline(always)]
-    fn put<T: Copy>(&mut self, output: T) {
+    fn put<T: Portable>(&mut self, output: T) {
         let to = self.to.part(self.done, size_of::<T>()).expect("there is room for as much as was read");
-        // SAFETY: the bytes are in the span.
-        unsafe { to.start().as_ptr::<T>().write_unaligned(output) };
+        to.cast().set(0, output);
         self.done += size_of::<T>();
     }
 }
@@ -187,9 +188,9 @@ macro_rules! for_blocks {
 }
 
 /// A field that is an array of one block.
-fn block_of<'a>(field: &Field, object: Object<'a>) -> Option<(Span<'a, u8>, [u8; BLOCK])> {
-    let span = field.array(object)?;
-    Some((span, span.read().try_into().ok()?))
+fn block_of<'a>(field: &Field, object: Object<'a>) -> Option<(Span<'a, [u8; BLOCK]>, [u8; BLOCK])> {
+    let span = field.array::<u8>(object)?.whole()?;
+    Some((span, span.get(0)))
 }
 
 fn one_block<const DIRECTION: bool>(
@@ -258,7 +259,7 @@ fn chain<const DIRECTION: bool>(
                     plain
                 });
             }
-            kept.write(|kept| kept.copy_from_slice(&scalar(previous).to_le_bytes()));
+            kept.set(0, scalar(previous).to_le_bytes());
             Some(count)
         },
     )
@@ -308,8 +309,8 @@ fn count(
                 }
                 (pad, used) = (scalar(aes.apply([next()])[0]).to_le_bytes(), 0);
             }
-            kept_counter.write(|kept| kept.copy_from_slice(&counter.to_be_bytes()));
-            kept_pad.write(|kept| kept.copy_from_slice(&pad));
+            kept_counter.set(0, counter.to_be_bytes());
+            kept_pad.set(0, pad);
             USED.set_int(mode, used as i32).map(|()| count)
         },
     )
@@ -353,10 +354,9 @@ impl Product {
 }
 
 fn ghash(bytes: Array<u8>, start: usize, blocks: usize, state: Array<u64>, key: Array<u64>) -> Option<()> {
-    let (blocks, state) =
-        (bytes.span(start, blocks * BLOCK)?.read().as_chunks::<BLOCK>().0, state.span(0, 2)?);
-    let number = |halves: &[u64]| u128::from(halves[0]) << 64 | u128::from(halves[1]);
-    let key = number(key.span(0, 2)?.read());
+    let (blocks, state) = (bytes.span(start, blocks * BLOCK)?.cast::<__m128i>(), state.span(0, 2)?);
+    let number = |halves: Span<u64>| u128::from(halves.get(0)) << 64 | u128::from(halves.get(1));
+    let key = number(key.span(0, 2)?);
     let key = vector(key << 1 ^ (key >> 127).wrapping_neg() & Product::POLYNOMIAL);
     accelerated(
         #[inline(always)]
@@ -367,17 +367,23 @@ fn ghash(bytes: Array<u8>, start: usize, blocks: usize, state: Array<u64>, key: 
             for index in (0..3).rev().take(blocks.len().saturating_sub(1)) {
                 powers[index] = zero.add(instructions, powers[index + 1], key).reduce(instructions);
             }
-            let mut hash = vector(number(state.read()));
-            for group in blocks.chunks(powers.len()) {
+            let mut hash = vector(number(state));
+            let mut rest = blocks;
+            while rest.len() > 0 {
+                let group;
+                (group, rest) = rest.split_at(rest.len().min(powers.len()));
                 let mut sum = zero;
-                for (&block, &power) in group.iter().zip(&powers[powers.len() - group.len()..]) {
+                for (block, &power) in group.iter().zip(&powers[powers.len() - group.len()..]) {
+                    // SAFETY: the processor has the instruction.
                     let block =
-                        xor(vector(Block::from_be_bytes(block)), std::mem::replace(&mut hash, vector(0)));
+                        unsafe { _mm_shuffle_epi8(block, vector(0x00010203_04050607_08090a0b_0c0d0e0f)) };
+                    let block = xor(block, std::mem::replace(&mut hash, vector(0)));
                     sum = sum.add(instructions, block, power);
                 }
                 hash = sum.reduce(instructions);
             }
-            state.write(|state| state.copy_from_slice(&[(scalar(hash) >> 64) as u64, scalar(hash) as u64]));
+            state.set(0, (scalar(hash) >> 64) as u64);
+            state.set(1, scalar(hash) as u64);
             Some(())
         },
     )

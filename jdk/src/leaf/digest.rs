@@ -47,20 +47,23 @@ fn compress<Word: Primitive, const WORDS: usize, const BLOCK: usize>(
     bytes: Array<u8>,
     start: usize,
 ) -> Option<()> {
-    let block = bytes.span(start, BLOCK)?.read().as_chunks().0;
-    state.array(digest)?.write(|state| state.try_into().ok().map(|state| function(state, block)))
+    let block = bytes.span(start, BLOCK)?.whole()?.get(0);
+    let kept = state.array::<Word>(digest)?.whole()?;
+    let mut state = kept.get(0);
+    function(&mut state, &[block]);
+    kept.set(0, state);
+    Some(())
 }
 
 fn sha3(digest: Object, bytes: Array<u8>, start: usize) -> Option<()> {
     static STATE: Field = Field::new("state", "[");
     static BLOCK_SIZE: Field = Field::new("blockSize", "I");
-    let block = bytes.span(start, BLOCK_SIZE.int(digest)?.try_into().ok()?)?.read().as_chunks().0;
+    let block = bytes.span(start, BLOCK_SIZE.int(digest)?.try_into().ok()?)?.cast::<u64>();
     // Older releases keep the lanes as little-endian bytes.
-    let lanes = STATE.array::<u64>(digest).or_else(|| Some(STATE.array::<u8>(digest)?.cast()))?;
-    lanes.write(|lanes| {
-        let lanes: &mut [u64; 25] = lanes.try_into().ok()?;
-        lanes.iter_mut().zip(block).for_each(|(lane, &word)| *lane ^= u64::from_le_bytes(word));
-        keccak::Keccak::new().with_f1600(|permute| permute(lanes));
-        Some(())
-    })
+    let kept = STATE.array::<u64>(digest).or_else(|| Some(STATE.array::<u8>(digest)?.cast()))?.whole()?;
+    let mut lanes: [u64; 25] = kept.get(0);
+    lanes.iter_mut().zip(block.iter()).for_each(|(lane, word)| *lane ^= word);
+    keccak::Keccak::new().with_f1600(|permute| permute(&mut lanes));
+    kept.set(0, lanes);
+    Some(())
 }

@@ -1,6 +1,4 @@
 //! The heap as a leaf sees it. Nothing collects while a leaf runs, so that it needs no handles.
-//!
-//! Java threads may race on any array. No leaf relies for its bounds on an element that it reads twice.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -10,6 +8,8 @@ use bromo_runtime::heap::MirrorPrefix;
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::raw::{self, ELEMENTS_OFFSET};
 use bromo_runtime::object::{Layout, Primitive, RawRef, Shape};
+
+use super::span::Span;
 
 /// Never null.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,7 +108,8 @@ impl<'a, T> Array<'a, T> {
 
     #[inline(always)]
     pub fn all(&self) -> Span<'a, T> {
-        Span { start: self.0.0.address() + ELEMENTS_OFFSET, len: self.len(), elements: PhantomData }
+        // SAFETY: these are the elements, and the header lies before them.
+        unsafe { Span::at(self.0.0.address() + ELEMENTS_OFFSET, self.len()) }
     }
 
     #[inline(always)]
@@ -127,77 +128,6 @@ impl<'a, T: Primitive> Array<'a, T> {
     #[inline(always)]
     pub fn sibling(self, t: &'a Thread, length: usize) -> Option<Array<'a, T>> {
         Some(Array(Object::allocate_array(t, self.0.shape(), length)?, PhantomData))
-    }
-}
-
-/// Some elements of an array. The 16 bytes before them can be read, since at least a header lies there.
-#[derive(Clone, Copy)]
-pub struct Span<'a, T> {
-    start: Address,
-    len: usize,
-    elements: PhantomData<&'a [T]>,
-}
-
-impl<'a, T> Span<'a, T> {
-    /// # Safety
-    /// The elements must be readable, and if they are fewer than 16 bytes, so must the 16 before their end.
-    #[inline(always)]
-    pub unsafe fn at(start: Address, len: usize) -> Span<'a, T> {
-        Span { start, len, elements: PhantomData }
-    }
-
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    #[inline(always)]
-    pub fn size(&self) -> usize {
-        self.len * size_of::<T>()
-    }
-
-    #[inline(always)]
-    pub fn start(&self) -> Address {
-        self.start
-    }
-
-    #[inline(always)]
-    pub fn end(&self) -> Address {
-        self.start + self.size()
-    }
-
-    /// Both numbers come from `int`s, so their sum does not overflow.
-    #[inline(always)]
-    pub fn part(&self, start: usize, len: usize) -> Option<Span<'a, T>> {
-        (start + len <= self.len).then_some(Span { start: self.start + start * size_of::<T>(), len, ..*self })
-    }
-
-    #[inline(always)]
-    pub fn overlaps<U>(&self, other: Span<U>) -> bool {
-        self.start < other.end() && other.start < self.end()
-    }
-}
-
-impl<'a, T: Primitive> Span<'a, T> {
-    /// The same bytes as elements of another size, less what is left over.
-    #[inline(always)]
-    pub fn cast<U: Primitive>(self) -> Span<'a, U> {
-        debug_assert!(self.start.0.is_multiple_of(size_of::<U>()));
-        Span { start: self.start, len: self.size() / size_of::<U>(), elements: PhantomData }
-    }
-
-    /// Use the slice before the next write to these elements.
-    #[inline(always)]
-    pub fn read(self) -> &'a [T] {
-        // SAFETY: the elements are there, and any bits are a value.
-        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
-    }
-
-    /// `change` must not use another span of these elements.
-    #[inline(always)]
-    pub fn write<R>(self, change: impl FnOnce(&mut [T]) -> R) -> R {
-        // SAFETY: the elements are there, and any bits are a value.
-        change(unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) })
     }
 }
 

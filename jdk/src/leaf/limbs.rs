@@ -2,23 +2,34 @@
 
 use smallvec::SmallVec;
 
+use super::span::Span;
+
 /// Long enough for what the JDK multiplies by the schoolbook method.
 pub type Limbs = SmallVec<[u64; 128]>;
 
+/// Words that are most significant first, as the odd one at their start and the pairs after it.
+#[inline(always)]
+pub fn pairs(words: Span<u32>) -> (Span<u32>, Span<[u32; 2]>) {
+    let (odd, even) = words.split_at(words.len() % 2);
+    (odd, even.cast())
+}
+
 /// From words that are most significant first.
 #[inline]
-pub fn load(words: &[u32], limbs: &mut Limbs) {
-    let (odd, pairs) = words.as_rchunks::<2>();
-    limbs.extend(pairs.iter().rev().map(|&pair| join(pair)));
-    limbs.extend(odd.iter().map(|&word| word.into()));
+pub fn load(words: Span<u32>, limbs: &mut Limbs) {
+    let (odd, pairs) = pairs(words);
+    limbs.extend(pairs.iter().rev().map(join));
+    limbs.extend(odd.iter().map(u64::from));
 }
 
 /// The inverse of [`load`], for as many words as there are.
 #[inline]
-pub fn store(limbs: &[u64], words: &mut [u32]) {
-    let (odd, pairs) = words.as_rchunks_mut::<2>();
-    odd.iter_mut().for_each(|word| *word = limbs[pairs.len()] as u32);
-    pairs.iter_mut().rev().zip(limbs).for_each(|(pair, &limb)| *pair = split(limb));
+pub fn store(limbs: &[u64], words: Span<u32>) {
+    let (odd, pairs) = pairs(words);
+    if odd.len() > 0 {
+        odd.set(0, limbs[pairs.len()] as u32);
+    }
+    (0..pairs.len()).rev().zip(limbs).for_each(|(index, &limb)| pairs.set(index, split(limb)));
 }
 
 #[inline(always)]

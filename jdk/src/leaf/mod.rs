@@ -6,9 +6,11 @@
 #![expect(unsafe_code)]
 
 mod arrays;
+mod base64;
 mod big_integer;
 mod checksum;
 mod cipher;
+mod crc;
 mod declare;
 mod digest;
 mod hash;
@@ -17,6 +19,7 @@ mod limbs;
 mod math;
 mod objects;
 mod scan;
+mod span;
 mod strings;
 mod threads;
 mod transfer;
@@ -27,8 +30,9 @@ use bromo_runtime::Leaf;
 use declare::ClassLeaves;
 pub use math::find_strict_functions;
 
-static TABLES: [&[ClassLeaves]; 9] = [
+static TABLES: [&[ClassLeaves]; 10] = [
     arrays::LEAVES,
+    base64::LEAVES,
     big_integer::LEAVES,
     checksum::LEAVES,
     cipher::LEAVES,

@@ -1,9 +1,8 @@
 //! The natives of objects and classes that programs call in their loops.
 
-use bromo_runtime::Thread;
-use bromo_runtime::memory;
 use bromo_runtime::object::raw::HEADER_SIZE;
 use bromo_runtime::object::{DEPTH_OF_INTERFACE, Layout};
+use bromo_runtime::{Thread, shared};
 
 use super::arrays::{array_copy, copy_memory, set_memory};
 use super::declare::{ClassLeaves, leaves};
@@ -65,7 +64,7 @@ fn clone<'a>(t: &'a Thread, original: Object) -> Option<Object<'a>> {
     let (from, to) = (original.raw(), copy.raw());
     // SAFETY: both objects have this size. The copy is in the nursery, so it needs no cards.
     unsafe {
-        memory::copy(from.address() + HEADER_SIZE, to.address() + HEADER_SIZE, from.size() - HEADER_SIZE)
+        shared::copy(from.address() + HEADER_SIZE, to.address() + HEADER_SIZE, from.size() - HEADER_SIZE)
     };
     Some(copy)
 }

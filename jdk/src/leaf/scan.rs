@@ -7,19 +7,19 @@ use std::arch::x86_64::*;
 
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::Primitive;
+use bromo_runtime::shared::Shared;
 
-use super::heap::Span;
+use super::span::Span;
 
 /// From this many bytes on, wide vectors are worth a call.
 const LONG: usize = 128;
 
-/// The methods need the processor to have the type, and `load` needs readable bytes.
-trait Vector: Copy {
+/// The methods need the processor to have the type.
+trait Vector: Shared {
     const SIZE: usize = size_of::<Self>();
     /// The mask with every lane set.
     const ALL: u32 = u32::MAX >> (32 - Self::SIZE);
 
-    unsafe fn load(at: Address) -> Self;
     unsafe fn splat(pair: u16) -> Self;
     unsafe fn and(self, other: Self) -> Self;
     unsafe fn equal_bytes(self, other: Self) -> Self;
@@ -41,9 +41,8 @@ trait Vector: Copy {
 }
 
 macro_rules! vector {
-    ($type:ty: $load:ident $splat:ident $and:ident $bytes:ident $chars:ident $mask:ident) => {
+    ($type:ty: $splat:ident $and:ident $bytes:ident $chars:ident $mask:ident) => {
         impl Vector for $type {
-            vector!(@ load(at: Address) -> Self = $load(at.as_ptr()));
             vector!(@ splat(pair: u16) -> Self = $splat(pair as i16));
             vector!(@ and(self: Self, other: Self) -> Self = $and(self, other));
             vector!(@ equal_bytes(self: Self, other: Self) -> Self = $bytes(self, other));
@@ -60,9 +59,8 @@ macro_rules! vector {
     };
 }
 
-vector!(__m128i: _mm_loadu_si128 _mm_set1_epi16 _mm_and_si128 _mm_cmpeq_epi8 _mm_cmpeq_epi16 _mm_movemask_epi8);
-vector!(__m256i: _mm256_loadu_si256 _mm256_set1_epi16 _mm256_and_si256 _mm256_cmpeq_epi8 _mm256_cmpeq_epi16
-    _mm256_movemask_epi8);
+vector!(__m128i: _mm_set1_epi16 _mm_and_si128 _mm_cmpeq_epi8 _mm_cmpeq_epi16 _mm_movemask_epi8);
+vector!(__m256i: _mm256_set1_epi16 _mm256_and_si256 _mm256_cmpeq_epi8 _mm256_cmpeq_epi16 _mm256_movemask_epi8);
 
 /// An element of a string.
 pub trait Unit: Primitive + Into<u16> + PartialEq {}
@@ -145,7 +143,7 @@ macro_rules! probes {
             unsafe fn hits<V: Vector>(self, offset: isize) -> u32 {
                 let $name($($field),*) = self;
                 macro_rules! $load {
-                    ($start:expr) => { V::load($start.offset(offset)) };
+                    ($start:expr) => { V::load($start, offset as usize) };
                 }
                 // SAFETY: the caller's promise.
                 unsafe { $hits }
@@ -157,7 +155,6 @@ macro_rules! probes {
 probes! {
     Differs(a: Address, b: Address) |load| load!(a).equal_bytes(load!(b)).mask() ^ V::ALL;
     Negative(bytes: Address) |load| load!(bytes).mask();
-    HasBits(chars: Address, bits: u16) |load| load!(chars).and(V::splat(bits)).equal_to(0u16).mask() ^ V::ALL;
     Equals<T>(units: Address, unit: T) |load| load!(units).equal_to(unit).mask();
     BothEqual<T>(a: Address, x: T, b: Address, y: T) |load| load!(a).equal_to(x).and(load!(b).equal_to(y)).mask();
 }
@@ -175,13 +172,6 @@ pub fn first_negative(bytes: Span<u8>) -> Option<usize> {
     unsafe { first(Negative(bytes.start()), bytes.size()) }
 }
 
-/// `limit` is one less than a power of two.
-#[inline(always)]
-pub fn first_above(chars: Span<u16>, limit: u16) -> Option<usize> {
-    // SAFETY: the probe is over this span.
-    unsafe { first(HasBits(chars.start(), !limit), chars.size()) }.map(|at| at / 2)
-}
-
 #[inline(always)]
 pub fn position<T: Unit>(units: Span<T>, unit: T) -> Option<usize> {
     // SAFETY: the probe is over this span.
@@ -191,9 +181,9 @@ pub fn position<T: Unit>(units: Span<T>, unit: T) -> Option<usize> {
 /// The first place where `text` has `pattern`, which must not be empty. Only places that have the pattern's
 /// first and last unit are compared.
 #[inline(always)]
-pub fn find<T: Unit + From<P>, P: Unit>(text: Span<T>, pattern: &[P]) -> Option<usize> {
+pub fn find<T: Unit + From<P>, P: Unit>(text: Span<T>, pattern: Span<P>) -> Option<usize> {
     let last = pattern.len() - 1;
-    let (head, tail) = (T::from(pattern[0]), T::from(pattern[last]));
+    let (head, tail) = (T::from(pattern.get(0)), T::from(pattern.get(last)));
     let mut from = 0;
     loop {
         let places = text.len().checked_sub(from + last)?;
@@ -201,7 +191,12 @@ pub fn find<T: Unit + From<P>, P: Unit>(text: Span<T>, pattern: &[P]) -> Option<
         // SAFETY: both spans have that many bytes.
         let hit = unsafe { first(BothEqual(heads.start(), head, tails.start(), tail), heads.size()) };
         let at = from + hit? / size_of::<T>();
-        if std::iter::zip(&text.read()[at..], pattern).all(|(&unit, &wanted)| unit == T::from(wanted)) {
+        if text
+            .part(at, pattern.len())?
+            .iter()
+            .zip(pattern.iter())
+            .all(|(unit, wanted)| unit == T::from(wanted))
+        {
             return Some(at);
         }
         from = at + 1;

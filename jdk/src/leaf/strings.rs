@@ -9,8 +9,8 @@ use super::heap::{Array, Object};
 use super::scan::{self, Unit};
 use super::{hash, transfer};
 
-const LATIN1: u16 = 0xff;
-const ASCII: u16 = 0x7f;
+const LATIN1: u8 = 0xff;
+const ASCII: u8 = 0x7f;
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/lang/StringLatin1" {
@@ -54,14 +54,14 @@ fn latin1_hash(value: Array<u8>) -> Option<u32> {
 }
 
 fn utf16_hash(value: Array<u8>) -> Option<u32> {
-    Some(hash::of(0, value.all().cast::<u16>().read()))
+    Some(hash::of(0, value.all().cast::<u16>()))
 }
 
 #[inline(always)]
 fn compare<T: Unit>(a: Array<u8>, b: Array<u8>) -> Option<i32> {
     let (a, b) = (a.all().cast::<T>(), b.all().cast::<T>());
     Some(match scan::mismatch(a, b) {
-        Some(at) => i32::from(a.read()[at].into()) - i32::from(b.read()[at].into()),
+        Some(at) => i32::from(a.get(at).into()) - i32::from(b.get(at).into()),
         None => a.len() as i32 - b.len() as i32,
     })
 }
@@ -76,8 +76,8 @@ fn utf16_index_of_char(value: Array<u8>, unit: i32, from: usize, to: usize) -> O
 }
 
 fn index_of<T: Unit + From<P>, P: Unit>(text: Array<u8>, pattern: Array<u8>) -> Option<Option<usize>> {
-    let pattern = pattern.all().cast::<P>().read();
-    Some(if pattern.is_empty() { Some(0) } else { scan::find(text.all().cast::<T>(), pattern) })
+    let pattern = pattern.all().cast::<P>();
+    Some(if pattern.len() == 0 { Some(0) } else { scan::find(text.all().cast::<T>(), pattern) })
 }
 
 fn index_of_from<T: Unit + From<P>, P: Unit>(
@@ -88,8 +88,8 @@ fn index_of_from<T: Unit + From<P>, P: Unit>(
     from: usize,
 ) -> Option<Option<usize>> {
     let text = text.all().cast::<T>().part(from, text_length.checked_sub(from)?)?;
-    let pattern = pattern.all().cast::<P>().part(0, pattern_length)?.read();
-    (!pattern.is_empty()).then(|| scan::find(text, pattern).map(|at| from + at))
+    let pattern = pattern.all().cast::<P>().part(0, pattern_length)?;
+    (pattern_length > 0).then(|| scan::find(text, pattern).map(|at| from + at))
 }
 
 /// `T` is the element of the array that holds the chars, here and below.
@@ -105,24 +105,19 @@ fn compress<T: Primitive>(
     at: usize,
     count: usize,
 ) -> Option<usize> {
-    let chars = from.all().cast().part(start, count)?;
-    if scan::first_above(chars, LATIN1).is_some() {
-        return None;
-    }
-    transfer::narrow(chars, to.span(at, count)?).map(|()| count)
+    encode::<T, LATIN1>(from, start, to, at, count).filter(|&done| done == count)
 }
 
 /// Copies the chars before the first one that is above the limit, and counts them.
-fn encode<T: Primitive, const LIMIT: u16>(
+#[inline(always)]
+fn encode<T: Primitive, const LIMIT: u8>(
     from: Array<T>,
     start: usize,
     to: Array<u8>,
     at: usize,
     count: usize,
 ) -> Option<usize> {
-    let chars = from.all().cast().part(start, count)?;
-    let count = scan::first_above(chars, LIMIT).unwrap_or(count);
-    transfer::narrow(chars.part(0, count)?, to.span(at, count)?).map(|()| count)
+    transfer::narrow(from.all().cast().part(start, count)?, to.span(at, count)?, LIMIT)
 }
 
 fn to_bytes<'a>(t: &'a Thread, from: Array<u16>, start: usize, count: usize) -> Option<Object<'a>> {

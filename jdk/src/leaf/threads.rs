@@ -10,7 +10,7 @@ use crate::lang::scoped_value;
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/lang/Thread" {
         native "currentCarrierThread" "()Ljava/lang/Thread;" => carrier, writes None;
-        native "setCurrentThread" "(Ljava/lang/Thread;)V" => set_current, writes None;
+        native "setCurrentThread" "(Ljava/lang/Thread;)V" => set_current, writes Any;
         native "scopedValueCache" "()[Ljava/lang/Object;" => cache, writes None;
         native "setScopedValueCache" "([Ljava/lang/Object;)V" => set_cache, writes Any;
     }

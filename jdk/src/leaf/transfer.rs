@@ -2,10 +2,10 @@
 
 use std::arch::x86_64::*;
 
-use bromo_runtime::memory::Address;
 use bromo_runtime::object::Primitive;
+use bromo_runtime::shared::{self, Shared};
 
-use super::heap::Span;
+use super::span::Span;
 
 /// Covers `len` elements with steps of the first width that fits. The last step may overlap the one before.
 macro_rules! in_steps {
@@ -23,18 +23,6 @@ macro_rules! in_steps {
     };
 }
 
-#[inline(always)]
-unsafe fn get<T>(at: Address) -> T {
-    // SAFETY: the caller passes readable bytes.
-    unsafe { at.as_ptr::<T>().read_unaligned() }
-}
-
-#[inline(always)]
-unsafe fn put<T>(at: Address, value: T) {
-    // SAFETY: the caller passes writable bytes.
-    unsafe { at.as_ptr::<T>().write_unaligned(value) }
-}
-
 /// Makes each byte a char. Declines spans that overlap or differ in length.
 #[inline(always)]
 pub fn widen(from: Span<u8>, to: Span<u16>) -> Option<()> {
@@ -45,83 +33,66 @@ pub fn widen(from: Span<u8>, to: Span<u16>) -> Option<()> {
         let low = |bytes| _mm_unpacklo_epi8(bytes, _mm_setzero_si128());
         in_steps!(len, |at| {
             16 => {
-                let bytes = get(from + at);
-                put(to + 2 * at, [low(bytes), _mm_unpackhi_epi8(bytes, _mm_setzero_si128())])
+                let bytes = __m128i::load(from, at);
+                [low(bytes), _mm_unpackhi_epi8(bytes, _mm_setzero_si128())].store(to, 2 * at)
             },
-            4 => put(to + 2 * at, _mm_cvtsi128_si64(low(_mm_cvtsi32_si128(get(from + at))))),
-            1 => put(to + 2 * at, u16::from(get::<u8>(from + at))),
+            4 => _mm_cvtsi128_si64(low(_mm_cvtsi32_si128(i32::load(from, at)))).store(to, 2 * at),
+            1 => u16::from(u8::load(from, at)).store(to, 2 * at),
         });
     }
     Some(())
 }
 
-/// The inverse of [`widen`], for chars below 256.
+/// The inverse of [`widen`], up to the first char above `limit`, which is 0x7f or 0xff. Counts the bytes written.
+///
+/// What is written is what was checked, even if another thread changes the chars.
 #[inline(always)]
-pub fn narrow(from: Span<u16>, to: Span<u8>) -> Option<()> {
+pub fn narrow(from: Span<u16>, to: Span<u8>, limit: u8) -> Option<usize> {
     let len = Some(from.len()).filter(|&len| len == to.len() && !from.overlaps(to))?;
-    let (from, to) = (from.start(), to.start());
+    let (from, to, excess) = (from.start(), to.start(), !u16::from(limit));
     // SAFETY: every step lies within both spans.
     unsafe {
-        in_steps!(len, |at| {
-            16 => put(to + at, _mm_packus_epi16(get(from + 2 * at), get(from + 2 * at + 16))),
-            4 => {
-                let chars = _mm_cvtsi64_si128(get(from + 2 * at));
-                put(to + at, _mm_cvtsi128_si32(_mm_packus_epi16(chars, chars)))
-            },
-            1 => put(to + at, get::<u8>(from + 2 * at)),
-        });
-    }
-    Some(())
-}
-
-/// # Safety
-/// `value` must be fit for the array, and a reference needs its cards marked.
-#[inline(always)]
-pub unsafe fn fill_unchecked<T: Copy>(span: Span<T>, value: T) {
-    #[target_feature(enable = "avx2")]
-    unsafe fn fill_wide(start: Address, size: usize, word: i64) {
-        let pattern = _mm256_set1_epi64x(word);
-        // SAFETY: the caller passes at least 128 writable bytes, which start and end at an element.
-        unsafe {
-            put(start, pattern);
-            let mut at = (start + 32).align_down(32);
-            while at + 128 < start + size {
-                put(at, [pattern; 4]);
-                at = at + 128;
+        let stop = 'steps: {
+            in_steps!(len, |at| {
+                16 => {
+                    let [low, high] = <[__m128i; 2]>::load(from, 2 * at);
+                    let above = _mm_and_si128(_mm_or_si128(low, high), _mm_set1_epi16(excess as i16));
+                    if _mm_movemask_epi8(_mm_cmpeq_epi8(above, _mm_setzero_si128())) != 0xffff {
+                        break 'steps at;
+                    }
+                    _mm_packus_epi16(low, high).store(to, at)
+                },
+                4 => {
+                    let four = u64::load(from, 2 * at);
+                    if four & (u64::from(excess) * 0x0001_0001_0001_0001) != 0 {
+                        break 'steps at;
+                    }
+                    let chars = _mm_cvtsi64_si128(four as i64);
+                    _mm_cvtsi128_si32(_mm_packus_epi16(chars, chars)).store(to, at)
+                },
+            });
+            if len < 4 { 0 } else { len }
+        };
+        for at in stop..len {
+            let char = u16::load(from, 2 * at);
+            if char & excess != 0 {
+                return Some(at);
             }
-            put(start + size - 128, [pattern; 4]);
+            (char as u8).store(to, at);
         }
     }
-
-    let (start, size) = (span.start(), span.size());
-    // SAFETY: every step lies within the span, and starts at an element.
-    unsafe {
-        let word: i64 = get(Address::of(&[value; 8]));
-        if size >= 2048 && word == i64::from_ne_bytes([word as u8; 8]) {
-            return start.fill(word as u8, size);
-        } else if size >= 256 && is_x86_feature_detected!("avx2") {
-            return fill_wide(start, size, word);
-        }
-        in_steps!(size, |at| {
-            16 => put(start + at, _mm_set1_epi64x(word)),
-            8 => put(start + at, word),
-            4 => put(start + at, word as u32),
-            2 => put(start + at, word as u16),
-            1 => put(start + at, word as u8),
-        });
-    }
+    Some(len)
 }
 
 #[inline(always)]
 pub fn fill<T: Primitive>(span: Span<T>, value: T) {
-    // SAFETY: an array of primitives can hold any value.
-    unsafe { fill_unchecked(span, value) }
+    // SAFETY: eight elements have at least the size of the word, and the span is writable and aligned.
+    unsafe { shared::fill(span.start(), span.size(), std::mem::transmute_copy(&[value; 8])) }
 }
 
 /// Declines spans that differ in length.
 #[inline(always)]
 pub fn copy<T: Primitive>(from: Span<T>, to: Span<T>) -> Option<()> {
     // SAFETY: both spans have that many bytes.
-    (from.len() == to.len())
-        .then(|| unsafe { bromo_runtime::memory::copy(from.start(), to.start(), to.size()) })
+    (from.len() == to.len()).then(|| unsafe { shared::copy(from.start(), to.start(), to.size()) })
 }

@@ -1,10 +1,15 @@
 //! `Unsafe`'s loads, stores and fences. Its caller vouches for every address.
+//!
+//! An address may be unaligned, or beyond the end of a mapped file, which rules out Rust's atomics. Each access is
+//! one instruction of [`bromo_runtime::shared`] instead, and so is atomic if it is aligned.
 
 #![expect(unsafe_code)]
 
-use std::sync::atomic::{AtomicI32, AtomicI64, Ordering, fence};
+use std::sync::atomic::{Ordering, fence};
 
+use bromo_runtime::memory::Address;
 use bromo_runtime::object::{Primitive, RawRef};
+use bromo_runtime::shared::Exchange;
 use bromo_runtime::{Obj, Thread};
 
 use crate::native::{Ignored, Natives, natives};
@@ -47,10 +52,10 @@ pub(super) static NATIVES: Natives = natives! {
         "getReferenceVolatile" "(Ljava/lang/Object;J)Ljava/lang/Object;" => get_reference;
         "putReference" "(Ljava/lang/Object;JLjava/lang/Object;)V" => put_reference::<false>;
         "putReferenceVolatile" "(Ljava/lang/Object;JLjava/lang/Object;)V" => put_reference::<true>;
-        "compareAndSetInt" "(Ljava/lang/Object;JII)Z" => set_int;
-        "compareAndExchangeInt" "(Ljava/lang/Object;JII)I" => exchange_int;
-        "compareAndSetLong" "(Ljava/lang/Object;JJJ)Z" => set_long;
-        "compareAndExchangeLong" "(Ljava/lang/Object;JJJ)J" => exchange_long;
+        "compareAndSetInt" "(Ljava/lang/Object;JII)Z" => set::<i32>;
+        "compareAndExchangeInt" "(Ljava/lang/Object;JII)I" => exchange::<i32>;
+        "compareAndSetLong" "(Ljava/lang/Object;JJJ)Z" => set::<i64>;
+        "compareAndExchangeLong" "(Ljava/lang/Object;JJJ)J" => exchange::<i64>;
         "compareAndSetReference" "(Ljava/lang/Object;JLjava/lang/Object;Ljava/lang/Object;)Z" => set_reference;
         "compareAndExchangeReference"
             "(Ljava/lang/Object;JLjava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;" => exchange_reference;
@@ -62,14 +67,16 @@ pub(super) static NATIVES: Natives = natives! {
 
 /// Without a base, the offset is an absolute address. With one, the result is stale after a collection.
 #[inline(always)]
-pub(super) fn address<T>(base: Option<Obj>, offset: i64) -> *mut T {
-    Obj::raw_or_null(base).address().0.wrapping_add(offset as usize) as *mut T
+pub(super) fn address(base: Option<Obj>, offset: i64) -> Address {
+    Obj::raw_or_null(base).address().offset(offset as isize)
 }
 
-/// On x86-64 every load acquires, and an aligned one is atomic.
+/// Every load acquires and every store releases, since on x86-64 those fences only restrain the compiler.
 fn get<T: Primitive>(_: &Thread, _: Ignored, base: Option<Obj>, offset: i64) -> T {
     // SAFETY: Java code vouches for the address.
-    unsafe { address::<T>(base, offset).read_unaligned() }
+    let value = unsafe { T::load(address(base, offset), 0) };
+    fence(Ordering::Acquire);
+    value
 }
 
 fn get_boolean(t: &Thread, this: Ignored, base: Option<Obj>, offset: i64) -> bool {
@@ -77,8 +84,9 @@ fn get_boolean(t: &Thread, this: Ignored, base: Option<Obj>, offset: i64) -> boo
 }
 
 fn put<T: Primitive, const VOLATILE: bool>(_: &Thread, _: Ignored, base: Option<Obj>, offset: i64, value: T) {
+    fence(Ordering::Release);
     // SAFETY: Java code vouches for the address.
-    unsafe { address::<T>(base, offset).write_unaligned(value) };
+    unsafe { value.store(address(base, offset), 0) };
     if VOLATILE {
         fence(Ordering::SeqCst);
     }
@@ -107,23 +115,13 @@ fn mark_card(t: &Thread, base: Obj, offset: i64) {
     unsafe { t.cards().mark(base.raw_unchecked().address() + offset as usize) }
 }
 
-macro_rules! atomics {
-    ($($type:ty, $atomic:ty, $exchange:ident, $set:ident;)*) => {$(
-        fn $exchange(_: &Thread, _: Ignored, base: Option<Obj>, offset: i64, old: $type, new: $type) -> $type {
-            // SAFETY: Java code vouches for the address.
-            let cell = unsafe { <$atomic>::from_ptr(address(base, offset)) };
-            cell.compare_exchange(old, new, Ordering::SeqCst, Ordering::SeqCst).unwrap_or_else(|held| held)
-        }
-
-        fn $set(t: &Thread, this: Ignored, base: Option<Obj>, offset: i64, old: $type, new: $type) -> bool {
-            $exchange(t, this, base, offset, old, new) == old
-        }
-    )*};
+fn exchange<T: Exchange>(_: &Thread, _: Ignored, base: Option<Obj>, offset: i64, old: T, new: T) -> T {
+    // SAFETY: Java code vouches for the address.
+    unsafe { T::compare_and_exchange(address(base, offset), old, new) }
 }
 
-atomics! {
-    i32, AtomicI32, exchange_int, set_int;
-    i64, AtomicI64, exchange_long, set_long;
+fn set<T: Exchange>(t: &Thread, this: Ignored, base: Option<Obj>, offset: i64, old: T, new: T) -> bool {
+    exchange(t, this, base, offset, old, new) == old
 }
 
 fn exchange_reference<'t>(
@@ -135,7 +133,7 @@ fn exchange_reference<'t>(
     new: Option<Obj>,
 ) -> Option<Obj<'t>> {
     let [old, new] = [old, new].map(|object| Obj::raw_or_null(object).0 as i32);
-    let held = exchange_int(t, this, Some(base), offset, old, new);
+    let held = exchange(t, this, Some(base), offset, old, new);
     mark_card(t, base, offset);
     // SAFETY: Java code vouches that a reference lies there.
     unsafe { t.handle_unchecked(RawRef(held as u32)) }

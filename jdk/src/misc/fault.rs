@@ -1,7 +1,7 @@
 //! Faults of Java code: an access through null in optimised code, and one beyond the end of a mapped file.
 //!
-//! For the second, the handler steps over the instruction, and the thread throws an `InternalError` at its next call
-//! or turn of a loop.
+//! For the second, the handler skips the access, and the thread throws an `InternalError` at its next call or turn of
+//! a loop. Only compiled methods and the accesses of [`shared`] are written to allow that. Anywhere else it is a crash.
 
 #![expect(unsafe_code)]
 
@@ -10,15 +10,14 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use bromo_runtime::Thread;
 use bromo_runtime::memory::{Address, PAGE};
+use bromo_runtime::{Thread, shared};
 
 /// What the process did on `SIGSEGV` before.
 static EARLIER: OnceLock<libc::sigaction> = OnceLock::new();
 
 thread_local! {
     static CURRENT: Cell<*const Thread> = const { Cell::new(ptr::null()) };
-    static IN_BULK_ACCESS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Names the current OS thread's Java thread, until this is called with `None` before that one is dropped.
@@ -43,13 +42,6 @@ pub(super) fn with_current(work: impl FnOnce(&Thread)) {
     if let Some(t) = unsafe { CURRENT.get().as_ref() } {
         work(t);
     }
-}
-
-/// For an access that is made while the thread counts as blocked, as it does in C code.
-pub(super) fn in_bulk_access(work: impl FnOnce()) {
-    IN_BULK_ACCESS.set(true);
-    work();
-    IN_BULK_ACCESS.set(false);
 }
 
 pub fn install_handler() {
@@ -113,18 +105,54 @@ extern "C" fn catch_null(signal: c_int, info: *mut libc::siginfo_t, context: *mu
 }
 
 extern "C" fn step_over(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes both records, and has just fetched the instruction whose bytes are read.
+    // SAFETY: the kernel passes both records, and the thread is this OS thread's.
     unsafe {
-        let pc = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize];
+        let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
         match CURRENT.get().as_ref() {
-            Some(t) if (*info).si_code == libc::BUS_ADRERR && (t.is_running() || IN_BULK_ACCESS.get()) => {
-                let start = *pc as *const u8;
-                *pc += instruction_length(|index| start.add(index).read()) as i64;
-                t.note_memory_fault();
+            Some(t) if (*info).si_code == libc::BUS_ADRERR && skip_access(t, registers) => {
+                t.note_memory_fault()
             }
             _ => report(signal, info, context),
         }
     }
+}
+
+/// Says whether the instruction that has faulted is one that may.
+fn skip_access(t: &Thread, registers: &mut [libc::greg_t]) -> bool {
+    let pc = Address(registers[libc::REG_RIP as usize] as usize);
+    let next = if let Some(next) = shared::after_fault(pc) {
+        next
+    } else if t.runtime().compiler().is_some_and(|compiler| compiler.frame_at(pc).is_some()) {
+        // Of what a compiled method touches, only the addresses that it has for `Unsafe` can lie in a program's file.
+        // SAFETY: the method is running, and only bytes of this instruction are read.
+        let byte = |index: usize| unsafe { (pc + index).read() };
+        // The optimiser counts on the range of a narrow load, for instance to drop a bounds check.
+        if let Some(register) = loaded_register(byte) {
+            registers[register as usize] = 0;
+        }
+        pc + instruction_length(byte)
+    } else {
+        return false;
+    };
+    registers[libc::REG_RIP as usize] = next.0 as i64;
+    true
+}
+
+/// The register that an instruction loads, if it is `movzx`, `movsx`, `movsxd` or a `mov` of 32 or 64 bits.
+fn loaded_register(byte: impl Fn(usize) -> u8) -> Option<c_int> {
+    use libc::*;
+    #[rustfmt::skip]
+    const REGISTERS: [c_int; 16] = [
+        REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+        REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+    ];
+    let (rex, at) = if matches!(byte(0), 0x40..=0x4f) { (byte(0), 1) } else { (0, 0) };
+    let operands = match byte(at) {
+        0x63 | 0x8b => byte(at + 1),
+        0x0f if matches!(byte(at + 1), 0xb6 | 0xb7 | 0xbe | 0xbf) => byte(at + 2),
+        _ => return None,
+    };
+    Some(REGISTERS[usize::from((rex & 4) << 1 | operands >> 3 & 7)])
 }
 
 /// The length of an x86-64 instruction that reads or writes data in memory.
@@ -164,6 +192,14 @@ fn instruction_length(byte: impl Fn(usize) -> u8) -> usize {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn the_register_of_a_load_is_found() {
+        let register = |bytes: &[u8]| super::loaded_register(|index| bytes[index]);
+        assert_eq!(register(&[0x8b, 0x0f]), Some(libc::REG_RCX)); // mov ecx, [rdi]
+        assert_eq!(register(&[0x44, 0x0f, 0xbe, 0x17]), Some(libc::REG_R10)); // movsx r10d, byte [rdi]
+        assert_eq!(register(&[0x89, 0x0f]), None); // mov [rdi], ecx
+    }
+
     #[test]
     fn loads_and_stores_are_measured() {
         let instructions: [&[u8]; 10] = [

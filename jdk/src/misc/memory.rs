@@ -3,13 +3,12 @@
 #![expect(unsafe_code)]
 
 use std::ffi::c_void;
-use std::ptr;
 use std::sync::atomic::{Ordering, fence};
 
-use bromo_runtime::{Exception, JResult, Obj, Thread};
+use bromo_runtime::memory::{Address, KB, MB};
+use bromo_runtime::{Exception, JResult, Obj, Thread, shared};
 
 use super::access::address;
-use super::fault;
 use crate::native::{Ignored, Natives, natives};
 
 pub(super) static NATIVES: Natives = natives! {
@@ -42,20 +41,43 @@ fn free(_: &Thread, _: Ignored, block: *mut c_void) {
     unsafe { libc::free(block) }
 }
 
+/// Calls `work` with the offset and the size of each piece of a range, and gives up after one that has faulted.
 /// Long work outside the heap does not keep a collection waiting.
-fn bulk(t: &Thread, in_heap: bool, size: i64, work: impl FnOnce(usize)) {
-    const LONG: i64 = 1 << 20;
-    if in_heap || size < LONG {
-        work(size as usize)
-    } else {
-        t.blocking(|| fault::in_bulk_access(|| work(size as usize)))
-    }
+fn bulk(
+    t: &Thread,
+    in_heap: bool,
+    pieces: impl Iterator<Item = (usize, usize)>,
+    size: usize,
+    mut work: impl FnMut(usize, usize),
+) {
+    let run = || {
+        let had_fault = t.has_memory_fault();
+        for (at, size) in pieces.take_while(|_| t.has_memory_fault() == had_fault) {
+            work(at, size);
+        }
+    };
+    if in_heap || size < MB { run() } else { t.blocking(run) }
 }
 
+/// Cuts a copy into pieces, in an order in which none overwrites the source of a later one.
+fn pieces(from: Address, to: Address, size: usize, step: usize) -> impl Iterator<Item = (usize, usize)> {
+    let count = size.div_ceil(step);
+    let is_forward = to.0.wrapping_sub(from.0) >= size || to == from;
+    (0..count).map(move |index| {
+        let at = step * if is_forward { index } else { count - 1 - index };
+        (at, step.min(size - at))
+    })
+}
+
+/// Bounds how often one operation can fault.
+const PIECE: usize = 256 * KB;
+
 fn fill(t: &Thread, _: Ignored, base: Option<Obj>, offset: i64, size: i64, value: i8) {
-    let start = address::<u8>(base, offset);
+    let (start, size, word) = (address(base, offset), size as usize, u64::from_ne_bytes([value as u8; 8]));
     // SAFETY: Java code vouches for the range.
-    bulk(t, base.is_some(), size, |size| unsafe { start.write_bytes(value as u8, size) });
+    bulk(t, base.is_some(), pieces(start, start, size, PIECE), size, |at, size| unsafe {
+        shared::fill(start + at, size, word)
+    });
 }
 
 fn copy(
@@ -67,9 +89,11 @@ fn copy(
     to_offset: i64,
     size: i64,
 ) {
-    let (source, target) = (address::<u8>(from, from_offset), address(to, to_offset));
+    let (source, target, size) = (address(from, from_offset), address(to, to_offset), size as usize);
     // SAFETY: Java code vouches for both ranges.
-    bulk(t, from.or(to).is_some(), size, |size| unsafe { ptr::copy(source, target, size) });
+    bulk(t, from.or(to).is_some(), pieces(source, target, size, PIECE), size, |at, size| unsafe {
+        shared::copy(source + at, target + at, size)
+    });
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
@@ -86,18 +110,20 @@ fn copy_swapped(
     fn swap<const SIZE: usize>(bytes: &mut [u8]) {
         bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
     }
-    let (source, target) = (address::<u8>(from, from_offset), address(to, to_offset));
-    bulk(t, from.or(to).is_some(), size, |size| {
-        // SAFETY: Java code vouches for both ranges.
-        let bytes = unsafe {
-            ptr::copy(source, target, size);
-            std::slice::from_raw_parts_mut(target, size)
-        };
+    let (source, target, size) = (address(from, from_offset), address(to, to_offset), size as usize);
+    // Swapping in the target would show other threads values that were never written.
+    let mut buffer = [0u8; KB];
+    bulk(t, from.or(to).is_some(), pieces(source, target, size, KB), size, |at, size| {
+        let bytes = &mut buffer[..size];
+        // SAFETY: Java code vouches for the range.
+        unsafe { shared::copy(source + at, Address::of(bytes.as_mut_ptr()), size) };
         match element_size {
             2 => swap::<2>(bytes),
             4 => swap::<4>(bytes),
             _ => swap::<8>(bytes),
         }
+        // SAFETY: Java code vouches for the range.
+        unsafe { shared::copy(Address::of(bytes.as_ptr()), target + at, size) };
     });
 }
 

@@ -54,7 +54,7 @@ impl Cards {
         if !range.is_empty() {
             let (first, last) = (self.card(range.start), self.card(range.end - 1));
             // SAFETY: the table covers the heap.
-            unsafe { first.fill(state, last - first + 1) }
+            unsafe { crate::shared::fill(first, last - first + 1, u64::from_ne_bytes([state; 8])) }
         }
     }
 

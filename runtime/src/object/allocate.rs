@@ -206,11 +206,7 @@ impl Thread {
         let (from, to) = (original.raw_unchecked().address(), copy.raw_unchecked().address());
         // SAFETY: both objects have this size. A large copy is outside the nursery, so it needs its cards.
         unsafe {
-            std::ptr::copy(
-                (from + HEADER_SIZE).as_ptr::<u8>(),
-                (to + HEADER_SIZE).as_ptr(),
-                size - HEADER_SIZE,
-            );
+            crate::shared::copy(from + HEADER_SIZE, to + HEADER_SIZE, size - HEADER_SIZE);
             if shape.layout != Layout::Primitives {
                 self.cards().mark_range(to..to + size);
             }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::raw::{self, ELEMENTS_OFFSET, Primitive, REF_SIZE};
 use super::{Layout, Obj, RawRef};
 use crate::heap::Cards;
-use crate::memory::{self, Address};
-use crate::{Exception, JResult, Thread};
+use crate::memory::Address;
+use crate::{Exception, JResult, Thread, shared};
 
 pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
@@ -47,13 +47,13 @@ impl Obj<'_> {
     pub fn read_elements<T: Primitive>(self, start: usize, into: &mut [T]) {
         let from = self.elements_at::<T>(Layout::Primitives, start..start + into.len());
         // SAFETY: the kind and the bounds are checked.
-        unsafe { std::ptr::copy(from.as_ptr(), into.as_mut_ptr(), into.len()) }
+        unsafe { shared::copy(from, Address::of(into.as_mut_ptr()), size_of_val(into)) }
     }
 
     pub fn write_elements<T: Primitive>(self, start: usize, from: &[T]) {
         let to = self.elements_at::<T>(Layout::Primitives, start..start + from.len());
         // SAFETY: the kind and the bounds are checked.
-        unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr(), from.len()) }
+        unsafe { shared::copy(Address::of(from.as_ptr()), to, size_of_val(from)) }
     }
 
     pub fn to_vec<T: Primitive>(self) -> Vec<T> {
@@ -112,7 +112,7 @@ pub unsafe fn copy_array_unchecked(cards: Cards, from: (RawRef, i32), to: (RawRe
         let shift = source.element_shift;
         let first =
             |(array, start): (RawRef, i32)| array.address() + ELEMENTS_OFFSET + ((start as usize) << shift);
-        memory::copy(first(from), first(to), (count as usize) << shift);
+        shared::copy(first(from), first(to), (count as usize) << shift);
         if source.layout == Layout::References {
             cards.mark_range(first(to)..first(to) + count as usize * REF_SIZE);
         }

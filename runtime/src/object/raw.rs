@@ -7,10 +7,13 @@
 //! 16 an array's elements
 //! ```
 
-use std::sync::atomic::AtomicU32;
+use std::mem::transmute_copy;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::shape::{Layout, Shape};
 use crate::memory::Address;
+use crate::shared::Portable;
 
 pub const MARK_OFFSET: usize = 4;
 pub const HEADER_SIZE: usize = 8;
@@ -93,7 +96,7 @@ impl RawRef {
 }
 
 /// A number that a field or an array element can hold. Every bit pattern is a value.
-pub trait Primitive: Copy + Default + 'static + private::Sealed {}
+pub trait Primitive: Portable + Default + 'static + private::Sealed {}
 
 mod private {
     pub trait Sealed {}
@@ -104,22 +107,38 @@ macro_rules! primitives {
 }
 primitives!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
 
-/// Java code may race on any field, so that the access must be one plain instruction.
+/// Java code may race on any field, so this is atomic. It acquires, which a volatile field needs and x86-64 gives for free.
 ///
 /// # Safety
-/// The address must hold an aligned `T`.
+/// The address must hold an aligned `T`, which has no padding.
 #[inline(always)]
 pub unsafe fn load<T: Copy>(at: Address) -> T {
-    // SAFETY: the caller's promise.
-    unsafe { at.as_ptr::<T>().read_volatile() }
+    const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
+    // SAFETY: the caller's promise, and the atomic has the size of `T`.
+    unsafe {
+        match size_of::<T>() {
+            1 => transmute_copy(&AtomicU8::from_ptr(at.as_ptr()).load(Acquire)),
+            2 => transmute_copy(&AtomicU16::from_ptr(at.as_ptr()).load(Acquire)),
+            4 => transmute_copy(&AtomicU32::from_ptr(at.as_ptr()).load(Acquire)),
+            _ => transmute_copy(&AtomicU64::from_ptr(at.as_ptr()).load(Acquire)),
+        }
+    }
 }
 
-/// The counterpart of [`load`].
+/// The counterpart of [`load`], which releases. A store to a volatile field needs a full fence after it.
 ///
 /// # Safety
-/// The address must be writable and aligned for `T`.
+/// The address must be writable and aligned for `T`, which has no padding.
 #[inline(always)]
 pub unsafe fn store<T: Copy>(at: Address, value: T) {
-    // SAFETY: the caller's promise.
-    unsafe { at.as_ptr::<T>().write_volatile(value) }
+    const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
+    // SAFETY: the caller's promise, and the atomic has the size of `T`.
+    unsafe {
+        match size_of::<T>() {
+            1 => AtomicU8::from_ptr(at.as_ptr()).store(transmute_copy(&value), Release),
+            2 => AtomicU16::from_ptr(at.as_ptr()).store(transmute_copy(&value), Release),
+            4 => AtomicU32::from_ptr(at.as_ptr()).store(transmute_copy(&value), Release),
+            _ => AtomicU64::from_ptr(at.as_ptr()).store(transmute_copy(&value), Release),
+        }
+    }
 }

@@ -35,6 +35,11 @@ impl Thread {
         self.poll.store(usize::MAX, Ordering::Relaxed);
     }
 
+    /// Whether that error is still to be thrown.
+    pub fn has_memory_fault(&self) -> bool {
+        self.faulted.load(Ordering::Relaxed)
+    }
+
     pub(super) fn is_imposed_on(&self) -> bool {
         !self.imposed.raw_unchecked().is_null()
     }

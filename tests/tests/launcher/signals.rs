@@ -55,3 +55,12 @@ fn a_fault_is_reported_with_the_java_stack_in_every_tier() {
         }
     }
 }
+
+#[test]
+fn a_bus_error_outside_an_access_of_unsafe_is_a_crash() {
+    let outcome = Outcome::of(&mut bromo("-cp classes BadFree")).unwrap();
+    assert!(!outcome.status.success(), "{outcome}");
+    for wanted in ["fatal error: SIGBUS at address", "at BadFree.main(BadFree.java:"] {
+        assert!(outcome.stderr.contains(wanted), "{outcome}");
+    }
+}
