@@ -437,8 +437,8 @@ public class Leaves {
     }
 
     static final Class<?>[] CLASSES = {
-        Object.class, int.class, void.class, int[].class, Object[].class, Comparable[][].class, Comparable.class,
-        Integer.class, Number.class, String.class, Cloneable.class, Copyable.class, Copyable[].class, null
+        Object.class, int.class, void.class, int[].class, Object[].class, Comparable[].class, Comparable[][].class,
+        Comparable.class, Integer.class, Number.class, String.class, Cloneable.class, Copyable.class, Copyable[].class, null
     };
 
     static void classes() {

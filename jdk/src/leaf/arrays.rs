@@ -62,9 +62,10 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
     }
 };
 
+/// An array equals itself even while another thread changes it.
 #[inline(always)]
 pub fn equal<T: Primitive>(a: Array<T>, b: Array<T>) -> Option<bool> {
-    Some(a.len() == b.len() && scan::mismatch(a.all(), b.all()).is_none())
+    Some(a.len() == b.len() && (scan::mismatch(a.all(), b.all()).is_none() || a.object() == b.object()))
 }
 
 fn hash_code<T: hash::Element>(array: Array<T>) -> Option<u32> {

@@ -1,11 +1,13 @@
 // Bulk operations move whole elements, so a racing reader sees only values that were written (JLS 17.7).
 // no-stress: it allocates nothing while it races
 
+import java.lang.invoke.*;
 import java.nio.*;
 import java.util.Arrays;
 
 public class NoTearing {
     static final int LENGTH = 3000;
+    static final VarHandle LONGS = MethodHandles.arrayElementVarHandle(long[].class);
     static volatile boolean done;
 
     interface Check {
@@ -38,6 +40,9 @@ public class NoTearing {
             int value = ints[i];
             return value == 0 || value == -1;
         });
+
+        long[] counter = new long[8];
+        race("equal to itself", () -> LONGS.setOpaque(counter, 3, counter[3] + 1), i -> Arrays.equals(counter, counter));
 
         int[] swapped = new int[LENGTH];
         IntBuffer source = ByteBuffer.allocateDirect(4 * LENGTH).order(ByteOrder.BIG_ENDIAN).asIntBuffer();
