@@ -1,5 +1,7 @@
 //! The loops of `java.util.Base64`.
 
+use bromo_runtime::shared::Shared;
+
 use super::declare::{ClassLeaves, leaves};
 use super::heap::{Array, Object};
 
@@ -41,10 +43,14 @@ fn encode_base64(
     let from = from.range(start, end).filter(|from| from.len().is_multiple_of(3))?;
     let to = to.span(at, from.len() / 3 * 4).filter(|&to| !from.overlaps(to))?;
     let digits = DIGITS[usize::from(url)];
-    let groups = to.cast::<[u8; 4]>();
-    for (index, [a, b, c]) in from.cast::<[u8; 3]>().iter().take(groups.len()).enumerate() {
-        let bits = u32::from_be_bytes([0, a, b, c]) as usize;
-        groups.set(index, [18, 12, 6, 0].map(|shift| digits[bits >> shift & 63]));
+    for index in 0..from.len() / 3 {
+        // SAFETY: both groups are in their spans, and at least a header lies before the three bytes.
+        unsafe {
+            let bits = u32::load(from.start() - 1, 3 * index).swap_bytes() as usize;
+            for place in 0..4 {
+                digits[bits >> (18 - 6 * place) & 63].store(to.start() + place, 4 * index);
+            }
+        }
     }
     Some(())
 }
@@ -64,14 +70,19 @@ fn decode_base64(
     let from = from.range(start, end)?;
     let to = to.range(at, to.len()).filter(|&to| !from.overlaps(to))?;
     let values = &VALUES[usize::from(url)];
-    let (groups, triples) = (from.cast::<[u8; 4]>(), to.cast::<[u8; 3]>());
-    for (index, group) in groups.iter().enumerate() {
+    let count = (from.len() / 4).min(to.len() / 3);
+    for (index, group) in from.cast::<[u8; 4]>().part(0, count)?.iter().enumerate() {
         let bits = group.iter().fold(0, |bits, &digit| bits << 6 | i32::from(values[usize::from(digit)]));
-        let [0, bytes @ ..] = bits.to_be_bytes() else { return Some(3 * index) };
-        if index >= triples.len() {
-            return None;
+        if bits < 0 {
+            return Some(3 * index);
         }
-        triples.set(index, bytes);
+        // SAFETY: `count` groups fit in the span.
+        unsafe {
+            ((bits >> 16) as u8).store(to.start(), 3 * index);
+            (bits as u16).swap_bytes().store(to.start() + 1, 3 * index);
+        }
     }
-    Some(3 * groups.len())
+    // Where the room has run out, the next group may be the padded one, which is not for this method.
+    let next = from.part(4 * count, 4);
+    next.is_none_or(|group| group.iter().any(|digit| values[usize::from(digit)] < 0)).then_some(3 * count)
 }

@@ -13,7 +13,7 @@ use super::span::Span;
 
 pub static LEAVES: &[ClassLeaves] = leaves! {
     class "java/util/zip/CRC32" {
-        native "update" "(II)I" => |sum, byte: u8| Some(Crc32::of_slice(sum, &[byte])), writes None;
+        native "update" "(II)I" => |sum: u32, byte| Some(!crc::update_with_byte(!sum, byte)), writes None;
         native "updateBytes0" "(I[BII)I" => of_array::<Crc32>, writes None;
         native "updateByteBuffer0" "(IJII)I" => of_buffer::<Crc32>, writes None;
     }
@@ -27,27 +27,10 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
     }
 };
 
-/// The crates take slices, so they get only copies, of at most this many bytes. Long spans are mostly done here.
-const SHORT: usize = 128;
-
+/// The crates for these take slices, which racing writers rule out.
 trait Checksum {
-    fn of_slice(sum: u32, bytes: &[u8]) -> u32;
-
-    /// Takes in the start of at least `SHORT` bytes, if the processor can do that quickly, and gives the rest.
-    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>);
-
-    fn update(mut sum: u32, mut bytes: Span<u8>) -> u32 {
-        if bytes.len() >= SHORT {
-            (sum, bytes) = Self::of_most(sum, bytes);
-        }
-        let mut buffer = [0; SHORT];
-        while bytes.len() > 0 {
-            let piece;
-            (piece, bytes) = bytes.split_at(bytes.len().min(SHORT));
-            sum = Self::of_slice(sum, piece.copy_to(&mut buffer));
-        }
-        sum
-    }
+    /// `None` if the processor lacks the instructions.
+    fn update(sum: u32, bytes: Span<u8>) -> Option<u32>;
 }
 
 enum Crc32 {}
@@ -55,54 +38,28 @@ enum Crc32c {}
 enum Adler32 {}
 
 impl Checksum for Crc32 {
-    fn of_slice(sum: u32, bytes: &[u8]) -> u32 {
-        let mut hasher = crc32fast::Hasher::new_with_initial(sum);
-        hasher.update(bytes);
-        hasher.finalize()
-    }
-
-    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>) {
-        match crc::fold::<0xedb8_8320>(!sum, bytes) {
-            Some((block, rest)) => (Self::of_slice(!0, &block), rest),
-            None => (sum, bytes),
-        }
+    fn update(sum: u32, bytes: Span<u8>) -> Option<u32> {
+        Some(!crc::update::<{ crc::IEEE }>(!sum, bytes)?)
     }
 }
 
-/// The JDK keeps the complement of this one, which is the bare remainder.
 impl Checksum for Crc32c {
-    fn of_slice(sum: u32, bytes: &[u8]) -> u32 {
-        !crc32c::crc32c_append(!sum, bytes)
-    }
-
-    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>) {
-        match crc::fold::<0x82f6_3b78>(sum, bytes) {
-            Some((block, rest)) => (Self::of_slice(0, &block), rest),
-            None => (sum, bytes),
-        }
+    /// The JDK keeps the complement of this one, which is the bare remainder.
+    fn update(sum: u32, bytes: Span<u8>) -> Option<u32> {
+        crc::update::<{ crc::CASTAGNOLI }>(sum, bytes)
     }
 }
 
 impl Checksum for Adler32 {
-    fn of_slice(sum: u32, bytes: &[u8]) -> u32 {
-        let mut hasher = simd_adler32::Adler32::from_checksum(sum);
-        hasher.write(bytes);
-        hasher.finish()
-    }
-
-    fn of_most(sum: u32, bytes: Span<u8>) -> (u32, Span<u8>) {
-        if !is_x86_feature_detected!("avx2") {
-            return (sum, bytes);
-        }
-        let (rows, rest) = bytes.chunks();
+    fn update(sum: u32, bytes: Span<u8>) -> Option<u32> {
         // SAFETY: the processor has AVX2.
-        (unsafe { adler(sum, rows) }, rest)
+        is_x86_feature_detected!("avx2").then(|| unsafe { adler(sum, bytes) })
     }
 }
 
 /// RFC 1950: the low half sums the bytes, and the high half sums what the low half was after each.
 #[target_feature(enable = "avx2")]
-fn adler(sum: u32, mut rows: Span<__m256i>) -> u32 {
+fn adler(sum: u32, bytes: Span<u8>) -> u32 {
     const MODULUS: u64 = 65_521;
     /// No lane overflows in so many rows: the largest takes 8 * 255 for each pair of them.
     const RUN: usize = 1024;
@@ -112,6 +69,7 @@ fn adler(sum: u32, mut rows: Span<__m256i>) -> u32 {
     let total =
         |lanes| unsafe { transmute::<__m256i, [u32; 8]>(lanes) }.into_iter().map(u64::from).sum::<u64>();
     let (mut low, mut high, zero) = (u64::from(sum & 0xffff), u64::from(sum >> 16), _mm256_setzero_si256());
+    let (mut rows, rest) = bytes.chunks::<__m256i>();
     while rows.len() > 0 {
         let run;
         (run, rows) = rows.split_at(rows.len().min(RUN));
@@ -127,16 +85,20 @@ fn adler(sum: u32, mut rows: Span<__m256i>) -> u32 {
         high = (high + low * run.size() as u64 + 32 * total(earlier) + total(weighted)) % MODULUS;
         low = (low + total(plain)) % MODULUS;
     }
-    (high << 16 | low) as u32
+    for byte in rest.iter() {
+        low += u64::from(byte);
+        high += low;
+    }
+    (((high % MODULUS) << 16) | (low % MODULUS)) as u32
 }
 
 fn of_array<C: Checksum>(sum: u32, bytes: Array<u8>, start: usize, count: usize) -> Option<u32> {
-    Some(C::update(sum, bytes.span(start, count)?))
+    C::update(sum, bytes.span(start, count)?)
 }
 
 fn of_buffer<C: Checksum>(sum: u32, address: i64, start: usize, count: usize) -> Option<u32> {
     // SAFETY: Java code vouches for the range, and keeps its buffer alive. No checksum reads before its bytes.
-    (address != 0).then(|| C::update(sum, unsafe { Span::at(Address(address as usize) + start, count) }))
+    (address != 0).then(|| C::update(sum, unsafe { Span::at(Address(address as usize) + start, count) }))?
 }
 
 fn crc32c_of_array(sum: u32, bytes: Array<u8>, start: usize, end: usize) -> Option<u32> {

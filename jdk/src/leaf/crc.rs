@@ -1,4 +1,4 @@
-//! Shortening a message without changing its CRC, by carry-less multiplication.
+//! Cyclic redundancy checks, by carry-less multiplication.
 //!
 //! A CRC is a remainder of polynomials, so a block may be dropped if its product with xⁿ is added to the block that
 //! lies n bits later. `POLYNOMIAL` is reflected, as the messages are: the lowest bit is the highest power.
@@ -10,37 +10,98 @@ use bromo_runtime::shared::Shared;
 
 use super::span::Span;
 
+pub const IEEE: u32 = 0xedb8_8320;
+pub const CASTAGNOLI: u32 = 0x82f6_3b78;
+
 /// From this many bytes on, wide vectors are worth joining their lanes.
 const LONG: usize = 512;
 
+const fn times_power_of_x(polynomial: u32, mut remainder: u32, mut exponent: usize) -> u32 {
+    while exponent > 0 {
+        remainder = if remainder & 1 == 0 { remainder >> 1 } else { remainder >> 1 ^ polynomial };
+        exponent -= 1;
+    }
+    remainder
+}
+
+const fn vector(low: u64, high: u64) -> __m128i {
+    // SAFETY: both are any 16 bytes.
+    unsafe { transmute([low, high]) }
+}
+
 /// The factors that move the halves of a block forward by so many bytes.
 const fn factors(polynomial: u32, distance: usize) -> __m128i {
-    const fn power_of_x(polynomial: u32, mut exponent: usize) -> u64 {
-        let mut power = 1 << 31;
-        while exponent > 0 {
-            power = if power & 1 == 0 { power >> 1 } else { power >> 1 ^ polynomial };
-            exponent -= 1;
+    let low = times_power_of_x(polynomial, 1 << 31, 8 * distance + 32);
+    let high = times_power_of_x(polynomial, 1 << 31, 8 * distance - 32);
+    // A product of reflected numbers comes out one place too low.
+    vector((low as u64) << 1, (high as u64) << 1)
+}
+
+/// For Barrett's reduction: the inverse of the polynomial in its lowest 64 bits, and the polynomial with all its 33.
+const fn reducers(polynomial: u32) -> __m128i {
+    let whole = (polynomial as u64) << 1 | 1;
+    let (mut inverse, mut excess) = (0, 1u64);
+    while excess != 0 {
+        inverse |= 1 << excess.trailing_zeros();
+        excess ^= whole << excess.trailing_zeros();
+    }
+    vector(inverse, whole)
+}
+
+/// For [`IEEE`].
+pub fn update_with_byte(remainder: u32, byte: u8) -> u32 {
+    static TABLE: [u32; 256] = {
+        let (mut table, mut index) = ([0; 256], 0);
+        while index < 256 {
+            table[index] = times_power_of_x(IEEE, index as u32, 8);
+            index += 1;
         }
-        // A product of reflected numbers comes out one place too low.
-        (power as u64) << 1
-    }
-    // SAFETY: both are any 16 bytes.
-    unsafe {
-        transmute([power_of_x(polynomial, 8 * distance + 32), power_of_x(polynomial, 8 * distance - 32)])
-    }
+        table
+    };
+    remainder >> 8 ^ TABLE[usize::from(remainder as u8 ^ byte)]
 }
 
-/// One block that leaves the same remainder as the whole blocks of `bytes` do after `remainder`, and the bytes that
-/// follow those. There must be at least four. `None` if the processor lacks the instruction.
-pub fn fold<const POLYNOMIAL: u32>(remainder: u32, bytes: Span<u8>) -> Option<([u8; 16], Span<u8>)> {
-    if !is_x86_feature_detected!("pclmulqdq") {
-        return None;
-    }
-    let (blocks, rest) = bytes.chunks();
-    // SAFETY: the processor has the instruction, and a block is any 16 bytes.
-    Some((unsafe { transmute::<__m128i, [u8; 16]>(fold_blocks::<POLYNOMIAL>(remainder, blocks)) }, rest))
+/// `None` if the processor lacks the instructions.
+#[inline]
+pub fn update<const POLYNOMIAL: u32>(remainder: u32, bytes: Span<u8>) -> Option<u32> {
+    let present = is_x86_feature_detected!("pclmulqdq") && is_x86_feature_detected!("sse4.2");
+    // SAFETY: the processor has them.
+    present.then(|| unsafe { divide::<POLYNOMIAL>(remainder, bytes) })
 }
 
+#[target_feature(enable = "pclmulqdq,sse4.2")]
+fn divide<const POLYNOMIAL: u32>(mut remainder: u32, mut bytes: Span<u8>) -> u32 {
+    let of_word = |word: u64| {
+        if POLYNOMIAL == CASTAGNOLI {
+            return _mm_crc32_u64(0, word) as u32;
+        }
+        let reducers = const { reducers(POLYNOMIAL) };
+        let quotient = _mm_clmulepi64_si128::<0x00>(_mm_cvtsi64_si128(word as i64), reducers);
+        _mm_extract_epi32::<2>(_mm_clmulepi64_si128::<0x10>(quotient, reducers)) as u32
+    };
+    // Zeroes before a short word add nothing.
+    let next = |remainder: u32, word: u64, bits: u32| {
+        of_word((word ^ u64::from(remainder)) << (64 - bits)) ^ remainder.unbounded_shr(bits)
+    };
+    if bytes.len() >= 64 {
+        let blocks;
+        (blocks, bytes) = bytes.chunks();
+        let block = fold_blocks::<POLYNOMIAL>(remainder, blocks);
+        remainder = next(of_word(_mm_cvtsi128_si64(block) as u64), _mm_extract_epi64::<1>(block) as u64, 64);
+    }
+    let (words, rest) = bytes.chunks::<u64>();
+    remainder = words.iter().fold(remainder, |remainder, word| next(remainder, word, 64));
+    if rest.len() == 0 {
+        return remainder;
+    }
+    next(
+        remainder,
+        rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(byte)),
+        8 * rest.len() as u32,
+    )
+}
+
+/// One block that leaves the same remainder as at least four do after `remainder`.
 #[target_feature(enable = "pclmulqdq")]
 fn fold_blocks<const POLYNOMIAL: u32>(remainder: u32, blocks: Span<__m128i>) -> __m128i {
     let fold = |block, factors, later| {

@@ -2,6 +2,7 @@
 
 use std::arch::x86_64::*;
 
+use bromo_runtime::memory::Address;
 use bromo_runtime::object::Primitive;
 use bromo_runtime::shared::Shared;
 
@@ -12,8 +13,8 @@ pub trait Element: Primitive + Into<i32> {
     /// Loads eight and makes them `int`s.
     ///
     /// # Safety
-    /// They must be in the span, which must be of the heap, and the processor must have AVX2.
-    unsafe fn eight(span: Span<Self>, index: usize) -> __m256i;
+    /// They must be in an array, and the processor must have AVX2.
+    unsafe fn eight(base: Address, index: usize) -> __m256i;
 }
 
 macro_rules! elements {
@@ -21,12 +22,12 @@ macro_rules! elements {
         impl Element for $type {
             #[inline]
             #[target_feature(enable = "avx2")]
-            unsafe fn eight(span: Span<Self>, index: usize) -> __m256i {
+            unsafe fn eight(base: Address, index: usize) -> __m256i {
                 let ints;
                 // SAFETY: the caller's promise. Assembly may race with writers, and the heap does not fault.
                 unsafe {
                     std::arch::asm!(concat!($instruction, " {}, [{} + {} * {}]"), lateout(ymm_reg) ints,
-                        in(reg) span.start().0, in(reg) index, const size_of::<Self>(),
+                        in(reg) base.0, in(reg) index, const size_of::<Self>(),
                         options(readonly, nostack, preserves_flags));
                 }
                 ints
@@ -86,7 +87,7 @@ fn in_lanes<T: Element>(hash: u32, elements: Span<T>) -> u32 {
     for row in 0..elements.len() / LANES {
         for (index, lanes) in lanes.iter_mut().enumerate() {
             // SAFETY: the row is in the span.
-            let eight = unsafe { T::eight(elements, row * LANES + 8 * index) };
+            let eight = unsafe { T::eight(elements.start() + 8 * index * size_of::<T>(), row * LANES) };
             *lanes = _mm256_add_epi32(_mm256_mullo_epi32(*lanes, step), eight);
         }
     }

@@ -70,11 +70,12 @@ impl Unit for u16 {}
 
 /// What a search looks for.
 trait Probe: Copy {
-    /// A bit for each byte of the vector at this offset that belongs to a hit.
+    /// A bit for each byte of the vector at `skipped + offset` that belongs to a hit. With a constant `skipped`, a loop
+    /// need not add the two.
     ///
     /// # Safety
     /// The vector must end within the bytes that are searched, and start at most 16 before them.
-    unsafe fn hits<V: Vector>(self, offset: isize) -> u32;
+    unsafe fn hits<V: Vector>(self, skipped: usize, offset: usize) -> u32;
 }
 
 /// The offset of the first hit in `size` bytes.
@@ -86,7 +87,7 @@ unsafe fn first(probe: impl Probe, size: usize) -> Option<usize> {
     // SAFETY: every vector ends within the spans, and only one of 16 bytes starts before them.
     unsafe {
         if size <= 16 {
-            let hits = probe.hits::<__m128i>(size as isize - 16) >> (16 - size);
+            let hits = probe.hits::<__m128i>(0, size.wrapping_sub(16)) >> (16 - size);
             (hits != 0).then(|| hits.trailing_zeros() as usize)
         } else if size < LONG {
             first_with::<__m128i>(probe, size)
@@ -112,11 +113,11 @@ unsafe fn first_in_long(probe: impl Probe, size: usize) -> Option<usize> {
 /// As [`first`], for at least one vector.
 #[inline(always)]
 unsafe fn first_with<V: Vector>(probe: impl Probe, size: usize) -> Option<usize> {
-    let mut at = 0;
+    let (mut at, end) = (0, size.saturating_sub(2 * V::SIZE));
     // SAFETY: every vector lies within the spans.
     unsafe {
-        while at + 2 * V::SIZE < size {
-            let (low, high) = (probe.hits::<V>(at as isize), probe.hits::<V>((at + V::SIZE) as isize));
+        while at < end {
+            let (low, high) = (probe.hits::<V>(0, at), probe.hits::<V>(V::SIZE, at));
             if low | high != 0 {
                 return Some(at + (u64::from(low) | u64::from(high) << V::SIZE).trailing_zeros() as usize);
             }
@@ -124,7 +125,7 @@ unsafe fn first_with<V: Vector>(probe: impl Probe, size: usize) -> Option<usize>
         }
         let last = size - V::SIZE;
         for at in [at.min(last), last] {
-            let hits = probe.hits::<V>(at as isize);
+            let hits = probe.hits::<V>(0, at);
             if hits != 0 {
                 return Some(at + hits.trailing_zeros() as usize);
             }
@@ -140,10 +141,10 @@ macro_rules! probes {
 
         impl $(<$unit: Unit>)? Probe for $name $(<$unit>)? {
             #[inline(always)]
-            unsafe fn hits<V: Vector>(self, offset: isize) -> u32 {
+            unsafe fn hits<V: Vector>(self, skipped: usize, offset: usize) -> u32 {
                 let $name($($field),*) = self;
                 macro_rules! $load {
-                    ($start:expr) => { V::load($start, offset as usize) };
+                    ($start:expr) => { V::load($start + skipped, offset) };
                 }
                 // SAFETY: the caller's promise.
                 unsafe { $hits }

@@ -103,13 +103,4 @@ impl<'a, T: Portable> Span<'a, T> {
     pub fn whole<U>(self) -> Option<Span<'a, U>> {
         (self.size() == size_of::<U>()).then_some(Span { start: self.start, len: 1, elements: PhantomData })
     }
-
-    /// Copies the elements to the start of `buffer`, and gives that part.
-    #[inline(always)]
-    pub fn copy_to<'b>(&self, buffer: &'b mut [T]) -> &'b mut [T] {
-        let part = &mut buffer[..self.len];
-        // SAFETY: both have this size, and any bits are a value.
-        unsafe { bromo_runtime::shared::copy(self.start, Address::of(part.as_mut_ptr()), self.size()) };
-        part
-    }
 }

@@ -52,15 +52,17 @@ pub fn narrow(from: Span<u16>, to: Span<u8>, limit: u8) -> Option<usize> {
     let (from, to, excess) = (from.start(), to.start(), !u16::from(limit));
     // SAFETY: every step lies within both spans.
     unsafe {
+        // The sum sets the top bit of each char that is too large.
+        let bias = _mm_set1_epi16(0x7fff - i16::from(limit));
+        let fit = |chars| _mm_movemask_epi8(_mm_adds_epu16(chars, bias)) & 0xaaaa == 0;
         let stop = 'steps: {
             in_steps!(len, |at| {
-                16 => {
-                    let [low, high] = <[__m128i; 2]>::load(from, 2 * at);
-                    let above = _mm_and_si128(_mm_or_si128(low, high), _mm_set1_epi16(excess as i16));
-                    if _mm_movemask_epi8(_mm_cmpeq_epi8(above, _mm_setzero_si128())) != 0xffff {
+                32 => {
+                    let [a, b, c, d] = <[__m128i; 4]>::load(from, 2 * at);
+                    if !fit(_mm_or_si128(_mm_or_si128(a, b), _mm_or_si128(c, d))) {
                         break 'steps at;
                     }
-                    _mm_packus_epi16(low, high).store(to, at)
+                    [_mm_packus_epi16(a, b), _mm_packus_epi16(c, d)].store(to, at)
                 },
                 4 => {
                     let four = u64::load(from, 2 * at);

@@ -70,7 +70,7 @@ pub trait Shared: Copy {
 pub trait Portable: Shared {}
 
 macro_rules! scalars {
-    ($($($type:ty),+ as $bits:ty: $load:literal, $store:literal;)*) => {$($(
+    ($($($type:ty),+ as $bits:ty: $load:literal, $store:literal, $class:ident;)*) => {$($(
         impl Portable for $type {}
 
         impl Shared for $type {
@@ -87,10 +87,10 @@ macro_rules! scalars {
 
             #[inline(always)]
             unsafe fn store(self, base: Address, offset: usize) {
-                let value = u64::from(<$bits>::from_ne_bytes(self.to_ne_bytes()));
+                let value = <$bits>::from_ne_bytes(self.to_ne_bytes());
                 // SAFETY: the caller's promise.
                 unsafe {
-                    asm!(guarded!($store), base = in(reg) base.0, offset = in(reg) offset, value = in(reg) value,
+                    asm!(guarded!($store), base = in(reg) base.0, offset = in(reg) offset, value = in($class) value,
                         options(nostack, preserves_flags));
                 }
             }
@@ -99,10 +99,10 @@ macro_rules! scalars {
 }
 
 scalars! {
-    u8, i8 as u8: "movzx {value:e}, byte ptr [{base} + {offset}]", "mov [{base} + {offset}], {value:l}";
-    u16, i16 as u16: "movzx {value:e}, word ptr [{base} + {offset}]", "mov [{base} + {offset}], {value:x}";
-    u32, i32, f32 as u32: "mov {value:e}, [{base} + {offset}]", "mov [{base} + {offset}], {value:e}";
-    u64, i64, f64 as u64: "mov {value}, [{base} + {offset}]", "mov [{base} + {offset}], {value}";
+    u8, i8 as u8: "movzx {value:e}, byte ptr [{base} + {offset}]", "mov [{base} + {offset}], {value}", reg_byte;
+    u16, i16 as u16: "movzx {value:e}, word ptr [{base} + {offset}]", "mov [{base} + {offset}], {value:x}", reg;
+    u32, i32, f32 as u32: "mov {value:e}, [{base} + {offset}]", "mov [{base} + {offset}], {value:e}", reg;
+    u64, i64, f64 as u64: "mov {value}, [{base} + {offset}]", "mov [{base} + {offset}], {value}", reg;
 }
 
 /// Each row is a type, the pattern that names its registers, and their displacements.
