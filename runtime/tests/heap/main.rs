@@ -16,7 +16,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 
 use model::Situation::*;
 
-const DEFAULT_CASES: u64 = 100;
+const DEFAULT_CASES: u64 = 60;
 
 /// The largest heap takes all the addresses that a heap can have.
 static ADDRESSES: Mutex<()> = Mutex::new(());

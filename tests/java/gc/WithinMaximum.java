@@ -71,9 +71,9 @@ public class WithinMaximum {
 
     public static void main(String[] args) throws IOException {
         byte[] wide = classWith(4000);
-        for (int i = 0; i < 10_000; i++) ballast = new Object[] {ballast, new byte[1000]};
+        for (int i = 0; i < 9000; i++) ballast = new Object[] {ballast, new byte[1000]};
         for (int i = 0; i < 20_000; i++) {
-            sink = new byte[i % 700 == 0 ? 1_040_000 : 4000];
+            sink = new byte[i % 300 == 0 ? 1_100_000 : 4000];
             look();
         }
         System.out.println("passed by large arrays: " + hasPassed);
