@@ -1,14 +1,11 @@
 //! The heap alone. `SEED` and `CASES` choose the generated scripts.
 
+mod large_heaps;
 mod model;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use bromo_runtime::heap::{Buffer, Goal, Heap, MAX_HEAP, Roots};
-use bromo_runtime::memory::{GB, MB};
-use bromo_runtime::object::raw::{ELEMENTS_OFFSET, LENGTH_OFFSET};
-use bromo_runtime::object::{Layout, RawRef, ShapePlan, ShapeSpace};
 use parking_lot::Mutex;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -60,44 +57,4 @@ fn the_heap_holds_what_the_model_holds() {
             "too few reached {situation:?}"
         );
     }
-}
-
-struct Kept(Vec<RawRef>);
-
-impl Roots for Kept {
-    fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        self.0.iter_mut().for_each(visit);
-    }
-
-    fn weak(&mut self, _: &mut dyn FnMut(&mut RawRef)) {}
-}
-
-/// It touches few pages.
-#[test]
-fn the_largest_heap_closes_its_holes() {
-    let _addresses = ADDRESSES.lock();
-    let (heap, shapes) = (Heap::new(MAX_HEAP, false).unwrap(), ShapeSpace::new(MB).unwrap());
-    let longs = shapes.add(&ShapePlan { element_shift: 3, ..ShapePlan::plain(Layout::Primitives) }).unwrap();
-    let (buffer, mut kept) = (Buffer::default(), Kept(Vec::new()));
-    let keep = |kept: &mut Kept, bytes: usize| {
-        let size = longs.array_size(bytes / 8);
-        // SAFETY: there is one thread, the buffer is never filled, and the writes are to the new array.
-        unsafe {
-            assert!(heap.collect(kept, Goal::Room(size)));
-            let at = heap.allocate(&buffer, size).expect("the collection has made room");
-            at.write(longs.word());
-            (at + LENGTH_OFFSET).write((bytes / 8) as u32);
-            (at + ELEMENTS_OFFSET).write(bytes);
-            kept.0.push(RawRef::at(at));
-            heap.verify(kept, &shapes).unwrap();
-        }
-    };
-    for bytes in [[9 * GB, 3 * MB]; 3].concat() {
-        keep(&mut kept, bytes);
-    }
-    kept.0 = kept.0.iter().copied().skip(1).step_by(2).collect();
-    keep(&mut kept, 15 * GB);
-    // SAFETY: the arrays are roots.
-    let firsts = kept.0.iter().map(|array| unsafe { (array.address() + ELEMENTS_OFFSET).read::<usize>() });
-    assert_eq!(Vec::from_iter(firsts), [3 * MB, 3 * MB, 3 * MB, 15 * GB]);
 }

@@ -88,6 +88,15 @@ impl Model {
         let kept =
             self.graph.reachable(pending, if duties.must_clear_soft { &[] } else { &[Strength::Soft] });
 
+        let is_finalized = |id| {
+            enqueued.iter().any(|&(_, strength, referent)| (strength, referent) == (Strength::Final, id))
+        };
+        for reference in soft.iter().filter(|&id| self.graph[id].kind == Kind::Reference(Strength::Weak)) {
+            assert!(
+                !self.graph[reference].referent.is_some_and(is_finalized),
+                "{reference} holds a finalised object"
+            );
+        }
         for (reference, strength, referent) in enqueued {
             let (was_due, situation) = match strength {
                 Strength::Soft => {

@@ -1,8 +1,8 @@
 //! The heap on a made-up root set, beside a plain graph that says what it should hold.
 
 mod collection;
-mod graph;
-mod objects;
+pub mod graph;
+pub mod objects;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -202,11 +202,51 @@ impl Model {
         }
     }
 
+    /// They refer to each other, and have garbage between them.
+    fn link_large_arrays(&mut self, root: usize, count: usize) {
+        for _ in 0..count {
+            if self.allocate(Kind::Bytes(self.max / 15)) && self.allocate(Kind::Array(self.max / 60)) {
+                self.store(NEW, 0, root);
+                self.set_root(root, self.root(NEW));
+            }
+        }
+    }
+
+    /// Dirties many cards of one object.
+    fn populate(&mut self, root: usize, count: usize) {
+        for choice in 0..count as u8 {
+            if !self.allocate(Kind::Instance) {
+                break;
+            }
+            self.store(root, choice, NEW);
+        }
+    }
+
+    /// A list that is too long for the survivor space, and whose links all refer to one young object.
+    fn overflow(&mut self, root: usize, shared: usize, strength: Strength) {
+        self.make(shared, Kind::Instance);
+        for _ in 0..6000 {
+            if strength == Strength::Weak {
+                if !self.refer_to(shared, strength) {
+                    break;
+                }
+            } else if self.allocate(Kind::Instance) {
+                self.store(NEW, 1, shared);
+            } else {
+                break;
+            }
+            self.store(NEW, 0, root);
+            self.set_root(root, self.root(NEW));
+        }
+        self.collect(&[Goal::Young]);
+        self.set_root(root, (RawRef::NULL, None));
+    }
+
     fn step(&mut self, [action, first, second, choice]: [u8; 4]) {
         let (amount, variant) = (usize::from(choice), usize::from(second));
         let (first, second, max) = (usize::from(first) % NEW, variant % NEW, self.max);
         let strength = STRENGTHS[amount % 4];
-        match action % 64 {
+        match action % 72 {
             0..=3 => _ = self.make(first, Kind::Instance),
             4..=5 => _ = self.make(first, Kind::Array(amount << (variant % 4))),
             6..=7 => _ = self.make(first, Kind::Array(amount * max / 4096)),
@@ -223,7 +263,9 @@ impl Model {
                 }
             }
             16..=19 => {
-                self.push(first, |model| model.refer_to(second, strength));
+                for strength in [strength, STRENGTHS[amount / 4 % 4]] {
+                    self.push(first, |model| model.refer_to(second, strength));
+                }
                 self.set_root(second, (RawRef::NULL, None));
             }
             20..=31 => self.store(first, choice, second),
@@ -233,6 +275,10 @@ impl Model {
             41 => {
                 self.roots.of_classes = [first, second].map(|root| self.roots.strong[root]);
                 self.graph.class_roots = [first, second].map(|root| self.graph.roots[root]);
+                if amount < 128 {
+                    self.push(second, |model| model.refer_to(first, strength));
+                    self.set_root(first, (RawRef::NULL, None));
+                }
             }
             // Many small objects; then fewer that fill the heap; then ones that cannot wait for a collection.
             42 => {
@@ -265,7 +311,21 @@ impl Model {
             54..=59 => _ = self.collect(&[Goal::Young]),
             60..=61 => _ = self.collect(&[Goal::Full]),
             62 => _ = self.collect(&[amount, variant].map(|which| [Goal::Young, Goal::Full][which % 2])),
-            _ => _ = self.collect(&[if amount < 64 { Goal::LastResort } else { Goal::Room(amount * KB) }]),
+            63 if amount < 64 => _ = self.collect(&[Goal::LastResort]),
+            63..=65 => {
+                let kind = Kind::Bytes(amount * max / 1024);
+                if self.collect(&[Goal::Room(kind.size())]) {
+                    let at = self.take(kind.size()).expect("the collection has made room");
+                    self.adopt(at, kind);
+                }
+            }
+            66 => {
+                self.grow(first, amount / 2, |model, _| model.allocate_regardless(Kind::Mirror(8 * variant)))
+            }
+            67..=68 => self.link_large_arrays(first, amount % 8),
+            69..=70 => self.populate(first, amount),
+            _ if amount < 64 && first != second => self.overflow(first, second, strength),
+            _ => {}
         }
         self.set_root(NEW, (RawRef::NULL, None));
     }
