@@ -189,7 +189,7 @@ public class Pressure {
         Local next;
     }
 
-    static Signal signal = new Signal();
+    static RuntimeException signal = new Signal();
     static Local escaped;
 
     static void raise(int turn) {

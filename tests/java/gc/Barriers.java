@@ -48,6 +48,12 @@ public class Barriers {
             System.arraycopy(old.array, 0, old.array, 500, 400);
             old.array[0] = null;
         });
+        ways.put("large clone", (old, young) -> {
+            Object[] large = new Object[600_000];
+            large[500] = young;
+            old.array = large.clone();
+            large[500] = null;
+        });
         ways.put("fill", (old, young) -> Arrays.fill(old.array, 500, 600, young));
         ways.put("reflection", (old, young) -> field.set(old, young));
         ways.put("reflected array", (old, young) -> Array.set(old.array, 500, young));

@@ -13,7 +13,7 @@ public class WithinMaximum {
 
     static class Signal extends RuntimeException {}
 
-    static Signal signal = new Signal();
+    static RuntimeException signal = new Signal();
     static Link links;
     static Object[] ballast;
     static Object sink;
@@ -70,7 +70,7 @@ public class WithinMaximum {
     }
 
     public static void main(String[] args) throws IOException {
-        byte[] wide = classWith(4000);
+        byte[] wide = classWith(16_000);
         for (int i = 0; i < 9000; i++) ballast = new Object[] {ballast, new byte[1000]};
         for (int i = 0; i < 20_000; i++) {
             sink = new byte[i % 300 == 0 ? 1_100_000 : 4000];
@@ -78,7 +78,7 @@ public class WithinMaximum {
         }
         System.out.println("passed by large arrays: " + hasPassed);
 
-        for (int i = 0; i < 250; i++) {
+        for (int i = 0; i < 50; i++) {
             sink = new Loader().define(wide);
             look();
         }
