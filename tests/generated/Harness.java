@@ -2,6 +2,7 @@ import java.lang.invoke.*;
 import java.lang.reflect.Method;
 import java.nio.ByteOrder;
 import java.util.*;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The superclass of each generated program. It folds all that a kernel returns, throws and changes into a hash
@@ -53,8 +54,11 @@ class Harness extends Inputs {
     static final VarHandle VIEW_long = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     static final MethodHandle IS_ODD = handle(MethodHandles.lookup(), "isOdd", MethodType.methodType(boolean.class, int.class));
     static final MethodHandle CALL_HIDDEN = foreign.Base.hiddenHandle();
+    static MethodHandle callHidden = CALL_HIDDEN;
     /** True of a constant only where the optimiser has compiled the call, so a kernel can tell which tier it ends in. */
     static final MethodHandle IS_CONSTANT = isConstant();
+    /** Not final, so that the collection comes from a real call in whatever code uses this. */
+    static MethodHandle COLLECT = handle(MethodHandles.lookup(), "collect", MethodType.methodType(void.class));
     static final int[] INTS = {1, 2, 3, 4, 5, 6, 7, 8};
 
     /** Whether the kernel has reached its end in optimised code. No output depends on this. */
@@ -76,8 +80,9 @@ class Harness extends Inputs {
     /** Where an object goes to escape. */
     static Object escaped;
 
+    private static final boolean PAUSES = Boolean.getBoolean("pause");
     private static final Map<String, long[]> hashes = new LinkedHashMap<>();
-    private static boolean printsAll;
+    private static boolean printsAll, hasCollected;
     private static long seed, seen;
     private static int exceptions;
 
@@ -102,6 +107,11 @@ class Harness extends Inputs {
         }
     }
 
+    /** A generated method that makes an object of the kind with this number. */
+    static MethodHandle maker(MethodHandles.Lookup lookup, String name) {
+        return handle(lookup, name, MethodType.methodType(Object.class, int.class));
+    }
+
     /** A generated method that returns {@code type}. */
     static MethodHandle helper(MethodHandles.Lookup lookup, String name, Class<?> type) {
         return handle(lookup, name, MethodType.methodType(type, int.class, type, Box.class));
@@ -116,6 +126,20 @@ class Harness extends Inputs {
     }
 
     static boolean isOdd(int value) { return (value & 1) != 0; }
+
+    /** With the property {@code pause}, this gives an optimiser in the background time to keep up. */
+    static void beginRound(boolean isWild) {
+        wild = isWild;
+        if (wild) wildRounds++;
+        if (PAUSES && round % 10 == 0 && round < 600) LockSupport.parkNanos(3_000_000);
+    }
+
+    /** Moves the objects under its caller, in a few late rounds and once in a kernel. */
+    static void collect() {
+        if (round != 290 && round != 555 || hasCollected) return;
+        hasCollected = true;
+        System.gc();
+    }
 
     static void start(Class<?> program, String[] args) {
         state = seed = program.getName().hashCode();
@@ -138,12 +162,13 @@ class Harness extends Inputs {
         s_double = s_float = s_char = any_char();
         seen = sv_long = sv_int = 0;
         escaped = null;
+        hasCollected = false;
     }
 
-    /** In place of {@link #begin}, for arrays that fill several vectors. */
-    static void beginLong() {
-        begin(8);
-        length = 8 + below(130);
+    /** In place of {@link #begin}, for longer arrays. */
+    static void beginLong(int minLength, int spread) {
+        begin(minLength);
+        length = minLength + below(spread);
     }
 
     static void returned(String kernel, long result) {

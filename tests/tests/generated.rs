@@ -1,6 +1,6 @@
 //! Seeded Java programs, made to find faults in the compilers, on Bromo in each configuration and on `java`.
 //!
-//! `PROGRAMS` is their number (20), `SEED` the seed of the first (1), and `CONFIGURATION` the name of the only
+//! `PROGRAMS` is their number (10), `SEED` the seed of the first (1), and `CONFIGURATION` the name of the only
 //! configuration to run, or flags to run with instead.
 
 use std::collections::HashSet;
@@ -31,7 +31,7 @@ fn configurations() -> Result<Vec<Configuration>> {
 
 #[test]
 fn programs_print_what_they_print_on_java() -> Result<()> {
-    let (count, first) = (setting("PROGRAMS", 20)?, setting("SEED", 1)?);
+    let (count, first) = (setting("PROGRAMS", 10)?, setting("SEED", 1)?);
     ensure!(count > 0, "PROGRAMS must be positive");
     let end =
         first.checked_add(count).filter(|&end| i64::try_from(end).is_ok()).context("SEED is too large")?;

@@ -31,7 +31,7 @@ pub const CONFIGURATIONS: [Configuration; 8] = [
     configuration("deopt", "-Xbatch -XX:CompileThreshold=100 -XX:DeoptStress=7", (2, 100)),
     configuration("gc", "-Xbatch -XX:CompileThreshold=100 -XX:GCStress=19997", (20, 100)),
     // On a busy machine the optimiser may fall behind by any amount.
-    configuration("background", "-XX:CompileThreshold=100", (0, 100)),
+    configuration("background", "-XX:CompileThreshold=100 -Dpause=true", (0, 100)),
     configuration("default", "", (0, 100)),
     configuration("compiled", "-Xcomp", (0, 100)),
     configuration("client", "-client", (0, 0)),

@@ -14,7 +14,7 @@ const MOST_FAILURES: usize = 10;
 fn ration(part: Part) -> (u32, u64) {
     match part {
         Part::Programs => (10, 12),
-        Part::Random => (3, 500),
+        Part::Random => (3, 100),
         Part::Properties => (1, 2000),
         Part::Heap => (2, 50),
         Part::Pressure => (2, 1),

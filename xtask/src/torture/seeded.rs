@@ -14,6 +14,7 @@ use super::{Findings, Part, Session};
 const TEST_SECONDS: u64 = 600;
 /// The runs of a Java program take these in turn.
 const TIERS: [&str; 4] = ["-Xbatch -XX:CompileThreshold=100", "", "-Xcomp", "-Xint"];
+const SMALL_HEAPS: [&str; 3] = ["-Xmx16m", "-Xmx24m", "-Xmx32m"];
 
 /// Runs a test binary, which prints `ran N cases` for each of its tests.
 pub fn rust_test(session: &Session, turn: &Turn) -> Result<Findings> {
@@ -59,8 +60,9 @@ fn cases_in(output: &str) -> u64 {
 pub fn java_program(session: &Session, javac: &mut Javac, turn: &Turn) -> Result<Findings> {
     let (class, machines, seed) = (format!("{:?}", turn.part), session.machines, turn.seed.to_string());
     let classes = compiled(session, javac, &class)?;
-    let mut java = machines.java(&classes);
-    java.args([&class, &seed]);
+    let heap = (turn.part == Part::Pressure).then(|| SMALL_HEAPS[turn.seed as usize % SMALL_HEAPS.len()]);
+    let mut java = machines.jdk.tool("java");
+    java.arg("-cp").arg(&classes).args(heap).args([&class, &seed]);
     let saved = classes.join(format!("{seed}.txt"));
     if !saved.exists() {
         let staged = tempfile::NamedTempFile::new_in(&classes)?;
@@ -72,7 +74,8 @@ pub fn java_program(session: &Session, javac: &mut Javac, turn: &Turn) -> Result
 
     let tier = TIERS[turn.number as usize % TIERS.len()];
     let mut bromo = machines.bromo(&format!("{tier} {}", session.checkers), &classes);
-    let verdict = Outcome::of(bromo.args([&class, &seed])).and_then(|run| run.expect_result_of(&expected));
+    let verdict =
+        Outcome::of(bromo.args(heap).args([&class, &seed])).and_then(|run| run.expect_result_of(&expected));
     let report =
         |error| format!("{error:#}\n  java:   {}\n  bromo:  {}\n", command_line(&java), command_line(&bromo));
     Ok(Findings { cases: 1, failures: verdict.err().map(report).into_iter().collect() })
