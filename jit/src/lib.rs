@@ -76,6 +76,8 @@ pub struct Options {
     pub deopt_stress: Option<NonZeroU32>,
     /// Check the work of each stage. A failed check ends the process.
     pub verify: bool,
+    /// Optimised code tests what the optimiser has deduced. A failed test ends the process.
+    pub verify_assumptions: bool,
 }
 
 impl Default for Options {
@@ -93,6 +95,7 @@ impl Default for Options {
             implicit_null_checks: false,
             deopt_stress: None,
             verify: cfg!(debug_assertions),
+            verify_assumptions: false,
         }
     }
 }

@@ -32,6 +32,8 @@ pub enum Boldness {
     Certain,
     /// Also those that most turns make.
     Likely,
+    /// Also those for the class of an object whose contents most turns read.
+    Typed,
 }
 
 /// A shape that is compared and printed as its class.

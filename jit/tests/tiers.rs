@@ -212,3 +212,40 @@ fn a_running_frame_keeps_its_body_but_calls_the_redefined_methods() {
         assert_eq!(testing::call(t, class, "run", &[]), Ok(200_010.into()));
     }
 }
+
+/// A removed object has no monitor, so the optimiser must leave alone what it cannot count.
+#[test]
+fn unbalanced_locks_on_a_local_object_act_as_in_the_interpreter() {
+    let runtime = testing::runtime(&Interpreter);
+    Jit::install(runtime, Options { foreground: true, threshold: 2, ..Options::default() }).unwrap();
+    let t = &*testing::attach(runtime);
+    // Enters once, and leaves as often as it is told to: in a loop, or once more behind a test.
+    for in_loop in [false, true] {
+        let class = define(t, |class| {
+            class.method(STATIC, "run", "(I)J", |code| {
+                code.int(1).emit(Instruction::NewArray(ArrayKind::Byte)).op(Opcode::DUP);
+                code.store(Kind::Reference, 1).op(Opcode::MONITORENTER);
+                if !in_loop {
+                    code.load(Kind::Reference, 1).op(Opcode::MONITOREXIT);
+                    code.load(Kind::Int, 0).int(1).op(Opcode::ISUB).store(Kind::Int, 0);
+                }
+                let (again, done) = (code.here(), code.label());
+                code.load(Kind::Int, 0).jump(Opcode::IFEQ, done);
+                code.load(Kind::Reference, 1).op(Opcode::MONITOREXIT);
+                if in_loop {
+                    code.load(Kind::Int, 0)
+                        .int(1)
+                        .op(Opcode::ISUB)
+                        .store(Kind::Int, 0)
+                        .jump(Opcode::GOTO, again);
+                }
+                code.bind(done).long(7).op(Opcode::LRETURN);
+            });
+        });
+        for exits in (0..600).map(|turn| 1 + turn % 2) {
+            let result = testing::call(t, class, "run", &[exits.into()]).map(Value::long);
+            let expected = if exits == 1 { Ok(7) } else { Err(true) };
+            assert_eq!(result.map_err(|error| error.starts_with("IllegalMonitorState")), expected);
+        }
+    }
+}

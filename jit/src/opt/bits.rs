@@ -29,6 +29,10 @@ impl Bits {
         self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours |= theirs);
     }
 
+    pub fn keep_only(&mut self, other: &Bits) {
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours &= theirs);
+    }
+
     /// Removes every number from `count` on.
     pub fn truncate(&mut self, count: usize) {
         if let [partial, rest @ ..] = self.0.get_mut(count / 64..).unwrap_or_default() {

@@ -9,6 +9,7 @@ use bromo_runtime::Width;
 use bromo_runtime::code::{Code, InsnIndex};
 use smallvec::SmallVec;
 
+use super::needs::Proof;
 use super::op::{Kind, Op};
 use super::stamp::Stamp;
 use crate::sites::ShapeRef;
@@ -68,7 +69,16 @@ pub struct Node {
     pub state: Option<StateId>,
     /// `None` for constants and tests, which are made where they are used.
     pub block: Option<BlockId>,
+    /// It holds wherever the node's value can be used.
     pub stamp: Stamp,
+    /// For the verifier, if the node has [needs](super::needs).
+    pub proof: Option<Proof>,
+}
+
+impl Node {
+    pub fn new(op: Op, kind: Kind, args: &[Value], stamp: Stamp) -> Node {
+        Node { op, kind, args: args.into(), state: None, block: None, stamp, proof: None }
+    }
 }
 
 pub struct Block {
@@ -126,6 +136,15 @@ impl Graph {
     pub fn add_node(&mut self, node: Node) -> Value {
         self.nodes.push(node);
         Value(self.nodes.len() as u32 - 1)
+    }
+
+    /// Adds a node to the phis of a block, or behind its other nodes.
+    pub fn append(&mut self, block: BlockId, node: Node) -> Value {
+        let is_phi = node.op == Op::Phi;
+        let value = self.add_node(Node { block: Some(block), ..node });
+        let block = &mut self[block];
+        if is_phi { &mut block.phis } else { &mut block.nodes }.push(value);
+        value
     }
 
     pub fn add_state(&mut self, state: State) -> StateId {

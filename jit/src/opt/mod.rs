@@ -4,12 +4,14 @@ pub mod bits;
 mod build;
 pub mod constants;
 pub mod ir;
+mod needs;
 pub mod op;
 pub mod passes;
 mod positions;
 mod print;
 mod reduce;
 pub mod stamp;
+mod verify;
 
 use bromo_runtime::Thread;
 use bromo_runtime::code::{Code, InsnIndex};
@@ -39,16 +41,26 @@ pub fn compile(
 ) -> Result<(Compilation, Vec<&'static Code>), Refusal> {
     let name = jit.options.print_ir.as_ref().map(|wanted| (report::name(unit.code.method()), wanted));
     let name = name.filter(|(name, wanted)| name.contains(*wanted)).map(|(name, _)| name);
-    let show = |stage: &dyn std::fmt::Debug, graph: &Graph, constants: &Constants| {
+    let observe = |stage: &dyn std::fmt::Debug, graph: &Graph, constants: &Constants| {
         if let Some(name) = &name {
             report::print(&format!("{name} after {stage:?}\n{}\n", print::text(graph, constants, true)));
+        }
+        if jit.options.verify
+            && let Err(why) = verify::verify(graph)
+        {
+            let (name, graph) = (report::name(unit.code.method()), print::text(graph, constants, true));
+            panic!("the graph of {name} is wrong after {stage:?}: {why}\n{graph}");
         }
     };
     let mut constants = Constants::default();
     let (graph, dependencies) = build::build(jit, t, &mut constants, unit, entry)?;
-    show(&format_args!("Build"), &graph, &constants);
-    let graph =
-        passes::run(t, &mut constants, graph, |pass, graph, constants| show(&pass, graph, constants))?;
+    observe(&format_args!("Build"), &graph, &constants);
+    let mut graph = passes::run(t, &mut constants, graph, jit.options.verify, |pass, graph, constants| {
+        observe(&pass, graph, constants)
+    })?;
+    if jit.options.verify_assumptions {
+        passes::assertions::insert(&mut graph);
+    }
 
     let (namings, cells) = constants.into_cells(t);
     let (assembly, sites) = t.blocking(|| x64::compile_graph(jit, &graph, &namings, unit.code, entry))?;

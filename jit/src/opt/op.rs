@@ -7,6 +7,8 @@ use super::constants::ObjectId;
 use super::ir::CasesId;
 use crate::sites::{ShapeRef, Trap};
 
+pub const VECTOR_BYTES: i64 = 32;
+
 /// As in a slot, a `float` is a `Word` and a `double` is `Wide`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Kind {
@@ -16,7 +18,6 @@ pub enum Kind {
     Ref,
     /// The whole address of an array.
     Pointer,
-    /// 32 bytes.
     Vector,
     /// It is never in a register: each user makes the comparison.
     Test,
@@ -117,6 +118,9 @@ pub enum Test {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Meta {
     Subject,
+    Layout,
+    ElementShift,
+    /// Of an array of references.
     Component,
     /// Null until it is made.
     Mirror,
@@ -131,6 +135,7 @@ pub enum Meta {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Alias {
     Field(ShapeRef, i32),
+    Static(ShapeRef, i32),
     Element(Width),
 }
 
@@ -204,7 +209,6 @@ pub enum Op {
     Param(Slot),
     Phi,
 
-    /// A divisor is not zero.
     Int(Int),
     Unary(Unary),
     Float(Float),
@@ -239,10 +243,11 @@ pub enum Op {
     Acquire,
     /// Also waits for earlier stores.
     Fence,
+    /// Ends the process unless the test gives this result.
+    Assert(bool),
 
     // The states of these are those after their instruction, without its result.
     New(ShapeRef),
-    /// The lengths are not negative.
     NewArray(ShapeRef),
     Lock,
     Unlock,
@@ -269,7 +274,8 @@ pub enum Op {
 }
 
 impl Op {
-    /// Whether equal arguments always give an equal result, and nothing else happens.
+    /// Whether equal arguments always give an equal result, and nothing else happens. It may still have
+    /// [needs](super::needs).
     pub fn is_pure(self) -> bool {
         use Op::*;
         match self {

@@ -17,7 +17,7 @@ struct Printer<'g> {
 
 fn access(verb: &str, access: Access) -> String {
     match access.alias {
-        Alias::Field(holder, _) => format!("{verb} {holder:?}+{}", access.offset),
+        Alias::Field(holder, _) | Alias::Static(holder, _) => format!("{verb} {holder:?}+{}", access.offset),
         Alias::Element(_) => format!("{verb} {:?}[]+{}", access.width, access.offset),
     }
 }

@@ -123,6 +123,11 @@ impl Stamp {
     }
 
     pub fn of_int(op: Int, kind: Kind, a: Stamp, b: Stamp) -> Stamp {
+        Stamp::exact_range(op, kind, a, b).unwrap_or(Stamp::any(kind))
+    }
+
+    /// `None` if the result could wrap round, or nothing can be said of it.
+    pub fn exact_range(op: Int, kind: Kind, a: Stamp, b: Stamp) -> Option<Stamp> {
         let any = Stamp::any(kind);
         let [al, ah, bl, bh] = [a.low, a.high, b.low, b.high].map(i128::from);
         // The least number of the form 2^n - 1 that covers both.
@@ -153,13 +158,9 @@ impl Stamp {
             (Int::Ushr, Some(count @ 1..)) => (0, (1 << (kind.bits() - count)) - 1),
             (Int::Min, _) => (al.min(bl), ah.min(bh)),
             (Int::Max, _) => (al.max(bl), ah.max(bh)),
-            _ => return any,
+            _ => return None,
         };
-        if low >= any.low.into() && high <= any.high.into() {
-            Stamp::range(low as i64, high as i64)
-        } else {
-            any
-        }
+        (low >= any.low.into() && high <= any.high.into()).then(|| Stamp::range(low as i64, high as i64))
     }
 
     /// `from` is the argument's kind.

@@ -15,7 +15,7 @@ pub const DISPLAY_DEPTH: usize = 8;
 pub const DEPTH_UNLISTED: u8 = 0xfe;
 pub const DEPTH_OF_INTERFACE: u8 = 0xff;
 
-/// Where an object keeps its references.
+/// Where an object keeps its references. The compilers count on those of arrays coming last.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
 pub enum Layout {

@@ -46,6 +46,7 @@ impl Options {
             "VerifyReferenceMaps" => self.unstable.verify_reference_maps = on,
             "VerifyBeforeGC" => self.unstable.heap_verification.before = on,
             "VerifyAfterGC" => self.unstable.heap_verification.after = on,
+            "VerifyAssumptions" => self.unstable.jit.verify_assumptions = on,
             "BackgroundCompilation" => self.unstable.jit.foreground = !on,
             "DumpPerfMapAtExit" => self.unstable.jit.perf_map = on,
             "ImplicitNullChecks" => self.unstable.explicit_null_checks = !on,

@@ -68,9 +68,10 @@ impl Builder<'_, '_> {
             }
             IsArray => {
                 let shape = self.r.meta(Meta::Subject, args[0]);
-                let component = self.r.meta(Meta::Component, shape);
-                let has_none = self.r.is_zero(component);
-                self.r.boolean(!has_none)
+                let (layout, least) =
+                    (self.r.meta(Meta::Layout, shape), self.r.word(Layout::Primitives as i32));
+                let is_other = self.r.less(layout, least);
+                self.r.boolean(!is_other)
             }
             IsPrimitive => self.r.word(self.class_of(args[0])?.primitive().is_some().into()),
             AllocateInstance => {

@@ -9,7 +9,7 @@ mod inlining;
 mod instructions;
 mod intrinsics;
 mod objects;
-mod slots;
+pub mod slots;
 mod types;
 mod unsafe_access;
 
@@ -24,14 +24,15 @@ use rustc_hash::FxHashMap;
 use super::Refusal;
 use super::constants::Constants;
 use super::ir::{Graph, StateId, Value};
-use super::op::{Access, Kind, Op};
+use super::needs::Proof;
+use super::op::{Access, Alias, Kind, Op};
 use super::reduce::{Condition, Reducer};
 use super::stamp::Stamp;
 use crate::Jit;
 use crate::hierarchy::Assumption;
 use crate::policy::CAUTIOUS_AFTER;
 use crate::profile::Types;
-use crate::sites::{ShapeRef, Trap};
+use crate::sites::Trap;
 use crate::unit::Unit;
 use flow::Flow;
 use frame::{Body, Frame};
@@ -55,7 +56,7 @@ struct Builder<'c, 't> {
     /// The method that is compiled, and then those that are being inlined.
     frames: Vec<Frame>,
     bodies: FxHashMap<Address, Option<Rc<Body>>>,
-    fields: FxHashMap<(ShapeRef, i32), Access>,
+    fields: FxHashMap<Alias, Access>,
     dependencies: Dependencies,
     /// How often the code would have been entered so far.
     entries: f32,
@@ -78,7 +79,7 @@ pub fn build<'t>(
     let history = unit.history.lock();
     let mut builder = Builder {
         jit,
-        r: Reducer::new(t, constants),
+        r: Reducer::new(t, constants, jit.options.verify),
         frames: Vec::new(),
         bodies: FxHashMap::default(),
         fields: FxHashMap::default(),
@@ -89,6 +90,7 @@ pub fn build<'t>(
         refusal: None,
     };
     drop(history);
+    builder.r.given = Some(Proof::Verified);
     let tangled = Refusal::Lasting("its loops have too many entries");
     let body = builder.body(code).ok_or(tangled)?;
     if body.is_stuck() {

@@ -49,20 +49,23 @@ impl Builder<'_, '_> {
 
     pub(super) fn access_to(&mut self, field: FieldRef) -> Option<Access> {
         let (holder, offset) = (ShapeRef(field.class().shape()), field.offset().0 as i32);
-        // A static field may have the offset of one of the instances.
-        let key = (holder, if field.flags().is_static() { -offset } else { offset });
-        if !self.fields.contains_key(&key) {
+        let alias = if field.flags().is_static() {
+            Alias::Static(holder, offset)
+        } else {
+            Alias::Field(holder, offset)
+        };
+        if !self.fields.contains_key(&alias) {
             let declared = FieldType::parse(field.descriptor()).ok()?;
             let access = Access {
-                alias: Alias::Field(holder, offset),
+                alias,
                 width: Width::of(declared),
                 offset,
                 trust: self.r.t.library().trust(self.r.t, field),
                 declared: self.declared(field.class(), declared).shape,
                 dimensions: declared.dimensions() as u8,
             };
-            self.fields.insert(key, access);
+            self.fields.insert(alias, access);
         }
-        Some(self.fields[&key])
+        Some(self.fields[&alias])
     }
 }

@@ -46,7 +46,11 @@ impl Copier<'_, '_, '_> {
         {
             return false;
         }
-        nodes.into_iter().for_each(|node| self.node(node));
+        for node in nodes {
+            if !self.done.has(node.index()) {
+                self.compute_here(node);
+            }
+        }
         let [then, otherwise] = sides.map(|side| self.inputs_from(side));
         let inputs: Args =
             then.into_iter().zip(otherwise).map(|(a, b)| self.r.select(condition, a, b)).collect();

@@ -1,19 +1,21 @@
 //! Copying a graph, block by block.
+//!
+//! A pass gets a node copied in its own place, or else by [`Copier::move_here`], which proves its needs.
 
-use bromo_runtime::Thread;
 use rustc_hash::FxHashMap;
 
 use super::Pass;
-use super::escape::Removable;
+use super::escape::{OpenVariables, Removable};
 use super::induction::Induction;
 use super::liveness::{Liveness, idle_phis};
 use super::loops::{Loop, Loops};
 use crate::opt::Refusal;
 use crate::opt::bits::Bits;
-use crate::opt::constants::Constants;
 use crate::opt::ir::{Args, BlockId, Graph, Snapshot, State, StateId, Value};
+use crate::opt::needs;
 use crate::opt::op::Op;
-use crate::opt::reduce::{Condition, Path, Reducer, Variable};
+use crate::opt::reduce::{Condition, Path, Reducer, Speculation};
+use crate::opt::stamp::Stamp;
 
 /// A way to a block that has not been copied yet, with an input for each of its phis.
 pub struct Arrival {
@@ -26,7 +28,7 @@ struct Header {
     block: BlockId,
     /// Places among the old header's phis.
     phis: Vec<usize>,
-    variables: Vec<Variable>,
+    variables: OpenVariables,
 }
 
 pub struct Copier<'g, 'c, 't> {
@@ -51,15 +53,13 @@ pub struct Copier<'g, 'c, 't> {
 
 impl<'g, 'c, 't> Copier<'g, 'c, 't> {
     pub fn new(
-        t: &'t Thread,
-        constants: &'c mut Constants<'t>,
+        mut r: Reducer<'c, 't>,
         old: &'g Graph,
         live: &'g Liveness,
         loops: &'g Loops,
         pass: Pass,
         removable: Removable,
     ) -> Self {
-        let mut r = Reducer::new(t, constants);
         r.is_last = pass == Pass::Widen;
         Copier {
             r,
@@ -87,7 +87,7 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
                 Some(its) => self.enter_loop(its),
                 None => self.enter(block),
             }
-            self.nodes(block);
+            self.nodes(block, |_| true);
             self.leave(block);
         }
         self.refusal.map_or(Ok(self.r.graph), Err)
@@ -211,13 +211,44 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
         Some((header, places))
     }
 
-    /// Copies all of a block but for its last node.
-    pub fn nodes(&mut self, block: BlockId) {
-        let (_, nodes) = self.old[block].nodes.split_last().expect("every block is ended");
-        self.live.among(nodes).for_each(|node| self.node(node));
+    /// Copies the wanted nodes of a block but for its last. Control must be here only when it was there.
+    pub fn nodes(&mut self, block: BlockId, is_wanted: impl Fn(Op) -> bool) {
+        let (old, live) = (self.old, self.live);
+        let (_, nodes) = old[block].nodes.split_last().expect("every block is ended");
+        live.among(nodes).filter(|&node| is_wanted(old[node].op)).for_each(|node| self.node(node));
     }
 
-    pub fn node(&mut self, old: Value) {
+    /// Copies a node that has no effect to another place than its own, and says whether its needs allowed that.
+    /// Its arguments must have been made.
+    #[must_use]
+    pub fn move_here(&mut self, old: Value, speculation: Option<Speculation>) -> bool {
+        let node = &self.old[old];
+        assert!(node.op.is_optional() && node.state.is_none(), "{:?} cannot be moved", node.op);
+        if node.op == Op::Select {
+            self.select(old);
+            return true;
+        }
+        let args = self.args(old);
+        if !self.r.is_dead() && !self.r.prove(&needs::of(&self.r.graph, node.op, &args), speculation) {
+            return false;
+        }
+        self.values[old.index()] = self.r.emit(node.op, node.kind, &args, None, Stamp::any(node.kind));
+        true
+    }
+
+    /// As [`Copier::move_here`], for a node that has no needs.
+    pub fn compute_here(&mut self, old: Value) {
+        assert!(self.move_here(old, None), "{:?} has needs", self.old[old].op);
+    }
+
+    fn select(&mut self, old: Value) {
+        let args = &self.old[old].args;
+        let (condition, then, otherwise) =
+            (self.condition(args[0]), self.value(args[1]), self.value(args[2]));
+        self.values[old.index()] = self.r.select(condition, then, otherwise);
+    }
+
+    fn node(&mut self, old: Value) {
         let node = &self.old[old];
         if self.r.is_dead() || self.remove(old) {
             return;
@@ -237,14 +268,10 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
             }
             _ if self.done.has(old.index()) => return,
             Op::LoopEntry if self.pass == Pass::Widen => return,
-            Op::Select => {
-                let (condition, then) = (self.condition(node.args[0]), self.value(node.args[1]));
-                let otherwise = self.value(node.args[2]);
-                self.r.select(condition, then, otherwise)
-            }
+            Op::Select => return self.select(old),
             _ => {
                 let (args, state) = (self.args(old), node.state.map(|state| self.state(state)));
-                self.r.emit(node.op, node.kind, &args, state, node.stamp)
+                self.r.inheriting(|r| r.emit(node.op, node.kind, &args, state, node.stamp))
             }
         };
     }
@@ -298,7 +325,7 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
 
     fn close_loop(&mut self, header: Header, inputs: &[Value]) {
         let mut all: Vec<Value> = header.phis.iter().map(|&place| inputs[place]).collect();
-        all.extend(self.closing_variables(&header.variables));
+        all.extend(self.close_variables(&header.variables));
         self.r.close_loop(header.block, &all);
     }
 }

@@ -19,6 +19,7 @@ use crate::sites::ShapeRef;
 const LONGEST_ARRAY: i64 = 16;
 /// The variable at this offset counts the entries into the object's monitor.
 const LOCKS: i32 = 0;
+const UNBALANCED: Refusal = Refusal::Lasting("its locks are not balanced");
 
 pub struct Plan {
     shape: ShapeRef,
@@ -28,6 +29,14 @@ pub struct Plan {
 
 /// The allocations to remove.
 pub type Removable = FxHashMap<Value, Plan>;
+
+/// The variables of the objects that were removed before a loop, and that it changes.
+#[derive(Default)]
+pub struct OpenVariables {
+    fields: Vec<Variable>,
+    /// With their counts at the start of a turn.
+    locks: Vec<(Variable, Value)>,
+}
 
 fn plan(graph: &Graph, node: &Node) -> Option<Plan> {
     let (shape, length) = match (node.op, &*node.args) {
@@ -116,6 +125,9 @@ impl Copier<'_, '_, '_> {
             }
             Op::Lock | Op::Unlock => {
                 let count = self.locks(object) + if node.op == Op::Lock { 1 } else { -1 };
+                if count < 0 {
+                    self.refusal = Some(UNBALANCED);
+                }
                 let count = self.r.word(count);
                 self.set_variable((object, LOCKS), count);
             }
@@ -126,10 +138,11 @@ impl Copier<'_, '_, '_> {
 
     fn locks(&mut self, object: Value) -> i32 {
         let count = self.variable((object, LOCKS));
-        self.r.graph.constant(count).filter(|&count| count >= 0).unwrap_or_else(|| {
-            self.refusal = Some(Refusal::Lasting("its locks are not balanced"));
-            0
-        }) as i32
+        let count = self.r.graph.constant(count);
+        if count.is_none() {
+            self.refusal = Some(UNBALANCED);
+        }
+        count.unwrap_or(0) as i32
     }
 
     /// Describes the objects that this pass removes and a new state refers to.
@@ -158,27 +171,34 @@ impl Copier<'_, '_, '_> {
     }
 
     /// Gives a phi to each variable that a loop which has just been opened may change.
-    pub fn open_variables(&mut self, its: &Loop) -> Vec<Variable> {
-        let mut opened = Vec::new();
-        for node in its
-            .nodes(self.old)
-            .take(if self.removable.is_empty() { 0 } else { usize::MAX })
-            .map(|node| &self.old[node])
-        {
-            if let Op::Store(access) = node.op
-                && let variable = (node.args[0], access.offset)
-                && !opened.contains(&variable)
-                && let Some(first) = self.r.path().and_then(|path| path.variable(variable))
-            {
+    pub fn open_variables(&mut self, its: &Loop) -> OpenVariables {
+        let mut opened = OpenVariables::default();
+        if self.removable.is_empty() {
+            return opened;
+        }
+        for node in its.nodes(self.old).map(|node| &self.old[node]) {
+            let variable = match node.op {
+                Op::Store(access) => (node.args[0], access.offset),
+                Op::Lock | Op::Unlock => (node.args[0], LOCKS),
+                _ => continue,
+            };
+            let Some(first) = self.r.path().and_then(|path| path.variable(variable)) else { continue };
+            if variable.1 == LOCKS {
+                opened.locks.push((variable, first));
+            } else if !opened.fields.contains(&variable) {
                 let phi = self.r.loop_phi(first, Stamp::any(self.r.kind(first)));
                 self.set_variable(variable, phi);
-                opened.push(variable);
+                opened.fields.push(variable);
             }
         }
         opened
     }
 
-    pub fn closing_variables(&mut self, opened: &[Variable]) -> Vec<Value> {
-        opened.iter().map(|&variable| self.variable(variable)).collect()
+    /// Gives the inputs of the fields' phis. A turn must leave each monitor as it has found it.
+    pub fn close_variables(&mut self, opened: &OpenVariables) -> Vec<Value> {
+        if opened.locks.iter().any(|&(variable, first)| self.variable(variable) != first) {
+            self.refusal = Some(UNBALANCED);
+        }
+        opened.fields.iter().map(|&variable| self.variable(variable)).collect()
     }
 }

@@ -1,14 +1,14 @@
 //! Moving what every turn of a loop would repeat to before the loop.
 //!
+//! A node is moved if it gives the same in every turn, and its needs can be proved before the loop.
 //! A check that fails there sends the whole loop to the interpreter, and the next compilation is less bold.
 
 use bromo_runtime::Trust;
-use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 
 use super::copier::Copier;
 use super::loops::Loop;
 use crate::opt::ir::{BlockId, Value};
-use crate::opt::op::{Access, Alias, Effect, Int, Kind, Meta, Op};
+use crate::opt::op::{Effect, Op};
 use crate::opt::reduce::Condition;
 use crate::sites::{Boldness, Trap};
 use crate::unit::Unit;
@@ -19,34 +19,21 @@ const LEAST_SHARE: f32 = 0.2;
 impl Copier<'_, '_, '_> {
     pub fn hoist(&mut self, its: &Loop, inputs: &[Value]) {
         let old = self.old;
-        // The objects whose class may be known only within the loop.
-        let mut tested: Vec<Value> = Vec::new();
-        for &block in &its.blocks {
-            let is_frequent = old[block].frequency >= LEAST_SHARE * old[its.header].frequency;
+        let speculation = self.early_trap(Boldness::Typed).zip(self.loop_entry);
+        let is_frequent =
+            |&&block: &&BlockId| old[block].frequency >= LEAST_SHARE * old[its.header].frequency;
+        for &block in its.blocks.iter().filter(is_frequent) {
             for value in self.live.among(&old[block].nodes) {
                 let node = &old[value];
                 if self.r.is_dead() || self.done.has(value.index()) {
                     continue;
                 }
                 let is_moved = match node.op {
-                    _ if !is_frequent => false,
                     Op::Guard(expected, trap) => self.hoist_guard(its, block, node.args[0], expected, trap),
-                    _ => {
-                        self.can_move(its, value, &tested) && {
-                            self.node(value);
-                            true
-                        }
-                    }
+                    _ => self.gives_the_same(its, value) && self.move_here(value, speculation),
                 };
                 if is_moved {
                     self.done.insert(value.index());
-                    let is_tested = node.op == Op::Select && node.args.iter().any(|arg| tested.contains(arg));
-                    tested.extend(is_tested.then_some(value));
-                } else if let (Op::Guard(..) | Op::If, Some(test)) =
-                    (node.op, node.args.first().map(|&test| &old[test]))
-                    && test.args.iter().all(|&arg| old[arg].kind == Kind::Ref && old.constant(arg).is_none())
-                {
-                    tested.extend(&test.args);
                 }
             }
         }
@@ -92,49 +79,20 @@ impl Copier<'_, '_, '_> {
         }
     }
 
-    fn can_move(&mut self, its: &Loop, value: Value, tested: &[Value]) -> bool {
-        let (old, node) = (self.old, &self.old[value]);
-        if !(node.op.is_pure() || matches!(node.op, Op::Load(_) | Op::CurrentThread))
-            || !node.args.iter().all(|&arg| self.is_invariant(arg))
-        {
-            return false;
-        }
-        let mut is_readable = |object: Value| {
-            let copy = self.value(object);
-            !tested.contains(&object) && self.r.stamp(copy).low == 1
-        };
-        match node.op {
-            Op::Length | Op::ShapeOf | Op::Meta(Meta::Subject) => is_readable(node.args[0]),
-            Op::Meta(Meta::Virtual(_) | Meta::Interface(..)) | Op::Selection => false,
+    /// Whether a node gives in every turn what it would give before the loop.
+    fn gives_the_same(&mut self, its: &Loop, value: Value) -> bool {
+        let node = &self.old[value];
+        let may_change_anything = its.effects.contains(&Effect::Anything);
+        let is_steady = match node.op {
             // Only a callee mounts another virtual thread.
-            Op::CurrentThread => !its.effects.contains(&Effect::Anything),
-            Op::Int(Int::Div | Int::Rem) => {
-                let divisor = self.value(node.args[1]);
-                self.r.is_zero(divisor) == Condition::Known(false)
-            }
+            Op::CurrentThread => !may_change_anything,
             Op::Load(access) => {
-                let object = if node.args.len() == 2 { old[node.args[0]].args[0] } else { node.args[0] };
-                let is_changed =
-                    |effect: &Effect| *effect == Effect::Anything || *effect == Effect::One(access.alias);
                 !matches!(access.trust, Trust::Volatile | Trust::Settled)
-                    && !its.effects.iter().any(is_changed)
-                    && is_readable(object)
-                    && (matches!(access.alias, Alias::Field(..))
-                        || self.is_inside(access, object, node.args.get(1).copied()))
+                    && !may_change_anything
+                    && !its.effects.contains(&Effect::One(access.alias))
             }
-            _ => true,
-        }
-    }
-
-    fn is_inside(&mut self, access: Access, array: Value, index: Option<Value>) -> bool {
-        let (array, zero) = (self.value(array), self.r.word(0));
-        let start = index.map_or(zero, |index| self.value(index));
-        let index = self.r.int_by(
-            Int::Add,
-            start,
-            i64::from(access.offset - ELEMENTS_OFFSET as i32) >> access.width.shift(),
-        );
-        let length = self.r.length(array);
-        self.r.stamp(start).low >= 0 && self.r.below(index, length) == Condition::Known(true)
+            op => op.is_pure(),
+        };
+        is_steady && node.args.iter().all(|&arg| self.is_invariant(arg))
     }
 }

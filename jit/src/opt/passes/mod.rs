@@ -1,5 +1,6 @@
 //! The passes. Each copies the graph through a reducer, and changes something on the way.
 
+pub mod assertions;
 mod choices;
 mod copier;
 mod escape;
@@ -19,6 +20,7 @@ pub use loops::{Loop, Loops};
 use super::Refusal;
 use super::constants::Constants;
 use super::ir::Graph;
+use super::reduce::Reducer;
 use copier::Copier;
 
 /// An object that only a removed one refers to is removed by the next round.
@@ -41,6 +43,7 @@ pub fn run<'t>(
     t: &'t Thread,
     constants: &mut Constants<'t>,
     mut graph: Graph,
+    verifies: bool,
     mut observe: impl FnMut(Pass, &Graph, &Constants),
 ) -> Result<Graph, Refusal> {
     let rounds = [Pass::Escape; ESCAPE_ROUNDS];
@@ -61,7 +64,8 @@ pub fn run<'t>(
             may_remove = false;
             continue;
         }
-        graph = Copier::new(t, constants, &graph, &live, &loops, pass, removable).run()?;
+        let r = Reducer::new(t, constants, verifies);
+        graph = Copier::new(r, &graph, &live, &loops, pass, removable).run()?;
         observe(pass, &graph, constants);
     }
     Ok(graph)

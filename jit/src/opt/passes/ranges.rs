@@ -1,6 +1,6 @@
 //! Checking before a counted loop that its first and its last index are in range, in place of every one.
 //!
-//! Those two are worked out in 64 bits, where nothing wraps round.
+//! Those two are worked out in 64 bits, and must not wrap round there. Each index then lies between them.
 
 use super::copier::Copier;
 use super::induction::{Induction, step_of};
@@ -121,11 +121,15 @@ impl Copier<'_, '_, '_> {
                         )
                     }
                 };
-                let ends = [0, 1].map(|end| self.r.int(op, a.ends[end], b[end]));
-                // The range of a result that could overflow is that of any number.
-                ends.iter()
-                    .all(|&end| self.r.stamp(end) != Stamp::any(Kind::Wide))
-                    .then_some(Line { ends, step })
+                // The result's own stamp would not tell, since the reducer folds as Java wraps round.
+                let may_wrap = |end: usize| {
+                    Stamp::exact_range(op, Kind::Wide, self.r.stamp(a.ends[end]), self.r.stamp(b[end]))
+                        .is_none()
+                };
+                if may_wrap(0) || may_wrap(1) {
+                    return None;
+                }
+                Some(Line { ends: [0, 1].map(|end| self.r.int(op, a.ends[end], b[end])), step })
             }
             _ => None,
         }

@@ -77,16 +77,11 @@ impl Copier<'_, '_, '_> {
 
     /// Copies one turn that is known to pass the loop's test. Gives the inputs of the next.
     fn copy_turn(&mut self, its: &Loop, induction: Induction, polls: bool) -> Option<Args> {
-        let old = self.old;
         for &block in &its.blocks {
             if block != its.header {
                 self.enter(block);
             }
-            let (_, nodes) = old[block].nodes.split_last().expect("every block is ended");
-            self.live
-                .among(nodes)
-                .filter(|&node| polls || old[node].op != Op::Poll)
-                .for_each(|node| self.node(node));
+            self.nodes(block, |op| polls || op != Op::Poll);
             if block == its.header {
                 let path = self.r.suspend();
                 self.arrive(induction.body, path, Args::new());

@@ -9,10 +9,8 @@ use super::copier::Copier;
 use super::induction::Induction;
 use super::loops::Loop;
 use crate::opt::ir::{Args, Graph, Value};
-use crate::opt::op::{Access, Float, Int, Kind, Lanes, Op, Unary};
+use crate::opt::op::{Access, Float, Int, Kind, Lanes, Op, Unary, VECTOR_BYTES};
 use crate::opt::stamp::Stamp;
-
-const VECTOR_BYTES: i64 = 32;
 
 /// What a node of the loop becomes.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,11 +88,13 @@ impl Copier<'_, '_, '_> {
             };
             let found = match (node.op, &*node.args) {
                 (Op::Int(op), args) if role(&value).is_some() => {
+                    // One side is the phi's own. Were the other a phi too, the lanes could not be kept apart.
                     let is_own = |arg: &Value| {
                         old[*arg].op == Op::Phi && role(arg).is_some() && old[*arg].args[1] == value
                     };
-                    (suits(op, lane) && args.iter().all(|arg| is_own(arg) || is_data(arg)))
-                        .then_some(Role::Gathers(op))?
+                    let gathers =
+                        matches!(args, [a, b] if is_own(a) && is_data(b) || is_data(a) && is_own(b));
+                    (suits(op, lane) && gathers).then_some(Role::Gathers(op))?
                 }
                 (Op::Int(Int::Add | Int::Sub), [a, b]) if role(a) == Some(Role::Index) && is_fixed(b) => {
                     Role::Index
@@ -138,7 +138,10 @@ impl Copier<'_, '_, '_> {
     /// Makes `limit` the least number if a turn could depend on one that is done at the same time.
     fn limit_if_independent(&mut self, plan: &Plan, count: i64, mut limit: Value) -> Value {
         let old = self.old;
-        plan.nodes.iter().filter(|node| plan.roles[node] == Role::Index).for_each(|&node| self.node(node));
+        plan.nodes
+            .iter()
+            .filter(|node| plan.roles[node] == Role::Index)
+            .for_each(|&node| self.compute_here(node));
         let accesses: Vec<(Value, Access)> =
             plan.nodes.iter().filter_map(|&node| Some((node, access_of(old, node)?))).collect();
         for (place, &(first, a)) in accesses.iter().enumerate() {
@@ -168,11 +171,9 @@ impl Copier<'_, '_, '_> {
     }
 
     fn lanes(&mut self, op: Lanes, lane: Width, args: &[Value]) -> Value {
-        self.r.make(
-            Op::Lanes(op, lane),
-            if matches!(op, Lanes::Store(_)) { Kind::Void } else { Kind::Vector },
-            args,
-        )
+        let kind = if matches!(op, Lanes::Store(_)) { Kind::Void } else { Kind::Vector };
+        // Each lane does a turn that the loop would have done.
+        self.r.inheriting(|r| r.make(Op::Lanes(op, lane), kind, args))
     }
 
     pub fn vectorize(&mut self, its: &Loop, induction: Induction, inputs: &mut Args) -> Option<i64> {
@@ -226,7 +227,7 @@ impl Copier<'_, '_, '_> {
         let outside = self.test_counter(induction, limit, turns);
         for &node in &plan.nodes {
             match plan.roles[&node] {
-                Role::Index => self.node(node),
+                Role::Index => self.compute_here(node),
                 _ if self.r.is_dead() => _ = vectors.insert(node, Value::NONE),
                 _ => _ = vectors.insert(node, self.vector_of(node, lane, &vectors)),
             }

@@ -6,7 +6,8 @@ use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::{Trust, Width, step};
 
 use super::Reducer;
-use crate::opt::ir::Value;
+use crate::opt::ir::{Node, Value};
+use crate::opt::needs;
 use crate::opt::op::{Access, Alias, Effect, Int, Kind, Op, Unary};
 use crate::opt::stamp::Stamp;
 use crate::sites::ShapeRef;
@@ -63,7 +64,9 @@ impl Reducer<'_, '_> {
     /// Moves what is constant in an index into the offset.
     fn place(&mut self, access: Access, object: Value, index: Option<Value>) -> Place {
         let is_near = |part: &i64| (-NEAR..NEAR).contains(&(part + i64::from(access.offset)));
-        index.inspect(|&index| self.learn(index, Stamp::range(0, i64::MAX)));
+        if let Some(index) = index {
+            self.learn(index, Stamp::range(0, i64::MAX));
+        }
         let (index, part) = match index {
             Some(index) if let Some(known) = self.only(index).filter(is_near) => (None, known),
             Some(index)
@@ -87,6 +90,7 @@ impl Reducer<'_, '_> {
     }
 
     pub fn load(&mut self, access: Access, object: Value, index: Option<Value>) -> Value {
+        let proof = self.find_proof(|_| needs::of_access(access, object, index));
         let (place, kind) = (self.place(access, object, index), Kind::of(access.width));
         let is_ordered = matches!(access.trust, Trust::Volatile | Trust::Settled);
         let cell = self
@@ -104,8 +108,8 @@ impl Reducer<'_, '_> {
             _ => Stamp::declared(access.declared),
         };
         let args = self.address(place);
-        let value =
-            self.append(Op::Load(Access { offset: place.offset, ..access }), kind, &args, None, stamp);
+        let op = Op::Load(Access { offset: place.offset, ..access });
+        let value = self.append_node(Node { proof, ..Node::new(op, kind, &args, stamp) });
         if let Some(path) = self.path.as_mut().filter(|_| !is_ordered) {
             path.memory.remember(Cell { place, value, lasts: false });
         }
@@ -127,18 +131,15 @@ impl Reducer<'_, '_> {
                     && array.primitive().is_none() == (access.width == Width::Reference);
                 fits.then_some((below, false))?
             }
-            (Alias::Field(holder, _), Trust::Final | Trust::Stable) => match object.as_class() {
-                Some(class)
-                    if class == holder.class() && place.offset as u32 >= object.shape().instance_size =>
-                {
-                    class.is_initialized().then_some((of_field, access.trust == Trust::Final))?
-                }
-                _ => {
-                    // Only the library is trusted not to show an object before its fields are set.
-                    let is_set = access.trust == Trust::Final && holder.class().loader().is_boot();
-                    object.shape().is_subtype_of(&holder).then_some((of_field, is_set))?
-                }
-            },
+            (Alias::Static(holder, _), Trust::Final | Trust::Stable) if holder.class().is_initialized() => {
+                (of_field, access.trust == Trust::Final)
+            }
+            (Alias::Field(holder, _), Trust::Final | Trust::Stable)
+                if object.shape().is_subtype_of(&holder) =>
+            {
+                // Only the library is trusted not to show an object before its fields are set.
+                (of_field, access.trust == Trust::Final && holder.class().loader().is_boot())
+            }
             _ => return None,
         };
         let value = self.contents(place.object, place.offset, access.width)?;
@@ -162,6 +163,7 @@ impl Reducer<'_, '_> {
     }
 
     pub fn store(&mut self, access: Access, object: Value, index: Option<Value>, mut value: Value) -> Value {
+        let proof = self.find_proof(|_| needs::of_access(access, object, index));
         let place = self.place(access, object, index);
         let loaded = self.as_loaded(access.width, value);
         // The store itself cuts the value down.
@@ -180,13 +182,9 @@ impl Reducer<'_, '_> {
             other.alias != place.alias || is_beside || self.are_distinct(other.object, object)
         });
         memory.remember(Cell { place, value: loaded, lasts: access.trust == Trust::Final });
-        let store = self.append(
-            Op::Store(Access { offset: place.offset, ..access }),
-            Kind::Void,
-            &args,
-            None,
-            Stamp::any(Kind::Void),
-        );
+        let op = Op::Store(Access { offset: place.offset, ..access });
+        let store =
+            self.append_node(Node { proof, ..Node::new(op, Kind::Void, &args, Stamp::any(Kind::Void)) });
         if let Some(path) = &mut self.path {
             path.memory = memory;
         }

@@ -8,6 +8,9 @@ mod division;
 mod memory;
 mod objects;
 mod paths;
+mod proofs;
+#[cfg(test)]
+mod properties;
 
 use bromo_runtime::{Obj, Thread};
 use rustc_hash::FxHashMap;
@@ -15,9 +18,11 @@ use smallvec::SmallVec;
 
 pub use conditions::Condition;
 pub use paths::{Path, Variable};
+pub use proofs::Speculation;
 
 use super::constants::Constants;
 use super::ir::{Args, BlockId, Graph, Node, StateId, Value};
+use super::needs::{self, Proof};
 use super::op::{Kind, Op};
 use super::stamp::Stamp;
 use crate::sites::ShapeRef;
@@ -36,6 +41,10 @@ pub struct Reducer<'c, 't> {
     pub constants: &'c mut Constants<'t>,
     /// No pass follows, so a node may be expanded into what the machine does best.
     pub is_last: bool,
+    /// Each node with needs is to get a proof.
+    verifies: bool,
+    /// What vouches for the nodes that are added, apart from the facts.
+    pub given: Option<Proof>,
     /// `None` where control cannot be. Nothing is added then.
     path: Option<Path>,
     known: FxHashMap<(Op, Kind, Args), SmallVec<[Value; 2]>>,
@@ -45,7 +54,7 @@ pub struct Reducer<'c, 't> {
 }
 
 impl<'c, 't> Reducer<'c, 't> {
-    pub fn new(t: &'t Thread, constants: &'c mut Constants<'t>) -> Self {
+    pub fn new(t: &'t Thread, constants: &'c mut Constants<'t>, verifies: bool) -> Self {
         let mut graph = Graph::default();
         let path = Some(Path::at(graph.add_block(&[], 1.0)));
         Reducer {
@@ -53,6 +62,8 @@ impl<'c, 't> Reducer<'c, 't> {
             graph,
             constants,
             is_last: false,
+            verifies,
+            given: None,
             path,
             known: FxHashMap::default(),
             facts: Vec::new(),
@@ -69,20 +80,20 @@ impl<'c, 't> Reducer<'c, 't> {
         state: Option<StateId>,
         stamp: Stamp,
     ) -> Value {
-        let Some(block) = self.block() else { return self.constant(kind, 0) };
-        let value =
-            self.graph.add_node(Node { op, kind, args: args.into(), state, block: Some(block), stamp });
-        self.graph[block].nodes.push(value);
-        self.forget(op.effect());
-        value
+        let proof = self.find_proof(|graph| needs::of(graph, op, args));
+        self.append_node(Node { state, proof, ..Node::new(op, kind, args, stamp) })
+    }
+
+    fn append_node(&mut self, node: Node) -> Value {
+        let Some(block) = self.block() else { return self.constant(node.kind, 0) };
+        self.forget(node.op.effect());
+        self.graph.append(block, node)
     }
 
     /// A node that belongs to no block.
     fn floating(&mut self, op: Op, kind: Kind, args: &[Value], stamp: Stamp) -> Value {
         let graph = &mut self.graph;
-        let make = || {
-            [graph.add_node(Node { op, kind, args: args.into(), state: None, block: None, stamp })][..].into()
-        };
+        let make = || [graph.add_node(Node::new(op, kind, args, stamp))][..].into();
         self.known.entry((op, kind, args.into())).or_insert_with(make)[0]
     }
 
@@ -92,6 +103,7 @@ impl<'c, 't> Reducer<'c, 't> {
             return self.constant(kind, only);
         }
         let Some(block) = self.block() else { return self.constant(kind, 0) };
+        let proof = self.find_proof(|graph| needs::of(graph, op, args));
         let equals = self.known.entry((op, kind, args.into())).or_default();
         let is_usable =
             |other: &Value| self.graph[*other].block.is_some_and(|its| self.graph.dominates(its, block));
@@ -99,10 +111,8 @@ impl<'c, 't> Reducer<'c, 't> {
             self.learn(found, stamp);
             return found;
         }
-        let value =
-            self.graph.add_node(Node { op, kind, args: args.into(), state: None, block: Some(block), stamp });
+        let value = self.graph.append(block, Node { proof, ..Node::new(op, kind, args, stamp) });
         equals.push(value);
-        self.graph[block].nodes.push(value);
         value
     }
 
@@ -126,14 +136,7 @@ impl<'c, 't> Reducer<'c, 't> {
     }
 
     pub fn removed(&mut self, stamp: Stamp) -> Value {
-        self.graph.add_node(Node {
-            op: Op::Removed,
-            kind: Kind::Ref,
-            args: Args::new(),
-            state: None,
-            block: None,
-            stamp,
-        })
+        self.graph.add_node(Node::new(Op::Removed, Kind::Ref, &[], stamp))
     }
 
     pub fn kind(&self, value: Value) -> Kind {

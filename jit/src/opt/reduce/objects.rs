@@ -40,7 +40,14 @@ impl Reducer<'_, '_> {
     }
 
     pub fn meta(&mut self, meta: Meta, of: Value) -> Value {
-        let shape = (meta != Meta::Subject).then(|| self.as_shape(of)).flatten();
+        let shape = match (meta, self.parts(of)) {
+            (Meta::Subject, _) => None,
+            // The subtypes of an array type are laid out as it is.
+            (Meta::Layout | Meta::ElementShift, (Op::ShapeOf, object, _)) => {
+                self.stamp(object).shape.filter(|shape| shape.component != 0)
+            }
+            _ => self.as_shape(of),
+        };
         match (meta, shape) {
             (Meta::Subject, _) => {
                 match (self.as_object(of).and_then(|mirror| mirror.as_class()), self.parts(of)) {
@@ -49,6 +56,8 @@ impl Reducer<'_, '_> {
                     _ => self.make_shape(Op::Meta(meta), of),
                 }
             }
+            (Meta::Layout, Some(shape)) => self.word(shape.layout as i32),
+            (Meta::ElementShift, Some(shape)) => self.word(shape.element_shift.into()),
             (Meta::Component, Some(shape)) => self.word(shape.component as i32),
             (Meta::HasFinalizer, Some(shape)) => self.word(shape.has_finalizer.into()),
             (Meta::ByteMask, Some(shape)) => self.word(shape.byte_mask.into()),

@@ -64,16 +64,7 @@ impl Reducer<'_, '_> {
     }
 
     fn end(&mut self, block: BlockId, op: Op, args: &[Value]) {
-        let node = Node {
-            op,
-            kind: Kind::Void,
-            args: args.into(),
-            state: None,
-            block: Some(block),
-            stamp: Stamp::any(Kind::Void),
-        };
-        let value = self.graph.add_node(node);
-        self.graph[block].nodes.push(value);
+        self.graph.append(block, Node::new(op, Kind::Void, args, Stamp::any(Kind::Void)));
     }
 
     fn fork(&mut self, from: &Path, share: f32) -> Path {
@@ -186,17 +177,7 @@ impl Reducer<'_, '_> {
     }
 
     fn add_phi(&mut self, block: BlockId, inputs: &[Value], stamp: Stamp) -> Value {
-        let kind = self.kind(inputs[0]);
-        let phi = self.graph.add_node(Node {
-            op: Op::Phi,
-            kind,
-            args: inputs.into(),
-            state: None,
-            block: Some(block),
-            stamp,
-        });
-        self.graph[block].phis.push(phi);
-        phi
+        self.graph.append(block, Node::new(Op::Phi, self.kind(inputs[0]), inputs, stamp))
     }
 
     /// Goes on in the header of a loop that turns so often for each entry. The caller must have the

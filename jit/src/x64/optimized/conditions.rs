@@ -166,6 +166,12 @@ impl Generator<'_> {
         self.out.jump_if(if expected { !cond } else { cond }, exit);
     }
 
+    pub(super) fn assert(&mut self, test: Value, expected: bool) {
+        let cond = self.flags(test);
+        let crash = self.out.aside(|out| put!(out, Size::Word, Ud2));
+        self.out.jump_if(if expected { !cond } else { cond }, crash);
+    }
+
     pub(super) fn select(&mut self, test: Value, then: Value, otherwise: Value) {
         // What the test looks at may be needed again.
         self.last_load = None;

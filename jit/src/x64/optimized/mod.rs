@@ -225,6 +225,7 @@ impl Generator<'_> {
             (Op::Unlock, &[object]) => self.unlock(object),
             (Op::IdentityHash, &[object]) => self.identity_hash(object),
             (Op::Guard(expected, trap), &[test]) => self.guard(test, expected, trap),
+            (Op::Assert(expected), &[test]) => self.assert(test, expected),
             (Op::Call(_) | Op::Selection | Op::Poll | Op::Stress, _) => self.control(block),
             (Op::If | Op::Switch(_) | Op::Return | Op::Throw | Op::Exit(_), _) => self.control(block),
             (op, args) => self.access(op, args),

@@ -171,14 +171,13 @@ impl Generator<'_> {
                 out.bind(done);
             }
             _ => {
-                let (flag, to) = (
-                    if meta == Meta::ByteMask {
-                        offset_of!(Shape, byte_mask)
-                    } else {
-                        offset_of!(Shape, has_finalizer)
-                    },
-                    self.result(),
-                );
+                let flag = match meta {
+                    Meta::Layout => offset_of!(Shape, layout),
+                    Meta::ElementShift => offset_of!(Shape, element_shift),
+                    Meta::ByteMask => offset_of!(Shape, byte_mask),
+                    _ => offset_of!(Shape, has_finalizer),
+                };
+                let to = self.result();
                 put!(self.out, Size::Word, Movzx_r32_rm8, to, part(flag));
             }
         }

@@ -115,6 +115,7 @@ impl Checker<'_> {
                 names.into_iter().for_each(|name| self.facts.add(Place::of(to), name));
             }
             (Code::Call_rm64, _) => self.call_java()?,
+            (Code::Ud2, _) => return Ok(Flow::Ends),
             (Code::Retnq, _) => {
                 node.args.iter().try_for_each(|&result| self.expect(Place::of(RAX), result))?;
                 return Ok(Flow::Ends);

@@ -24,14 +24,7 @@ struct Sample {
 
 impl Sample {
     fn floating(&mut self, op: Op, kind: Kind, args: &[Value]) -> Value {
-        self.graph.add_node(Node {
-            op,
-            kind,
-            args: args.into(),
-            state: None,
-            block: None,
-            stamp: Stamp::any(kind),
-        })
+        self.graph.add_node(Node::new(op, kind, args, Stamp::any(kind)))
     }
 
     fn add(&mut self, op: Op, kind: Kind, args: &[Value]) -> Value {
