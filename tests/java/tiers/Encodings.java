@@ -63,6 +63,16 @@ public class Encodings {
         };
     }
 
+    // Each value has just been loaded, and is both operands.
+    static long squares(int[] ints, long[] longs, double[] doubles) {
+        int a = ints[1];
+        int square = a * a;
+        long b = longs[1];
+        long twice = b + b;
+        double c = doubles[2];
+        return square + twice + (long) (c * c * 100);
+    }
+
     static int stores;
 
     // The elements lie on both sides of the first page, and the store must come before the failure.
@@ -103,7 +113,7 @@ public class Encodings {
                 hashes[0] = mix(hashes[0], immediates(a));
                 for (long b : LONGS) hashes[1] = mix(hashes[1], halves(a, b));
                 for (int by = -3; by <= 3; by++) hashes[2] = mix(hashes[2], tables((int) a + by));
-                hashes[3] = mix(hashes[3], crowd(a, array, "text"));
+                hashes[3] = mix(hashes[3], crowd(a, array, "text") + squares(array, LONGS, DOUBLES));
                 try {
                     hashes[4] += far(round > 50 && a < 0 ? null : large);
                 } catch (NullPointerException e) {

@@ -7,14 +7,15 @@
 //! - an instruction reads only its node's inputs and what that node has computed, and every input is read;
 //! - a phi is wherever its input was, and calls get their arguments;
 //! - a site's frame state names places that hold its values;
-//! - a reference map lists only current references, each once, and a reference or pointer that it leaves out is not
-//!   used again;
+//! - a reference map lists only current references that are still needed, each once, and a reference or pointer that
+//!   it leaves out is not used again;
 //! - a store of a reference marks its card, unless no safepoint has come since the object was made.
 //!
 //! It does not know what an instruction computes, so it cannot tell `a - b` from `b - a`.
 
 mod facts;
 mod instructions;
+mod lifetimes;
 mod program;
 mod sites;
 #[cfg(test)]
@@ -35,6 +36,7 @@ use crate::opt::op::{Kind, Op, Unary};
 use crate::sites::Sites;
 use crate::x64::Stubs;
 use facts::{Facts, Name, Place, QUARTERS};
+use lifetimes::Lifetimes;
 use program::{Line, Step};
 
 /// The error says what is wrong.
@@ -55,6 +57,7 @@ struct Checker<'c> {
     sites: &'c Sites,
     /// The names of the graph's constant references.
     constant_references: Vec<Name>,
+    lifetimes: Lifetimes,
     decoder: InstructionInfoFactory,
     /// What holds at each label on all the paths so far, and the node that it lies in.
     at_labels: Vec<Option<(Facts, Step)>>,
@@ -77,6 +80,7 @@ pub fn check(graph: &Graph, namings: &Namings, stubs: &Stubs, program: &Program,
         program,
         sites,
         constant_references: Vec::new(),
+        lifetimes: Lifetimes::of(graph),
         decoder: InstructionInfoFactory::new(),
         at_labels: vec![None; program.labels.len()],
         work: BTreeSet::new(),

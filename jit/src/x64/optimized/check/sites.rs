@@ -19,7 +19,7 @@ impl Checker<'_> {
 
     fn check_source(&mut self, source: Source, value: Value, removed: &[Snapshot]) -> Verdict {
         let is_right = match (source, value.some()) {
-            // A dead slot that was a reference must not reach the interpreter's collector.
+            // The collector may take a dead slot of an interpreted frame for a reference.
             (_, None) => source == Source::Small(0),
             (Source::Slot(_) | Source::Saved(_), _) => {
                 let slot = source.slot(self.sites.floor).expect("it is in the frame");
@@ -66,10 +66,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn kind_of(&self, name: Name) -> Option<Kind> {
+    fn belongs_in_map(&self, name: Name, kind: Kind) -> bool {
         match name {
-            Name::Value(value) => Some(self.graph[value].kind),
-            _ => self.constant_references.contains(&name).then_some(Kind::Ref),
+            Name::Value(value) => {
+                self.graph[value].kind == kind && self.lifetimes.is_needed(self.graph, value, self.step.node)
+            }
+            _ => kind == Kind::Ref && self.constant_references.contains(&name),
         }
     }
 
@@ -81,9 +83,9 @@ impl Checker<'_> {
             return Err(format!("the map lists {:?} twice", pair[0]));
         }
         let is_wrong =
-            |&&place: &&Place| !self.facts.names(place).any(|name| self.kind_of(name) == Some(kind));
+            |&&place: &&Place| !self.facts.names(place).any(|name| self.belongs_in_map(name, kind));
         match places.iter().find(is_wrong) {
-            Some(&place) => Err(self.complaint(place, format_args!("a {kind:?} for the map"))),
+            Some(&place) => Err(self.complaint(place, format_args!("a live {kind:?} for the map"))),
             None => Ok(places),
         }
     }

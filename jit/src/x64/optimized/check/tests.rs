@@ -208,5 +208,16 @@ fn a_map_lists_only_references_and_each_once() {
         Some(())
     });
     assert_eq!(found.len(), 4);
-    assert!(found[0].contains("twice") && found[1].contains("a Ref for the map"), "{found:#?}");
+    assert!(found[0].contains("twice") && found[1].contains("a live Ref for the map"), "{found:#?}");
+}
+
+#[test]
+fn a_map_lists_no_dead_reference() {
+    let found = complaints(|_, sites, number| {
+        // No safepoint lies between the entry and the array's last use, so its slot is current at the first poll.
+        let poll = sites.maps.iter_mut().filter(|map| !map.addresses.is_empty()).nth(number)?;
+        poll.references = poll.references.iter().copied().chain([Slot::numbered(0, 4)]).collect();
+        Some(())
+    });
+    assert!(matches!(&found[..], [why] if why.contains("but holds [Value(Value(0))]")), "{found:#?}");
 }
