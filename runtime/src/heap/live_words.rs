@@ -77,3 +77,17 @@ impl LiveWords {
         Some(block * 64 + bits.trailing_zeros() as usize)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_first_worker_marks_an_object() {
+        let live = LiveWords::over(Address(4096)..Address(8192));
+        for (first, count) in [(3, 5), (64, 64), (130, 200)] {
+            assert_eq!([live.set::<true>(first, count), live.set::<true>(first, count)], [true, false]);
+            assert_eq!(live.next_dead(first, 512), first + count);
+        }
+    }
+}

@@ -419,3 +419,37 @@ impl<const SHARED: bool> Tracer for Scavenger<'_, SHARED> {
         &mut self.discovered
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::heap::{Buffer, Heap, MIN_HEAP};
+
+    #[test]
+    fn a_worker_waits_for_the_copy_of_a_claimed_object() {
+        let heap = Heap::new(MIN_HEAP, false).unwrap();
+        let object = RawRef::at(heap.allocate(&Buffer::default(), HEADER_SIZE).unwrap());
+        let spaces = &*heap.spaces.lock();
+        let copy = RawRef::at(spaces.old.start);
+        let plan = Plan {
+            from: (object.0, 1),
+            old: (spaces.old.start, spaces.old.top),
+            tenure_age: 0,
+            cards: spaces.cards,
+            dirty: &[],
+            starts: &spaces.starts,
+            fixed: &spaces.fixed,
+        };
+        // SAFETY: the header was just taken, and nothing else of a claimed object is read.
+        unsafe {
+            let header = header(object);
+            header.store(CLAIMED, Relaxed);
+            std::thread::scope(|scope| {
+                let worker = scope.spawn(|| Scavenger::<true>::new(plan, None).evacuate(object).0);
+                std::thread::sleep(std::time::Duration::from_millis(50));
+                header.store(u64::from(copy.0) << 32 | u64::from(FORWARDED), Relaxed);
+                assert_eq!(worker.join().unwrap(), copy);
+            });
+        }
+    }
+}

@@ -48,12 +48,6 @@ public class Barriers {
             System.arraycopy(old.array, 0, old.array, 500, 400);
             old.array[0] = null;
         });
-        ways.put("large clone", (old, young) -> {
-            Object[] large = new Object[600_000];
-            large[500] = young;
-            old.array = large.clone();
-            large[500] = null;
-        });
         ways.put("fill", (old, young) -> Arrays.fill(old.array, 500, 600, young));
         ways.put("reflection", (old, young) -> field.set(old, young));
         ways.put("reflected array", (old, young) -> Array.set(old.array, 500, young));
@@ -80,6 +74,7 @@ public class Barriers {
         Object[] large = new Object[1 << 20];
         large[777_777] = new int[] {43};
         large = large.clone();
+        collectYoung();
         large[333_333] = new int[] {44};
         large = Arrays.copyOf(large, large.length + 1);
         shared = new int[] {45};
