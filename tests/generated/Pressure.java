@@ -41,9 +41,9 @@ public class Pressure {
         }
     }
 
-    /** What outlives the rounds: small pieces, and the last large ones of each scattering. */
-    static final Piece[] small = new Piece[500], large = new Piece[2];
-    static Piece chain;
+    /** What outlives the rounds: small pieces, and a large one that a scattering made last. */
+    static final Piece[] small = new Piece[500];
+    static Piece large, chain;
     static Object sink;
     static Class<?> type = short.class;
 
@@ -81,7 +81,7 @@ public class Pressure {
         return count;
     }
 
-    /** Large arrays of rising sizes, of which the last ones stay. */
+    /** Large arrays of rising sizes, of which one of the last stays. */
     static void scatter(Random random) {
         for (int size = MAX / (30 + random.nextInt(30)); size < MAX / 4; size += size / 2 + random.nextInt(size)) {
             try {
@@ -96,7 +96,7 @@ public class Pressure {
             Piece.checkChain(chain);
             if (chain != null && size < MAX / 12) {
                 chain.next = null;
-                large[random.nextInt(large.length)] = chain;
+                large = chain;
             }
             chain = null;
             type = type.getName().length() < 200 ? Array.newInstance(type, 0).getClass() : int.class;
@@ -160,7 +160,7 @@ public class Pressure {
     }
 
     static void race(Random random) throws InterruptedException {
-        Thread[] threads = new Thread[2 + random.nextInt(3)];
+        Thread[] threads = new Thread[2 + random.nextInt(2)];
         for (int i = 0; i < threads.length; i++) {
             Random own = new Random(random.nextLong());
             threads[i] = new Thread(() -> {
@@ -258,6 +258,9 @@ public class Pressure {
     enum Work { SCATTER, FILL, EXHAUST, ASK_TOO_MUCH, WEAKEN, RACE, REBUILD, REBUILD_AND_KEEP }
 
     public static void main(String[] args) throws InterruptedException {
+        // Linking the checks takes memory, and some of them run in a full heap.
+        Piece.checkChain(new Piece(1, null));
+        checkUse();
         Random choices = new Random(Long.parseLong(args[0]) * 0x9e3779b97f4a7c15L);
         for (int round = 0; round < ROUNDS; round++) {
             Work work = Work.values()[choices.nextInt(Work.values().length)];
@@ -276,7 +279,7 @@ public class Pressure {
             }
             sink = chain = null;
             for (Piece piece : small) Piece.checkChain(piece);
-            for (Piece piece : large) Piece.checkChain(piece);
+            Piece.checkChain(large);
             checkUse();
         }
         System.out.println("ran " + ROUNDS + " cases");

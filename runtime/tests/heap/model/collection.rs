@@ -1,5 +1,7 @@
 //! What a collection must and must not do.
 
+use std::collections::BTreeSet;
+
 use bromo_runtime::heap::Goal;
 use bromo_runtime::memory::KB;
 use bromo_runtime::object::{RawRef, Strength};
@@ -88,12 +90,11 @@ impl Model {
         let kept =
             self.graph.reachable(pending, if duties.must_clear_soft { &[] } else { &[Strength::Soft] });
 
-        let is_finalized = |id| {
-            enqueued.iter().any(|&(_, strength, referent)| (strength, referent) == (Strength::Final, id))
-        };
+        let finals = enqueued.iter().filter(|&&(_, strength, _)| strength == Strength::Final);
+        let finalized = BTreeSet::from_iter(finals.map(|&(_, _, referent)| referent));
         for reference in soft.iter().filter(|&id| self.graph[id].kind == Kind::Reference(Strength::Weak)) {
             assert!(
-                !self.graph[reference].referent.is_some_and(is_finalized),
+                !self.graph[reference].referent.is_some_and(|id| finalized.contains(&id)),
                 "{reference} holds a finalised object"
             );
         }

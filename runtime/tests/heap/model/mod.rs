@@ -161,12 +161,14 @@ impl Model {
         }
     }
 
-    fn make(&mut self, root: usize, kind: Kind) -> bool {
-        let is_made = self.allocate(kind);
-        if is_made {
+    fn make(&mut self, root: usize, kind: Kind) {
+        self.make_by(root, |model| model.allocate(kind));
+    }
+
+    fn make_by(&mut self, root: usize, allocate: impl FnOnce(&mut Model) -> bool) {
+        if allocate(self) {
             self.set_root(root, self.root(NEW));
         }
-        is_made
     }
 
     /// Puts a new reference in [`NEW`].
@@ -247,21 +249,13 @@ impl Model {
         let (first, second, max) = (usize::from(first) % NEW, variant % NEW, self.max);
         let strength = STRENGTHS[amount % 4];
         match action % 72 {
-            0..=3 => _ = self.make(first, Kind::Instance),
-            4..=5 => _ = self.make(first, Kind::Array(amount << (variant % 4))),
-            6..=7 => _ = self.make(first, Kind::Array(amount * max / 4096)),
-            8..=9 => _ = self.make(first, Kind::Bytes(amount % 80)),
-            10 => _ = self.make(first, Kind::Bytes(amount * max / 200)),
-            11..=12 => {
-                if self.allocate_regardless(Kind::Mirror(amount)) {
-                    self.set_root(first, self.root(NEW));
-                }
-            }
-            13..=15 => {
-                if self.refer_to(second, strength) {
-                    self.set_root(first, self.root(NEW));
-                }
-            }
+            0..=3 => self.make(first, Kind::Instance),
+            4..=5 => self.make(first, Kind::Array(amount << (variant % 4))),
+            6..=7 => self.make(first, Kind::Array(amount * max / 4096)),
+            8..=9 => self.make(first, Kind::Bytes(amount % 80)),
+            10 => self.make(first, Kind::Bytes(amount * max / 200)),
+            11..=12 => self.make_by(first, |model| model.allocate_regardless(Kind::Mirror(amount))),
+            13..=15 => self.make_by(first, |model| model.refer_to(second, strength)),
             16..=19 => {
                 for strength in [strength, STRENGTHS[amount / 4 % 4]] {
                     self.push(first, |model| model.refer_to(second, strength));
