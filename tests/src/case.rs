@@ -35,8 +35,10 @@ impl Mode {
         match self {
             Self::Interpreted => &["-Xint"],
             Self::Mixed => &[],
-            Self::Compiled => &["-Xcomp"],
-            Self::Optimized => &["-Xbatch", "-XX:CompileThreshold=20"],
+            Self::Compiled => &["-Xcomp", "-XX:+VerifyCompilation", "-XX:+VerifyReferenceMaps"],
+            Self::Optimized => {
+                &["-Xbatch", "-XX:CompileThreshold=20", "-XX:+VerifyCompilation", "-XX:+VerifyAssumptions"]
+            }
         }
     }
 }

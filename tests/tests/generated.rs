@@ -8,7 +8,9 @@ use std::sync::Mutex;
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
-use bromo_tests::generated::{Batch, CONFIGURATIONS, Configuration, Grammar, Machines, Program, folder};
+use bromo_tests::generated::{
+    Batch, CHECKERS, CONFIGURATIONS, Configuration, Grammar, Machines, Program, folder,
+};
 use bromo_tests::{Javac, Jdk, bromo, setting};
 
 /// Enough to repay the start of javac, and far from the time limit of one run.
@@ -50,7 +52,7 @@ fn programs_print_what_they_print_on_java() -> Result<()> {
                 seeds.clone().map(|seed| Program::generate(&grammar, seed)).collect::<Result<_>>()?;
             let batch = Batch::prepare(machines, &mut javac, programs)?;
             for configuration in &configurations {
-                let checked = batch.check(configuration.flags, room())?;
+                let checked = batch.check(&format!("{} {CHECKERS}", configuration.flags), room())?;
                 println!("seeds {seeds:?}, {}: {}", configuration.name, checked.calls);
                 if checked.failures.is_empty() && room() > 0 {
                     assert_eq!(checked.programs, seeds.end - seeds.start);

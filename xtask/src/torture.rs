@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bromo_tests::generated::Machines;
-use bromo_tests::{Javac, Jdk, Outcome, target_dir};
+use bromo_tests::{Javac, Jdk, target_dir};
 use clap::ValueEnum;
 
 use build::Binaries;
@@ -85,15 +85,10 @@ struct Findings {
 struct Session<'a> {
     machines: Machines<'a>,
     binaries: &'a Binaries,
-    /// The flags that turn on Bromo's checkers.
-    checkers: String,
     fail_fast: bool,
     /// Where failures are saved.
     folder: PathBuf,
 }
-
-const CHECKERS: [&str; 4] =
-    ["-XX:+VerifyCompilation", "-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC", "-XX:+VerifyReferenceMaps"];
 
 fn minutes(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse::<f64>()? * 60.0)?)
@@ -109,9 +104,10 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let (jdk, binaries) = (Jdk::find()?, Binaries::build(&parts, args.coverage)?);
     let machines = Machines { jdk: &jdk, bromo: &binaries.bromo };
-    let (checkers, folder) = (checkers(machines)?, target_dir().join("torture"));
+    ensure!(machines.bromo.is_file(), "there is no binary {}", machines.bromo.display());
+    let folder = target_dir().join("torture");
     fs::create_dir_all(&folder)?;
-    let session = Session { machines, binaries: &binaries, checkers, fail_fast: args.fail_fast, folder };
+    let session = Session { machines, binaries: &binaries, fail_fast: args.fail_fast, folder };
     let programs = Programs::new(&args.configuration)?;
 
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) as u32);
@@ -151,19 +147,4 @@ fn take(session: &Session, programs: &Programs, javac: &mut Javac, turn: &Turn) 
         Part::Pressure | Part::Leaves => seeded::java_program(session, javac, turn),
         Part::Random | Part::Properties | Part::Heap | Part::Dispatch => seeded::rust_test(session, turn),
     }
-}
-
-/// Those that this binary has, since `BROMO` may name an older one.
-fn checkers(machines: Machines) -> Result<String> {
-    ensure!(machines.bromo.is_file(), "there is no binary {}", machines.bromo.display());
-    let mut known = Vec::new();
-    for flag in CHECKERS {
-        let outcome = Outcome::of(machines.jdk.hosting(machines.bromo).args([flag, "-version"]))?;
-        if !outcome.status.success() && outcome.stderr.contains(&flag["-XX:+".len()..]) {
-            println!("note: this binary has no {flag}");
-        } else {
-            known.push(flag);
-        }
-    }
-    Ok(known.join(" "))
 }

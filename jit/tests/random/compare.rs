@@ -25,6 +25,7 @@ static TIERS: LazyLock<Vec<(&str, &Runtime)>> = LazyLock::new(|| {
             foreground: true,
             threshold: 2,
             deopt_stress: NonZeroU32::new(stress),
+            verify_assumptions: stress != 0,
             ..checked.clone()
         })
     };

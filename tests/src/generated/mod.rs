@@ -12,6 +12,10 @@ pub use program::{Program, lay_out};
 
 use crate::root;
 
+/// The flags of the checkers that leave the compiled code as it is.
+pub const CHECKERS: &str =
+    "-XX:+VerifyCompilation -XX:+VerifyReferenceMaps -XX:+VerifyBeforeGC -XX:+VerifyAfterGC";
+
 /// A way to run Bromo.
 #[derive(Clone, Copy)]
 pub struct Configuration {
@@ -25,10 +29,14 @@ const fn configuration(name: &'static str, flags: &'static str, optimised: (u64,
     Configuration { name, flags, optimised }
 }
 
-/// Those that find the most come first.
+/// Those that find the most come first. Tests of assumptions change the code, so not all have them.
 pub const CONFIGURATIONS: [Configuration; 8] = [
-    configuration("batch", "-Xbatch -XX:CompileThreshold=100", (20, 100)),
-    configuration("deopt", "-Xbatch -XX:CompileThreshold=100 -XX:DeoptStress=7", (2, 100)),
+    configuration("batch", "-Xbatch -XX:CompileThreshold=100 -XX:+VerifyAssumptions", (20, 100)),
+    configuration(
+        "deopt",
+        "-Xbatch -XX:CompileThreshold=100 -XX:+VerifyAssumptions -XX:DeoptStress=7",
+        (2, 100),
+    ),
     configuration("gc", "-Xbatch -XX:CompileThreshold=100 -XX:GCStress=19997", (20, 100)),
     // On a busy machine the optimiser may fall behind by any amount.
     configuration("background", "-XX:CompileThreshold=100 -Dpause=true", (0, 100)),

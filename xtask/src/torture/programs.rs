@@ -5,7 +5,9 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use bromo_tests::Javac;
-use bromo_tests::generated::{Batch, CONFIGURATIONS, Calls, Configuration, Grammar, Program, folder};
+use bromo_tests::generated::{
+    Batch, CHECKERS, CONFIGURATIONS, Calls, Configuration, Grammar, Program, folder,
+};
 use clap::builder::PossibleValuesParser;
 
 use super::schedule::Turn;
@@ -45,7 +47,7 @@ impl Programs {
         let mut findings = Findings::default();
         let count = if turn.number.is_multiple_of(3) { usize::MAX } else { ALWAYS };
         for (configuration, tally) in self.configurations.iter().take(count) {
-            let flags = format!("{} {}", configuration.flags, session.checkers);
+            let flags = format!("{} {CHECKERS}", configuration.flags);
             let mut checked = batch.check(&flags, 1)?;
             findings.cases = findings.cases.max(checked.programs);
             {

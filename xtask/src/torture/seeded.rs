@@ -73,7 +73,7 @@ pub fn java_program(session: &Session, javac: &mut Javac, turn: &Turn) -> Result
         Outcome { status: Default::default(), stdout: fs::read_to_string(saved)?, stderr: String::new() };
 
     let tier = TIERS[turn.number as usize % TIERS.len()];
-    let mut bromo = machines.bromo(&format!("{tier} {}", session.checkers), &classes);
+    let mut bromo = machines.bromo(&format!("{tier} {}", generated::CHECKERS), &classes);
     let verdict =
         Outcome::of(bromo.args(heap).args([&class, &seed])).and_then(|run| run.expect_result_of(&expected));
     let report =
