@@ -94,7 +94,8 @@ impl Reducer<'_, '_> {
 
     /// Gives a path for each share, which is the probability of that successor.
     pub fn switch(&mut self, key: Value, cases: Cases, shares: &[f32]) -> Vec<Option<Path>> {
-        let known = self.only(key);
+        // With no cases, any key will do.
+        let known = if cases.0.is_empty() { Some(0) } else { self.only(key) };
         let mut paths = vec![None; shares.len()];
         let Some(path) = self.path.take() else { return paths };
         if let Some(known) = known {
