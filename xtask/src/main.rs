@@ -8,6 +8,7 @@ mod dist;
 mod fuzz;
 mod jcstress;
 mod measure;
+mod reference_maps;
 mod soak;
 mod torture;
 
@@ -31,6 +32,8 @@ enum Task {
     Fuzz(fuzz::Args),
     /// Test the memory model in each tier
     Jcstress(jcstress::Args),
+    /// Check the reference maps of every method in the JDKs and in the applications' jars
+    ReferenceMaps(reference_maps::Args),
     /// Hold a web service under load
     Soak(soak::Args),
     /// Hunt for wrong results with every generator of tests
@@ -46,6 +49,7 @@ fn main() -> anyhow::Result<()> {
         Task::Dist(args) => dist::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::Jcstress(args) => jcstress::run(&args),
+        Task::ReferenceMaps(args) => reference_maps::run(&args),
         Task::Soak(args) => soak::run(&args),
         Task::Torture(args) => torture::run(&args),
     }
