@@ -16,8 +16,8 @@ const ARGUMENTS: [i64; 4] = [0, -1, 0x1234_5678_9abc_def1, 5];
 const ROUNDS: usize = 5;
 const ALLOCATIONS_PER_COLLECTION: u32 = 41;
 
-/// Each has the checkers on.
-static TIERS: LazyLock<Vec<(&str, &Runtime)>> = LazyLock::new(|| {
+/// A name, a runtime with the checkers on, and whether that optimises.
+static TIERS: LazyLock<Vec<(&str, &Runtime, bool)>> = LazyLock::new(|| {
     let checked = Options { verify: true, ..Options::default() };
     let baseline = |eager| Some(Options { eager, optimizes: false, ..checked.clone() });
     let optimizing = |stress| {
@@ -39,8 +39,9 @@ static TIERS: LazyLock<Vec<(&str, &Runtime)>> = LazyLock::new(|| {
     let start = |(name, options, stress): (_, Option<Options>, _)| {
         let config = Config { stress: NonZeroU32::new(stress), ..testing::config(4 * MB) };
         let runtime = testing::runtime_with(&Interpreter, &config);
+        let optimizes = options.as_ref().is_some_and(|options| options.optimizes);
         options.into_iter().for_each(|options| Jit::install(runtime, options).unwrap());
-        (name, runtime)
+        (name, runtime, optimizes)
     };
     tiers.into_iter().map(start).collect()
 });
@@ -51,7 +52,7 @@ pub fn check(script: &[u8]) -> [bool; 2] {
     let files = super::method::classes(script);
     let was_optimized: Arc<[AtomicBool; 2]> = Arc::default();
     let mut expected = Vec::new();
-    for &(tier, runtime) in TIERS.iter() {
+    for &(tier, runtime, optimizes) in TIERS.iter() {
         let t = &*testing::attach(runtime);
         let class = testing::define(t, &files)[1];
         if expected.is_empty() {
@@ -67,8 +68,10 @@ pub fn check(script: &[u8]) -> [bool; 2] {
             seen[args.bits(0) as u32 as usize].fetch_or(caller.is_optimized(), Relaxed);
             Ok(Value::Void)
         })));
-        // It only reads the results, so compiling it would waste time.
-        testing::method(t, class, "remains").decode().unwrap().cool(i32::MAX);
+        // It only reads the results, so optimising it would waste time.
+        if optimizes {
+            testing::method(t, class, "remains").decode().unwrap().cool(i32::MAX);
+        }
 
         let call = |name, argument: i64| {
             t.scope(|t| testing::call(t, class, name, &[argument.into()]).ok().map(Value::long))
@@ -78,7 +81,7 @@ pub fn check(script: &[u8]) -> [bool; 2] {
             results.extend(ARGUMENTS.map(|argument| (call("run", argument), call("remains", 0))));
             if let Some(compiler) = runtime.compiler() {
                 let compile = |name| compiler.compile(testing::method(t, class, name).decode().unwrap());
-                assert!(compile("run") && compile("inner"));
+                assert!(compile("run") && compile("inner") && (optimizes || compile("remains")));
             }
         }
         for (number, (found, expected)) in results.iter().zip(expected.iter()).enumerate() {

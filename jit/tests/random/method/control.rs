@@ -128,8 +128,10 @@ impl Writer<'_, '_> {
                 }
             }
         }
-        if self.one_in(2) {
-            self.statement(depth.max(1));
+        match self.choose(3) {
+            1 => self.statement(depth.max(1)),
+            2 => self.shuffle(0),
+            _ => {}
         }
         self.count_exception();
     }
@@ -145,6 +147,22 @@ impl Writer<'_, '_> {
         }
         let handler = self.code.here();
         self.code.handler(start, handler, handler, caught);
+        self.catcher(depth);
+        self.code.bind(end);
+    }
+
+    /// The range holds only a call. Its arguments, and other operands, are on the stack when that begins.
+    pub(super) fn attempt_call(&mut self, depth: u32) {
+        let kinds: Vec<_> = (0..self.choose(3)).map(|_| self.pick(&KINDS)).collect();
+        for &kind in kinds.iter().chain(&[Kind::Reference, Kind::Reference, Kind::Int]) {
+            self.value(kind, 0);
+        }
+        let (start, end, caught) = (self.code.here(), self.code.label(), self.pick(&CAUGHT));
+        self.call("risk", "(LT;LT;I)I");
+        let returned = self.code.here();
+        [Kind::Int].iter().chain(kinds.iter().rev()).for_each(|&kind| self.digest(kind));
+        let handler = self.code.jump(Opcode::GOTO, end).here();
+        self.code.handler(start, returned, handler, caught);
         self.catcher(depth);
         self.code.bind(end);
     }

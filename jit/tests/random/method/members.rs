@@ -48,6 +48,15 @@ pub fn add([i, t, u]: [&mut ClassBuilder; 3], script: &[u8]) {
             t.method(STATIC, name, &*descriptor, |code| _ = code.load(Kind::Int, 0).op(Opcode::IRETURN));
         }
     }
+    // Its local 0 is no longer the receiver, and may be null.
+    t.method(MethodFlags::EMPTY, "become", "(LT;)I", |code| {
+        code.load(Kind::Reference, 1).store(Kind::Reference, 0);
+        code.int(1).invoke(InvokeKind::Static, "T", "take", "(B)I");
+        code.load(Kind::Reference, 0)
+            .field(FieldOp::GetField, "T", "own", "I")
+            .op(Opcode::IADD)
+            .op(Opcode::IRETURN);
+    });
     t.declare_method(STATIC | MethodFlags::NATIVE, "gc", "()V");
     t.declare_method(STATIC | MethodFlags::NATIVE, "probe", "(I)V");
     // It writes over its arguments, and throws for every other number.

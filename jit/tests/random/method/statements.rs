@@ -12,7 +12,7 @@ impl Writer<'_, '_> {
     pub(super) fn statement(&mut self, depth: u32) {
         let below = depth.saturating_sub(1);
         let may_catch = !self.holds_operands;
-        match if depth == 0 { 0 } else { self.choose(18) } {
+        match if depth == 0 { 0 } else { self.choose(20) } {
             3 => self.conditional(1, |writer| writer.block(below)),
             4 => self.repeat(|writer| writer.block(below)),
             5 => self.tangled_loop(below),
@@ -23,6 +23,7 @@ impl Writer<'_, '_> {
             12..=14 if may_catch => self.attempt(below),
             15 if may_catch => self.overlapping_handlers(below),
             16 if may_catch => self.retry(below),
+            17 | 18 if may_catch => self.attempt_call(below),
             _ => self.simple_statement(),
         }
     }

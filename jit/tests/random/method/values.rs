@@ -3,7 +3,7 @@
 use bromo_classfile::{ArithmeticOp, FieldOp, Instruction, InvokeKind, Kind, Opcode};
 
 use super::members::{CONSTRUCTOR, INSTANCE_FIELDS, NARROW_TYPES, STATIC_FIELDS};
-use super::{NUMBERS, Role, STORAGE, Writer, letter};
+use super::{NUMBERS, Role, SCRATCH, STORAGE, Writer, letter};
 
 const INTS: [i32; 16] = [0, 1, -1, 2, 3, 7, 10, 31, 32, 127, 128, -129, 0x8000, 0x1_0002, i32::MAX, i32::MIN];
 const LONGS: [i64; 8] = [0, 1, -1, 63, 1 << 31, -(1 << 31), i64::MAX, i64::MIN];
@@ -71,7 +71,7 @@ impl Writer<'_, '_> {
 
     fn any_value(&mut self, kind: Kind, depth: u32) {
         let below = depth.saturating_sub(1);
-        match self.choose(if depth == 0 { 4 } else { 26 }) {
+        match self.choose(if depth == 0 { 4 } else { 30 }) {
             0 | 1 => {
                 let source = self.any_local(kind);
                 self.code.load(kind, source);
@@ -113,7 +113,17 @@ impl Writer<'_, '_> {
                 self.value(kind, below);
                 self.statement(below.min(1));
             }
-            13 => self.through_scratch(kind, below),
+            13 | 26 | 27 => self.through_scratch(kind, below),
+            28 | 29 => {
+                let index = self.any_local(kind);
+                self.code.load(kind, index);
+                if kind == Kind::Int && self.one_in(2) {
+                    self.code.emit(Instruction::Iinc { index, delta: 3 });
+                } else {
+                    self.value(kind, below);
+                    self.code.store(kind, index);
+                }
+            }
             14 => {
                 self.value(kind, below);
                 self.repeat(|writer| writer.combine(kind, below));
@@ -170,6 +180,11 @@ impl Writer<'_, '_> {
                 writer.statement(depth.min(1));
             }
             writer.code.load(kind, slot);
+            // A wide value may cover the slot from the one before.
+            if slot > SCRATCH.start && writer.busy & 1 << (slot - 1) == 0 && writer.one_in(2) {
+                writer.value(Kind::Long, 0);
+                writer.code.store(Kind::Long, slot - 1);
+            }
         });
     }
 
@@ -209,8 +224,19 @@ impl Writer<'_, '_> {
 
     fn small_int(&mut self, depth: u32) {
         let narrow = self.pick(&NARROW_TYPES);
-        match self.choose(6) {
+        match self.choose(8) {
             0 => self.test(depth),
+            6 => {
+                self.test(depth);
+                let (target, end) = (self.any_local(Kind::Int), self.code.label());
+                self.code.op(Opcode::DUP).jump(Opcode::IFEQ, end);
+                self.code.op(Opcode::DUP).store(Kind::Int, target).bind(end);
+            }
+            7 => {
+                self.value(Kind::Reference, 0);
+                self.value(Kind::Reference, 0);
+                self.code.invoke(InvokeKind::Virtual, "T", "become", "(LT;)I");
+            }
             1 => {
                 self.value(Kind::Int, depth);
                 let cut = self.pick(&[Opcode::I2B, Opcode::I2C, Opcode::I2S]);
