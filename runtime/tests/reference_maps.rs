@@ -95,7 +95,8 @@ fn check(t: &Thread, bytes: &[u8], counts: &mut Counts) {
 #[test]
 fn reference_maps_agree_with_the_verifier() {
     let (sources, module, fewest) = match env::var_os("SOURCES") {
-        Some(list) => (env::split_paths(&list).collect(), None, 1),
+        // A jar may hold only sources, so the caller judges the count.
+        Some(list) => (env::split_paths(&list).collect(), None, 0),
         None => (vec![java_home().join("lib/modules")], Some("java.base"), 45_000),
     };
     let t = &*testing::attach(testing::runtime_with(&NoExecutor, &Config::with_heap(64 * MB)));

@@ -12,6 +12,8 @@ use crate::apps::{self, App};
 
 /// Every JDK has more.
 const FEWEST_JDK_METHODS: u64 = 150_000;
+/// One JDK and all the applications have more.
+const FEWEST_METHODS: u64 = 1_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,15 +34,13 @@ pub fn run(args: &Args) -> Result<()> {
     let all = App::named(&args.names)?;
     apps::build(&Jdk::find()?, &all)?;
     for app in &all {
-        let folder = app.built().join("lib");
-        // Some applications are part of the JDK.
-        if folder.exists() {
-            let jars = files_under(&folder, "jar")?;
-            total += if jars.is_empty() { 0 } else { check(&app.name, &jars)? };
+        let jars = files_under(&app.built(), "jar")?;
+        if !jars.is_empty() {
+            total += check(&app.name, &jars)?;
         }
     }
     println!("\nreference maps: {total} methods checked");
-    ensure!(total > 0, "no method was checked");
+    ensure!(total >= if args.names.is_empty() { FEWEST_METHODS } else { 1 }, "too few methods were checked");
     Ok(())
 }
 
