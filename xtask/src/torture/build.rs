@@ -48,9 +48,9 @@ impl Binaries {
             }
         }
         let bromo = if counts {
-            coverage::keep(
-                &executable(&cargo(&["build", "--workspace", "--bin", "bromo"], counts)?, "bromo")?.0,
-            )?
+            // With a test among its targets, this shares the crates of the build above.
+            let built = cargo(&["build", "--workspace", "--bin", "bromo", "--test", "heap"], counts)?;
+            coverage::keep(&executable(&built, "bromo")?.0)?
         } else {
             bromo()?.to_owned()
         };
