@@ -192,6 +192,8 @@ class Harness extends Inputs {
 
     static void finish() {
         hashes.forEach((kernel, hash) -> print(kernel, "ends with hash " + hash[0]));
+        // The next program's static initialiser reads this.
+        round = 0;
     }
 
     /** Stack traces are slow, so only a sample is printed: every one at first, then fewer and fewer. */
