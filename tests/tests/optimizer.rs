@@ -88,6 +88,18 @@ fn flags_choose_the_tiers() -> Result<()> {
 }
 
 #[test]
+fn rebuilt_objects_are_collected_where_nothing_polls() -> Result<()> {
+    let jdk = Jdk::find()?;
+    let (classes, depth) = (compile(&jdk, "tests/optimizer")?, 200_000u64);
+    let sum = depth * (depth + 1) / 2;
+    for (way, result) in [("trapping", 2 * sum + depth), ("discarded", sum + depth), ("unwinding", 2 * sum)] {
+        let arguments = format!("-Xmx8m -Xbatch -XX:CompileThreshold=100 RebuiltInDepth {way}");
+        assert_eq!(run(&jdk, classes.path(), &arguments)?, format!("{result}\n"), "{way}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_program_goes_on_when_the_code_cache_is_full() -> Result<()> {
     let jdk = Jdk::find()?;
     let classes = compile(&jdk, "tests/optimizer")?;

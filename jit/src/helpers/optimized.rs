@@ -49,6 +49,7 @@ pub unsafe extern "C" fn act(t: &Thread, _: u64, sp: Address, jit: &'static Jit)
         };
         stop.rebuild(t, resume);
     }
+    t.limit_overdraft();
     Outcome::leave(Reason::Interpret)
 }
 
@@ -85,6 +86,7 @@ pub unsafe extern "C" fn returned(t: &Thread, result: u64, sp: Address, jit: &'s
         let (_, stop) = stop_at(sp, sp.read::<Address>() - x64::CALL_SIZE, jit);
         stop.rebuild(t, Resume::After(result));
     }
+    t.limit_overdraft();
     Outcome::leave(Reason::Interpret)
 }
 

@@ -23,6 +23,8 @@ pub struct MirrorPrefix {
 
 const PREFIX_SIZE: usize = 16;
 const MARK_BEFORE: usize = 4;
+/// How much of an object is moved at once.
+const PIECE: usize = 2 * memory::MB;
 
 impl MirrorPrefix {
     /// Where it lies, counted from the object.
@@ -222,10 +224,16 @@ impl Area {
         for (cell, end) in std::mem::take(&mut self.cells).into_iter().rev() {
             let to = self.bottom - (end - cell);
             if to != cell {
-                // SAFETY: between the cell and the bottom all is free, and so is what the copy leaves behind.
-                unsafe {
-                    memory::copy(cell, to, end - cell);
-                    memory::release(cell..end.min(to));
+                // In pieces, so that a large array is not resident twice.
+                for offset in (0..end - cell).step_by(PIECE).rev() {
+                    let piece = cell + offset..end.min(cell + offset + PIECE);
+                    // SAFETY: above the piece all is free or moved, and below `to` no copy lies.
+                    unsafe {
+                        memory::copy(piece.start, to + offset, piece.end - piece.start);
+                        if piece.start < to {
+                            memory::release(piece.start..piece.end.min(to));
+                        }
+                    }
                 }
                 moves.push((object_in(cell), object_in(to)));
             }

@@ -330,6 +330,11 @@ impl Heap {
         spaces.policy.is_overdrawn(spaces.overdraft, self.used(spaces))
     }
 
+    /// Whether it cannot wait for the next poll either.
+    pub fn is_far_overdrawn(&self) -> bool {
+        self.spaces.lock().overdraft >= MB
+    }
+
     /// Collects, and says whether there is room to go on. If so, the object of a [`Goal::Room`] can be made.
     /// If not, soft references have been cleared.
     ///

@@ -50,7 +50,8 @@ impl Work {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tenure {
     ByAge,
-    /// Leaves the nursery empty.
+    /// Leaves the nursery empty, and references to the marking that follows. Were a finaliser made due here, that
+    /// would take all that its object holds for strongly reachable.
     All,
 }
 
@@ -61,6 +62,7 @@ struct Plan<'a> {
     from: (u32, u32),
     /// As it was at the start.
     old: (Address, Address),
+    tenure: Tenure,
     tenure_age: u32,
     cards: Cards,
     dirty: &'a [Address],
@@ -94,6 +96,7 @@ pub unsafe fn run(spaces: &mut Spaces, eden_used: usize, roots: &mut dyn Roots, 
         let plan = Plan {
             from: (RawRef::at(from.start).0, RawRef::at(from.end).0 - RawRef::at(from.start).0),
             old: (spaces.old.start, spaces.old.top),
+            tenure,
             tenure_age: if tenure == Tenure::All { 0 } else { spaces.policy.tenure_age() },
             cards: spaces.cards,
             dirty: &dirty,
@@ -358,7 +361,10 @@ impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
                 |slot| self.visit_early(slot),
             );
             let Some(slot) = referent else { return };
-            if self.is_collected(slot.read()) && weak::is_weak_now(object, Soft::Keep) {
+            if self.plan.tenure == Tenure::ByAge
+                && self.is_collected(slot.read())
+                && weak::is_weak_now(object, Soft::Keep)
+            {
                 self.discovered.push(object);
             } else {
                 self.visit(slot);
@@ -434,6 +440,7 @@ mod tests {
         let plan = Plan {
             from: (object.0, 1),
             old: (spaces.old.start, spaces.old.top),
+            tenure: Tenure::All,
             tenure_age: 0,
             cards: spaces.cards,
             dirty: &[],

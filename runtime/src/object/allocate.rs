@@ -108,7 +108,9 @@ impl Thread {
         if let Some(at) = self.buffer().take(size).or_else(|| heap.allocate(self.buffer(), size)) {
             return at;
         }
-        let at = heap.allocate_beyond_limit(size).expect("an overdrawn heap is collected at the next poll");
+        let at = heap
+            .allocate_beyond_limit(size)
+            .expect("the heap has no room for the objects of a deoptimised frame");
         self.note_overdraft();
         at
     }

@@ -32,6 +32,10 @@ impl Thread {
                         };
                         place.set(frame.code.first_operand(), self.exception.raw_unchecked().0.into());
                         self.exception.set(None);
+                        if frame.is_optimized() {
+                            place.save(frame.code.insn(handler.target));
+                            self.limit_overdraft();
+                        }
                         return Some((place, frame.code, handler.target));
                     }
                 }

@@ -4,6 +4,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{Stopped, Thread};
+use crate::heap::Goal;
 use crate::{Exception, JResult, Obj};
 
 impl Thread {
@@ -27,6 +28,14 @@ impl Thread {
     pub(crate) fn collect_at_next_poll(&self) {
         self.owes_collection.set(true);
         self.poll.store(usize::MAX, Ordering::Relaxed);
+    }
+
+    /// Frames can deoptimise one after another with no poll between them, so this follows each. The newest
+    /// frame must be anchored and complete. An `OutOfMemoryError` still waits for the poll, where it can be handled.
+    pub fn limit_overdraft(&self) {
+        if self.owes_collection.get() && self.runtime().heap().is_far_overdrawn() {
+            self.collect(Goal::Room(0));
+        }
     }
 
     /// Makes this thread throw an `InternalError`. A signal handler may call this.

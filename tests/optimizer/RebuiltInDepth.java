@@ -1,0 +1,77 @@
+// A deep stack of frames with removed objects is left with no call or loop on the way, so that nothing polls.
+// The objects fit in the heap only while they are removed, so `java` is no reference.
+public class RebuiltInDepth {
+    static class Base { int one() { return 1; } }
+    static class Late extends Base { @Override int one() { return 2; } }
+    static class Wide { long a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x; }
+
+    static final RuntimeException SIGNAL = new RuntimeException();
+    static Base base = new Base();
+    static boolean isDeep;
+    static long sum;
+    static RuntimeException caught;
+
+    /** Each frame meets a branch that has never run. */
+    static long trapping(int depth) {
+        Wide first = new Wide(), second = new Wide();
+        first.a = second.x = depth;
+        if (depth == 0) return 0;
+        long below = trapping(depth - 1);
+        if (isDeep) below++;
+        return below + first.a + second.x;
+    }
+
+    static void bottom() {
+        if (isDeep) base = new Late();
+    }
+
+    /** Each frame returns into code that a new class has discarded. */
+    static long discarded(int depth) {
+        if (depth == 0) {
+            bottom();
+            return 0;
+        }
+        Wide first = new Wide(), second = new Wide();
+        first.a = depth;
+        second.x = base.one();
+        return discarded(depth - 1) + first.a + second.x;
+    }
+
+    static void fail() {
+        if (isDeep) throw SIGNAL;
+    }
+
+    /** Each frame catches and throws again. */
+    static void unwinding(int depth) {
+        Wide first = new Wide(), second = new Wide();
+        first.a = second.x = depth;
+        try {
+            if (depth == 0) fail();
+            else unwinding(depth - 1);
+        } catch (RuntimeException e) {
+            sum += first.a + second.x;
+            throw caught = e;
+        }
+    }
+
+    static long run(String way, int depth) {
+        if (way.equals("trapping")) return trapping(depth);
+        if (way.equals("discarded")) return discarded(depth);
+        sum = 0;
+        try {
+            unwinding(depth);
+        } catch (RuntimeException e) {
+            // Each frame has added its part.
+        }
+        return sum;
+    }
+
+    public static void main(String[] args) throws Exception {
+        Runnable work = () -> {
+            for (int i = 0; i < 2000; i++) run(args[0], 3);
+            isDeep = true;
+            System.out.println(run(args[0], 200_000));
+        };
+        new Thread(null, work, "deep", 64 << 20).start();
+    }
+}
