@@ -86,6 +86,9 @@ class Harness extends Inputs {
     private static long seed, seen;
     private static int exceptions;
 
+    /** Its profile is of all callers, so no guess about the array's class lasts. */
+    static void put(Object[] array, int index, Object value) { array[index] = value; }
+
     private static VarHandle field(Class<?> holder, String name) {
         try {
             return MethodHandles.lookup().unreflectVarHandle(holder.getDeclaredField(name));

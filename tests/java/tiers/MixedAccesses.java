@@ -39,7 +39,8 @@ public class MixedAccesses {
     static long fields(MixedAccesses object, Object same, int i) throws Exception {
         object.number = i;
         UNSAFE.putInt(object, NUMBER + 4, i);
-        long sum = object.number;
+        UNSAFE.putByte(object, NUMBER, (byte) 7);
+        long sum = object.number + UNSAFE.getInt(object, NUMBER);
         UNSAFE.putLong(same, NUMBER, sum * 3);
         sum += object.number + UNSAFE.getAndAddLong(object, NUMBER, 5) + object.number;
         object.letter = (char) -i;
