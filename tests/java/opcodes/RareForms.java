@@ -1,4 +1,4 @@
-// Code that javac seldom or never emits: swap, each dup form, wide, goto_w, narrowing, bare monitors.
+// Code that javac seldom or never emits: swap, each dup form, wide, goto_w, narrowing, bare monitors, `top` operands.
 // javac-flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // release: 17 to 21 (later ones have no ASM)
@@ -47,6 +47,54 @@ public class RareForms {
 
     static void ops(MethodVisitor m, int... opcodes) {
         for (int opcode : opcodes) m.visitInsn(opcode);
+    }
+
+    static String text(int x) { return "n" + x; }
+
+    /** Each body ends at a frame whose operands are all `top`. What follows allocates, in a loop, above them. */
+    static void underTop(int height, Consumer<MethodVisitor> body) throws Exception {
+        ClassWriter w = new ClassWriter(0);
+        w.visit(V1_8, ACC_PUBLIC, "Rare" + count++, null, "java/lang/Object", null);
+        MethodVisitor m = w.visitMethod(ACC_PUBLIC | ACC_STATIC, "f", "(I)I", null, null);
+        body.accept(m);
+        Label loop = new Label();
+        m.visitLabel(loop);
+        m.visitFrame(F_NEW, 1, new Object[] {INTEGER}, height, new Object[] {TOP, TOP});
+        m.visitIincInsn(0, 7);
+        m.visitVarInsn(ILOAD, 0);
+        m.visitIntInsn(NEWARRAY, T_INT);
+        m.visitInsn(ARRAYLENGTH);
+        m.visitIntInsn(BIPUSH, 30);
+        m.visitJumpInsn(IF_ICMPLT, loop);
+        m.visitVarInsn(ILOAD, 0);
+        m.visitInsn(IRETURN);
+        m.visitMaxs(4, 1);
+        var f = MethodHandles.lookup().defineClass(w.toByteArray()).getMethod("f", int.class);
+        int sum = 0;
+        for (int i = 0; i < 300; i++) sum += (int) f.invoke(null, i % 3);
+        System.out.println("top " + sum);
+    }
+
+    static void push(MethodVisitor m, String types) {
+        for (char type : types.toCharArray()) {
+            m.visitVarInsn(ILOAD, 0);
+            if (type == 'J') m.visitInsn(I2L);
+            if (type == 'A') m.visitMethodInsn(INVOKESTATIC, "RareForms", "text", "(I)Ljava/lang/String;", false);
+        }
+    }
+
+    static void mergeToTop(int height, String first, String second) throws Exception {
+        underTop(height, m -> {
+            Label other = new Label(), join = new Label();
+            m.visitVarInsn(ILOAD, 0);
+            m.visitJumpInsn(IFEQ, other);
+            push(m, first);
+            m.visitJumpInsn(GOTO, join);
+            m.visitLabel(other);
+            m.visitFrame(F_NEW, 1, new Object[] {INTEGER}, 0, null);
+            push(m, second);
+            m.visitLabel(join);
+        });
     }
 
     public static void main(String[] args) throws Exception {
@@ -109,5 +157,21 @@ public class RareForms {
             m.visitLdcInsn("b");
             ops(m, DUP2, MONITORENTER, MONITORENTER, MONITOREXIT, MONITOREXIT, ICONST_4);
         }));
+
+        mergeToTop(1, "I", "A");
+        mergeToTop(1, "A", "I");
+        mergeToTop(2, "J", "II");
+        mergeToTop(2, "AA", "J");
+        mergeToTop(2, "J", "IA");
+        // An int falls into a handler.
+        underTop(1, m -> {
+            Label start = new Label(), handler = new Label();
+            m.visitTryCatchBlock(start, handler, handler, null);
+            m.visitLabel(start);
+            m.visitInsn(ICONST_5);
+            m.visitVarInsn(ILOAD, 0);
+            m.visitInsn(IDIV);
+            m.visitLabel(handler);
+        });
     }
 }

@@ -177,7 +177,7 @@ impl Emitter {
     }
 
     #[inline]
-    pub fn shape(&self) -> impl ExactSizeIterator<Item = Type> {
+    pub fn shape(&self) -> impl ExactSizeIterator<Item = Type> + Clone {
         self.stack.iter().map(|operand| operand.ty)
     }
 

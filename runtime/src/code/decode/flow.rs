@@ -7,6 +7,7 @@ use bromo_classfile::{Instruction, Opcode, Switch};
 use super::Fault;
 use super::blocks::{BlockId, Blocks, Place, Returns};
 use super::emitter::Emitter;
+use super::liveness::LiveReturns;
 use super::operand::Type;
 use crate::code::{Context, Handler, InsnIndex, Op, Operands, SwitchTable};
 
@@ -50,8 +51,8 @@ static PLAIN_LENGTHS: [u8; 256] = {
 
 #[derive(Clone, Copy, PartialEq)]
 struct Call {
-    /// The `jsr`.
-    from: Place,
+    /// The context of the `jsr`.
+    from: Context,
     subroutine: u32,
     next: u32,
 }
@@ -69,6 +70,7 @@ pub struct Flow {
     /// How each context but the main one began.
     calls: Vec<Call>,
     returns: Returns,
+    live_returns: LiveReturns,
     at_block_start: bool,
 }
 
@@ -86,7 +88,7 @@ impl Flow {
                 *mark |= if to <= from { TARGET | LOOP } else { TARGET };
             }
         };
-        let mut bci = 0;
+        let (mut bci, mut has_subroutines) = (0, false);
         while (bci as usize) < marks.len() {
             marks[bci as usize] |= INSTRUCTION;
             if let length @ 1.. = PLAIN_LENGTHS[usize::from(body.code[bci as usize])] {
@@ -99,8 +101,9 @@ impl Flow {
                     edge(&mut marks, bci, target)
                 }
                 Instruction::Jsr(target) => {
-                    edge(&mut marks, bci, target);
-                    // A `ret` may lead back, too.
+                    has_subroutines = true;
+                    // A copy is emitted after its caller's code, so any way out of it may lead back.
+                    edge(&mut marks, u32::MAX, target);
                     edge(&mut marks, u32::MAX, next);
                 }
                 Instruction::TableSwitch(switch) | Instruction::LookupSwitch(switch) => {
@@ -127,6 +130,11 @@ impl Flow {
         }
         Ok(Flow {
             blocks: Blocks::new(marks.len(), edges + 1),
+            live_returns: if has_subroutines {
+                LiveReturns::of(body, &table)?
+            } else {
+                LiveReturns::default()
+            },
             marks,
             table,
             going_to: None,
@@ -153,11 +161,11 @@ impl Flow {
             }
             _ => return Err("Illegal target of jump or branch".into()),
         }
+        let context = self.context_at(context, bci, out.shape());
         let block = self.blocks.at(Place { context, bci: bci as u16 }, out.shape(), &self.returns);
-        let (known, stack) = (self.blocks.stack(block), out.shape());
-        let same =
-            |(ours, theirs): (&Type, Type)| std::mem::discriminant(ours) == std::mem::discriminant(&theirs);
-        if known.len() == stack.len() && known.iter().zip(stack).all(same) {
+        // Kinds may differ where a stack map has `top`. No instruction can take such an operand (JVMS 4.10.1.9),
+        // so the block may keep the kinds of the first arrival. The reference map has what all paths agree on.
+        if self.blocks.stack(block).len() == out.shape().len() {
             Ok(block)
         } else {
             Err("Inconsistent stack at branch target".into())
@@ -200,13 +208,34 @@ impl Flow {
     /// The contexts from this one outward, each with the call that began it.
     fn nesting(&self, context: Context) -> impl Iterator<Item = Call> {
         let call = |context: Context| usize::from(context.0).checked_sub(1).map(|index| self.calls[index]);
-        std::iter::successors(call(context), move |inner| call(inner.from.context))
+        std::iter::successors(call(context), move |inner| call(inner.from))
+    }
+
+    /// The context in which control goes on at `bci`. A subroutine may be left without `ret`, and its copy ends
+    /// once nothing can return from it or from one that it called.
+    #[inline]
+    fn context_at(
+        &self,
+        mut context: Context,
+        bci: u32,
+        stack: impl Iterator<Item = Type> + Clone,
+    ) -> Context {
+        while context != Context::MAIN {
+            let in_local =
+                |&(local, held): &(u16, Context)| held == context && self.live_returns.has(local, bci);
+            if stack.clone().any(|ty| ty == Type::Return(context)) || self.returns.iter().any(in_local) {
+                break;
+            }
+            context = self.calls[usize::from(context.0) - 1].from;
+        }
+        context
     }
 
     pub fn jsr(&mut self, out: &mut Emitter, subroutine: u32, next: u32) -> Result<(), Fault> {
+        let caller = self.context_at(out.context, out.bci.into(), out.shape());
         // Subroutines do not recurse, so one that is still open was left without `ret`.
-        let open = self.nesting(out.context).find(|call| call.subroutine == subroutine);
-        let from = Place { context: open.map_or(out.context, |call| call.from.context), bci: out.bci };
+        let open = self.nesting(caller).find(|call| call.subroutine == subroutine);
+        let from = open.map_or(caller, |call| call.from);
         let call = Call { from, subroutine, next };
         let index = self.calls.iter().position(|&known| known == call).unwrap_or_else(|| {
             self.calls.push(call);
@@ -232,7 +261,7 @@ impl Flow {
             .find(|entry| entry.0 == local)
             .ok_or("Register does not contain return address")?;
         let call = self.calls[usize::from(context.0) - 1];
-        self.jump_to(out, call.from.context, call.next)
+        self.jump_to(out, call.from, call.next)
     }
 
     /// Makes the handlers of the instruction at `bci` reachable.
@@ -248,15 +277,11 @@ impl Flow {
     fn reach_handlers(&mut self, out: &Emitter, bci: u16) {
         for index in 0..self.table.len() {
             let row = self.table[index];
-            let covers = |bci: u16| (row.start_pc..row.end_pc).contains(&bci);
-            if covers(bci) && !self.handlers.contains_key(&(index, out.context)) {
-                // A handler that also covers the `jsr` lies outside the subroutine.
-                let outer = self.nesting(out.context).take_while(|call| covers(call.from.bci)).last();
-                let place = Place {
-                    context: outer.map_or(out.context, |call| call.from.context),
-                    bci: row.handler_pc,
-                };
-                let block = self.blocks.at(place, [Type::Reference].into_iter(), &self.returns);
+            if (row.start_pc..row.end_pc).contains(&bci) && !self.handlers.contains_key(&(index, out.context))
+            {
+                let stack = [Type::Reference].into_iter();
+                let context = self.context_at(out.context, row.handler_pc.into(), stack.clone());
+                let block = self.blocks.at(Place { context, bci: row.handler_pc }, stack, &self.returns);
                 self.handlers.insert((index, out.context), block);
             }
         }
@@ -286,7 +311,7 @@ impl Flow {
     }
 
     fn check_handlers(&self) -> Result<(), Fault> {
-        let takes_exception = |&block: &BlockId| self.blocks.stack(block) == [Type::Reference];
+        let takes_exception = |&block: &BlockId| self.blocks.stack(block).len() == 1;
         if self.handlers.values().all(takes_exception) {
             Ok(())
         } else {

@@ -1,10 +1,11 @@
 //! From bytecode to [`Insn`]s.
 //!
-//! The decoder trusts verification for types, but refuses whatever would make it lose track of the stack.
+//! The decoder trusts verification for types, but refuses whatever would make it lose track of the stack's height.
 
 mod blocks;
 mod emitter;
 mod flow;
+mod liveness;
 mod operand;
 mod translate;
 
