@@ -280,6 +280,12 @@ impl Compiler for Jit {
         self.installed.lock().discard(self, "a class was redefined", is_wrong);
     }
 
+    fn discard_code_with_removed_objects(&self) {
+        let removes =
+            |tables: &blob::OptimizedTables| tables.sites.sites.iter().any(|site| !site.removed.is_empty());
+        self.installed.lock().discard(self, "the heap is full", |blob| blob.optimized().is_some_and(removes));
+    }
+
     fn evict_frames(&self, return_address: Address, class: ClassRef) {
         let blob = self.blobs.containing(return_address);
         if blob.inlined.contains(&class) {

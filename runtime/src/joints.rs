@@ -75,6 +75,9 @@ pub trait Compiler: Sync {
     /// unoptimised frames that wait for a callee; any other must leave its code when it gets back.
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool);
 
+    /// Gives up all code whose frames may need objects to be made when they deoptimise. The world is stopped.
+    fn discard_code_with_removed_objects(&self);
+
     /// If the code at a return address has inlined from `class`, its frames that are stopped in the runtime must
     /// not go on with what they have loaded from the heap. The code stays in use. The world is stopped.
     fn evict_frames(&self, return_address: Address, class: ClassRef);

@@ -37,6 +37,23 @@ public class RebuiltInDepth {
         return discarded(depth - 1) + first.a + second.x;
     }
 
+    static class Link { Link next; long[] load; }
+
+    /** Each frame keeps what it has rebuilt, from within a handler's range. */
+    static Link keeping(int depth) {
+        if (depth == 0) return null;
+        Link link = new Link();
+        link.load = new long[16];
+        try {
+            Link below = keeping(depth - 1);
+            if (!isDeep) return null;
+            link.next = below;
+            return link;
+        } catch (IllegalStateException e) {
+            return link;
+        }
+    }
+
     static void fail() {
         if (isDeep) throw SIGNAL;
     }
@@ -59,9 +76,12 @@ public class RebuiltInDepth {
         if (way.equals("discarded")) return discarded(depth);
         sum = 0;
         try {
+            if (way.equals("keeping")) return keeping(depth * 2) == null ? 0 : 1;
             unwinding(depth);
         } catch (RuntimeException e) {
             // Each frame has added its part.
+        } catch (OutOfMemoryError e) {
+            return -1;
         }
         return sum;
     }
@@ -72,6 +92,6 @@ public class RebuiltInDepth {
             isDeep = true;
             System.out.println(run(args[0], 200_000));
         };
-        new Thread(null, work, "deep", 64 << 20).start();
+        new Thread(null, work, "deep", 256 << 20).start();
     }
 }

@@ -83,7 +83,12 @@ unsafe fn perform(t: &Thread, action: Action, operands: &[u64]) -> JResult<u64> 
 pub unsafe extern "C" fn returned(t: &Thread, result: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: the call that leads here begins at a site, and its frame is the newest.
     unsafe {
-        let (_, stop) = stop_at(sp, sp.read::<Address>() - x64::CALL_SIZE, jit);
+        let pc = sp.read::<Address>() - x64::CALL_SIZE;
+        let (_, stop) = stop_at(sp, pc, jit);
+        t.set_anchor(Anchor { frame: stop.frame, pc, floor: sp });
+        if t.throw_if_exhausted().is_err() {
+            return Outcome::leave(Reason::Throw);
+        }
         stop.rebuild(t, Resume::After(result));
     }
     t.limit_overdraft();

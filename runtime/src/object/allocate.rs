@@ -9,7 +9,7 @@ use crate::memory::Address;
 use crate::meta::ClassRef;
 use crate::{Exception, JResult, Thread};
 
-const HEAP_SPACE: &str = "Java heap space";
+pub(crate) const HEAP_SPACE: &str = "Java heap space";
 
 impl Thread {
     /// An instance with every field zero, if there is room in this thread's buffer.
@@ -120,22 +120,6 @@ impl Thread {
         let at = self.runtime().heap().allocate_mirror(size, prefix);
         self.note_overdraft();
         at.ok_or_else(|| self.throw_out_of_memory(HEAP_SPACE))
-    }
-
-    fn note_overdraft(&self) {
-        if self.runtime().heap().is_overdrawn() {
-            self.collect_at_next_poll();
-        }
-    }
-
-    /// The collection that was put off by an allocation which could not wait for it.
-    pub(crate) fn settle_overdraft(&self) -> JResult<()> {
-        let heap = self.runtime().heap();
-        if self.stop_the_world(|world| !heap.is_overdrawn() || world.collect(Goal::Room(0))) {
-            Ok(())
-        } else {
-            Err(self.throw_out_of_memory_now(HEAP_SPACE))
-        }
     }
 
     pub fn collect(&self, goal: Goal) {

@@ -10,6 +10,7 @@ pub mod raw;
 mod shape;
 mod shape_space;
 
+pub(crate) use allocate::HEAP_SPACE;
 pub use array::{MAX_ARRAY_LENGTH, copy_array_unchecked};
 pub(crate) use global::Globals;
 pub use global::{Global, OwnedGlobal, WeakGlobal};

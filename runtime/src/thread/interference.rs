@@ -3,8 +3,8 @@
 
 use std::sync::atomic::Ordering;
 
+use super::overdraft::Overdraft;
 use super::{Stopped, Thread};
-use crate::heap::Goal;
 use crate::{Exception, JResult, Obj};
 
 impl Thread {
@@ -14,28 +14,16 @@ impl Thread {
         if self.suspended.get() {
             self.block_until(&Default::default(), None, || !self.suspended.get(), || false);
         }
-        if self.faulted.swap(false, Ordering::Relaxed) {
-            return Err(
-                self.throw_new(Exception::Internal, "a fault occurred in an unsafe memory access operation")
-            );
+        let outcome = if self.faulted.swap(false, Ordering::Relaxed) {
+            Err(self.throw_new(Exception::Internal, "a fault occurred in an unsafe memory access operation"))
+        } else {
+            self.settle_overdraft().and_then(|()| self.throw_imposed())
+        };
+        // Only one error is thrown at a time.
+        if self.is_imposed_on() || self.overdraft.get() != Overdraft::None {
+            self.poll.store(usize::MAX, Ordering::Relaxed);
         }
-        if self.owes_collection.take() {
-            self.settle_overdraft()?;
-        }
-        self.throw_imposed()
-    }
-
-    pub(crate) fn collect_at_next_poll(&self) {
-        self.owes_collection.set(true);
-        self.poll.store(usize::MAX, Ordering::Relaxed);
-    }
-
-    /// Frames can deoptimise one after another with no poll between them, so this follows each. The newest
-    /// frame must be anchored and complete. An `OutOfMemoryError` still waits for the poll, where it can be handled.
-    pub fn limit_overdraft(&self) {
-        if self.owes_collection.get() && self.runtime().heap().is_far_overdrawn() {
-            self.collect(Goal::Room(0));
-        }
+        outcome
     }
 
     /// Makes this thread throw an `InternalError`. A signal handler may call this.

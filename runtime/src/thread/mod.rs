@@ -6,6 +6,7 @@ mod inspect;
 mod interference;
 mod lock_list;
 mod monitor;
+mod overdraft;
 mod root;
 mod safepoint;
 mod sharing;
@@ -79,8 +80,7 @@ pub struct Thread {
     imposed: Root,
     suspended: Cell<bool>,
     faulted: AtomicBool,
-    /// It has overdrawn the heap where it could not collect.
-    owes_collection: Cell<bool>,
+    overdraft: Cell<overdraft::Overdraft>,
     blocks: Cell<Delays>,
     waits: Cell<Delays>,
     control: Arc<Control>,
@@ -177,7 +177,7 @@ impl Thread {
             imposed: Root::default(),
             suspended: Cell::new(false),
             faulted: AtomicBool::new(false),
-            owes_collection: Cell::new(false),
+            overdraft: Cell::default(),
             blocks: Cell::default(),
             waits: Cell::default(),
             control,
