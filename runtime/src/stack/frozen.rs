@@ -16,8 +16,9 @@ use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
 use crate::thread::{HeldMonitor, World};
 use crate::{JResult, Obj, Thread};
 
-/// How far thawed frames may reach below the limit, since one carrier may be a little deeper than another.
-const SLACK: usize = 8 * KB;
+/// How far thawed frames may reach below the limit: they may have done so before, and one carrier may be a
+/// little deeper than another.
+const SLACK: usize = super::OVERHANG + 12 * KB;
 const WORD: usize = size_of::<u32>();
 
 #[derive(Clone, Copy)]

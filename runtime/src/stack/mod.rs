@@ -18,3 +18,6 @@ pub use continuation::{Continuation, Pause, Pinned, Task};
 pub use frame::{Anchor, FramePointer, Slot};
 pub use frozen::{Frozen, Inspection};
 pub use walk::{Frame, FrameMap, Frames, Location, Position};
+
+/// The bytes that one frame may grow to with no check of the stack's limit, when it changes its tier.
+pub const OVERHANG: usize = 16 * crate::memory::KB;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use bromo_runtime::code::InsnIndex;
+use bromo_runtime::stack::{OVERHANG, Slot};
 use bromo_runtime::{Inlining, MethodRef};
 
 use super::Builder;
@@ -26,7 +27,7 @@ const LARGE_CODE: usize = 3000;
 const NODES: [usize; 3] = [2500, 5000, 12_000];
 const DEPTH: usize = 14;
 /// For all the interpreter's frames that one optimised frame stands for. They must fit below the stack's limit.
-const MOST_SLOTS: usize = 2048;
+const MOST_SLOTS: usize = OVERHANG / Slot::SIZE as usize;
 
 impl Builder<'_, '_> {
     /// How often the current call has run, if it runs with this probability, as a share of the threshold.

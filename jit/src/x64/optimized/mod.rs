@@ -22,7 +22,7 @@ mod states;
 mod vectors;
 
 use bromo_runtime::code::{Code, InsnIndex};
-use bromo_runtime::stack::Slot;
+use bromo_runtime::stack::{OVERHANG, Slot};
 use rustc_hash::FxHashMap;
 
 pub use operands::{Register, SAVE_AREA};
@@ -44,7 +44,7 @@ use registers::Held;
 use states::Tables;
 
 /// A larger frame might not fit below the stack's limit when it takes over from baseline code.
-const LARGEST_FRAME: i32 = 16 * 1024;
+const LARGEST_FRAME: i32 = OVERHANG as i32;
 
 pub fn can_optimize() -> bool {
     use std::arch::is_x86_feature_detected as has;
