@@ -37,28 +37,20 @@ const fn factors(polynomial: u32, distance: usize) -> __m128i {
     vector((low as u64) << 1, (high as u64) << 1)
 }
 
-/// For Barrett's reduction: the inverse of the polynomial in its lowest 64 bits, and the polynomial with all its 33.
-const fn reducers(polynomial: u32) -> __m128i {
-    let whole = (polynomial as u64) << 1 | 1;
-    let (mut inverse, mut excess) = (0, 1u64);
-    while excess != 0 {
-        inverse |= 1 << excess.trailing_zeros();
-        excess ^= whole << excess.trailing_zeros();
+/// For [`IEEE`]: what each byte of a word leaves, by its place.
+static REMAINDERS: [[u32; 256]; 8] = {
+    let (mut tables, mut index) = ([[0; 256]; 8], 0);
+    while index < 8 * 256 {
+        let (place, byte) = (index / 256, index % 256);
+        tables[place][byte] = times_power_of_x(IEEE, byte as u32, 64 - 8 * place);
+        index += 1;
     }
-    vector(inverse, whole)
-}
+    tables
+};
 
 /// For [`IEEE`].
 pub fn update_with_byte(remainder: u32, byte: u8) -> u32 {
-    static TABLE: [u32; 256] = {
-        let (mut table, mut index) = ([0; 256], 0);
-        while index < 256 {
-            table[index] = times_power_of_x(IEEE, index as u32, 8);
-            index += 1;
-        }
-        table
-    };
-    remainder >> 8 ^ TABLE[usize::from(remainder as u8 ^ byte)]
+    remainder >> 8 ^ REMAINDERS[7][usize::from(remainder as u8 ^ byte)]
 }
 
 /// `None` if the processor lacks the instructions.
@@ -75,9 +67,8 @@ fn divide<const POLYNOMIAL: u32>(mut remainder: u32, mut bytes: Span<u8>) -> u32
         if POLYNOMIAL == CASTAGNOLI {
             return _mm_crc32_u64(0, word) as u32;
         }
-        let reducers = const { reducers(POLYNOMIAL) };
-        let quotient = _mm_clmulepi64_si128::<0x00>(_mm_cvtsi64_si128(word as i64), reducers);
-        _mm_extract_epi32::<2>(_mm_clmulepi64_si128::<0x10>(quotient, reducers)) as u32
+        let parts = REMAINDERS.iter().zip(word.to_le_bytes());
+        parts.fold(0, |sum, (table, byte)| sum ^ table[usize::from(byte)])
     };
     // Zeroes before a short word add nothing.
     let next = |remainder: u32, word: u64, bits: u32| {

@@ -177,13 +177,18 @@ impl<T: Primitive, const N: usize> Shared for [T; N] {
         // SAFETY: the caller's promise. Each way reads all bytes of the array, and any bits are a value.
         unsafe {
             match size_of::<Self>() {
-                ..4 => std::array::from_fn(|index| T::load(base + index * size_of::<T>(), offset)),
                 4 => transmute_copy(&u32::load(base, offset)),
                 8 => transmute_copy(&u64::load(base, offset)),
-                16 => transmute_copy(&__m128i::load(base, offset)),
                 size => {
                     let mut array = MaybeUninit::<Self>::uninit();
-                    copy(base.offset(offset as isize), Address::of(array.as_mut_ptr()), size);
+                    let (vectors, elements) =
+                        (array.as_mut_ptr().cast::<__m128i>(), array.as_mut_ptr().cast::<T>());
+                    for index in 0..size / 16 {
+                        vectors.add(index).write_unaligned(__m128i::load(base + 16 * index, offset));
+                    }
+                    for index in size / 16 * 16 / size_of::<T>()..N {
+                        elements.add(index).write(T::load(base + index * size_of::<T>(), offset));
+                    }
                     array.assume_init()
                 }
             }
@@ -195,11 +200,21 @@ impl<T: Primitive, const N: usize> Shared for [T; N] {
         // SAFETY: the caller's promise. Each way writes just the bytes of the array.
         unsafe {
             match size_of::<Self>() {
-                ..4 => (0..N).for_each(|index| self[index].store(base + index * size_of::<T>(), offset)),
                 4 => transmute_copy::<_, u32>(&self).store(base, offset),
                 8 => transmute_copy::<_, u64>(&self).store(base, offset),
-                16 => transmute_copy::<_, __m128i>(&self).store(base, offset),
-                size => copy(Address::of(&self), base.offset(offset as isize), size),
+                size => {
+                    for index in 0..size / 16 {
+                        self.as_ptr()
+                            .cast::<__m128i>()
+                            .add(index)
+                            .read_unaligned()
+                            .store(base + 16 * index, offset);
+                    }
+                    for (index, element) in self.into_iter().enumerate().skip(size / 16 * 16 / size_of::<T>())
+                    {
+                        element.store(base + index * size_of::<T>(), offset);
+                    }
+                }
             }
         }
     }
