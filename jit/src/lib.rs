@@ -232,6 +232,11 @@ impl Compiler for Jit {
         Some((blob.code(), blob.optimized().map_or(blob.code().floor(), |tables| tables.sites.floor)))
     }
 
+    fn removed_monitors(&self, pc: Address) -> Option<usize> {
+        let (_, site) = self.blobs.containing(pc).site_at(pc);
+        (!site.removed.is_empty()).then(|| site.removed.iter().map(|object| object.locks as usize).sum())
+    }
+
     #[expect(unsafe_code)]
     unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {
         let anchor = t.anchor();

@@ -49,6 +49,10 @@ pub trait Compiler: Sync {
     /// The method whose code has an instruction at `pc`, and the slot that `rsp` points to there.
     fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)>;
 
+    /// For optimised code at this return address: `None` if it has no removed objects, and else the entries into
+    /// their monitors.
+    fn removed_monitors(&self, pc: Address) -> Option<usize>;
+
     /// Makes interpreted frames of the anchored one, which is optimised, and of those inlined in it but for
     /// the `popped` newest. Gives the newest that is left. This starts no collection.
     ///

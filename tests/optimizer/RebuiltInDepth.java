@@ -10,6 +10,7 @@ public class RebuiltInDepth {
     static boolean isDeep;
     static long sum;
     static RuntimeException caught;
+    static Link hoard;
 
     /** Each frame meets a branch that has never run. */
     static long trapping(int depth) {
@@ -71,17 +72,37 @@ public class RebuiltInDepth {
         }
     }
 
+    /** Each handler keeps what has been rebuilt for it, under a real monitor and a removed one. */
+    static void hoarding(int depth) {
+        Link link = new Link();
+        link.load = new long[16];
+        synchronized (SIGNAL) {
+            synchronized (link) {
+                try {
+                    if (depth == 0) fail();
+                    else hoarding(depth - 1);
+                } catch (Throwable e) {
+                    link.next = hoard;
+                    hoard = link;
+                    throw e;
+                }
+            }
+        }
+    }
+
     static long run(String way, int depth) {
         if (way.equals("trapping")) return trapping(depth);
         if (way.equals("discarded")) return discarded(depth);
         sum = 0;
         try {
             if (way.equals("keeping")) return keeping(depth * 2) == null ? 0 : 1;
-            unwinding(depth);
+            if (way.equals("hoarding")) hoarding(depth * 2);
+            else unwinding(depth);
         } catch (RuntimeException e) {
             // Each frame has added its part.
         } catch (OutOfMemoryError e) {
-            return -1;
+            hoard = null;
+            return Thread.holdsLock(SIGNAL) ? -2 : -1;
         }
         return sum;
     }

@@ -92,9 +92,13 @@ fn rebuilt_objects_are_collected_where_nothing_polls() -> Result<()> {
     let jdk = Jdk::find()?;
     let (classes, depth) = (compile(&jdk, "tests/optimizer")?, 200_000i64);
     let sum = depth * (depth + 1) / 2;
-    for (way, result) in
-        [("trapping", 2 * sum + depth), ("discarded", sum + depth), ("unwinding", 2 * sum), ("keeping", -1)]
-    {
+    for (way, result) in [
+        ("trapping", 2 * sum + depth),
+        ("discarded", sum + depth),
+        ("unwinding", 2 * sum),
+        ("keeping", -1),
+        ("hoarding", -1),
+    ] {
         let arguments = format!("-Xmx8m -Xbatch -XX:CompileThreshold=100 RebuiltInDepth {way}");
         assert_eq!(run(&jdk, classes.path(), &arguments)?, format!("{result}\n"), "{way}");
     }

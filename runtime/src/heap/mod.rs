@@ -335,6 +335,12 @@ impl Heap {
         self.spaces.lock().overdraft >= MB
     }
 
+    /// How much the last collection has left beyond the maximum, which only an overdraft can bring about.
+    pub fn excess(&self) -> usize {
+        let spaces = &*self.spaces.lock();
+        self.used(spaces).saturating_sub(spaces.overdraft + spaces.policy.max())
+    }
+
     /// Collects, and says whether there is room to go on. If so, the object of a [`Goal::Room`] can be made.
     /// If not, soft references have been cleared.
     ///

@@ -2,7 +2,18 @@
 
 use super::{Frame, FramePointer};
 use crate::code::{Code, InsnIndex};
-use crate::{JResult, Thread};
+use crate::memory::MB;
+use crate::thread::monitors_entered;
+use crate::{Exception, JResult, Thread};
+
+/// How far the heap may pass its maximum for handlers that name `OutOfMemoryError`.
+const MOST_EXCESS: usize = 2 * MB;
+
+fn catches_out_of_memory(frame: &Frame) -> bool {
+    let (pool, wanted) = (frame.code.version().pool(), Exception::OutOfMemory.class_name());
+    let mut classes = frame.code.handlers_at(frame.index).filter_map(|handler| handler.catch_type);
+    classes.any(|class| pool.class_name(class).is_ok_and(|name| name == wanted))
+}
 
 impl Thread {
     /// Pops frames up to one that handles the pending exception, and puts that on its operand stack.
@@ -24,6 +35,10 @@ impl Thread {
                 self.anchor.set(frame.anchor);
                 // If the class cannot be resolved, the search goes on with that error.
                 if handler.catch_type.is_none_or(|class| self.is_caught_by(frame.code, class) == Ok(true)) {
+                    if let Some(host) = self.abandon_if_exhausted(frame) {
+                        frame = host;
+                        break;
+                    }
                     // SAFETY: the anchor is set, and every frame has room for one operand.
                     unsafe {
                         let place = match self.runtime().compiler() {
@@ -46,6 +61,27 @@ impl Thread {
             popped = if frame.is_inlined() { popped + 1 } else { 0 };
             frame = frame.caller(self.runtime()).expect("the oldest frame is behind an entry frame");
         }
+    }
+
+    /// A handler could keep the objects that are rebuilt for it, and throw again. So once they have filled the heap,
+    /// a frame that needs more gets `OutOfMemoryError` past its handlers. Gives the frame that it is inlined in.
+    fn abandon_if_exhausted<'t>(&'t self, mut frame: Frame<'t>) -> Option<Frame<'t>> {
+        let compiler = self.runtime().compiler().filter(|_| frame.is_optimized())?;
+        let removed = compiler.removed_monitors(frame.anchor.pc).filter(|_| self.cannot_rebuild())?;
+        let (mut entered, mut awaits_error) = (0, false);
+        loop {
+            entered += monitors_entered(&frame);
+            awaits_error |= catches_out_of_memory(&frame);
+            if !frame.is_inlined() {
+                break;
+            }
+            frame = frame.caller(self.runtime())?;
+        }
+        if awaits_error && self.runtime().heap().excess() < MOST_EXCESS {
+            return None;
+        }
+        self.abandon_frame(entered.saturating_sub(removed));
+        Some(frame)
     }
 
     fn is_caught_by(&self, code: &Code, class: bromo_classfile::ClassIndex) -> JResult<bool> {

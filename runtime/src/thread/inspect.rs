@@ -169,7 +169,7 @@ impl<'t> HeldMonitor<'t> {
 }
 
 /// Compilers cover each `synchronized` block with a handler that begins by leaving the monitor (JVMS 3.14).
-fn monitors_entered(frame: &Frame) -> usize {
+pub(crate) fn monitors_entered(frame: &Frame) -> usize {
     let method = frame.method();
     let blocks = method.linked().code().ok().flatten().map_or(0, |code| {
         let leaves_monitor = |start: u16| {

@@ -43,7 +43,7 @@ impl LockList {
     }
 
     /// The object of each entry, oldest first. Valid until the list changes.
-    pub(super) fn objects(&self) -> impl Iterator<Item = RawRef> {
+    pub(super) fn objects(&self) -> impl DoubleEndedIterator<Item = RawRef> {
         self.entries().iter().map(|entry| entry.object)
     }
 

@@ -23,6 +23,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 pub use control::{Control, Delays, Wakeup};
 pub use handles::HandleMark;
 pub use inspect::HeldMonitor;
+pub(crate) use inspect::monitors_entered;
 pub use lock_list::{LockEntry, RECURSIVE};
 pub(crate) use monitor::WaitQueues;
 use root::Root;

@@ -214,6 +214,15 @@ impl Thread {
         Ok(())
     }
 
+    pub(super) fn exit_newest_monitor(&self) {
+        // SAFETY: the entries are roots.
+        let newest =
+            self.locks.objects().next_back().and_then(|object| unsafe { self.handle_unchecked(object) });
+        if let Some(object) = newest {
+            self.monitor_exit(object).expect("the thread has entered it");
+        }
+    }
+
     fn throw_not_owner(&self) -> crate::Thrown {
         self.throw_new(Exception::IllegalMonitorState, "current thread is not owner")
     }

@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering;
 
 use super::Thread;
-use crate::JResult;
 use crate::heap::Goal;
 use crate::object::HEAP_SPACE;
+use crate::{Exception, JResult};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Overdraft {
@@ -13,7 +13,7 @@ pub(super) enum Overdraft {
     None,
     /// The next poll collects.
     Owed,
-    /// Besides, a collection has made no room.
+    /// Besides, what was made lives on, and takes more than the maximum.
     Exhausted,
 }
 
@@ -41,19 +41,40 @@ impl Thread {
     /// must be anchored and complete.
     ///
     /// It throws nothing, since that frame may lack what its handlers need. If there is no room, it sees to it that
-    /// the next such frame to be returned into asks [`Thread::throw_if_exhausted`].
+    /// the next such frame to be returned into asks [`Thread::throw_if_exhausted`], and that unwinding passes over it.
     pub fn limit_overdraft(&self) {
         if self.overdraft.get() == Overdraft::None || !self.runtime().heap().is_far_overdrawn() {
             return;
         }
         self.stop_the_world(|world| {
-            if !world.collect(Goal::Room(0))
+            world.collect(Goal::Room(0));
+            if self.runtime().heap().excess() > 0
                 && let Some(compiler) = self.runtime().compiler()
             {
                 compiler.discard_code_with_removed_objects();
                 self.overdraft.set(Overdraft::Exhausted);
             }
         });
+    }
+
+    /// Whether the pending exception is to pass over handlers that need objects to be rebuilt.
+    pub(crate) fn cannot_rebuild(&self) -> bool {
+        let is_error = |t: &Thread| {
+            t.exception
+                .get(t)
+                .is_some_and(|pending| pending.class().name() == Exception::OutOfMemory.class_name())
+        };
+        self.overdraft.get() == Overdraft::Exhausted
+            || self.scope(is_error) && self.runtime().heap().excess() > 0
+    }
+
+    /// For a frame that is popped without its handlers, since there is no room for its objects.
+    pub(crate) fn abandon_frame(&self, monitors: usize) {
+        self.overdraft.set(Overdraft::None);
+        self.scope(|t| {
+            (0..monitors).for_each(|_| t.exit_newest_monitor());
+            let _pending = t.throw(t.library().spare_error(t, Exception::OutOfMemory));
+        })
     }
 
     /// For an anchored frame that waits for a callee, which can always throw.
