@@ -249,3 +249,39 @@ fn unbalanced_locks_on_a_local_object_act_as_in_the_interpreter() {
         }
     }
 }
+
+/// One path leaves a reference in the slot behind a `long`, and the other leaves a number there.
+#[test]
+fn a_loop_is_entered_with_anything_behind_a_wide_operand() {
+    let runtime = testing::runtime(&Interpreter);
+    Jit::install(runtime, Options { foreground: true, threshold: 2, ..Options::default() }).unwrap();
+    let t = &*testing::attach(runtime);
+    for swaps_first in [false, true] {
+        let class = define(t, |class| {
+            class.method(STATIC, "drop", "(III)V", |code| _ = code.op(Opcode::RETURN));
+            class.method(STATIC, "take", "([BJ)J", |code| _ = code.load(Kind::Long, 1).op(Opcode::LRETURN));
+            class.method(STATIC, "run", "(I)J", |code| {
+                let (second, joined, done) = (code.label(), code.label(), code.label());
+                let push = |code: &mut CodeBuilder, swaps: bool| {
+                    if swaps {
+                        code.long(7).load(Kind::Reference, 1).op(Opcode::DUP_X2).op(Opcode::POP);
+                    } else {
+                        call(code.int(0).int(0).int(0x3000_0001), "drop", "(III)V")
+                            .load(Kind::Reference, 1)
+                            .long(7);
+                    }
+                };
+                code.int(1).emit(Instruction::NewArray(ArrayKind::Byte)).store(Kind::Reference, 1);
+                code.load(Kind::Int, 0).jump(if swaps_first { Opcode::IFGT } else { Opcode::IFLE }, second);
+                push(code, swaps_first);
+                code.jump(Opcode::GOTO, joined).bind(second);
+                push(code, !swaps_first);
+                let again = code.bind(joined).op(Opcode::NOP).here();
+                call(code.load(Kind::Int, 0).jump(Opcode::IFLE, done), "gc", "()V");
+                code.load(Kind::Int, 0).int(1).op(Opcode::ISUB).store(Kind::Int, 0).jump(Opcode::GOTO, again);
+                call(code.bind(done), "take", "([BJ)J").op(Opcode::LRETURN);
+            });
+        });
+        assert_eq!(testing::call(t, class, "run", &[1500.into()]).map(Value::long), Ok(7));
+    }
+}

@@ -106,6 +106,17 @@ fn rebuilt_objects_are_collected_where_nothing_polls() -> Result<()> {
 }
 
 #[test]
+fn a_heap_that_rebuilt_objects_overfill_leaves_the_program_sound() -> Result<()> {
+    let jdk = Jdk::find()?;
+    let classes = compile(&jdk, "tests/optimizer")?;
+    for way in ["swallows", "locks"] {
+        let arguments = format!("-Xmx8m -Xbatch -XX:CompileThreshold=100 Overfull {way}");
+        assert_eq!(run(&jdk, classes.path(), &arguments)?, "true\n", "{way}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_program_goes_on_when_the_code_cache_is_full() -> Result<()> {
     let jdk = Jdk::find()?;
     let classes = compile(&jdk, "tests/optimizer")?;

@@ -1,10 +1,11 @@
 //! What optimised code calls. Its site says what for.
 
+use bromo_runtime::code::Writes;
 use bromo_runtime::heap::CARD_SHIFT;
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::{RawRef, Shape};
 use bromo_runtime::stack::transfer::Reason;
-use bromo_runtime::stack::{Anchor, FramePointer, Slot};
+use bromo_runtime::stack::{Anchor, FramePointer, Position, Slot};
 use bromo_runtime::{JResult, MethodRef, Obj, Thread};
 use smallvec::SmallVec;
 
@@ -80,13 +81,24 @@ unsafe fn perform(t: &Thread, action: Action, operands: &[u64]) -> JResult<u64> 
 }
 
 /// A callee has returned `result` into discarded code, where a call of this has been put.
-pub unsafe extern "C" fn returned(t: &Thread, result: u64, sp: Address, jit: &'static Jit) -> Outcome {
+pub unsafe extern "C" fn returned(t: &Thread, mut result: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: the call that leads here begins at a site, and its frame is the newest.
     unsafe {
         let pc = sp.read::<Address>() - x64::CALL_SIZE;
         let (_, stop) = stop_at(sp, pc, jit);
         t.set_anchor(Anchor { frame: stop.frame, pc, floor: sp });
-        if t.throw_if_exhausted().is_err() {
+        let Position { code, index, .. } = stop.site.position;
+        let has_room = stop.site.removed.is_empty()
+            || t.scope(|t| {
+                // Asking may move the result.
+                let is_reference = code.origin(index).writes == Writes::Reference;
+                let object = if is_reference { t.handle_unchecked(RawRef(result as u32)) } else { None };
+                let has_room = t.may_rebuild(0);
+                result = object.map_or(result, |object| object.raw_unchecked().0.into());
+                has_room
+            });
+        if !has_room {
+            let _pending = t.throw_for_frame();
             return Outcome::leave(Reason::Throw);
         }
         stop.rebuild(t, Resume::After(result));

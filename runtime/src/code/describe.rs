@@ -63,6 +63,31 @@ impl Code {
         is_reached
     }
 
+    /// How many entries into monitors are open before an instruction, unless the method's paths disagree on such a count.
+    pub(crate) fn monitors_before(&self, wanted: InsnIndex) -> Option<usize> {
+        let (mut counts, mut work) = (vec![None; self.insns.len()], vec![(InsnIndex::ENTER, 0usize)]);
+        while let Some((index, before)) = work.pop() {
+            match counts[index.0 as usize].replace(before) {
+                Some(known) if known != before => return None,
+                Some(_) => continue,
+                None => {}
+            }
+            for handler in self.handlers_at(index).filter(|_| self.may_throw(index)) {
+                work.push((handler.target, before));
+                if handler.catch_type.is_none() {
+                    break;
+                }
+            }
+            let after = match self.insn(index).op() {
+                Op::Lock => before + 1,
+                Op::Unlock => before.checked_sub(1)?,
+                _ => before,
+            };
+            work.extend(self.successors(index).into_iter().map(|next| (next, after)));
+        }
+        counts[wanted.0 as usize]
+    }
+
     /// The slots that an instruction reads.
     pub fn reads(&self, index: InsnIndex) -> SmallVec<[Slot; 4]> {
         use Op::*;

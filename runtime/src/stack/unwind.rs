@@ -3,7 +3,6 @@
 use super::{Frame, FramePointer};
 use crate::code::{Code, InsnIndex};
 use crate::memory::MB;
-use crate::thread::monitors_entered;
 use crate::{Exception, JResult, Thread};
 
 /// How far the heap may pass its maximum for handlers that name `OutOfMemoryError`.
@@ -67,20 +66,24 @@ impl Thread {
     /// a frame that needs more gets `OutOfMemoryError` past its handlers. Gives the frame that it is inlined in.
     fn abandon_if_exhausted<'t>(&'t self, mut frame: Frame<'t>) -> Option<Frame<'t>> {
         let compiler = self.runtime().compiler().filter(|_| frame.is_optimized())?;
-        let removed = compiler.removed_monitors(frame.anchor.pc).filter(|_| self.cannot_rebuild())?;
+        let removed = compiler.removed_monitors(frame.anchor.pc)?;
+        if self.runtime().heap().excess() == 0 {
+            return None;
+        }
         let (mut entered, mut awaits_error) = (0, false);
         loop {
-            entered += monitors_entered(&frame);
+            entered += frame.monitors()?;
             awaits_error |= catches_out_of_memory(&frame);
             if !frame.is_inlined() {
                 break;
             }
             frame = frame.caller(self.runtime())?;
         }
-        if awaits_error && self.runtime().heap().excess() < MOST_EXCESS {
+        if self.may_rebuild(if awaits_error { MOST_EXCESS } else { 0 }) {
             return None;
         }
-        self.abandon_frame(entered.saturating_sub(removed));
+        self.scope(|t| (removed..entered).for_each(|_| t.exit_newest_monitor()));
+        let _pending = self.throw_for_frame();
         Some(frame)
     }
 

@@ -56,6 +56,11 @@ impl Frame<'_> {
         self.code.version()
     }
 
+    /// How many entries into monitors it has made and not left, unless its locks are not structured.
+    pub(crate) fn monitors(&self) -> Option<usize> {
+        self.code.monitors_before(self.index)
+    }
+
     /// The offset in the class file's bytecode.
     #[inline]
     pub fn bci(&self) -> u16 {

@@ -4,11 +4,9 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_classfile::Instruction;
-
 use super::{Delays, Stopped, Thread, World};
 use crate::object::RawRef;
-use crate::stack::{Frame, Frames};
+use crate::stack::Frames;
 use crate::{ClassRef, Obj};
 
 /// One entry into a monitor.
@@ -149,7 +147,7 @@ impl<'t> HeldMonitor<'t> {
         let frames: Vec<_> = if objects.is_empty() { Vec::new() } else { frames.collect() };
         let mut next = 0;
         for (depth, frame) in frames.iter().enumerate().rev() {
-            for _ in 0..monitors_entered(frame) {
+            for _ in 0..frame.monitors().unwrap_or(0) {
                 let mut kept = Vec::new();
                 // SAFETY: the caller's promise.
                 unsafe { frame.host().visit_references(&mut |reference| kept.push(*reference)) };
@@ -166,23 +164,4 @@ impl<'t> HeldMonitor<'t> {
             .filter_map(|(object, depth)| Some(HeldMonitor { object: object?, depth }))
             .collect()
     }
-}
-
-/// Compilers cover each `synchronized` block with a handler that begins by leaving the monitor (JVMS 3.14).
-pub(crate) fn monitors_entered(frame: &Frame) -> usize {
-    let method = frame.method();
-    let blocks = method.linked().code().ok().flatten().map_or(0, |code| {
-        let leaves_monitor = |start: u16| {
-            let next = |(_, next): &(Instruction, u32)| code.instruction_at(*next).ok();
-            let instructions = std::iter::successors(code.instruction_at(start.into()).ok(), next);
-            instructions.take(3).any(|(instruction, _)| instruction == Instruction::MonitorExit)
-        };
-        let covering = code
-            .handlers
-            .to_vec()
-            .into_iter()
-            .filter(|row| (row.start_pc..row.end_pc).contains(&frame.bci()));
-        covering.filter(|row| row.catch_type.is_none() && leaves_monitor(row.handler_pc)).count()
-    });
-    blocks + usize::from(method.flags().is_synchronized())
 }

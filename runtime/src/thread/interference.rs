@@ -3,7 +3,6 @@
 
 use std::sync::atomic::Ordering;
 
-use super::overdraft::Overdraft;
 use super::{Stopped, Thread};
 use crate::{Exception, JResult, Obj};
 
@@ -20,7 +19,7 @@ impl Thread {
             self.settle_overdraft().and_then(|()| self.throw_imposed())
         };
         // Only one error is thrown at a time.
-        if self.is_imposed_on() || self.overdraft.get() != Overdraft::None {
+        if self.is_imposed_on() || self.owes_collection.get() {
             self.poll.store(usize::MAX, Ordering::Relaxed);
         }
         outcome

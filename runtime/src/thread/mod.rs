@@ -23,7 +23,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 pub use control::{Control, Delays, Wakeup};
 pub use handles::HandleMark;
 pub use inspect::HeldMonitor;
-pub(crate) use inspect::monitors_entered;
 pub use lock_list::{LockEntry, RECURSIVE};
 pub(crate) use monitor::WaitQueues;
 use root::Root;
@@ -81,7 +80,10 @@ pub struct Thread {
     imposed: Root,
     suspended: Cell<bool>,
     faulted: AtomicBool,
-    overdraft: Cell<overdraft::Overdraft>,
+    /// It has overdrawn the heap where it could not collect.
+    owes_collection: Cell<bool>,
+    /// How many of its frames in a row there was no room to rebuild.
+    refusals: Cell<u32>,
     blocks: Cell<Delays>,
     waits: Cell<Delays>,
     control: Arc<Control>,
@@ -178,7 +180,8 @@ impl Thread {
             imposed: Root::default(),
             suspended: Cell::new(false),
             faulted: AtomicBool::new(false),
-            overdraft: Cell::default(),
+            owes_collection: Cell::new(false),
+            refusals: Cell::new(0),
             blocks: Cell::default(),
             waits: Cell::default(),
             control,

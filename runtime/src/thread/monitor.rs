@@ -214,7 +214,7 @@ impl Thread {
         Ok(())
     }
 
-    pub(super) fn exit_newest_monitor(&self) {
+    pub(crate) fn exit_newest_monitor(&self) {
         // SAFETY: the entries are roots.
         let newest =
             self.locks.objects().next_back().and_then(|object| unsafe { self.handle_unchecked(object) });

@@ -5,31 +5,22 @@ use std::sync::atomic::Ordering;
 use super::Thread;
 use crate::heap::Goal;
 use crate::object::HEAP_SPACE;
-use crate::{Exception, JResult};
+use crate::{Exception, JResult, Thrown};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Overdraft {
-    #[default]
-    None,
-    /// The next poll collects.
-    Owed,
-    /// Besides, what was made lives on, and takes more than the maximum.
-    Exhausted,
-}
+/// After so many refusals in a row, collections for them come ever more seldom.
+const PATIENCE: u32 = 8;
 
 impl Thread {
     pub(crate) fn note_overdraft(&self) {
         if self.runtime().heap().is_overdrawn() {
-            if self.overdraft.get() == Overdraft::None {
-                self.overdraft.set(Overdraft::Owed);
-            }
+            self.owes_collection.set(true);
             self.poll.store(usize::MAX, Ordering::Relaxed);
         }
     }
 
     pub(super) fn settle_overdraft(&self) -> JResult<()> {
         let heap = self.runtime().heap();
-        if self.overdraft.take() == Overdraft::None
+        if !self.owes_collection.take()
             || self.stop_the_world(|world| !heap.is_overdrawn() || world.collect(Goal::Room(0)))
         {
             return Ok(());
@@ -40,49 +31,35 @@ impl Thread {
     /// Frames can deoptimise one after another with no poll between them, so this follows each. The newest frame
     /// must be anchored and complete.
     ///
-    /// It throws nothing, since that frame may lack what its handlers need. If there is no room, it sees to it that
-    /// the next such frame to be returned into asks [`Thread::throw_if_exhausted`], and that unwinding passes over it.
+    /// It throws nothing, since that frame may lack what its handlers need. If the heap stays beyond its maximum,
+    /// it discards code, so that each further frame asks [`Thread::may_rebuild`] as it is returned into.
     pub fn limit_overdraft(&self) {
-        if self.overdraft.get() == Overdraft::None || !self.runtime().heap().is_far_overdrawn() {
+        let heap = self.runtime().heap();
+        if !self.owes_collection.get() {
             return;
         }
-        self.stop_the_world(|world| {
-            world.collect(Goal::Room(0));
-            if self.runtime().heap().excess() > 0
-                && let Some(compiler) = self.runtime().compiler()
-            {
-                compiler.discard_code_with_removed_objects();
-                self.overdraft.set(Overdraft::Exhausted);
-            }
-        });
-    }
-
-    /// Whether the pending exception is to pass over handlers that need objects to be rebuilt.
-    pub(crate) fn cannot_rebuild(&self) -> bool {
-        let is_error = |t: &Thread| {
-            t.exception
-                .get(t)
-                .is_some_and(|pending| pending.class().name() == Exception::OutOfMemory.class_name())
-        };
-        self.overdraft.get() == Overdraft::Exhausted
-            || self.scope(is_error) && self.runtime().heap().excess() > 0
-    }
-
-    /// For a frame that is popped without its handlers, since there is no room for its objects.
-    pub(crate) fn abandon_frame(&self, monitors: usize) {
-        self.overdraft.set(Overdraft::None);
-        self.scope(|t| {
-            (0..monitors).for_each(|_| t.exit_newest_monitor());
-            let _pending = t.throw(t.library().spare_error(t, Exception::OutOfMemory));
-        })
-    }
-
-    /// For an anchored frame that waits for a callee, which can always throw.
-    pub fn throw_if_exhausted(&self) -> JResult<()> {
-        if self.overdraft.get() != Overdraft::Exhausted {
-            return Ok(());
+        if heap.is_far_overdrawn() {
+            self.collect(Goal::Room(0));
         }
-        self.overdraft.set(Overdraft::None);
-        Err(self.throw_out_of_memory_now(HEAP_SPACE))
+        if let Some(compiler) = self.runtime().compiler().filter(|_| heap.excess() > 0) {
+            self.stop_the_world(|_| compiler.discard_code_with_removed_objects());
+        }
+    }
+
+    /// Whether what lives passes the maximum by no more than `allowance`. This may collect, since the program may
+    /// have let go of something.
+    pub fn may_rebuild(&self, allowance: usize) -> bool {
+        let (heap, refusals) = (self.runtime().heap(), self.refusals.get());
+        if heap.excess() > allowance && (refusals < PATIENCE || refusals.is_power_of_two()) {
+            self.collect(Goal::Room(0));
+        }
+        let has_room = heap.excess() <= allowance;
+        self.refusals.set(if has_room { 0 } else { refusals.saturating_add(1) });
+        has_room
+    }
+
+    /// For a frame that may not be rebuilt. There is no room for a new error either.
+    pub fn throw_for_frame(&self) -> Thrown {
+        self.scope(|t| t.throw(t.library().spare_error(t, Exception::OutOfMemory)))
     }
 }

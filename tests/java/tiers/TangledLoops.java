@@ -1,5 +1,4 @@
 // Loops with several entries, as coroutines have them: random jumps between blocks, with handlers among them.
-// release: 17 to 21 (later ones have no ASM)
 // javac-flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // release: 17 to 21 (later ones have no ASM)

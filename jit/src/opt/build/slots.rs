@@ -89,8 +89,20 @@ impl Liveness {
     }
 }
 
-/// The kind of each slot before `target`. All paths agree on those that are live, so any one will do.
+/// The kind of each live slot before `target`.
 pub fn kinds_at(code: &Code, target: InsnIndex) -> Option<Vec<Kind>> {
+    let mut kinds = kinds_on_a_path(code, target)?;
+    // Paths agree on every value. But a call also keeps the slot behind a wide one live, which may hold anything.
+    let references: Vec<u32> = code.references_at(target).map(|slot| slot.number(code.arguments())).collect();
+    for (number, kind) in (0..).zip(&mut kinds) {
+        if *kind == Kind::Ref && !references.contains(&number) {
+            *kind = Kind::Void;
+        }
+    }
+    Some(kinds)
+}
+
+fn kinds_on_a_path(code: &Code, target: InsnIndex) -> Option<Vec<Kind>> {
     let mut kinds = vec![Kind::Void; slot_count(code)];
     kinds[0] = Kind::Ref;
     parameters(code.method()).iter().for_each(|&(number, declared)| kinds[number] = kind_of(declared));
