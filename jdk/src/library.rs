@@ -55,6 +55,7 @@ pub struct Settings {
     /// What `Runtime.availableProcessors` says.
     pub processors: Option<NonZeroU32>,
     pub on_exhaustion: OnExhaustion,
+    pub process: crate::ProcessSettings,
     pub linkage_notes: linkage::LinkageNotes,
     /// What a program that embeds the VM wants called before the VM ends the process.
     pub exit_hook: Option<extern "C" fn(i32)>,

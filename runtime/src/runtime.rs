@@ -4,6 +4,7 @@ use std::io;
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::Duration;
 
 use bromo_linker::Linker;
 
@@ -24,6 +25,10 @@ pub struct Config {
     pub max_heap: usize,
     /// The address space for the dispatch tables of all classes.
     pub class_space: usize,
+    /// The most bytes that the metadata of classes may take.
+    pub max_metaspace: Option<usize>,
+    /// How long an unused soft reference is kept, for each megabyte of the heap that is free.
+    pub soft_life_per_mb: Duration,
     /// Collect, and verify the heap, at every so many allocations.
     pub stress: Option<NonZeroU32>,
     /// Check the reference map of each method as it is decoded. A failed check ends the process.
@@ -43,6 +48,8 @@ impl Config {
         Config {
             max_heap,
             class_space: 512 * MB,
+            max_metaspace: None,
+            soft_life_per_mb: Duration::from_secs(1),
             stress: None,
             verify_reference_maps: false,
             verification: Verification::default(),

@@ -14,6 +14,9 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let machine = Machine::new(!unstable.jdk.ignore_container);
     let heap = unstable.heap.sizes(max_heap, || machine.memory())?;
     let mut config = Config::with_heap(heap.max);
+    config.max_metaspace = unstable.max_metaspace;
+    config.class_space = unstable.class_space.unwrap_or(config.class_space);
+    config.soft_life_per_mb = unstable.soft_life_per_mb.unwrap_or(config.soft_life_per_mb);
     config.stress = unstable.gc_stress;
     config.verify_reference_maps = unstable.verify_reference_maps;
     config.verification = unstable.heap_verification;

@@ -52,6 +52,9 @@ pub(crate) struct Unstable {
     pub collector_threads: Option<NonZeroU32>,
     pub verify_reference_maps: bool,
     pub gc_stress: Option<NonZeroU32>,
+    pub max_metaspace: Option<usize>,
+    pub class_space: Option<usize>,
+    pub soft_life_per_mb: Option<std::time::Duration>,
     pub heap_verification: bromo_runtime::Verification,
 }
 

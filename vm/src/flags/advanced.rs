@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use bromo_jdk::{Ending, LateAgents, LinkageNotes};
+use bromo_jdk::{CrashReport, Ending, LateAgents, LinkageNotes};
 use bromo_runtime::memory::{GB, KB};
 
 use super::{Outcome, Refusal, ignored, size};
@@ -39,6 +39,13 @@ impl Options {
                 let ending = &mut jdk.on_exhaustion.ending;
                 *ending = if on { named } else { ending.filter(|_| *ending != named) };
             }
+            "MaxFDLimit" => jdk.process.keep_file_limit = !on,
+            "UseSignalChaining" => jdk.process.disable_signal_chaining = !on,
+            "StartAttachListener" => jdk.process.listen_from_start = on,
+            "CreateCoredumpOnCrash" => jdk.process.on_crash.disable_core_dump = !on,
+            "ErrorFileToStdout" if on => jdk.process.on_crash.report = CrashReport::Stdout,
+            "ErrorFileToStderr" if on => jdk.process.on_crash.report = CrashReport::Stderr,
+            "SuppressFatalErrorMessage" if on => jdk.process.on_crash.report = CrashReport::Nowhere,
             "HeapDumpOnOutOfMemoryError" => jdk.on_exhaustion.dumps_heap = on,
             "BytecodeVerificationRemote" => self.unstable.skip_verification = !on,
             "PrintCompilation" => self.unstable.jit.print = on,
@@ -88,6 +95,13 @@ impl Options {
             }
             "AutoBoxCacheMax" => self.set("java.lang.Integer.IntegerCache.high", &number()?.to_string()),
             "OnOutOfMemoryError" => jdk.on_exhaustion.command = Some(value.into()),
+            "OnError" => jdk.process.on_crash.commands.push(value.into()),
+            "ErrorFile" => jdk.process.on_crash.file = Some(value.into()),
+            "MaxMetaspaceSize" => self.unstable.max_metaspace = Some(size(value)?),
+            "CompressedClassSpaceSize" => self.unstable.class_space = Some(size(value)?.clamp(KB * KB, GB)),
+            "SoftRefLRUPolicyMSPerMB" => {
+                self.unstable.soft_life_per_mb = Some(Duration::from_millis(number()?.max(0) as u64))
+            }
             "LinkageNotes" => {
                 jdk.linkage_notes = match value {
                     "none" => LinkageNotes::None,
