@@ -1,7 +1,6 @@
 //! What the user sees of a fault in Bromo itself.
 
 use std::backtrace::{Backtrace, BacktraceStatus};
-use std::io::Write;
 
 /// `EX_SOFTWARE` of `sysexits.h`.
 const INTERNAL_ERROR: i32 = 70;
@@ -15,9 +14,7 @@ pub fn report_panics() {
         let backtrace =
             Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
         let backtrace = backtrace.map(|trace| trace.to_string()).unwrap_or_default();
-        let _nowhere_to_say =
-            write!(std::io::stderr(), "bromo: internal error{place}: {message}\n{backtrace}");
-        bromo_vm::internal::print_java_stack();
-        std::process::exit(INTERNAL_ERROR)
+        let report = format!("bromo: internal error{place}: {message}\n{backtrace}");
+        bromo_vm::internal::report_internal_error(report.trim_end(), INTERNAL_ERROR)
     }));
 }

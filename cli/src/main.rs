@@ -1,6 +1,8 @@
 //! The `bromo` command, and the commands of a Java home that are copies of it.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
+// Rust's own start calls `signal`, of which the JDK's `libjsig` warns on standard output.
+#![cfg_attr(not(test), no_main)]
 
 mod crash;
 mod escape;
@@ -12,7 +14,16 @@ use std::env::args_os;
 
 use launcher::Identity;
 
-fn main() {
+#[cfg(not(test))]
+#[expect(unsafe_code)]
+// SAFETY: there is no other `main`, and a C function may leave its arguments out.
+#[unsafe(export_name = "main")]
+extern "C" fn start() -> std::ffi::c_int {
+    main()
+}
+
+fn main() -> ! {
+    bromo_vm::internal::guard_streams();
     crash::report_panics();
     let identity = Identity::of_this_process();
     let tool = match args_os().nth(1) {

@@ -52,7 +52,7 @@ pub struct Settings {
     pub is_contained: bool,
     /// `-Xrs`: the signals that end a process, and `SIGQUIT`, are left alone.
     pub reduce_signal_usage: bool,
-    /// What `Runtime.availableProcessors` says.
+    /// `-XX:ActiveProcessorCount`.
     pub processors: Option<NonZeroU32>,
     pub on_exhaustion: OnExhaustion,
     pub process: crate::ProcessSettings,
@@ -101,6 +101,7 @@ impl Jdk {
         management::start_clock();
         let home = Home::find(settings.java_home.as_deref()).map_err(io::Error::other)?;
         let classes = BootClasses::open(&home, &settings.properties)?;
+        crate::os::prepare(&settings.process);
         native::load_libjava(home.path())?;
         Ok(JDK.get_or_init(|| Jdk { settings, home, classes }))
     }

@@ -1,32 +1,29 @@
-//! The memory of compiled code. It is mapped twice, so that no address is both writable and executable.
+//! Where compiled code lies, and the way from an address to its method.
 
 #![expect(unsafe_code)]
 
-use std::fs::File;
 use std::io;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use bromo_runtime::Extents;
-use bromo_runtime::memory::{Address, Occupancy, Reservation};
-use memmap2::{MmapMut, MmapRaw};
-use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::{Resource, getrlimit};
+use bromo_runtime::memory::{Address, Limits, Occupancy, Reservation};
 
 use crate::blob::{Assembly, Blob};
+use crate::code_memory::CodeMemory;
 
 /// Each piece of code begins a granule, with a header. That of a method points to its [`Blob`].
 pub const GRANULE: usize = 32;
 pub const HEADER: usize = 16;
 
 pub struct CodeCache {
-    writable: MmapMut,
-    start: Address,
+    memory: CodeMemory,
     extents: Extents,
 }
 
 /// From an address in the cache to its blob, with no lock.
 pub struct BlobMap {
-    executable: MmapRaw,
+    start: Address,
+    granules: usize,
     /// For each granule [`NO_BLOB`], or else [`FIRST`] plus how far back to look for the first one of its blob.
     marks: Reservation,
 }
@@ -42,17 +39,11 @@ fn piece_size(bytes: usize) -> usize {
 
 impl CodeCache {
     pub fn new(size: usize) -> io::Result<(CodeCache, BlobMap)> {
-        // The limit holds for a file in memory too, and to pass it ends the process.
-        let size = getrlimit(Resource::Fsize).current.map_or(size, |limit| size.min(limit as usize));
-        let file = File::from(memfd_create("bromo-code", MemfdFlags::CLOEXEC)?);
-        file.set_len(size as u64)?;
-        // SAFETY: the descriptor is new, so only `writable` changes the file. No slice is made of the other mapping.
-        let (writable, executable) = unsafe {
-            (MmapMut::map_mut(&file)?, MmapRaw::from(memmap2::MmapOptions::new().map_exec(&file)?))
-        };
-        let start = Address::of(executable.as_ptr());
-        let cache = CodeCache { writable, start, extents: Extents::new(start, size) };
-        Ok((cache, BlobMap { executable, marks: Reservation::anywhere(size.div_ceil(GRANULE))? }))
+        let size = Limits::current().share(size, 32);
+        let (memory, granules) = (CodeMemory::new(size)?, size.div_ceil(GRANULE));
+        let (start, marks) = (memory.start(), Reservation::anywhere(granules)?);
+        marks.commit(marks.start()..marks.end())?;
+        Ok((CodeCache { memory, extents: Extents::new(start, size) }, BlobMap { start, granules, marks }))
     }
 
     pub fn occupancy(&self) -> Occupancy {
@@ -61,7 +52,13 @@ impl CodeCache {
 
     /// Takes room for so many bytes of code, and gives the address at which they will run.
     pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
-        Some(self.extents.take(piece_size(bytes))? + HEADER)
+        let size = piece_size(bytes);
+        let piece = self.extents.take(size)?;
+        if self.memory.commit(piece + size).is_err() {
+            self.extents.give_back(piece, size);
+            return None;
+        }
+        Some(piece + HEADER)
     }
 
     pub fn free(&mut self, map: &BlobMap, blob: &Blob) {
@@ -70,7 +67,7 @@ impl CodeCache {
     }
 
     pub fn write(&mut self, at: Address, bytes: &[u8]) {
-        self.writable[at - self.start..][..bytes.len()].copy_from_slice(bytes);
+        self.memory.write(at, bytes);
     }
 
     /// Fills the room that [`CodeCache::allocate`] gave. The cache is within reach of 32 bits.
@@ -92,20 +89,14 @@ impl CodeCache {
 }
 
 impl BlobMap {
-    fn start(&self) -> Address {
-        Address::of(self.executable.as_ptr())
-    }
-
     #[inline]
     fn marks(&self) -> &[AtomicU8] {
         // SAFETY: the reservation has a byte for each granule, and is touched in no other way.
-        unsafe {
-            std::slice::from_raw_parts(self.marks.start().as_ptr(), self.executable.len().div_ceil(GRANULE))
-        }
+        unsafe { std::slice::from_raw_parts(self.marks.start().as_ptr(), self.granules) }
     }
 
     fn marks_of(&self, blob: &Blob) -> &[AtomicU8] {
-        &self.marks()[(blob.start - self.start()) / GRANULE..][..piece_size(blob.size) / GRANULE]
+        &self.marks()[(blob.start - self.start) / GRANULE..][..piece_size(blob.size) / GRANULE]
     }
 
     /// A frame must return to `address`. The result is valid for as long as one does.
@@ -117,7 +108,7 @@ impl BlobMap {
     /// `None` for any address that is not in a compiled method, so a signal handler may ask.
     #[inline]
     pub fn find(&self, address: Address) -> Option<&'static Blob> {
-        let mut granule = address.0.wrapping_sub(self.start().0) / GRANULE;
+        let mut granule = address.0.wrapping_sub(self.start.0) / GRANULE;
         loop {
             match self.marks().get(granule)?.load(Ordering::Acquire) {
                 NO_BLOB => return None,
@@ -127,7 +118,7 @@ impl BlobMap {
         }
         // SAFETY: only `register` marks a granule as the first, once it has written the header there. `free` takes the
         // marks away before the blob is dropped, and that is never done to code which a thread is in.
-        Some(unsafe { (self.start() + granule * GRANULE).read() })
+        Some(unsafe { (self.start + granule * GRANULE).read() })
     }
 }
 
@@ -156,7 +147,7 @@ mod tests {
         let code = testing::method(&t, class, "m").decode().unwrap();
         assert!(jit.compile(code));
         let blob = Unit::of(code).unwrap().baseline.get().unwrap();
-        let (first, start, size) = (jit.blobs.start(), blob.start, blob.size);
+        let (first, start, size) = (jit.blobs.start, blob.start, blob.size);
         assert!(size > 256 * super::GRANULE && start > jit.stubs().returned);
 
         let count =

@@ -8,6 +8,7 @@
 
 mod blob;
 mod cache;
+mod code_memory;
 mod deopt;
 mod helpers;
 mod hierarchy;

@@ -3,11 +3,12 @@
 #![expect(unsafe_code)]
 
 use std::io;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bromo_runtime::Extents;
 use bromo_runtime::code::{Code, InsnIndex, Op};
-use bromo_runtime::memory::{Address, LOW_ADDRESSES, Reservation};
+use bromo_runtime::memory::{Address, Growing, LOW_ADDRESSES, Limits, Reservation};
 use bromo_runtime::object::Shape;
 use smallvec::SmallVec;
 
@@ -15,23 +16,33 @@ use smallvec::SmallVec;
 pub const TYPE_ROWS: usize = 4;
 
 /// Memory for profiles, which machine code names by 32 bits. It is never unmapped. What is free is zero.
-pub struct ProfileSpace(Extents);
+pub struct ProfileSpace {
+    memory: ManuallyDrop<Growing>,
+    extents: Extents,
+}
 
 impl ProfileSpace {
     pub fn new(size: usize) -> io::Result<ProfileSpace> {
-        let memory = std::mem::ManuallyDrop::new(Reservation::within(LOW_ADDRESSES, size)?);
-        Ok(ProfileSpace(Extents::new(memory.start(), size)))
+        let size = Limits::current().share(size, 64);
+        let memory = Reservation::within(LOW_ADDRESSES, size)?;
+        let extents = Extents::new(memory.start(), size);
+        Ok(ProfileSpace { memory: ManuallyDrop::new(Growing::over(memory)), extents })
     }
 
     pub fn take(&mut self, count: usize) -> Option<&'static [Cell]> {
-        let start = self.0.take(count * size_of::<Cell>())?;
+        let size = count * size_of::<Cell>();
+        let start = self.extents.take(size)?;
+        if self.memory.grow_to(start + size).is_err() {
+            self.extents.give_back(start, size);
+            return None;
+        }
         // SAFETY: these zeroed bytes were just taken, and stay mapped.
         Some(unsafe { std::slice::from_raw_parts(start.as_ptr(), count) })
     }
 
     pub fn give_back(&mut self, profile: Profile) {
         profile.cells.iter().for_each(|cell| cell.set(0));
-        self.0.give_back(Address::of(profile.cells.as_ptr()), size_of_val(profile.cells));
+        self.extents.give_back(Address::of(profile.cells.as_ptr()), size_of_val(profile.cells));
     }
 }
 

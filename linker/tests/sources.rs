@@ -99,10 +99,10 @@ fn image(compressed_size: u8) -> Vec<u8> {
 }
 
 #[test]
-fn a_compressed_image_is_refused_by_name() {
+fn a_resource_that_is_not_compressed_as_it_says_is_refused() {
     let read = |bytes: Vec<u8>| JImage::from_bytes("modules", bytes.into()).unwrap().resource("m", "A.class");
     assert_eq!(&*read(image(0)).unwrap().unwrap(), b"hi");
-    assert!(read(image(1)).unwrap_err().to_string().contains("compressed images are not supported"));
+    assert!(read(image(1)).unwrap_err().to_string().contains("a compressed resource is damaged"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::{Error, Mode, Options, failed};
 /// Makes a VM in which no Java code has run yet.
 pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let Options { java_home, mut properties, max_heap, stack_size, mode, unstable } = options;
-    let machine = Machine::new(!unstable.jdk.ignore_container);
+    let machine = Machine::get(!unstable.jdk.ignore_container);
     let heap = unstable.heap.sizes(max_heap, || machine.memory())?;
     let mut config = Config::with_heap(heap.max);
     config.max_metaspace = unstable.max_metaspace;
@@ -31,11 +31,10 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     if mode != Mode::Interpreted {
         properties.insert(0, ("sun.management.compiler".into(), "Bromo 64-Bit Compiler".into()));
     }
-    let processors = unstable.jdk.processors.or_else(|| machine.processors());
+    let processors = unstable.jdk.processors.unwrap_or_else(|| machine.processors());
     let is_contained = machine.is_limited();
-    let jdk =
-        Jdk::open(Settings { java_home, properties, stack_size, processors, is_contained, ..unstable.jdk })
-            .map_err(failed)?;
+    let jdk = Jdk::open(Settings { java_home, properties, stack_size, is_contained, ..unstable.jdk })
+        .map_err(failed)?;
 
     let mut linking = bromo_linker::Settings::default();
     linking.max_version = jdk.release().class_version();
@@ -43,7 +42,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let runtime = Runtime::new(&config, Linker::with_settings(linking), jdk, &bromo_interp::Interpreter)
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
     runtime.heap().set_least_capacity(heap.initial);
-    let gang = Gang::of(unstable.collector_threads.or(processors).map_or(1, |count| count.get() as usize));
+    let gang = Gang::of(unstable.collector_threads.unwrap_or(processors).get() as usize);
     // Under stress, small collections are shared too.
     runtime.heap().set_gang(if runtime.is_stressed() && gang.threads > 1 {
         Gang { patience: 64, ..gang }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 use bromo_jdk::invocation::{self, Created};
 use bromo_jdk::{Entry, Home, Main, Task};
-pub use bromo_jdk::{Report, print_java_stack};
+pub use bromo_jdk::{Report, guard_streams, report_internal_error};
 use bromo_runtime::observe::Observer;
 
 use crate::assemble::assemble;
@@ -57,7 +57,6 @@ fn launch_with(
         }
         None => None,
     };
-    bromo_runtime::c_heap::grow_in_large_steps();
     let runtime = assemble(options)?;
     observer.inspect(|&observer| runtime.set_observer(observer));
     bromo_jdk::launch(runtime, Task { reports: &reports, main }).map_err(failed)

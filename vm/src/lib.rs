@@ -2,7 +2,6 @@
 #![deny(missing_docs, unsafe_code)]
 
 mod assemble;
-mod cgroup;
 mod embed;
 mod flags;
 #[doc(hidden)]

@@ -1,40 +1,13 @@
 //! How much of the machine the VM takes.
 
-use std::num::NonZeroU32;
-use std::path::Path;
-
+pub use bromo_jdk::Machine;
 use bromo_runtime::heap::{MAX_HEAP, MIN_HEAP};
-use bromo_runtime::memory::{GB, MB};
+use bromo_runtime::memory::{GB, Limits, MB};
 
 use crate::Error;
-use crate::cgroup::Cgroups;
 
 /// By default the heap may be this large, unless that is more than `MinRAMPercentage` of the memory.
 const SMALL_HEAP: usize = 126 * MB;
-
-/// What this process may use.
-pub struct Machine(Cgroups);
-
-impl Machine {
-    pub fn new(follow_container: bool) -> Machine {
-        Machine(if follow_container { Cgroups::read(Path::new("/")) } else { Cgroups::default() })
-    }
-
-    pub fn memory(&self) -> usize {
-        let machine = rustix::system::sysinfo();
-        (machine.totalram as usize * machine.mem_unit as usize).min(self.0.memory().unwrap_or(usize::MAX))
-    }
-
-    pub fn is_limited(&self) -> bool {
-        self.0.memory().is_some_and(|limit| limit <= self.memory()) || self.0.processors().is_some()
-    }
-
-    pub fn processors(&self) -> Option<NonZeroU32> {
-        let online = |_| std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
-        let allowed = rustix::thread::sched_getaffinity(None).map_or_else(online, |set| set.count());
-        NonZeroU32::new(allowed.min(self.0.processors().unwrap_or(u32::MAX)))
-    }
-}
 
 /// The flags that size the heap, but for `-Xmx`.
 #[derive(Clone, Debug, Default)]
@@ -55,14 +28,31 @@ pub struct HeapSizes {
 
 impl HeapFlags {
     pub fn sizes(&self, max: Option<usize>, memory: impl FnOnce() -> usize) -> Result<HeapSizes, Error> {
-        let memory = self.memory.unwrap_or_else(memory);
+        let (sizes, is_cut) =
+            self.sizes_within(max, self.memory.unwrap_or_else(memory), Limits::current())?;
+        if is_cut {
+            eprintln!("bromo: warning: the heap is limited to {} GB", MAX_HEAP / GB);
+        }
+        Ok(sizes)
+    }
+
+    /// Also says whether a flag has asked for more than a heap can be.
+    fn sizes_within(
+        &self,
+        max: Option<usize>,
+        memory: usize,
+        limits: Limits,
+    ) -> Result<(HeapSizes, bool), Error> {
         let share = |percentage: f64| (memory as f64 * percentage / 100.0) as usize / MB * MB;
-        let max = match max {
+        let initial = self.initial.or(self.initial_percentage.map(share)).unwrap_or(0);
+        let wanted = match max {
             None => {
                 let small = share(self.min_percentage.unwrap_or(50.0));
                 let usual = share(self.max_percentage.unwrap_or(25.0)).max(SMALL_HEAP);
+                // The rest is for the nursery's own addresses, the VM's tables, threads and native code.
+                let allowed = limits.addresses.min(limits.data) / 8 * 3 / MB * MB;
                 let max = if small < SMALL_HEAP { small } else { usual };
-                max.max(self.initial.unwrap_or(0)).clamp(MIN_HEAP, MAX_HEAP)
+                max.min(allowed).max(self.initial.unwrap_or(0)).max(MIN_HEAP)
             }
             Some(max) if Some(max) < self.initial => {
                 return Err(Error("the initial heap size is larger than the maximum".into()));
@@ -70,16 +60,12 @@ impl HeapFlags {
             Some(..MIN_HEAP) => {
                 return Err(Error(format!("the maximum heap size must be at least {} MB", MIN_HEAP / MB)));
             }
-            Some(max @ ..=MAX_HEAP) => max,
-            Some(_) => {
-                eprintln!("bromo: warning: the heap is limited to {} GB", MAX_HEAP / GB);
-                MAX_HEAP
-            }
+            Some(max) => max,
         };
-        Ok(HeapSizes {
-            initial: self.initial.or(self.initial_percentage.map(share)).unwrap_or(0).min(max),
-            max,
-        })
+        let is_chosen =
+            max.is_some() || self.max_percentage.is_some() || self.memory.is_some() || initial > MAX_HEAP;
+        let max = wanted.min(MAX_HEAP);
+        Ok((HeapSizes { initial: initial.min(max), max }, is_chosen && wanted > max))
     }
 }
 
@@ -91,6 +77,25 @@ mod tests {
     fn small_machines_give_a_larger_share() {
         let max = |memory| HeapFlags::default().sizes(None, || memory).unwrap().max;
         assert_eq!([128 * MB, 300 * MB, 8 * GB, 512 * GB].map(max), [64 * MB, SMALL_HEAP, 2 * GB, MAX_HEAP]);
+    }
+
+    #[test]
+    fn the_default_respects_the_limits_of_the_process() {
+        let max = |limits| HeapFlags::default().sizes_within(None, 64 * GB, limits).unwrap().0.max;
+        assert_eq!(max(Limits::NONE), 16 * GB);
+        assert_eq!(max(Limits { addresses: 8 * GB, ..Limits::NONE }), 3 * GB);
+        assert_eq!(max(Limits { data: 8 * GB, ..Limits::NONE }), 3 * GB);
+    }
+
+    #[test]
+    fn a_cut_is_reported_whichever_flag_has_asked_for_more() {
+        let is_cut = |flags: HeapFlags, max| flags.sizes_within(max, 256 * GB, Limits::NONE).unwrap().1;
+        let percentage = |share| HeapFlags { max_percentage: Some(share), ..Default::default() };
+        assert!(is_cut(HeapFlags::default(), Some(31 * GB)));
+        assert!(is_cut(percentage(50.0), None));
+        assert!(is_cut(HeapFlags { initial: Some(31 * GB), ..Default::default() }, None));
+        assert!(is_cut(HeapFlags { memory: Some(200 * GB), ..Default::default() }, None));
+        assert!(!is_cut(percentage(10.0), None) && !is_cut(HeapFlags::default(), None));
     }
 
     #[test]

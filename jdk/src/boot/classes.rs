@@ -90,7 +90,7 @@ impl BootClasses {
         let class = t.define_class(definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |class| {
             changes.apply(t, class)
         })?;
-        loader::log_loaded(class);
+        loader::note_loaded(class);
         Ok(Some(class))
     }
 }

@@ -9,8 +9,9 @@ use bromo_runtime::memory::MB;
 use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Runtime, Thread, Value, c_heap};
 
 use crate::known::{known, string};
-use crate::lang::{lifecycle, signal};
+use crate::lang::lifecycle;
 use crate::library::jdk;
+use crate::os::signal;
 use crate::{Release, text};
 
 known! {
@@ -94,7 +95,7 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
         let failed = t.scope(|t| perform(t, &task).is_err());
         lifecycle::finish(&t);
         super::stop(&t);
-        super::ahead::save();
+        lifecycle::halt(t);
         Ok(failed.into())
     };
     task.main.iter().for_each(|main| super::ahead::begin(runtime, main));

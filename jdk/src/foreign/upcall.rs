@@ -19,8 +19,8 @@ use crate::jni::env::Env;
 use crate::jni::invocation;
 use crate::known::known;
 use crate::lang::throwable;
-use crate::misc::fault;
 use crate::native::{Ignored, Natives, REGISTERS, natives};
+use crate::os::fault;
 
 pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/foreign/abi/UpcallLinker" {
@@ -166,8 +166,7 @@ unsafe extern "C" fn entry() {
 /// There is no way to tell the C caller of a failure.
 #[cold]
 fn fail(why: &str) -> ! {
-    eprintln!("bromo: an upcall from native code failed: {why}");
-    std::process::abort()
+    crate::os::crash::report_fatal_error(&format!("an upcall from native code failed: {why}"))
 }
 
 /// The thread's `JNIEnv`, once it may enter the VM. A thread that C has made is attached.

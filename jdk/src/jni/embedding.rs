@@ -7,7 +7,7 @@ use super::env::Env;
 use super::invocation;
 use crate::known::{class_loader, string, throwable};
 use crate::lang::loader;
-use crate::misc::fault;
+use crate::os::fault;
 use crate::text;
 pub use crate::text::{byte_array_class, new_string};
 

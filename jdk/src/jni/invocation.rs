@@ -15,8 +15,10 @@ use super::Utf;
 use super::env::{Env, JObject, Outer, resolve};
 use super::table::Function;
 pub use super::{ERROR, OK};
-use crate::lang::{lifecycle, signal};
+use crate::lang::lifecycle;
 use crate::native::{Natives, natives};
+use crate::os::handlers::{self, Mask};
+use crate::os::signal;
 use crate::{Release, agent, boot};
 
 pub(crate) static NATIVES: Natives = natives! {
@@ -53,7 +55,7 @@ static FUNCTIONS: [Function; 8] = [
 
 thread_local! {
     /// Set on a thread that C has attached. As [`Env`], it has no destructor.
-    static ATTACHMENT: ManuallyDrop<Cell<Option<(Attached, Outer)>>> = const { ManuallyDrop::new(Cell::new(None)) };
+    static ATTACHMENT: ManuallyDrop<Cell<Option<(Attached, Outer, Mask)>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
 
 /// Makes `runtime` the VM that C code finds. It is called before any C code is entered.
@@ -66,6 +68,11 @@ pub fn current() -> Option<&'static Vm> {
     VM.get().filter(|_| !DESTROYED.load(Ordering::Acquire))
 }
 
+/// From now on, C code finds no VM.
+pub(crate) fn close() {
+    DESTROYED.store(true, Ordering::Release);
+}
+
 /// The results of `JNI_CreateJavaVM`.
 pub struct Created {
     pub vm: *const c_void,
@@ -75,20 +82,21 @@ pub struct Created {
 /// Boots the class library with the current thread as `main`, and leaves that attached.
 pub fn create(runtime: &'static Runtime) -> io::Result<Created> {
     signal::start_dispatcher(runtime)?;
+    let mask = handlers::unblock_faults();
     let t = lifecycle::attach(runtime, boot::launch::main_stack_size(), lifecycle::new_control())?;
     publish(runtime);
     let vm = current().filter(|_| boot::start(&t)).ok_or_else(|| {
-        DESTROYED.store(true, Ordering::Release);
+        close();
         io::Error::other("the class library did not start")
     })?;
-    leave_to_c(t);
+    leave_to_c(t, mask);
     Ok(Created { vm: ptr::from_ref(vm).cast(), env: ptr::from_ref(Env::current()).cast() })
 }
 
-fn leave_to_c(t: Attached) {
+fn leave_to_c(t: Attached, mask: Mask) {
     // SAFETY: the thread is boxed, and is kept until `take_attachment` has left the native state.
     let outer = unsafe { Env::current().enter_native(&t) };
-    ATTACHMENT.with(|attachment| attachment.set(Some((t, outer))));
+    ATTACHMENT.with(|attachment| attachment.set(Some((t, outer, mask))));
 }
 
 /// For the JDK's launchers. A class that is missing is no error.
@@ -151,7 +159,7 @@ pub unsafe extern "C" fn created_vms(buffer: *mut &Vm, room: i32, count: *mut i3
 
 unsafe extern "C" fn get_env(_: &Vm, result: *mut *const c_void, version: i32) -> i32 {
     let env = Env::current();
-    let (status, interface) = match (env.is_attached(), is_supported(version)) {
+    let (status, interface) = match (env.is_attached() && current().is_some(), is_supported(version)) {
         (false, _) => (DETACHED, ptr::null()),
         (true, 0) => {
             agent::new_environment(version).map_or((WRONG_VERSION, ptr::null()), |tools| (OK, tools))
@@ -175,12 +183,15 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
     result: *mut &Env,
     arguments: Option<&AttachArguments>,
 ) -> i32 {
+    if current().is_none() {
+        return ERROR;
+    }
     let env = Env::current();
     if !env.is_attached() {
-        if current().is_none() {
-            return ERROR;
-        }
-        let Ok(t) = lifecycle::attach(vm.runtime, lifecycle::DEFAULT_STACK, lifecycle::new_control()) else {
+        let mask = handlers::unblock_faults();
+        let stack_size = crate::library::jdk().settings.stack_size.unwrap_or(lifecycle::DEFAULT_STACK);
+        let Ok(t) = lifecycle::attach(vm.runtime, stack_size, lifecycle::new_control()) else {
+            mask.restore();
             return NO_MEMORY;
         };
         let arguments = arguments.filter(|arguments| is_supported(arguments.version) != 0);
@@ -193,11 +204,11 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
         });
         if adopted.is_err() {
             t.take_exception();
-            lifecycle::finish(&t);
             lifecycle::detach(t);
+            mask.restore();
             return ERROR;
         }
-        leave_to_c(t);
+        leave_to_c(t, mask);
     }
     // SAFETY: C passes room for the result.
     unsafe { result.write(env) };
@@ -223,39 +234,54 @@ pub fn attach_until_exit() -> bool {
 }
 
 /// Takes the current thread back from C, unless Java code has called that.
-fn take_attachment() -> Option<Attached> {
+fn take_attachment() -> Option<(Attached, Mask)> {
     let env = Env::current();
     // SAFETY: the thread is attached. Its own frames do not change while it is in C.
     if !env.is_attached() || unsafe { env.thread() }.frames().next().is_some() {
         return None;
     }
-    let (t, outer) = ATTACHMENT.with(|attachment| attachment.take())?;
+    let (t, outer, mask) = ATTACHMENT.with(|attachment| attachment.take())?;
     // SAFETY: with no Java frame, there is no newer entry to the native state.
     unsafe { env.leave_native(outer) };
-    Some(t)
+    Some((t, mask))
 }
 
 extern "C" fn detach(_: &Vm) -> i32 {
-    if let Some(t) = take_attachment() {
-        lifecycle::finish(&t);
+    // A library's destructor may be waiting for this thread.
+    if current().is_none() {
+        return ERROR;
+    }
+    if let Some((t, mask)) = take_attachment() {
         lifecycle::detach(t);
+        mask.restore();
     }
     if Env::current().is_attached() { ERROR } else { OK }
 }
 
-extern "C" fn destroy(vm: &Vm) -> i32 {
-    // SAFETY: there is room for the result.
-    let status = unsafe { attach::<false>(vm, &mut Env::current(), None) };
-    let Some(t) = take_attachment() else { return status.min(ERROR) };
+/// Waits for the threads that are not daemons and runs the shutdown hooks. Then `leave` takes the thread out of the VM.
+fn shut_down(vm: &Vm, leave: fn(Attached)) -> i32 {
+    let arguments =
+        AttachArguments { version: VERSIONS[1].0, name: c"DestroyJavaVM".as_ptr(), group: ptr::null_mut() };
+    // SAFETY: there is room for the result, and the name is a C string.
+    let status = unsafe { attach::<false>(vm, &mut Env::current(), Some(&arguments)) };
+    if status != OK {
+        return status;
+    }
+    let Some((t, mask)) = take_attachment() else { return ERROR };
     t.take_exception();
     boot::stop(&t);
-    DESTROYED.store(true, Ordering::Release);
+    close();
     lifecycle::finish(&t);
-    lifecycle::detach(t);
+    leave(t);
+    mask.restore();
     OK
 }
 
-/// `DestroyJavaVM`, for Rust. Says whether it could.
+extern "C" fn destroy(vm: &Vm) -> i32 {
+    shut_down(vm, lifecycle::halt)
+}
+
+/// `DestroyJavaVM`, for Rust, whose other threads may be in calls that must return. Says whether it could.
 pub fn destroy_current() -> bool {
-    current().is_some_and(|vm| destroy(vm) == OK)
+    current().is_some_and(|vm| shut_down(vm, lifecycle::detach) == OK)
 }

@@ -17,7 +17,7 @@ use super::thread::{Status, set_native_name, set_status};
 use super::thread_fields;
 use crate::known::{thread, thread_group};
 use crate::library::jdk;
-use crate::misc::fault;
+use crate::os::{exit, fault, handlers};
 use crate::{Release, boot, text};
 
 pub const DEFAULT_STACK: usize = MB;
@@ -118,6 +118,7 @@ pub fn attach(runtime: &'static Runtime, stack_size: usize, control: Arc<Control
 }
 
 fn attach_on(runtime: &'static Runtime, stack: JavaStack, control: Arc<Control>) -> io::Result<Attached> {
+    handlers::unblock_faults();
     Thread::attach_on(runtime, stack, control).inspect(|t| fault::set_current(Some(t)))
 }
 
@@ -135,6 +136,13 @@ pub fn detach(t: Attached) {
     THREADS.lock().spare.push(t.control().clone());
 }
 
+/// Stops all threads for good, and takes the current one out of the VM.
+pub fn halt(t: Attached) {
+    exit::stop_threads(&t);
+    fault::set_current(None);
+    std::mem::forget(t);
+}
+
 /// `Thread.start0`.
 pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
     let stack_size = usize::try_from(thread_fields::STACK_SIZE.get(t, this)).ok().filter(|&size| size > 0);
@@ -145,7 +153,7 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
     let run = move |stack| {
         let t = attach_on(runtime, stack, own_control).unwrap_or_else(|error| {
             eprintln!("bromo: a new thread cannot find its stack: {error}");
-            std::process::exit(1)
+            exit::at_once(1)
         });
         let this = object.get(&t);
         drop(object);

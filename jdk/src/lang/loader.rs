@@ -134,12 +134,13 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
             .try_for_each(|named| check_package(t, class, named))?;
         changes.apply(t, class)
     })?;
-    log_loaded(class);
+    note_loaded(class);
     Ok(class)
 }
 
 /// For `-verbose:class`.
-pub fn log_loaded(class: ClassRef) {
+pub fn note_loaded(class: ClassRef) {
+    bromo_runtime::c_heap::count_class();
     tracing::info!(target: "class", "{class} source: {}", class.origin());
 }
 

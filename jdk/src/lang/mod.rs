@@ -13,7 +13,6 @@ mod perf;
 pub mod reference;
 pub mod scoped_value;
 mod sharing;
-pub mod signal;
 pub mod snapshot;
 pub mod system;
 pub mod thread;
@@ -37,7 +36,6 @@ pub(crate) static NATIVES: Natives = natives! {
     include reference::NATIVES;
     include scoped_value::NATIVES;
     include sharing::NATIVES;
-    include signal::NATIVES;
     include system::NATIVES;
     include thread::NATIVES;
     include thread_snapshot::NATIVES;

@@ -52,8 +52,6 @@ pub(super) static NATIVES: Natives = natives! {
     raw JVM_MaxMemory => max_memory;
     raw JVM_GC => collect;
     raw JVM_MaxObjectInspectionAge => millis_since_full_collection;
-    raw JVM_BeforeHalt => before_halt;
-    raw JVM_Halt => halt;
 };
 
 fn set_in(t: &Thread, stream: Option<Obj>) -> JResult<()> {
@@ -103,7 +101,7 @@ fn array_copy(
 }
 
 extern "C" fn processor_count() -> i32 {
-    jdk().settings.processors.map_or(1, |count| count.get() as i32)
+    crate::os::machine::processors().get() as i32
 }
 
 extern "C" fn follows_container_limits() -> bool {
@@ -168,16 +166,6 @@ extern "C" fn millis_since_full_collection() -> i64 {
     let last = in_vm(|t| t.runtime().heap().last_collection(true));
     management::uptime_at(Instant::now())
         - last.map_or(0, |last| management::uptime_at(last.start + last.time))
-}
-
-/// The VM has nothing to write out before it halts.
-extern "C" fn before_halt() {}
-
-extern "C" fn halt(status: i32) {
-    crate::linkage::on_halt();
-    crate::boot::ahead::save();
-    jdk().settings.exit_hook.inspect(|hook| hook(status));
-    std::process::exit(status)
 }
 
 fn vm_arguments(t: &Thread) -> JResult<Obj<'_>> {

@@ -149,7 +149,8 @@ fn set_priority(t: &Thread, this: Obj, priority: i32) {
 }
 
 pub(super) fn set_native_name(t: &Thread, this: Obj, name: Obj) {
-    if t.object() == Some(this) {
+    // The name of a host's first thread is that of its process.
+    if t.object() == Some(this) && rustix::thread::gettid() != rustix::process::getpid() {
         // The kernel keeps only its start.
         let _named = CString::new(text::to_string(t, name)).map(|name| rustix::thread::set_name(&name));
     }

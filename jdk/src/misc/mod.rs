@@ -1,8 +1,6 @@
 //! `Unsafe` and its neighbours, and the small services that the JDK's libraries import.
 
 mod access;
-pub mod crash;
-pub mod fault;
 mod memory;
 mod numbers;
 mod scoped;

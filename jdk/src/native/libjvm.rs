@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::IntoRawFd;
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
@@ -65,11 +67,36 @@ pub(super) fn install() -> io::Result<()> {
     for export in exports {
         symbols.insert(export.name, (export.address)() as u64);
     }
-    let mut file = File::from(memfd_create("libjvm.so", MemfdFlags::CLOEXEC)?);
-    file.write_all(&elf::library("libjvm.so", "SUNWprivate_1.1", &symbols))?;
-    // The loader knows a library by its path, so this descriptor must never come to mean another file.
-    let path = CString::new(format!("/proc/self/fd/{}", file.into_raw_fd()))?;
+    let bytes = elf::library("libjvm.so", "SUNWprivate_1.1", &symbols);
+    let Err(in_memory) = load_from_memory(&bytes) else { return Ok(()) };
+    let folder = std::env::temp_dir();
+    load_from_folder(&bytes, &folder).map_err(|on_disk| {
+        io::Error::other(format!(
+            "the JDK's libraries cannot be linked to the VM. That needs `memfd_create` and /proc ({in_memory}), \
+             or else a file in {}, which TMPDIR can change ({on_disk})",
+            folder.display()
+        ))
+    })
+}
+
+fn load(path: &Path) -> io::Result<()> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
     Library::open(&path, libc::RTLD_NOW | libc::RTLD_GLOBAL).map(drop).map_err(io::Error::other)
+}
+
+fn load_from_memory(bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::from(memfd_create("libjvm.so", MemfdFlags::CLOEXEC)?);
+    file.write_all(bytes)?;
+    load(Path::new(&format!("/proc/self/fd/{}", file.as_raw_fd())))?;
+    // The loader knows a library by its path, so this descriptor must never come to mean another file.
+    std::mem::forget(file);
+    Ok(())
+}
+
+fn load_from_folder(bytes: &[u8], folder: &Path) -> io::Result<()> {
+    let mut file = tempfile::Builder::new().prefix("bromo-libjvm").suffix(".so").tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    load(file.path())
 }
 
 #[cfg(test)]

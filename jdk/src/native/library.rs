@@ -23,6 +23,12 @@ pub(super) const UNSATISFIED_LINK: &str = "java/lang/UnsatisfiedLinkError";
 
 pub(super) static LIBJAVA: OnceLock<Library> = OnceLock::new();
 
+#[link(name = "m")]
+unsafe extern "C" {
+    fn fegetenv(environment: *mut [u64; 8]) -> c_int;
+    fn fesetenv(environment: *const [u64; 8]) -> c_int;
+}
+
 pub(crate) struct Library(NonNull<c_void>);
 
 // SAFETY: the dynamic loader is thread-safe.
@@ -32,9 +38,13 @@ unsafe impl Sync for Library {}
 
 impl Library {
     pub fn open(path: &CStr, flags: c_int) -> Result<Library, String> {
-        // SAFETY: the path is a C string, and so is the error after a failure.
+        // SAFETY: the path is a C string, and so is the error after a failure. The buffer can hold a `fenv_t`.
         unsafe {
+            // A library that was built with `-ffast-math` turns subnormal numbers off as it is loaded.
+            let mut environment = [0; 8];
+            fegetenv(&mut environment);
             let handle = NonNull::new(libc::dlopen(path.as_ptr(), flags));
+            fesetenv(&environment);
             handle.map(Library).ok_or_else(|| CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned())
         }
     }
@@ -55,10 +65,31 @@ pub(crate) fn load_libjava(java_home: &Path) -> io::Result<()> {
     LIBJAVA.set(library).map_err(|_| io::Error::other("a process can hold only one VM"))
 }
 
+/// A library may need one of the JDK's, such as `libjawt.so`, which `java` finds through its own run path.
+fn open_with_jdk_libraries(path: &CStr) -> Result<Library, String> {
+    let mut supplied = Vec::new();
+    loop {
+        let reason = match Library::open(path, libc::RTLD_LAZY) {
+            Ok(library) => return Ok(library),
+            Err(reason) => reason,
+        };
+        let missing = reason.split(':').next().unwrap_or_default().to_owned();
+        if missing.contains('/') || supplied.contains(&missing) || open_of_jdk(&missing).is_none() {
+            return Err(reason);
+        }
+        supplied.push(missing);
+    }
+}
+
+fn open_of_jdk(name: &str) -> Option<Library> {
+    let path = CString::new(crate::library::jdk().home.lib().join(name).into_os_string().into_vec()).ok()?;
+    Library::open(&path, libc::RTLD_LAZY).ok()
+}
+
 unsafe extern "C" fn load_library(path: *const c_char, throws: u8) -> *mut c_void {
     // SAFETY: `libjava` passes a C string.
     let path = unsafe { CStr::from_ptr(path) };
-    match Library::open(path, libc::RTLD_LAZY) {
+    match open_with_jdk_libraries(path) {
         Ok(library) => library.0.as_ptr(),
         Err(reason) => {
             if throws != 0 {
@@ -75,9 +106,7 @@ unsafe extern "C" fn load_library(path: *const c_char, throws: u8) -> *mut c_voi
 
 /// For `libjimage`, which reads a compressed image with it.
 extern "C" fn load_zip_library() -> *mut c_void {
-    let path = CString::new(crate::library::jdk().home.lib().join("libzip.so").into_os_string().into_vec());
-    let library = path.ok().and_then(|path| Library::open(&path, libc::RTLD_LAZY).ok());
-    library.map_or(ptr::null_mut(), |library| library.0.as_ptr())
+    open_of_jdk("libzip.so").map_or(ptr::null_mut(), |library| library.0.as_ptr())
 }
 
 unsafe extern "C" fn unload_library(handle: *mut c_void) {

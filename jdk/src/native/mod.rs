@@ -29,6 +29,7 @@ static ALL: Natives = natives! {
     include crate::lang::NATIVES;
     include crate::management::NATIVES;
     include crate::misc::NATIVES;
+    include crate::os::NATIVES;
     include crate::reflect::NATIVES;
     include crate::stack_walk::NATIVES;
 };

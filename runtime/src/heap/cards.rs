@@ -6,7 +6,7 @@
 use std::io;
 use std::ops::Range;
 
-use crate::memory::{Address, Reservation};
+use crate::memory::{Address, Growing, Reservation};
 use crate::object::{RawRef, raw};
 
 pub const CARD_SHIFT: u32 = 9;
@@ -93,18 +93,23 @@ impl Cards {
 /// For each card of the old space, the object that covers its first byte.
 pub struct ObjectStarts {
     space: Address,
-    table: Reservation,
+    table: Growing,
 }
 
 impl ObjectStarts {
     pub fn new(space: Range<Address>) -> io::Result<ObjectStarts> {
         let table = Reservation::anywhere((space.end - space.start) / CARD_SIZE * size_of::<RawRef>())?;
-        Ok(ObjectStarts { space: space.start, table })
+        Ok(ObjectStarts { space: space.start, table: Growing::over(table) })
+    }
+
+    /// Lets objects be recorded that end by `end`.
+    pub fn grow_to(&mut self, end: Address) -> io::Result<()> {
+        self.table.grow_to(self.entry(end.align_up(CARD_SIZE)))
     }
 
     #[inline(always)]
     fn entry(&self, at: Address) -> Address {
-        self.table.start() + (at - self.space) / CARD_SIZE * size_of::<RawRef>()
+        self.table.addresses().start + (at - self.space) / CARD_SIZE * size_of::<RawRef>()
     }
 
     #[inline(always)]

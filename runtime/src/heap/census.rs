@@ -10,7 +10,8 @@ impl Heap {
     /// No other thread may use the heap.
     pub unsafe fn walk(&self, roots: &mut dyn Roots, mut visit: impl FnMut(RawRef)) {
         // One bit for each possible reference. Only the pages that are written take memory.
-        let mut seen = vec![0u64; RawRef::at(self.memory[0].end() - 8).0 as usize / 64 + 1];
+        let mut seen =
+            vec![0u64; RawRef::at(self.spaces.lock().backing.addresses().end - 8).0 as usize / 64 + 1];
         let mut work = Vec::new();
         let mut reach = |object: RawRef, work: &mut Vec<RawRef>| {
             let (word, bit) = (&mut seen[object.0 as usize / 64], 1 << (object.0 % 64));

@@ -13,6 +13,7 @@
 
 #![expect(unsafe_code)]
 
+mod backing;
 mod cards;
 mod census;
 mod compact;
@@ -44,8 +45,9 @@ pub use fixed::MirrorPrefix;
 pub use gang::Gang;
 pub use history::{Collection, Pools};
 
-use crate::memory::{self, Address, GB, HUGE_PAGE, MB, Reservation};
+use crate::memory::{self, Address, GB, HUGE_PAGE, Limits, MB};
 use crate::object::{RawRef, ShapeSpace};
+use backing::Backing;
 use cards::{CARD_SIZE, ObjectStarts};
 use eden::Eden;
 use fixed::FixedSpace;
@@ -122,6 +124,7 @@ impl Space {
 
 /// What only the collector and the allocation of fixed objects touch.
 struct Spaces {
+    backing: Backing,
     eden: Range<Address>,
     survivors: Space,
     spare: Space,
@@ -199,8 +202,6 @@ pub struct Heap {
     /// No buffers are handed out, so that every allocation is a chance to collect.
     stress: bool,
     spaces: Mutex<Spaces>,
-    /// The objects' and the cards'.
-    memory: [Reservation; 2],
 }
 
 impl Heap {
@@ -216,25 +217,26 @@ impl Heap {
         let eden_size = policy.largest_eden().next_multiple_of(HUGE_PAGE);
         let survivor_size = Policy::survivor_share(eden_size).next_multiple_of(HUGE_PAGE);
         let young_size = eden_size + 2 * survivor_size;
-        let pinned_size = (max + 32 * MB).next_multiple_of(HUGE_PAGE).min(MOST_PINNED);
-        let size = (young_size + max + spare + pinned_size).next_multiple_of(HUGE_PAGE).min(ADDRESSES.len());
-        assert!(young_size + max + pinned_size <= size, "the largest heap fits");
-        let memory = Reservation::within(ADDRESSES, size)?;
-        let table = Reservation::within(256 * MB..2 * GB, memory.end().0 >> CARD_SHIFT)?;
-        let cards = Cards::at(table.start());
+        let limits = Limits::current();
+        let pinned_size = limits.share((max + 32 * MB).min(MOST_PINNED), 32).next_multiple_of(HUGE_PAGE);
+        let needed = young_size + max + pinned_size;
+        let spare = spare.min((limits.addresses / 2).saturating_sub(needed));
+        let size = (needed + spare).next_multiple_of(HUGE_PAGE).min(ADDRESSES.len());
+        assert!(needed <= size, "the largest heap fits");
+        let backing = Backing::within(ADDRESSES, size)?;
+        let (memory, cards) = (backing.addresses(), backing.cards());
 
-        let eden = memory.start() + survivor_size..memory.start() + survivor_size + eden_size;
-        let old = memory.start() + young_size;
-        // The first mirrors lie at the very end, and a small program should not pay a huge page for them.
-        memory.prefer_huge_pages(memory.start()..memory.end() - HUGE_PAGE);
+        let eden = memory.start + survivor_size..memory.start + survivor_size + eden_size;
+        let old = memory.start + young_size;
         let spaces = Spaces {
-            survivors: Space::at(memory.start()),
+            backing,
+            survivors: Space::at(memory.start),
             spare: Space::at(eden.end),
             old: Space::at(old),
             old_peak: old,
-            fixed: FixedSpace::over(old..memory.end(), pinned_size),
+            fixed: FixedSpace::over(old..memory.end, pinned_size),
             cards,
-            starts: ObjectStarts::new(old..memory.end())?,
+            starts: ObjectStarts::new(old..memory.end)?,
             pending: Vec::new(),
             overdraft: 0,
             policy,
@@ -251,9 +253,8 @@ impl Heap {
             cards,
             stress,
             spaces: Mutex::new(spaces),
-            memory: [memory, table],
         };
-        heap.open_eden(&heap.spaces.lock());
+        heap.open_eden(&mut heap.spaces.lock());
         Ok(heap)
     }
 
@@ -294,7 +295,7 @@ impl Heap {
         {
             return None;
         }
-        spaces.fixed.large.allocate(bytes)
+        spaces.fixed.large.allocate(bytes).inspect(|&at| spaces.commit_cell(at, bytes))
     }
 
     /// Zeroed memory outside the nursery, for a caller that [`Heap::allocate`] has refused and that cannot collect
@@ -315,6 +316,7 @@ impl Heap {
     fn allocate_pinned(&self, bytes: usize) -> Option<Address> {
         let spaces = &mut *self.spaces.lock();
         let at = spaces.fixed.pinned.allocate(bytes)?;
+        spaces.commit_cell(at, bytes);
         if !spaces.eden_room().is_some_and(|room| self.eden.shrink_to(room)) {
             self.eden.close();
         }
@@ -360,6 +362,7 @@ impl Heap {
         unsafe {
             if !full {
                 let old_top = spaces.old.top;
+                spaces.commit_for_copies(self.eden.used());
                 scavenge::run(spaces, self.eden.used(), roots, scavenge::Tenure::ByAge);
                 let survivors = spaces.survivors.used();
                 spaces.policy.after_young(start, spaces.old.top - old_top + survivors, survivors);
@@ -367,6 +370,7 @@ impl Heap {
             }
             if full {
                 let fixed = spaces.fixed.used();
+                spaces.commit_for_copies(self.eden.used());
                 scavenge::run(spaces, self.eden.used(), roots, scavenge::Tenure::All);
                 let is_last = goal == Goal::LastResort || !spaces.policy.has_room(0, request);
                 let soft = if is_last { weak::Soft::Clear } else { spaces.policy.soft_references() };
@@ -417,13 +421,14 @@ impl Heap {
     /// # Safety
     /// No other thread may use the heap.
     pub unsafe fn verify(&self, roots: &mut dyn Roots, shapes: &ShapeSpace) -> Result<(), String> {
-        let memory = self.memory[0].start()..self.memory[0].end();
+        let spaces = &*self.spaces.lock();
         // SAFETY: the caller's promise.
-        unsafe { verify::run(&self.spaces.lock(), &self.eden, memory, roots, shapes) }
+        unsafe { verify::run(spaces, &self.eden, spaces.backing.addresses(), roots, shapes) }
     }
 
-    fn open_eden(&self, spaces: &Spaces) {
+    fn open_eden(&self, spaces: &mut Spaces) {
         let size = spaces.next_eden();
+        spaces.commit(spaces.eden.start, size);
         self.eden.open(size);
         self.large.store(Policy::large_object(size), Relaxed);
     }
@@ -461,7 +466,7 @@ impl Heap {
 
     /// Some of the references whose referents have died: no more than a thread can have handles for. They are roots until they are taken.
     pub fn take_pending_references(&self) -> Vec<RawRef> {
-        const MOST: usize = 1 << 20;
+        const MOST: usize = 1 << 16;
         let pending = &mut self.spaces.lock().pending;
         if pending.len() <= MOST { std::mem::take(pending) } else { pending.split_off(pending.len() - MOST) }
     }

@@ -61,6 +61,9 @@ fn check_layout(spaces: &Spaces, eden: &Eden, memory: Range<Address>) -> Verdict
         if space.start < at || space.end < space.start || memory.end < space.end {
             return Err(format!("{name}, {space:?}, is not within {:?}", at..memory.end));
         }
+        if !spaces.backing.has_committed(space.clone()) {
+            return Err(format!("{name}, {space:?}, is not committed"));
+        }
         at = space.end;
     }
     if spaces.spare.used() != 0 {

@@ -1,5 +1,6 @@
 //! Handles that last until they are dropped, and may be used on any thread.
 
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -7,38 +8,45 @@ use parking_lot::Mutex;
 
 use super::{Obj, RawRef, raw};
 use crate::Thread;
-use crate::memory::{Address, GB, LOW_ADDRESSES, Reservation};
+use crate::memory::{Address, GB, Growing, LOW_ADDRESSES, Limits, Reservation, out_of_native_memory};
 
 /// The cells of one kind of global handle. A free cell holds null.
 pub struct Globals {
-    memory: Reservation,
+    addresses: Range<Address>,
     cells: Mutex<Cells>,
 }
 
 struct Cells {
+    memory: Growing,
     top: Address,
     free: Vec<Address>,
 }
 
 impl Globals {
     pub fn new() -> std::io::Result<Globals> {
-        Reservation::anywhere(GB / 4).map(Globals::over)
+        Reservation::anywhere(Limits::current().share(GB / 4, 64)).map(Globals::over)
     }
 
     /// Cells that machine code can name by 32 bits.
     pub fn low(size: usize) -> std::io::Result<Globals> {
-        Reservation::within(LOW_ADDRESSES, size).map(Globals::over)
+        Reservation::within(LOW_ADDRESSES, Limits::current().share(size, 128)).map(Globals::over)
     }
 
     fn over(memory: Reservation) -> Globals {
-        Globals { cells: Mutex::new(Cells { top: memory.start(), free: Vec::new() }), memory }
+        let addresses = memory.start()..memory.end();
+        let cells = Cells { memory: Growing::over(memory), top: addresses.start, free: Vec::new() };
+        Globals { addresses, cells: Mutex::new(cells) }
     }
 
     fn add(&self, object: RawRef) -> NonNull<RawRef> {
-        let mut cells = self.cells.lock();
+        let cells = &mut *self.cells.lock();
         let cell = cells.free.pop().unwrap_or_else(|| {
-            assert!(cells.top < self.memory.end(), "too many global references");
+            assert!(cells.top < self.addresses.end, "too many global references");
             cells.top = cells.top + size_of::<RawRef>();
+            cells
+                .memory
+                .grow_to(cells.top)
+                .unwrap_or_else(|error| out_of_native_memory("a table of references", &error));
             cells.top - size_of::<RawRef>()
         });
         // SAFETY: the cell is in our memory, and free.
@@ -55,16 +63,16 @@ impl Globals {
     }
 
     pub fn contains(&self, cell: *mut RawRef) -> bool {
-        (self.memory.start()..self.memory.end()).contains(&Address::of(cell))
+        self.addresses.contains(&Address::of(cell))
     }
 
     /// # Safety
     /// The world must be stopped.
     pub unsafe fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
         let cells = self.cells.lock();
-        let count = (cells.top - self.memory.start()) / size_of::<RawRef>();
+        let count = (cells.top - self.addresses.start) / size_of::<RawRef>();
         // SAFETY: the cells are ours, and nobody reads one while the world is stopped.
-        let cells = unsafe { std::slice::from_raw_parts_mut(self.memory.start().as_ptr::<RawRef>(), count) };
+        let cells = unsafe { std::slice::from_raw_parts_mut(self.addresses.start.as_ptr::<RawRef>(), count) };
         cells.iter_mut().filter(|cell| !cell.is_null()).for_each(visit);
     }
 }

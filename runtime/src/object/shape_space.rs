@@ -1,8 +1,7 @@
 //! Making shapes, and their memory.
 
 use std::io;
-use std::mem::offset_of;
-use std::ops::Range;
+use std::mem::{ManuallyDrop, offset_of};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
 use parking_lot::Mutex;
@@ -13,7 +12,7 @@ use super::shape::{
     WeakFields,
 };
 use crate::Extents;
-use crate::memory::{Address, LOW_ADDRESSES, Occupancy, Reservation};
+use crate::memory::{Address, Growing, LOW_ADDRESSES, Limits, Occupancy, Reservation, out_of_native_memory};
 
 /// What a new [`Shape`] is made from.
 pub struct ShapePlan<'a> {
@@ -56,22 +55,24 @@ impl ShapePlan<'_> {
 
 /// The memory of all shapes. It is never unmapped, since shapes are handed out as `'static`. What is free is zero.
 pub struct ShapeSpace {
-    addresses: Range<Address>,
+    memory: Mutex<ManuallyDrop<Growing>>,
     extents: Mutex<Extents>,
 }
 
 impl ShapeSpace {
     pub fn new(size: usize) -> io::Result<ShapeSpace> {
-        let memory = std::mem::ManuallyDrop::new(Reservation::within(LOW_ADDRESSES, size)?);
+        let size = Limits::current().share(size, 16);
+        let memory = Reservation::within(LOW_ADDRESSES, size)?;
         let extents = Mutex::new(Extents::new(memory.start(), size));
-        Ok(ShapeSpace { addresses: memory.start()..memory.end(), extents })
+        Ok(ShapeSpace { memory: Mutex::new(ManuallyDrop::new(Growing::over(memory))), extents })
     }
 
     /// Whether `word` can be that of a shape which has not been removed.
     pub fn contains(&self, word: u32) -> bool {
         let at = Address(word as usize);
-        let lies_within = self.addresses.start <= at && at + size_of::<Shape>() <= self.addresses.end;
-        // SAFETY: these bytes are mapped and aligned, and any bits will do.
+        let committed = self.memory.lock().committed();
+        let lies_within = committed.start <= at && at + size_of::<Shape>() <= committed.end;
+        // SAFETY: these bytes are committed and aligned, and any bits will do.
         lies_within
             && at.0.is_multiple_of(align_of::<Shape>())
             && unsafe { (at + offset_of!(Shape, itable)).read::<u32>() } > word
@@ -108,6 +109,10 @@ impl ShapeSpace {
             entries_offset + plan.interfaces.iter().map(|&(_, count)| count * entry).sum::<usize>();
         let size = (references_offset + size_of_val(plan.references)).next_multiple_of(align_of::<Shape>());
         let at = self.extents.lock().take(size)?;
+        self.memory
+            .lock()
+            .grow_to(at + size)
+            .unwrap_or_else(|error| out_of_native_memory("the class space", &error));
 
         // SAFETY: these bytes were just taken, are aligned, and stay mapped.
         let references = unsafe {

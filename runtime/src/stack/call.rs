@@ -170,7 +170,7 @@ impl Thread {
         let outer_entry = self.entry.replace(outer.floor - size_of::<Anchor>());
         // SAFETY: the frame has just been made, and the result is of the method's kind.
         unsafe {
-            let result = self.runtime().executor().run(self, method, frame);
+            let result = super::float_mode::as_in_java(|| self.runtime().executor().run(self, method, frame));
             self.anchor.set(outer);
             self.entry.set(outer_entry);
             Ok(Value::from_bits(self, method.result_kind(), result?))

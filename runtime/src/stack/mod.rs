@@ -5,6 +5,7 @@
 mod call;
 mod contents;
 mod continuation;
+mod float_mode;
 mod frame;
 mod frozen;
 pub mod transfer;

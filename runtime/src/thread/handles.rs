@@ -11,18 +11,20 @@ use crate::object::{Obj, RawRef};
 
 pub struct HandleStack {
     top: Cell<Address>,
-    area: Range<Address>,
+    start: Address,
+    /// Of what is committed.
+    end: Cell<Address>,
 }
 
 impl HandleStack {
     pub fn over(area: Range<Address>) -> HandleStack {
-        HandleStack { top: Cell::new(area.start), area }
+        HandleStack { top: Cell::new(area.start), start: area.start, end: Cell::new(area.end) }
     }
 
     pub unsafe fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
-        let count = (self.top.get() - self.area.start) / size_of::<RawRef>();
+        let count = (self.top.get() - self.start) / size_of::<RawRef>();
         // SAFETY: these cells are in use, and their thread is stopped.
-        unsafe { std::slice::from_raw_parts_mut(self.area.start.as_ptr(), count) }.iter_mut().for_each(visit);
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), count) }.iter_mut().for_each(visit);
     }
 }
 
@@ -39,7 +41,9 @@ impl Thread {
             return None;
         }
         let cell = self.handles.top.get();
-        assert!(cell < self.handles.area.end, "too many local references");
+        if cell == self.handles.end.get() {
+            self.handles.end.set(self.memory.more_handles(cell));
+        }
         self.handles.top.set(cell + size_of::<RawRef>());
         // SAFETY: the cell was just taken, and is a root from now on.
         unsafe {
@@ -79,7 +83,7 @@ impl Thread {
 
     /// Whether `cell` is that of one of this thread's handles.
     pub fn owns_handle(&self, cell: *mut RawRef) -> bool {
-        (self.handles.area.start..self.handles.top.get()).contains(&Address::of(cell))
+        (self.handles.start..self.handles.top.get()).contains(&Address::of(cell))
     }
 
     /// Lets go of one handle's object, as `DeleteLocalRef` does. Cells of other kinds are left alone.

@@ -1,6 +1,7 @@
 //! Java threads. Each is an OS thread with a Java stack of its own.
 
 mod control;
+mod halt;
 mod handles;
 mod inspect;
 mod interference;
@@ -11,6 +12,7 @@ mod root;
 mod safepoint;
 mod sharing;
 mod signal;
+mod stacks;
 mod unmounted;
 
 use std::cell::Cell;
@@ -28,22 +30,18 @@ pub(crate) use monitor::WaitQueues;
 use root::Root;
 pub(crate) use safepoint::Threads;
 pub use safepoint::{Stopped, World};
+pub use stacks::JavaStack;
 pub use unmounted::Ticket;
 
 use crate::heap::{Buffer, Cards};
-use crate::memory::{Address, KB, MB, PAGE, Reservation};
+use crate::memory::Address;
 use crate::object::raw::HASH_SHIFT;
 use crate::object::{Obj, RawRef};
 use crate::stack::{Anchor, Mount, Pause};
 use crate::{Library, Runtime};
 use handles::HandleStack;
 use lock_list::LockList;
-
-/// Kept below the limit of either stack, for making a `StackOverflowError`.
-const ERROR_ROOM: usize = 64 * KB;
-/// Kept below that, for signal handlers and for native code.
-const HANDLER_ROOM: usize = 64 * KB;
-const HANDLE_AREA: usize = 64 * MB;
+use stacks::{ERROR_ROOM, HANDLER_ROOM, NativeStack};
 
 /// The running thread's own state. Other threads reach it only while the world is stopped.
 #[repr(C)]
@@ -68,8 +66,11 @@ pub struct Thread {
     handles: HandleStack,
     /// False while the thread is blocked or in native code, where it does not touch the heap.
     running: AtomicBool,
+    /// It waits for a stopped world to go on.
+    is_held: AtomicBool,
     stack_limit: Cell<Address>,
     native_limit: Cell<Address>,
+    native_error_room: usize,
     /// Set while an error is being made for which there may be no room.
     pub(crate) overflowing: Cell<bool>,
     pub(crate) out_of_memory: Cell<bool>,
@@ -87,7 +88,7 @@ pub struct Thread {
     blocks: Cell<Delays>,
     waits: Cell<Delays>,
     control: Arc<Control>,
-    _memory: Reservation,
+    memory: JavaStack,
 }
 
 /// Where machine code finds the parts of a [`Thread`].
@@ -102,15 +103,6 @@ pub mod offsets {
     pub const LOCKS_TOP: usize = offset_of!(Thread, locks.top);
     pub const LOCKS_END: usize = offset_of!(Thread, locks.end);
     pub const OBJECT: usize = offset_of!(Thread, current);
-}
-
-/// The memory for one thread's frames and handles.
-pub struct JavaStack(Reservation);
-
-impl JavaStack {
-    pub fn reserve(size: usize) -> io::Result<JavaStack> {
-        Reservation::anywhere(size + ERROR_ROOM + HANDLER_ROOM + HANDLE_AREA).map(JavaStack)
-    }
 }
 
 /// The current OS thread's membership of the VM. Dropping it releases the monitors that it still holds.
@@ -148,12 +140,11 @@ impl Thread {
     /// As [`Thread::attach`], on a stack that the starting thread has reserved.
     pub fn attach_on(
         runtime: &'static Runtime,
-        JavaStack(memory): JavaStack,
+        mut memory: JavaStack,
         control: Arc<Control>,
     ) -> io::Result<Attached> {
-        // The stack grows down and the handles grow up from the same page.
-        let origin = memory.end() - HANDLE_AREA + PAGE / 4 * 3;
-        let limit = memory.start() + ERROR_ROOM + HANDLER_ROOM;
+        let (origin, limit, native) = (memory.origin(), memory.limit(), NativeStack::current()?);
+        memory.take_signals();
         control.bind_to_current_thread();
         let thread = Box::new(Thread {
             poll: AtomicUsize::new(limit.0),
@@ -169,10 +160,12 @@ impl Thread {
             exception: Root::default(),
             cards: runtime.heap().cards(),
             runtime,
-            handles: HandleStack::over(origin..memory.end()),
+            handles: HandleStack::over(memory.first_handles()),
             running: AtomicBool::new(false),
+            is_held: AtomicBool::new(false),
             stack_limit: Cell::new(limit),
-            native_limit: Cell::new(native_stack_end()? + Thread::NATIVE_STACK_MARGIN),
+            native_limit: Cell::new(native.limit),
+            native_error_room: native.error_room,
             overflowing: Cell::new(false),
             out_of_memory: Cell::new(false),
             hash_state: Cell::new(0),
@@ -185,7 +178,7 @@ impl Thread {
             blocks: Cell::default(),
             waits: Cell::default(),
             control,
-            _memory: memory,
+            memory,
         });
         runtime.threads.add(&thread);
         Ok(Attached(thread))
@@ -253,15 +246,15 @@ impl Thread {
 
     /// Runs `work` with the room that is kept below the limits of both stacks.
     pub(crate) fn with_spare_stack<R>(&self, work: impl FnOnce() -> R) -> R {
-        let shift = |bytes: isize| {
-            self.stack_limit.set(self.stack_limit.get().offset(bytes));
-            self.native_limit.set(self.native_limit.get().offset(bytes));
+        let shift = |sign: isize| {
+            self.stack_limit.update(|limit| limit.offset(sign * ERROR_ROOM as isize));
+            self.native_limit.update(|limit| limit.offset(sign * self.native_error_room as isize));
             // The next check takes the slow way, which reads the new limit and loses no request to stop.
             self.poll.store(usize::MAX, Ordering::Relaxed);
         };
-        shift(-(ERROR_ROOM as isize));
+        shift(-1);
         let result = work();
-        shift(ERROR_ROOM as isize);
+        shift(1);
         result
     }
 
@@ -293,20 +286,4 @@ impl Thread {
             self.all_frames().for_each(|frame| frame.visit_references(visit));
         }
     }
-}
-
-/// The lowest address of the current OS thread's stack.
-#[expect(unsafe_code)]
-fn native_stack_end() -> io::Result<Address> {
-    let (mut start, mut size) = (std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are initialised by the first call, and destroyed after their use.
-    unsafe {
-        let mut attributes = std::mem::zeroed();
-        match libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) {
-            0 => libc::pthread_attr_getstack(&attributes, &mut start, &mut size),
-            error => return Err(io::Error::from_raw_os_error(error)),
-        };
-        libc::pthread_attr_destroy(&mut attributes);
-    }
-    Ok(Address::of(start))
 }

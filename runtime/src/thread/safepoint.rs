@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Control, Thread};
 use crate::heap::{Goal, Roots};
@@ -22,6 +22,16 @@ struct Member(*const Thread);
 
 // SAFETY: through the list, a thread's cells are touched only while that thread is safe.
 unsafe impl Send for Member {}
+
+/// While this is held, no thread comes, goes or starts to run.
+pub(super) struct Members<'a>(MutexGuard<'a, Vec<Member>>);
+
+impl Members<'_> {
+    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+        // SAFETY: a thread leaves the list before it is dropped, and the list is locked.
+        self.0.iter().map(|member| unsafe { &*member.0 })
+    }
+}
 
 #[derive(Default)]
 pub struct Threads {
@@ -88,7 +98,9 @@ impl Thread {
     #[cold]
     fn wait_for_the_world(&self) {
         self.running.store(false, Ordering::Release);
+        self.is_held.store(true, Ordering::SeqCst);
         let _members = self.runtime.threads.members.lock();
+        self.is_held.store(false, Ordering::SeqCst);
         self.running.store(true, Ordering::SeqCst);
     }
 
@@ -100,28 +112,35 @@ impl Thread {
         }
     }
 
+    /// The caller ends the request to stop, and then lets go of the others.
+    pub(super) fn stop_others(&self) -> Members<'_> {
+        let threads = &self.runtime.threads;
+        let members = Members(self.blocking(|| threads.members.lock()));
+        threads.stopping.store(true, Ordering::SeqCst);
+        let others = || members.threads().filter(|&thread| !std::ptr::eq(thread, self));
+        others().for_each(|thread| thread.poll.store(usize::MAX, Ordering::SeqCst));
+        for thread in others() {
+            let mut turns = 0u32;
+            while thread.running.load(Ordering::SeqCst) {
+                turns = turns.saturating_add(1);
+                match turns {
+                    ..100 => std::hint::spin_loop(),
+                    100..200 => std::thread::yield_now(),
+                    _ => std::thread::sleep(Duration::from_micros(20)),
+                }
+            }
+        }
+        members
+    }
+
     /// Runs `work` while no other thread runs. It must not allocate objects, block or call Java code.
     pub fn stop_the_world<'t, R>(&'t self, work: impl FnOnce(&World<'t, '_>) -> R) -> R {
         let threads = &self.runtime.threads;
         let collections;
         let result = {
-            let members = self.blocking(|| threads.members.lock());
+            let members = self.stop_others();
             collections = self.runtime.heap().collections();
-            let world = World { current: self, members: &members, has_marked: Cell::new(false) };
-            threads.stopping.store(true, Ordering::SeqCst);
-            let others = || world.all().filter(|&thread| !std::ptr::eq(thread, self));
-            others().for_each(|thread| thread.poll.store(usize::MAX, Ordering::SeqCst));
-            for thread in others() {
-                let mut turns = 0u32;
-                while thread.running.load(Ordering::SeqCst) {
-                    turns = turns.saturating_add(1);
-                    match turns {
-                        ..100 => std::hint::spin_loop(),
-                        100..200 => std::thread::yield_now(),
-                        _ => std::thread::sleep(Duration::from_micros(20)),
-                    }
-                }
-            }
+            let world = World { current: self, members: &members.0, has_marked: Cell::new(false) };
             let result = work(&world);
             threads.stopping.store(false, Ordering::SeqCst);
             result

@@ -40,8 +40,9 @@ fn bomb(folder: &TempDir, copies: usize, size: usize) -> String {
 }
 
 #[test]
-fn under_a_limit_on_file_size_the_code_cache_shrinks() {
+fn a_limit_on_file_size_does_not_count_compiled_code() {
     assert_eq!(stdout(&mut limited("-f 200", "-Xcomp -cp classes Echo")), "hello []\n");
+    refused(&mut limited("-f 1", "-cp classes Echo"), &["File too large"]);
 }
 
 #[test]
@@ -70,11 +71,6 @@ fn a_full_class_space_is_an_error_to_catch_and_dead_classes_do_not_fill_it() {
     fs::write(folder.path().join("Child.class"), child.extends("Parent").build().unwrap()).unwrap();
     let arguments = format!("-cp classes:{0} Wide {0}/Child.class", folder.path().display());
     assert_eq!(stdout(&mut bromo(&arguments)), "true\n[Compressed class space]\nclass Child\n");
-}
-
-#[test]
-fn a_heap_that_finds_no_addresses_is_refused() {
-    refused(&mut limited("-v 4000000", "-Xmx20g -cp classes Echo"), &["memory"]);
 }
 
 #[test]

@@ -76,9 +76,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<i32> {
     // A large class path takes hundreds of megabytes, and faults on small pages would be a fifth of the time.
-    c_heap::grow_in_large_steps();
-    let threads =
-        rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).start_handler(|_| c_heap::prefer_huge_pages());
+    c_heap::take_over();
+    let threads = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_SIZE)
+        .start_handler(|_| c_heap::prefer_huge_pages_throughout());
     threads.build()?.install(|| check(arguments))
 }
 

@@ -1,7 +1,7 @@
 //! The VM's end of the Attach API, for the owner of the process alone.
 //!
-//! A tool makes the file `.attach_pid<pid>` and sends `SIGQUIT`. Only then does the VM listen on the socket
-//! `/tmp/.java_pid<pid>`, where each connection carries one request.
+//! A tool makes the file `.attach_pid<pid>` and sends `SIGQUIT`. Only then, unless signals are left alone, does the VM
+//! listen on the socket `/tmp/.java_pid<pid>`, where each connection carries one request.
 
 mod operations;
 mod protocol;
@@ -49,13 +49,18 @@ pub fn answer_signal(runtime: &'static Runtime) -> bool {
     let name = format!(".attach_pid{}", process::id());
     let is_in = |folder: &str| is_owned(&Path::new(folder).join(&name));
     let requested = !jdk().settings.disable_attach && (is_in(".") || is_in(FOLDER));
-    if requested
-        && !is_owned(&socket_path())
+    if requested && !is_owned(&socket_path()) {
+        start_listener(runtime);
+    }
+    requested
+}
+
+pub fn start_listener(runtime: &'static Runtime) {
+    if !jdk().settings.disable_attach
         && let Err(error) = listen(runtime)
     {
         eprintln!("bromo: tools cannot attach through {}: {error}", socket_path().display());
     }
-    requested
 }
 
 #[expect(unsafe_code)]

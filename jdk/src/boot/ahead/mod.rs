@@ -38,7 +38,7 @@ fn is_wanted(runtime: &Runtime) -> bool {
     let is_watched = !jdk.settings.java_agents.is_empty()
         || runtime.active_observer().is_some()
         || tracing::enabled!(target: "class", tracing::Level::INFO);
-    let has_spare_processor = jdk.settings.processors.is_some_and(|count| count.get() > 1);
+    let has_spare_processor = crate::os::machine::processors().get() > 1;
     !jdk.settings.disable_cache && !is_watched && !jdk.classes.is_patched() && has_spare_processor
 }
 

@@ -2,15 +2,18 @@
 
 #![expect(unsafe_code)]
 
+use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_char, c_int};
-use std::io::{self, Read, Write};
-use std::os::fd::IntoRawFd;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use bromo_runtime::{Runtime, Thread};
 
-use super::{lifecycle, thread_dump};
+use super::handlers;
+use crate::agent::attach;
 use crate::known::known;
+use crate::lang::{lifecycle, thread_dump};
+use crate::library::jdk;
 use crate::native::{Natives, natives};
 
 known! {
@@ -41,22 +44,51 @@ const SIGNALS: &[(&str, c_int)] = signals! {
 const JAVA_HANDLER: i64 = 2;
 const REFUSED: i64 = -1;
 
-/// The pipe through which a signal handler wakes the dispatcher.
-static PIPE: AtomicI32 = AtomicI32::new(-1);
+/// Those that run the shutdown hooks.
+const SHUTDOWN: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
+
+/// The signals that the dispatcher has yet to pass on. Unlike a pipe, a forked child does not share it.
+struct Pending {
+    counts: [AtomicU32; 65],
+    /// Their sum.
+    semaphore: UnsafeCell<libc::sem_t>,
+}
+
+// SAFETY: the semaphore is touched only by its own functions.
+unsafe impl Sync for Pending {}
+
+// SAFETY: zero is valid for both fields, and the semaphore is initialised before its use.
+static PENDING: Pending = unsafe { std::mem::zeroed() };
 
 extern "C" fn forward(signal: c_int) {
-    // SAFETY: `write` may be called in a signal handler, and the interrupted code gets its `errno` back.
-    unsafe {
-        let errno = *libc::__errno_location();
-        libc::write(PIPE.load(Ordering::Relaxed), [signal as u8].as_ptr().cast(), 1);
-        *libc::__errno_location() = errno;
+    PENDING.counts[signal as usize].fetch_add(1, Ordering::SeqCst);
+    // SAFETY: `sem_post` may be called in a signal handler.
+    unsafe { libc::sem_post(PENDING.semaphore.get()) };
+}
+
+fn next_signal() -> c_int {
+    loop {
+        // SAFETY: the semaphore is initialised.
+        if unsafe { libc::sem_wait(PENDING.semaphore.get()) } != 0 {
+            continue;
+        }
+        if let Some(signal) = PENDING.counts.iter().position(|count| count.load(Ordering::SeqCst) > 0) {
+            PENDING.counts[signal].fetch_sub(1, Ordering::SeqCst);
+            return signal as c_int;
+        }
     }
 }
 
-extern "C" fn disregard(_: c_int) {}
+/// Lets a signal that would end the process pass. Unlike ignoring it, this is not inherited by children.
+pub(super) fn survive(signal: c_int) {
+    extern "C" fn disregard(_: c_int) {}
+    if swap_handler(signal, None) == Some(libc::SIG_DFL) {
+        swap_handler(signal, Some(disregard as *const () as usize));
+    }
+}
 
 /// Installs `handler` unless it is `None`, and returns the one that was there.
-fn swap_handler(signal: c_int, handler: Option<libc::sighandler_t>) -> Option<libc::sighandler_t> {
+pub(super) fn swap_handler(signal: c_int, handler: Option<libc::sighandler_t>) -> Option<libc::sighandler_t> {
     // SAFETY: zero is a valid `sigaction`. A handler is one of ours, or one that was installed before.
     unsafe {
         let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
@@ -78,35 +110,48 @@ fn print_threads(runtime: &'static Runtime) -> io::Result<()> {
 /// Starts the thread that runs Java handlers. It joins the VM only for as long as it has a signal to pass on.
 pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
     const NAME: &str = "Signal Dispatcher";
-    // Failed writes are to be exceptions. Unlike ignoring the signals, this is not inherited by children.
-    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        swap_handler(signal, Some(disregard as *const () as usize));
-    }
-    crate::misc::fault::install_handler();
-    let (mut reader, writer) = io::pipe()?;
-    PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
-    if !crate::library::jdk().settings.reduce_signal_usage {
+    let settings = &jdk().settings;
+    // SAFETY: a process starts one dispatcher, and no handler uses the semaphore yet.
+    unsafe { libc::sem_init(PENDING.semaphore.get(), 0, 0) };
+    // HotSpot uses this one, and so survives a stray one.
+    survive(libc::SIGUSR2);
+    if !settings.reduce_signal_usage {
         swap_handler(libc::SIGQUIT, Some(forward as *const () as usize));
     }
+    // No signal can ask for the listener then.
+    let listens = settings.reduce_signal_usage || settings.process.listen_from_start;
+    if listens {
+        attach::start_listener(runtime);
+    }
     let dispatch = move || {
-        crate::agent::attach::remove_socket();
-        let mut number = [0];
-        while reader.read_exact(&mut number).is_ok() {
-            if c_int::from(number[0]) == libc::SIGQUIT {
-                if !crate::agent::attach::answer_signal(runtime)
+        if !listens {
+            attach::remove_socket();
+        }
+        if !settings.reduce_signal_usage {
+            // Whoever started the process may have blocked them.
+            handlers::unblock(SHUTDOWN.into_iter().chain([libc::SIGQUIT]));
+        }
+        loop {
+            let number = next_signal();
+            if number == libc::SIGQUIT {
+                if !attach::answer_signal(runtime)
                     && let Err(error) = print_threads(runtime)
                 {
                     eprintln!("bromo: the threads could not be printed: {error}");
                 }
                 continue;
             }
-            let dispatch = |t: &Thread| signal::DISPATCH.call(t, &[i32::from(number[0]).into()]).map(drop);
+            let dispatch = |t: &Thread| signal::DISPATCH.call(t, &[number.into()]).map(drop);
             if let Err(error) = lifecycle::serve(runtime, NAME, dispatch) {
-                eprintln!("bromo: signal {} could not be handled: {error}", number[0]);
+                eprintln!("bromo: signal {number} could not be handled: {error}");
             }
         }
     };
     lifecycle::os_thread(lifecycle::DEFAULT_STACK).name(NAME.into()).spawn(dispatch).map(drop)
+}
+
+pub(super) fn name_of(number: c_int) -> &'static str {
+    SIGNALS.iter().find(|signal| signal.1 == number).map_or("a signal", |signal| signal.0)
 }
 
 unsafe extern "C" fn find(name: *const c_char) -> i32 {
@@ -118,12 +163,10 @@ unsafe extern "C" fn find(name: *const c_char) -> i32 {
 extern "C" fn handle(signal: i32, handler: i64) -> i64 {
     let ours = forward as *const () as usize;
     match signal {
-        libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGBUS | libc::SIGQUIT => REFUSED,
-        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if crate::library::jdk().settings.reduce_signal_usage => {
-            REFUSED
-        }
+        _ if signal == libc::SIGQUIT || handlers::FAULTS.contains(&signal) => REFUSED,
+        _ if SHUTDOWN.contains(&signal) && jdk().settings.reduce_signal_usage => REFUSED,
         // As under `nohup`: whoever started the process does not want it to end by this signal.
-        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if swap_handler(signal, None) == Some(libc::SIG_IGN) => {
+        _ if SHUTDOWN.contains(&signal) && swap_handler(signal, None) == Some(libc::SIG_IGN) => {
             libc::SIG_IGN as i64
         }
         _ => {

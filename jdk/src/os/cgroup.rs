@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+const USUAL_PLACE: &str = "/sys/fs/cgroup";
+
 /// For each controller, the folders of this process's group and of those above it, all of which limit it.
 #[derive(Default)]
 pub struct Cgroups {
@@ -24,7 +26,13 @@ impl Cgroups {
         let limit = |folder: &PathBuf| {
             read(folder, "memory.max").or_else(|| read(folder, "memory.limit_in_bytes"))?.trim().parse().ok()
         };
-        self.memory.iter().filter_map(limit).min()
+        // In the first version this tells of the groups above, also of those that a container cannot see.
+        let inherited = self.memory.first().and_then(|own| {
+            read(own, "memory.limit_in_bytes")?;
+            let statistics = read(own, "memory.stat")?;
+            statistics.lines().find_map(|line| line.strip_prefix("hierarchical_memory_limit ")?.parse().ok())
+        });
+        self.memory.iter().filter_map(limit).chain(inherited).min()
     }
 
     /// The quota of processor time, rounded up.
@@ -45,6 +53,11 @@ fn read(folder: &Path, name: &str) -> Option<String> {
     fs::read_to_string(folder.join(name)).ok()
 }
 
+/// The characters that `mountinfo` writes in octal.
+fn unescape(field: &str) -> String {
+    field.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\")
+}
+
 fn folders(root: &Path, groups: &str, mounts: &str, controller: &str) -> Option<Vec<PathBuf>> {
     let lists = |list: &str, name| list.split(',').any(|item| item == name);
     let group_of = |name| {
@@ -54,7 +67,7 @@ fn folders(root: &Path, groups: &str, mounts: &str, controller: &str) -> Option<
     // A controller that is in no hierarchy of the first version is in the unified one, whose list is empty.
     let first_version = group_of(controller);
     let group = Path::new(first_version.or_else(|| group_of(""))?);
-    let (top, place) = mounts.lines().find_map(|line| {
+    let mounts = mounts.lines().filter_map(|line| {
         let (mount, file_system) = line.split_once(" - ")?;
         let is_wanted = match first_version {
             Some(_) => {
@@ -62,11 +75,14 @@ fn folders(root: &Path, groups: &str, mounts: &str, controller: &str) -> Option<
             }
             None => file_system.starts_with("cgroup2 "),
         };
-        let mut fields = is_wanted.then(|| mount.split(' ').skip(3))?;
-        fields.next().zip(fields.next())
-    })?;
-    // A container may have its own group mounted, under a name that it cannot see.
-    let below = group.strip_prefix(top).unwrap_or(Path::new(""));
+        let mut fields = mount.split(' ').skip(3).map(unescape);
+        if is_wanted { fields.next().zip(fields.next()) } else { None }
+    });
+    // A container may have its own group mounted under a name that it cannot see, and the host's or others' too.
+    let below = |top: &str| group.strip_prefix(top).ok().filter(|below| !below.starts_with(".."));
+    let (top, place) =
+        mounts.max_by_key(|(top, place)| (below(top).is_some(), place.starts_with(USUAL_PLACE)))?;
+    let below = below(&top).unwrap_or(Path::new(""));
     let place = root.join(place.trim_start_matches('/'));
     Some(below.ancestors().map(|group| place.join(group)).collect())
 }
@@ -118,6 +134,36 @@ mod tests {
             ])
         };
         assert_eq!([files("300000"), files("-1")], [(Some(2000), Some(3)), (Some(2000), None)]);
+    }
+
+    #[test]
+    fn a_hidden_parent_of_the_first_version_counts() {
+        let files = [
+            ("proc/self/cgroup", "1:memory:/task/box"),
+            ("proc/self/mountinfo", "1 0 0:1 /task/box /cg rw - cgroup cgroup rw,memory"),
+            ("cg/memory.limit_in_bytes", "9223372036854771712"),
+            ("cg/memory.stat", "cache 0\nhierarchical_memory_limit 3000\nhierarchical_memsw_limit 4000"),
+        ];
+        assert_eq!(limits(&files), (Some(3000), None));
+    }
+
+    #[test]
+    fn of_several_mounts_the_one_that_shows_the_own_group_counts() {
+        let limit = |mounts: [(&str, &str); 2]| {
+            let mounts = mounts
+                .map(|(top, place)| format!("1 0 0:1 {top} {place} rw - cgroup2 cgroup2 rw"))
+                .join("\n");
+            let files = [
+                ("proc/self/cgroup", "0::/"),
+                ("proc/self/mountinfo", &mounts),
+                ("host/memory.max", "1"),
+                ("my own/memory.max", "2"),
+                ("sys/fs/cgroup/memory.max", "3"),
+            ];
+            limits(&files).0
+        };
+        let (host, own, usual) = (("/../..", "/host"), ("/", "/my\\040own"), ("/", "/sys/fs/cgroup"));
+        assert_eq!([[host, own], [own, host], [usual, own], [own, usual]].map(limit), [2, 2, 3, 3].map(Some));
     }
 
     #[test]

@@ -3,6 +3,8 @@
 //! The file is a header, two tables that form a perfect hash of the resources' names, the resources'
 //! locations, a table of strings, and then the resources. A resource's name is `/MODULE/PARENT/BASE.EXT`.
 
+mod compression;
+
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
@@ -17,7 +19,7 @@ const MAGIC: u32 = 0xCAFE_DADA;
 const HEADER_SIZE: usize = 28;
 const HASH_PRIME: u32 = 0x0100_0193;
 
-/// A JDK's `lib/modules`, mapped into memory. What it finds borrows from the mapping.
+/// A JDK's `lib/modules`, mapped into memory. What it finds borrows from the mapping, unless `jlink` has compressed it.
 #[derive(Clone, Debug)]
 pub struct JImage {
     path: Arc<Path>,
@@ -195,15 +197,22 @@ impl JImage {
     }
 
     fn content(&self, location: &Location<'_>) -> io::Result<ClassBytes> {
-        if location.compressed_size != 0 {
-            let text = "compressed images are not supported; run jlink without --compress";
-            return Err(about(&self.path, io::Error::new(ErrorKind::Unsupported, text)));
-        }
+        let is_compressed = location.compressed_size != 0;
+        let size = if is_compressed { location.compressed_size } else { location.size };
         let slice = || {
             let start = self.strings.end.checked_add(location.offset.try_into().ok()?)?;
-            self.bytes.slice(start..start.checked_add(location.size.try_into().ok()?)?)
+            self.bytes.slice(start..start.checked_add(size.try_into().ok()?)?)
         };
-        slice().ok_or_else(|| invalid(&self.path, "the image is truncated"))
+        let stored = slice().ok_or_else(|| invalid(&self.path, "the image is truncated"))?;
+        if !is_compressed {
+            return Ok(stored);
+        }
+        let content = compression::unpack(stored, &|offset| self.string(offset.into()));
+        let content = content.map_err(|error| about(&self.path, error))?;
+        if content.len() as u64 != location.size {
+            return Err(invalid(&self.path, "a compressed resource is damaged"));
+        }
+        Ok(content)
     }
 
     fn damaged(&self) -> io::Error {

@@ -1,9 +1,15 @@
-//! Addresses and reserved ranges of virtual memory.
+//! Addresses and ranges of virtual memory.
 
 #![expect(unsafe_code)]
 
+mod limits;
+mod reservation;
+
+use std::fmt;
 use std::ops::{Add, Range, Sub};
-use std::{fmt, io};
+
+pub use limits::{Limits, out_of_native_memory};
+pub use reservation::{Growing, Reservation};
 
 pub const KB: usize = 1 << 10;
 pub const MB: usize = 1 << 20;
@@ -101,66 +107,6 @@ impl fmt::Debug for Address {
     }
 }
 
-/// Zeroed, writable memory whose pages cost nothing until they are touched.
-pub struct Reservation {
-    start: Address,
-    size: usize,
-}
-
-impl Reservation {
-    pub fn anywhere(size: usize) -> io::Result<Reservation> {
-        Reservation::map(Address::NULL, size, 0)
-    }
-
-    /// The first free range inside `window`, for memory that is named by 32-bit values.
-    pub fn within(window: Range<usize>, size: usize) -> io::Result<Reservation> {
-        let step = size.next_multiple_of(HUGE_PAGE).min(256 * MB);
-        for start in window.clone().step_by(step).take_while(|start| start + size <= window.end) {
-            match Reservation::map(Address(start), size, libc::MAP_FIXED_NOREPLACE) {
-                Ok(found) if found.start.0 == start => return Ok(found),
-                Err(error) if error.raw_os_error() != Some(libc::EEXIST) => return Err(error),
-                _ => {}
-            }
-        }
-        Err(io::Error::new(io::ErrorKind::OutOfMemory, "no free address range is large enough"))
-    }
-
-    fn map(at: Address, size: usize, placement: i32) -> io::Result<Reservation> {
-        let size = size.max(1).next_multiple_of(PAGE);
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
-        // SAFETY: without MAP_FIXED no existing mapping is replaced.
-        let start =
-            unsafe { libc::mmap(at.as_ptr(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-        if start == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
-        Ok(Reservation { start: Address::of(start), size })
-    }
-
-    #[inline(always)]
-    pub fn start(&self) -> Address {
-        self.start
-    }
-
-    pub fn end(&self) -> Address {
-        self.start + self.size
-    }
-
-    /// Asks for huge pages. It is only a hint, so a refusal is ignored.
-    pub fn prefer_huge_pages(&self, range: Range<Address>) {
-        assert!(self.start <= range.start && range.end <= self.end());
-        // SAFETY: the range is ours, and this advice leaves its contents alone.
-        unsafe { libc::madvise(range.start.as_ptr(), range.end - range.start, libc::MADV_HUGEPAGE) };
-    }
-}
-
-impl Drop for Reservation {
-    fn drop(&mut self) {
-        // SAFETY: the range is ours, and its owner is gone.
-        unsafe { libc::munmap(self.start.as_ptr(), self.size) };
-    }
-}
-
 /// The ranges may overlap.
 ///
 /// # Safety
@@ -174,7 +120,7 @@ pub unsafe fn copy(from: Address, to: Address, size: usize) {
 /// Zeroes a range and gives its whole pages back to the system.
 ///
 /// # Safety
-/// The range must lie in a [`Reservation`] and hold nothing that is still used.
+/// The range must be committed in a [`Reservation`], and hold nothing that is still used.
 pub unsafe fn release(range: Range<Address>) {
     let pages = range.start.align_up(PAGE)..range.end.align_down(PAGE);
     // SAFETY: the caller's promise; private anonymous pages read as zero after MADV_DONTNEED.
@@ -184,7 +130,9 @@ pub unsafe fn release(range: Range<Address>) {
         }
         range.start.fill(0, pages.start - range.start);
         pages.end.fill(0, range.end - pages.end);
-        if libc::madvise(pages.start.as_ptr(), pages.end - pages.start, libc::MADV_DONTNEED) != 0 {
+        let discard = |advice| libc::madvise(pages.start.as_ptr(), pages.end - pages.start, advice) == 0;
+        // The second is for a process that has called `mlockall`.
+        if !discard(libc::MADV_DONTNEED) && !discard(libc::MADV_DONTNEED_LOCKED) {
             pages.start.fill(0, pages.end - pages.start);
         }
     }
@@ -193,7 +141,7 @@ pub unsafe fn release(range: Range<Address>) {
 /// The first byte of the range that is not zero. Pages that are not in memory are passed over, so it touches none.
 ///
 /// # Safety
-/// The range must be empty or lie in a [`Reservation`], and nobody may write to it meanwhile.
+/// The range must be empty or committed in a [`Reservation`], and nobody may write to it meanwhile.
 pub unsafe fn first_nonzero(range: Range<Address>) -> Option<Address> {
     static ZEROES: [u8; PAGE] = [0; PAGE];
     if range.is_empty() {

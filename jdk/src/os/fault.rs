@@ -6,15 +6,11 @@
 #![expect(unsafe_code)]
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr;
-use std::sync::OnceLock;
 
 use bromo_runtime::memory::{Address, PAGE};
 use bromo_runtime::{Thread, shared};
-
-/// What the process did on `SIGSEGV` before.
-static EARLIER: OnceLock<libc::sigaction> = OnceLock::new();
 
 thread_local! {
     static CURRENT: Cell<*const Thread> = const { Cell::new(ptr::null()) };
@@ -44,77 +40,34 @@ pub(super) fn with_current(work: impl FnOnce(&Thread)) {
     }
 }
 
-pub fn install_handler() {
-    // SAFETY: zero is a valid `sigaction`, and the handler has the signature that its flags promise.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        (action.sa_sigaction, action.sa_flags) = (step_over as *const () as usize, libc::SA_SIGINFO);
-        libc::sigaction(libc::SIGBUS, &action, ptr::null_mut());
-        action.sa_sigaction = report as *const () as usize;
-        for signal in [libc::SIGILL, libc::SIGFPE] {
-            // One that the host handles stays the host's.
-            let mut earlier = std::mem::zeroed();
-            libc::sigaction(signal, &action, &mut earlier);
-            if earlier.sa_sigaction != libc::SIG_DFL {
-                libc::sigaction(signal, &earlier, ptr::null_mut());
+/// Says whether the signal is such a fault. If so, the registers now say where the thread goes on.
+pub(super) fn recover(signal: c_int, info: &libc::siginfo_t, registers: &mut [libc::greg_t]) -> bool {
+    let mut has_recovered = false;
+    with_current(|t| {
+        // SAFETY: the field is only a number.
+        let address = unsafe { info.si_addr() } as usize;
+        has_recovered = match signal {
+            // A signal that a process has sent has a code of zero or less.
+            libc::SIGSEGV => info.si_code > 0 && address < 2 * PAGE && throw_null(t, registers),
+            libc::SIGBUS if info.si_code == libc::BUS_ADRERR && skip_access(t, registers) => {
+                t.note_memory_fault();
+                true
             }
+            _ => false,
         }
-        // An earlier handler may need the other stack, to report that the native one is full.
-        (action.sa_sigaction, action.sa_flags) =
-            (catch_null as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
-        EARLIER.get_or_init(|| {
-            let mut earlier = std::mem::zeroed();
-            libc::sigaction(libc::SIGSEGV, &action, &mut earlier);
-            earlier
-        });
-    }
+    });
+    has_recovered
 }
 
-type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
-
-extern "C" fn report(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes both records.
-    unsafe { super::crash::report(signal, &*info, &*context.cast()) }
-}
-
-extern "C" fn catch_null(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes both records. A handler that takes only the first argument ignores the others.
-    unsafe {
-        let pc = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize];
-        let thread =
-            CURRENT.get().as_ref().filter(|_| (*info).si_code > 0 && ((*info).si_addr() as usize) < 2 * PAGE);
-        if let Some(next) =
-            thread.and_then(|t| t.runtime().compiler()?.after_null_fault(Address(*pc as usize)))
-        {
-            *pc = next.0 as i64;
-            return;
-        }
-        match EARLIER.get().map_or(libc::SIG_DFL, |earlier| earlier.sa_sigaction) {
-            libc::SIG_DFL | libc::SIG_IGN => report(signal, info, context),
-            earlier => {
-                std::mem::transmute::<usize, Handler>(earlier)(signal, info, context);
-                // That is how a handler gives up.
-                let mut now: libc::sigaction = std::mem::zeroed();
-                libc::sigaction(signal, ptr::null(), &mut now);
-                if now.sa_sigaction == libc::SIG_DFL {
-                    report(signal, info, context);
-                }
-            }
-        }
-    }
-}
-
-extern "C" fn step_over(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes both records, and the thread is this OS thread's.
-    unsafe {
-        let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-        match CURRENT.get().as_ref() {
-            Some(t) if (*info).si_code == libc::BUS_ADRERR && skip_access(t, registers) => {
-                t.note_memory_fault()
-            }
-            _ => report(signal, info, context),
-        }
-    }
+fn throw_null(t: &Thread, registers: &mut [libc::greg_t]) -> bool {
+    let pc = &mut registers[libc::REG_RIP as usize];
+    let Some(next) =
+        t.runtime().compiler().and_then(|compiler| compiler.after_null_fault(Address(*pc as usize)))
+    else {
+        return false;
+    };
+    *pc = next.0 as i64;
+    true
 }
 
 /// Says whether the instruction that has faulted is one that may.

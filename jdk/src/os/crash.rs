@@ -1,0 +1,263 @@
+//! What is done when the VM or native code has failed. It is a best effort, since anything may be damaged.
+//!
+//! Each step runs on a thread of its own. So it has a stack, and if it faults or hangs the next one is still taken.
+
+#![expect(unsafe_code)]
+
+use std::ffi::{CStr, c_int};
+use std::fmt::Arguments;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::process::{self, Command};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+use std::{cell::Cell, env, thread};
+
+use bromo_runtime::Thread;
+use bromo_runtime::memory::Address;
+use bromo_runtime::stack::Frames;
+
+use super::signal::{name_of, swap_handler};
+use super::{CrashReport, OnCrash, exit, fault, handlers};
+use crate::lang::backtrace::{self, Place};
+use crate::library::try_jdk;
+use crate::{known, text};
+
+const DEFAULT_FILE: &str = "hs_err_pid%p.log";
+/// For each step but the user's commands.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+static IS_REPORTING: AtomicBool = AtomicBool::new(false);
+static IS_STEP_OVER: AtomicBool = AtomicBool::new(false);
+static FILE: OnceLock<File> = OnceLock::new();
+
+thread_local! {
+    static IS_PART_OF_REPORT: Cell<Option<Part>> = const { Cell::new(None) };
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Leader,
+    Step,
+}
+
+/// To standard error and the file. Each line is written at once, in case the next one faults.
+fn say(line: Arguments) {
+    // No lock is taken, since a thread that has faulted may hold it.
+    let line = format!("{line}\n");
+    let _nowhere_to_say = rustix::io::write(rustix::stdio::stderr(), line.as_bytes());
+    note(format_args!("{}", line.trim_end()));
+}
+
+/// To the file alone.
+fn note(line: Arguments) {
+    if let Some(mut file) = FILE.get() {
+        let _nowhere_to_say = writeln!(file, "{line}");
+    }
+}
+
+fn print_frames(t: &Thread, frames: Frames) {
+    let name =
+        t.object().and_then(|object| known::thread::NAME.get(t, object)).map(|name| text::to_string(t, name));
+    say(format_args!("Java stack of thread \"{}\":", name.unwrap_or_default()));
+    for frame in frames.take(backtrace::MAX_DEPTH) {
+        say(format_args!("\tat {}", Place::of(frame).with_source(t)));
+    }
+}
+
+/// The Java stack of the current thread, if it has one.
+pub fn print_java_stack() {
+    fault::with_current(|t| print_frames(t, t.frames()));
+}
+
+/// The file and the symbol of an address in native code.
+fn place_of(pc: Address) -> Option<String> {
+    // SAFETY: the call fills in the record, whose strings are null or last as long as their library.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(pc.as_ptr(), &mut info) == 0 {
+            return None;
+        }
+        let text =
+            |text: *const libc::c_char| (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy());
+        let symbol = text(info.dli_sname).map(|symbol| format!("{symbol}, ")).unwrap_or_default();
+        Some(format!("{symbol}{}+{:#x}", text(info.dli_fname)?, pc - Address::of(info.dli_fbase)))
+    }
+}
+
+pub(super) fn report_signal(signal: c_int, info: &libc::siginfo_t, registers: &[libc::greg_t]) -> ! {
+    let [pc, sp] =
+        [libc::REG_RIP, libc::REG_RSP].map(|register| Address(registers[register as usize] as usize));
+    let headline = || {
+        // SAFETY: the field is only a number.
+        let address = unsafe { info.si_addr() } as usize;
+        // A signal that a process has sent has none.
+        let address = if info.si_code > 0 { format!(" at address {address:#x}") } else { String::new() };
+        let place = place_of(pc).unwrap_or_else(|| format!("the code at {:#x}", pc.0));
+        say(format_args!("bromo: fatal error: {}{address} in {place}", name_of(signal)));
+        let names = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip".split(' ');
+        names.zip(registers).for_each(|(name, value)| note(format_args!("{name:>3} = {value:#018x}")));
+    };
+    // SAFETY: the thread has faulted there.
+    report(&headline, &|t| print_frames(t, unsafe { t.frames_at_fault(pc, sp) }));
+    abort()
+}
+
+/// For a failure that native code or a flag makes fatal.
+pub fn report_fatal_error(message: &str) -> ! {
+    report(&|| say(format_args!("bromo: fatal error: {message}")), &|t| print_frames(t, t.frames()));
+    abort()
+}
+
+/// For a panic.
+pub fn report_internal_error(message: &str, status: i32) -> ! {
+    report(&|| say(format_args!("{message}")), &|t| print_frames(t, t.frames()));
+    exit::at_once(status)
+}
+
+/// Keeps the process from ending in the middle of a report.
+pub(super) fn await_report() {
+    while IS_REPORTING.load(SeqCst) {
+        thread::park();
+    }
+}
+
+fn settings() -> Option<&'static OnCrash> {
+    try_jdk().map(|jdk| &jdk.settings.process.on_crash)
+}
+
+fn abort() -> ! {
+    if settings().is_some_and(|settings| settings.disable_core_dump) {
+        exit::at_once(1);
+    }
+    swap_handler(libc::SIGABRT, Some(libc::SIG_DFL));
+    process::abort()
+}
+
+/// It returns only to the first thread that fails.
+fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
+    match IS_PART_OF_REPORT.get() {
+        Some(Part::Leader) => abort(),
+        Some(Part::Step) => IS_STEP_OVER.store(true, SeqCst),
+        None => {}
+    }
+    if IS_REPORTING.swap(true, SeqCst) {
+        loop {
+            thread::sleep(Duration::MAX);
+        }
+    }
+    IS_PART_OF_REPORT.set(Some(Part::Leader));
+    handlers::unblock_faults();
+    let Some(settings) = settings() else { return headline() };
+    // Starting a thread allocates, which never returns after a fault within `malloc`.
+    abort_after(5 * PATIENCE);
+    step(PATIENCE, &|| crate::agent::attach::remove_socket());
+    if settings.report == CrashReport::Nowhere {
+        return;
+    }
+    let path = OnceLock::new();
+    step(PATIENCE, &|| {
+        path.get_or_init(|| open_file(settings));
+        headline();
+    });
+    fault::with_current(|t| step(PATIENCE, &|| stack(t)));
+    step(PATIENCE, &|| {
+        describe_process();
+        if let Some(Some(path)) = path.get() {
+            say(format_args!("The full report is in {}", path.display()));
+        }
+    });
+    abort_after(Duration::ZERO);
+    step(Duration::MAX, &|| run_commands(&settings.commands));
+}
+
+/// With zero, it never does.
+fn abort_after(time: Duration) {
+    extern "C" fn give_up(_: c_int) {
+        abort()
+    }
+    swap_handler(libc::SIGALRM, Some(give_up as *const () as usize));
+    // SAFETY: `alarm` has no precondition.
+    unsafe { libc::alarm(time.as_secs() as u32) };
+}
+
+/// Runs `work` while the current thread waits, until it ends, fails or has taken too long.
+fn step(patience: Duration, work: &dyn Fn()) {
+    struct Lent(*const (dyn Fn() + 'static));
+    // SAFETY: the lender only waits, and never returns from the failure to which `work` refers.
+    unsafe impl Send for Lent {}
+    // SAFETY: as above. Only a step that has hung and then goes on could outlive what it has borrowed.
+    let lent = Lent(unsafe { std::mem::transmute::<&dyn Fn(), &'static dyn Fn()>(work) });
+    let run = move || {
+        let lent = { lent };
+        IS_PART_OF_REPORT.set(Some(Part::Step));
+        // SAFETY: see above.
+        unsafe { (*lent.0)() };
+        IS_STEP_OVER.store(true, SeqCst);
+    };
+    IS_STEP_OVER.store(false, SeqCst);
+    if thread::Builder::new().name("Crash report".into()).spawn(run).is_err() {
+        return work();
+    }
+    let start = Instant::now();
+    while !IS_STEP_OVER.load(SeqCst) && start.elapsed() < patience {
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Puts the id of this process for `%p`, and `%` for `%%`.
+pub fn with_process_id(pattern: &str) -> String {
+    let parts: Vec<_> =
+        pattern.split("%%").map(|part| part.replace("%p", &process::id().to_string())).collect();
+    parts.join("%")
+}
+
+/// Gives its path, if it has one.
+fn open_file(settings: &OnCrash) -> Option<PathBuf> {
+    let stream = match settings.report {
+        CrashReport::Stdout => Some(io::stdout().as_fd().try_clone_to_owned()),
+        CrashReport::Stderr => Some(io::stderr().as_fd().try_clone_to_owned()),
+        _ => None,
+    };
+    if let Some(stream) = stream {
+        let _nowhere_to_say = stream.map(|stream| FILE.set(stream.into()));
+        return None;
+    }
+    let default = PathBuf::from(with_process_id(DEFAULT_FILE));
+    let chosen = settings.file.as_deref().map(|file| (with_process_id(file).into(), false));
+    // In a folder that others can write, a name that can be guessed must not lead through their link.
+    let fallbacks = [(default.clone(), true), (env::temp_dir().join(default), true)];
+    chosen.into_iter().chain(fallbacks).find_map(|(path, must_be_new): (PathBuf, bool)| {
+        let file = if must_be_new { File::create_new(&path) } else { File::create(&path) };
+        FILE.set(file.ok()?).ok()?;
+        std::path::absolute(path).ok()
+    })
+}
+
+fn describe_process() {
+    let Some(jdk) = try_jdk() else { return };
+    note(format_args!("\nBromo {} on {}", env!("CARGO_PKG_VERSION"), jdk.home.path().display()));
+    note(format_args!("Flags: {}", jdk.settings.arguments.join(" ")));
+    for file in ["/proc/self/status", "/proc/self/limits", "/proc/self/maps"] {
+        note(format_args!(
+            "\n{file}:\n{}",
+            String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).trim_end()
+        ));
+    }
+}
+
+/// Each may hold several, with `;` between them.
+pub fn run_commands(commands: &[String]) {
+    for command in commands.iter().flat_map(|list| list.split([';', '\n'])).map(str::trim) {
+        if command.is_empty() {
+            continue;
+        }
+        let command = with_process_id(command);
+        if let Err(error) = Command::new("/bin/sh").arg("-c").arg(&command).status() {
+            say(format_args!("bromo: cannot run `{command}`: {error}"));
+        }
+    }
+}

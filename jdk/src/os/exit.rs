@@ -1,0 +1,63 @@
+//! The end of the process. Java threads stop first, so that none calls a library whose destructors have run.
+
+#![expect(unsafe_code)]
+
+use std::process;
+use std::time::Duration;
+
+use bromo_runtime::{MethodRef, Thread};
+
+use super::crash;
+use crate::jni::env::Env;
+use crate::jni::invocation;
+use crate::library::jdk;
+use crate::native::{Natives, natives};
+
+pub(super) static NATIVES: Natives = natives! {
+    raw JVM_BeforeHalt => before_halt;
+    raw JVM_Halt => halt;
+};
+
+/// How long a call into a program's library is given to return.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+/// The JDK's own libraries have no destructors, and their calls may block for ever. A downcall's class is hidden.
+fn calls_a_library(method: MethodRef) -> bool {
+    let class = method.class();
+    method.flags().is_native() && (!class.loader().is_boot() || class.linked().is_hidden())
+}
+
+/// Stops every Java thread for good. The current one may only leave the VM.
+pub fn stop_threads(t: &Thread) {
+    crate::boot::ahead::save();
+    invocation::close();
+    t.halt_the_world(calls_a_library, PATIENCE);
+    crash::await_report();
+}
+
+/// The VM has nothing to write out before it halts.
+extern "C" fn before_halt() {}
+
+extern "C" fn halt(status: i32) {
+    crate::linkage::on_halt();
+    // SAFETY: `libjava` calls this from a native method.
+    unsafe { Env::current().in_vm(stop_threads) };
+    let exit = move || {
+        if let Some(hook) = jdk().settings.exit_hook {
+            hook(status);
+        }
+        process::exit(status)
+    };
+    // Destructors that use the JNI expect a thread that is not attached, and has no locals of their library.
+    if let Ok(thread) = std::thread::Builder::new().name("Exit".into()).spawn(exit) {
+        let _never_returns: Result<(), _> = thread.join();
+    }
+    exit()
+}
+
+/// Ends the process at once. Threads are still running, so no destructor is.
+pub fn at_once(status: i32) -> ! {
+    crate::agent::attach::remove_socket();
+    // SAFETY: `_exit` has no precondition.
+    unsafe { libc::_exit(status) }
+}
