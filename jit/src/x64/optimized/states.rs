@@ -23,7 +23,7 @@ pub struct Tables {
     large: Vec<u64>,
     callers: FxHashMap<StateId, &'static Position>,
     exits: FxHashMap<(StateId, Trap, ListIndex), Label>,
-    /// Some site may run Java code.
+    /// Some site may run Java code, or rebuild a frame that does. Then the entry must check the stack.
     pub needs_room: bool,
 }
 
@@ -164,6 +164,10 @@ impl Generator<'_> {
         let removed = snapshots.iter().map(describe).collect();
         let operands = (!operands.is_empty()).then(|| self.list(operands, &[], None));
         let (position, map) = (self.position(self.state()), self.map(action));
+        // A rebuilt frame is past its own check, and may call this code again.
+        let mut frames = std::iter::successors(Some(&position), |frame| frame.caller);
+        self.tables.needs_room = self.tables.needs_room
+            || frames.any(|frame| frame.code.insns().iter().any(|insn| insn.op().is_call()));
         self.tables.sites.push(Site { position, action, operands, slots, map, removed });
         Item::Site(self.tables.sites.len() as u32 - 1)
     }
