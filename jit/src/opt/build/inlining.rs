@@ -25,6 +25,8 @@ const LARGE_CODE: usize = 3000;
 
 /// The nodes that a graph may have before it gets no more large callees, small ones, and any at all.
 const NODES: [usize; 3] = [2500, 5000, 12_000];
+/// The instructions of all inlined bodies together. Those that fold to nothing add no node, but take time and memory.
+const MOST_INLINED: usize = 100_000;
 const DEPTH: usize = 14;
 /// For all the interpreter's frames that one optimised frame stands for. They must fit below the stack's limit.
 const MOST_SLOTS: usize = OVERHANG / Slot::SIZE as usize;
@@ -48,8 +50,8 @@ impl Builder<'_, '_> {
             .chain([code])
             .map(|code| slot_count(code) + 4)
             .sum();
-        let is_modest =
-            code.insns().len() <= 8 * LARGE && slots <= MOST_SLOTS && self.r.graph.nodes.len() < NODES[2];
+        let has_room = self.r.graph.nodes.len() < NODES[2] && self.inlined < MOST_INLINED;
+        let is_modest = code.insns().len() <= 8 * LARGE && slots <= MOST_SLOTS && has_room;
         (is_allowed && !is_native && is_modest).then(|| self.body(code))?.filter(|body| !body.is_stuck())
     }
 
@@ -95,6 +97,7 @@ impl Builder<'_, '_> {
         if !self.dependencies.bodies.iter().any(|&code| std::ptr::eq(code, body.code)) {
             self.dependencies.bodies.push(body.code);
         }
+        self.inlined += body.code.insns().len();
         let method = body.code.method();
         if !method.flags().is_static() {
             self.r.learn(args[0], Builder::receiver_stamp(method));

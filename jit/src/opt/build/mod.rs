@@ -58,6 +58,8 @@ struct Builder<'c, 't> {
     bodies: FxHashMap<Address, Option<Rc<Body>>>,
     fields: FxHashMap<Alias, Access>,
     dependencies: Dependencies,
+    /// How many instructions have been inlined.
+    inlined: usize,
     /// How often the code would have been entered so far.
     entries: f32,
     is_cautious: bool,
@@ -84,6 +86,7 @@ pub fn build<'t>(
         bodies: FxHashMap::default(),
         fields: FxHashMap::default(),
         dependencies: Dependencies { bodies: vec![code], ..Dependencies::default() },
+        inlined: 0,
         entries: 1.0,
         is_cautious: history.failures >= CAUTIOUS_AFTER,
         retargeted: history.retargeted.clone(),
