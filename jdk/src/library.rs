@@ -11,14 +11,18 @@ use bromo_runtime::{
     CallForm, ClassRef, Exception, FieldRef, HandleLayout, JResult, Library, LinkedCall, LoaderRef,
     MethodRef, MethodTraits, Native, Obj, Thread, Trust, Value,
 };
+use parking_lot::RwLock;
 
 use crate::boot::classes::BootClasses;
 use crate::boot::exhaustion::OnExhaustion;
 use crate::boot::home::Home;
+use crate::boot::installation::Installation;
 use crate::known::finalizer;
 use crate::lang::assertions::Assertions;
+use crate::lang::backtrace::Traces;
 use crate::lang::thread::{self, Status};
 use crate::lang::{access_control, loader, reference, throwable};
+use crate::options::{Adjustable, VmOptions};
 use crate::{Release, hints, intrinsics, invoke, linkage, management, native, text};
 
 /// What the class library is started with.
@@ -26,6 +30,8 @@ use crate::{Release, hints, intrinsics, invoke, linkage, management, native, tex
 pub struct Settings {
     /// With `None`, it is looked for in `JAVA_HOME` and then on the `PATH`.
     pub java_home: Option<PathBuf>,
+    /// The JDK of `java_home`, if it has been opened already.
+    pub installation: Option<Installation>,
     /// They take the place of the VM's own, and of earlier ones of the same name.
     pub properties: Vec<(String, String)>,
     /// `-Xss`.
@@ -54,6 +60,11 @@ pub struct Settings {
     pub reduce_signal_usage: bool,
     /// `-XX:ActiveProcessorCount`.
     pub processors: Option<NonZeroU32>,
+    /// `-Xverify:all`.
+    pub verify_boot_classes: bool,
+    pub traces: Traces,
+    /// As they are at the start.
+    pub adjustable: Adjustable,
     pub on_exhaustion: OnExhaustion,
     pub process: crate::ProcessSettings,
     pub linkage_notes: linkage::LinkageNotes,
@@ -78,6 +89,8 @@ pub struct Jdk {
     pub(crate) settings: Settings,
     pub(crate) home: Home,
     pub(crate) classes: BootClasses,
+    pub(crate) adjustable: RwLock<Adjustable>,
+    options: OnceLock<Box<dyn VmOptions>>,
 }
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
@@ -99,15 +112,29 @@ impl Jdk {
             return Err(io::Error::other("a process can hold only one VM"));
         }
         management::start_clock();
-        let home = Home::find(settings.java_home.as_deref()).map_err(io::Error::other)?;
-        let classes = BootClasses::open(&home, &settings.properties)?;
+        let open = || Installation::open(settings.java_home.as_deref());
+        let Installation { home, image } = settings.installation.clone().map_or_else(open, Ok)?;
+        let classes = BootClasses::open(image, &settings.properties);
+        let adjustable = RwLock::new(settings.adjustable.clone());
         crate::os::prepare(&settings.process);
         native::load_libjava(home.path())?;
-        Ok(JDK.get_or_init(|| Jdk { settings, home, classes }))
+        Ok(JDK.get_or_init(|| Jdk { settings, home, classes, adjustable, options: OnceLock::new() }))
     }
 
     pub fn release(&self) -> Release {
         self.home.release()
+    }
+
+    pub fn set_options(&self, options: Box<dyn VmOptions>) {
+        self.options.get_or_init(|| options);
+    }
+
+    pub(crate) fn options(&self) -> &dyn VmOptions {
+        self.options.get().expect("they are set before any Java code runs").as_ref()
+    }
+
+    pub fn adjust(&self, change: impl FnOnce(&mut Adjustable)) {
+        change(&mut self.adjustable.write());
     }
 }
 

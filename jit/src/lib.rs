@@ -48,6 +48,7 @@ use report::Report;
 use stress::Stress;
 use unit::Unit;
 use worker::Worker;
+pub use x64::can_optimize;
 
 const CALLS_BEFORE_COMPILING: u32 = 100;
 /// With less code than this, no thread is started just to sweep.

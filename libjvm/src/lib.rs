@@ -91,12 +91,10 @@ pub unsafe extern "C" fn JNI_CreateJavaVM(
         }
     }
     let report = |status| move |error| (eprintln!("bromo: {error}"), status).1;
-    let created = internal::read_flags(flags, arguments.ignore_unrecognized != 0)
-        .map_err(report(INVALID))
-        .and_then(|mut options| {
-            options.java_home = java_home.or_else(surrounding_home);
-            internal::create(options, exit_hook).map_err(report(ERROR))
-        });
+    let created =
+        internal::read_flags(java_home.or_else(surrounding_home), flags, arguments.ignore_unrecognized != 0)
+            .map_err(report(INVALID))
+            .and_then(|options| internal::create(options, exit_hook).map_err(report(ERROR)));
     match created {
         Ok(created) => {
             // SAFETY: the caller's promise.

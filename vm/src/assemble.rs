@@ -1,18 +1,35 @@
 //! Putting the layers together.
 
+use std::process;
+
 use bromo_jdk::{Jdk, Settings};
 use bromo_linker::Linker;
 use bromo_runtime::heap::Gang;
+use bromo_runtime::memory::KB;
 use bromo_runtime::{Config, Runtime};
 
+use crate::flags::{Values, print};
 use crate::sizing::Machine;
 use crate::{Error, Mode, Options, failed};
 
 /// Makes a VM in which no Java code has run yet.
 pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let Options { java_home, mut properties, max_heap, stack_size, mode, unstable } = options;
+    let mut values = unstable.values;
+    if values.is_on("PrintFlagsInitial") {
+        Values::default().print_table();
+        process::exit(0);
+    }
+    if unstable.logs.wants_help {
+        print(&crate::log::help());
+        process::exit(0);
+    }
+    values.warn_of_what_is_lacking();
+    unstable.logs.warnings.iter().for_each(|warning| values.warn(warning));
+
     let machine = Machine::get(!unstable.jdk.ignore_container);
-    let heap = unstable.heap.sizes(max_heap, || machine.memory())?;
+    let memory = unstable.heap.memory.unwrap_or_else(|| machine.memory());
+    let heap = unstable.heap.sizes(max_heap, || memory)?;
     let mut config = Config::with_heap(heap.max);
     config.max_metaspace = unstable.max_metaspace;
     config.class_space = unstable.class_space.unwrap_or(config.class_space);
@@ -33,12 +50,14 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     }
     let processors = unstable.jdk.processors.unwrap_or_else(|| machine.processors());
     let is_contained = machine.is_limited();
+    let verifies = !unstable.skip_verification || unstable.jdk.verify_boot_classes;
+    let has_intrinsics = !unstable.jdk.disable_intrinsics;
     let jdk = Jdk::open(Settings { java_home, properties, stack_size, is_contained, ..unstable.jdk })
         .map_err(failed)?;
 
     let mut linking = bromo_linker::Settings::default();
     linking.max_version = jdk.release().class_version();
-    (linking.enable_preview, linking.verify) = (unstable.enable_preview, !unstable.skip_verification);
+    (linking.enable_preview, linking.verify) = (unstable.enable_preview, verifies);
     let runtime = Runtime::new(&config, Linker::with_settings(linking), jdk, &bromo_interp::Interpreter)
         .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
     runtime.heap().set_least_capacity(heap.initial);
@@ -49,6 +68,22 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     } else {
         gang
     });
+
+    let usage = runtime.heap().usage();
+    let initial = if heap.initial == 0 { usage.capacity } else { heap.initial }.min(usage.max);
+    values.settle("MaxHeapSize", usage.max);
+    values.settle("InitialHeapSize", initial);
+    values.suggest("MinHeapSize", initial);
+    values.suggest("SoftMaxHeapSize", usage.max);
+    values.settle("MaxRAM", memory);
+    values.settle("CompressedClassSpaceSize", config.class_space);
+    values.settle("ParallelGCThreads", gang.threads);
+    values.settle("BytecodeVerificationRemote", verifies);
+    stack_size.inspect(|size| values.settle("ThreadStackSize", size.div_ceil(KB)));
+    describe_compilers(&mut values, mode, &unstable.jit, has_intrinsics);
+    values.print_final();
+    values.share_with(jdk);
+
     if mode != Mode::Interpreted {
         let implicit_null_checks = !unstable.explicit_null_checks;
         let options =
@@ -56,4 +91,20 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
         bromo_jit::Jit::install(runtime, options).map_err(failed)?;
     }
     Ok(runtime)
+}
+
+fn describe_compilers(values: &mut Values, mode: Mode, jit: &bromo_jit::Options, has_intrinsics: bool) {
+    let optimizes = mode != Mode::Interpreted && jit.optimizes && bromo_jit::can_optimize();
+    values.settle("UseCompiler", mode != Mode::Interpreted);
+    values.settle("UseInterpreter", mode != Mode::Compiled);
+    values.settle("ReservedCodeCacheSize", jit.cache_size);
+    values.settle("VerifyCompilation", jit.verify);
+    // Libraries choose their arithmetic by these: without the instruction, `Math.fma` is very slow.
+    values.settle("UseFMA", optimizes && has_intrinsics);
+    if optimizes {
+        values.suggest("UseAVX", 2);
+        values.suggest("MaxVectorSize", 32);
+    } else {
+        values.suggest("TieredStopAtLevel", usize::from(mode != Mode::Interpreted));
+    }
 }

@@ -9,7 +9,7 @@ use bromo_runtime::observe::Observer;
 
 use crate::assemble::assemble;
 pub use crate::flags::locale::decode;
-pub use crate::flags::read as read_flags;
+pub use crate::flags::read_for as read_flags;
 pub use crate::flags::words::{split_words, text_of};
 use crate::{Error, Options, Program, failed};
 
@@ -21,6 +21,12 @@ pub struct Request {
     pub reports: Vec<Report>,
     pub program: Option<(Program, Vec<OsString>)>,
     pub dry_run: bool,
+}
+
+/// Prints what flags such as `-XX:+PrintFlagsFinal` ask for, where there is no program to run.
+pub fn answer_flags(options: Options) -> Result<(), Error> {
+    let is_asked = options.unstable.values.are_printed() || options.unstable.logs.wants_help;
+    if is_asked { assemble(options).map(drop) } else { Ok(()) }
 }
 
 /// Returns the exit code.

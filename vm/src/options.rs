@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use crate::flags::Values;
 use crate::log::Logs;
 use crate::sizing::HeapFlags;
 
@@ -43,6 +44,7 @@ pub enum Mode {
 pub(crate) struct Unstable {
     /// What [`Options`] has a field for is added to these at the start.
     pub jdk: bromo_jdk::Settings,
+    pub values: Values,
     pub heap: HeapFlags,
     pub logs: Logs,
     pub enable_preview: bool,

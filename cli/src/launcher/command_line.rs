@@ -156,9 +156,12 @@ impl Parser {
             "-Xdiag" => flags.push("-Dsun.java.launcher.diag=true".into()),
             "-verbosegc" => flags.push("-verbose:gc".into()),
             "-noverify" => flags.push("-Xverify:none".into()),
-            "-verify" | "-verifyremote" => flags.push("-Xverify:remote".into()),
-            "-noclassgc" => {}
-            _ if flag.starts_with("-splash:") => {}
+            "-verify" => flags.push("-Xverify:all".into()),
+            "-verifyremote" => flags.push("-Xverify:remote".into()),
+            "-noclassgc" => flags.push("-Xnoclassgc".into()),
+            _ if flag.starts_with("-splash:") => {
+                eprintln!("bromo: warning: {flag} has no effect: no splash screen is shown")
+            }
             _ if flag.split(':').next() == Some("-XshowSettings") => {
                 request.show_settings = Some(flag.into())
             }

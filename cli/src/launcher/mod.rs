@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 use bromo_jdk::Home;
-use bromo_vm::Options;
+use bromo_vm::internal::{answer_flags, launch, read_flags};
 pub use command_line::{Action, CommandLine, parse};
 pub use identity::{Identity, is_command};
 pub use words::Words;
@@ -29,11 +29,7 @@ pub fn run(identity: Identity, arguments: Vec<OsString>) -> Result<i32, Box<dyn 
     let CommandLine { java_home, flags, request, action } = line;
     let java_home = java_home.or(identity.home);
     match action {
-        Action::Launch => {
-            let mut options = Options::from_flags(flags)?;
-            options.java_home = java_home;
-            Ok(bromo_vm::internal::launch(options, request)?)
-        }
+        Action::Launch => Ok(launch(read_flags(java_home, flags, false)?, request)?),
         Action::Help { to_stderr } => print(USAGE, to_stderr, 0),
         Action::FullVersion { to_stderr } => {
             let version = Home::find(java_home.as_deref())?.runtime_version().to_owned();
@@ -42,7 +38,7 @@ pub fn run(identity: Identity, arguments: Vec<OsString>) -> Result<i32, Box<dyn 
         }
         Action::Nothing => {
             // A flag that is wrong is more use to hear of.
-            Options::from_flags(flags)?;
+            answer_flags(read_flags(java_home, flags, false)?)?;
             print(USAGE, true, 1)
         }
     }

@@ -21,7 +21,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::{env, process};
 
-use bromo_vm::{Options, Program};
+use bromo_vm::Program;
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
@@ -86,8 +86,7 @@ fn launch(arguments: Arguments, java: Vec<OsString>) -> Result<i32, Box<dyn Erro
         }
         _ => String::new(),
     };
-    let mut options = Options::from_flags(line.flags)?;
-    options.java_home = line.java_home;
+    let options = bromo_vm::internal::read_flags(line.java_home, line.flags, false)?;
     let output = Output::open(form, path.clone())
         .map_err(|error| format!("cannot write {}: {error}", path.unwrap_or("the trace".into()).display()))?;
     choice.announcement().filter(|_| io::stderr().is_terminal()).inspect(|text| say(text));

@@ -1,7 +1,7 @@
 //! The boot loader (JVMS 5.3.1): the JDK's image, patches to its modules, and the appended class path.
 
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bromo_classfile::Mutf8;
 use bromo_linker::source::{self, FoundClass, JImage};
@@ -10,8 +10,8 @@ use bromo_runtime::meta::{Lifetime, OnDuplicate};
 use bromo_runtime::{ClassRef, Exception, JResult, Thread};
 use parking_lot::RwLock;
 
-use super::home::Home;
 use crate::lang::loader;
+use crate::library::jdk;
 use crate::{Release, agent, known};
 
 /// Folders and jars, which are opened at the first look-up.
@@ -34,7 +34,7 @@ impl SearchPath {
 }
 
 pub struct BootClasses {
-    image: JImage,
+    image: Arc<JImage>,
     patches: Vec<(String, SearchPath)>,
     appended: SearchPath,
     /// What agents have put after that.
@@ -43,16 +43,16 @@ pub struct BootClasses {
 
 impl BootClasses {
     /// The class library reads `--patch-module` and `-Xbootclasspath/a` from the same properties.
-    pub fn open(home: &Home, properties: &[(String, String)]) -> io::Result<BootClasses> {
+    pub fn open(image: Arc<JImage>, properties: &[(String, String)]) -> BootClasses {
         let patches = properties.iter().filter(|(name, _)| name.starts_with("jdk.module.patch."));
         let patches = patches.filter_map(|(_, patch)| patch.split_once('='));
         let appended = properties.iter().rfind(|(name, _)| name == "jdk.boot.class.path.append");
-        Ok(BootClasses {
-            image: JImage::open(home.lib().join("modules"))?,
+        BootClasses {
+            image,
             patches: patches.map(|(module, path)| (module.into(), SearchPath::new(path))).collect(),
             appended: SearchPath::new(appended.map_or("", |(_, path)| path)),
             added: RwLock::default(),
-        })
+        }
     }
 
     pub fn is_patched(&self) -> bool {
@@ -83,7 +83,7 @@ impl BootClasses {
             found.map_err(|error| t.throw_new(Exception::NoClassDefFound, format!("{name} ({error})")))?;
         let Some(FoundClass { bytes, origin, .. }) = found else { return Ok(None) };
         let mut definition = Definition::new(LoaderId::BOOT, bytes);
-        definition.trusted = true;
+        definition.trusted = !jdk().settings.verify_boot_classes;
         (definition.name, definition.origin) = (Some(name), origin);
         definition.injected_fields = known::injected_fields(name);
         let changes = agent::transform_class(t, &mut definition, None);

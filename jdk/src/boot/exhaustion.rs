@@ -1,6 +1,7 @@
 //! What is done, besides throwing, when the VM runs out of memory.
 
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::{self, Command};
 use std::sync::Once;
@@ -9,6 +10,7 @@ use std::time::Instant;
 
 use bromo_runtime::Thread;
 
+use crate::library::jdk;
 use crate::management::heap_dump;
 
 /// The errors that count. A lack of threads or of C memory does not, nor does an error that a program throws.
@@ -19,12 +21,17 @@ const EXIT_CODE: i32 = 3;
 
 #[derive(Clone, Default, Debug)]
 pub struct OnExhaustion {
-    pub dumps_heap: bool,
-    /// A file or a folder, with `%p` for the id of this process.
-    pub dump_path: Option<String>,
-    /// For the shell, with `%p` for the id of this process.
-    pub command: Option<String>,
+    /// For the shell, separated by `;`, with `%p` for the id of this process.
+    pub commands: String,
     pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Default, Debug)]
+pub struct HeapDump {
+    pub is_on: bool,
+    /// A file or a folder, with `%p` for the id of this process.
+    pub path: String,
+    pub gzip_level: Option<NonZeroU32>,
 }
 
 /// How the process ends. No shutdown hook is run.
@@ -42,35 +49,15 @@ impl OnExhaustion {
         if !CAUSES.contains(&message) {
             return;
         }
-        if self.dumps_heap && !IS_DUMPED.swap(true, Ordering::SeqCst) {
-            self.dump(t, message);
+        let dump = jdk().adjustable.read().heap_dump.clone();
+        if dump.is_on && !IS_DUMPED.swap(true, Ordering::SeqCst) {
+            dump.write(t, message);
         }
         t.blocking(|| FIRST.call_once(|| self.act(message)));
     }
 
-    fn dump(&self, t: &Thread, message: &str) {
-        let (id, start) = (process::id().to_string(), Instant::now());
-        let path = PathBuf::from(self.dump_path.as_deref().unwrap_or_default().replace("%p", &id));
-        let path = if path.as_os_str().is_empty() || path.is_dir() {
-            path.join(format!("java_pid{id}.hprof"))
-        } else {
-            path
-        };
-        let outcome = match heap_dump::write(t, &path) {
-            Ok(size) => {
-                format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64())
-            }
-            Err(error) => format!("Unable to create {}: {error}", path.display()),
-        };
-        let _nowhere_to_say = writeln!(
-            io::stdout(),
-            "java.lang.OutOfMemoryError: {message}\nDumping heap to {} ...\n{outcome}",
-            path.display()
-        );
-    }
-
     fn act(&self, message: &str) {
-        if let Some(command) = &self.command {
+        for command in self.commands.split(';').filter(|command| !command.trim().is_empty()) {
             let command = command.replace("%p", &process::id().to_string());
             if let Err(error) = Command::new("/bin/sh").arg("-c").arg(&command).status() {
                 eprintln!("bromo: cannot run `{command}`: {error}");
@@ -83,5 +70,29 @@ impl OnExhaustion {
             Ending::Exit => process::exit(EXIT_CODE),
             Ending::Abort => process::abort(),
         }
+    }
+}
+
+impl HeapDump {
+    fn write(&self, t: &Thread, message: &str) {
+        let (id, start) = (process::id().to_string(), Instant::now());
+        let path = PathBuf::from(self.path.replace("%p", &id));
+        let path = if path.as_os_str().is_empty() || path.is_dir() {
+            let suffix = if self.gzip_level.is_some() { ".gz" } else { "" };
+            path.join(format!("java_pid{id}.hprof{suffix}"))
+        } else {
+            path
+        };
+        let outcome = match heap_dump::write(t, &path, self.gzip_level) {
+            Ok(size) => {
+                format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64())
+            }
+            Err(error) => format!("Unable to create {}: {error}", path.display()),
+        };
+        let _nowhere_to_say = writeln!(
+            io::stdout(),
+            "java.lang.OutOfMemoryError: {message}\nDumping heap to {} ...\n{outcome}",
+            path.display()
+        );
     }
 }

@@ -6,7 +6,7 @@ use std::{env, fs};
 use crate::Release;
 
 /// The folder of a JDK of a supported release.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Home {
     path: PathBuf,
     release: Release,

@@ -4,6 +4,7 @@ pub mod ahead;
 pub mod classes;
 pub mod exhaustion;
 pub mod home;
+pub mod installation;
 pub mod launch;
 mod properties;
 

@@ -17,6 +17,7 @@ use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
 use smallvec::SmallVec;
 
 use crate::known::{class_loader, object, stack_trace_element as element, throwable};
+use crate::library::jdk;
 use crate::native::{Natives, natives};
 use crate::text;
 
@@ -37,6 +38,21 @@ pub(super) static NATIVES: Natives = natives! {
 pub const MAX_DEPTH: usize = 1024;
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
+
+/// How much stack traces hold.
+#[derive(Clone, Copy, Debug)]
+pub struct Traces {
+    /// `-XX:MaxJavaStackTraceDepth`.
+    pub depth: usize,
+    /// `-XX:+StackTraceInThrowable`.
+    pub in_throwables: bool,
+}
+
+impl Default for Traces {
+    fn default() -> Traces {
+        Traces { depth: MAX_DEPTH, in_throwables: true }
+    }
+}
 
 /// A method, and in the 16 bits that no address uses an offset in its bytecode.
 #[derive(Clone, Copy)]
@@ -114,11 +130,12 @@ fn places_in(t: &Thread, backtrace: Option<Obj>) -> impl Iterator<Item = Place> 
 
 /// The frames that a stack trace shows.
 pub fn visible<'t>(frames: impl Iterator<Item = Frame<'t>>) -> impl Iterator<Item = Place> {
-    frames.filter(|frame| !frame.method().traits().hidden).take(MAX_DEPTH).map(Place::of)
+    frames.filter(|frame| !frame.method().traits().hidden).take(jdk().settings.traces.depth).map(Place::of)
 }
 
 /// Records the current thread's stack in `throwable`, without the frames that are making it.
 pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
+    let Traces { depth, in_throwables: true } = jdk().settings.traces else { return Ok(()) };
     let mut frames = t.frames();
     let mut next = frames.next();
     for name in ["fillInStackTrace", "<init>"] {
@@ -134,7 +151,7 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
     let mut flag =
         if next.is_some_and(|frame| frame.method().traits().hidden) { Place::BELOW_HIDDEN } else { 0 };
     while let Some(frame) = &next
-        && places.len() < MAX_DEPTH
+        && places.len() < depth
     {
         let method = frame.method();
         if !method.traits().hidden {
@@ -222,6 +239,9 @@ pub fn fill_element(t: &Thread, element: Obj, method: MethodRef, bci: u16) -> JR
 }
 
 fn null_message<'t>(t: &'t Thread, exception: Obj) -> JResult<Option<Obj<'t>>> {
+    if jdk().adjustable.read().plain_null_messages {
+        return Ok(None);
+    }
     let place = places_of(t, exception).next().filter(|place| place.0 & Place::BELOW_HIDDEN == 0);
     let message = place.and_then(|place| super::null_message::describe(place.method(), place.bci()));
     message.map(|message| text::new_string(t, &message)).transpose()

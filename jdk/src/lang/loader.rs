@@ -112,7 +112,8 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
     let mut definition = Definition::new(new.loader.id(), new.bytes);
     (definition.name, definition.origin) = (new.name, new.origin);
     definition.skip_access_checks = is_for_reflection(t, new.loader);
-    definition.trusted = definition.skip_access_checks || new.loader.is_boot();
+    definition.trusted = definition.skip_access_checks
+        || new.loader.is_boot() && !crate::library::jdk().settings.verify_boot_classes;
     let mut class_lifetime = Lifetime::Lasting;
     if let Visibility::Hidden { nest_host, lifetime } = new.visibility {
         class_lifetime = lifetime;

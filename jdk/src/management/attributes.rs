@@ -72,7 +72,7 @@ pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64
         COLLECTION_TIME => millis(tally()?.time),
         COLLECTION_COUNT => tally()?.count as i64,
         UPTIME => uptime_at(Instant::now()),
-        OPTION_COUNT => options::all(t).len() as i64,
+        OPTION_COUNT => options::count() as i64,
         PROCESS_ID => std::process::id().into(),
         EXTRA_COLLECTION_ATTRIBUTES => memory::EXTRA_ATTRIBUTES.into(),
         // The rest describe HotSpot's insides, for beans that no module exports. This means "not available".

@@ -1,7 +1,8 @@
 //! Writing the reachable objects and the threads' stacks to an HPROF file.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, BufWriter};
+use std::fs::OpenOptions;
+use std::io::{self, BufWriter, Write};
+use std::num::NonZeroU32;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
@@ -9,6 +10,8 @@ use bromo_classfile::FieldType;
 use bromo_runtime::memory::MB;
 use bromo_runtime::thread::World;
 use bromo_runtime::{ClassRef, FieldOffset, FieldRef, Obj, Thread};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use rustc_hash::FxHashMap;
 
 use super::hprof::{Bytes, Id, Part, Record, Writer, type_of};
@@ -18,11 +21,22 @@ use crate::lang::backtrace;
 const NO_TRACE: usize = 1;
 
 /// The file must be new, and only its owner may read it. Gives its size.
-pub fn write(t: &Thread, path: &Path) -> io::Result<u64> {
-    let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
-    let out = Writer::new(BufWriter::with_capacity(MB, &file))?;
-    t.stop_the_world(|world| Dump { t, out, classes: FxHashMap::default() }.write(world))?;
+pub fn write(t: &Thread, path: &Path, gzip_level: Option<NonZeroU32>) -> io::Result<u64> {
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+    match gzip_level {
+        Some(level) => {
+            let mut packed = GzEncoder::new(&file, Compression::new(level.get()));
+            write_to(t, &mut packed)?;
+            packed.finish()?;
+        }
+        None => write_to(t, &mut file)?,
+    }
     Ok(file.metadata()?.len())
+}
+
+fn write_to(t: &Thread, out: &mut dyn Write) -> io::Result<()> {
+    let out = Writer::new(BufWriter::with_capacity(MB, out as &mut dyn Write))?;
+    t.stop_the_world(|world| Dump { t, out, classes: FxHashMap::default() }.write(world))
 }
 
 struct Described {
@@ -34,7 +48,7 @@ struct Described {
 
 struct Dump<'a> {
     t: &'a Thread,
-    out: Writer<BufWriter<&'a File>>,
+    out: Writer<BufWriter<&'a mut dyn Write>>,
     /// By the word of their shapes.
     classes: FxHashMap<u32, Described>,
 }
@@ -195,7 +209,7 @@ impl Dump<'_> {
         };
         let ((number, size), is_primitive) =
             (element, object.class().component().is_some_and(|element| element.primitive().is_some()));
-        let count = object.length().min(Writer::<File>::most_elements(size));
+        let count = object.length().min(Writer::<Vec<u8>>::most_elements(size));
         let body = self.out.segment.part(if is_primitive { Part::Primitives } else { Part::References });
         body.id(id(Some(object))).word(NO_TRACE).word(count);
         if is_primitive {

@@ -107,7 +107,7 @@ fn dump_heap(t: &Thread, path: Obj, live: bool) -> JResult<i32> {
     }
     let path = crate::text::to_string(t, path);
     let failed = |error| t.throw_named("java/io/IOException", Some(&format!("{path}: {error}")), None);
-    heap_dump::write(t, path.as_ref()).map(|_| 0).map_err(failed)
+    heap_dump::write(t, path.as_ref(), None).map(|_| 0).map_err(failed)
 }
 
 fn diagnostic_command(t: &Thread) -> JResult<()> {

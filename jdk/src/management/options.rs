@@ -1,4 +1,4 @@
-//! `HotSpotDiagnosticMXBean`: those of HotSpot's options that describe Bromo too. None can be changed.
+//! The options of `HotSpotDiagnosticMXBean`.
 
 #![expect(unsafe_code)]
 
@@ -7,42 +7,25 @@ use std::collections::BTreeMap;
 use bromo_runtime::{Exception, Global, JResult, Obj, Thread};
 use parking_lot::Mutex;
 
-use crate::jni::env::JObject;
+use crate::jni::env::{self, JObject};
 use crate::known::string;
-use crate::lang::lifecycle::DEFAULT_STACK;
 use crate::library::jdk;
+use crate::options::{OptionValue, Origin, VmOption};
 use crate::text;
 
-#[derive(Clone, Copy)]
-pub enum Setting {
-    Switch(bool),
-    Number(usize),
-}
-
-/// Each option's name, its value, and the older flag that also sets it.
-pub fn all(t: &Thread) -> Vec<(&'static str, Setting, Option<&'static str>)> {
-    use Setting::{Number, Switch};
-    let (runtime, settings) = (t.runtime(), &jdk().settings);
-    let direct = settings.properties.iter().rfind(|(name, _)| name == "sun.nio.MaxDirectMemorySize");
-    vec![
-        ("UseCompressedOops", Switch(true), None),
-        ("UseCompressedClassPointers", Switch(true), None),
-        ("ObjectAlignmentInBytes", Number(8), None),
-        ("CompactStrings", Switch(true), None),
-        ("MaxHeapSize", Number(runtime.heap().usage().max), Some("-Xmx")),
-        ("MaxDirectMemorySize", Number(direct.and_then(|(_, size)| size.parse().ok()).unwrap_or(0)), None),
-        ("ThreadStackSize", Number(settings.stack_size.unwrap_or(DEFAULT_STACK) / 1024), Some("-Xss")),
-        ("UseCompiler", Switch(runtime.compiler().is_some()), Some("-Xint")),
-    ]
+pub fn count() -> usize {
+    jdk().options().all().len()
 }
 
 pub fn names(t: &Thread) -> JResult<Obj<'_>> {
-    string::CLASS.array_of(t, all(t), |t, option| text::new_string(t, option.0))
+    string::CLASS.array_of(t, jdk().options().all(), |t, option| text::new_string(t, option.name))
 }
 
+/// `jmmVMGlobal`.
 #[repr(C)]
 pub struct Description {
     name: JObject,
+    /// A `jvalue`.
     value: u64,
     kind: i32,
     origin: i32,
@@ -50,57 +33,86 @@ pub struct Description {
     reserved: [usize; 2],
 }
 
-/// A global reference to the name of each option that has been asked for.
-static NAMES: Mutex<BTreeMap<&str, usize>> = Mutex::new(BTreeMap::new());
-
 const BOOLEAN: i32 = 1;
+const STRING: i32 = 2;
 const LONG: i32 = 3;
-const BY_DEFAULT: i32 = 1;
-const BY_FLAG: i32 = 2;
+const DOUBLE: i32 = 4;
+const WRITABLE: u32 = 0b01;
 const EXTERNAL: u32 = 0b10;
 
-fn was_given(name: &str, older: Option<&str>) -> bool {
-    jdk().settings.arguments.iter().any(|flag| {
-        let option = flag.strip_prefix("-XX:").map(|rest| rest.trim_start_matches(['+', '-']));
-        option.is_some_and(|option| option.split('=').next() == Some(name))
-            || older.is_some_and(|older| flag.starts_with(older))
-    })
+/// A call's own handles end with it, and the library reads the strings afterwards. So each text gets a global one.
+fn lasting_string(t: &Thread, text: &str) -> JResult<JObject> {
+    static STRINGS: Mutex<BTreeMap<String, usize>> = Mutex::new(BTreeMap::new());
+    let string = text::new_string(t, text)?;
+    let global = || Global::new(t, string).into_cell() as usize;
+    Ok(*STRINGS.lock().entry(text.into()).or_insert_with(global) as JObject)
+}
+
+impl Description {
+    fn of(t: &Thread, option: &VmOption) -> JResult<Description> {
+        let (kind, value) = match &option.value {
+            &OptionValue::Switch(on) => (BOOLEAN, on.into()),
+            &OptionValue::Number(number) => (LONG, number as u64),
+            OptionValue::Real(real) => (DOUBLE, real.to_bits()),
+            OptionValue::Text(text) => (STRING, lasting_string(t, text)? as u64),
+        };
+        let origin = match option.origin {
+            Origin::Default => 1,
+            Origin::CommandLine => 2,
+            Origin::Management => 3,
+            Origin::Environment => 4,
+            Origin::File => 5,
+            Origin::Ergonomic => 6,
+            Origin::Attach => 7,
+            Origin::Image => 99,
+        };
+        let flags = if option.is_writable { EXTERNAL | WRITABLE } else { EXTERNAL };
+        Ok(Description {
+            name: lasting_string(t, option.name)?,
+            value,
+            kind,
+            origin,
+            flags,
+            reserved: [0; 2],
+        })
+    }
 }
 
 /// With no `names`, describes every option. The row of an unknown name stays zero. Returns how many are known.
 pub fn describe(t: &Thread, names: Option<Obj>, rows: *mut Description, count: i32) -> JResult<i32> {
-    let (options, mut known) = (all(t), 0);
-    let names = names.map_or_else(|| self::names(t), Ok)?;
-    for index in 0..names.length().min(count as usize) {
-        let string = names.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
-        let wanted = text::to_string(t, string);
-        let Some(&(name, setting, older)) = options.iter().find(|option| option.0 == wanted) else {
-            continue;
-        };
-        let (kind, value) = match setting {
-            Setting::Switch(on) => (BOOLEAN, on.into()),
-            Setting::Number(number) => (LONG, number as u64),
-        };
-        let origin = if was_given(name, older) { BY_FLAG } else { BY_DEFAULT };
-        // This call's own handles end with it, and the library reads the names afterwards.
-        let name = *NAMES.lock().entry(name).or_insert_with(|| Global::new(t, string).into_cell() as usize)
-            as JObject;
+    let named = |names: Obj, index| {
+        let name = names.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
+        Ok(jdk().options().get(&text::to_string(t, name)))
+    };
+    let options: Vec<_> = match names {
+        Some(names) => (0..names.length()).map(|index| named(names, index)).collect::<JResult<_>>()?,
+        None => jdk().options().all().into_iter().map(Some).collect(),
+    };
+    let mut known = 0;
+    for (index, option) in options.iter().take(count as usize).enumerate() {
+        let Some(option) = option else { continue };
+        let description = Description::of(t, option)?;
         // SAFETY: the library passes `count` rows.
-        unsafe {
-            rows.add(index).write(Description {
-                name,
-                value,
-                kind,
-                origin,
-                flags: EXTERNAL,
-                reserved: [0; 2],
-            })
-        };
+        unsafe { rows.add(index).write(description) };
         known += 1;
     }
     Ok(known)
 }
 
-pub fn set(t: &Thread, name: Obj) -> JResult<()> {
-    Err(t.throw_new(Exception::IllegalArgument, format!("{} cannot be changed", text::to_string(t, name))))
+/// `bits` is a `jvalue` of the option's type.
+pub fn set(t: &Thread, name: Obj, bits: i64) -> JResult<()> {
+    let (options, name) = (jdk().options(), text::to_string(t, name));
+    let refuse = |why| t.throw_new(Exception::IllegalArgument, why);
+    let option = options.get(&name).ok_or_else(|| refuse(format!("there is no option {name}")))?;
+    let value = match option.value {
+        OptionValue::Switch(_) => OptionValue::Switch(bits as u8 != 0),
+        OptionValue::Number(_) => OptionValue::Number(bits.into()),
+        OptionValue::Real(_) => OptionValue::Real(f64::from_bits(bits as u64)),
+        OptionValue::Text(_) => {
+            // SAFETY: the library has asked for the option's type, and passes a reference to a string.
+            let string = unsafe { env::resolve(t, bits as JObject) }.ok_or_else(|| t.throw_null_pointer())?;
+            OptionValue::Text(text::to_string(t, string))
+        }
+    };
+    options.set(&name, value, Origin::Management).map_err(refuse)
 }

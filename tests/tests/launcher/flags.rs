@@ -84,12 +84,16 @@ fn running_out_of_memory_can_end_the_process() {
     assert_eq!(run("-XX:-ExitOnOutOfMemoryError").stdout, "thrown\ncaught\nhook\n");
     let command = "-XX:OnOutOfMemoryError=test %p = $PPID && echo told";
     assert_eq!(run(command).stdout, "thrown\ntold\ncaught\nhook\n");
+    let several = ["=echo lost", ":=echo a; exit 1; echo b", "=echo c"]
+        .map(|rest| format!("-XX:OnOutOfMemoryError{rest}"));
+    let printed = stdout(bromo("-Xmx16m").args(several).args(["-cp", "classes", "Exhaust"]));
+    assert_eq!(printed, "thrown\na\nb\nc\ncaught\nhook\n");
 }
 
 #[test]
 fn tuning_flags_are_accepted_in_silence() {
     let flags = "-server -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:MaxMetaspaceSize=384m -XX:TieredStopAtLevel=1 \
-                 -XX:-OmitStackTraceInFastThrow -XX:+HeapDumpOnOutOfMemoryError -Xshare:auto -Xmn8m -Xlog:safepoint \
+                 -XX:-OmitStackTraceInFastThrow -XX:+HeapDumpOnOutOfMemoryError -Xshare:auto -Xmn8m \
                  -XX:-DontCompileHugeMethods -XX:-RestrictContended -XX:G1ConcRefinementThreads=2 -Xmaxf0.6 -noclassgc";
     let outcome = Outcome::of_success(&mut bromo(&format!("{flags} -jar app.jar"))).unwrap();
     assert_eq!((&*outcome.stdout, &*outcome.stderr), ("hello []\n", ""));

@@ -1,15 +1,18 @@
 //! The VM's flags, as a launcher or a caller of `JNI_CreateJavaVM` passes them: one word each.
 
 mod advanced;
-mod ignored;
 pub mod locale;
+mod print;
+mod sources;
+mod table;
+mod values;
 pub mod words;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::{env, fs};
-
-use locale::decode;
+use bromo_jdk::{OptionValue as Value, Origin};
+use bromo_runtime::memory::KB;
+pub use print::print;
+pub use sources::read_for;
+pub use values::Values;
 
 use crate::{Error, Mode, Options};
 
@@ -21,21 +24,37 @@ enum Refusal {
     Needs(&'static str),
     /// It asks for the feature that is named.
     Unsupported(&'static str),
+    OutOfRange(i32, i32),
     Invalid(String),
+}
+
+impl Refusal {
+    fn explain(self, flag: &str) -> String {
+        match self {
+            Refusal::Unrecognized => format!("unrecognized option {flag}; `bromo --help` lists the options"),
+            Refusal::Needs(what) => format!("{flag} needs {what}"),
+            Refusal::Unsupported(what) => format!("{flag}: Bromo does not support {what}"),
+            Refusal::OutOfRange(least, most) => format!("{flag} needs a number from {least} to {most}"),
+            Refusal::Invalid(why) => format!("{flag}: {why}"),
+        }
+    }
 }
 
 type Outcome<T = ()> = Result<T, Refusal>;
 
-/// Properties that a launcher sets for itself. Programs do not see them among the VM's arguments.
-const LAUNCHERS_OWN: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
+/// The flags that have nothing between their name and their value.
+const JOINED: [&str; 7] = ["-Xmx", "-Xms", "-Xmn", "-Xss", "-Xminf", "-Xmaxf", "-Xmaxjitcodesize"];
+
+const A_SIZE: &str = "a size, such as 512m or 2g";
 
 impl Options {
     /// Reads flags as `JNI_CreateJavaVM` does. Each is one word, such as `-Xmx1g` or `--add-modules=java.sql`.
     ///
     /// Those in `JAVA_TOOL_OPTIONS` come before them and those in `_JAVA_OPTIONS` after, and each of these
     /// variables is noted on standard error. `CLASSPATH` is the class path until a flag sets another.
+    /// No JDK is chosen yet, so flags that `jlink` has put into an image are not read.
     pub fn from_flags(flags: impl IntoIterator<Item = impl Into<String>>) -> Result<Options, Error> {
-        read(flags.into_iter().map(Into::into).collect(), false)
+        sources::read(Vec::new(), flags.into_iter().map(Into::into).collect(), false)
     }
 
     pub(crate) fn set(&mut self, property: &str, value: &str) {
@@ -52,26 +71,40 @@ impl Options {
         self.set_next("jdk.module.addmods", module);
     }
 
-    fn apply(&mut self, flag: &str) -> Outcome {
+    fn apply(&mut self, flag: &str, origin: Origin) -> Outcome {
         if let Some(property) = flag.strip_prefix("-D") {
             self.apply_property(property)?;
         } else if let Some(advanced) = flag.strip_prefix("-XX:") {
-            self.apply_advanced(advanced)?;
+            self.apply_advanced(advanced, origin)?;
         } else if let Some(long) = flag.strip_prefix("--") {
             self.apply_long(long)?;
-        } else if let Some((name @ ("-Xmx" | "-Xms" | "-Xmn" | "-Xss"), text)) = flag.split_at_checked(4) {
-            let size = Some(size(text)?).filter(|&size| size != 0);
-            match name {
-                "-Xmx" => self.max_heap = Some(size.unwrap_or(0)),
-                "-Xms" => self.unstable.heap.initial = size,
-                "-Xss" => self.stack_size = size,
-                _ => {}
-            }
+        } else if let Some((name, text)) =
+            JOINED.iter().find_map(|&name| Some((name, flag.strip_prefix(name)?)))
+        {
+            self.apply_joined(name, text)?;
         } else {
             let (name, value) = flag.split_once(':').unwrap_or((flag, ""));
             self.apply_short(name, value)?;
         }
         Ok(())
+    }
+
+    fn apply_joined(&mut self, name: &str, text: &str) -> Outcome {
+        let percentage = || {
+            let share = text.parse::<f64>().ok().filter(|share| (0.0..=1.0).contains(share));
+            share.map(|share| Value::from((share * 100.0) as usize)).ok_or(Refusal::OutOfRange(0, 1))
+        };
+        let mut both = |names: [&str; 2]| names.iter().try_for_each(|name| self.imply(name, size(text)?));
+        match name {
+            "-Xms" => both(["MinHeapSize", "InitialHeapSize"]),
+            "-Xmn" => both(["NewSize", "MaxNewSize"]),
+            "-Xmx" if size(text)? == 0 => Err(Refusal::Needs(A_SIZE)),
+            "-Xmx" => self.imply("MaxHeapSize", size(text)?),
+            "-Xss" => self.imply("ThreadStackSize", size(text)?.div_ceil(KB)),
+            "-Xminf" => self.imply("MinHeapFreeRatio", percentage()?),
+            "-Xmaxf" => self.imply("MaxHeapFreeRatio", percentage()?),
+            _ => self.imply("ReservedCodeCacheSize", size(text)?),
+        }
     }
 
     fn apply_property(&mut self, property: &str) -> Outcome {
@@ -117,7 +150,8 @@ impl Options {
                 self.unstable.jdk.disable_finalization = value == "disabled";
             }
             "finalization" => return Err(Refusal::Needs("enabled or disabled")),
-            "illegal-access" => {}
+            "illegal-access" if value == "deny" => {}
+            "illegal-access" => eprintln!("bromo: warning: --{flag} has no effect: Java 17 has removed it"),
             _ => return Err(Refusal::Unrecognized),
         }
         Ok(())
@@ -134,11 +168,15 @@ impl Options {
             ("-Xmixed", "") => self.mode = Mode::Mixed,
             ("-Xint", "") => self.mode = Mode::Interpreted,
             ("-Xcomp", "") => self.mode = Mode::Compiled,
-            ("-Xrs", "") => jdk.reduce_signal_usage = true,
-            ("-Xverify", "" | "all" | "remote" | "none") => self.unstable.skip_verification = value == "none",
+            ("-Xrs", "") => self.imply("ReduceSignalUsage", true)?,
+            ("-Xverify", "" | "all" | "remote" | "none") | ("-Xfuture", "") => {
+                self.imply("BytecodeVerificationLocal", matches!(value, "" | "all"))?;
+                self.imply("BytecodeVerificationRemote", value != "none")?;
+            }
             ("-verbose", "class" | "") => logs.add("class+load,class+unload").map_err(Refusal::Invalid)?,
             ("-verbose", "gc") => logs.add("gc").map_err(Refusal::Invalid)?,
             ("-verbose", "jni") => logs.add("jni+resolve=debug").map_err(Refusal::Invalid)?,
+            ("-verbose", "module") => logs.add("module+load,module+unload").map_err(Refusal::Invalid)?,
             ("-Xlog", request) => logs.add(request).map_err(Refusal::Invalid)?,
             ("-Xloggc", file) => logs.add(&format!("gc:file=\"{file}\"")).map_err(Refusal::Invalid)?,
             ("-javaagent", "") => return Err(Refusal::Needs("a jar")),
@@ -158,83 +196,32 @@ impl Options {
                 return Err(Refusal::Unsupported("debuggers"));
             }
             ("-agentlib" | "-agentpath", _) => return Err(Refusal::Unsupported("native agents")),
-            ("-Xbatch", "") => self.unstable.jit.foreground = true,
+            ("-Xbatch", "") => self.imply("BackgroundCompilation", false)?,
             ("-server" | "-client", "") => self.unstable.jit.optimizes = name == "-server",
             ("-Xshare", choice @ ("auto" | "off" | "on")) => {
                 self.unstable.jdk.disable_cache = choice == "off"
             }
-            ("-Xcheck", "jni")
-            | ("-verbose", "module")
-            | ("-Xdebug" | "-Xnoagent" | "-Xnoclassgc" | "-Xfuture", "") => {}
-            _ if ["-Xminf", "-Xmaxf", "-Xmaxjitcodesize"].iter().any(|old| name.starts_with(old)) => {}
+            ("-Xshare", "dump") => return Err(Refusal::Unsupported("class archives")),
+            ("-Xcheck", "jni") => self.imply("CheckJNICalls", true)?,
+            ("-Xnoclassgc", "") => self.imply("ClassUnloading", false)?,
+            ("-Xdebug" | "-Xnoagent", "") => {}
             _ => return Err(Refusal::Unrecognized),
         }
         Ok(())
     }
 }
 
-/// With `lenient`, unrecognised flags that start with `-X` or `_` are left out, as the JNI allows.
-pub fn read(given: Vec<String>, lenient: bool) -> Result<Options, Error> {
-    let mut flags = Vec::new();
-    for flag in [variable("JAVA_TOOL_OPTIONS")?, given, variable("_JAVA_OPTIONS")?].into_iter().flatten() {
-        match flag.strip_prefix("-XX:VMOptionsFile=") {
-            Some(path) => {
-                let file = fs::read(path).map_err(|error| Error(format!("cannot read {path}: {error}")))?;
-                flags.extend(split(words::text_of(&file), path)?);
-            }
-            None => flags.push(flag),
-        }
-    }
-    let mut options = Options::default();
-    env::var_os("CLASSPATH").inspect(|path| options.set("java.class.path", &decode(path)));
-    apply_all(options, flags, lenient)
-}
-
-fn apply_all(mut options: Options, mut flags: Vec<String>, lenient: bool) -> Result<Options, Error> {
-    let is_last = |flag: &&String| flag.ends_with("IgnoreUnrecognizedVMOptions");
-    let ignore_all = flags.iter().rfind(is_last).is_some_and(|flag| flag.starts_with("-XX:+"));
-    for flag in &flags {
-        let may_ignore = ignore_all || lenient && (flag.starts_with("-X") || flag.starts_with('_'));
-        return Err(Error(match options.apply(flag) {
-            Ok(()) => continue,
-            Err(Refusal::Unrecognized) if may_ignore => continue,
-            Err(Refusal::Unrecognized) => {
-                format!("unrecognized option {flag}; `bromo --help` lists the options")
-            }
-            Err(Refusal::Needs(what)) => format!("{flag} needs {what}"),
-            Err(Refusal::Unsupported(what)) => format!("{flag}: Bromo does not support {what}"),
-            Err(Refusal::Invalid(why)) => format!("{flag}: {why}"),
-        }));
-    }
-    flags.retain(|flag| !LAUNCHERS_OWN.iter().any(|own| flag.starts_with(own)));
-    options.unstable.jdk.arguments = flags;
-    Ok(options)
-}
-
-#[expect(unsafe_code)]
-fn variable(name: &str) -> Result<Vec<String>, Error> {
-    // SAFETY: `getauxval` has no precondition.
-    let is_privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
-    let Some(text) = env::var_os(name).filter(|_| !is_privileged) else { return Ok(Vec::new()) };
-    eprintln!("Picked up {name}: {}", text.display());
-    split(text.as_bytes(), name)
-}
-
-fn split(text: &[u8], source: &str) -> Result<Vec<String>, Error> {
-    let words = words::split_words(text).ok_or_else(|| Error(format!("{source} has an unmatched quote")))?;
-    Ok(words.iter().map(|word| decode(OsStr::from_bytes(word))).collect())
-}
-
-/// A number of bytes, which may end with `k`, `m`, `g` or `t` in either case.
+/// A number of bytes, in decimal or after `0x`, which may end with `k`, `m`, `g` or `t` in either case.
 pub fn parse_size(text: &str) -> Option<usize> {
-    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let unit =
-        ["", "k", "m", "g", "t"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]))?;
-    digits.parse::<usize>().ok()?.checked_mul(1 << (10 * unit))
+        ['k', 'm', 'g', 't'].iter().position(|&unit| text.ends_with([unit, unit.to_ascii_uppercase()]));
+    let (digits, shift) = unit.map_or((text, 0), |unit| (&text[..text.len() - 1], 10 * (unit + 1)));
+    let hex = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
+    hex.map_or(digits.parse(), |hex| usize::from_str_radix(hex, 16)).ok()?.checked_mul(1 << shift)
 }
 
 fn size(text: &str) -> Outcome<usize> {
-    parse_size(text).ok_or(Refusal::Needs("a size, such as 512m or 2g"))
+    parse_size(text).ok_or(Refusal::Needs(A_SIZE))
 }
 
 #[cfg(test)]
@@ -242,12 +229,13 @@ mod tests {
     use super::*;
 
     fn parsed(text: &str, lenient: bool) -> Result<Options, Error> {
-        apply_all(Options::default(), text.split(' ').map(String::from).collect(), lenient)
+        let flags = text.split(' ').map(|flag| (flag.into(), Origin::CommandLine));
+        sources::apply_all(Options::default(), flags.collect(), lenient)
     }
 
     #[test]
     fn sizes_take_a_unit() {
-        assert_eq!(["12", "1k", "3M", "2g"].map(parse_size), [12, 1 << 10, 3 << 20, 2 << 30].map(Some));
+        assert_eq!(["0xC", "1k", "3M", "2g"].map(parse_size), [12, 1 << 10, 3 << 20, 2 << 30].map(Some));
         assert_eq!(["", "m", "1mb", "1.5g", "-1", "99999999999t"].map(parse_size), [None; 6]);
     }
 

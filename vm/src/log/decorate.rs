@@ -73,9 +73,7 @@ impl Decorator {
             Decorator::UptimeMillis => format!("{}ms", occasion.uptime.as_millis()),
             Decorator::TimeNanos => format!("{}ns", since_epoch().as_nanos()),
             Decorator::UptimeNanos => format!("{}ns", occasion.uptime.as_nanos()),
-            Decorator::Host => {
-                std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().into()
-            }
+            Decorator::Host => host(),
             Decorator::Process => std::process::id().to_string(),
             Decorator::Thread => rustix::thread::gettid().as_raw_pid().to_string(),
             Decorator::Level if occasion.level == Level::WARN => "warning".into(),
@@ -83,6 +81,10 @@ impl Decorator {
             Decorator::Tags => occasion.tags.into(),
         }
     }
+}
+
+pub fn host() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into()
 }
 
 pub fn since_epoch() -> Duration {

@@ -17,7 +17,13 @@ const TOPICS: [(&str, &str); 4] =
     [("class", "class,load"), ("unload", "class,unload"), ("gc", "gc"), ("jni", "jni,resolve")];
 
 #[derive(Clone, Debug, Default)]
-pub struct Logs(Vec<Log>);
+pub struct Logs {
+    logs: Vec<Log>,
+    /// `-Xlog:help`.
+    pub wants_help: bool,
+    /// One for each request that will get no line at all.
+    pub warnings: Vec<String>,
+}
 
 #[derive(Clone, Debug)]
 struct Log {
@@ -25,6 +31,8 @@ struct Log {
     /// For each of [`TOPICS`].
     levels: [LevelFilter; TOPICS.len()],
     decorators: Vec<Decorator>,
+    /// Whether a message of several lines is written as one.
+    folds: bool,
     rotation: Rotation,
 }
 
@@ -42,12 +50,32 @@ struct Rotation {
     size: usize,
 }
 
+/// What comes of a selection.
+#[derive(PartialEq)]
+enum Yield {
+    Lines,
+    Nothing,
+    /// It turns logging off, or wants only warnings, which go to standard error in any case.
+    NotAskedFor,
+}
+
+pub fn help() -> String {
+    let written = TOPICS.map(|(_, tags)| tags.replace(',', "+")).join(", ");
+    let help = include_str!("help.txt");
+    format!(
+        "{help}\nBromo writes under:\n {written}\n\nAvailable log tags:\n {}\n",
+        tags::TAGS.replace(' ', ", ")
+    )
+}
+
 impl Logs {
     /// Takes what follows `-Xlog:`.
     pub fn add(&mut self, request: &str) -> Result<(), String> {
         match request {
-            "disable" => self.0.clear(),
-            "async" => {}
+            "disable" => *self = Logs::default(),
+            "help" => self.wants_help = true,
+            // Lines are still written at once, so none is ever dropped.
+            "async" | "async:drop" | "async:stall" => {}
             _ => {
                 let mut quoted = false;
                 let mut parts = request.splitn(4, |c| {
@@ -58,11 +86,16 @@ impl Logs {
                     [(); 4].map(|()| parts.next().unwrap_or_default());
                 let log = self.to(output);
                 let selections = if selections.is_empty() { "all" } else { selections };
-                selections.split(',').try_for_each(|selection| log.select(&selection.to_lowercase()))?;
+                let yields = selections.split(',').map(|selection| log.select(&selection.to_lowercase()));
+                let yields = yields.collect::<Result<Vec<_>, _>>()?;
                 if !decorators.is_empty() {
                     log.decorators = Decorator::parse_list(decorators)?;
                 }
-                options.split_terminator(',').try_for_each(|option| log.rotation.set(option))?;
+                options.split_terminator(',').try_for_each(|option| log.set(option))?;
+                if yields.contains(&Yield::Nothing) && !yields.contains(&Yield::Lines) {
+                    self.warnings
+                        .push(format!("nothing is logged under {selections}; -Xlog:help lists what is"));
+                }
             }
         }
         Ok(())
@@ -70,27 +103,33 @@ impl Logs {
 
     fn to(&mut self, output: &str) -> &mut Log {
         let output = match output {
-            "" | "stdout" => Output::Stdout,
-            "stderr" => Output::Stderr,
+            "" | "stdout" | "#0" => Output::Stdout,
+            "stderr" | "#1" => Output::Stderr,
             file => Output::File(file.strip_prefix("file=").unwrap_or(file).trim_matches('"').into()),
         };
-        let index = self.0.iter().position(|log| log.output == output).unwrap_or_else(|| {
+        let index = self.logs.iter().position(|log| log.output == output).unwrap_or_else(|| {
             let (levels, rotation) = ([LevelFilter::OFF; TOPICS.len()], Rotation { count: 5, size: 20 * MB });
-            self.0.push(Log { output, levels, decorators: Decorator::USUAL.into(), rotation });
-            self.0.len() - 1
+            self.logs.push(Log {
+                output,
+                levels,
+                decorators: Decorator::USUAL.into(),
+                folds: false,
+                rotation,
+            });
+            self.logs.len() - 1
         });
-        &mut self.0[index]
+        &mut self.logs[index]
     }
 
     /// Opens the files. If nothing is asked for, `tracing` is left to the program that embeds the VM.
     pub fn install(&self) -> Result<(), Error> {
-        if self.0.is_empty() { Ok(()) } else { subscriber::install(&self.0) }
+        if self.logs.is_empty() { Ok(()) } else { subscriber::install(&self.logs) }
     }
 }
 
 impl Log {
     /// Takes `TAG[+TAG...][*][=LEVEL]`. With the star, a topic may have more tags than those.
-    fn select(&mut self, selection: &str) -> Result<(), String> {
+    fn select(&mut self, selection: &str) -> Result<Yield, String> {
         let (tags, level) = selection.split_once('=').unwrap_or((selection, "info"));
         let level = match level {
             "off" => LevelFilter::OFF,
@@ -106,22 +145,33 @@ impl Log {
         if let Some(tag) = tags.iter().find(|tag| !tags::exists(tag)) {
             return Err(format!("there is no tag `{tag}`"));
         }
+        let mut is_written = false;
         for ((_, own), chosen) in TOPICS.iter().zip(&mut self.levels) {
             let shared = own.split(',').filter(|tag| tags.contains(tag)).count();
             if shared == tags.len() && (is_open || shared == own.split(',').count()) {
-                *chosen = level;
+                (*chosen, is_written) = (level, true);
             }
         }
-        Ok(())
+        Ok(match is_written {
+            _ if level < LevelFilter::INFO => Yield::NotAskedFor,
+            true => Yield::Lines,
+            false => Yield::Nothing,
+        })
     }
-}
 
-impl Rotation {
     fn set(&mut self, option: &str) -> Result<(), String> {
+        if let Some(value) = option.strip_prefix("foldmultilines=") {
+            self.folds = value.parse().map_err(|_| format!("`{option}` needs true or false"))?;
+            return Ok(());
+        }
         match option.split_once('=').and_then(|(name, value)| Some((name, parse_size(value)?))) {
-            Some(("filecount", count @ ..=1000)) => self.count = count,
-            Some(("filesize", size)) => self.size = size,
-            _ => return Err(format!("`{option}` is neither filecount=N, up to 1000, nor filesize=SIZE")),
+            Some(("filecount", count @ ..=1000)) => self.rotation.count = count,
+            Some(("filesize", size)) => self.rotation.size = size,
+            _ => {
+                return Err(format!(
+                    "`{option}` is not filecount=N, up to 1000, filesize=SIZE or foldmultilines=BOOLEAN"
+                ));
+            }
         }
         Ok(())
     }
@@ -133,7 +183,7 @@ mod tests {
 
     fn parsed(request: &str) -> Result<Log, String> {
         let mut logs = Logs::default();
-        logs.add(request).map(|()| logs.0.remove(0))
+        logs.add(request).map(|()| logs.logs.remove(0))
     }
 
     fn topics(request: &str) -> String {
@@ -156,6 +206,17 @@ mod tests {
         let log = parsed("gc:file=\"a:b.log\":none:filecount=2,filesize=1k").unwrap();
         assert_eq!(log.output, Output::File("a:b.log".into()));
         assert_eq!((log.decorators.len(), log.rotation.count, log.rotation.size), (0, 2, 1024));
+    }
+
+    #[test]
+    fn only_a_request_that_gives_no_line_is_warned_of() {
+        let warns = |request| {
+            let mut logs = Logs::default();
+            logs.add(request).unwrap();
+            !logs.warnings.is_empty()
+        };
+        assert!(["safepoint", "gc+age=trace,gc=off", "continuations*=debug:stderr"].into_iter().all(warns));
+        assert!(!["gc*,safepoint", "all=warning", "os+container=off", "async:stall"].into_iter().any(warns));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 
-use super::decorate::{calendar, since_epoch};
+use super::decorate::{calendar, host, since_epoch};
 use super::{Output, Rotation};
 use crate::Error;
 
@@ -12,7 +12,7 @@ pub fn open(output: &Output, rotation: Rotation) -> Result<Box<dyn Write + Send>
         Output::Stdout => Box::new(io::stdout()),
         Output::Stderr => Box::new(io::stderr()),
         Output::File(pattern) => {
-            let path = pattern.replace("%p", &std::process::id().to_string());
+            let path = pattern.replace("%p", &std::process::id().to_string()).replace("%hn", &host());
             let path = path.replace("%t", &calendar(since_epoch(), false, c"%F_%H-%M-%S"));
             let file = LogFile::open(path.clone(), rotation);
             Box::new(file.map_err(|error| Error(format!("cannot write the log {path}: {error}")))?)

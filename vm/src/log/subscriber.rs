@@ -44,6 +44,9 @@ impl Subscriber for Logger {
                 let gap = if line.is_empty() { "" } else { " " };
                 let _cannot_fail = write!(line, "{gap}{value:?}");
             });
+            if log.folds {
+                line = line.replace('\\', "\\\\").replace('\n', "\\n");
+            }
             line.push('\n');
             // A full disk or a closed pipe must not stop the program.
             let _lost = sink.lock().map(|mut sink| sink.write_all(line.as_bytes()));

@@ -1,0 +1,66 @@
+//! Flags that bound, protect or start something that Bromo lacks. Each default is what holds in Bromo.
+
+use super::Kind::{Bool, Double, Int, Intx, List, Size, Text, Uintx};
+use super::{Effect, Kind, Row, row};
+
+const fn lacks(kind: Kind, flags: &'static str, why: &'static str) -> Row {
+    row(kind, flags, Effect::Lacks(why))
+}
+
+const NO_REPORT: &str = "Bromo has no such report";
+const NO_WATCHDOG: &str = "Bromo does not stop at such events";
+const NO_OVERHEAD_LIMIT: &str = "the time that collections take is not limited";
+
+#[rustfmt::skip]
+pub static LACKING: &[Row] = &[
+    // Objects.
+    lacks(Bool, "UseCompressedOops=true UseCompressedClassPointers=true", "references always have 32 bits"),
+    lacks(Int, "ObjectAlignmentInBytes=8", "objects are always aligned to 8 bytes"),
+    lacks(Bool, "CompactStrings=true", "strings are always compact"),
+    lacks(Intx, "hashCode=5", "identity hashes are always random"),
+    // Bounds.
+    lacks(Bool, "UseEpsilonGC", "garbage is still collected"),
+    lacks(Bool, "AggressiveHeap", "size the heap with -Xmx"),
+    lacks(Size, "ErgoHeapSizeLimit", "size the heap with -Xmx"),
+    lacks(Text, "AllocateHeapAt", "the heap is always in ordinary memory"),
+    lacks(Bool, "UseGCOverheadLimit", NO_OVERHEAD_LIMIT),
+    lacks(Uintx, "GCTimeLimit=100 GCHeapFreeLimit", NO_OVERHEAD_LIMIT),
+    lacks(Text, "MallocLimit", "the VM's own memory is not limited"),
+    lacks(Double, "SelfDestructTimer", "the process is not ended after a time"),
+    // Checks.
+    lacks(Bool, "CheckJNICalls", "calls of the JNI are not checked"),
+    lacks(Bool, "AlwaysRestoreFPU RestoreMXCSROnJNICalls", "native methods must restore the floating-point state"),
+    lacks(Intx, "DiagnoseSyncOnValueBasedClasses", "locks on value-based objects are not noticed"),
+    lacks(Bool, "SafepointTimeout AbortVMOnSafepointTimeout AbortVMOnVMOperationTimeout \
+        AbortVMOnCompilationFailure ShowMessageBoxOnError PauseAtStartup PauseAtExit", NO_WATCHDOG),
+    lacks(Text, "AbortVMOnException AbortVMOnExceptionMessage", NO_WATCHDOG),
+    lacks(Bool, "VerifyDuringGC VerifyDuringStartup VerifyBeforeExit", "use VerifyBeforeGC or VerifyAfterGC"),
+    // Services.
+    lacks(Bool, "UsePerfData PerfDataSaveToFile", "there are no counters for jps and jstat"),
+    lacks(Text, "NativeMemoryTracking=off", "native memory is not tracked"),
+    lacks(Bool, "ManagementServer", "start the agent with -Dcom.sun.management.jmxremote"),
+    lacks(Bool, "AllowRedefinitionToAddDeleteMethods", "a redefinition cannot add or delete methods"),
+    lacks(Bool, "AllowParallelDefineClass AlwaysLockClassLoader", "class loaders are locked as they ask to be"),
+    lacks(Bool, "EnableJVMCI EnableJVMCIProduct UseJVMCICompiler UseJVMCINativeLibrary UseGraalJIT EagerJVMCI",
+        "there is no interface for other compilers"),
+    lacks(Bool, "WhiteBoxAPI", "that interface is to HotSpot's insides"),
+    lacks(Bool, "DTraceAllocProbes DTraceMethodProbes DTraceMonitorProbes ExtendedDTraceProbes",
+        "there are no probes"),
+    lacks(Bool, "PreserveFramePointer", "compiled code keeps no chain of frame pointers"),
+    lacks(Text, "CompilerDirectivesFile", "use CompileCommand"),
+    lacks(List, "CompileCommand CompileOnly", "compile commands are not followed"),
+    lacks(Text, "CompileCommandFile", "compile commands are not followed"),
+    // Files and reports.
+    lacks(Text, "ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput AOTConfiguration",
+        "no class archive or list is read or written"),
+    lacks(Bool, "RecordDynamicDumpInfo", "no class archive or list is read or written"),
+    lacks(Bool, "HeapDumpBeforeFullGC HeapDumpAfterFullGC", "collections write no heap dump"),
+    lacks(Bool, "DisplayVMOutputToStderr LogVMOutput", "what flags print goes to standard output; -Xlog can choose"),
+    lacks(Bool, "ShowHiddenFrames ShowCarrierFrames", "stack traces leave those frames out"),
+    lacks(Bool, "CITime ExtensiveErrorReports LogCompilation PrintAssembly PrintClassHistogram PrintCodeCache \
+        PrintCodeCacheOnCompilation PrintConcurrentLocks PrintExtendedThreadInfo PrintFlagsRanges PrintInlining \
+        PrintInterpreter PrintIntrinsics PrintMetaspaceStatisticsAtExit PrintMethodData PrintNMTStatistics \
+        PrintNMethods PrintNativeNMethods PrintOptoAssembly PrintSharedArchiveAndExit PrintSignatureHandlers \
+        PrintAdapterHandlers PrintMethodHandleStubs PrintStringTableStatistics PrintStubCode PrintTieredEvents \
+        PrintVMInfoAtExit TraceDeoptimization", NO_REPORT),
+];
