@@ -179,6 +179,7 @@ known! {
             INIT_PHASE_1 = "initPhase1" "()V",
             INIT_PHASE_2 = "initPhase2" "(ZZ)I",
             INIT_PHASE_3 = "initPhase3" "()V",
+            SET_PROPERTY = "setProperty" "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;",
         }
     }
     shutdown = "java/lang/Shutdown" {

@@ -10,9 +10,9 @@ use bromo_jdk::Home;
 use super::Result;
 use crate::launcher::is_command;
 
-/// The file that marks a folder as one that this command may write to again.
+/// The file that describes a home, and marks the folder as one that this command may write to again.
+/// The home's `release` is a link to it.
 const MARK: &str = "BROMO";
-const MARK_TEXT: &str = "This Java home was made by `bromo home`. Its links lead to the JDK that it needs.\n";
 
 const AFTER_HELP: &str = "\
 The JDK is never changed. Run the command again to bring a home up to date.
@@ -36,7 +36,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<i32> {
     let mut jdk = Home::find(arguments.java_home.as_deref())?.path().to_owned();
     if jdk.join(MARK).exists() {
-        jdk = fs::read_link(jdk.join("release"))?;
+        let image = jdk.join("lib/modules");
+        jdk = fs::read_link(&image).map_err(at(&image))?;
+        jdk.pop();
         jdk.pop();
     }
     let home = resolve(&arguments.folder).map_err(at(&arguments.folder))?;
@@ -52,10 +54,13 @@ pub fn run(arguments: Arguments) -> Result<i32> {
     if !home.join(MARK).is_file() && fs::read_dir(&home).map_err(at(&home))?.next().is_some() {
         return Err(format!("{} is not empty, and `bromo home` did not make it", home.display()).into());
     }
-    replace(&home.join(MARK), |mark| fs::write(mark, MARK_TEXT))?;
+    let release = jdk.join("release");
+    let release = describe(&String::from_utf8_lossy(&fs::read(&release).map_err(at(&release))?));
+    replace(&home.join(MARK), |mark| fs::write(mark, release))?;
 
     let binary = env::current_exe()?;
-    mirror(&jdk, &home, |name| name == "bin" || name == "lib")?;
+    mirror(&jdk, &home, |name| name == "bin" || name == "lib" || name == "release")?;
+    replace(&home.join("release"), |link| symlink(MARK, link))?;
     mirror(&jdk.join("lib"), &home.join("lib"), |name| name == "server")?;
     // The rest of `server` is HotSpot. Without a library of our own, a C program finds none.
     let (ours, server) = (binary.with_file_name("libjvm.so"), home.join("lib/server"));
@@ -73,6 +78,16 @@ pub fn run(arguments: Arguments) -> Result<i32> {
         replace(command, |link| fs::hard_link(&java, link))?;
     }
     Ok(0)
+}
+
+/// The `release` file of a home over a JDK that has this one.
+fn describe(release: &str) -> String {
+    let (implementor, version) = (Home::IMPLEMENTOR, env!("CARGO_PKG_VERSION"));
+    let own = format!("IMPLEMENTOR=\"{implementor}\"\nIMPLEMENTOR_VERSION=\"{implementor}-{version}\"\n");
+    // The entries that begin with `JVM_` describe HotSpot.
+    let lines = release.trim_start_matches('\u{feff}').lines();
+    let kept = lines.filter(|line| !line.starts_with("IMPLEMENTOR") && !line.starts_with("JVM_"));
+    kept.fold(own, |text, line| text + line + "\n")
 }
 
 fn at(path: &Path) -> impl Fn(io::Error) -> String {

@@ -11,9 +11,13 @@ pub struct Home {
     path: PathBuf,
     release: Release,
     runtime_version: String,
+    is_bromos: bool,
 }
 
 impl Home {
+    /// Who the `release` file of a home from `bromo home` says has made it.
+    pub const IMPLEMENTOR: &str = "Bromo";
+
     /// The JDK that [`locate`](Self::locate) gives, if Bromo can run it.
     pub fn find(chosen: Option<&Path>) -> Result<Home, String> {
         let (path, source) = Home::locate(chosen)?;
@@ -46,9 +50,15 @@ impl Home {
         let version =
             entry(&release, "JAVA_VERSION").ok_or("is not a JDK: its `release` file has no JAVA_VERSION")?;
         let runtime_version = entry(&release, "JAVA_RUNTIME_VERSION").unwrap_or(version).into();
+        let is_bromos = entry(&release, "IMPLEMENTOR") == Some(Home::IMPLEMENTOR);
         let release = Release::of_version(version)
             .ok_or_else(|| format!("is JDK {version}, but Bromo needs JDK {}", Release::LIST))?;
-        Ok(Home { path, release, runtime_version })
+        Ok(Home { path, release, runtime_version, is_bromos })
+    }
+
+    /// Whether `bromo home` has made it.
+    pub fn is_bromos(&self) -> bool {
+        self.is_bromos
     }
 
     pub fn release(&self) -> Release {

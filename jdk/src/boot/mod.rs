@@ -6,7 +6,8 @@ pub mod exhaustion;
 pub mod home;
 pub mod installation;
 pub mod launch;
-mod properties;
+mod management_agent;
+pub(crate) mod properties;
 
 use std::sync::OnceLock;
 
@@ -80,6 +81,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
         class.initialized(t)?;
     }
     system::INIT_PHASE_1.call(t, &[])?;
+    properties::set_vendor(t)?;
     if Release::current() >= Release::Jdk21 {
         // Its initialiser tells reflection that method handles can be used.
         invoke::UPCALLS.initialized(t)?;
@@ -90,7 +92,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     }
     system::INIT_PHASE_3.call(t, &[])?;
     agent::start(t);
-    Ok(true)
+    Ok(management_agent::start(t))
 }
 
 const FAILURE: &str = "Error occurred during initialization of VM";

@@ -8,7 +8,9 @@ use super::backtrace::MAX_DEPTH;
 use super::snapshot::{self, Detail, Snapshot, Stack};
 use super::thread::Status;
 use super::{lifecycle, thread_fields};
+use crate::boot::properties::VM_NAME;
 use crate::known::thread;
+use crate::library::jdk;
 use crate::text;
 
 /// What a thread is doing, and its state.
@@ -46,7 +48,7 @@ impl Dump<'_> {
     }
 
     fn all(&mut self, threads: &[Snapshot]) -> fmt::Result {
-        writeln!(self.out, "Full thread dump Bromo 64-Bit VM ({}):\n", env!("CARGO_PKG_VERSION"))?;
+        writeln!(self.out, "Full thread dump {VM_NAME} ({}):\n", jdk().vm_version())?;
         threads.iter().try_for_each(|thread| self.thread(thread))?;
         let cycles = snapshot::deadlocks(threads, true);
         for cycle in &cycles {

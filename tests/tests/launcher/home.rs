@@ -33,6 +33,32 @@ fn children_run_on_bromo_only_from_a_home() {
 }
 
 #[test]
+fn a_home_names_bromo_as_its_vendor() {
+    let home = bare_home();
+    let vendor = |java: &mut Command| stdout(java.args(["-cp", "classes", "Show", "java.vendor"]));
+    assert_eq!(vendor(&mut tool(&home, "java")), "Bromo\n");
+    assert_eq!(vendor(&mut bromo("")), vendor(JDK.tool("java").current_dir(&*BUILT)));
+    // The tools that stay on HotSpot still start.
+    stdout(&mut tool(&home, "jcmd -h"));
+}
+
+#[test]
+fn the_release_file_keeps_what_is_true_of_the_home() {
+    let ((jdk, _), home) = (scratch_jdk(), TempDir::new().unwrap());
+    let release =
+        "\u{feff}IMPLEMENTOR=\"A\"\r\nJAVA_VERSION=\"17\"\r\nJVM_VARIANT=\"Hotspot\"\r\nLIBC=\"gnu\"";
+    fs::write(jdk.path().join("release"), release).unwrap();
+    let expected = format!(
+        "IMPLEMENTOR=\"Bromo\"\nIMPLEMENTOR_VERSION=\"Bromo-{}\"\nJAVA_VERSION=\"17\"\nLIBC=\"gnu\"\n",
+        env!("CARGO_PKG_VERSION")
+    );
+    for over in [jdk.path(), home.path()] {
+        stdout(bromo("home").arg(home.path()).env("JAVA_HOME", over));
+        assert_eq!(fs::read_to_string(home.path().join("release")).unwrap(), expected);
+    }
+}
+
+#[test]
 fn tools_act_by_their_name() {
     let (home, work) = (bare_home(), TempDir::new().unwrap());
     let run = |line| stdout(tool(&home, line).current_dir(&work));

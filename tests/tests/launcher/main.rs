@@ -5,6 +5,7 @@ mod embedding;
 mod flags;
 mod home;
 mod limits;
+mod management;
 mod options;
 mod process;
 mod releases;
