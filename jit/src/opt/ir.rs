@@ -10,7 +10,7 @@ use bromo_runtime::code::{Code, InsnIndex};
 use smallvec::SmallVec;
 
 use super::needs::Proof;
-use super::op::{Kind, Op};
+use super::op::{Kind, Meta, Op};
 use super::stamp::Stamp;
 use crate::sites::ShapeRef;
 
@@ -210,6 +210,16 @@ impl Graph {
 
     pub fn last(&self, block: BlockId) -> &Node {
         &self[*self[block].nodes.last().expect("every block is ended")]
+    }
+
+    /// For a shape that is no constant: the reference that it was read from. Only that keeps its class loaded, so it
+    /// must stay alive for as long as the shape is used.
+    pub fn keeper_of(&self, value: Value) -> Option<Value> {
+        match (self[value].op, &*self[value].args) {
+            (Op::ShapeOf | Op::Meta(Meta::Subject), &[object]) => self[object].block.map(|_| object),
+            (Op::Meta(Meta::Component), &[array]) => self.keeper_of(array),
+            _ => None,
+        }
     }
 
     pub fn constant(&self, value: Value) -> Option<i64> {

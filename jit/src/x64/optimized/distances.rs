@@ -12,7 +12,7 @@ pub type Distance = u32;
 /// No register lasts this long.
 pub const CALL: Distance = 10_000;
 const LOOP_EXIT: Distance = 10 * CALL;
-/// Only states need the value.
+/// Only states or the collector need the value.
 pub const NEVER: Distance = 1 << 30;
 pub const DEAD: Distance = Distance::MAX;
 
@@ -169,6 +169,10 @@ impl<'g> Distances<'g> {
             let parts = |arg: &'g Value| {
                 if graph[*arg].kind == Kind::Test { &graph[*arg].args[..] } else { std::slice::from_ref(arg) }
             };
+            for keeper in graph[node].args.iter().flat_map(parts).filter_map(|&value| graph.keeper_of(value))
+            {
+                keep(self, keeper);
+            }
             for &value in graph[node].args.iter().flat_map(parts) {
                 if !schedule.uses[first..].iter().any(|known| known.value == value) {
                     schedule.uses.push(Use { value, next: self.table[value.index()], is_in_state: false });

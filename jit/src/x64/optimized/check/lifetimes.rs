@@ -46,6 +46,9 @@ impl Lifetimes {
 
     /// `value` is needed at `place`, and so on every path that leads there from its definition.
     fn extend(&mut self, graph: &Graph, value: Value, block: BlockId, place: u32) {
+        if let Some(keeper) = value.some().and_then(|value| graph.keeper_of(value)) {
+            self.extend(graph, keeper, block, place);
+        }
         let is_followed = |value: &Value| matches!(graph[*value].kind, Kind::Ref | Kind::Pointer);
         let Some(home) = value.some().filter(is_followed).and_then(|value| graph[value].block) else {
             return;

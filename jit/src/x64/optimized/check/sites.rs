@@ -90,11 +90,12 @@ impl Checker<'_> {
         }
     }
 
-    /// Every object moves, and only what the map lists follows it.
+    /// Every object moves, and only what the map lists follows it. The classes of the others may be unloaded.
     fn collect(&mut self, map: &FrameMap) -> Verdict {
         let (references, pointers) =
             (self.listed(&map.references, Kind::Ref)?, self.listed(&map.addresses, Kind::Pointer)?);
         let graph = self.graph;
+        let kept: Vec<Name> = references.iter().flat_map(|&place| self.facts.names(place)).collect();
         self.facts.retain(|place, name| match name {
             _ if !place.is_storage() => place == Place::Read,
             // It may be an address within an object.
@@ -103,6 +104,9 @@ impl Checker<'_> {
             Name::Value(value) if graph[value].kind == Kind::Ref => references.binary_search(&place).is_ok(),
             Name::Value(value) if graph[value].kind == Kind::Pointer => {
                 pointers.binary_search(&place).is_ok()
+            }
+            Name::Value(shape) if let Some(keeper) = graph.keeper_of(shape) => {
+                kept.contains(&Name::Value(keeper))
             }
             _ => true,
         });
