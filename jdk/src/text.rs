@@ -96,6 +96,19 @@ pub fn to_utf16(t: &Thread, string: Obj) -> Vec<u16> {
     Contents::of_string(t, string, |contents| contents.to_utf16())
 }
 
+/// `count` units from `start` on, which must be within the string. The rest of it is not read.
+pub fn part_to_utf16(t: &Thread, string: Obj, start: usize, count: usize) -> Vec<u16> {
+    let coder = string::CODER.get(t, string);
+    let mut bytes = vec![0; count << coder];
+    t.scope(|t| string::VALUE.get(t, string).map(|value| value.read_elements(start << coder, &mut bytes)));
+    Contents(&bytes, coder).to_utf16()
+}
+
+/// The `byte[]` of a string, unless that is in Latin-1.
+pub fn utf16_array<'t>(t: &'t Thread, string: Obj) -> Option<Obj<'t>> {
+    string::VALUE.get(t, string).filter(|_| string::CODER.get(t, string) == UTF16)
+}
+
 pub fn to_mutf8(t: &Thread, string: Obj) -> Mutf8Buf {
     Contents::of_string(t, string, |contents| match contents {
         Contents(bytes, LATIN1) if bytes.is_ascii() && !bytes.contains(&0) => {

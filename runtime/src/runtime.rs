@@ -86,9 +86,12 @@ impl Runtime {
         library: &'static dyn Library,
         executor: &'static dyn Executor,
     ) -> io::Result<&'static Runtime> {
+        let shapes = ShapeSpace::new(config.class_space)?;
+        let heap = Heap::new(config.max_heap, config.stress.is_some())?;
+        heap.set_soft_life(config.soft_life_per_mb);
         Ok(Box::leak(Box::new(Runtime {
-            shapes: ShapeSpace::new(config.class_space)?,
-            heap: Heap::new(config.max_heap, config.stress.is_some())?,
+            shapes,
+            heap,
             linker,
             library,
             executor,

@@ -6,10 +6,8 @@ use bromo_runtime::object::Layout;
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, shared};
 
-use super::env::Env;
 use super::{allocate, report_copy};
 use crate::known::known;
-use crate::native::Ignored;
 
 known! {
     buffer = "java/nio/Buffer" {
@@ -143,15 +141,20 @@ pub fn release_elements<const SIZE: usize>(t: &Thread, array: Obj, copy: *mut u8
     Ok(())
 }
 
-pub fn get_critical(_: &Thread, array: Obj, is_copy: *mut u8) -> *mut u8 {
-    Env::current().open_critical_section();
+pub fn get_critical(t: &Thread, array: Obj, is_copy: *mut u8) -> JResult<*mut u8> {
+    if array.shape().layout != Layout::Primitives {
+        let message = format!("{} is not an array of primitives", array.class());
+        return Err(t.throw_new(Exception::IllegalArgument, message));
+    }
     report_copy(is_copy, false);
-    (array.raw_unchecked().address() + ELEMENTS_OFFSET).as_ptr()
+    Ok(t.pin_array(array).as_ptr())
 }
 
 /// The mode says what to do with a copy, and there is none.
-pub fn release_critical(_: &Thread, _array: Ignored) {
-    Env::current().close_critical_section();
+pub fn release_critical(t: &Thread, array: Option<Obj>) {
+    if let Some(array) = array {
+        t.unpin_array(array);
+    }
 }
 
 pub fn new_direct_buffer(t: &Thread, address: i64, capacity: i64) -> JResult<Obj<'_>> {

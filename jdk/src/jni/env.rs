@@ -9,6 +9,7 @@ use bromo_runtime::object::{RawRef, raw};
 use bromo_runtime::thread::HandleMark;
 use bromo_runtime::{JResult, Obj, Thread, Value};
 
+use super::locals::{self, Locals};
 use super::table;
 
 /// A `jobject`: the cell of a local, global or weak handle.
@@ -19,13 +20,7 @@ pub(crate) struct Env {
     functions: Cell<*const table::Function>,
     /// Null unless C code may be running on this OS thread as a Java thread.
     thread: Cell<*const Thread>,
-    /// How many critical sections are open. While one is, the thread stays running, so that nothing moves.
-    critical: Cell<u32>,
-    /// Where the innermost local frame starts.
-    frame: Cell<Option<HandleMark>>,
-    /// The frames that `PushLocalFrame` has covered, and how many of them belong to outer native methods.
-    covered: ManuallyDrop<RefCell<Vec<HandleMark>>>,
-    outer_frames: Cell<usize>,
+    pub(super) locals: ManuallyDrop<RefCell<Locals>>,
 }
 
 thread_local! {
@@ -34,10 +29,7 @@ thread_local! {
         Env {
             functions: Cell::new(ptr::null()),
             thread: Cell::new(ptr::null()),
-            critical: Cell::new(0),
-            frame: Cell::new(None),
-            covered: ManuallyDrop::new(RefCell::new(Vec::new())),
-            outer_frames: Cell::new(0),
+            locals: ManuallyDrop::new(RefCell::new(Locals::new())),
         }
     };
 }
@@ -51,8 +43,7 @@ pub(crate) struct Call<'t> {
 /// What an [`Env`] was before C code was entered.
 pub(super) struct Outer {
     thread: *const Thread,
-    frame: Option<HandleMark>,
-    outer_frames: usize,
+    locals: locals::Outer,
 }
 
 impl Env {
@@ -80,11 +71,7 @@ impl Env {
     #[inline]
     pub(super) unsafe fn enter_native(&self, t: &Thread) -> Outer {
         self.functions.set(table::functions());
-        let outer = Outer {
-            thread: self.thread.replace(t),
-            frame: self.frame.replace(Some(t.handle_mark())),
-            outer_frames: self.outer_frames.replace(self.covered.borrow().len()),
-        };
+        let outer = Outer { thread: self.thread.replace(t), locals: self.locals.borrow_mut().enter(t) };
         // SAFETY: the caller's promise.
         unsafe { self.leave_vm() };
         outer
@@ -96,14 +83,8 @@ impl Env {
     pub(super) unsafe fn leave_native(&self, outer: Outer) {
         // SAFETY: the thread was set on entry.
         unsafe { self.enter_vm() };
-        self.frame.set(outer.frame);
         self.thread.set(outer.thread);
-        let mut covered = self.covered.borrow_mut();
-        covered.truncate(self.outer_frames.replace(outer.outer_frames));
-        if outer.thread.is_null() {
-            *covered = Vec::new();
-            self.critical.set(0);
-        }
+        self.locals.borrow_mut().leave(outer.locals);
     }
 
     pub fn is_attached(&self) -> bool {
@@ -122,18 +103,14 @@ impl Env {
     unsafe fn enter_vm(&self) -> &Thread {
         // SAFETY: the caller's promise.
         let t = unsafe { self.thread() };
-        if self.critical.get() == 0 {
-            t.start_running();
-        }
+        t.start_running();
         t
     }
 
     #[inline]
     unsafe fn leave_vm(&self) {
-        if self.critical.get() == 0 {
-            // SAFETY: the caller goes on to C.
-            unsafe { self.thread().stop_running() };
-        }
+        // SAFETY: the caller goes on to C.
+        unsafe { self.thread().stop_running() };
     }
 
     /// Runs `work` for C code, and keeps the handles that it makes.
@@ -174,34 +151,19 @@ impl Env {
             let mut bits = result.as_ref().map_or(0, |value| value.bits_unchecked());
             t.release_handles(call.handles);
             if let Ok(Value::Ref(_)) = result {
-                bits = new_local(t, RawRef(bits as u32)) as u64;
+                bits = self.new_local(RawRef(bits as u32)) as u64;
             }
             self.leave_vm();
             bits
         }
     }
 
-    pub(super) fn open_critical_section(&self) {
-        self.critical.update(|count| count + 1);
-    }
-
-    pub(super) fn close_critical_section(&self) {
-        self.critical.update(|count| count.saturating_sub(1));
-    }
-
-    /// Where the innermost local frame starts.
-    pub(super) fn frame(&self) -> HandleMark {
-        self.frame.get().expect("C code has a local frame")
-    }
-
-    pub(super) fn push_frame(&self, start: HandleMark) {
-        self.covered.borrow_mut().extend(self.frame.replace(Some(start)));
-    }
-
-    /// Gives the start of the frame that ends, unless that is the native method's own.
-    pub(super) fn pop_frame(&self) -> Option<HandleMark> {
-        let mut covered = self.covered.borrow_mut();
-        if covered.len() > self.outer_frames.get() { self.frame.replace(covered.pop()) } else { None }
+    /// # Safety
+    /// The reference must be current or null, and the thread must be running.
+    #[inline]
+    pub(super) unsafe fn new_local(&self, object: RawRef) -> JObject {
+        // SAFETY: the caller's promise.
+        unsafe { self.locals.borrow_mut().add(self.thread(), object) }
     }
 }
 
@@ -223,12 +185,4 @@ pub(super) unsafe fn load(object: JObject) -> RawRef {
 pub(crate) unsafe fn resolve(t: &Thread, object: JObject) -> Option<Obj<'_>> {
     // SAFETY: the caller's promise.
     unsafe { t.handle_unchecked(load(object)) }
-}
-
-/// # Safety
-/// The reference must be current or null.
-#[inline]
-pub(super) unsafe fn new_local(t: &Thread, object: RawRef) -> JObject {
-    // SAFETY: the caller's promise.
-    unsafe { t.handle_unchecked(object) }.map_or(ptr::null_mut(), Obj::cell)
 }

@@ -31,7 +31,7 @@ fn new_exception<'t>(t: &'t Thread, class: ClassRef, message: Option<Mutf8>) -> 
 
 pub unsafe extern "C" fn occurred(env: &Env) -> JObject {
     // SAFETY: C calls this on its own thread.
-    unsafe { env.in_vm(|t| t.exception().map_or(std::ptr::null_mut(), Obj::cell)) }
+    unsafe { env.in_vm(|t| env.new_local(t.scope(|t| Obj::raw_or_null(t.exception())))) }
 }
 
 pub unsafe extern "C" fn check(env: &Env) -> u32 {

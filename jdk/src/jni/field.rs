@@ -56,17 +56,24 @@ impl FieldId {
 }
 
 /// Field lookup (JVMS 5.4.3.2) that passes over the other kind of field.
-fn find(class: ClassRef, name: Mutf8, descriptor: Mutf8, is_static: bool) -> Option<FieldRef> {
-    let declared =
-        class.declared_field(name, descriptor).filter(|field| field.flags().is_static() == is_static);
-    let mut supertypes = class.interfaces().chain(class.super_class());
-    declared.or_else(|| supertypes.find_map(|class| find(class, name, descriptor, is_static)))
+fn find(t: &Thread, class: ClassRef, name: Mutf8, descriptor: Mutf8, is_static: bool) -> Option<FieldRef> {
+    let declared = |class: ClassRef| {
+        class.declared_field(name, descriptor).filter(|field| field.flags().is_static() == is_static)
+    };
+    let of_interface = |direct: ClassRef| {
+        let mut above = direct.all_interfaces().iter().map(|interface| t.runtime().class_of(interface));
+        declared(direct).or_else(|| above.find_map(declared))
+    };
+    class.superclasses().find_map(|class| match declared(class) {
+        None if is_static => class.interfaces().find_map(of_interface),
+        found => found,
+    })
 }
 
 pub fn id<const STATIC: bool>(t: &Thread, class: ClassRef, name: Utf, descriptor: Utf) -> JResult<FieldId> {
     class.initialize(t)?;
     let (name, descriptor) = (name.or_empty(), descriptor.or_empty());
-    let field = find(class, name, descriptor, STATIC).ok_or_else(|| {
+    let field = find(t, class, name, descriptor, STATIC).ok_or_else(|| {
         let message = if STATIC { name.to_string() } else { format!("{class}.{name} {descriptor}") };
         t.throw_named("java/lang/NoSuchFieldError", Some(&message), None)
     })?;

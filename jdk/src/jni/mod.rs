@@ -12,6 +12,7 @@ pub(crate) mod env;
 mod exception;
 mod field;
 pub mod invocation;
+mod locals;
 mod reference;
 mod string;
 mod table;

@@ -4,7 +4,7 @@ use std::ptr;
 
 use bromo_runtime::{ClassRef, Global, Obj, Thread, WeakGlobal};
 
-use super::env::{Env, JObject, load, new_local};
+use super::env::{Env, JObject, load};
 use super::{ERROR, OK, status};
 
 /// The most local references that C may ask room for at once, as on HotSpot.
@@ -18,7 +18,7 @@ pub unsafe extern "C" fn push_local_frame(env: &Env, capacity: i32) -> i32 {
     let status = ensure_local_capacity(env, capacity);
     if status == OK {
         // SAFETY: C calls this on its own thread.
-        env.push_frame(unsafe { env.thread() }.handle_mark());
+        env.locals.borrow_mut().push_frame(unsafe { env.thread() });
     }
     status
 }
@@ -28,17 +28,15 @@ pub unsafe extern "C" fn pop_local_frame(env: &Env, result: JObject) -> JObject 
     unsafe {
         env.in_vm(|t| {
             let result = load(result);
-            if let Some(start) = env.pop_frame() {
-                t.release_handles(start);
-            }
-            new_local(t, result)
+            env.locals.borrow_mut().pop_frame(t);
+            env.new_local(result)
         })
     }
 }
 
 pub unsafe extern "C" fn delete_local(env: &Env, object: JObject) {
     // SAFETY: C gives up the reference.
-    unsafe { env.in_vm(|t| t.release_handle(object, env.frame())) }
+    unsafe { env.in_vm(|t| env.locals.borrow_mut().delete(t, object)) }
 }
 
 pub fn new_local_ref<'t>(_: &'t Thread, object: Option<Obj<'t>>) -> Option<Obj<'t>> {

@@ -1,4 +1,4 @@
-//! Strings. C always gets a copy.
+//! Strings. C gets a copy, but for a critical section on a string that is held as UTF-16.
 
 use std::ffi::c_char;
 use std::{ptr, slice};
@@ -50,11 +50,25 @@ pub fn utf_chars(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u8> 
     copy(t, text::to_mutf8(t, string).as_bytes(), is_copy)
 }
 
+pub fn get_critical(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u16> {
+    let Some(array) = text::utf16_array(t, string) else { return chars(t, string, is_copy) };
+    report_copy(is_copy, false);
+    Ok(t.pin_array(array).as_ptr())
+}
+
+pub fn release_critical(t: &Thread, string: Obj, units: *mut u16) {
+    match text::utf16_array(t, string) {
+        Some(array) => t.unpin_array(array),
+        // SAFETY: C passes the copy that `get_critical` gave it.
+        None => unsafe { libc::free(units.cast()) },
+    }
+}
+
 fn units(t: &Thread, string: Obj, start: i32, count: i32) -> JResult<Vec<u16>> {
     if start < 0 || count < 0 || start > length(t, string) - count {
         return Err(t.throw_named("java/lang/StringIndexOutOfBoundsException", None, None));
     }
-    Ok(text::to_utf16(t, string).drain(start as usize..).take(count as usize).collect())
+    Ok(text::part_to_utf16(t, string, start as usize, count as usize))
 }
 
 pub fn region(t: &Thread, string: Obj, start: i32, count: i32, buffer: *mut u16) -> JResult<()> {

@@ -127,7 +127,7 @@ fn build() -> Vec<Function> {
         (215, list![class::register_natives, class::unregister_natives]),
         (217, list![reference::monitor_enter, reference::monitor_exit, raw invocation::get_java_vm]),
         (220, list![string::region, string::utf_region]),
-        (222, list![array::get_critical, array::release_critical, string::chars, raw free]),
+        (222, list![array::get_critical, array::release_critical, string::get_critical, string::release_critical]),
         (226, list![reference::new_weak, reference::delete_weak, raw exception::check]),
         (229, list![array::new_direct_buffer, array::direct_buffer_address, array::direct_buffer_capacity]),
         (232, list![reference::kind, class::module, reference::is_virtual_thread, string::long_utf_length]),

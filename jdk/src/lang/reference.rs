@@ -45,10 +45,18 @@ pub fn weak_fields(class: &bromo_linker::Class) -> Option<WeakFields> {
     };
     let offset =
         |name: &str| Some(class.super_class()?.fields().find(|field| field.name() == name)?.offset());
+    let own_offset =
+        |name: &str| class.fields().find(|field| field.name() == name).map(|field| field.offset());
+    let (timestamp, clock) = match strength {
+        Strength::Soft => (own_offset("timestamp")?, own_offset("clock")?),
+        _ => (0, 0),
+    };
     Some(WeakFields {
         strength,
         referent: offset(reference::REFERENT.name())?,
         next: offset(reference::NEXT.name())?,
+        timestamp,
+        clock,
     })
 }
 

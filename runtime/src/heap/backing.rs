@@ -71,7 +71,7 @@ impl Spaces {
     pub(super) fn commit_for_copies(&mut self, eden_used: usize) {
         self.commit(self.spare.start, self.policy.survivor_room());
         let most = copies::most_taken(eden_used + self.survivors.used(), self.gang.threads);
-        let most = most.min(self.old_limit() - self.old.top);
+        let most = (most + self.pins.most_added(self.old.top)).min(self.old_limit() - self.old.top);
         self.commit(self.old.top, most);
         self.starts.grow_to(self.old.top + most).unwrap_or_else(|error| exhausted(&error));
     }

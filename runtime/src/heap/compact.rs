@@ -1,14 +1,17 @@
 //! The full collection: marks, sweeps the fixed space, and slides the old space together.
+//!
+//! The others slide past a pinned array while they fit before it. The first that does not makes a *detour*.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::cards::{CARD_SIZE, ObjectStarts};
+use super::copies::gap_at;
 use super::gang::Gang;
 use super::live_words::LiveWords;
 use super::lookahead::prefetch;
 use super::weak::Soft;
-use super::{Roots, Spaces, mark, scan};
+use super::{Roots, Spaces, mark, pins, scan};
 use crate::memory::{self, Address, HUGE_PAGE, KB};
 use crate::object::raw::OBJECT_ALIGNMENT;
 use crate::object::{Layout, RawRef};
@@ -19,11 +22,17 @@ const REGION: usize = 128 * KB;
 const STEP: usize = 64;
 
 /// # Safety
-/// As for [`super::Heap::collect`], and the nursery must be empty.
+/// As for [`super::Heap::collect`], and the nursery must hold only pinned arrays.
 pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) {
     // SAFETY: the caller's promise.
-    let live = unsafe { mark::run(spaces, roots, soft) };
-    let moves = Moves::of(&live);
+    let mut live = unsafe {
+        spaces.pins.join_old_space(&mut spaces.old, &spaces.starts);
+        mark::run(spaces, roots, soft)
+    };
+    let pinned = pins::within(spaces.pins.arrays(), spaces.old.start..spaces.old.top).to_vec();
+    pinned.iter().for_each(|array| live.clear(array));
+    // SAFETY: nothing has moved yet, and the classes of the dead are still loaded.
+    let moves = unsafe { Moves::of(&live, &pinned, &spaces.starts) };
     spaces.update_roots(roots, &mut |root| moves.apply(root));
 
     // SAFETY: marking is complete. Each task has objects or elements of its own.
@@ -46,10 +55,18 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) {
             None => slide(&regions[..=index - fixed.len()], &moves, &spaces.starts),
         };
         gang.share_out(fixed.len() + regions.len(), task);
+        spaces.pins.gaps = 0;
+        for (detour, array) in moves.detours.iter().zip(&pinned) {
+            pins::join(detour.gap..array.start, array, &spaces.starts);
+            spaces.pins.gaps += array.start - detour.gap;
+        }
+        spaces.pins.old = pinned[moves.detours.len()..].to_vec();
         // A large object may be made in what is left behind. Releasing part of a huge page would split it.
-        let unused = moves.end().align_up(HUGE_PAGE).min(spaces.old.top);
-        moves.end().fill(0, unused - moves.end());
-        memory::release(unused..spaces.old.top);
+        for free in spaces.pins.around(moves.end()..spaces.old.top) {
+            let unused = free.start.align_up(HUGE_PAGE).min(free.end);
+            free.start.fill(0, unused - free.start);
+            memory::release(unused..free.end);
+        }
     }
     spaces.old.top = moves.end();
 }
@@ -61,33 +78,109 @@ struct Moves<'a> {
     first_gap: u32,
     /// Where the first live word of each block of bits goes, and then where the last one ends.
     block_starts: Vec<u32>,
+    /// Those count as dead, so that they take no room among the others.
+    pinned: &'a [Range<Address>],
+    /// One for each of the first pinned arrays. The other arrays lie behind all that lives.
+    detours: Vec<Detour>,
 }
 
-impl Moves<'_> {
-    fn of(live: &LiveWords) -> Moves<'_> {
+struct Detour {
+    /// The first object that goes behind the array.
+    first: RawRef,
+    /// How many words higher it and its followers go than with nothing pinned.
+    shift: u32,
+    /// Where the memory begins that stays free before the array.
+    gap: Address,
+}
+
+impl<'a> Moves<'a> {
+    /// # Safety
+    /// The old space must still be the row of objects that was marked.
+    unsafe fn of(live: &'a LiveWords, pinned: &'a [Range<Address>], starts: &ObjectStarts) -> Moves<'a> {
         let mut next = live.first;
         let after = (0..live.count.div_ceil(64) as usize).map(|block| {
             next += live.block(block).count_ones();
             next
         });
-        Moves {
+        let mut moves = Moves {
             live,
             first_gap: live.first + live.next_dead(0, live.count as usize) as u32,
             block_starts: [live.first].into_iter().chain(after).collect(),
+            pinned,
+            detours: Vec::new(),
+        };
+        for array in pinned {
+            let shift = moves.last_shift();
+            // SAFETY: the caller's promise.
+            let Some(first) =
+                (unsafe { moves.object_packed_over(RawRef::at(array.start).0 - shift, starts) })
+            else {
+                break;
+            };
+            let packed = moves.packed(first);
+            let (gap, shift) = (RawRef(packed + shift).address(), RawRef::at(array.end).0 - packed);
+            moves.detours.push(Detour { first, shift, gap });
+        }
+        moves
+    }
+
+    /// The live object that would cover `word` with nothing pinned.
+    unsafe fn object_packed_over(&self, word: u32, starts: &ObjectStarts) -> Option<RawRef> {
+        const { assert!(64 * OBJECT_ALIGNMENT == CARD_SIZE) };
+        let block = self.block_starts.partition_point(|&start| start <= word) - 1;
+        if block + 1 == self.block_starts.len() {
+            return None;
+        }
+        // SAFETY: the old space is a row of objects and gaps, and one in this block's card is the answer.
+        unsafe {
+            let mut object = starts.covering(RawRef(self.live.first).address() + block * CARD_SIZE);
+            loop {
+                let words =
+                    (gap_at(object.address()).unwrap_or_else(|| object.size()) / OBJECT_ALIGNMENT) as u32;
+                if self.live.get((object.0 - self.live.first) as usize) && self.packed(object) + words > word
+                {
+                    return Some(object);
+                }
+                object.0 += words;
+            }
         }
     }
 
+    fn last_shift(&self) -> u32 {
+        self.detours.last().map_or(0, |detour| detour.shift)
+    }
+
     fn end(&self) -> Address {
-        RawRef(*self.block_starts.last().expect("the first is always there")).address()
+        RawRef(self.block_starts.last().expect("the first is always there") + self.last_shift()).address()
+    }
+
+    /// Where a live object would go with nothing pinned.
+    #[inline(always)]
+    fn packed(&self, object: RawRef) -> u32 {
+        let index = (object.0 - self.live.first) as usize;
+        let before = self.live.block(index / 64) & ((1 << (index % 64)) - 1);
+        self.block_starts[index / 64] + before.count_ones()
+    }
+
+    #[cold]
+    fn target_among_pins(&self, object: RawRef, packed: u32) -> RawRef {
+        if self.pinned.binary_search_by_key(&object.address(), |array| array.start).is_ok() {
+            return object;
+        }
+        let taken = &self.detours[..self.detours.partition_point(|detour| detour.first.0 <= object.0)];
+        RawRef(packed + taken.last().map_or(0, |detour| detour.shift))
     }
 
     #[inline(always)]
     fn apply(&self, reference: &mut RawRef) {
         let live = self.live;
         if (self.first_gap..live.first + live.count).contains(&reference.0) {
-            let index = (reference.0 - live.first) as usize;
-            let before = live.block(index / 64) & ((1 << (index % 64)) - 1);
-            *reference = RawRef(self.block_starts[index / 64] + before.count_ones());
+            let packed = self.packed(*reference);
+            *reference = if self.pinned.is_empty() {
+                RawRef(packed)
+            } else {
+                self.target_among_pins(*reference, packed)
+            };
         }
     }
 
@@ -105,7 +198,7 @@ impl Moves<'_> {
     }
 }
 
-/// Whole objects of the old space.
+/// Whole objects of the old space, which stay together: a detour begins a region.
 struct Region {
     source: Range<Address>,
     target: Address,
@@ -125,9 +218,12 @@ impl Region {
                 // A live word that follows a dead one begins an object.
                 false => at,
             };
-            starts.extend((starts.last() != Some(&start)).then_some(start));
+            starts.push(start);
             offset = (at - base + 1).next_multiple_of(REGION);
         }
+        starts.extend(moves.detours.iter().map(|detour| detour.first.address()));
+        starts.sort();
+        starts.dedup();
         let region = |(&start, end): (&Address, Address)| {
             let mut first = RawRef::at(start);
             moves.apply(&mut first);

@@ -4,10 +4,10 @@ use super::{Roots, Spaces, scan};
 use crate::object::RawRef;
 
 /// # Safety
-/// As for [`super::Heap::collect`]. The nursery must be empty and the old space compacted, so that every object lives.
+/// As for [`super::Heap::collect`]. The old space must have just been compacted, so that every object lives.
 pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots) {
     // SAFETY: all references are updated below.
-    let moves = unsafe { spaces.fixed.large.pack() };
+    let moves = unsafe { spaces.fixed.large.pack(spaces.pins.arrays()) };
     if moves.is_empty() {
         return;
     }
@@ -17,14 +17,6 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots) {
         }
     };
     spaces.update_roots(roots, &mut update);
-    // SAFETY: the old space is a row of objects with no gap, and each slot is a reference field.
-    unsafe {
-        let mut update_fields = |object| scan::all_slots(object, |slot| update(&mut *slot.as_ptr()));
-        spaces.fixed.objects().for_each(&mut update_fields);
-        let mut at = spaces.old.start;
-        while at < spaces.old.top {
-            update_fields(RawRef::at(at));
-            at = at + RawRef::at(at).size();
-        }
-    }
+    // SAFETY: the caller's promise, and each slot is a reference field.
+    unsafe { scan::tenured_slots(spaces, |slot| update(&mut *slot.as_ptr())) };
 }

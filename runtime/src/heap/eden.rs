@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::memory::{self, Address, KB};
 
@@ -54,7 +54,8 @@ impl Buffer {
 
 /// Its free part holds old bytes, which are zeroed as they are taken.
 pub struct Eden {
-    start: Address,
+    /// An address, which changes only while the world is stopped.
+    start: AtomicUsize,
     /// A [`Fill`]. It is one word, so that the limit can be lowered while other threads allocate.
     fill: AtomicU64,
 }
@@ -78,7 +79,11 @@ impl Fill {
 
 impl Eden {
     pub fn at(start: Address) -> Eden {
-        Eden { start, fill: AtomicU64::new(0) }
+        Eden { start: start.0.into(), fill: AtomicU64::new(0) }
+    }
+
+    fn start(&self) -> Address {
+        Address(self.start.load(Relaxed))
     }
 
     fn fill(&self) -> Fill {
@@ -100,12 +105,18 @@ impl Eden {
     }
 
     pub fn filled(&self) -> Range<Address> {
-        self.start..self.start + self.used()
+        self.start()..self.start() + self.used()
+    }
+
+    /// What it may come to fill.
+    pub fn addresses(&self) -> Range<Address> {
+        self.start()..self.start() + self.capacity()
     }
 
     /// Empties it.
-    pub fn open(&self, capacity: usize) {
-        self.fill.store(Fill { top: 0, limit: capacity }.bits(), Relaxed);
+    pub fn open(&self, addresses: Range<Address>) {
+        self.start.store(addresses.start.0, Relaxed);
+        self.fill.store(Fill { top: 0, limit: addresses.end - addresses.start }.bits(), Relaxed);
     }
 
     /// Says whether it holds no more than `capacity`. If so, it stays within that.
@@ -139,7 +150,7 @@ impl Eden {
     /// Zeroed memory.
     pub fn take(&self, bytes: usize) -> Option<Address> {
         let bump = |Fill { top, limit }| (top + bytes <= limit).then_some(Fill { top: top + bytes, limit });
-        let at = self.start + self.update(bump)?.top;
+        let at = self.start() + self.update(bump)?.top;
         // SAFETY: these bytes of eden were just taken.
         unsafe { at.fill(0, bytes) };
         Some(at)

@@ -213,15 +213,20 @@ impl Area {
         }
     }
 
-    /// Slides the objects up over the holes. Gives the old and the new place of those that moved, in rising order.
+    /// Slides the objects up over the holes, but for the `pinned` ones, which are in rising order. Gives the old and
+    /// the new place of those that moved, in that order too.
     ///
     /// # Safety
     /// The world must be stopped, and every reference to those objects be updated before it goes on.
-    pub unsafe fn pack(&mut self) -> Vec<(RawRef, RawRef)> {
+    pub unsafe fn pack(&mut self, pinned: &[Range<Address>]) -> Vec<(RawRef, RawRef)> {
         let mut moves = Vec::new();
         self.holes.clear();
         self.bottom = self.addresses.end;
         for (cell, end) in std::mem::take(&mut self.cells).into_iter().rev() {
+            if end < self.bottom && !super::pins::within(pinned, cell..end).is_empty() {
+                self.holes.push(end..self.bottom);
+                self.bottom = end;
+            }
             let to = self.bottom - (end - cell);
             if to != cell {
                 // In pieces, so that a large array is not resident twice.

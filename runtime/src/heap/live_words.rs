@@ -55,6 +55,17 @@ impl LiveWords {
         true
     }
 
+    /// Makes the words of a range dead.
+    pub fn clear(&mut self, range: &Range<Address>) {
+        let index = |at: Address| (RawRef::at(at).0 - self.first) as usize;
+        let (mut index, end) = (index(range.start), index(range.end));
+        while index < end {
+            let here = (64 - index % 64).min(end - index);
+            *self.bits[index / 64].get_mut() &= !(u64::MAX >> (64 - here) << (index % 64));
+            index += here;
+        }
+    }
+
     /// The first live word from `index` on.
     #[inline(always)]
     pub fn next(&self, index: usize) -> Option<usize> {

@@ -1,4 +1,4 @@
-//! The first half of a full collection: finding what lives. The nursery is empty beforehand.
+//! The first half of a full collection: finding what lives. The nursery holds only pinned arrays.
 
 use super::fixed::FixedSpace;
 use super::gang::{Gang, Pool};
@@ -53,7 +53,8 @@ impl<const SHARED: bool> Marker<'_, SHARED> {
     unsafe fn is_marked(&self, object: RawRef) -> bool {
         match self.live.index(object) {
             Some(index) => self.live.get(index),
-            // SAFETY: an object that is not old is fixed.
+            None if object.0 < self.live.first => true,
+            // SAFETY: an object that is neither young nor old is fixed.
             None => unsafe { FixedSpace::is_marked(object) },
         }
     }
@@ -69,7 +70,7 @@ impl<const SHARED: bool> Marker<'_, SHARED> {
     /// Says whether the object was not marked before.
     #[inline(always)]
     unsafe fn mark(&mut self, object: RawRef) -> bool {
-        // SAFETY: the caller passes an object, and what is not old is fixed.
+        // SAFETY: the caller passes an object, and what is neither marked nor old is fixed.
         unsafe {
             if self.is_marked(object) {
                 return false;
@@ -179,7 +180,7 @@ impl Tracer for Marker<'_, false> {
 /// Also settles weak references, and unloads classes.
 ///
 /// # Safety
-/// As for [`super::Heap::collect`], and the nursery must be empty.
+/// As for [`super::Heap::collect`], and the nursery must hold only pinned arrays.
 pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) -> LiveWords {
     let live = LiveWords::over(spaces.old.start..spaces.old.top);
     let mut marker =

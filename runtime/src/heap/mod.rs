@@ -26,6 +26,7 @@ mod history;
 mod live_words;
 mod lookahead;
 mod mark;
+mod pins;
 mod policy;
 mod scan;
 mod scavenge;
@@ -52,7 +53,9 @@ use cards::{CARD_SIZE, ObjectStarts};
 use eden::Eden;
 use fixed::FixedSpace;
 use history::History;
+use pins::Pins;
 use policy::Policy;
+use weak::Soft;
 
 /// What is left of the 32 GB that references can name, after the nursery, the pinned objects and low memory.
 pub const MAX_HEAP: usize = 28 * GB;
@@ -65,6 +68,14 @@ pub trait Roots {
     fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef));
     /// Those that keep nothing alive, and are cleared with phantom references.
     fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef));
+    /// The arrays of primitives that must not move. Each is a strong root too, and may be listed more than once.
+    fn pinned(&mut self) -> Vec<RawRef> {
+        Vec::new()
+    }
+    /// The time in milliseconds with which a soft reference is stamped when it is used.
+    fn soft_clock(&mut self) -> i64 {
+        0
+    }
     /// Those that classes hold. A young collection takes them as strong, and a full one as weak.
     fn of_classes(&mut self, _visit: &mut dyn FnMut(&mut RawRef)) {}
     /// A marking begins.
@@ -134,6 +145,7 @@ struct Spaces {
     fixed: FixedSpace,
     cards: Cards,
     starts: ObjectStarts,
+    pins: Pins,
     /// References whose referent has died, until the class library takes them.
     pending: Vec<RawRef>,
     /// The bytes that were taken with no room for them, since the last collection.
@@ -147,7 +159,7 @@ struct Spaces {
 
 impl Spaces {
     fn tenured(&self) -> usize {
-        self.old.used() + self.fixed.used()
+        self.old.used() - self.pins.gaps + self.fixed.used() + self.pins.island_bytes()
     }
 
     /// Shows every root, of whatever strength.
@@ -167,8 +179,8 @@ impl Spaces {
     fn eden_room_with(&self, added: usize, bottom: Address) -> Option<usize> {
         let survivors = self.survivors.used();
         let bytes = self.policy.usable().checked_sub(self.tenured() + survivors + added)?;
-        let addresses = bottom.align_down(CARD_SIZE).0.checked_sub(self.old.top.0 + survivors)?;
-        Some(bytes.min(addresses))
+        let addresses = self.pins.promotion_room(self.old.top..bottom.align_down(CARD_SIZE))?;
+        Some(bytes.min(addresses.checked_sub(survivors)?))
     }
 
     fn eden_room(&self) -> Option<usize> {
@@ -180,16 +192,51 @@ impl Spaces {
         self.eden_room_with(fixed::cell_size(bytes), self.fixed.large.bottom_with(bytes)?)
     }
 
-    /// Eden shrinks as the heap fills.
-    fn next_eden(&self) -> usize {
-        self.policy.eden().min(self.eden_room().unwrap_or(0))
+    /// Where eden is opened next, and from which size on an object is large then. Eden shrinks as the heap fills.
+    /// While pinned arrays fill it, every object is large.
+    fn next_eden(&self) -> (Range<Address>, usize) {
+        let size = self.policy.eden().min(self.eden_room().unwrap_or(0));
+        match self.pins.place_eden(self.eden.clone(), size) {
+            Some(eden) => (eden.clone(), Policy::large_object(eden.end - eden.start)),
+            None => (self.eden.start..self.eden.start, 0),
+        }
     }
 
     /// Whether an object of this size can be made once eden is opened, with enough left to go on.
     fn has_room(&self, bytes: usize) -> bool {
-        let is_large = bytes >= Policy::large_object(self.next_eden());
+        let (_, large) = self.next_eden();
+        let is_large = bytes >= large;
         self.eden_room_beside(bytes).is_some_and(|room| room >= self.policy.slack())
             && !(is_large && self.policy.wants_full(self.tenured() + bytes))
+    }
+
+    /// The part of a full collection that follows the emptying of the nursery. `large` is `request`, if that is large.
+    /// Says whether there is room for the request.
+    ///
+    /// # Safety
+    /// As for [`Heap::collect`].
+    unsafe fn collect_tenured(
+        &mut self,
+        roots: &mut dyn Roots,
+        soft: Soft,
+        request: usize,
+        large: usize,
+    ) -> bool {
+        let fixed = self.fixed.used();
+        // SAFETY: the caller's promise.
+        unsafe {
+            compact::run(self, roots, soft);
+            let has_bytes = self.policy.has_room(self.tenured(), request);
+            self.policy.after_large_garbage(fixed - self.fixed.used(), large);
+            self.policy.after_full(self.tenured(), if has_bytes { request } else { 0 });
+            let addresses = self.pins.promotion_room(self.old.top..self.old_limit());
+            if addresses < Some(self.policy.growth_until_full()) {
+                defragment::run(self, roots);
+            }
+            pins::remember_young_islands(self);
+            // Pinned arrays can keep the free addresses apart.
+            has_bytes && (self.pins.arrays().is_empty() || self.has_room(request))
+        }
     }
 }
 
@@ -237,6 +284,7 @@ impl Heap {
             fixed: FixedSpace::over(old..memory.end, pinned_size),
             cards,
             starts: ObjectStarts::new(old..memory.end)?,
+            pins: Pins::new(Policy::large_object(policy.largest_eden())),
             pending: Vec::new(),
             overdraft: 0,
             policy,
@@ -358,42 +406,39 @@ impl Heap {
         let mut full = matches!(goal, Goal::Full | Goal::LastResort)
             || spaces.policy.wants_full(spaces.tenured() + large);
         let mut reached = true;
+        let by_age = spaces.policy.soft_by_age(roots.soft_clock(), before - self.eden.used());
         // SAFETY: the caller's promise.
         unsafe {
+            spaces.pins.gather(roots);
             if !full {
                 let old_top = spaces.old.top;
                 spaces.commit_for_copies(self.eden.used());
-                scavenge::run(spaces, self.eden.used(), roots, scavenge::Tenure::ByAge);
+                scavenge::run(spaces, self.eden.used(), roots, scavenge::Tenure::ByAge(by_age));
                 let survivors = spaces.survivors.used();
                 spaces.policy.after_young(start, spaces.old.top - old_top + survivors, survivors);
                 full = !spaces.has_room(request);
             }
             if full {
-                let fixed = spaces.fixed.used();
                 spaces.commit_for_copies(self.eden.used());
                 scavenge::run(spaces, self.eden.used(), roots, scavenge::Tenure::All);
                 let is_last = goal == Goal::LastResort || !spaces.policy.has_room(0, request);
-                let soft = if is_last { weak::Soft::Clear } else { spaces.policy.soft_references() };
-                compact::run(spaces, roots, soft);
-                if soft == weak::Soft::Keep && !spaces.policy.has_room(spaces.tenured(), request) {
-                    compact::run(spaces, roots, weak::Soft::Clear);
-                }
-                reached = spaces.policy.has_room(spaces.tenured(), request);
-                spaces.policy.after_large_garbage(fixed - spaces.fixed.used(), large);
-                spaces.policy.after_full(spaces.tenured(), if reached { request } else { 0 });
-                if spaces.old_limit() - spaces.old.top < spaces.policy.growth_until_full() {
-                    defragment::run(spaces, roots);
+                let soft = if is_last || spaces.policy.is_nearly_full() { Soft::Clear } else { by_age };
+                reached = spaces.collect_tenured(roots, soft, request, large);
+                if !reached && soft != Soft::Clear {
+                    reached = spaces.collect_tenured(roots, Soft::Clear, request, large);
                 }
             }
             spaces.overdraft = 0;
             let filled = self.eden.filled();
             self.open_eden(spaces);
-            let limit = (filled.start + self.eden.capacity()).align_up(HUGE_PAGE);
-            if self.stress {
-                // A stale reference then has no shape.
-                filled.start.fill(0xfe, filled.end - filled.start);
-            } else if limit < filled.end {
-                memory::release(limit..filled.end);
+            let limit = self.eden.addresses().end.align_up(HUGE_PAGE);
+            for part in spaces.pins.around(filled) {
+                if self.stress {
+                    // A stale reference then has no shape.
+                    part.start.fill(0xfe, part.end - part.start);
+                } else if limit < part.end {
+                    memory::release(limit.max(part.start)..part.end);
+                }
             }
         }
         self.collections.fetch_add(1, Relaxed);
@@ -427,10 +472,10 @@ impl Heap {
     }
 
     fn open_eden(&self, spaces: &mut Spaces) {
-        let size = spaces.next_eden();
-        spaces.commit(spaces.eden.start, size);
-        self.eden.open(size);
-        self.large.store(Policy::large_object(size), Relaxed);
+        let (eden, large) = spaces.next_eden();
+        spaces.commit(eden.start, eden.end - eden.start);
+        self.eden.open(eden);
+        self.large.store(large, Relaxed);
     }
 
     fn used(&self, spaces: &Spaces) -> usize {
@@ -443,6 +488,11 @@ impl Heap {
 
     pub fn set_least_capacity(&self, bytes: usize) {
         self.spaces.lock().policy.set_least(bytes);
+    }
+
+    /// How long an unused soft reference is kept, for each megabyte that is free.
+    pub fn set_soft_life(&self, per_mb: Duration) {
+        self.spaces.lock().policy.set_soft_life(per_mb);
     }
 
     pub fn set_gang(&self, gang: Gang) {

@@ -27,6 +27,7 @@ pub struct Policy {
     tenured_limit: usize,
     live: usize,
     tenure_age: u32,
+    soft_life_per_mb: Duration,
     last_young: Instant,
     /// What young collections have lately taken beyond their share.
     excess: Duration,
@@ -41,6 +42,7 @@ impl Policy {
             tenured_limit: 0,
             live: 0,
             tenure_age: TENURE_AGE,
+            soft_life_per_mb: Duration::from_secs(1),
             last_young: Instant::now(),
             excess: Duration::ZERO,
         };
@@ -116,8 +118,19 @@ impl Policy {
         self.tenured_limit - self.live + self.eden + self.slack()
     }
 
-    pub fn soft_references(&self) -> Soft {
-        if self.live > self.max / 8 * 7 { Soft::Clear } else { Soft::Keep }
+    /// Whether all soft references should go, however young they are.
+    pub fn is_nearly_full(&self) -> bool {
+        self.live > self.max / 8 * 7
+    }
+
+    pub fn set_soft_life(&mut self, per_mb: Duration) {
+        self.soft_life_per_mb = per_mb;
+    }
+
+    /// The clock stands at the last collection, so a reference that has been used since is always kept.
+    pub fn soft_by_age(&self, clock: i64, used: usize) -> Soft {
+        let life = self.soft_life_per_mb.as_millis() * (self.max.saturating_sub(used) / MB) as u128;
+        Soft::KeepIfUsedSince(clock.saturating_sub(life.try_into().unwrap_or(i64::MAX)))
     }
 
     pub fn after_young(&mut self, start: Instant, copied: usize, survivors: usize) {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::MirrorPrefix;
+use super::copies::gap_at;
+use super::{MirrorPrefix, Spaces};
 use crate::memory::Address;
 use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
 use crate::object::{Layout, RawRef};
@@ -45,6 +46,25 @@ pub unsafe fn has_more(object: RawRef, offset: usize) -> bool {
 pub unsafe fn all_slots(object: RawRef, visit: impl FnMut(Address)) {
     // SAFETY: the caller's promise.
     unsafe { slots_near(object, EVERYWHERE, visit) }
+}
+
+/// Visits every reference in the old and the fixed space.
+///
+/// # Safety
+/// The world must be stopped, and all objects there must live.
+pub unsafe fn tenured_slots(spaces: &Spaces, mut visit: impl FnMut(Address)) {
+    // SAFETY: the old space is a row of objects and gaps.
+    unsafe {
+        spaces.fixed.objects().for_each(|object| all_slots(object, &mut visit));
+        let mut at = spaces.old.start;
+        while at < spaces.old.top {
+            at = at
+                + gap_at(at).unwrap_or_else(|| {
+                    all_slots(RawRef::at(at), &mut visit);
+                    RawRef::at(at).size()
+                });
+        }
+    }
 }
 
 /// As [`all_slots`], but of an array only the elements in `window`.

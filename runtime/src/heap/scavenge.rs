@@ -2,6 +2,7 @@
 //!
 //! Objects are copied depth first and in the order of their fields, which is how programs tend to read them.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cards::{CARD_SIZE, Cards, ObjectStarts};
@@ -9,6 +10,7 @@ use super::copies::{self, Room, Supply, gap_at};
 use super::fixed::FixedSpace;
 use super::gang::Pool;
 use super::lookahead::prefetch;
+use super::pins::{self, Pins};
 use super::weak::{self, Soft, Tracer};
 use super::{Roots, Spaces, scan};
 use crate::memory::Address;
@@ -49,7 +51,7 @@ impl Work {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tenure {
-    ByAge,
+    ByAge(Soft),
     /// Leaves the nursery empty, and references to the marking that follows. Were a finaliser made due here, that
     /// would take all that its object holds for strongly reachable.
     All,
@@ -62,6 +64,8 @@ struct Plan<'a> {
     from: (u32, u32),
     /// As it was at the start.
     old: (Address, Address),
+    old_limit: Address,
+    pins: &'a Pins,
     tenure: Tenure,
     tenure_age: u32,
     cards: Cards,
@@ -75,17 +79,33 @@ struct Scavenger<'a, const SHARED: bool> {
     plan: Plan<'a>,
     survivors: Room,
     old: Room,
+    /// The bytes that were left free before pinned arrays.
+    gaps: usize,
     /// More of those two.
     supplies: Option<&'a [Supply; 2]>,
     work: Vec<Work>,
     discovered: Vec<RawRef>,
 }
 
+/// What is collected, and whether that leaves the spare survivor space for copies. Eden lies between the survivor
+/// spaces, so that one range will do.
+fn from_space(spaces: &Spaces) -> (Range<Address>, bool) {
+    let Spaces { eden, survivors, spare, old, .. } = spaces;
+    let (from, to) = match spare.start < eden.start {
+        true => (eden.start..old.start, spare.start..eden.start),
+        false => (survivors.start..eden.end, eden.end..old.start),
+    };
+    match pins::within(&spaces.pins.young, to.clone()) {
+        [] => (from, true),
+        _ => (from.start.min(to.start)..old.start, false),
+    }
+}
+
 /// # Safety
 /// As for [`super::Heap::collect`].
 pub unsafe fn run(spaces: &mut Spaces, eden_used: usize, roots: &mut dyn Roots, tenure: Tenure) {
-    // Eden lies between the survivor spaces, so that one range covers all that is collected.
-    let from = spaces.eden.start.min(spaces.survivors.start)..spaces.eden.end.max(spaces.survivors.top);
+    let (from, has_spare) = from_space(spaces);
+    let islands = pins::within(spaces.pins.arrays(), from.clone()).to_vec();
     let mut dirty = Vec::new();
     // SAFETY: the world is stopped; the old space is a row of objects, and the roots are objects or null.
     unsafe {
@@ -93,11 +113,16 @@ pub unsafe fn run(spaces: &mut Spaces, eden_used: usize, roots: &mut dyn Roots, 
         for area in spaces.fixed.areas() {
             spaces.cards.take_dirty(area.range(), &mut dirty);
         }
+        // A pinned array is its own copy until the end. It holds no references, so it needs no scan.
+        let forward_to_itself = |array: RawRef| (array, header(array).swap(forwarding(array), Relaxed));
+        let headers = Vec::from_iter(islands.iter().map(|array| forward_to_itself(RawRef::at(array.start))));
         let plan = Plan {
             from: (RawRef::at(from.start).0, RawRef::at(from.end).0 - RawRef::at(from.start).0),
             old: (spaces.old.start, spaces.old.top),
+            old_limit: spaces.old_limit(),
+            pins: &spaces.pins,
             tenure,
-            tenure_age: if tenure == Tenure::All { 0 } else { spaces.policy.tenure_age() },
+            tenure_age: if tenure == Tenure::All || !has_spare { 0 } else { spaces.policy.tenure_age() },
             cards: spaces.cards,
             dirty: &dirty,
             starts: &spaces.starts,
@@ -106,9 +131,10 @@ pub unsafe fn run(spaces: &mut Spaces, eden_used: usize, roots: &mut dyn Roots, 
         let mut gc = Scavenger::<false>::new(plan, None);
         gc.survivors =
             Room { top: spaces.spare.start, end: spaces.spare.start + spaces.policy.survivor_room() };
-        gc.old = Room { top: spaces.old.top, end: spaces.old_limit() };
-        // The old space has room for the nursery, but perhaps not for the gaps that workers leave.
-        let most_taken = copies::most_taken(eden_used + spaces.survivors.used(), spaces.gang.threads);
+        gc.old = spaces.pins.room_from(spaces.old.top, plan.old_limit);
+        // The old space has room for the nursery, but perhaps not before an island or for the gaps that workers leave.
+        let nursery = eden_used + spaces.survivors.used() + spaces.pins.young_bytes();
+        let most_taken = copies::most_taken(nursery, spaces.gang.threads);
         let patience = if most_taken <= gc.old.end - gc.old.top { spaces.gang.patience } else { usize::MAX };
         let mut visit = |root: &mut RawRef| {
             if gc.is_collected(*root) {
@@ -132,7 +158,11 @@ pub unsafe fn run(spaces: &mut Spaces, eden_used: usize, roots: &mut dyn Roots, 
         }
         spaces.pending.extend(weak::process(&mut gc, roots));
         (spaces.old.top, spaces.spare.top) = (gc.old.top, gc.survivors.top);
+        spaces.pins.gaps += gc.gaps;
+        headers.into_iter().for_each(|(array, own)| header(array).store(own, Relaxed));
     }
+    spaces.pins.young = islands;
+    spaces.pins.old.retain(|island| island.start >= spaces.old.top);
     spaces.old_peak = spaces.old_peak.max(spaces.old.top);
     spaces.survivors.top = spaces.survivors.start;
     std::mem::swap(&mut spaces.survivors, &mut spaces.spare);
@@ -143,6 +173,11 @@ pub unsafe fn run(spaces: &mut Spaces, eden_used: usize, roots: &mut dyn Roots, 
 unsafe fn header<'a>(object: RawRef) -> &'a AtomicU64 {
     // SAFETY: the caller passes an object, or what is left of one that was copied.
     unsafe { AtomicU64::from_ptr(object.address().as_ptr()) }
+}
+
+#[inline(always)]
+fn forwarding(copy: RawRef) -> u64 {
+    u64::from(copy.0) << 32 | u64::from(FORWARDED)
 }
 
 #[inline(always)]
@@ -171,7 +206,7 @@ unsafe fn await_copy(object: RawRef) -> RawRef {
 impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
     fn new(plan: Plan<'a>, supplies: Option<&'a [Supply; 2]>) -> Self {
         let (survivors, old, discovered) = Default::default();
-        Scavenger { plan, survivors, old, supplies, work: Vec::with_capacity(1024), discovered }
+        Scavenger { plan, survivors, old, gaps: 0, supplies, work: Vec::with_capacity(1024), discovered }
     }
 
     /// Gives the references that it has discovered.
@@ -218,10 +253,11 @@ impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
             };
             let to = young
                 .or_else(|| self.old.take(size))
-                .or_else(|| self.old.take_more(size, &supplies?[1], |room| room.close(starts)));
+                .or_else(|| self.old.take_more(size, &supplies?[1], |room| room.close(starts)))
+                .or_else(|| self.old_room_behind_islands(size));
             let to = to.expect("the old space has room for the whole nursery");
             let copy = RawRef::at(to);
-            header(object).store(u64::from(copy.0) << 32 | u64::from(FORWARDED), Relaxed);
+            header(object).store(forwarding(copy), Relaxed);
             copy_fields(from, to, size);
             to.write(before + (u64::from(young.is_some()) << (32 + AGE_SHIFT)));
             if young.is_none() {
@@ -239,6 +275,19 @@ impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
             self.plan.tenure_age = 0;
         }
         found
+    }
+
+    #[cold]
+    unsafe fn old_room_behind_islands(&mut self, size: usize) -> Option<Address> {
+        assert!(!SHARED, "workers start only if all fits before the first island");
+        loop {
+            // SAFETY: one thread copies, and its room came from the pins.
+            self.gaps +=
+                unsafe { self.plan.pins.pass(&mut self.old, self.plan.old_limit, self.plan.starts) }?;
+            if let Some(at) = self.old.take(size) {
+                return Some(at);
+            }
+        }
     }
 
     /// Lists a slot if it needs updating.
@@ -361,9 +410,9 @@ impl<'a, const SHARED: bool> Scavenger<'a, SHARED> {
                 |slot| self.visit_early(slot),
             );
             let Some(slot) = referent else { return };
-            if self.plan.tenure == Tenure::ByAge
+            if let Tenure::ByAge(soft) = self.plan.tenure
                 && self.is_collected(slot.read())
-                && weak::is_weak_now(object, Soft::Keep)
+                && weak::is_weak_now(object, soft)
             {
                 self.discovered.push(object);
             } else {
@@ -440,6 +489,8 @@ mod tests {
         let plan = Plan {
             from: (object.0, 1),
             old: (spaces.old.start, spaces.old.top),
+            old_limit: spaces.old_limit(),
+            pins: &spaces.pins,
             tenure: Tenure::All,
             tenure_age: 0,
             cards: spaces.cards,
@@ -454,7 +505,7 @@ mod tests {
             std::thread::scope(|scope| {
                 let worker = scope.spawn(|| Scavenger::<true>::new(plan, None).evacuate(object).0);
                 std::thread::sleep(std::time::Duration::from_millis(50));
-                header.store(u64::from(copy.0) << 32 | u64::from(FORWARDED), Relaxed);
+                header.store(forwarding(copy), Relaxed);
                 assert_eq!(worker.join().unwrap(), copy);
             });
         }

@@ -9,7 +9,7 @@ use super::copies::gap_at;
 use super::eden::Eden;
 use super::fixed::FixedSpace;
 use super::live_words::LiveWords;
-use super::{MirrorPrefix, Roots, Spaces, scan};
+use super::{MirrorPrefix, Roots, Spaces, pins, scan};
 use crate::memory::{self, Address};
 use crate::object::raw::REF_SIZE;
 use crate::object::{Layout, RawRef, ShapeSpace};
@@ -26,11 +26,19 @@ pub unsafe fn run(
     shapes: &ShapeSpace,
 ) -> Verdict {
     check_layout(spaces, eden, memory)?;
+    check_islands(spaces, eden)?;
     check_room(spaces, eden)?;
     let mut objects = Objects {
         spaces,
         shapes,
         nursery: [eden.filled(), spaces.survivors.start..spaces.survivors.top],
+        islands: spaces
+            .pins
+            .young
+            .iter()
+            .chain(&spaces.pins.old)
+            .map(|island| RawRef::at(island.start))
+            .collect(),
         old_starts: LiveWords::over(spaces.old.start..spaces.old.top),
         seen: FxHashSet::default(),
         work: Vec::new(),
@@ -50,7 +58,7 @@ fn check_layout(spaces: &Spaces, eden: &Eden, memory: Range<Address>) -> Verdict
     let in_order = [
         ("the lower survivor space", lower),
         ("the filled part of eden", eden.filled()),
-        ("the free part of eden", eden.filled().end..spaces.eden.start + eden.capacity()),
+        ("the free part of eden", eden.filled().end..eden.addresses().end),
         ("the upper survivor space", upper),
         ("the old space", spaces.old.start..spaces.old.top.align_up(CARD_SIZE)),
         ("the large objects", spaces.fixed.large.range()),
@@ -72,10 +80,29 @@ fn check_layout(spaces: &Spaces, eden: &Eden, memory: Range<Address>) -> Verdict
     spaces.fixed.areas().into_iter().try_for_each(|area| area.verify())
 }
 
+/// Nothing is allocated or copied over an array that a collection has left in place.
+fn check_islands(spaces: &Spaces, eden: &Eden) -> Verdict {
+    let nursery = spaces.survivors.start.min(spaces.spare.start)..spaces.old.start;
+    let taken = [eden.addresses(), spaces.survivors.start..spaces.survivors.top];
+    for (islands, free) in
+        [(&spaces.pins.young, nursery), (&spaces.pins.old, spaces.old.top..spaces.old_limit())]
+    {
+        let mut at = free.start;
+        for island in islands {
+            let overlaps = |other: &Range<Address>| island.start.max(other.start) < island.end.min(other.end);
+            if island.start < at || free.end < island.end || taken.iter().any(overlaps) {
+                return Err(format!("the island {island:?} does not lie in free memory"));
+            }
+            at = island.end;
+        }
+    }
+    Ok(())
+}
+
 /// However eden fills, promotion succeeds and the heap stays within its maximum.
 fn check_room(spaces: &Spaces, eden: &Eden) -> Verdict {
     let nursery = eden.capacity() + spaces.survivors.used();
-    if (spaces.old.top + nursery).align_up(CARD_SIZE) > spaces.fixed.large.bottom() {
+    if spaces.pins.promotion_room(spaces.old.top..spaces.old_limit()) < Some(nursery) {
         return Err(format!("a nursery of {nursery} bytes does not fit behind the old space"));
     }
     // Pinned objects may overdraw the heap, which closes eden.
@@ -95,7 +122,13 @@ unsafe fn check_free_memory(spaces: &Spaces) -> Verdict {
         large.vacated().start.max(spaces.old.top)..large.bottom(),
         pinned.vacated(),
     ];
-    for free in vacated.iter().chain(large.holes()).chain(pinned.holes()) {
+    let islands = &spaces.pins.old;
+    let vacated = vacated.into_iter().flat_map(|free| {
+        // The large objects may once have reached down into what is an island now.
+        let covering = islands.iter().find(|island| island.contains(&free.start));
+        spaces.pins.around(covering.map_or(free.start, |island| island.end)..free.end)
+    });
+    for free in vacated.chain(large.holes().iter().chain(pinned.holes()).cloned()) {
         // SAFETY: the range is in the heap, which nobody writes now.
         if let Some(at) = unsafe { memory::first_nonzero(free.clone()) } {
             return Err(format!("the free memory at {at:?} is not zero"));
@@ -109,6 +142,7 @@ struct Objects<'a> {
     spaces: &'a Spaces,
     shapes: &'a ShapeSpace,
     nursery: [Range<Address>; 2],
+    islands: FxHashSet<RawRef>,
     /// The first word of each old object.
     old_starts: LiveWords,
     /// The young objects that have been reached, and those of them that are yet to be scanned.
@@ -127,8 +161,22 @@ impl Objects<'_> {
         unsafe {
             let old = self.parse_old_space()?;
             spaces.fixed.cells().try_for_each(|(object, end)| self.check_cell(object, end))?;
-            for root in held {
+            spaces
+                .pins
+                .young
+                .iter()
+                .chain(&spaces.pins.old)
+                .try_for_each(|island| self.check_island(island))?;
+            for &root in &held {
                 self.reach(root).map_err(|fault| format!("{fault}; a root holds it"))?;
+            }
+            for array in roots.pinned() {
+                if !held.contains(&array) || array.is_null() || array.shape().layout != Layout::Primitives {
+                    return Err(format!(
+                        "{:?} is pinned, but is no root or no array of primitives",
+                        array.address()
+                    ));
+                }
             }
             old.into_iter().chain(spaces.fixed.objects()).try_for_each(|object| self.scan(object))?;
             while let Some(object) = self.work.pop() {
@@ -183,6 +231,16 @@ impl Objects<'_> {
         Ok(objects)
     }
 
+    /// An island is never scanned, so it must hold no references.
+    unsafe fn check_island(&self, island: &Range<Address>) -> Verdict {
+        // SAFETY: the island lies in the heap, and its shape is read once it is known to have one.
+        let is_array = unsafe {
+            self.size_at(island.start, island.end)? == pins::size_of(island)
+                && RawRef::at(island.start).shape().layout == Layout::Primitives
+        };
+        if is_array { Ok(()) } else { Err(format!("the island {island:?} is not one array of primitives")) }
+    }
+
     unsafe fn check_cell(&self, object: RawRef, end: Address) -> Verdict {
         let at = object.address();
         // SAFETY: the caller passes the object of a cell, which has a prefix.
@@ -212,10 +270,11 @@ impl Objects<'_> {
             }
             return Ok(());
         }
-        let is_object = match self.old_starts.index(object) {
-            Some(word) => self.old_starts.get(word),
-            None => object.is_null() || at > self.spaces.old.top && self.spaces.fixed.contains(object),
-        };
+        let is_object = self.islands.contains(&object)
+            || match self.old_starts.index(object) {
+                Some(word) => self.old_starts.get(word),
+                None => object.is_null() || at > self.spaces.old.top && self.spaces.fixed.contains(object),
+            };
         if is_object { Ok(()) } else { Err(format!("{at:?} is no object of any space")) }
     }
 

@@ -4,9 +4,11 @@ use super::Roots;
 use crate::memory::Address;
 use crate::object::{RawRef, Strength, WeakFields};
 
+/// What becomes of the soft references whose referents nothing stronger holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Soft {
-    Keep,
+    /// A time on [`Roots::soft_clock`].
+    KeepIfUsedSince(i64),
     Clear,
 }
 
@@ -35,7 +37,12 @@ pub unsafe fn is_weak_now(reference: RawRef, soft: Soft) -> bool {
     unsafe {
         let fields = fields(reference);
         match fields.strength {
-            Strength::Soft => soft == Soft::Clear,
+            Strength::Soft => match soft {
+                Soft::KeepIfUsedSince(time) => {
+                    (reference.address() + fields.timestamp as usize).read::<i64>() < time
+                }
+                Soft::Clear => true,
+            },
             Strength::Final => (reference.address() + fields.next as usize).read::<RawRef>().is_null(),
             Strength::Weak | Strength::Phantom => true,
         }

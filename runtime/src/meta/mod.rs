@@ -12,6 +12,7 @@ mod owner;
 mod pool;
 mod redefine;
 mod registry;
+mod soft_clock;
 mod unloading;
 
 pub use arena::Link;

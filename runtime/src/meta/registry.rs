@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::arena::Links;
 use super::journal::Journal;
+use super::soft_clock::SoftClock;
 use super::unloading::Owners;
 use super::{Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
 use crate::memory::Address;
@@ -51,6 +52,7 @@ pub struct Classes {
     loaders: RwLock<FxHashMap<LoaderId, LoaderRef>>,
     by_id: Links<Class>,
     pub(super) journal: Journal,
+    pub(crate) soft_clock: SoftClock,
     /// Guards every addition to `by_id`.
     adoption: Mutex<()>,
     pub(super) mirror_class: OnceLock<ClassRef>,
@@ -69,6 +71,7 @@ impl Classes {
             loaders: RwLock::default(),
             by_id: Links::new(),
             journal: Journal::default(),
+            soft_clock: SoftClock::default(),
             adoption: Mutex::new(()),
             mirror_class: OnceLock::new(),
             primitives: Default::default(),
@@ -204,6 +207,7 @@ impl Runtime {
             let class = owner.arenas.class(Class::new(self, linked, shape, loader, parent, owner));
             self.classes.owners.add_class(class);
             shape.set_class(class);
+            self.classes.soft_clock.note(class);
             link.set(Some(class));
             class
         })

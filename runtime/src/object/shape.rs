@@ -44,6 +44,10 @@ pub struct WeakFields {
     pub referent: u32,
     /// Not null once a final reference has been handed over for finalisation.
     pub next: u32,
+    /// Of a soft reference: the `long` that says when it was last used.
+    pub timestamp: u32,
+    /// Where that is copied from, among the static fields of `SoftReference`.
+    pub clock: u32,
 }
 
 /// One interface of a class. A list of these ends with an `interface` of zero.

@@ -29,8 +29,25 @@ impl HandleStack {
 }
 
 /// The handles that existed at some moment.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HandleMark(Address);
+
+impl HandleMark {
+    /// The handles that are older than the one in `cell`.
+    pub fn before(cell: *mut RawRef) -> HandleMark {
+        HandleMark(Address::of(cell))
+    }
+
+    /// The cell of the first handle that is made after it.
+    pub fn cell(self) -> *mut RawRef {
+        self.0.as_ptr()
+    }
+
+    /// With that handle.
+    pub fn next(self) -> HandleMark {
+        HandleMark(self.0 + size_of::<RawRef>())
+    }
+}
 
 impl Thread {
     /// # Safety
@@ -84,24 +101,5 @@ impl Thread {
     /// Whether `cell` is that of one of this thread's handles.
     pub fn owns_handle(&self, cell: *mut RawRef) -> bool {
         (self.handles.start..self.handles.top.get()).contains(&Address::of(cell))
-    }
-
-    /// Lets go of one handle's object, as `DeleteLocalRef` does. Cells of other kinds are left alone.
-    /// The newest cells are taken back if they are empty, as far as the start of the innermost scope.
-    ///
-    /// # Safety
-    /// The handle may not be used again.
-    pub unsafe fn release_handle(&self, cell: *mut RawRef, scope: HandleMark) {
-        if self.owns_handle(cell) {
-            let mut top = self.handles.top.get();
-            // SAFETY: these cells are ours, and in use.
-            unsafe {
-                cell.write(RawRef::NULL);
-                while top > scope.0 && (top - size_of::<RawRef>()).read::<RawRef>().is_null() {
-                    top = top - size_of::<RawRef>();
-                }
-            }
-            self.handles.top.set(top);
-        }
     }
 }

@@ -8,6 +8,7 @@ mod interference;
 mod lock_list;
 mod monitor;
 mod overdraft;
+mod pins;
 mod root;
 mod safepoint;
 mod sharing;
@@ -41,6 +42,7 @@ use crate::stack::{Anchor, Mount, Pause};
 use crate::{Library, Runtime};
 use handles::HandleStack;
 use lock_list::LockList;
+use pins::PinList;
 use stacks::{ERROR_ROOM, HANDLER_ROOM, NativeStack};
 
 /// The running thread's own state. Other threads reach it only while the world is stopped.
@@ -64,6 +66,7 @@ pub struct Thread {
     cards: Cards,
     runtime: &'static Runtime,
     handles: HandleStack,
+    pins: PinList,
     /// False while the thread is blocked or in native code, where it does not touch the heap.
     running: AtomicBool,
     /// It waits for a stopped world to go on.
@@ -161,6 +164,7 @@ impl Thread {
             cards: runtime.heap().cards(),
             runtime,
             handles: HandleStack::over(memory.first_handles()),
+            pins: PinList::default(),
             running: AtomicBool::new(false),
             is_held: AtomicBool::new(false),
             stack_limit: Cell::new(limit),
@@ -279,6 +283,7 @@ impl Thread {
         for root in [&self.object, &self.current, &self.exception, &self.awaited, &self.imposed] {
             root.visit(visit);
         }
+        self.pins.visit(visit);
         // SAFETY: the thread is not running, so that nothing else touches these cells.
         unsafe {
             self.handles.visit(visit);

@@ -106,7 +106,9 @@ impl Thread {
     }
 
     pub fn holds_monitor(&self, object: Obj) -> bool {
-        self.locks.entries().iter().rev().any(|entry| entry.object == object.raw_unchecked())
+        // C code may hold thousands, so a free monitor is not searched for.
+        object.with_mark(|mark| mark.load(Relaxed)) & LOCKED != 0
+            && self.locks.entries().iter().rev().any(|entry| entry.object == object.raw_unchecked())
     }
 
     pub(super) fn queue(&self, object: Obj) -> MutexGuard<'static, Queue> {

@@ -202,6 +202,7 @@ impl<'t, 'w> World<'t, 'w> {
         self.all().for_each(|thread| thread.buffer.retire());
         // SAFETY: the world is stopped, and the buffers are retired.
         let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
+        runtime.classes.soft_clock.advance(self.current);
         if self.has_marked.take() {
             // SAFETY: the world is still stopped.
             unsafe { runtime.unload_dead_classes() };
@@ -227,6 +228,16 @@ impl Roots for &World<'_, '_> {
     fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
         // SAFETY: the world is stopped.
         unsafe { self.current.runtime.weak_globals.visit(visit) }
+    }
+
+    fn pinned(&mut self) -> Vec<RawRef> {
+        let mut arrays = Vec::new();
+        self.all().for_each(|thread| thread.pins.visit(&mut |array| arrays.push(*array)));
+        arrays
+    }
+
+    fn soft_clock(&mut self) -> i64 {
+        self.current.runtime.classes.soft_clock.read(self.current)
     }
 
     fn of_classes(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {

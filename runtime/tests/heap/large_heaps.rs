@@ -1,57 +1,16 @@
 //! What takes more room than the model's heaps have.
 
-use bromo_runtime::heap::{Buffer, Gang, Goal, Heap, MAX_HEAP, Roots};
-use bromo_runtime::memory::{Address, GB, KB, MB};
+use bromo_runtime::heap::{Gang, Goal, Heap, MAX_HEAP};
+use bromo_runtime::memory::{GB, KB, MB};
 use bromo_runtime::object::raw::{ELEMENTS_OFFSET, LENGTH_OFFSET, REF_SIZE};
 use bromo_runtime::object::{Layout, RawRef, ShapePlan};
 
 use crate::ADDRESSES;
 use crate::model::graph::{Id, Kind};
 use crate::model::objects::{SHAPES, id, read};
-
-struct Kept(Vec<RawRef>);
-
-impl Roots for Kept {
-    fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        self.0.iter_mut().for_each(visit);
-    }
-
-    fn weak(&mut self, _: &mut dyn FnMut(&mut RawRef)) {}
-}
-
-struct Program {
-    heap: Heap,
-    buffer: Buffer,
-    kept: Kept,
-}
+use crate::program::Program;
 
 impl Program {
-    fn on(heap: Heap) -> Program {
-        Program { heap, buffer: Buffer::default(), kept: Kept(Vec::new()) }
-    }
-
-    fn collect(&mut self, goal: Goal) -> bool {
-        self.buffer.retire();
-        // SAFETY: there is one thread and one buffer, and these are all the roots.
-        unsafe {
-            let reached = self.heap.collect(&mut self.kept, goal);
-            self.heap.verify(&mut self.kept, &SHAPES.space).unwrap();
-            reached
-        }
-    }
-
-    fn take(&mut self, size: usize) -> Option<Address> {
-        if let Some(at) = self.buffer.take(size).or_else(|| self.heap.allocate(&self.buffer, size)) {
-            return Some(at);
-        }
-        self.collect(Goal::Room(size)).then(|| self.heap.allocate(&self.buffer, size).expect("there is room"))
-    }
-
-    fn make(&mut self, kind: Kind, id: Id) -> Option<RawRef> {
-        // SAFETY: the memory was just taken.
-        self.take(kind.size()).map(|at| unsafe { kind.initialize(at, id) })
-    }
-
     /// Keeps an array of longs, of which only the first is touched. It holds `bytes`.
     fn keep_untouched(&mut self, bytes: usize) {
         let longs = ShapePlan { element_shift: 3, ..ShapePlan::plain(Layout::Primitives) };
@@ -63,19 +22,19 @@ impl Program {
             (at + LENGTH_OFFSET).write((bytes / 8) as u32);
             (at + ELEMENTS_OFFSET).write(bytes);
         }
-        self.kept.0.push(RawRef::at(at));
+        self.roots.kept.push(RawRef::at(at));
     }
 
     /// Keeps arrays that all hold the same new objects, so that workers meet. Says whether there was room.
     fn keep_shared(&mut self, arrays: usize, length: usize) -> bool {
-        let first = self.kept.0.len();
+        let first = self.roots.kept.len();
         for _ in 0..arrays {
             let Some(array) = self.make(Kind::Array(length), 0) else { return false };
-            self.kept.0.push(array);
+            self.roots.kept.push(array);
         }
         for index in 0..length {
             let Some(object) = self.make(Kind::Instance, index as Id) else { return false };
-            for array in &self.kept.0[first..] {
+            for array in &self.roots.kept[first..] {
                 let slot = array.address() + ELEMENTS_OFFSET + index * REF_SIZE;
                 // SAFETY: it is an element of a root.
                 unsafe {
@@ -95,9 +54,9 @@ fn the_largest_heap_closes_its_holes() {
     for bytes in [[9 * GB, 3 * MB]; 3].concat() {
         program.keep_untouched(bytes);
     }
-    program.kept.0 = program.kept.0.iter().copied().skip(1).step_by(2).collect();
+    program.roots.kept = program.roots.kept.iter().copied().skip(1).step_by(2).collect();
     program.keep_untouched(15 * GB);
-    let firsts = program.kept.0.iter().map(|&array| read::<usize>(array, ELEMENTS_OFFSET));
+    let firsts = program.roots.kept.iter().map(|&array| read::<usize>(array, ELEMENTS_OFFSET));
     assert_eq!(Vec::from_iter(firsts), [3 * MB, 3 * MB, 3 * MB, 15 * GB]);
 }
 
@@ -108,19 +67,19 @@ fn promotion_stops_short_of_a_large_object() {
     let mut program = Program::on(Heap::with_spare_addresses(256 * MB, 0, false).unwrap());
     program.keep_untouched(172 * MB);
     program.keep_untouched(6 * MB);
-    program.kept.0.remove(0);
-    let place = program.kept.0[0];
+    program.roots.kept.remove(0);
+    let place = program.roots.kept[0];
     program.collect(Goal::Full);
-    assert_eq!(program.kept.0[0], place);
+    assert_eq!(program.roots.kept[0], place);
 
     let kind = Kind::Bytes(50 * KB);
     for number in 0..4000 {
         let object = program.make(kind, number).expect("the heap has room");
-        program.kept.0.extend(number.is_multiple_of(2).then_some(object));
+        program.roots.kept.extend(number.is_multiple_of(2).then_some(object));
     }
-    assert_ne!(program.kept.0[0], place);
-    assert_eq!(read::<usize>(program.kept.0[0], ELEMENTS_OFFSET), 6 * MB);
-    (0..).step_by(2).zip(&program.kept.0[1..]).for_each(|(number, &object)| kind.check(object, number));
+    assert_ne!(program.roots.kept[0], place);
+    assert_eq!(read::<usize>(program.roots.kept[0], ELEMENTS_OFFSET), 6 * MB);
+    (0..).step_by(2).zip(&program.roots.kept[1..]).for_each(|(number, &object)| kind.check(object, number));
 }
 
 #[test]
@@ -130,14 +89,14 @@ fn workers_that_meet_copy_and_mark_each_object_once() {
     let mut program = Program::on(Heap::new(64 * MB, false).unwrap());
     program.heap.set_gang(Gang { threads: 4, patience: 300 });
     for _ in 0..8 {
-        program.kept.0.clear();
+        program.roots.kept.clear();
         assert!(program.keep_shared(8, LENGTH));
         program.collect(Goal::Full);
         for index in 0..LENGTH {
             let element = |&array: &RawRef| read::<RawRef>(array, ELEMENTS_OFFSET + index * REF_SIZE);
-            let first = element(&program.kept.0[0]);
+            let first = element(&program.roots.kept[0]);
             assert_eq!(id(first), Some(index as Id));
-            assert!(program.kept.0.iter().all(|array| element(array) == first));
+            assert!(program.roots.kept.iter().all(|array| element(array) == first));
         }
     }
 }

@@ -2,6 +2,9 @@
 
 mod large_heaps;
 mod model;
+mod pinning;
+mod program;
+mod soft_references;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -49,8 +52,9 @@ fn the_heap_holds_what_the_model_holds() {
     println!("ran {ran} cases\nof which so many reached: {counts:?}");
     assert_eq!(ran, cases);
     let of_spaces = [NearlyFull, AllocationFailed, AboveMaximum, Overdrawn, LargeObjectMoved, GapsOfWorkers];
+    let of_references = [SoftKept, SoftCleared, SoftAged, WeakCleared, Finalized, PhantomCleared];
     for situation in
-        of_spaces.into_iter().chain([SoftKept, SoftCleared, WeakCleared, Finalized, PhantomCleared])
+        of_spaces.into_iter().chain(of_references).chain([YoungArrayPinned, UnpinnedArrayMoved, EdenPinned])
     {
         assert!(
             counts.get(&situation).unwrap_or(&0) >= &(cases / DEFAULT_CASES),

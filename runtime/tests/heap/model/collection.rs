@@ -28,20 +28,25 @@ impl Model {
     pub(super) fn collect(&mut self, goals: &[Goal]) -> bool {
         let mut duties = Duties { is_full: false, may_clear_soft: false, must_clear_soft: false };
         let (mut reached, mut request) = (true, 0);
+        let may_lack_addresses = !self.is_spacious && !self.roots.pinned.is_empty();
         for &goal in goals {
             assert!(self.buffer.is_clean());
             self.verify();
             self.buffer.retire();
             let before = self.heap.usage();
+            let pinned = self.roots.pinned.clone();
             // SAFETY: there is one thread and one buffer, and these are all the roots.
             reached = unsafe { self.heap.collect(&mut self.roots, goal) };
+            assert_eq!(self.roots.pinned, pinned, "a pinned array has moved");
             self.verify();
 
             let after = self.heap.usage();
             request = if let Goal::Room(bytes) = goal { bytes } else { 0 };
             duties.is_full = after.full.count > before.full.count;
             duties.must_clear_soft = goal == Goal::LastResort || !reached;
-            let is_tight = before.used + request + SLACK > self.max || self.live > self.max / 8 * 7;
+            let is_tight = before.used + request + SLACK > self.max
+                || self.live > self.max / 8 * 7
+                || may_lack_addresses;
             duties.may_clear_soft |= duties.must_clear_soft || duties.is_full && is_tight;
             assert!(duties.is_full || reached && !matches!(goal, Goal::Full | Goal::LastResort));
             assert!(!self.heap.is_overdrawn());
@@ -64,9 +69,9 @@ impl Model {
                 (size..=size + OVERHEAD * live.iter().count()).contains(&used),
                 "{used} bytes hold {size}"
             );
-            assert_eq!(
-                reached,
-                used + request + SLACK <= self.max,
+            let fits = used + request + SLACK <= self.max;
+            assert!(
+                reached == fits || fits && may_lack_addresses,
                 "{used} bytes are used, and {request} wanted"
             );
         }
@@ -100,6 +105,9 @@ impl Model {
         }
         for (reference, strength, referent) in enqueued {
             let (was_due, situation) = match strength {
+                Strength::Soft if self.graph[reference].is_stale && !soft.contains(referent) => {
+                    (true, Situation::SoftAged)
+                }
                 Strength::Soft => {
                     (duties.may_clear_soft && !strong.contains(referent), Situation::SoftCleared)
                 }
@@ -139,6 +147,7 @@ impl Model {
         let mut places = vec![RawRef::NULL; self.graph.nodes.len()];
         let mut work = Vec::from_iter(self.roots.strong.into_iter().zip(self.graph.roots));
         work.extend(self.roots.of_classes.into_iter().zip(self.graph.class_roots));
+        work.extend(self.roots.pinned.iter().copied().zip(self.graph.pinned.iter().copied().map(Some)));
         work.push((self.roots.weak, self.graph.weak_root));
         work.extend(pending.iter().map(|&reference| (reference, id(reference))));
         while let Some((object, expected)) = work.pop() {
@@ -154,6 +163,9 @@ impl Model {
             work.extend(node.edges.iter().map(|(&offset, &target)| (read(object, offset), Some(target))));
             if matches!(node.kind, Kind::Reference(_)) && !node.edges.contains_key(&REFERENT_OFFSET) {
                 work.push((read(object, REFERENT_OFFSET), node.referent));
+            }
+            if self.unpinned_places.remove(&id).is_some_and(|place| place != object) {
+                self.reached.insert(Situation::UnpinnedArrayMoved);
             }
             if self.fixed_places.get_mut(&id).is_some_and(|place| std::mem::replace(place, object) != object)
             {

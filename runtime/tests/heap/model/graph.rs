@@ -26,12 +26,15 @@ pub struct Node {
     /// By offset.
     pub edges: BTreeMap<usize, Id>,
     pub referent: Option<Id>,
+    /// It is a soft reference that has not been used for too long, and so holds no more than a weak one.
+    pub is_stale: bool,
 }
 
 #[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub roots: [Option<Id>; ROOTS],
+    pub pinned: Vec<Id>,
     pub weak_root: Option<Id>,
     /// A class loader, and an object that its classes hold for as long as it lives.
     pub class_roots: [Option<Id>; 2],
@@ -67,13 +70,15 @@ impl Graph {
     /// What the strong roots and `more` lead to, over edges and over the referents of these strengths.
     pub fn reachable(&self, more: &[Id], strengths: &[Strength]) -> Set {
         let mut set = vec![false; self.nodes.len()];
-        let mut work = Vec::from_iter(self.roots.iter().flatten().chain(more).copied());
+        let mut work = Vec::from_iter(self.roots.iter().flatten().chain(&self.pinned).chain(more).copied());
         while let Some(id) = work.pop() {
             if std::mem::replace(&mut set[id as usize], true) {
                 continue;
             }
             work.extend(self[id].edges.values());
-            if matches!(self[id].kind, Kind::Reference(strength) if strengths.contains(&strength)) {
+            if matches!(self[id].kind, Kind::Reference(strength) if strengths.contains(&strength))
+                && !self[id].is_stale
+            {
                 work.extend(self[id].referent);
             }
             if self.class_roots[0] == Some(id) {

@@ -3,6 +3,7 @@
 mod collection;
 pub mod graph;
 pub mod objects;
+mod pins;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -11,7 +12,7 @@ use bromo_runtime::memory::{Address, KB, MB};
 use bromo_runtime::object::{RawRef, Strength};
 
 use graph::{Graph, Id, Kind, Node, ROOTS};
-use objects::{REFERENT_OFFSET, RootSet, SHAPES, STRENGTHS, read};
+use objects::{NOW, REFERENT_OFFSET, RootSet, SHAPES, STRENGTHS, TIMESTAMP_OFFSET, read};
 
 /// The root that holds a new object until it is stored. Scripts name the others.
 const NEW: usize = ROOTS - 1;
@@ -27,19 +28,27 @@ pub enum Situation {
     GapsOfWorkers,
     SoftKept,
     SoftCleared,
+    SoftAged,
     WeakCleared,
     Finalized,
     PhantomCleared,
+    YoungArrayPinned,
+    UnpinnedArrayMoved,
+    EdenPinned,
 }
 
 struct Model {
     heap: Heap,
     max: usize,
+    /// Whether the heap has so many addresses that pinned arrays cannot leave it short.
+    is_spacious: bool,
     buffer: Buffer,
     roots: RootSet,
     graph: Graph,
     /// Where the objects that were made outside the nursery were last seen.
     fixed_places: HashMap<Id, RawRef>,
+    /// Where the arrays were that have been unpinned since the last collection.
+    unpinned_places: HashMap<Id, RawRef>,
     /// The bytes in use after the last full collection, and after the last of any kind.
     live: usize,
     left_by_collection: usize,
@@ -55,8 +64,20 @@ impl Model {
         if workers % 3 == 2 {
             heap.set_gang(Gang { threads: 3, patience: [2, 50][usize::from(workers % 2)] });
         }
-        let (buffer, roots, graph, fixed_places, reached) = Default::default();
-        Model { heap, max, buffer, roots, graph, fixed_places, live: 0, left_by_collection: 0, reached }
+        let (buffer, roots, graph, fixed_places, unpinned_places, reached) = Default::default();
+        Model {
+            heap,
+            max,
+            is_spacious: spare > 2 * MB,
+            buffer,
+            roots,
+            graph,
+            fixed_places,
+            unpinned_places,
+            live: 0,
+            left_by_collection: 0,
+            reached,
+        }
     }
 
     fn note(&mut self, situation: Situation, is_reached: bool) {
@@ -120,7 +141,13 @@ impl Model {
         let id = self.graph.nodes.len() as Id;
         // SAFETY: the memory was just taken.
         self.set_root(NEW, (unsafe { kind.initialize(at, id) }, Some(id)));
-        self.graph.nodes.push(Node { kind, size: kind.size(), edges: Default::default(), referent: None });
+        self.graph.nodes.push(Node {
+            kind,
+            size: kind.size(),
+            edges: Default::default(),
+            referent: None,
+            is_stale: false,
+        });
         assert!(self.heap.usage().used <= self.max, "the heap has passed its maximum");
     }
 
@@ -156,9 +183,17 @@ impl Model {
         let node = &self.graph[id];
         if matches!(node.kind, Kind::Reference(Strength::Soft | Strength::Weak)) && choice < 128 {
             self.set_root(root, (read(object, REFERENT_OFFSET), node.referent));
+            self.stamp(object, id, NOW);
         } else if let Some(offset) = node.kind.edge(choice) {
             self.set_root(root, (read(object, offset), node.edges.get(&offset).copied()));
         }
+    }
+
+    /// Sets when a reference was last used, which only matters for a soft one.
+    fn stamp(&mut self, reference: RawRef, id: Id, time: i64) {
+        // SAFETY: the caller has just reached the reference from a root.
+        unsafe { (reference.address() + TIMESTAMP_OFFSET).write(time) };
+        self.graph[id].is_stale = time != NOW && self.graph[id].kind == Kind::Reference(Strength::Soft);
     }
 
     fn make(&mut self, root: usize, kind: Kind) {
@@ -177,6 +212,8 @@ impl Model {
         if is_made {
             self.write(self.roots.strong[NEW], REFERENT_OFFSET, self.roots.strong[referent]);
             self.graph.nodes.last_mut().expect("it is made").referent = self.graph.roots[referent];
+            let id = self.graph.nodes.len() as Id - 1;
+            self.stamp(self.roots.strong[NEW], id, if id.is_multiple_of(3) { 0 } else { NOW });
         }
         is_made
     }
@@ -248,7 +285,7 @@ impl Model {
         let (amount, variant) = (usize::from(choice), usize::from(second));
         let (first, second, max) = (usize::from(first) % NEW, variant % NEW, self.max);
         let strength = STRENGTHS[amount % 4];
-        match action % 72 {
+        match action % 80 {
             0..=3 => self.make(first, Kind::Instance),
             4..=5 => self.make(first, Kind::Array(amount << (variant % 4))),
             6..=7 => self.make(first, Kind::Array(amount * max / 4096)),
@@ -318,6 +355,15 @@ impl Model {
             }
             67..=68 => self.link_large_arrays(first, amount % 8),
             69..=70 => self.populate(first, amount),
+            72..=73 => self.pin(first),
+            74..=75 => self.pin_new(
+                first,
+                Kind::Bytes((amount << (variant % 10)) * (max / MB) / 2),
+                variant / 10 % 6,
+            ),
+            76 => self.pin_behind_garbage(first, Kind::Bytes(amount << (variant % 8))),
+            77 if amount < 48 => self.pin_all_of_eden(),
+            77..=79 => self.unpin(amount, second),
             _ if amount < 64 && first != second => self.overflow(first, second, strength),
             _ => {}
         }

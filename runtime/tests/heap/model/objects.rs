@@ -18,6 +18,11 @@ pub const NEXT_OFFSET: usize = 28;
 /// Only the collector writes the last.
 const FIELDS: [u32; 4] = [8, 20, 24, NEXT_OFFSET as u32];
 const INSTANCE_SIZE: usize = 32;
+/// A reference has this field more.
+pub const TIMESTAMP_OFFSET: usize = INSTANCE_SIZE;
+const REFERENCE_SIZE: usize = TIMESTAMP_OFFSET + 8;
+/// The time of soft references, at which one with a stamp of zero is stale in any heap.
+pub const NOW: i64 = 1 << 40;
 pub const STRENGTHS: [Strength; 4] = [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom];
 
 pub struct Shapes {
@@ -34,12 +39,14 @@ pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
     let add = |plan| space.add(&plan).unwrap();
     let instance =
         |layout| ShapePlan { instance_size: INSTANCE_SIZE, references: &FIELDS, ..ShapePlan::plain(layout) };
-    let weak =
-        |strength| Some(WeakFields { strength, referent: REFERENT_OFFSET as u32, next: NEXT_OFFSET as u32 });
+    let [referent, next, timestamp] =
+        [REFERENT_OFFSET, NEXT_OFFSET, TIMESTAMP_OFFSET].map(|offset| offset as u32);
+    let weak = |strength| Some(WeakFields { strength, referent, next, timestamp, clock: 0 });
     Shapes {
         instance: add(instance(Layout::Instance)),
-        references: STRENGTHS
-            .map(|strength| add(ShapePlan { weak: weak(strength), ..instance(Layout::Weak) })),
+        references: STRENGTHS.map(|strength| {
+            add(ShapePlan { weak: weak(strength), instance_size: REFERENCE_SIZE, ..instance(Layout::Weak) })
+        }),
         array: add(ShapePlan { element_shift: 2, ..ShapePlan::plain(Layout::References) }),
         bytes: add(ShapePlan::plain(Layout::Primitives)),
         mirror: add(instance(Layout::Mirror)),
@@ -94,7 +101,8 @@ impl Kind {
 
     pub fn size(self) -> usize {
         match self {
-            Kind::Instance | Kind::Reference(_) => INSTANCE_SIZE,
+            Kind::Instance => INSTANCE_SIZE,
+            Kind::Reference(_) => REFERENCE_SIZE,
             Kind::Array(length) | Kind::Bytes(length) => self.shape().array_size(length),
             Kind::Mirror(statics) => INSTANCE_SIZE + (statics * REF_SIZE).next_multiple_of(8),
         }
@@ -150,6 +158,7 @@ impl Kind {
 #[derive(Default)]
 pub struct RootSet {
     pub strong: [RawRef; ROOTS],
+    pub pinned: Vec<RawRef>,
     pub weak: RawRef,
     pub of_classes: [RawRef; 2],
     is_loader_traced: bool,
@@ -157,7 +166,15 @@ pub struct RootSet {
 
 impl Roots for RootSet {
     fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        self.strong.iter_mut().for_each(visit);
+        self.strong.iter_mut().chain(&mut self.pinned).for_each(visit);
+    }
+
+    fn pinned(&mut self) -> Vec<RawRef> {
+        self.pinned.clone()
+    }
+
+    fn soft_clock(&mut self) -> i64 {
+        NOW
     }
 
     fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {

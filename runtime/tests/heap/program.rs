@@ -1,0 +1,66 @@
+//! A heap with a list of roots, for the tests that follow one story.
+
+use bromo_runtime::heap::{Buffer, Goal, Heap, Roots};
+use bromo_runtime::memory::Address;
+use bromo_runtime::object::RawRef;
+
+use crate::model::graph::{Id, Kind};
+use crate::model::objects::{NOW, SHAPES};
+
+#[derive(Default)]
+pub struct RootLists {
+    pub kept: Vec<RawRef>,
+    pub pinned: Vec<RawRef>,
+}
+
+impl Roots for RootLists {
+    fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
+        self.kept.iter_mut().chain(&mut self.pinned).for_each(visit);
+    }
+
+    fn pinned(&mut self) -> Vec<RawRef> {
+        self.pinned.clone()
+    }
+
+    fn soft_clock(&mut self) -> i64 {
+        NOW
+    }
+
+    fn weak(&mut self, _: &mut dyn FnMut(&mut RawRef)) {}
+}
+
+pub struct Program {
+    pub heap: Heap,
+    pub buffer: Buffer,
+    pub roots: RootLists,
+}
+
+impl Program {
+    pub fn on(heap: Heap) -> Program {
+        Program { heap, buffer: Buffer::default(), roots: RootLists::default() }
+    }
+
+    pub fn collect(&mut self, goal: Goal) -> bool {
+        self.buffer.retire();
+        let pinned = self.roots.pinned.clone();
+        // SAFETY: there is one thread and one buffer, and these are all the roots.
+        unsafe {
+            let reached = self.heap.collect(&mut self.roots, goal);
+            self.heap.verify(&mut self.roots, &SHAPES.space).unwrap();
+            assert_eq!(self.roots.pinned, pinned, "a pinned array has moved");
+            reached
+        }
+    }
+
+    pub fn take(&mut self, size: usize) -> Option<Address> {
+        if let Some(at) = self.buffer.take(size).or_else(|| self.heap.allocate(&self.buffer, size)) {
+            return Some(at);
+        }
+        self.collect(Goal::Room(size)).then(|| self.heap.allocate(&self.buffer, size).expect("there is room"))
+    }
+
+    pub fn make(&mut self, kind: Kind, id: Id) -> Option<RawRef> {
+        // SAFETY: the memory was just taken.
+        self.take(kind.size()).map(|at| unsafe { kind.initialize(at, id) })
+    }
+}
