@@ -10,6 +10,7 @@ mod describe;
 mod diagnose;
 mod error;
 mod facts;
+mod footprint;
 mod ids;
 mod layout;
 mod link;
@@ -38,6 +39,7 @@ pub use derive::{Definition, Hidden, RevisionError};
 pub use diagnose::{Diagnosis, Shadowed};
 pub use error::{ErrorKind, LinkError};
 pub use facts::{MemberName, Party, Role};
+pub use footprint::Footprint;
 pub use ids::{
     ClassId, FieldId, FieldIndex, ItableIndex, LoaderId, MethodId, MethodIndex, ModuleId, VtableIndex,
 };

@@ -37,6 +37,14 @@ impl ClassText {
         Ok(Self { outline: Outline::parse(&bytes)?, bytes, extra: Vec::new() })
     }
 
+    /// Without the class file.
+    pub(crate) fn footprint(&self) -> usize {
+        let Outline { interfaces, fields, methods, .. } = &self.outline;
+        let offsets = size_of::<u32>() * self.pool().count() as usize;
+        let outline = offsets + size_of_val(&**interfaces) + size_of_val(&**fields) + size_of_val(&**methods);
+        outline + self.extra.len()
+    }
+
     pub(crate) fn blank() -> Self {
         Self::parse(BLANK.into()).expect("the blank class file is well formed")
     }
@@ -137,6 +145,10 @@ impl<T> Members<T> {
     #[inline]
     pub(crate) fn get(&self, index: usize) -> &(Spans, T) {
         &self.entries[index]
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        size_of_val(&*self.entries) + self.tags.len()
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -34,6 +34,13 @@ pub struct Vtable {
 }
 
 impl Vtable {
+    pub(crate) fn footprint(&self) -> usize {
+        size_of_val(&*self.entries)
+            + self.is_open.len()
+            + size_of_val(&*self.declared)
+            + size_of_val(&*self.indices)
+    }
+
     /// All entries. It starts with one for each of the superclass's.
     #[inline]
     pub fn entries(&self) -> &[MethodId] {

@@ -23,8 +23,10 @@ const STRESS_FULL_PERIOD: u64 = 8;
 pub struct Config {
     /// From [`crate::heap::MIN_HEAP`] to [`crate::heap::MAX_HEAP`].
     pub max_heap: usize,
-    /// The address space for the dispatch tables of all classes.
+    /// The most bytes that the dispatch tables of classes may take.
     pub class_space: usize,
+    /// The addresses beyond those, for the classes that cannot be refused.
+    pub class_reserve: usize,
     /// The most bytes that the metadata of classes may take.
     pub max_metaspace: Option<usize>,
     /// How long an unused soft reference is kept, for each megabyte of the heap that is free.
@@ -48,6 +50,7 @@ impl Config {
         Config {
             max_heap,
             class_space: 512 * MB,
+            class_reserve: 32 * MB,
             max_metaspace: None,
             soft_life_per_mb: Duration::from_secs(1),
             stress: None,
@@ -86,7 +89,7 @@ impl Runtime {
         library: &'static dyn Library,
         executor: &'static dyn Executor,
     ) -> io::Result<&'static Runtime> {
-        let shapes = ShapeSpace::new(config.class_space)?;
+        let shapes = ShapeSpace::new(config.class_space, config.class_reserve)?;
         let heap = Heap::new(config.max_heap, config.stress.is_some())?;
         heap.set_soft_life(config.soft_life_per_mb);
         Ok(Box::leak(Box::new(Runtime {
@@ -102,12 +105,12 @@ impl Runtime {
             verifies_reference_maps: config.verify_reference_maps,
             verification: config.verification,
             redefinitions: AtomicU32::new(0),
-            classes: Classes::new(),
+            classes: Classes::new(config.max_metaspace),
             threads: Threads::default(),
             wait_queues: WaitQueues::new(),
             globals: Globals::new()?,
             weak_globals: Globals::new()?,
-            owned_globals: Globals::low(config.class_space / 16)?,
+            owned_globals: Globals::low(config.class_reserve.max(config.class_space / 16))?,
         })))
     }
 

@@ -36,7 +36,12 @@ pub fn runtime_with_heap(executor: &'static dyn Executor, max_heap: usize) -> &'
 }
 
 pub fn config(max_heap: usize) -> Config {
-    Config { class_space: 4 * MB, verify_reference_maps: true, ..Config::with_heap(max_heap) }
+    Config {
+        class_space: 3 * MB,
+        class_reserve: MB,
+        verify_reference_maps: true,
+        ..Config::with_heap(max_heap)
+    }
 }
 
 pub fn runtime_with(executor: &'static dyn Executor, config: &Config) -> &'static Runtime {

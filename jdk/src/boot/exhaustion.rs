@@ -14,8 +14,8 @@ use crate::library::jdk;
 use crate::management::heap_dump;
 
 /// The errors that count. A lack of threads or of C memory does not, nor does an error that a program throws.
-const CAUSES: [&str; 3] =
-    ["Java heap space", "Compressed class space", "Requested array size exceeds VM limit"];
+const CAUSES: [&str; 4] =
+    ["Java heap space", "Metaspace", "Compressed class space", "Requested array size exceeds VM limit"];
 
 const EXIT_CODE: i32 = 3;
 

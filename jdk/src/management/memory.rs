@@ -53,6 +53,7 @@ pub enum Pool {
     Eden,
     Survivors,
     Tenured,
+    Metaspace,
     Classes,
     Code,
 }
@@ -66,20 +67,22 @@ pub enum Manager {
 }
 
 impl Pool {
-    pub const ALL: [Pool; 5] = [Pool::Eden, Pool::Survivors, Pool::Tenured, Pool::Classes, Pool::Code];
+    pub const ALL: [Pool; 6] =
+        [Pool::Eden, Pool::Survivors, Pool::Tenured, Pool::Metaspace, Pool::Classes, Pool::Code];
 
     fn name(self) -> &'static str {
         match self {
             Pool::Eden => "Eden Space",
             Pool::Survivors => "Survivor Space",
             Pool::Tenured => "Tenured Gen",
+            Pool::Metaspace => "Metaspace",
             Pool::Classes => "Compressed Class Space",
             Pool::Code => "CodeCache",
         }
     }
 
     fn is_heap(self) -> bool {
-        !matches!(self, Pool::Classes | Pool::Code)
+        matches!(self, Pool::Eden | Pool::Survivors | Pool::Tenured)
     }
 
     /// The young pools fill up all the time, so a threshold would tell nothing.
@@ -91,7 +94,7 @@ impl Pool {
         match self {
             Pool::Eden | Pool::Survivors => &[Manager::Young, Manager::Full],
             Pool::Tenured => &[Manager::Full],
-            Pool::Classes => &[Manager::Classes],
+            Pool::Metaspace | Pool::Classes => &[Manager::Classes],
             Pool::Code => &[Manager::Code],
         }
     }
@@ -99,6 +102,7 @@ impl Pool {
     /// With the heap as `heap` describes it.
     pub fn occupancy(self, t: &Thread, heap: &Pools) -> Occupancy {
         match self {
+            Pool::Metaspace => t.runtime().metaspace(),
             Pool::Classes => t.runtime().class_space(),
             Pool::Code => t.runtime().compiler().map(|compiler| compiler.occupancy()).unwrap_or_default(),
             _ => heap[self as usize],
@@ -183,7 +187,8 @@ pub fn managers<'t>(t: &'t Thread, pool: Option<Obj>) -> JResult<Obj<'t>> {
     manager_bean::CLASS.array_of(t, managers, |t, manager| manager.bean(t))
 }
 
-/// A `MemoryUsage`. No memory is taken before it is needed, so the initial size is zero.
+/// A `MemoryUsage`. No memory is taken before it is needed, so the initial size is zero. The largest
+/// maximum becomes -1, which says that there is none.
 pub fn new_usage(t: &Thread, Occupancy { used, capacity, max }: Occupancy) -> JResult<Obj<'_>> {
     usage::NEW.construct(t, &[0, used, capacity, max.max(capacity)].map(|size| (size as i64).into()))
 }
@@ -194,24 +199,37 @@ pub fn total_usage(t: &Thread, of_heap: bool) -> JResult<Obj<'_>> {
         let usage = heap.usage();
         return new_usage(t, Occupancy { used: usage.used, capacity: usage.capacity, max: usage.max });
     }
-    let [classes, code] = [Pool::Classes, Pool::Code].map(|pool| pool.occupancy(t, &heap.pools()));
-    let (used, capacity) = (classes.used + code.used, classes.capacity + code.capacity);
-    new_usage(t, Occupancy { used, capacity, max: classes.max + code.max })
+    // As on HotSpot it is the sum of the pools, although Metaspace includes the class space.
+    let mut total = Occupancy::default();
+    for pool in Pool::ALL.into_iter().filter(|pool| !pool.is_heap()) {
+        let Occupancy { used, capacity, max } = pool.occupancy(t, &Pools::default());
+        total = Occupancy {
+            used: total.used + used,
+            capacity: total.capacity + capacity,
+            max: total.max.saturating_add(max),
+        };
+    }
+    new_usage(t, total)
 }
 
 pub fn pool_usage<'t>(t: &'t Thread, pool: Obj) -> JResult<Obj<'t>> {
     new_usage(t, Pool::of(t, pool)?.occupancy(t, &t.runtime().heap().pools()))
 }
 
-/// The capacity of a pool outside the heap never shrinks.
+/// The class space and the code cache keep no peak, and give what they hold now.
 pub fn peak_usage<'t>(t: &'t Thread, pool: Obj) -> JResult<Obj<'t>> {
-    new_usage(t, Pool::of(t, pool)?.occupancy(t, &t.runtime().heap().peaks()))
+    match Pool::of(t, pool)? {
+        Pool::Metaspace => new_usage(t, t.runtime().metaspace_peak()),
+        pool => new_usage(t, pool.occupancy(t, &t.runtime().heap().peaks())),
+    }
 }
 
 pub fn reset_peak(t: &Thread, pool: Obj) -> JResult<()> {
     let pool = Pool::of(t, pool)?;
     if pool.is_heap() {
         t.runtime().heap().reset_peak(pool as usize);
+    } else if pool == Pool::Metaspace {
+        t.runtime().reset_metaspace_peak();
     }
     Ok(())
 }

@@ -51,6 +51,10 @@ impl ClassBytes {
         Ok(Self { range: 0..mapping.len(), store: Store::Mapped(Arc::new(mapping)) })
     }
 
+    pub(crate) fn is_mapped(&self) -> bool {
+        matches!(self.store, Store::Mapped(_))
+    }
+
     /// A part of these bytes that shares their storage, or `None` if `range` is out of bounds.
     pub fn slice(&self, range: Range<usize>) -> Option<Self> {
         self.get(range.clone())?;

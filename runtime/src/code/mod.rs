@@ -165,6 +165,17 @@ impl Code {
         self.first().rewrite(Op::Enter, Operands(Address::of(self).0 as u64));
     }
 
+    /// The bytes that it holds besides itself.
+    pub(crate) fn footprint(&self) -> usize {
+        let switch = |table: &SwitchTable| {
+            size_of_val(table) + size_of_val(&*table.keys) + size_of_val(&*table.targets)
+        };
+        size_of_val(&*self.insns)
+            + size_of_val(&*self.origins)
+            + size_of_val(&*self.handlers)
+            + self.switches.iter().map(switch).sum::<usize>()
+    }
+
     #[inline(always)]
     pub fn method(&self) -> MethodRef {
         self.method

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use parking_lot::Mutex;
 use typed_arena::Arena;
 
+use super::metaspace::Account;
 use super::pool::Resolved;
 use super::{Class, Method};
 use crate::Native;
@@ -16,15 +17,17 @@ use crate::object::OwnedGlobal;
 macro_rules! arenas {
     ($($name:ident: $type:ty,)*) => {
         pub struct Arenas {
+            pub account: Account,
             $($name: Mutex<Arena<$type>>,)*
         }
 
         impl Arenas {
-            pub fn new() -> Arenas {
-                Arenas { $($name: Mutex::new(Arena::with_capacity(1)),)* }
+            pub fn new(account: Account) -> Arenas {
+                Arenas { account, $($name: Mutex::new(Arena::with_capacity(1)),)* }
             }
 
             $(pub fn $name(&'static self, value: $type) -> &'static $type {
+                self.account.charge(size_of::<$type>());
                 let value: *const $type = self.$name.lock().alloc(value);
                 // SAFETY: an arena neither moves its values nor drops them before its owner is freed.
                 unsafe { &*value }

@@ -51,8 +51,12 @@ impl Class {
         parent: Option<ClassRef>,
         owner: &'static Owner,
     ) -> Class {
+        let (methods, footprint): (Box<[_]>, _) =
+            (linked.methods().map(|_| Link::default()).collect(), linked.footprint());
+        owner.arenas.account.charge(footprint.tables + size_of_val(&*methods));
+        owner.arenas.account.note(footprint.strings);
         Class {
-            methods: linked.methods().map(|_| Link::default()).collect(),
+            methods,
             array: Link::default(),
             newest: Link::default(),
             owner,

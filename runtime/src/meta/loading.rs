@@ -132,20 +132,30 @@ impl Thread {
     }
 
     fn make_room_for_class(&self) -> JResult<()> {
-        let runtime = self.runtime();
-        let is_due = || runtime.classes.owners.want_collection() || runtime.shapes.is_nearly_full();
-        if is_due() {
-            self.stop_the_world(|world| is_due() && world.collect(Goal::Full));
+        let (shapes, metaspace) = (&self.runtime().shapes, self.runtime().classes.owners.metaspace);
+        let shortage = || {
+            if metaspace.is_full() {
+                Some("Metaspace")
+            } else {
+                shapes.is_full().then_some("Compressed class space")
+            }
+        };
+        let is_due = || metaspace.wants_collection() || shortage().is_some();
+        if !is_due() {
+            return Ok(());
         }
-        if runtime.shapes.is_nearly_full() {
+        // All in one stop, so that no other thread can take the room that is made before it is seen.
+        let lacking = self.stop_the_world(|world| {
+            if is_due() {
+                world.collect(Goal::Full);
+            }
             // Soft references may be all that keeps some loaders.
-            self.collect(Goal::LastResort);
-        }
-        if runtime.shapes.is_nearly_full() {
-            Err(self.throw_out_of_memory_now("Compressed class space"))
-        } else {
-            Ok(())
-        }
+            if shortage().is_some() {
+                world.collect(Goal::LastResort);
+            }
+            shortage()
+        });
+        lacking.map_or(Ok(()), |space| Err(self.throw_out_of_memory_now(space)))
     }
 
     /// Derives a class, lets `prepare` finish it while no other thread can find it, and records it unless
@@ -159,7 +169,7 @@ impl Thread {
         prepare: impl FnOnce(ClassRef) -> JResult<()>,
     ) -> JResult<ClassRef> {
         let runtime = self.runtime();
-        // The VM loads boot classes where it cannot collect, and in order to throw. The reserve is for those.
+        // The VM loads boot classes where it cannot collect, and in order to throw. Those may pass the bounds.
         if definition.loader != LoaderId::BOOT || definition.hidden.is_some() {
             self.make_room_for_class()?;
         }

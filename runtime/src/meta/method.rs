@@ -227,6 +227,7 @@ impl Method {
             return Ok(code);
         }
         let code = self.class.owner().arenas.code(code::decode(self, self.class.runtime)?);
+        self.class.owner().arenas.account.note(code.footprint());
         code.seal();
         if self.class.runtime.verifies_reference_maps
             && let Err(fault) = code.check_references()

@@ -7,6 +7,7 @@ mod field;
 mod initialize;
 mod journal;
 mod loading;
+mod metaspace;
 mod method;
 mod owner;
 mod pool;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::ClassRef;
 use super::arena::Arenas;
+use super::metaspace::Account;
 use crate::memory::Address;
 use crate::object::OwnedGlobal;
 use crate::{Obj, Thread};
@@ -60,9 +61,14 @@ impl Owned {
 }
 
 impl Owner {
-    pub(super) fn new(lifetime: Lifetime, loader: Option<(LoaderId, OwnedGlobal)>) -> Owner {
+    pub(super) fn new(
+        lifetime: Lifetime,
+        loader: Option<(LoaderId, OwnedGlobal)>,
+        account: Account,
+    ) -> Owner {
+        account.charge(size_of::<Owner>());
         let (in_use, is_traced, is_dead, holdings) = Default::default();
-        Owner { lifetime, loader, in_use, is_traced, is_dead, holdings, arenas: Arenas::new() }
+        Owner { lifetime, loader, in_use, is_traced, is_dead, holdings, arenas: Arenas::new(account) }
     }
 
     pub fn is_lasting(&self) -> bool {

@@ -57,9 +57,10 @@ pub struct ResolvedPool {
 impl Class {
     #[inline]
     fn resolved_pool(&self) -> &ResolvedPool {
-        self.resolved.get_or_init(|| ResolvedPool {
-            entries: (0..self.pool().count()).map(|_| Link::default()).collect(),
-            sites: Mutex::default(),
+        self.resolved.get_or_init(|| {
+            let entries: Box<[_]> = (0..self.pool().count()).map(|_| Link::default()).collect();
+            self.owner().arenas.account.charge(size_of_val(&*entries));
+            ResolvedPool { entries, sites: Mutex::default() }
         })
     }
 

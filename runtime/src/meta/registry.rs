@@ -63,8 +63,8 @@ pub struct Classes {
 }
 
 impl Classes {
-    pub fn new() -> Classes {
-        let owners = Owners::default();
+    pub fn new(max_metaspace: Option<usize>) -> Classes {
+        let owners = Owners::new(max_metaspace);
         Classes {
             boot: Loader { id: LoaderId::BOOT, owner: owners.add(Lifetime::Lasting, None) },
             owners,

@@ -2,21 +2,18 @@
 
 #![expect(unsafe_code)]
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bromo_linker::LoaderId;
 use parking_lot::Mutex;
 
+use super::metaspace::Metaspace;
 use super::{ClassRef, Lifetime, Owner};
 use crate::Runtime;
 use crate::code::CallSite;
-use crate::memory::{Address, KB, MB};
+use crate::memory::Address;
 use crate::object::{OwnedGlobal, RawRef};
 
-/// So much metadata that may die can be added before a full collection is due.
-const FIRST_ALLOWANCE: usize = 24 * MB;
-
-#[derive(Default)]
 pub struct Owners {
     live: Mutex<Vec<&'static Owner>>,
     /// Those that the collection under way has found dead.
@@ -24,39 +21,34 @@ pub struct Owners {
     /// The call sites that have cached a class which may die.
     sites: Mutex<Vec<&'static CallSite>>,
     unloaded_classes: AtomicU64,
-    /// The [`weight`] of the classes that may die: now, and after the last marking.
-    weight: AtomicUsize,
-    surviving_weight: AtomicUsize,
-}
-
-/// About how many bytes a class takes outside the heap. A small class can inherit large tables.
-fn weight(class: ClassRef) -> usize {
-    let entries =
-        class.shape().vtable().len() + class.all_interfaces().iter().map(|it| it.itable_len()).sum::<usize>();
-    4 * KB + 2 * class.bytes().map_or(0, |bytes| bytes.len()) + 16 * entries
+    pub(super) metaspace: &'static Metaspace,
 }
 
 impl Owners {
+    pub(super) fn new(max_metaspace: Option<usize>) -> Owners {
+        let (live, dead, sites, unloaded_classes) = Default::default();
+        Owners {
+            live,
+            dead,
+            sites,
+            unloaded_classes,
+            metaspace: Box::leak(Box::new(Metaspace::new(max_metaspace))),
+        }
+    }
+
     pub(super) fn add(&self, lifetime: Lifetime, loader: Option<(LoaderId, OwnedGlobal)>) -> &'static Owner {
-        let owner = Box::leak(Box::new(Owner::new(lifetime, loader)));
+        let owner = Box::leak(Box::new(Owner::new(lifetime, loader, self.metaspace.open_account(lifetime))));
         self.live.lock().push(owner);
         owner
     }
 
     pub(super) fn add_class(&self, class: ClassRef) {
         class.owner().holdings.lock().classes.push(class);
-        if !class.owner().is_lasting() {
-            self.weight.fetch_add(weight(class), Relaxed);
-        }
+        class.owner().arenas.account.charge(class.shape().footprint());
     }
 
     pub(crate) fn watch(&self, site: &'static CallSite) {
         self.sites.lock().push(site);
-    }
-
-    /// The heap does not feel what dead classes cost, so they need a reason of their own to collect.
-    pub(super) fn want_collection(&self) -> bool {
-        self.weight.load(Relaxed) > FIRST_ALLOWANCE + 3 * self.surviving_weight.load(Relaxed)
     }
 
     /// What the owners hold that have turned out to be alive since the last call.
@@ -88,12 +80,9 @@ impl Owners {
             !owner.is_traced.swap(false, Relaxed)
         }) {
             owner.is_dead.store(true, Relaxed);
-            for &class in &owner.holdings.lock().classes {
-                self.weight.fetch_sub(weight(class), Relaxed);
-            }
             dead.push(owner);
         }
-        self.surviving_weight.store(self.weight.load(Relaxed), Relaxed);
+        self.metaspace.close_accounts(dead.iter().map(|owner| &owner.arenas.account));
     }
 }
 

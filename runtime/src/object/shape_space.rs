@@ -53,18 +53,28 @@ impl ShapePlan<'_> {
     }
 }
 
+impl Shape {
+    /// Its bytes with its tables. The references are the last part of what [`ShapeSpace::add`] takes.
+    pub(crate) fn footprint(&self) -> usize {
+        Address::of(self.references.as_ptr_range().end).align_up(align_of::<Shape>()) - Address::of(self)
+    }
+}
+
 /// The memory of all shapes. It is never unmapped, since shapes are handed out as `'static`. What is free is zero.
 pub struct ShapeSpace {
     memory: Mutex<ManuallyDrop<Growing>>,
+    bound: usize,
     extents: Mutex<Extents>,
 }
 
 impl ShapeSpace {
-    pub fn new(size: usize) -> io::Result<ShapeSpace> {
-        let size = Limits::current().share(size, 16);
+    /// The `reserve` lies beyond the bound. It is for boot classes, array classes and threads that race.
+    pub fn new(bound: usize, reserve: usize) -> io::Result<ShapeSpace> {
+        let size = Limits::current().share(bound + reserve, 16);
+        let bound = bound.min(size - reserve.min(size / 8));
         let memory = Reservation::within(LOW_ADDRESSES, size)?;
         let extents = Mutex::new(Extents::new(memory.start(), size));
-        Ok(ShapeSpace { memory: Mutex::new(ManuallyDrop::new(Growing::over(memory))), extents })
+        Ok(ShapeSpace { memory: Mutex::new(ManuallyDrop::new(Growing::over(memory))), bound, extents })
     }
 
     /// Whether `word` can be that of a shape which has not been removed.
@@ -78,25 +88,25 @@ impl ShapeSpace {
             && unsafe { (at + offset_of!(Shape, itable)).read::<u32>() } > word
     }
 
+    /// Past its bound it reads as full.
     pub fn occupancy(&self) -> Occupancy {
-        self.extents.lock().occupancy()
+        let (Occupancy { used, capacity, .. }, max) = (self.extents.lock().occupancy(), self.bound);
+        Occupancy { used: used.min(max), capacity: capacity.min(max), max }
     }
 
-    /// Whether to refuse more classes. The rest is kept for boot classes, array classes and threads that race.
-    pub fn is_nearly_full(&self) -> bool {
-        let Occupancy { used, max, .. } = self.occupancy();
-        max - used < max / 8
+    /// Whether to refuse more classes.
+    pub fn is_full(&self) -> bool {
+        self.occupancy().used == self.bound
     }
 
     /// # Safety
     /// The shape must be of this space, and is never used again.
     pub(crate) unsafe fn remove(&self, shape: *const Shape) {
-        // SAFETY: the caller's promise. The references are the last part of what `add` took.
+        // SAFETY: the caller's promise.
         unsafe {
-            let end = Address::of((*shape).references.as_ptr_range().end).align_up(align_of::<Shape>());
-            let at = Address::of(shape);
-            at.fill(0, end - at);
-            self.extents.lock().give_back(at, end - at);
+            let (at, size) = (Address::of(shape), (*shape).footprint());
+            at.fill(0, size);
+            self.extents.lock().give_back(at, size);
         }
     }
 

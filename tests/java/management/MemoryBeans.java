@@ -21,6 +21,10 @@ public class MemoryBeans {
             else if (!pool.isUsageThresholdSupported()) System.out.println("no threshold outside the heap");
             if (pool.getUsage().getUsed() > pool.getPeakUsage().getUsed()) System.out.println("above its peak");
         }
+        long outside = 0;
+        for (var pool : ManagementFactory.getMemoryPoolMXBeans()) if (pool.getType() != MemoryType.HEAP) outside += pool.getUsage().getUsed();
+        MemoryUsage total = ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage();
+        System.out.println((Math.abs(total.getUsed() - outside) < MB) + " " + total.getMax());
         pools.forEach((name, pool) -> System.out.println(name + " " + new TreeSet<>(List.of(pool.getMemoryManagerNames()))
                 + " " + pool.isUsageThresholdSupported() + " " + pool.isCollectionUsageThresholdSupported()));
         var collectors = ManagementFactory.getPlatformMXBeans(com.sun.management.GarbageCollectorMXBean.class);

@@ -35,7 +35,7 @@ pub struct Shapes {
 }
 
 pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
-    let space = ShapeSpace::new(MB).unwrap();
+    let space = ShapeSpace::new(MB, 0).unwrap();
     let add = |plan| space.add(&plan).unwrap();
     let instance =
         |layout| ShapePlan { instance_size: INSTANCE_SIZE, references: &FIELDS, ..ShapePlan::plain(layout) };
