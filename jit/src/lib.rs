@@ -9,6 +9,7 @@
 mod blob;
 mod cache;
 mod code_memory;
+mod commands;
 mod deopt;
 mod helpers;
 mod hierarchy;
@@ -40,6 +41,7 @@ use bromo_runtime::{ClassRef, Compiler, Inlining, JResult, Obj, Runtime, Thread}
 
 use blob::Blob;
 use cache::{BlobMap, CodeCache};
+pub use commands::{Command, Commands, MethodPattern, Order};
 use deopt::{Resume, Stop};
 use installed::Installed;
 use lock::Mutex;
@@ -64,6 +66,7 @@ pub struct Options {
     pub foreground: bool,
     /// How many calls in the baseline tier make a method worth optimising.
     pub threshold: u32,
+    pub commands: Commands,
     pub cache_size: usize,
     /// Code is freed when it has not run for between this and twice as long.
     pub cold_age: Duration,
@@ -89,6 +92,7 @@ impl Default for Options {
             optimizes: true,
             foreground: false,
             threshold: 10_000,
+            commands: Commands::default(),
             cache_size: 240 * MB,
             cold_age: Duration::from_secs(120),
             print: false,
@@ -189,7 +193,12 @@ impl Jit {
         }
         let start = Instant::now();
         let is_done = !installed.is_full && {
-            let compilation = x64::compile_baseline(unit, self.stubs(), self.runtime.heap().cards());
+            let compilation = x64::compile_baseline(
+                unit,
+                self.stubs(),
+                self.runtime.heap().cards(),
+                &self.options.commands,
+            );
             installed.add(self, unit, compilation).is_some()
         };
         installed.time += start.elapsed();
@@ -214,7 +223,8 @@ impl Compiler for Jit {
 
     fn compile(&self, code: &'static Code) -> bool {
         let is_ready = |unit: &Unit| unit.baseline.get().is_some() && !unit.history.lock().is_watched;
-        Unit::of(code).is_some_and(is_ready) || self.replace(code, None)
+        Unit::of(code).is_some_and(is_ready)
+            || self.options.commands.may_compile(code.method()) && self.replace(code, None)
     }
 
     fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address> {

@@ -10,11 +10,13 @@ use bromo_runtime::memory::Address;
 
 use crate::Options;
 use crate::blob::Blob;
+use crate::lock::Mutex;
 
 pub struct Report {
     started: Instant,
     prints: bool,
     perf_map: Option<File>,
+    warnings: Mutex<Vec<String>>,
 }
 
 /// A closed pipe is no reason to stop the program.
@@ -47,7 +49,16 @@ impl Report {
             started: Instant::now(),
             prints: options.print,
             perf_map: options.perf_map.then(create).transpose()?,
+            warnings: Mutex::default(),
         })
+    }
+
+    pub fn warn_once(&self, warning: String) {
+        let mut warnings = self.warnings.lock();
+        if !warnings.contains(&warning) {
+            let _ignored = writeln!(io::stderr(), "bromo: warning: {warning}");
+            warnings.push(warning);
+        }
     }
 
     fn line(&self, number: &str, text: std::fmt::Arguments) {

@@ -8,7 +8,7 @@ use bromo_runtime::heap::Gang;
 use bromo_runtime::memory::KB;
 use bromo_runtime::{Config, Runtime};
 
-use crate::flags::{Values, print};
+use crate::flags::{Values, commands, print};
 use crate::sizing::Machine;
 use crate::{Error, Mode, Options, failed};
 
@@ -26,6 +26,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     }
     values.warn_of_what_is_lacking();
     unstable.logs.warnings.iter().for_each(|warning| values.warn(warning));
+    let commands = commands::read(&values);
 
     let machine = Machine::get(!unstable.jdk.ignore_container);
     let memory = unstable.heap.memory.unwrap_or_else(|| machine.memory());
@@ -86,8 +87,12 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
 
     if mode != Mode::Interpreted {
         let implicit_null_checks = !unstable.explicit_null_checks;
-        let options =
-            bromo_jit::Options { eager: mode == Mode::Compiled, implicit_null_checks, ..unstable.jit };
+        let options = bromo_jit::Options {
+            eager: mode == Mode::Compiled,
+            implicit_null_checks,
+            commands,
+            ..unstable.jit
+        };
         bromo_jit::Jit::install(runtime, options).map_err(failed)?;
     }
     Ok(runtime)

@@ -3,15 +3,16 @@
 use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::process::{self, Command};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
+use std::{process, slice};
 
 use bromo_runtime::Thread;
 
 use crate::library::jdk;
 use crate::management::heap_dump;
+use crate::os::crash::run_commands;
 
 /// The errors that count. A lack of threads or of C memory does not, nor does an error that a program throws.
 const CAUSES: [&str; 4] =
@@ -57,12 +58,7 @@ impl OnExhaustion {
     }
 
     fn act(&self, message: &str) {
-        for command in self.commands.split(';').filter(|command| !command.trim().is_empty()) {
-            let command = command.replace("%p", &process::id().to_string());
-            if let Err(error) = Command::new("/bin/sh").arg("-c").arg(&command).status() {
-                eprintln!("bromo: cannot run `{command}`: {error}");
-            }
-        }
+        run_commands(slice::from_ref(&self.commands));
         let Some(ending) = self.ending else { return };
         let verb = if ending == Ending::Exit { "Terminating" } else { "Aborting" };
         let _nowhere_to_say = writeln!(io::stdout(), "{verb} due to java.lang.OutOfMemoryError: {message}");

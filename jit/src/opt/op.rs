@@ -245,6 +245,8 @@ pub enum Op {
     Fence,
     /// Ends the process unless the test gives this result.
     Assert(bool),
+    /// Needs its argument in a register, and does nothing with it. An object escapes.
+    Consume,
 
     // The states of these are those after their instruction, without its result.
     New(ShapeRef),

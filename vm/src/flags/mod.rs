@@ -1,6 +1,7 @@
 //! The VM's flags, as a launcher or a caller of `JNI_CreateJavaVM` passes them: one word each.
 
 mod advanced;
+pub mod commands;
 pub mod locale;
 mod print;
 mod sources;

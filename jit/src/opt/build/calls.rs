@@ -10,10 +10,12 @@ use bromo_runtime::{ClassRef, Exception, FieldOffset, MethodRef, Trust, Width};
 use smallvec::SmallVec;
 
 use super::Builder;
+use crate::Order;
 use crate::opt::ir::{Args, Value};
 use crate::opt::op::{Callee, Kind, Meta, Null, Op};
 use crate::opt::reduce::Condition;
 use crate::opt::stamp::{Stamp, is_interface};
+use crate::report::name;
 use crate::sites::{ShapeRef, Trap};
 
 /// The least share of a site's receivers for which a class gets a test of its own, if the site has others too.
@@ -68,10 +70,28 @@ impl Builder<'_, '_> {
         if method.traits().intrinsic.is_some_and(|intrinsic| self.intrinsic(intrinsic, args)) {
             return self.dependencies.replaced.push(method);
         }
+        if self.jit.options.commands.orders(Order::Blackhole, method) && self.blackhole(method, args) {
+            return self.dependencies.replaced.push(method);
+        }
         match self.worth_inlining(method, args) {
             Some(body) => self.inline(body, args),
             None => self.emit_call(Some(Callee(method)), Some(method), args),
         }
+    }
+
+    /// Says whether it has completed the call. Only a static method that does nothing may be left out.
+    fn blackhole(&mut self, method: MethodRef, args: &[Value]) -> bool {
+        let Some(code) = method.decoded() else { return false };
+        let is_empty = matches!(code.insns(), [_, only] if only.op() == Insn::ReturnVoid);
+        if !is_empty || !method.flags().is_static() {
+            self.jit
+                .report
+                .warn_once(format!("{} is no blackhole: it must be static, void and empty", name(method)));
+            return false;
+        }
+        args.iter().for_each(|&arg| self.r.act(Op::Consume, &[arg], None));
+        self.finish_call(Value::NONE);
+        true
     }
 
     fn emit_call(&mut self, callee: Option<Callee>, declaration: Option<MethodRef>, args: &[Value]) {

@@ -42,7 +42,8 @@ impl Builder<'_, '_> {
             (method.traits(), method.decoded().filter(|_| !method.class().owner().is_dead())?);
         let is_native = code.insns().iter().any(|insn| insn.op() == bromo_runtime::code::Op::Native);
         let is_allowed =
-            matches!(traits.inlining, Inlining::IfWorthwhile | Inlining::Always) && traits.leaf.is_none();
+            matches!(self.jit.options.commands.inlining(method), Inlining::IfWorthwhile | Inlining::Always)
+                && traits.leaf.is_none();
         let slots: usize = self
             .frames
             .iter()
@@ -80,7 +81,7 @@ impl Builder<'_, '_> {
             alone.is_some_and(|bytes| bytes > if has_fresh_argument { 2 * LARGE_CODE } else { LARGE_CODE })
         };
         match size {
-            _ if method.traits().inlining == Inlining::Always => {
+            _ if self.jit.options.commands.inlining(method) == Inlining::Always => {
                 recursion < 8 && (heat >= WARM / 10.0 || size <= SMALL)
             }
             _ if recursion > 1 || depth > DEPTH + if size <= TINY { 6 } else { 0 } => false,

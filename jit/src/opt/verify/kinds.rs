@@ -85,6 +85,7 @@ fn fits(op: Op, args: &[Kind], kind: Kind) -> bool {
             is_complete && args.iter().copied().all(is_in_slot) && (is_in_slot(kind) || kind == Void)
         }
         Op::Guard(..) | Op::Assert(_) | Op::If => is(&[Kind::Test], Void),
+        Op::Consume => args.len() == 1 && is_in_slot(args[0]) && kind == Void,
         Op::Switch(_) => is(&[Word], Void),
         Op::Return => args.len() <= 1 && args.iter().copied().all(is_in_slot) && kind == Void,
         Op::EndVectors | Op::Acquire | Op::Fence | Op::Poll | Op::Stress | Op::LoopEntry => is(&[], Void),

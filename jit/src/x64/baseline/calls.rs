@@ -12,13 +12,14 @@ use bromo_runtime::{MethodRef, Width};
 
 use super::Generator;
 use super::slow::Way;
+use crate::Commands;
 use crate::x64::asm::{Alu, Cond, Gpr, Label, Mem, RAX, RBX, RCX, RSI, RSP, Size, x64};
 
 /// How many constructors that only call each other are looked through.
 const EMPTY_DEPTH: u32 = 4;
 
 /// Whether `method` does nothing but perhaps call `Object`'s constructor.
-fn is_empty(method: MethodRef, depth: u32) -> bool {
+fn is_empty(method: MethodRef, commands: &Commands, depth: u32) -> bool {
     let Some(code) = method.decoded() else { return false };
     match code.insns() {
         [_, only] => only.op() == Op::ReturnVoid,
@@ -31,7 +32,8 @@ fn is_empty(method: MethodRef, depth: u32) -> bool {
                 && code.receiver() == Some(this.bc().b_slot())
                 && method.linked().is_constructor()
                 && method.class().is_subclass_of(call.callee().class())
-                && is_empty(call.callee(), depth - 1)
+                && !commands.forbids_inlining(call.callee())
+                && is_empty(call.callee(), commands, depth - 1)
         }
         _ => false,
     }
@@ -159,12 +161,15 @@ impl Generator<'_> {
         {
             return true;
         }
+        if self.commands.forbids_inlining(method) {
+            return false;
+        }
         if let (Some(get), Some(receiver)) = (getter(method), receiver) {
             self.inlined.push(method.class());
             self.define(a, |asm, to| asm.load(get.width(), to, Mem::Field(receiver, get.bc().c())));
             return true;
         }
-        let is_empty = is_empty(method, EMPTY_DEPTH);
+        let is_empty = is_empty(method, self.commands, EMPTY_DEPTH);
         if is_empty {
             // The constructors that it calls are those of its superclasses.
             self.inlined.extend(method.class().superclasses());

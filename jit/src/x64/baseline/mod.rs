@@ -18,6 +18,7 @@ use bromo_runtime::{ClassRef, Width};
 
 use super::Stubs;
 use super::asm::{Asm, Label, Mem, RAX, RSP, x64};
+use crate::Commands;
 use crate::blob::{BaselineTables, CodeOffset, Compilation, Tier};
 use crate::profile::Profile;
 use crate::unit::Unit;
@@ -30,6 +31,7 @@ struct Generator<'a> {
     code: &'static Code,
     profile: Option<&'static Profile>,
     stubs: &'a Stubs,
+    commands: &'a Commands,
     cards: Cards,
     /// The instruction that is being compiled.
     index: InsnIndex,
@@ -44,13 +46,14 @@ struct Generator<'a> {
     inlined: Vec<ClassRef>,
 }
 
-pub fn compile(unit: &'static Unit, stubs: &Stubs, cards: Cards) -> Compilation {
+pub fn compile(unit: &'static Unit, stubs: &Stubs, cards: Cards, commands: &Commands) -> Compilation {
     let code = unit.code;
     let mut g = Generator {
         asm: Asm::new(),
         code,
         profile: unit.profile.as_ref(),
         stubs,
+        commands,
         cards,
         index: InsnIndex::ENTER,
         registers: Registers::default(),

@@ -226,6 +226,7 @@ impl Generator<'_> {
             (Op::IdentityHash, &[object]) => self.identity_hash(object),
             (Op::Guard(expected, trap), &[test]) => self.guard(test, expected, trap),
             (Op::Assert(expected), &[test]) => self.assert(test, expected),
+            (Op::Consume, &[value]) => _ = self.register_in(self.homes.class(value), value),
             (Op::Call(_) | Op::Selection | Op::Poll | Op::Stress, _) => self.control(block),
             (Op::If | Op::Switch(_) | Op::Return | Op::Throw | Op::Exit(_), _) => self.control(block),
             (op, args) => self.access(op, args),

@@ -145,7 +145,7 @@ impl Generator<'_> {
         self.held.clear(register);
     }
 
-    fn register_in(&mut self, class: Mask, value: Value) -> Register {
+    pub(super) fn register_in(&mut self, class: Mask, value: Value) -> Register {
         let place = self.place(value);
         if let Operand::Register(register) = place {
             self.pinned |= register.bit();

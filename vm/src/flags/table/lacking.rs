@@ -1,6 +1,6 @@
 //! Flags that bound, protect or start something that Bromo lacks. Each default is what holds in Bromo.
 
-use super::Kind::{Bool, Double, Int, Intx, List, Size, Text, Uintx};
+use super::Kind::{Bool, Double, Int, Intx, Size, Text, Uintx};
 use super::{Effect, Kind, Row, row};
 
 const fn lacks(kind: Kind, flags: &'static str, why: &'static str) -> Row {
@@ -48,8 +48,6 @@ pub static LACKING: &[Row] = &[
         "there are no probes"),
     lacks(Bool, "PreserveFramePointer", "compiled code keeps no chain of frame pointers"),
     lacks(Text, "CompilerDirectivesFile", "use CompileCommand"),
-    lacks(List, "CompileCommand CompileOnly", "compile commands are not followed"),
-    lacks(Text, "CompileCommandFile", "compile commands are not followed"),
     // Files and reports.
     lacks(Text, "ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput AOTConfiguration",
         "no class archive or list is read or written"),

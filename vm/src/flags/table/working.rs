@@ -95,6 +95,8 @@ pub static WORKING: &[Row] = &[
         o.unstable.jit.cache_size = v.count().clamp(LEAST_CODE_CACHE, 2 * GB - 1);
     })),
     row(Uint, "ColdCodeAge=120000", Sets(|o, v| o.unstable.jit.cold_age = millis(v))).within(1, MOST),
+    row(List, "CompileCommand CompileOnly", IsAsked),
+    row(Text, "CompileCommandFile", IsAsked),
     row(Bool, "UseIntrinsics=true", Sets(|o, v| o.unstable.jdk.disable_intrinsics = !v.is_on())),
     row(Bool, "ImplicitNullChecks=true", Sets(|o, v| o.unstable.explicit_null_checks = !v.is_on())),
 

@@ -266,6 +266,12 @@ impl Checker<'_> {
                 return Err(self.complaint(place, "the result"));
             }
         }
+        // No instruction reads this input. It only has to be at hand.
+        if self.op() == Op::Consume {
+            let input = self.inputs[0];
+            let place = self.facts.places().find(|&place| place.is_storage() && self.holds(place, input));
+            place.map_or(Ok(()), |place| self.expect(place, input))?;
+        }
         self.check_inputs_are_read()?;
         self.check_card_mark()?;
         if let Some(place) = result {
