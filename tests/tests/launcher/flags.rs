@@ -124,5 +124,7 @@ fn logs_go_where_they_are_sent() {
 
     assert!(stdout(&mut bromo("-Xlog:gc -cp classes Collect")).contains("s][info][gc] GC(0)"));
     assert_eq!(stdout(&mut bromo("-Xlog:gc -XX:+DisableExplicitGC -cp classes Collect")), "");
+    assert!(stdout(&mut bromo("-XX:+PrintGCDetails -cp classes Collect")).contains("GC(0)"));
+    assert_eq!(stdout(&mut bromo("-XX:+PrintGCDetails -Xloggc:/dev/null -cp classes Collect")), "");
     refused(&mut bromo("-Xlog:gc:absent/gc.log -version"), &["absent/gc.log"]);
 }

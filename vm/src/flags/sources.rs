@@ -83,7 +83,9 @@ pub(super) fn apply_all(
             _ => options.unstable.jdk.arguments.push(flag),
         }
     }
-    if options.unstable.values.is_on("PrintGC") || options.unstable.values.is_on("PrintGCDetails") {
+    // `-Xloggc` says where these print.
+    let has_file = options.unstable.jdk.arguments.iter().any(|flag| flag.starts_with("-Xloggc:"));
+    if !has_file && ["PrintGC", "PrintGCDetails"].iter().any(|name| options.unstable.values.is_on(name)) {
         options.unstable.logs.add("gc").map_err(Error)?;
     }
     Ok(options)

@@ -9,6 +9,7 @@ const fn lacks(kind: Kind, flags: &'static str, why: &'static str) -> Row {
 
 const NO_REPORT: &str = "Bromo has no such report";
 const NO_WATCHDOG: &str = "Bromo does not stop at such events";
+const NO_TIMER: &str = "no collection is started by a timer";
 const NO_OVERHEAD_LIMIT: &str = "the time that collections take is not limited";
 
 #[rustfmt::skip]
@@ -27,6 +28,7 @@ pub static LACKING: &[Row] = &[
     lacks(Uintx, "GCTimeLimit=100 GCHeapFreeLimit", NO_OVERHEAD_LIMIT),
     lacks(Text, "MallocLimit", "the VM's own memory is not limited"),
     lacks(Double, "SelfDestructTimer", "the process is not ended after a time"),
+    lacks(Intx, "MaxJNILocalCapacity=65536", "this limit cannot be changed"),
     // Checks.
     lacks(Bool, "CheckJNICalls", "calls of the JNI are not checked"),
     lacks(Bool, "AlwaysRestoreFPU RestoreMXCSROnJNICalls", "native methods must restore the floating-point state"),
@@ -36,6 +38,9 @@ pub static LACKING: &[Row] = &[
     lacks(Text, "AbortVMOnException AbortVMOnExceptionMessage", NO_WATCHDOG),
     lacks(Bool, "VerifyDuringGC VerifyDuringStartup VerifyBeforeExit", "use VerifyBeforeGC or VerifyAfterGC"),
     // Services.
+    lacks(Uintx, "G1PeriodicGCInterval ShenandoahGuaranteedGCInterval", NO_TIMER),
+    lacks(Double, "ZCollectionInterval ZCollectionIntervalMajor ZCollectionIntervalMinor", NO_TIMER),
+    lacks(Uintx, "TrimNativeHeapInterval", "the C heap is not trimmed by a timer"),
     lacks(Bool, "UsePerfData PerfDataSaveToFile", "there are no counters for jps and jstat"),
     lacks(Text, "NativeMemoryTracking=off", "native memory is not tracked"),
     lacks(Bool, "ManagementServer", "start the agent with -Dcom.sun.management.jmxremote"),

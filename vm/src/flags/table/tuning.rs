@@ -26,7 +26,6 @@ pub static TUNING: &[Row] = &[
         PreferContainerQuotaForCPUCount=true THPStackMitigation UseAdaptiveNUMAChunkSizing=true \
         UseContainerCpuShares UseHugeTLBFS UseLargePages UseLargePagesIndividualAllocation \
         UseMadvPopulateWrite=true UseNUMA UseNUMAInterleaving UseSHM UseTransparentHugePages"),
-    tunes(Uint, "TrimNativeHeapInterval"),
     tunes(Size, "LargePageHeapSizeThreshold=128m LargePageSizeInBytes NUMAInterleaveGranularity=2m"),
     // Collectors.
     tunes(Bool, "ClassUnloading=true ClassUnloadingWithConcurrentMark=true ExplicitGCInvokesConcurrent \
@@ -52,7 +51,7 @@ pub static TUNING: &[Row] = &[
         G1RSetUpdatingPauseTimePercent=10 G1SummarizeRSetStatsPeriod"),
     tunes(Uintx, "G1ConcRSHotCardLimit=4 G1ConcRefinementServiceIntervalMillis=300 G1ConfidencePercent=50 \
         G1HeapWastePercent=5 G1MaxNewSizePercent=60 G1MixedGCCountTarget=8 G1MixedGCLiveThresholdPercent=85 \
-        G1NewSizePercent=5 G1OldCSetRegionThresholdPercent=10 G1PeriodicGCInterval G1ReservePercent=10 \
+        G1NewSizePercent=5 G1OldCSetRegionThresholdPercent=10 G1ReservePercent=10 \
         G1SATBBufferEnqueueingThresholdPercent=60"),
     tunes(Size, "G1ConcRSLogCacheSize=10 G1ConcRefinementGreenZone G1ConcRefinementRedZone \
         G1ConcRefinementYellowZone G1HeapRegionSize G1SATBBufferSize=1k G1UpdateBufferSize=256"),
@@ -62,11 +61,10 @@ pub static TUNING: &[Row] = &[
         ZUncommit=true"),
     tunes(Uint, "ZOldGCThreads ZStatisticsInterval=10 ZYoungGCThreads"),
     tunes(Uintx, "ShenandoahAllocSpikeFactor=5 ShenandoahAllocationThreshold ShenandoahGarbageThreshold=25 \
-        ShenandoahGuaranteedGCInterval=300000 ShenandoahInitFreeThreshold=70 ShenandoahMinFreeThreshold=10 \
-        ShenandoahPacingMaxDelay=10 ShenandoahUncommitDelay=300000 ZUncommitDelay=300"),
+        ShenandoahInitFreeThreshold=70 ShenandoahMinFreeThreshold=10 ShenandoahPacingMaxDelay=10 \
+        ShenandoahUncommitDelay=300000 ZUncommitDelay=300"),
     tunes(Size, "ShenandoahRegionSize"),
-    tunes(Double, "ZAllocationSpikeTolerance=2 ZCollectionInterval ZCollectionIntervalMajor=-1 \
-        ZCollectionIntervalMinor=-1 ZFragmentationLimit=25 ZYoungCompactionLimit=25"),
+    tunes(Double, "ZAllocationSpikeTolerance=2 ZFragmentationLimit=25 ZYoungCompactionLimit=25"),
     tunes(Text, "ShenandoahGCHeuristics=adaptive ShenandoahGCMode=satb"),
     // Classes and their archives.
     tunes(Bool, "AOTClassLinking AllowArchivingWithJavaAgent AutoCreateSharedArchive RewriteBytecodes=true \
@@ -137,9 +135,9 @@ pub static TUNING: &[Row] = &[
     tunes(Int, "LockingMode=1"),
     tunes(Intx, "AsyncDeflationInterval=250 BiasedLockingStartupDelay CompilerThreadPriority=-1 \
         CompilerThreadStackSize=1024 GuaranteedAsyncDeflationInterval=60000 GuaranteedSafepointInterval=1000 \
-        MaxJNILocalCapacity=65536 MonitorUsedDeflationThreshold=90 SafepointTimeoutDelay=10000 \
-        StackRedPages=1 StackReservedPages=1 StackShadowPages=20 StackYellowPages=2 ThreadPriorityPolicy \
-        VMThreadPriority=-1 VMThreadStackSize=1024"),
+        MonitorUsedDeflationThreshold=90 SafepointTimeoutDelay=10000 StackRedPages=1 StackReservedPages=1 \
+        StackShadowPages=20 StackYellowPages=2 ThreadPriorityPolicy VMThreadPriority=-1 \
+        VMThreadStackSize=1024"),
     // Settings of diagnostics.
     tunes(Bool, "DisplayVMOutput=true DisplayVMOutputToStdout DumpReplayDataOnError=true FlightRecorder \
         LogEvents=true PerfDisableSharedMem=true PrintHeapAtSIGBREAK=true UnlockDiagnosticVMOptions \
