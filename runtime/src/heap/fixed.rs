@@ -133,16 +133,41 @@ pub struct Area {
     /// The highest comes first.
     holes: Vec<Range<Address>>,
     used: usize,
+    /// What was used after the last sweep.
+    survived: usize,
 }
 
 impl Area {
     fn over(addresses: Range<Address>) -> Area {
         let end = addresses.end;
-        Area { addresses, bottom: end, peak: end, cells: BTreeMap::new(), holes: Vec::new(), used: 0 }
+        Area {
+            addresses,
+            bottom: end,
+            peak: end,
+            cells: BTreeMap::new(),
+            holes: Vec::new(),
+            used: 0,
+            survived: 0,
+        }
     }
 
     pub fn used(&self) -> usize {
         self.used
+    }
+
+    /// The rest is for what is made until a collection can come.
+    fn usable(&self) -> usize {
+        (self.addresses.end - self.addresses.start) / 8 * 7
+    }
+
+    /// Whether half of the room that the last sweep left is gone.
+    pub fn wants_sweep(&self) -> bool {
+        2 * self.used >= self.survived + self.usable()
+    }
+
+    /// How much is used of the room that should stay free.
+    pub fn excess(&self) -> usize {
+        self.used.saturating_sub(self.usable())
     }
 
     pub fn bottom(&self) -> Address {
@@ -203,6 +228,7 @@ impl Area {
                 live
             }
         });
+        self.survived = self.used;
         self.holes.clear();
         self.bottom = self.addresses.end;
         for (&cell, &end) in self.cells.iter().rev() {

@@ -385,10 +385,12 @@ impl Heap {
         self.spaces.lock().overdraft >= MB
     }
 
-    /// How much the last collection has left beyond the maximum, which only an overdraft can bring about.
+    /// How much the last collection has left beyond the maximum, or beyond the room for pinned objects. Only an
+    /// overdraft can bring that about.
     pub fn excess(&self) -> usize {
         let spaces = &*self.spaces.lock();
-        self.used(spaces).saturating_sub(spaces.overdraft + spaces.policy.max())
+        let excess = self.used(spaces).saturating_sub(spaces.policy.max()).max(spaces.fixed.pinned.excess());
+        excess.saturating_sub(spaces.overdraft)
     }
 
     /// Collects, and says whether there is room to go on. If so, the object of a [`Goal::Room`] can be made.
@@ -404,7 +406,9 @@ impl Heap {
         let large = if request >= self.large.load(Relaxed) { request } else { 0 };
 
         let mut full = matches!(goal, Goal::Full | Goal::LastResort)
-            || spaces.policy.wants_full(spaces.tenured() + large);
+            || spaces.policy.wants_full(spaces.tenured() + large)
+            // In a large heap, that area's own addresses run out first.
+            || spaces.fixed.pinned.wants_sweep();
         let mut reached = true;
         let by_age = spaces.policy.soft_by_age(roots.soft_clock(), before - self.eden.used());
         // SAFETY: the caller's promise.

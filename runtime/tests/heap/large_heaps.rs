@@ -109,3 +109,27 @@ fn a_heap_with_no_address_to_spare_has_room_for_its_workers() {
     while program.keep_shared(2, 5000) {}
     assert!(program.heap.usage().used > 15 * MB);
 }
+
+#[test]
+fn rebuilt_objects_are_swept_or_reported_before_their_area_is_full() {
+    let _addresses = ADDRESSES.lock();
+    let mut program = Program::on(Heap::new(8 * GB, false).unwrap());
+    // The heap as a whole never needs a full collection.
+    program.heap.set_least_capacity(4 * GB);
+    let longs =
+        SHAPES.space.add(&ShapePlan { element_shift: 3, ..ShapePlan::plain(Layout::Primitives) }).unwrap();
+    let rebuild = |program: &mut Program, is_kept: bool| {
+        let at = program.heap.allocate_beyond_limit(longs.array_size(2 * MB)).expect("the area has room");
+        // SAFETY: the memory was just taken.
+        unsafe {
+            at.write(longs.word());
+            (at + LENGTH_OFFSET).write(2 * MB as u32);
+        }
+        program.roots.kept.extend(is_kept.then_some(RawRef::at(at)));
+        assert!(program.collect(Goal::Room(0)));
+        program.heap.excess()
+    };
+    assert!((0..100).all(|_| rebuild(&mut program, false) == 0));
+    assert_eq!(program.heap.usage().full.count, 3);
+    assert!((0..60).any(|_| rebuild(&mut program, true) > 0));
+}
