@@ -14,6 +14,8 @@ use std::env::args_os;
 
 use launcher::Identity;
 
+bromo_vm::internal::register_thread_locals_without_the_loader!();
+
 #[cfg(not(test))]
 #[expect(unsafe_code)]
 // SAFETY: there is no other `main`, and a C function may leave its arguments out.

@@ -40,5 +40,6 @@ pub use linkage::LinkageNotes;
 pub use options::{Adjustable, OptionValue, Origin, VmOption, VmOptions};
 pub use os::crash::{print_java_stack, report_internal_error};
 pub use os::machine::Machine;
+pub use os::thread_locals::register as register_thread_local;
 pub use os::{CrashReport, OnCrash, ProcessSettings, guard_streams};
 pub use release::Release;

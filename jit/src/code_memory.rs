@@ -39,8 +39,8 @@ fn all() -> MutexGuard<'static, Vec<Views>> {
 impl CodeMemory {
     pub fn new(size: usize) -> io::Result<CodeMemory> {
         static HANDLERS: Once = Once::new();
-        // SAFETY: the handlers may run at any time.
         HANDLERS.call_once(|| {
+            // SAFETY: the handlers may run at any time.
             _ = unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) }
         });
         let size = size.next_multiple_of(PAGE);

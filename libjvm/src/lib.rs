@@ -11,8 +11,7 @@ use std::{env, mem, slice};
 use bromo_jdk::invocation::{self, ALREADY_EXISTS, ERROR, INVALID, OK, WRONG_VERSION};
 use bromo_vm::internal::{self, decode};
 
-/// Its arguments had another layout, which no JDK takes any more.
-const VERSION_1_1: i32 = 0x1_0001;
+internal::register_thread_locals_without_the_loader!();
 
 /// `JavaVMInitArgs`.
 #[repr(C)]
@@ -33,7 +32,7 @@ struct VmOption {
 
 impl Arguments {
     fn is_supported(&self) -> bool {
-        self.version != VERSION_1_1 && invocation::is_supported(self.version) != 0
+        invocation::check_arguments(Some(&self.version)) == OK
     }
 }
 

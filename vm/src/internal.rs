@@ -4,7 +4,9 @@ use std::ffi::{OsStr, OsString};
 
 use bromo_jdk::invocation::{self, Created};
 use bromo_jdk::{Entry, Home, Main, Task};
-pub use bromo_jdk::{Report, guard_streams, report_internal_error};
+pub use bromo_jdk::{
+    Report, guard_streams, register_thread_locals_without_the_loader, report_internal_error,
+};
 use bromo_runtime::observe::Observer;
 
 use crate::assemble::assemble;

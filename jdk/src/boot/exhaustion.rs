@@ -63,8 +63,8 @@ impl OnExhaustion {
         let verb = if ending == Ending::Exit { "Terminating" } else { "Aborting" };
         let _nowhere_to_say = writeln!(io::stdout(), "{verb} due to java.lang.OutOfMemoryError: {message}");
         match ending {
-            Ending::Exit => process::exit(EXIT_CODE),
-            Ending::Abort => process::abort(),
+            Ending::Exit => crate::os::exit::at_once(EXIT_CODE),
+            Ending::Abort => crate::os::crash::report_fatal_error(&format!("OutOfMemoryError: {message}")),
         }
     }
 }

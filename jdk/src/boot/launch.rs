@@ -11,7 +11,7 @@ use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Runtime, Thread, Value, c
 use crate::known::{known, string};
 use crate::lang::lifecycle;
 use crate::library::jdk;
-use crate::os::signal;
+use crate::os::{exit, signal};
 use crate::{Release, text};
 
 known! {
@@ -100,6 +100,7 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
     };
     task.main.iter().for_each(|main| super::ahead::begin(runtime, main));
     signal::start_dispatcher(runtime)?;
+    exit::will_run_destructors();
     std::thread::scope(|scope| {
         let thread = lifecycle::os_thread(stack_size).spawn_scoped(scope, main)?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -18,12 +18,14 @@ pub use super::{ERROR, OK};
 use crate::lang::lifecycle;
 use crate::native::{Natives, natives};
 use crate::os::handlers::{self, Mask};
-use crate::os::signal;
+use crate::os::{exit, signal};
 use crate::{Release, agent, boot};
 
 pub(crate) static NATIVES: Natives = natives! {
     export JVM_FindClassFromBootLoader => find_boot_class;
+    raw JNI_CreateJavaVM => create_another;
     raw JNI_GetCreatedJavaVMs => created_vms;
+    raw JNI_GetDefaultJavaVMInitArgs => check_arguments;
     raw JVM_IsSupportedJNIVersion => is_supported;
 };
 
@@ -69,7 +71,7 @@ pub fn current() -> Option<&'static Vm> {
 }
 
 /// From now on, C code finds no VM.
-pub(crate) fn close() {
+fn close() {
     DESTROYED.store(true, Ordering::Release);
 }
 
@@ -82,7 +84,7 @@ pub struct Created {
 /// Boots the class library with the current thread as `main`, and leaves that attached.
 pub fn create(runtime: &'static Runtime) -> io::Result<Created> {
     signal::start_dispatcher(runtime)?;
-    let mask = handlers::unblock_faults();
+    let mask = handlers::unblock_for_java();
     let t = lifecycle::attach(runtime, boot::launch::main_stack_size(), lifecycle::new_control())?;
     publish(runtime);
     let vm = current().filter(|_| boot::start(&t)).ok_or_else(|| {
@@ -136,6 +138,20 @@ pub extern "C" fn is_supported(version: i32) -> u32 {
     versions().any(|known| known == version).into()
 }
 
+/// For a library that finds a VM, or else makes one.
+extern "C" fn create_another() -> i32 {
+    ALREADY_EXISTS
+}
+
+/// The arguments begin with their version, and the first had another layout. There are no defaults to fill in.
+pub extern "C" fn check_arguments(version: Option<&i32>) -> i32 {
+    if version.is_some_and(|&version| version != VERSIONS[0].0 && is_supported(version) != 0) {
+        OK
+    } else {
+        ERROR
+    }
+}
+
 pub(super) unsafe extern "C" fn get_java_vm(_: &Env, result: *mut Option<&Vm>) -> i32 {
     // SAFETY: C passes room for the result.
     unsafe { result.write(VM.get()) };
@@ -159,7 +175,7 @@ pub unsafe extern "C" fn created_vms(buffer: *mut &Vm, room: i32, count: *mut i3
 
 unsafe extern "C" fn get_env(_: &Vm, result: *mut *const c_void, version: i32) -> i32 {
     let env = Env::current();
-    let (status, interface) = match (env.is_attached() && current().is_some(), is_supported(version)) {
+    let (status, interface) = match (env.is_attached() && !exit::runs_destructors(), is_supported(version)) {
         (false, _) => (DETACHED, ptr::null()),
         (true, 0) => {
             agent::new_environment(version).map_or((WRONG_VERSION, ptr::null()), |tools| (OK, tools))
@@ -183,12 +199,12 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
     result: *mut &Env,
     arguments: Option<&AttachArguments>,
 ) -> i32 {
-    if current().is_none() {
+    let env = Env::current();
+    if exit::runs_destructors() || !env.is_attached() && current().is_none() {
         return ERROR;
     }
-    let env = Env::current();
     if !env.is_attached() {
-        let mask = handlers::unblock_faults();
+        let mask = handlers::unblock_for_java();
         let stack_size = crate::library::jdk().settings.stack_size.unwrap_or(lifecycle::DEFAULT_STACK);
         let Ok(t) = lifecycle::attach(vm.runtime, stack_size, lifecycle::new_control()) else {
             mask.restore();
@@ -248,7 +264,7 @@ fn take_attachment() -> Option<(Attached, Mask)> {
 
 extern "C" fn detach(_: &Vm) -> i32 {
     // A library's destructor may be waiting for this thread.
-    if current().is_none() {
+    if exit::has_begun() {
         return ERROR;
     }
     if let Some((t, mask)) = take_attachment() {
@@ -270,9 +286,9 @@ fn shut_down(vm: &Vm, leave: fn(Attached)) -> i32 {
     let Some((t, mask)) = take_attachment() else { return ERROR };
     t.take_exception();
     boot::stop(&t);
-    close();
     lifecycle::finish(&t);
     leave(t);
+    close();
     mask.restore();
     OK
 }

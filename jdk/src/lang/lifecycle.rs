@@ -118,7 +118,7 @@ pub fn attach(runtime: &'static Runtime, stack_size: usize, control: Arc<Control
 }
 
 fn attach_on(runtime: &'static Runtime, stack: JavaStack, control: Arc<Control>) -> io::Result<Attached> {
-    handlers::unblock_faults();
+    handlers::unblock_for_java();
     Thread::attach_on(runtime, stack, control).inspect(|t| fault::set_current(Some(t)))
 }
 

@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
+use std::mem::ManuallyDrop;
 use std::slice::from_raw_parts;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
@@ -173,15 +174,22 @@ fn ask_once(
     name: Mutf8,
     load: impl FnOnce() -> JResult<Option<ClassRef>>,
 ) -> JResult<Option<ClassRef>> {
-    thread_local!(static ASKED: RefCell<Vec<(LoaderId, Mutf8Buf)>> = const { RefCell::new(Vec::new()) });
-    let question = (loader, name.to_buf());
-    if ASKED.with_borrow(|asked| asked.contains(&question)) {
-        return Err(t.throw_link_error(&LinkError::new(ErrorKind::ClassCircularity, name.to_string())));
+    thread_local! {
+        // It has no destructor, since C code calls Java from destructors of its own.
+        static ASKED: ManuallyDrop<RefCell<Vec<(LoaderId, Mutf8Buf)>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
     }
-    ASKED.with_borrow_mut(|asked| asked.push(question));
-    let class = load();
-    ASKED.with_borrow_mut(Vec::pop);
-    class
+    ASKED.with(|asked| {
+        let question = (loader, name.to_buf());
+        if asked.borrow().contains(&question) {
+            return Err(t.throw_link_error(&LinkError::new(ErrorKind::ClassCircularity, name.to_string())));
+        }
+        asked.borrow_mut().push(question);
+        let class = load();
+        let mut asked = asked.borrow_mut();
+        asked.pop();
+        asked.shrink_to_fit();
+        class
+    })
 }
 
 pub(super) static NATIVES: Natives = natives! {

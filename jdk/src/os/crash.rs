@@ -73,30 +73,42 @@ pub fn print_java_stack() {
     fault::with_current(|t| print_frames(t, t.frames()));
 }
 
-/// The file and the symbol of an address in native code.
-fn place_of(pc: Address) -> Option<String> {
-    // SAFETY: the call fills in the record, whose strings are null or last as long as their library.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(pc.as_ptr(), &mut info) == 0 {
-            return None;
+/// What the dynamic loader knows of an address in native code.
+struct NativePlace(libc::Dl_info);
+
+impl NativePlace {
+    /// This takes the loader's lock, which a thread that has faulted in a library's constructor holds.
+    fn of(pc: Address) -> Option<NativePlace> {
+        // SAFETY: the call fills in the record.
+        unsafe {
+            let mut info = std::mem::zeroed();
+            (libc::dladdr(pc.as_ptr(), &mut info) != 0).then_some(NativePlace(info))
         }
-        let text =
-            |text: *const libc::c_char| (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy());
-        let symbol = text(info.dli_sname).map(|symbol| format!("{symbol}, ")).unwrap_or_default();
-        Some(format!("{symbol}{}+{:#x}", text(info.dli_fname)?, pc - Address::of(info.dli_fbase)))
+    }
+
+    fn describe(&self, pc: Address) -> Option<String> {
+        // SAFETY: the strings are null, or last as long as their library.
+        let text = |text: *const libc::c_char| {
+            (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+        };
+        let symbol = text(self.0.dli_sname).map(|symbol| format!("{symbol}, ")).unwrap_or_default();
+        Some(format!("{symbol}{}+{:#x}", text(self.0.dli_fname)?, pc - Address::of(self.0.dli_fbase)))
     }
 }
 
 pub(super) fn report_signal(signal: c_int, info: &libc::siginfo_t, registers: &[libc::greg_t]) -> ! {
     let [pc, sp] =
         [libc::REG_RIP, libc::REG_RSP].map(|register| Address(registers[register as usize] as usize));
+    let place = NativePlace::of(pc);
     let headline = || {
         // SAFETY: the field is only a number.
         let address = unsafe { info.si_addr() } as usize;
         // A signal that a process has sent has none.
         let address = if info.si_code > 0 { format!(" at address {address:#x}") } else { String::new() };
-        let place = place_of(pc).unwrap_or_else(|| format!("the code at {:#x}", pc.0));
+        let place = place
+            .as_ref()
+            .and_then(|place| place.describe(pc))
+            .unwrap_or_else(|| format!("the code at {:#x}", pc.0));
         say(format_args!("bromo: fatal error: {}{address} in {place}", name_of(signal)));
         let names = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip".split(' ');
         names.zip(registers).for_each(|(name, value)| note(format_args!("{name:>3} = {value:#018x}")));
@@ -150,7 +162,7 @@ fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
         }
     }
     IS_PART_OF_REPORT.set(Some(Part::Leader));
-    handlers::unblock_faults();
+    handlers::unblock(handlers::FAULTS);
     let Some(settings) = settings() else { return headline() };
     // Starting a thread allocates, which never returns after a fault within `malloc`.
     abort_after(5 * PATIENCE);
@@ -170,8 +182,10 @@ fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
             say(format_args!("The full report is in {}", path.display()));
         }
     });
-    abort_after(Duration::ZERO);
-    step(Duration::MAX, &|| run_commands(&settings.commands));
+    step(Duration::MAX, &|| {
+        abort_after(Duration::ZERO);
+        run_commands(&settings.commands);
+    });
 }
 
 /// With zero, it never does.

@@ -2,14 +2,15 @@
 
 #![expect(unsafe_code)]
 
+use std::cell::Cell;
 use std::process;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bromo_runtime::{MethodRef, Thread};
 
 use super::crash;
 use crate::jni::env::Env;
-use crate::jni::invocation;
 use crate::library::jdk;
 use crate::native::{Natives, natives};
 
@@ -21,6 +22,26 @@ pub(super) static NATIVES: Natives = natives! {
 /// How long a call into a program's library is given to return.
 const PATIENCE: Duration = Duration::from_millis(300);
 
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static RUNS_DESTRUCTORS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether a thread that enters the VM may have to wait for ever.
+pub fn has_begun() -> bool {
+    HAS_BEGUN.load(Ordering::SeqCst)
+}
+
+/// Whether the current thread is the one that must not wait, since it ends the process.
+pub fn runs_destructors() -> bool {
+    RUNS_DESTRUCTORS.get()
+}
+
+pub fn will_run_destructors() {
+    RUNS_DESTRUCTORS.set(true);
+}
+
 /// The JDK's own libraries have no destructors, and their calls may block for ever. A downcall's class is hidden.
 fn calls_a_library(method: MethodRef) -> bool {
     let class = method.class();
@@ -30,7 +51,7 @@ fn calls_a_library(method: MethodRef) -> bool {
 /// Stops every Java thread for good. The current one may only leave the VM.
 pub fn stop_threads(t: &Thread) {
     crate::boot::ahead::save();
-    invocation::close();
+    HAS_BEGUN.store(true, Ordering::SeqCst);
     t.halt_the_world(calls_a_library, PATIENCE);
     crash::await_report();
 }
@@ -43,6 +64,7 @@ extern "C" fn halt(status: i32) {
     // SAFETY: `libjava` calls this from a native method.
     unsafe { Env::current().in_vm(stop_threads) };
     let exit = move || {
+        will_run_destructors();
         if let Some(hook) = jdk().settings.exit_hook {
             hook(status);
         }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
 use super::{ProcessSettings, crash, fault};
+use crate::library::jdk;
 use crate::native::{Natives, natives};
 
 pub(super) static NATIVES: Natives = natives! {
@@ -18,6 +19,8 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 pub(super) const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
+/// Those that run the shutdown hooks.
+pub(super) const SHUTDOWN: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 /// These are to be exceptions. Unlike ignoring the signals, a handler is not inherited by children.
 const FAILED_WRITES: [c_int; 2] = [libc::SIGPIPE, libc::SIGXFSZ];
 
@@ -152,7 +155,8 @@ pub(super) fn unblock(signals: impl IntoIterator<Item = c_int>) -> Mask {
     }
 }
 
-/// For each thread that runs Java code. A fault whose signal is blocked ends the process.
-pub fn unblock_faults() -> Mask {
-    unblock(FAULTS)
+/// A fault whose signal is blocked ends the process. And a child process inherits what its thread has blocked.
+pub fn unblock_for_java() -> Mask {
+    let shutdown = if jdk().settings.reduce_signal_usage { &[][..] } else { &SHUTDOWN };
+    unblock(FAULTS.iter().chain(shutdown).copied())
 }

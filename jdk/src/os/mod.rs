@@ -8,6 +8,7 @@ pub mod handlers;
 pub mod machine;
 mod settings;
 pub mod signal;
+pub mod thread_locals;
 
 use std::os::fd::AsRawFd;
 

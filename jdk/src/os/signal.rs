@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use bromo_runtime::{Runtime, Thread};
 
-use super::handlers;
+use super::handlers::{self, SHUTDOWN};
 use crate::agent::attach;
 use crate::known::known;
 use crate::lang::{lifecycle, thread_dump};
@@ -43,9 +43,6 @@ const SIGNALS: &[(&str, c_int)] = signals! {
 /// How `Signal` names the handler that leads to Java code. Other numbers are those of `sigaction`.
 const JAVA_HANDLER: i64 = 2;
 const REFUSED: i64 = -1;
-
-/// Those that run the shutdown hooks.
-const SHUTDOWN: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 
 /// The signals that the dispatcher has yet to pass on. Unlike a pipe, a forked child does not share it.
 struct Pending {

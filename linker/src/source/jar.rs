@@ -1,6 +1,6 @@
 //! Jars, including multi-release ones.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
@@ -133,15 +133,17 @@ impl Jar {
         let deflated = ClassBytes::read_at_most(self.size, packed, raw)?;
         // Other threads can read on while this one inflates.
         drop(archive);
-        INFLATER.with_borrow_mut(|inflater| {
-            inflater.reset(Cursor::new(deflated));
-            let mut checked = CrcReader::new(inflater);
-            let bytes = self.expand(&mut checked, packed, size)?;
-            match checked.crc().sum() == crc {
-                true => Ok(bytes),
-                false => Err(io::Error::new(io::ErrorKind::InvalidData, "Invalid checksum").into()),
-            }
-        })
+        // A thread that is ending has lost its own.
+        let kept = INFLATER.try_with(Cell::take).ok().flatten();
+        let mut inflater = kept.unwrap_or_else(|| DeflateDecoder::new(Cursor::new(Vec::new().into())));
+        inflater.reset(Cursor::new(deflated));
+        let mut checked = CrcReader::new(&mut inflater);
+        let (bytes, sum) = (self.expand(&mut checked, packed, size), checked.crc().sum());
+        let _ending = INFLATER.try_with(|kept| kept.set(Some(inflater)));
+        match bytes? {
+            bytes if sum == crc => Ok(bytes),
+            _ => Err(io::Error::new(io::ErrorKind::InvalidData, "Invalid checksum").into()),
+        }
     }
 
     /// Reads an entry that takes `packed` bytes of the jar and claims to have `size`, within the limits.
@@ -159,8 +161,7 @@ impl Jar {
 
 thread_local! {
     /// `zip` would make one for each entry, and those large aligned blocks leave most of the C heap in holes.
-    static INFLATER: RefCell<DeflateDecoder<Cursor<ClassBytes>>> =
-        RefCell::new(DeflateDecoder::new(Cursor::new(Vec::new().into())));
+    static INFLATER: Cell<Option<DeflateDecoder<Cursor<ClassBytes>>>> = const { Cell::new(None) };
 }
 
 impl ClassSource for Jar {

@@ -8,6 +8,7 @@ public class Hosted {
     static native int await(int child);
     static native void quit(int signal, int microseconds);
     static native void callBackOnOwnThread();
+    static native void callBackWhileEnding();
     static native void handleFaults();
     static native int touchGuarded();
     static native int recurse(int depth);
@@ -39,6 +40,18 @@ public class Hosted {
     static void calledBack() {
         meetNull();
         System.out.println("subnormal " + Double.doubleToRawLongBits(tiny / 4));
+    }
+
+    /** Enough for the collector to start its threads. */
+    static void collectMuch() {
+        var list = new java.util.LinkedList<Object>();
+        while (list.size() < 500_000) list.add(list);
+        System.gc();
+        System.out.println("collected");
+    }
+
+    static void loadAnew() throws ClassNotFoundException {
+        System.out.println(Class.forName("Echo", false, new ClassLoader() {}));
     }
 
     static int ofParent(int x) { return x * 31 + 7; }
@@ -101,6 +114,13 @@ public class Hosted {
                 handleFaults();
                 meetNull();
                 System.out.println(touchGuarded());
+            }
+            case "load" -> { }
+            case "ending" -> callBackWhileEnding();
+            case "child" -> {
+                Process child = new ProcessBuilder("sleep", "30").start();
+                child.destroy();
+                System.out.println(child.waitFor());
             }
             case "overflow" -> recurse(1);
             case "processors" -> {

@@ -39,6 +39,8 @@ NATIVE(void, makeTable) {
 
 NATIVE(jint, lookUp, jint delay) {
     usleep(delay);
+    JNIEnv *again;
+    if ((*vm)->GetEnv(vm, (void **) &again, JNI_VERSION_1_8) != JNI_OK) abort();
     return table[3];
 }
 
@@ -83,6 +85,29 @@ NATIVE(void, callBackOnOwnThread) {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_create(&thread, &attributes, call_back, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_join(thread, NULL);
+}
+
+/* Java runs in the destructor of a key, after the thread's other locals are gone. */
+static void at_end(void *unused) {
+    JNIEnv *env;
+    (*vm)->AttachCurrentThread(vm, (void **) &env, NULL);
+    (*env)->CallStaticVoidMethod(env, hosted, (*env)->GetStaticMethodID(env, hosted, "loadAnew", "()V"));
+    (*vm)->DetachCurrentThread(vm);
+}
+
+static void *end_soon(void *unused) {
+    pthread_key_t key;
+    at_end(NULL);
+    pthread_key_create(&key, at_end);
+    return pthread_setspecific(key, &key), NULL;
+}
+
+NATIVE(void, callBackWhileEnding) {
+    pthread_t thread;
+    (*env)->GetJavaVM(env, &vm);
+    hosted = (*env)->NewGlobalRef(env, class);
+    pthread_create(&thread, NULL, end_soon, NULL);
     pthread_join(thread, NULL);
 }
 

@@ -158,6 +158,27 @@ fn a_stack_overflow_in_c_is_reported() {
 }
 
 #[test]
+fn the_constructor_of_a_library_can_collect_or_crash() {
+    let library = compile("constructor.c", &["-shared", "-fPIC", "-Wl,-z,now"]);
+    let load = || bromo(&format!("-XX:ActiveProcessorCount=2 -cp classes Hosted {} load", text(&library)));
+    assert_eq!(stdout(&mut load()), "collected\nanother VM: -5\n");
+    let outcome = Outcome::of(load().env("FAULT", "1")).unwrap();
+    assert!(outcome.stderr.contains("SIGILL") && outcome.stderr.contains("constructor.out"), "{outcome}");
+}
+
+#[test]
+fn a_thread_that_is_ending_can_load_classes() {
+    assert_eq!(stdout(&mut hosted("ending")), "class Echo\nclass Echo\n");
+}
+
+#[test]
+fn a_child_can_be_ended_although_the_vm_began_with_signals_blocked() {
+    let mut command = JDK.hosting(Path::new("env"));
+    command.current_dir(&*BUILT).arg("--block-signal=TERM").arg(bromo_tests::bromo().unwrap());
+    assert_eq!(numbers(command.args(["-cp", "classes", "Hosted", text(&LIBRARY), "child"])), [143]);
+}
+
+#[test]
 fn compressed_images_boot() {
     let folder = TempDir::new().unwrap();
     for level in ["1", "2"] {
