@@ -1,4 +1,5 @@
-// flags: -XX:CompressedClassSpaceSize=4m
+// flags: -XX:CompressedClassSpaceSize=16m
+// bromo-flags: -XX:CompressedClassSpaceSize=1m
 // no-stress: it defines thousands of classes
 import java.util.*;
 
