@@ -87,8 +87,8 @@ impl NativePlace {
     }
 
     fn describe(&self, pc: Address) -> Option<String> {
-        // SAFETY: the strings are null, or last as long as their library.
         let text = |text: *const libc::c_char| {
+            // SAFETY: the strings are null, or last as long as their library.
             (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
         };
         let symbol = text(self.0.dli_sname).map(|symbol| format!("{symbol}, ")).unwrap_or_default();

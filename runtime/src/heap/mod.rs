@@ -235,7 +235,8 @@ impl Spaces {
             }
             pins::remember_young_islands(self);
             // Pinned arrays can keep the free addresses apart.
-            has_bytes && (self.pins.arrays().is_empty() || self.has_room(request))
+            self.pins.are_in_the_way = has_bytes && !self.pins.arrays().is_empty() && !self.has_room(request);
+            has_bytes && !self.pins.are_in_the_way
         }
     }
 }
@@ -391,6 +392,11 @@ impl Heap {
         let spaces = &*self.spaces.lock();
         let excess = self.used(spaces).saturating_sub(spaces.policy.max()).max(spaces.fixed.pinned.excess());
         excess.saturating_sub(spaces.overdraft)
+    }
+
+    /// Whether the last full collection would have made room, but for pinned arrays.
+    pub fn are_pins_in_the_way(&self) -> bool {
+        self.spaces.lock().pins.are_in_the_way
     }
 
     /// Collects, and says whether there is room to go on. If so, the object of a [`Goal::Room`] can be made.

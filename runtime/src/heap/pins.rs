@@ -30,6 +30,8 @@ pub struct Pins {
     pub old: Vec<Range<Address>>,
     /// The bytes in the gaps that have been left below that top. They cost addresses, but do not count as used.
     pub gaps: usize,
+    /// The last full collection has freed enough bytes, but could not bring their addresses together.
+    pub are_in_the_way: bool,
     /// No object in the nursery is larger.
     largest_young: usize,
 }
@@ -47,7 +49,14 @@ pub fn within(ranges: &[Range<Address>], space: Range<Address>) -> &[Range<Addre
 impl Pins {
     pub fn new(large_object: usize) -> Pins {
         let (arrays, young, old) = Default::default();
-        Pins { arrays, young, old, gaps: 0, largest_young: large_object.max(LEAST_EDEN) }
+        Pins {
+            arrays,
+            young,
+            old,
+            gaps: 0,
+            are_in_the_way: false,
+            largest_young: large_object.max(LEAST_EDEN),
+        }
     }
 
     /// Begins a collection.

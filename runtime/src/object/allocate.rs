@@ -75,11 +75,16 @@ impl Thread {
         if let Some(goal) = runtime.stress_goal() {
             self.collect(goal);
         }
-        let heap = runtime.heap();
+        self.outlasting_pins(|| self.allocate_or_collect(size))
+            .ok_or_else(|| self.throw_out_of_memory_now(HEAP_SPACE))
+    }
+
+    fn allocate_or_collect(&self, size: usize) -> Option<Address> {
+        let heap = self.runtime().heap();
         loop {
             let seen = heap.collections();
             if let Some(at) = heap.allocate(self.buffer(), size) {
-                return Ok(at);
+                return Some(at);
             }
             let mut made = None;
             let is_exhausted = self.stop_the_world(|world| {
@@ -92,11 +97,8 @@ impl Thread {
                 }
                 made.is_none()
             });
-            if is_exhausted {
-                return Err(self.throw_out_of_memory_now(HEAP_SPACE));
-            }
-            if let Some(at) = made {
-                return Ok(at);
+            if is_exhausted || made.is_some() {
+                return made;
             }
         }
     }

@@ -20,9 +20,12 @@ impl Thread {
 
     pub(super) fn settle_overdraft(&self) -> JResult<()> {
         let heap = self.runtime().heap();
-        if !self.owes_collection.take()
-            || self.stop_the_world(|world| !heap.is_overdrawn() || world.collect(Goal::Room(0)))
-        {
+        if !self.owes_collection.take() {
+            return Ok(());
+        }
+        let collect = || self.stop_the_world(|world| !heap.is_overdrawn() || world.collect(Goal::Room(0)));
+        if collect() || heap.are_pins_in_the_way() {
+            // The next allocation waits for the pins.
             return Ok(());
         }
         Err(self.throw_out_of_memory_now(HEAP_SPACE))

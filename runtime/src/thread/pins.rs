@@ -1,11 +1,17 @@
 //! The arrays that a thread keeps from moving, because C code has their address.
 
 use std::cell::RefCell;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
 
 use super::Thread;
 use crate::memory::Address;
 use crate::object::raw::ELEMENTS_OFFSET;
 use crate::object::{Layout, Obj, RawRef};
+
+/// How long other threads are given to unpin their arrays. One may be waiting, in C, for the thread that needs the room.
+const PATIENCE: Duration = Duration::from_secs(30);
+const PAUSE: Duration = Duration::from_millis(2);
 
 /// An array is listed once for each pin.
 #[derive(Default)]
@@ -19,11 +25,34 @@ impl PinList {
 
 impl Thread {
     /// Gives the address of the elements of an array of primitives. The array lives and stays there until this
-    /// thread unpins it or ends. All else is collected and moved as ever.
+    /// thread unpins it or ends. All else is collected and moved as ever. This may wait for a collection.
     pub fn pin_array(&self, array: Obj) -> Address {
         assert!(array.shape().layout == Layout::Primitives);
+        while self.runtime.threads.waiting_for_pins.load(SeqCst) > 0 && self.pins.0.borrow().is_empty() {
+            self.blocking(|| std::thread::sleep(PAUSE));
+        }
         self.pins.0.borrow_mut().push(array.raw_unchecked());
         array.raw_unchecked().address() + ELEMENTS_OFFSET
+    }
+
+    /// Runs `attempt`, which collects. If that fails only for pinned arrays, it is run again once those are released.
+    /// No thread opens a critical section meanwhile.
+    pub(crate) fn outlasting_pins<R>(&self, attempt: impl Fn() -> Option<R>) -> Option<R> {
+        let result = attempt();
+        if result.is_some() || !self.runtime.heap().are_pins_in_the_way() {
+            return result;
+        }
+        let (waiting, start) = (&self.runtime.threads.waiting_for_pins, Instant::now());
+        let has_pins = |other: &Thread| !std::ptr::eq(other, self) && !other.pins.0.borrow().is_empty();
+        waiting.fetch_add(1, SeqCst);
+        while start.elapsed() < PATIENCE
+            && self.stop_the_world(|world| world.threads().any(|other| has_pins(other.thread)))
+        {
+            self.blocking(|| std::thread::sleep(PAUSE));
+        }
+        let result = attempt();
+        waiting.fetch_sub(1, SeqCst);
+        result
     }
 
     /// Takes back one pin of the array, if this thread has any.

@@ -39,6 +39,8 @@ pub struct Threads {
     members: Mutex<Vec<Member>>,
     stopping: AtomicBool,
     started: AtomicU32,
+    /// How many need room that pinned arrays are in the way of.
+    pub(super) waiting_for_pins: AtomicU32,
     /// The bytes that the threads which have left allocated.
     pub(super) allocated_by_former: AtomicU64,
 }
