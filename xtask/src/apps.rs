@@ -3,6 +3,7 @@
 
 mod app;
 mod maven;
+mod platform;
 mod run;
 
 use std::fs;
@@ -36,6 +37,13 @@ pub fn run(args: &Args) -> Result<()> {
     let jdk = Jdk::find()?;
     let mut apps = App::named(&args.names)?;
     apps.retain(|app| app.quick || !args.quick);
+    apps.retain(|app| {
+        let last = app.last_release.filter(|&last| last < jdk.release());
+        if let Some(last) = last {
+            eprintln!("note: {} is left out, since it does not run on a JDK after {last}", app.name);
+        }
+        last.is_none()
+    });
     let binary = match &args.bromo {
         Some(path) => path::absolute(path)?,
         None => bromo_tests::bromo()?.to_owned(),

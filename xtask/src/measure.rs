@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -82,23 +82,28 @@ pub fn measure(command: &mut Command) -> Result<(Cost, String)> {
     command.stdout(stdout.reopen()?).stderr(stderr.reopen()?);
     let start = Instant::now();
     let program = command.get_program().display().to_string();
-    let (status, usage) = wait(command.spawn().with_context(|| format!("cannot start {program}"))?)?;
-    let in_seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    let (status, usage) = wait(command.spawn().with_context(|| format!("cannot start {program}"))?.id())?;
     let cost = Cost {
         seconds: start.elapsed().as_secs_f64(),
-        cpu_seconds: in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime),
+        cpu_seconds: cpu_seconds(&usage),
         mebibytes: usage.ru_maxrss as f64 / 1024.0,
     };
     ensure!(status.success(), "{program}: {status}\n{}", String::from_utf8_lossy(&fs::read(stderr)?));
     Ok((cost, fs::read_to_string(stdout)?))
 }
 
-fn wait(child: Child) -> io::Result<(ExitStatus, libc::rusage)> {
+pub fn cpu_seconds(usage: &libc::rusage) -> f64 {
+    let in_seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime)
+}
+
+/// Waits for the child with this process id.
+pub fn wait(child: u32) -> io::Result<(ExitStatus, libc::rusage)> {
     let mut status = 0;
     // SAFETY: `rusage` is made of integers, for which zero is a value.
     let mut usage = unsafe { std::mem::zeroed() };
     // SAFETY: both pointers are to live locals of the types that `wait4` writes.
-    if unsafe { libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage) } < 0 {
+    if unsafe { libc::wait4(child.cast_signed(), &mut status, 0, &mut usage) } < 0 {
         return Err(io::Error::last_os_error());
     }
     Ok((ExitStatus::from_raw(status), usage))

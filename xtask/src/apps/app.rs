@@ -11,10 +11,15 @@ use bromo_tests::{command, root};
 use super::{folder, maven};
 
 const TIMEOUT: &str = "10m";
+const PLATFORM_TIMEOUT: &str = "30m";
 
 pub struct App {
     pub name: String,
     pub quick: bool,
+    /// It has servers, whose memory is added up.
+    pub platform: bool,
+    /// The last release of the JDK that it runs on.
+    pub last_release: Option<u16>,
 }
 
 impl App {
@@ -26,8 +31,15 @@ impl App {
             if entry.path().is_dir() {
                 let path = entry.path().join("run.sh");
                 let script = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
-                let quick = script.lines().any(|line| line == "# quick");
-                apps.push(Self { name: entry.file_name().display().to_string(), quick });
+                let marked = |mark| script.lines().any(|line| line == mark);
+                let last_release = script.lines().find_map(|line| line.strip_prefix("# up to JDK "));
+                apps.push(Self {
+                    name: entry.file_name().display().to_string(),
+                    quick: marked("# quick"),
+                    platform: marked("# platform"),
+                    last_release: (last_release.map(str::parse).transpose())
+                        .with_context(|| format!("{}: `# up to JDK` takes a number", path.display()))?,
+                });
             }
         }
         apps.sort_by(|left, right| left.name.cmp(&right.name));
@@ -61,10 +73,11 @@ impl App {
     /// A command for one of its scripts, in which `java` and the other tools are those of `home`.
     pub fn script(&self, name: &str, home: &Path) -> Result<Command> {
         let path = env::var_os("PATH").unwrap_or_default();
+        let timeout = if self.platform { PLATFORM_TIMEOUT } else { TIMEOUT };
         // `timeout` ends the script's children too, so no server outlives a failure.
         let mut script = command(Path::new("timeout"));
         script
-            .args(["--verbose", "--kill-after=10", TIMEOUT, "sh", "-eu"])
+            .args(["--verbose", "--kill-after=10", timeout, "sh", "-eu"])
             .arg(self.sources().join(name))
             .env("JAVA_HOME", home)
             .env("PATH", env::join_paths([home.join("bin")].into_iter().chain(env::split_paths(&path)))?)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::app::App;
+use super::platform;
 use crate::measure::{Cost, Product, measure};
 
 pub struct Run {
@@ -23,7 +24,8 @@ impl Run {
         if !flags.is_empty() {
             script.env("JAVA_TOOL_OPTIONS", flags.join(" "));
         }
-        let (cost, stdout) = measure(script.current_dir(&folder))?;
+        script.current_dir(&folder);
+        let (cost, stdout) = if app.platform { platform::run(&mut script) } else { measure(&mut script) }?;
         fs::write(folder.join("stdout"), &stdout)?;
         let run = Self { cost, folder };
         run.product()?;

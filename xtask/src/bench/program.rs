@@ -123,7 +123,7 @@ impl Program {
             let words = vec!["-Xint".to_owned(), class.clone(), small.to_string()];
             add(&format!("{class}-Xint"), Part::Interpreted, Work::Class(words));
         }
-        for app in App::named(&[])? {
+        for app in App::named(&[])?.into_iter().filter(|app| !app.platform) {
             add(&app.name.clone(), Part::Apps, Work::App(app));
         }
         add("javac-util", Part::Large, Work::Javac { flags: &[] });
