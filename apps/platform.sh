@@ -29,5 +29,5 @@ stop() {
     servers=
 }
 
-trap '[ -z "$servers" ] || kill -KILL $servers' EXIT
+trap '[ -z "$servers" ] || kill -KILL $servers 2>/dev/null' EXIT
 trap 'exit 1' INT TERM
