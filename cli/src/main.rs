@@ -35,7 +35,7 @@ fn main() -> ! {
     };
     let code = tool.unwrap_or_else(|| {
         launcher::run(identity, args_os().skip(1).collect()).unwrap_or_else(|error| {
-            eprintln!("bromo: {error}");
+            bromo_runtime::complain!("bromo: {error}");
             1
         })
     });

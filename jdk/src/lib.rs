@@ -4,6 +4,7 @@
 //! the JDK's native libraries keep their state in globals.
 
 #![deny(unsafe_code)]
+#![cfg_attr(not(test), deny(clippy::print_stderr))]
 
 mod agent;
 mod boot;

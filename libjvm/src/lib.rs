@@ -89,7 +89,7 @@ pub unsafe extern "C" fn JNI_CreateJavaVM(
             },
         }
     }
-    let report = |status| move |error| (eprintln!("bromo: {error}"), status).1;
+    let report = |status| move |error| (bromo_runtime::complain!("bromo: {error}"), status).1;
     let created =
         internal::read_flags(java_home.or_else(surrounding_home), flags, arguments.ignore_unrecognized != 0)
             .map_err(report(INVALID))

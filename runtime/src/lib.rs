@@ -40,3 +40,12 @@ pub use object::{FieldOffset, Global, Obj, WeakGlobal};
 pub use runtime::{Config, Runtime, Verification};
 pub use stack::{Args, Value};
 pub use thread::Thread;
+
+/// As `eprintln!`, but a full disk or a closed pipe is no reason to end the program.
+#[macro_export]
+macro_rules! complain {
+    ($($text:tt)*) => {{
+        use std::io::Write as _;
+        let _nowhere_to_say = writeln!(std::io::stderr(), $($text)*);
+    }};
+}

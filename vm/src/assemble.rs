@@ -2,19 +2,19 @@
 
 use std::process;
 
-use bromo_jdk::{Jdk, Settings};
+use bromo_jdk::{Ending, Jdk, OptionValue, Settings};
 use bromo_linker::Linker;
 use bromo_runtime::heap::Gang;
 use bromo_runtime::memory::KB;
 use bromo_runtime::{Config, Runtime};
 
 use crate::flags::{Values, commands, print};
-use crate::sizing::Machine;
+use crate::sizing::{HeapFlags, Machine};
 use crate::{Error, Mode, Options, failed};
 
 /// Makes a VM in which no Java code has run yet.
 pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
-    let Options { java_home, mut properties, max_heap, stack_size, mode, unstable } = options;
+    let Options { java_home, mut properties, max_heap, stack_size, mode, unstable } = reconciled(options);
     let mut values = unstable.values;
     if values.is_on("PrintFlagsInitial") {
         Values::default().print_table();
@@ -74,7 +74,18 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let initial = if heap.initial == 0 { usage.capacity } else { heap.initial }.min(usage.max);
     values.settle("MaxHeapSize", usage.max);
     values.settle("InitialHeapSize", initial);
-    values.suggest("MinHeapSize", initial);
+    let least = values.given("MinHeapSize").map_or(initial, |(size, _)| size.count().min(initial));
+    values.settle("MinHeapSize", least);
+    let HeapFlags { max_percentage, min_percentage, initial_percentage, .. } = unstable.heap;
+    for (name, percentage) in [
+        ("MaxRAMPercentage", max_percentage),
+        ("MinRAMPercentage", min_percentage),
+        ("InitialRAMPercentage", initial_percentage),
+    ] {
+        if let Some(percentage) = percentage {
+            values.settle(name, OptionValue::Real(percentage));
+        }
+    }
     values.suggest("SoftMaxHeapSize", usage.max);
     values.settle("MaxRAM", memory);
     values.settle("CompressedClassSpaceSize", config.class_space);
@@ -98,6 +109,24 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     Ok(runtime)
 }
 
+/// Applies the flags that count for more than another, whichever comes first.
+fn reconciled(mut options: Options) -> Options {
+    let values = &options.unstable.values;
+    let count = |name| values.given(name).map(|(value, _)| value.count());
+    let endings = [("CrashOnOutOfMemoryError", Ending::Abort), ("ExitOnOutOfMemoryError", Ending::Exit)];
+    options.unstable.jdk.on_exhaustion.ending =
+        endings.into_iter().find(|row| values.is_on(row.0)).map(|row| row.1);
+    match count("TieredStopAtLevel") {
+        Some(0) => options.mode = Mode::Interpreted,
+        Some(level) => options.unstable.jit.optimizes = level > 3,
+        None => {}
+    }
+    if let Some(size) = count("MaxDirectMemorySize") {
+        options.set("sun.nio.MaxDirectMemorySize", &size.min(i64::MAX as usize).to_string());
+    }
+    options
+}
+
 fn describe_compilers(values: &mut Values, mode: Mode, jit: &bromo_jit::Options, has_intrinsics: bool) {
     let optimizes = mode != Mode::Interpreted && jit.optimizes && bromo_jit::can_optimize();
     values.settle("UseCompiler", mode != Mode::Interpreted);
@@ -107,8 +136,11 @@ fn describe_compilers(values: &mut Values, mode: Mode, jit: &bromo_jit::Options,
     // Libraries choose their arithmetic by these: without the instruction, `Math.fma` is very slow.
     values.settle("UseFMA", optimizes && has_intrinsics);
     if optimizes {
-        values.suggest("UseAVX", 2);
-        values.suggest("MaxVectorSize", 32);
+        if values.given("UseAVX").is_some_and(|(level, _)| level.count() < 2) {
+            values.warn("-XX:UseAVX has no effect: AVX2 is used where the processor has it");
+        }
+        values.settle("UseAVX", 2);
+        values.settle("MaxVectorSize", 32);
     } else {
         values.suggest("TieredStopAtLevel", usize::from(mode != Mode::Interpreted));
     }

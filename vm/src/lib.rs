@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![deny(missing_docs, unsafe_code)]
+#![cfg_attr(not(test), deny(clippy::print_stderr))]
 
 mod assemble;
 mod embed;

@@ -28,31 +28,31 @@ pub struct HeapSizes {
 
 impl HeapFlags {
     pub fn sizes(&self, max: Option<usize>, memory: impl FnOnce() -> usize) -> Result<HeapSizes, Error> {
-        let (sizes, is_cut) =
-            self.sizes_within(max, self.memory.unwrap_or_else(memory), Limits::current())?;
-        if is_cut {
-            eprintln!("bromo: warning: the heap is limited to {} GB", MAX_HEAP / GB);
+        let (sizes, cut) = self.sizes_within(max, self.memory.unwrap_or_else(memory), Limits::current())?;
+        if let Some(cut) = cut {
+            bromo_runtime::complain!("bromo: warning: the heap is limited to {cut}");
         }
         Ok(sizes)
     }
 
-    /// Also says whether a flag has asked for more than a heap can be.
+    /// If a flag has asked for more than the heap gets, this also gives the limit.
     fn sizes_within(
         &self,
         max: Option<usize>,
         memory: usize,
         limits: Limits,
-    ) -> Result<(HeapSizes, bool), Error> {
+    ) -> Result<(HeapSizes, Option<String>), Error> {
         let share = |percentage: f64| (memory as f64 * percentage / 100.0) as usize / MB * MB;
         let initial = self.initial.or(self.initial_percentage.map(share)).unwrap_or(0);
+        // The rest is for the nursery's own addresses, the VM's tables, threads and native code.
+        let allowed = limits.addresses.min(limits.data) / 8 * 3 / MB * MB;
+        let allowed = max.unwrap_or(allowed.max(self.initial.unwrap_or(0)).max(MIN_HEAP));
         let wanted = match max {
             None => {
                 let small = share(self.min_percentage.unwrap_or(50.0));
                 let usual = share(self.max_percentage.unwrap_or(25.0)).max(SMALL_HEAP);
-                // The rest is for the nursery's own addresses, the VM's tables, threads and native code.
-                let allowed = limits.addresses.min(limits.data) / 8 * 3 / MB * MB;
                 let max = if small < SMALL_HEAP { small } else { usual };
-                max.min(allowed).max(self.initial.unwrap_or(0)).max(MIN_HEAP)
+                max.max(self.initial.unwrap_or(0)).max(MIN_HEAP)
             }
             Some(max) if Some(max) < self.initial => {
                 return Err(Error("the initial heap size is larger than the maximum".into()));
@@ -62,10 +62,13 @@ impl HeapFlags {
             }
             Some(max) => max,
         };
-        let is_chosen =
-            max.is_some() || self.max_percentage.is_some() || self.memory.is_some() || initial > MAX_HEAP;
-        let max = wanted.min(MAX_HEAP);
-        Ok((HeapSizes { initial: initial.min(max), max }, is_chosen && wanted > max))
+        let is_chosen = max.is_some() || self.max_percentage.is_some() || self.memory.is_some();
+        let max = wanted.min(allowed).min(MAX_HEAP);
+        let cut = (wanted > max && (is_chosen || initial > max)).then(|| match max {
+            MAX_HEAP => format!("{} GB", MAX_HEAP / GB),
+            _ => format!("{} MB by `ulimit -v` or `-d`", max / MB),
+        });
+        Ok((HeapSizes { initial: initial.min(max), max }, cut))
     }
 }
 
@@ -89,12 +92,15 @@ mod tests {
 
     #[test]
     fn a_cut_is_reported_whichever_flag_has_asked_for_more() {
-        let is_cut = |flags: HeapFlags, max| flags.sizes_within(max, 256 * GB, Limits::NONE).unwrap().1;
+        let is_cut =
+            |flags: HeapFlags, max| flags.sizes_within(max, 256 * GB, Limits::NONE).unwrap().1.is_some();
         let percentage = |share| HeapFlags { max_percentage: Some(share), ..Default::default() };
         assert!(is_cut(HeapFlags::default(), Some(31 * GB)));
         assert!(is_cut(percentage(50.0), None));
         assert!(is_cut(HeapFlags { initial: Some(31 * GB), ..Default::default() }, None));
         assert!(is_cut(HeapFlags { memory: Some(200 * GB), ..Default::default() }, None));
+        let limited = percentage(50.0).sizes_within(None, 16 * GB, Limits { data: 8 * GB, ..Limits::NONE });
+        assert!(limited.unwrap().1.is_some_and(|cut| cut.starts_with("3072 MB by `ulimit")));
         assert!(!is_cut(percentage(10.0), None) && !is_cut(HeapFlags::default(), None));
     }
 

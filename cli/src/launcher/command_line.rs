@@ -160,7 +160,7 @@ impl Parser {
             "-verifyremote" => flags.push("-Xverify:remote".into()),
             "-noclassgc" => flags.push("-Xnoclassgc".into()),
             _ if flag.starts_with("-splash:") => {
-                eprintln!("bromo: warning: {flag} has no effect: no splash screen is shown")
+                bromo_runtime::complain!("bromo: warning: {flag} has no effect: no splash screen is shown")
             }
             _ if flag.split(':').next() == Some("-XshowSettings") => {
                 request.show_settings = Some(flag.into())

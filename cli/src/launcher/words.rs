@@ -28,7 +28,7 @@ impl Words {
     pub fn after_variable(given: Vec<OsString>) -> Result<Words, String> {
         let mut words = Words::new(given);
         if let Some(text) = env::var_os(VARIABLE) {
-            eprintln!("NOTE: Picked up {VARIABLE}: {}", text.display());
+            bromo_runtime::complain!("NOTE: Picked up {VARIABLE}: {}", text.display());
             let split = bromo_vm::internal::split_words(text.as_bytes());
             let split = split.ok_or_else(|| format!("{VARIABLE} has an unmatched quote"))?;
             words.from_variable = split.into_iter().map(OsString::from_vec).collect();

@@ -35,7 +35,7 @@ pub fn load(t: &Thread) -> bool {
             Ok(_) => format!("the agent {agent} cannot be loaded"),
             Err(reason) => reason,
         };
-        eprintln!("Error occurred during initialization of VM\n{failure}");
+        bromo_runtime::complain!("Error occurred during initialization of VM\n{failure}");
         false
     })
 }

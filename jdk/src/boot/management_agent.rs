@@ -38,6 +38,9 @@ pub(super) fn start(t: &Thread) -> bool {
     }
     // The agent has printed the details of the faults that it expects.
     let exception = t.take_exception().expect("a failure leaves an exception");
-    eprintln!("bromo: the management agent cannot start: {}", throwable::describe(t, exception));
+    bromo_runtime::complain!(
+        "bromo: the management agent cannot start: {}",
+        throwable::describe(t, exception)
+    );
     false
 }

@@ -100,19 +100,23 @@ const FAILURE: &str = "Error occurred during initialization of VM";
 /// Prints an exception and its causes without running Java code, which may not work yet.
 fn report(t: &Thread, exception: Obj) {
     const MOST_CAUSES: usize = 16;
-    eprintln!("{FAILURE}");
+    bromo_runtime::complain!("{FAILURE}");
     let cause = |&effect: &Obj| known::throwable::CAUSE.get(t, effect).filter(|&cause| cause != effect);
     for (index, exception) in std::iter::successors(Some(exception), cause).take(MOST_CAUSES).enumerate() {
-        eprintln!("{}{}", if index == 0 { "" } else { "Caused by: " }, throwable::describe(t, exception));
-        backtrace::places_of(t, exception).for_each(|place| eprintln!("\tat {place}"));
+        bromo_runtime::complain!(
+            "{}{}",
+            if index == 0 { "" } else { "Caused by: " },
+            throwable::describe(t, exception)
+        );
+        backtrace::places_of(t, exception).for_each(|place| bromo_runtime::complain!("\tat {place}"));
     }
 }
 
 /// Ends the process, for an error that comes before exceptions can be made.
 pub fn abort(t: &Thread, class: &str, message: Option<&str>) -> ! {
     let message = message.map(|message| format!(": {message}")).unwrap_or_default();
-    eprintln!("{FAILURE}\n{}{message}", class.replace('/', "."));
-    backtrace::visible(t.frames()).for_each(|place| eprintln!("\tat {place}"));
+    bromo_runtime::complain!("{FAILURE}\n{}{message}", class.replace('/', "."));
+    backtrace::visible(t.frames()).for_each(|place| bromo_runtime::complain!("\tat {place}"));
     std::process::exit(1)
 }
 

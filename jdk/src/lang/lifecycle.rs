@@ -152,7 +152,7 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
     let own_control = control.clone();
     let run = move |stack| {
         let t = attach_on(runtime, stack, own_control).unwrap_or_else(|error| {
-            eprintln!("bromo: a new thread cannot find its stack: {error}");
+            bromo_runtime::complain!("bromo: a new thread cannot find its stack: {error}");
             exit::at_once(1)
         });
         let this = object.get(&t);
@@ -222,7 +222,9 @@ pub fn finish(t: &Thread) {
     {
         let second = t.take_exception().map(|exception| exception.class().java_name()).unwrap_or_default();
         let name = thread::NAME.get(t, object).map(|name| text::to_string(t, name)).unwrap_or_default();
-        eprintln!("\nException: {second} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+        bromo_runtime::complain!(
+            "\nException: {second} thrown from the UncaughtExceptionHandler in thread \"{name}\""
+        );
     }
     uncaught.inspect(|&uncaught| crate::linkage::on_uncaught(t, uncaught));
     if thread::EXIT.call(t, &[object.into()]).is_err() {

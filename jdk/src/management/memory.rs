@@ -187,7 +187,7 @@ pub fn managers<'t>(t: &'t Thread, pool: Option<Obj>) -> JResult<Obj<'t>> {
     manager_bean::CLASS.array_of(t, managers, |t, manager| manager.bean(t))
 }
 
-/// A `MemoryUsage`. No memory is taken before it is needed, so the initial size is zero. The largest
+/// A pool's `MemoryUsage`. No memory is taken before it is needed, so the initial size is zero. The largest
 /// maximum becomes -1, which says that there is none.
 pub fn new_usage(t: &Thread, Occupancy { used, capacity, max }: Occupancy) -> JResult<Obj<'_>> {
     usage::NEW.construct(t, &[0, used, capacity, max.max(capacity)].map(|size| (size as i64).into()))
@@ -196,8 +196,11 @@ pub fn new_usage(t: &Thread, Occupancy { used, capacity, max }: Occupancy) -> JR
 pub fn total_usage(t: &Thread, of_heap: bool) -> JResult<Obj<'_>> {
     let heap = t.runtime().heap();
     if of_heap {
-        let usage = heap.usage();
-        return new_usage(t, Occupancy { used: usage.used, capacity: usage.capacity, max: usage.max });
+        let sizes = heap.usage();
+        let initial =
+            crate::library::jdk().options().get("InitialHeapSize").map_or(0, |option| option.value.count());
+        let sizes = [initial, sizes.used, sizes.capacity, sizes.max.max(sizes.capacity)];
+        return usage::NEW.construct(t, &sizes.map(|size| (size as i64).into()));
     }
     // As on HotSpot it is the sum of the pools, although Metaspace includes the class space.
     let mut total = Occupancy::default();

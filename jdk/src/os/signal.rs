@@ -134,13 +134,13 @@ pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
                 if !attach::answer_signal(runtime)
                     && let Err(error) = print_threads(runtime)
                 {
-                    eprintln!("bromo: the threads could not be printed: {error}");
+                    bromo_runtime::complain!("bromo: the threads could not be printed: {error}");
                 }
                 continue;
             }
             let dispatch = |t: &Thread| signal::DISPATCH.call(t, &[number.into()]).map(drop);
             if let Err(error) = lifecycle::serve(runtime, NAME, dispatch) {
-                eprintln!("bromo: signal {number} could not be handled: {error}");
+                bromo_runtime::complain!("bromo: signal {number} could not be handled: {error}");
             }
         }
     };

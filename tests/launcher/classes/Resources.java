@@ -57,6 +57,9 @@ public class Resources {
                 while (held.size() < max / 10 * 8 >> 16) held.add(new byte[1 << 16]);
                 System.out.println(max >> 20);
             }
+            case "initial" -> System.out.println(java.lang.management.ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getInit());
+            case "direct" -> System.out.println(java.nio.ByteBuffer.allocateDirect(16 << 20).capacity());
+            case "huge" -> System.out.println(new long[1 << 26].length);
             case "attach" -> {
                 var self = com.sun.tools.attach.VirtualMachine.attach(Long.toString(ProcessHandle.current().pid()));
                 System.out.println(self.getSystemProperties().containsKey("java.home"));

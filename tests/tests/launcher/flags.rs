@@ -101,7 +101,7 @@ fn tuning_flags_are_accepted_in_silence() {
 
 #[test]
 fn a_typo_is_refused_unless_that_is_turned_off() {
-    for typo in ["-XX:+UseG1", "-XX:UseG1GC", "-XX:+MaxMetaspaceSize", "-Xshared"] {
+    for typo in ["-XX:+UseG1", "-XX:MaxMetaspace=1g", "-Xshared"] {
         refused(&mut bromo(&format!("{typo} -version")), &[typo]);
         let ignored = format!("{typo} -XX:+IgnoreUnrecognizedVMOptions -jar app.jar");
         assert_eq!(stdout(&mut bromo(&ignored)), "hello []\n");

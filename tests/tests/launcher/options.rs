@@ -160,3 +160,44 @@ fn the_tuning_of_servers_is_accepted_in_silence() {
     assert!(!text(&files_under(folder.path(), "log").unwrap()[0]).contains('%'));
     assert!(stdout(&mut bromo("-Xlog:help")).contains("safepoint"));
 }
+
+#[test]
+fn a_known_flag_in_the_wrong_form_is_never_ignored() {
+    for (flag, cause) in
+        [("ExitOnOutOfMemoryError", "+ or -"), ("UseG1GC=true", "+ or -"), ("+MaxHeapSize", "=VALUE")]
+    {
+        refused(&mut bromo(&format!("-XX:+IgnoreUnrecognizedVMOptions -XX:{flag} -version")), &[cause]);
+    }
+    refused(&mut bromo("-Xlog:gc:fiel=a.log -version"), &["fiel", "output"]);
+}
+
+#[test]
+fn flags_for_one_thing_have_a_rank_whatever_their_order() {
+    let run = |flags: &str, what| {
+        Outcome::of(&mut bromo(&format!("{flags} -cp classes Resources {what}"))).unwrap()
+    };
+    let (exit, crash) = ("-Xmx16m -XX:+ExitOnOutOfMemoryError", "-XX:+CrashOnOutOfMemoryError");
+    assert!(run(&format!("{crash} {exit}"), "huge").stdout.starts_with("Aborting"));
+    assert_eq!(run(&format!("{exit} {crash} -XX:-CrashOnOutOfMemoryError"), "huge").status.code(), Some(3));
+    let direct = run("-XX:MaxDirectMemorySize=8m -Dsun.nio.MaxDirectMemorySize=1000000000", "direct");
+    assert!(direct.stderr.contains("OutOfMemoryError"), "{direct}");
+    let printed = stdout(&mut bromo(
+        "-XX:MaxRAM=1g -XX:MaxRAMPercentage=75 -XX:MaxRAMFraction=4 -cp classes Options MaxHeapSize",
+    ));
+    assert!(printed.starts_with("MaxHeapSize 805306368 "), "{printed}");
+    assert!(
+        stdout(&mut bromo("-XX:TieredStopAtLevel=0 -XX:TieredStopAtLevel=4 --version"))
+            .contains("mixed mode")
+    );
+}
+
+#[test]
+fn the_heap_tells_its_initial_size() {
+    assert_eq!(as_java(|vm| vm.args(["-Xms64m", "-cp", "classes", "Resources", "initial"])), "67108864\n");
+}
+
+#[test]
+fn a_warning_that_cannot_be_written_does_no_harm() {
+    let flags = "-Xmx31g -XX:+UsePerfData --illegal-access=permit -cp classes Echo 2>/dev/full";
+    assert_eq!(stdout(limits::limited("-c 0", flags).env("JAVA_TOOL_OPTIONS", "-Dx")), "hello []\n");
+}

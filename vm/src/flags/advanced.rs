@@ -12,15 +12,19 @@ impl Options {
         if text.starts_with("StartFlightRecording") {
             return Err(Refusal::Unsupported("flight recording"));
         }
-        let find = |name, is_switch| {
-            table::find(name)
-                .filter(|flag| (flag.kind() == Kind::Bool) == is_switch)
-                .ok_or(Refusal::Unrecognized)
+        // A known flag in the wrong form is an error even where unknown ones are ignored.
+        let form = |flag: Flag| {
+            Refusal::Needs(if flag.kind() == Kind::Bool { "+ or - before its name" } else { "=VALUE" })
+        };
+        let find = |name, is_switch| match table::find(name) {
+            Some(flag) if (flag.kind() == Kind::Bool) == is_switch => Ok(flag),
+            found => Err(found.map_or(Refusal::Unrecognized, form)),
         };
         if let Some((sign @ ("+" | "-"), name)) = text.split_at_checked(1) {
             return self.assign(find(name, true)?, Value::Switch(sign == "+"), origin);
         }
-        let (name, text) = text.split_once('=').ok_or(Refusal::Unrecognized)?;
+        let (name, text) =
+            text.split_once('=').ok_or_else(|| table::find(text).map_or(Refusal::Unrecognized, form))?;
         // `:=` replaces a list, where `=` adds to it.
         let flag = find(name.strip_suffix(':').unwrap_or(name), false)?;
         let mut value = flag.parse(text)?;

@@ -119,7 +119,7 @@ impl Options {
         let reserved = ["addmods", "addreads", "addexports", "addopens", "patch", "enable.native.access"];
         match name.strip_prefix("jdk.module.") {
             Some(rest) if reserved.iter().any(|prefix| rest.starts_with(prefix)) => {
-                eprintln!("bromo: warning: the property {name} is reserved, and is ignored");
+                bromo_runtime::complain!("bromo: warning: the property {name} is reserved, and is ignored");
             }
             _ => self.set(name, value),
         }
@@ -152,7 +152,9 @@ impl Options {
             }
             "finalization" => return Err(Refusal::Needs("enabled or disabled")),
             "illegal-access" if value == "deny" => {}
-            "illegal-access" => eprintln!("bromo: warning: --{flag} has no effect: Java 17 has removed it"),
+            "illegal-access" => {
+                bromo_runtime::complain!("bromo: warning: --{flag} has no effect: Java 17 has removed it")
+            }
             _ => return Err(Refusal::Unrecognized),
         }
         Ok(())

@@ -96,7 +96,7 @@ fn variable(name: &str) -> Result<Vec<String>, Error> {
     // SAFETY: `getauxval` has no precondition.
     let is_privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
     let Some(text) = env::var_os(name).filter(|_| !is_privileged) else { return Ok(Vec::new()) };
-    eprintln!("Picked up {name}: {}", text.display());
+    bromo_runtime::complain!("Picked up {name}: {}", text.display());
     split(text.as_bytes(), name)
 }
 

@@ -31,7 +31,7 @@ impl Values {
         self.suggested.push((name, value.into()));
     }
 
-    pub(super) fn given(&self, name: &str) -> Option<(&Value, Origin)> {
+    pub fn given(&self, name: &str) -> Option<(&Value, Origin)> {
         self.given.iter().find(|given| given.0.name == name).map(|given| (&given.1, given.2))
     }
 
@@ -68,7 +68,7 @@ impl Values {
 
     pub fn warn(&self, warning: &str) {
         if self.given("PrintWarnings").is_none_or(|(value, _)| value.is_on()) {
-            eprintln!("bromo: warning: {warning}");
+            bromo_runtime::complain!("bromo: warning: {warning}");
         }
     }
 

@@ -84,6 +84,11 @@ impl Logs {
                 });
                 let [selections, output, decorators, options] =
                     [(); 4].map(|()| parts.next().unwrap_or_default());
+                if let Some((kind, _)) = output.split_once('=').filter(|_| !output.starts_with('"'))
+                    && kind != "file"
+                {
+                    return Err(format!("`{kind}` is no kind of output"));
+                }
                 let log = self.to(output);
                 let selections = if selections.is_empty() { "all" } else { selections };
                 let yields = selections.split(',').map(|selection| log.select(&selection.to_lowercase()));

@@ -59,7 +59,7 @@ pub fn start_listener(runtime: &'static Runtime) {
     if !jdk().settings.disable_attach
         && let Err(error) = listen(runtime)
     {
-        eprintln!("bromo: tools cannot attach through {}: {error}", socket_path().display());
+        bromo_runtime::complain!("bromo: tools cannot attach through {}: {error}", socket_path().display());
     }
 }
 

@@ -50,7 +50,7 @@ errors! {
 impl Error {
     /// Says what is missing on standard error, since an agent may drop the code.
     pub fn unimplemented(what: &str) -> Error {
-        eprintln!("bromo: JVMTI's {what} is not implemented");
+        bromo_runtime::complain!("bromo: JVMTI's {what} is not implemented");
         Error::NOT_AVAILABLE
     }
 }

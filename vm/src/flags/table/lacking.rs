@@ -1,6 +1,6 @@
 //! Flags that bound, protect or start something that Bromo lacks. Each default is what holds in Bromo.
 
-use super::Kind::{Bool, Double, Int, Intx, Size, Text, Uintx};
+use super::Kind::{Bool, Double, Int, Intx, List, Size, Text, Uintx};
 use super::{Effect, Kind, Row, row};
 
 const fn lacks(kind: Kind, flags: &'static str, why: &'static str) -> Row {
@@ -53,10 +53,15 @@ pub static LACKING: &[Row] = &[
         "there are no probes"),
     lacks(Bool, "PreserveFramePointer", "compiled code keeps no chain of frame pointers"),
     lacks(Text, "CompilerDirectivesFile", "use CompileCommand"),
+    lacks(List, "ControlIntrinsic DisableIntrinsic", "use -XX:-UseIntrinsics"),
+    lacks(Int, "ThreadPriorityPolicy JavaPriority1_To_OSPriority=-1 JavaPriority2_To_OSPriority=-1 \
+        JavaPriority3_To_OSPriority=-1 JavaPriority4_To_OSPriority=-1 JavaPriority5_To_OSPriority=-1 \
+        JavaPriority6_To_OSPriority=-1 JavaPriority7_To_OSPriority=-1 JavaPriority8_To_OSPriority=-1 \
+        JavaPriority9_To_OSPriority=-1 JavaPriority10_To_OSPriority=-1", "threads keep the priority of the process"),
     // Files and reports.
-    lacks(Text, "ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput AOTConfiguration",
+    lacks(Text, "ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput AOTConfiguration AOTMode=auto",
         "no class archive or list is read or written"),
-    lacks(Bool, "RecordDynamicDumpInfo", "no class archive or list is read or written"),
+    lacks(Bool, "AutoCreateSharedArchive RecordDynamicDumpInfo", "no class archive or list is read or written"),
     lacks(Bool, "HeapDumpBeforeFullGC HeapDumpAfterFullGC", "collections write no heap dump"),
     lacks(Bool, "DisplayVMOutputToStderr LogVMOutput", "what flags print goes to standard output; -Xlog can choose"),
     lacks(Bool, "ShowHiddenFrames ShowCarrierFrames", "stack traces leave those frames out"),

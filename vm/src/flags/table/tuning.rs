@@ -2,7 +2,7 @@
 //!
 //! Until then they have HotSpot's defaults, except where that would claim something that Bromo lacks.
 
-use super::Kind::{Bool, Double, Int, Intx, List, Size, Text, Uint, Uint64, Uintx};
+use super::Kind::{Bool, Double, Int, Intx, Size, Text, Uint, Uint64, Uintx};
 use super::{Row, tunes};
 
 #[rustfmt::skip]
@@ -67,14 +67,14 @@ pub static TUNING: &[Row] = &[
     tunes(Double, "ZAllocationSpikeTolerance=2 ZFragmentationLimit=25 ZYoungCompactionLimit=25"),
     tunes(Text, "ShenandoahGCHeuristics=adaptive ShenandoahGCMode=satb"),
     // Classes and their archives.
-    tunes(Bool, "AOTClassLinking AllowArchivingWithJavaAgent AutoCreateSharedArchive RewriteBytecodes=true \
+    tunes(Bool, "AOTClassLinking AllowArchivingWithJavaAgent RewriteBytecodes=true \
         RewriteFrequentPairs=true UseSharedSpaces VerifySharedSpaces"),
     tunes(Intx, "ArchiveRelocationMode=1"),
     tunes(Uintx, "MaxMetaspaceFreeRatio=70 MinMetaspaceFreeRatio=40 StringTableSize=65536 \
         SymbolTableSize=32768"),
     tunes(Size, "MaxMetaspaceExpansion=5452592 MetaspaceSize=21m MinMetaspaceExpansion=340784 \
         SharedBaseAddress=32g"),
-    tunes(Text, "AOTCache AOTMode MetaspaceReclaimPolicy=balanced SharedArchiveFile SharedClassListFile"),
+    tunes(Text, "AOTCache MetaspaceReclaimPolicy=balanced SharedArchiveFile SharedClassListFile"),
     // When to compile.
     tunes(Bool, "CICompilerCountPerCPU DontCompileHugeMethods=true MethodFlushing=true \
         ProfileInterpreter=true SegmentedCodeCache TieredCompilation=true UseCodeCacheFlushing=true \
@@ -125,7 +125,6 @@ pub static TUNING: &[Row] = &[
         UseXMMForArrayCopy UseXmmI2D UseXmmI2F UseXmmLoadAndClearUpper=true UseXmmRegToRegMoveAll"),
     tunes(Int, "AVX3Threshold=4096 UseAVX UseSSE=2"),
     tunes(Intx, "MaxVectorSize"),
-    tunes(List, "ControlIntrinsic DisableIntrinsic"),
     // Threads and locks.
     tunes(Bool, "AdjustStackSizeForTLS AllowUserSignalHandlers CriticalJNINatives \
         DisablePrimordialThreadGuardPages DoJVMTIVirtualThreadTransitions=true UseBiasedLocking \
@@ -136,7 +135,7 @@ pub static TUNING: &[Row] = &[
     tunes(Intx, "AsyncDeflationInterval=250 BiasedLockingStartupDelay CompilerThreadPriority=-1 \
         CompilerThreadStackSize=1024 GuaranteedAsyncDeflationInterval=60000 GuaranteedSafepointInterval=1000 \
         MonitorUsedDeflationThreshold=90 SafepointTimeoutDelay=10000 StackRedPages=1 StackReservedPages=1 \
-        StackShadowPages=20 StackYellowPages=2 ThreadPriorityPolicy VMThreadPriority=-1 \
+        StackShadowPages=20 StackYellowPages=2 VMThreadPriority=-1 \
         VMThreadStackSize=1024"),
     // Settings of diagnostics.
     tunes(Bool, "DisplayVMOutput=true DisplayVMOutputToStdout DumpReplayDataOnError=true FlightRecorder \
@@ -147,4 +146,48 @@ pub static TUNING: &[Row] = &[
     tunes(Uint64, "ErrorLogTimeout=120"),
     tunes(Size, "AsyncLogBufferSize=2m"),
     tunes(Text, "FlightRecorderOptions LogFile PerfDataSaveFile PrintAssemblyOptions ReplayDataFile"),
+    // Seldom set.
+    tunes(Bool, "AllowVectorizeOnDemand=true AlwaysCompileLoopMethods BlockLayoutRotateLoops=true \
+        C1OptimizeVirtualCallProfiling=true C1ProfileBranches=true C1ProfileCalls=true \
+        C1ProfileCheckcasts=true C1ProfileInlinedCalls=true C1ProfileVirtualCalls=true \
+        C1UpdateMethodData=true DoReserveCopyInSuperWord=true DontYieldALot EstimateArgEscape=true \
+        FilterSpuriousWakeups=true ForceTimeHighResolution LoadExecStackDllInVMThread=true \
+        OptimizePtrCompare=true OptoBundling OptoRegScheduling=true PSChunkLargeArrays=true \
+        PartialPeelAtUnsignedTests=true PerfAllowAtExitRegistration PerfBypassFileSystemCheck \
+        PreferInterpreterNativeStubs ProfileExceptionHandlers=true ReassociateInvariants=true \
+        ReduceBulkZeroing=true ReduceFieldZeroing=true RestrictReservedStack=true \
+        SuperWordLoopUnrollAnalysis=true SuperWordReductions=true TLABStats=true TrapBasedNullChecks \
+        TrapBasedRangeChecks UseAdaptiveGenerationSizePolicyAtMajorCollection=true \
+        UseAdaptiveGenerationSizePolicyAtMinorCollection=true UseAdaptiveSizeDecayMajorGCCost=true \
+        UseAdaptiveSizePolicyFootprintGoal=true UseAddressNop UseCodeAging=true UseDivMod=true \
+        UseLoopCounter=true UseLoopInvariantCodeMotion=true UseOnlyInlinedBimorphic=true \
+        UseOptoBiasInlining=true UsePSAdaptiveSurvivorSizePolicy=true UseRTMDeopt UseStoreImmI16=true \
+        UseSubwordForMaxVector=true UseXMMForObjInit ZCollectionIntervalOnly"),
+    tunes(Int, "PerfDataMemorySize=32768 RTMRetryCount=5 TypeProfileArgsLimit=2 TypeProfileParmsLimit=2"),
+    tunes(Uint, "AdaptiveSizeThroughPutPolicy AdaptiveTimeWeight=25 G1RefProcDrainInterval=1000 PLABWeight=75 \
+        ParallelGCBufferWastePct=10 PausePadding=1 PromotedPadding=3 SharedSymbolTableBucketSize=4 \
+        SurvivorPadding=3 TargetPLABWastePct=10 TenuredGenerationSizeSupplement=80 ThresholdTolerance=10 \
+        YoungGenerationSizeSupplement=80"),
+    tunes(Intx, "AliasLevel=3 ArrayCopyLoadStoreMaxElem=8 BiasedLockingBulkRebiasThreshold=20 \
+        BiasedLockingBulkRevokeThreshold=40 BiasedLockingDecayTime=25000 \
+        BlockLayoutMinDiamondPercentage=20 C1InlineStackLimit=10 C1MaxRecursiveInlineLevel=1 \
+        C1MaxTrivialSize=6 InteriorEntryAlignment=16 InterpreterProfilePercentage=33 \
+        LoopPercentProfileLimit=10 MaxBCEAEstimateLevel=5 MaxJumpTableSize=65000 MaxJumpTableSparseness=5 \
+        MaxLabelRootDepth=1100 MaxLoopPad=15 MinJumpTableSize=10 MultiArrayExpandLimit=6 \
+        NumberOfLoopInstrToAlign=4 PartialPeelNewPhiDelta PrefetchCopyIntervalInBytes=-1 \
+        PrefetchFieldsAhead=-1 PrefetchScanIntervalInBytes=-1 ProfileMaturityPercentage=20 \
+        Tier23InlineeNotifyFreqLog=20 Tier2BackedgeNotifyFreqLog=14 Tier2InvokeNotifyFreqLog=11 \
+        Tier3BackedgeNotifyFreqLog=13 Tier3InvokeNotifyFreqLog=10 TieredCompileTaskTimeout=50 \
+        TieredRateUpdateMaxTime=25 TieredRateUpdateMinTime=1 TrackedInitializationLimit=50 \
+        TypeProfileSubTypeCheckCommonThreshold=50 UserThreadWaitAttemptsAtExit=30 ValueMapInitialSize=11 \
+        ValueMapMaxLoopSize=8 ValueSearchLimit=1000"),
+    tunes(Uintx, "AdaptiveSizeMajorGCDecayTimeScale=10 AdaptiveSizePolicyCollectionCostMargin=50 \
+        AdaptiveSizePolicyInitializingSteps=20 HeapFirstMaximumCompactionCount=3 \
+        HeapMaximumCompactionInterval=20 HeapSearchSteps=3 IncreaseFirstTierCompileThresholdAt=50 \
+        NUMAChunkResizeWeight=20 NUMAPageScanRate=256 ProcessDistributionStride=4 TLABWasteIncrement=4 \
+        TenuredGenerationSizeSupplementDecay=2 YoungGenerationSizeSupplementDecay=8"),
+    tunes(Size, "BaseFootPrintEstimate=268435456 G1ConcRefinementThresholdStep=2 NUMASpaceResizeRate=1073741824 \
+        NewSizeThreadIncrease=5320 ParallelOldDeadWoodLimiterMean=50 ParallelOldDeadWoodLimiterStdDev=80 \
+        ZMarkStackSpaceLimit=8589934592"),
+    tunes(Double, "EscapeAnalysisTimeout=20"),
 ];

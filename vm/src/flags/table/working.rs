@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use bromo_jdk::{CrashReport, Ending, LateAgents, LinkageNotes, OptionValue as Value};
+use bromo_jdk::{CrashReport, LateAgents, LinkageNotes, OptionValue as Value};
 use bromo_runtime::memory::{GB, KB, MB};
 
 use super::Effect::{Adjusts, IsAsked, Sets, Tries};
@@ -27,12 +27,16 @@ pub static WORKING: &[Row] = &[
     row(Double, "MinRAMPercentage=50", Sets(|o, v| o.unstable.heap.min_percentage = Some(v.real()))).within(0, 100),
     row(Double, "InitialRAMPercentage", Sets(|o, v| o.unstable.heap.initial_percentage = Some(v.real())))
         .within(0, 100),
-    row(Uintx, "MaxRAMFraction=4", Sets(|o, v| o.unstable.heap.max_percentage = share(v))).within(1, MOST),
-    row(Uintx, "MinRAMFraction=2", Sets(|o, v| o.unstable.heap.min_percentage = share(v))).within(1, MOST),
-    row(Uintx, "InitialRAMFraction", Sets(|o, v| o.unstable.heap.initial_percentage = share(v))).within(1, MOST),
-    row(Uint64, "MaxDirectMemorySize", Sets(|o, v| {
-        o.set("sun.nio.MaxDirectMemorySize", &v.count().min(i64::MAX as usize).to_string());
-    })),
+    row(Uintx, "MaxRAMFraction=4", Sets(|o, v| {
+        o.unstable.heap.max_percentage = Some(share(o, "MaxRAMPercentage", v));
+    })).within(1, MOST),
+    row(Uintx, "MinRAMFraction=2", Sets(|o, v| {
+        o.unstable.heap.min_percentage = Some(share(o, "MinRAMPercentage", v));
+    })).within(1, MOST),
+    row(Uintx, "InitialRAMFraction", Sets(|o, v| {
+        o.unstable.heap.initial_percentage = Some(share(o, "InitialRAMPercentage", v));
+    })).within(1, MOST),
+    row(Uint64, "MaxDirectMemorySize", IsAsked),
     row(Size, "MaxMetaspaceSize=18446744073709551615", Sets(|o, v| o.unstable.max_metaspace = Some(v.count()))),
     row(Size, "CompressedClassSpaceSize", Sets(|o, v| o.unstable.class_space = Some(v.count().clamp(MB, GB)))),
     row(Intx, "SoftRefLRUPolicyMSPerMB=1000", Sets(|o, v| o.unstable.soft_life_per_mb = Some(millis(v)))),
@@ -44,8 +48,7 @@ pub static WORKING: &[Row] = &[
     row(Bool, "DisableExplicitGC", Sets(|o, v| o.unstable.jdk.disable_explicit_gc = v.is_on())),
 
     // Running out of memory.
-    row(Bool, "ExitOnOutOfMemoryError", Sets(|o, v| end_by(o, Ending::Exit, v))),
-    row(Bool, "CrashOnOutOfMemoryError", Sets(|o, v| end_by(o, Ending::Abort, v))),
+    row(Bool, "ExitOnOutOfMemoryError CrashOnOutOfMemoryError", IsAsked),
     row(List, "OnOutOfMemoryError", Sets(|o, v| o.unstable.jdk.on_exhaustion.commands = v.text().into())),
     row(Bool, "HeapDumpOnOutOfMemoryError", Adjusts(|a, v| a.heap_dump.is_on = v.is_on())),
     row(Text, "HeapDumpPath", Adjusts(|a, v| a.heap_dump.path = v.text().into())),
@@ -84,10 +87,7 @@ pub static WORKING: &[Row] = &[
     // Compilers.
     row(Bool, "UseCompiler=true", Sets(|o, v| leave_out(o, Mode::Interpreted, v))),
     row(Bool, "UseInterpreter=true", Sets(|o, v| leave_out(o, Mode::Compiled, v))),
-    row(Intx, "TieredStopAtLevel=4", Sets(|o, v| match v.count() {
-        0 => o.mode = Mode::Interpreted,
-        level => o.unstable.jit.optimizes = level > 3,
-    })).within(0, 4),
+    row(Intx, "TieredStopAtLevel=4", IsAsked).within(0, 4),
     row(Bool, "BackgroundCompilation=true", Sets(|o, v| o.unstable.jit.foreground = !v.is_on())),
     row(Intx, "CompileThreshold=10000", Sets(|o, v| o.unstable.jit.threshold = v.count().max(1) as u32))
         .within(0, MOST),
@@ -126,9 +126,9 @@ fn positive(value: &Value) -> Option<NonZeroU32> {
     NonZeroU32::new(value.count() as u32)
 }
 
-/// One part in so many, as a percentage.
-fn share(parts: &Value) -> Option<f64> {
-    Some(100.0 / parts.real())
+/// One part in so many, as a percentage, unless the newer flag has given that.
+fn share(options: &Options, newer: &str, parts: &Value) -> f64 {
+    options.unstable.values.given(newer).map_or(100.0 / parts.real(), |(percentage, _)| percentage.real())
 }
 
 fn millis(value: &Value) -> Duration {
@@ -146,10 +146,6 @@ fn choose<T: PartialEq>(place: &mut T, choice: T, usual: T, is_chosen: bool) {
     } else if *place == choice {
         *place = usual;
     }
-}
-
-fn end_by(options: &mut Options, ending: Ending, value: &Value) {
-    choose(&mut options.unstable.jdk.on_exhaustion.ending, Some(ending), None, value.is_on());
 }
 
 fn report_to(options: &mut Options, report: CrashReport, value: &Value) {
