@@ -13,8 +13,8 @@ use crate::memory::{Address, HUGE_PAGE, KB, MB};
 /// Less than what glibc maps by itself.
 const BLOCK: usize = 120 * KB;
 /// So many blocks are about what is allocated between two looks.
-const AHEAD: usize = 4;
-const CLASSES_BETWEEN_LOOKS: u32 = 64;
+const AHEAD: usize = 8;
+const CLASSES_BETWEEN_LOOKS: u32 = 32;
 
 #[derive(Default)]
 struct Growth {
@@ -30,7 +30,13 @@ thread_local! {
 
 /// For the thread that will load most classes, when it has just begun.
 pub fn prefer_huge_pages() {
-    GROWTH.with_borrow_mut(|growth| growth.insert(Growth::default()).look_ahead());
+    GROWTH.with_borrow_mut(|growth| {
+        let growth = growth.insert(Growth::default());
+        growth.look_ahead();
+        // The first page is in use already. Collapsing waits for the other processors, so it is done only once.
+        // SAFETY: such advice changes no contents, wherever it is given, and a refusal is ignored.
+        unsafe { libc::madvise(growth.huge_pages[0].as_ptr(), HUGE_PAGE, libc::MADV_COLLAPSE) };
+    });
 }
 
 /// The current thread has loaded a class.
@@ -44,23 +50,50 @@ pub fn count_class() {
     });
 }
 
+fn block(size: usize) -> Vec<u8> {
+    std::hint::black_box(Vec::with_capacity(size))
+}
+
+fn start_of(block: &[u8]) -> Address {
+    Address::of(block.as_ptr())
+}
+
 impl Growth {
+    /// If the next allocations would reach a new huge page, this makes free room of all of that.
     fn look_ahead(&mut self) {
-        let block = || std::hint::black_box(Vec::<u8>::with_capacity(BLOCK));
-        let page_of = |block: &Vec<u8>| (Address::of(block.as_ptr()) + BLOCK).align_down(HUGE_PAGE);
-        let mut blocks = Vec::with_capacity(AHEAD + HUGE_PAGE / BLOCK + 1);
-        blocks.extend((0..AHEAD).map(|_| block()));
-        let page = page_of(&blocks[AHEAD - 1]);
+        let mut blocks = Vec::with_capacity(AHEAD + HUGE_PAGE / BLOCK + 3);
+        blocks.extend((0..AHEAD).map(|_| block(BLOCK)));
+        let page = (start_of(&blocks[AHEAD - 1]) + BLOCK).align_down(HUGE_PAGE);
         if self.huge_pages.contains(&page) {
             return;
         }
-        while blocks.len() < blocks.capacity() && blocks.last().map(page_of) == Some(page) {
-            blocks.push(block());
-        }
-        self.fence = blocks.pop().unwrap_or_default();
         self.huge_pages.push(page);
-        // SAFETY: such advice changes no contents, wherever it is given, and a refusal is ignored.
-        unsafe { libc::madvise(page.as_ptr(), HUGE_PAGE, libc::MADV_COLLAPSE) };
+        let mut fence = block(BLOCK);
+        while blocks.len() < blocks.capacity() && start_of(&fence) < page + HUGE_PAGE + BLOCK {
+            blocks.push(std::mem::replace(&mut fence, block(BLOCK)));
+        }
+        let end = start_of(&fence);
+        let start = blocks.iter().map(|block| start_of(block)).filter(|&start| start < page).max();
+        self.fence = fence;
+        blocks.retain(|block| Some(start_of(block)) < start);
+        // The others have become one free piece, from which even a large block is taken.
+        if let Some(start) = start.filter(|&start| start < end && end - start < 2 * HUGE_PAGE) {
+            renew(&mut block(end - start - KB), page);
+        }
+    }
+}
+
+/// If the block covers the page, that is mapped anew. Its small pages would keep a huge one out.
+fn renew(block: &mut Vec<u8>, page: Address) {
+    if start_of(block) <= page && page + HUGE_PAGE <= start_of(block) + block.capacity() {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED;
+        // SAFETY: these bytes are the block's, which holds nothing, and they stay readable and writable.
+        unsafe {
+            let renewed =
+                libc::mmap(page.as_ptr(), HUGE_PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+            assert!(renewed != libc::MAP_FAILED, "a part of the C heap could not be mapped again");
+            libc::madvise(renewed, HUGE_PAGE, libc::MADV_HUGEPAGE);
+        }
     }
 }
 
@@ -75,8 +108,7 @@ pub fn take_over() {
 
 /// For a thread that has begun after [`take_over`].
 pub fn prefer_huge_pages_throughout() {
-    let block = std::hint::black_box(Vec::<u8>::with_capacity(BLOCK));
-    let heap = Address::of(block.as_ptr()).align_down(THREAD_HEAP).as_ptr();
+    let heap = start_of(&block(BLOCK)).align_down(THREAD_HEAP).as_ptr();
     // SAFETY: such advice changes no contents, wherever it is given, and a refusal is ignored.
     unsafe {
         libc::madvise(heap, THREAD_HEAP, libc::MADV_HUGEPAGE);

@@ -21,14 +21,18 @@ public class EmptyCallTree {
     static void f12() { f11(); f11(); f11(); }
     static void f13() { f12(); f12(); f12(); }
 
+    static long peakKilobytes() throws Exception {
+        String peak = Files.readAllLines(Path.of("/proc/self/status")).stream()
+            .filter(line -> line.startsWith("VmHWM")).findFirst().orElseThrow();
+        return Long.parseLong(peak.replaceAll("\\D", ""));
+    }
+
     public static void main(String[] args) throws Exception {
-        long sum = 0;
+        long before = peakKilobytes(), sum = 0;
         for (int i = 0; i < 200_000; i++) {
             sum += i;
             if (i % 100 == 99 && i < 1500) f13();
         }
-        String peak = Files.readAllLines(Path.of("/proc/self/status")).stream()
-            .filter(line -> line.startsWith("VmHWM")).findFirst().orElseThrow();
-        System.out.println(sum + ", small: " + (Long.parseLong(peak.replaceAll("\\D", "")) < 130_000));
+        System.out.println(sum + ", small: " + (peakKilobytes() - before < 80_000));
     }
 }
