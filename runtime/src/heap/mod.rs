@@ -46,7 +46,7 @@ pub use fixed::MirrorPrefix;
 pub use gang::Gang;
 pub use history::{Collection, Pools};
 
-use crate::memory::{self, Address, GB, HUGE_PAGE, Limits, MB};
+use crate::memory::{self, Address, GB, HUGE_PAGE, KB, Limits, MB};
 use crate::object::{RawRef, ShapeSpace};
 use backing::Backing;
 use cards::{CARD_SIZE, ObjectStarts};
@@ -62,6 +62,10 @@ pub const MAX_HEAP: usize = 28 * GB;
 pub const MIN_HEAP: usize = 2 * MB;
 const ADDRESSES: Range<usize> = 2 * GB..32 * GB;
 const MOST_PINNED: usize = GB;
+/// Eden can be opened there when pinned arrays have taken its usual addresses.
+const SPARE_EDEN: usize = 128 * MB;
+/// If they have taken all, a collection looks for room again after so many bytes.
+const MOST_WITHOUT_EDEN: usize = 256 * KB;
 
 /// The references into the heap from outside it. Each must be shown exactly once; null is allowed.
 pub trait Roots {
@@ -150,6 +154,8 @@ struct Spaces {
     pending: Vec<RawRef>,
     /// The bytes that were taken with no room for them, since the last collection.
     overdraft: usize,
+    /// The bytes that were made large since then, because there was no eden.
+    made_without_eden: usize,
     policy: Policy,
     gang: Gang,
     young_tally: Tally,
@@ -258,14 +264,15 @@ impl Heap {
         Heap::with_spare_addresses(max, max + 32 * MB, stress)
     }
 
-    /// The old and the large objects get up to `spare` more addresses than the heap has bytes.
+    /// The old and the large objects get up to `spare` more addresses than the heap has bytes. Eden gets some too.
     pub fn with_spare_addresses(max: usize, spare: usize, stress: bool) -> io::Result<Heap> {
         assert!((MIN_HEAP..=MAX_HEAP).contains(&max), "the heap's size is checked by the caller");
         let policy = Policy::new(max);
         let eden_size = policy.largest_eden().next_multiple_of(HUGE_PAGE);
         let survivor_size = Policy::survivor_share(eden_size).next_multiple_of(HUGE_PAGE);
-        let young_size = eden_size + 2 * survivor_size;
         let limits = Limits::current();
+        let eden_size = eden_size + limits.share(spare.min(SPARE_EDEN), 64) / HUGE_PAGE * HUGE_PAGE;
+        let young_size = eden_size + 2 * survivor_size;
         let pinned_size = limits.share((max + 32 * MB).min(MOST_PINNED), 32).next_multiple_of(HUGE_PAGE);
         let needed = young_size + max + pinned_size;
         let spare = spare.min((limits.addresses / 2).saturating_sub(needed));
@@ -288,6 +295,7 @@ impl Heap {
             pins: Pins::new(Policy::large_object(policy.largest_eden())),
             pending: Vec::new(),
             overdraft: 0,
+            made_without_eden: 0,
             policy,
             gang: Gang::ALONE,
             young_tally: Tally::default(),
@@ -339,10 +347,14 @@ impl Heap {
 
     fn allocate_large(&self, bytes: usize) -> Option<Address> {
         let spaces = &mut *self.spaces.lock();
-        if spaces.policy.wants_full(spaces.tenured() + bytes)
+        if spaces.made_without_eden > MOST_WITHOUT_EDEN
+            || spaces.policy.wants_full(spaces.tenured() + bytes)
             || !self.eden.shrink_to(spaces.eden_room_beside(bytes)?)
         {
             return None;
+        }
+        if self.large.load(Relaxed) == 0 {
+            spaces.made_without_eden += fixed::cell_size(bytes);
         }
         spaces.fixed.large.allocate(bytes).inspect(|&at| spaces.commit_cell(at, bytes))
     }
@@ -438,7 +450,7 @@ impl Heap {
                     reached = spaces.collect_tenured(roots, Soft::Clear, request, large);
                 }
             }
-            spaces.overdraft = 0;
+            (spaces.overdraft, spaces.made_without_eden) = (0, 0);
             let filled = self.eden.filled();
             self.open_eden(spaces);
             let limit = self.eden.addresses().end.align_up(HUGE_PAGE);

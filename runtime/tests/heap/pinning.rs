@@ -75,3 +75,20 @@ fn large_arrays_close_their_holes_around_a_pinned_one() {
     kind.check(first, 1);
     kind.check(program.roots.kept[0], 4);
 }
+
+#[test]
+fn pins_that_have_filled_eden_cost_little_once_they_are_gone() {
+    let _addresses = ADDRESSES.lock();
+    for (spare, has_eden) in [(0, false), (MAX, true)] {
+        let mut program = Program::on(Heap::with_spare_addresses(MAX, spare, false).unwrap());
+        for _ in 0..4 {
+            let array = program.make(Kind::Bytes(MB - 8 * KB), 0).unwrap();
+            program.roots.pinned.push(array);
+        }
+        program.collect(Goal::Young);
+        assert_eq!(program.heap.try_allocate_young(&program.buffer, 16).is_some(), has_eden);
+        program.roots.pinned.clear();
+        let filled = program.fill_with(Kind::Bytes(48));
+        assert!(filled + MB > MAX, "only {filled} bytes have fitted");
+    }
+}
