@@ -5,4 +5,6 @@
 #[path = "../../runtime/tests/heap/model/mod.rs"]
 mod model;
 
-libfuzzer_sys::fuzz_target!(|script: &[u8]| _ = model::check(script));
+libfuzzer_sys::fuzz_target!(|script: &[u8]| {
+    model::check(script);
+});
