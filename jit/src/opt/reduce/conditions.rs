@@ -210,6 +210,13 @@ impl Reducer<'_, '_> {
             Some(known) => (!may_overlap(&known, &shape)).then_some(false),
             None => None,
         };
+        // A stamp has one class, so a test that has passed may have left no trace there but that it is not null.
+        let has_passed = || {
+            let earlier =
+                (Op::Test(Test::Is { shape, exact, null: Null::Fails }), Kind::Test, [object][..].into());
+            null == Null::Absent && self.known.get(&earlier).is_some_and(|test| self.only(test[0]) == Some(1))
+        };
+        let fits = fits.or_else(|| has_passed().then_some(true));
         match (fits, null) {
             (Some(true), Null::Fails) => !self.is_zero(object),
             (Some(false), Null::Passes) => self.is_zero(object),
