@@ -165,6 +165,16 @@ impl Area {
         2 * self.used >= self.survived + self.usable()
     }
 
+    /// Whether an object of this size leaves the room that should stay free.
+    pub fn admits(&self, bytes: usize) -> bool {
+        self.used + cell_size(bytes) <= self.usable()
+    }
+
+    /// Whether a sweep is due, and may free something that the last one has not seen.
+    pub fn is_crowded(&self) -> bool {
+        self.wants_sweep() && self.used > self.survived
+    }
+
     /// How much is used of the room that should stay free.
     pub fn excess(&self) -> usize {
         self.used.saturating_sub(self.usable())

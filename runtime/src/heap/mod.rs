@@ -368,6 +368,10 @@ impl Heap {
 
     /// Zeroed memory for a mirror, which never moves. As with [`Heap::allocate_beyond_limit`], it may overdraw the heap.
     pub fn allocate_mirror(&self, bytes: usize, prefix: MirrorPrefix) -> Option<Address> {
+        // A definition can fail and a deoptimisation cannot, so the last room is for that.
+        if !self.spaces.lock().fixed.pinned.admits(bytes) {
+            return None;
+        }
         let at = self.allocate_pinned(bytes)?;
         // SAFETY: the cell was just made.
         unsafe { MirrorPrefix::address(RawRef::at(at)).write(prefix) };
@@ -390,7 +394,7 @@ impl Heap {
     /// Whether so much was made without room for it that a collection cannot wait for the next allocation.
     pub fn is_overdrawn(&self) -> bool {
         let spaces = &*self.spaces.lock();
-        spaces.policy.is_overdrawn(spaces.overdraft, self.used(spaces))
+        spaces.policy.is_overdrawn(spaces.overdraft, self.used(spaces)) || spaces.fixed.pinned.is_crowded()
     }
 
     /// Whether it cannot wait for the next poll either.

@@ -1,6 +1,6 @@
 //! What takes more room than the model's heaps have.
 
-use bromo_runtime::heap::{Gang, Goal, Heap, MAX_HEAP};
+use bromo_runtime::heap::{Gang, Goal, Heap, MAX_HEAP, MirrorPrefix};
 use bromo_runtime::memory::{GB, KB, MB};
 use bromo_runtime::object::raw::{ELEMENTS_OFFSET, LENGTH_OFFSET, REF_SIZE};
 use bromo_runtime::object::{Layout, RawRef, ShapePlan};
@@ -132,4 +132,14 @@ fn rebuilt_objects_are_swept_or_reported_before_their_area_is_full() {
     assert!((0..100).all(|_| rebuild(&mut program, false) == 0));
     assert_eq!(program.heap.usage().full.count, 3);
     assert!((0..60).any(|_| rebuild(&mut program, true) > 0));
+}
+
+#[test]
+fn mirrors_leave_room_for_rebuilt_objects() {
+    let _addresses = ADDRESSES.lock();
+    let heap = Heap::new(8 * GB, false).unwrap();
+    let prefix = MirrorPrefix { subject: 0, first_static: 0, static_references: 0 };
+    let made = std::iter::from_fn(|| heap.allocate_mirror(16 * MB - KB, prefix)).count();
+    assert_eq!((made, heap.excess(), heap.is_overdrawn()), (56, 0, true));
+    assert!(heap.allocate_beyond_limit(16 * MB).is_some());
 }
