@@ -1,6 +1,7 @@
 //! Throwing, inspecting and clearing exceptions.
 
 use std::ffi::c_char;
+use std::io::Write;
 
 use bromo_classfile::Mutf8;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread};
@@ -55,7 +56,8 @@ fn print_exception(t: &Thread) {
         return;
     }
     let name = t.object().and_then(|object| thread::NAME.get(t, object));
-    eprint!(
+    let _nowhere_to_say = write!(
+        std::io::stderr(),
         "Exception {}",
         name.map(|name| format!("in thread \"{}\" ", text::to_string(t, name))).unwrap_or_default()
     );
