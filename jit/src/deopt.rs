@@ -77,10 +77,21 @@ impl Stop<'_> {
                         self.read(source, &made),
                     );
                 }
-                (0..object.locks)
+                (0..object.locks.count_ones())
                     .for_each(|_| assert!(t.try_lock_unchecked(reference), "a new object is free"));
             }
             made
+        }
+    }
+
+    /// The removed objects' monitors were entered last. Among the frames' `open` entries they get the places that the
+    /// program gave them, since unwinding and thread dumps count on that order.
+    fn order_locks(self, t: &Thread, open: Option<usize>) {
+        let depths_of = |locks: u32| (0..u32::BITS as usize).filter(move |depth| locks >> depth & 1 != 0);
+        let depths: Vec<usize> =
+            self.site.removed.iter().flat_map(|object| depths_of(object.locks)).collect();
+        if let Some(open) = open {
+            t.reorder_newest_monitors(open, &depths);
         }
     }
 
@@ -116,6 +127,11 @@ impl Stop<'_> {
                 caller = Some((code, index));
             }
             let (code, index) = caller.expect("a site has a frame");
+            if self.site.removed.iter().any(|object| object.locks != 0) {
+                let next = if let Resume::After(_) = resume { index.next() } else { index };
+                let callers = frames[1..].iter().map(|(at, _)| at.code.monitors_before(at.index));
+                self.order_locks(t, callers.chain([code.monitors_before(next)]).sum());
+            }
             if let Resume::After(result) = resume {
                 if code.origin(index).writes != Writes::Nothing {
                     frame.set(code.insn(index).a(), result);

@@ -246,7 +246,8 @@ impl Compiler for Jit {
 
     fn removed_monitors(&self, pc: Address) -> Option<usize> {
         let (_, site) = self.blobs.containing(pc).site_at(pc);
-        (!site.removed.is_empty()).then(|| site.removed.iter().map(|object| object.locks as usize).sum())
+        (!site.removed.is_empty())
+            .then(|| site.removed.iter().map(|object| object.locks.count_ones() as usize).sum())
     }
 
     #[expect(unsafe_code)]

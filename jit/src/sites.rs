@@ -131,6 +131,7 @@ pub struct RemovedObject {
     pub length: Option<u32>,
     /// The offset of each field that is not zero.
     pub fields: Box<[(i32, Width, Source)]>,
+    /// One bit for each entry into its monitor, at the number of entries that the optimised frame had open before.
     pub locks: u32,
 }
 

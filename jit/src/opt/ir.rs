@@ -117,6 +117,7 @@ pub struct Snapshot {
     pub shape: ShapeRef,
     pub length: Option<u32>,
     pub fields: Vec<(i32, Width, Value)>,
+    /// One bit for each entry into its monitor, at the number of entries that the optimised frame had open before.
     pub locks: u32,
 }
 

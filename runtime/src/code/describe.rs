@@ -64,7 +64,7 @@ impl Code {
     }
 
     /// How many entries into monitors are open before an instruction, unless the method's paths disagree on such a count.
-    pub(crate) fn monitors_before(&self, wanted: InsnIndex) -> Option<usize> {
+    pub fn monitors_before(&self, wanted: InsnIndex) -> Option<usize> {
         let (mut counts, mut work) = (vec![None; self.insns.len()], vec![(InsnIndex::ENTER, 0usize)]);
         while let Some((index, before)) = work.pop() {
             match counts[index.0 as usize].replace(before) {

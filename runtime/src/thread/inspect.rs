@@ -137,7 +137,7 @@ impl<'t> Stopped<'t, '_> {
 }
 
 impl<'t> HeldMonitor<'t> {
-    /// Finds the frame of each entry, given oldest first, and returns them newest first. Those of no frame come last.
+    /// Finds the frame of each entry, given oldest first, and returns them newest first.
     ///
     /// # Safety
     /// The objects and the frames' references must be current, and the world stopped.
@@ -151,21 +151,17 @@ impl<'t> HeldMonitor<'t> {
                 let mut kept = Vec::new();
                 // SAFETY: the caller's promise.
                 unsafe { frame.host().visit_references(&mut |reference| kept.push(*reference)) };
-                // Deoptimisation lists the monitors of removed objects last, so an older entry may be the one.
-                let mut open = (next..objects.len()).chain(0..next).filter(|&index| depths[index].is_none());
-                if let Some(index) = open.find(|&index| kept.contains(&objects[index])) {
+                if let Some(index) = (next..objects.len()).find(|&index| kept.contains(&objects[index])) {
                     (depths[index], next) = (Some(depth), index + 1);
                 }
             }
         }
         // SAFETY: the caller's promise.
         let objects = objects.into_iter().map(|object| unsafe { t.handle_unchecked(object) });
-        let mut held: Vec<_> = objects
+        objects
             .zip(depths)
             .rev()
             .filter_map(|(object, depth)| Some(HeldMonitor { object: object?, depth }))
-            .collect();
-        held.sort_by_key(|monitor| monitor.depth.unwrap_or(usize::MAX));
-        held
+            .collect()
     }
 }

@@ -113,6 +113,21 @@ impl Thread {
         self.locks.top.set(self.locks.top.get().wrapping_sub(entries.len()));
     }
 
+    /// Moves the newest entries, one for each of `places`, to those places among the newest `count`. It does nothing
+    /// if they do not fit, as with locks that are not structured.
+    pub fn reorder_newest_monitors(&self, count: usize, places: &[usize]) {
+        let mut entries = self.locks.entries().to_vec();
+        let is_distinct = (0..places.len()).all(|index| !places[..index].contains(&places[index]));
+        if count > entries.len() || !is_distinct || places.iter().any(|&place| place >= count) {
+            return;
+        }
+        let first = entries.len() - count;
+        let mut moved: Vec<_> = places.iter().zip(entries.split_off(entries.len() - places.len())).collect();
+        moved.sort_by_key(|(place, _)| **place);
+        moved.into_iter().for_each(|(place, entry)| entries.insert(first + place, entry));
+        self.locks.replace(entries);
+    }
+
     pub(crate) fn take_over_entry(&self, object: RawRef, flags: u32) {
         self.locks.push(object, flags);
     }

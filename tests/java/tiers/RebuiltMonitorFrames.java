@@ -1,4 +1,4 @@
-// A deoptimisation enters the monitor of a removed object after a newer one. Each still belongs to its own frame.
+// A deoptimisation enters the monitor of a removed object after a newer one. They are still listed as they were nested.
 import java.lang.management.ManagementFactory;
 import java.lang.management.MonitorInfo;
 
@@ -7,6 +7,7 @@ public class RebuiltMonitorFrames {
     static class Shared {}
 
     static Shared shared = new Shared();
+    static Object other = new Object();
 
     static void printMonitors() {
         long[] ids = {Thread.currentThread().getId()};
@@ -17,15 +18,21 @@ public class RebuiltMonitorFrames {
 
     static int inner(int x) {
         synchronized (shared) {
-            if (x < 0) printMonitors();
-            return x + 1;
+            synchronized (new Removed()) {
+                synchronized (other) {
+                    if (x < 0) printMonitors();
+                    return x + 1;
+                }
+            }
         }
     }
 
     static int outer(int x) {
         Removed removed = new Removed();
         synchronized (removed) {
-            removed.value = inner(x);
+            synchronized (removed) {
+                removed.value = inner(x);
+            }
             return removed.value;
         }
     }

@@ -17,7 +17,7 @@ use crate::opt::stamp::Stamp;
 use crate::sites::ShapeRef;
 
 const LONGEST_ARRAY: i64 = 16;
-/// The variable at this offset counts the entries into the object's monitor.
+/// The variable at this offset has the entries into the object's monitor, as [`Snapshot::locks`].
 const LOCKS: i32 = 0;
 const UNBALANCED: Refusal = Refusal::Lasting("its locks are not balanced");
 
@@ -124,25 +124,40 @@ impl Copier<'_, '_, '_> {
                 self.set_variable((object, access.offset), value);
             }
             Op::Lock | Op::Unlock => {
-                let count = self.locks(object) + if node.op == Op::Lock { 1 } else { -1 };
-                if count < 0 {
+                let before = self.locks(object);
+                let above = u32::BITS - before.leading_zeros();
+                let changed = match node.op {
+                    // Where locks are not structured their order is not known, and any will do.
+                    Op::Lock => {
+                        Some(self.open_monitors(old).filter(|&open| open < u32::BITS).unwrap_or(0).max(above))
+                    }
+                    _ => above.checked_sub(1),
+                };
+                let bit = changed.and_then(|depth| 1u32.checked_shl(depth));
+                if bit.is_none() {
                     self.refusal = Some(UNBALANCED);
                 }
-                let count = self.r.word(count);
-                self.set_variable((object, LOCKS), count);
+                let after = self.r.word((before ^ bit.unwrap_or(0)).cast_signed());
+                self.set_variable((object, LOCKS), after);
             }
             _ => return false,
         }
         true
     }
 
-    fn locks(&mut self, object: Value) -> i32 {
+    /// How many entries into monitors a node's frames have open before it.
+    fn open_monitors(&self, old: Value) -> Option<u32> {
+        let frames = self.old.frames(self.old[old].state?);
+        frames.map(|frame| Some(frame.code.monitors_before(frame.index)? as u32)).sum()
+    }
+
+    fn locks(&mut self, object: Value) -> u32 {
         let count = self.variable((object, LOCKS));
         let count = self.r.graph.constant(count);
         if count.is_none() {
             self.refusal = Some(UNBALANCED);
         }
-        count.unwrap_or(0) as i32
+        count.unwrap_or(0) as u32
     }
 
     /// Describes the objects that this pass removes and a new state refers to.
@@ -165,7 +180,7 @@ impl Copier<'_, '_, '_> {
                 .map(|(offset, width)| (offset, width, self.variable((old, offset))))
                 .collect();
             fields.retain(|field| self.r.graph.constant(field.2) != Some(0));
-            let snapshot = Snapshot { object, shape, length, fields, locks: self.locks(old) as u32 };
+            let snapshot = Snapshot { object, shape, length, fields, locks: self.locks(old) };
             self.r.graph[state].removed.push(snapshot);
         }
     }
