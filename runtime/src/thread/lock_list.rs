@@ -116,16 +116,17 @@ impl Thread {
     /// Moves the newest entries, one for each of `places`, to those places among the newest `count`. It does nothing
     /// if they do not fit, as with locks that are not structured.
     pub fn reorder_newest_monitors(&self, count: usize, places: &[usize]) {
-        let mut entries = self.locks.entries().to_vec();
+        let all = self.locks.entries();
         let is_distinct = (0..places.len()).all(|index| !places[..index].contains(&places[index]));
-        if count > entries.len() || !is_distinct || places.iter().any(|&place| place >= count) {
+        if count > all.len() || !is_distinct || places.iter().any(|&place| place >= count) {
             return;
         }
-        let first = entries.len() - count;
-        let mut moved: Vec<_> = places.iter().zip(entries.split_off(entries.len() - places.len())).collect();
+        let mut entries = all[all.len() - count..].to_vec();
+        let mut moved: Vec<_> = places.iter().zip(entries.split_off(count - places.len())).collect();
         moved.sort_by_key(|(place, _)| **place);
-        moved.into_iter().for_each(|(place, entry)| entries.insert(first + place, entry));
-        self.locks.replace(entries);
+        moved.into_iter().for_each(|(&place, entry)| entries.insert(place, entry));
+        self.locks.top.set(self.locks.top.get().wrapping_sub(count));
+        entries.into_iter().for_each(|entry| self.locks.push(entry.object, entry.flags));
     }
 
     pub(crate) fn take_over_entry(&self, object: RawRef, flags: u32) {
