@@ -3,6 +3,7 @@
 mod baseline;
 mod duplicates;
 mod handlers;
+mod names;
 mod optional;
 mod reach;
 mod report;

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
+use super::names::missing_class;
 use super::scope::Scope;
 use super::survey::{Effect, Survey, Unit};
-use super::triage::missing_class;
 
 pub struct Libraries<'s> {
     /// Every package that has a class, on the class path or in the JDK, and all that their names begin with.
@@ -13,10 +13,6 @@ pub struct Libraries<'s> {
 
 fn prefixes(name: &str) -> impl Iterator<Item = &str> {
     name.match_indices('/').map(|(end, _)| &name[..end]).chain([name])
-}
-
-pub fn package_of(class: &str) -> &str {
-    class.rsplit_once('/').map_or("", |(package, _)| package)
 }
 
 impl<'s> Libraries<'s> {

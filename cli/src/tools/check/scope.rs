@@ -10,7 +10,7 @@ use bromo_linker::{Class, Origin};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::optional::package_of;
+use super::names::package_of;
 use crate::tools::Result;
 use crate::tools::class_path::Entry;
 use crate::tools::output::dotted;

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::handlers;
-use super::optional::{Libraries, package_of};
+use super::names::{missing_class, package_of};
+use super::optional::Libraries;
 use super::reach::{self, Reach, Services};
 use super::scope::Scope;
 use super::survey::{Effect, Survey, Unit, Use};
@@ -46,11 +47,6 @@ pub struct Triage<'s> {
     pub libraries: Libraries<'s>,
     pub main: Option<&'s Unit<'s>>,
     services: Services<'s>,
-}
-
-/// The class that a `NoClassDefFoundError` has not found.
-pub fn missing_class(error: &LinkError) -> Option<String> {
-    Some(error.parties().iter().find(|party| party.origin.is_none())?.name.to_string())
 }
 
 impl<'s> Triage<'s> {

@@ -8,8 +8,8 @@ use bromo_linker::{Class, ErrorKind, Method};
 use serde::Serialize;
 
 use super::duplicates::Duplicates;
-use super::optional::package_of;
-use super::triage::{Problem, Status, Triage, missing_class};
+use super::names::{missing_class, package_of};
+use super::triage::{Problem, Status, Triage};
 use crate::tools::facts::Failure;
 use crate::tools::output::dotted;
 
