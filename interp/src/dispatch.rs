@@ -5,12 +5,12 @@ use std::sync::atomic::{Ordering, fence};
 
 use bromo_runtime::code::{CALL_HEAT, Code, Op};
 use bromo_runtime::memory::Address;
-use bromo_runtime::meta::Method;
+use bromo_runtime::metadata::Method;
 use bromo_runtime::object::raw::{load, store};
-use bromo_runtime::object::{RawRef, Shape};
+use bromo_runtime::object::{RawRef, Shape, allocate};
+use bromo_runtime::slow_path::{self, element_address, quick_target};
 use bromo_runtime::stack::{Slot, transfer};
-use bromo_runtime::step::{self, element_address, quick_target};
-use bromo_runtime::{Thread, Width};
+use bromo_runtime::{Thread, monitor};
 
 use crate::frame::Frame;
 use crate::promote::promote;
@@ -268,32 +268,37 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                     let (slot, value) = (element!(RawRef), f.a::<RawRef>());
                     let component = Shape::from_word(b!(RawRef).shape().component);
                     or_perform!((value.is_null() || value.shape().is_subtype_of(component)).then_some(()));
-                    step::write(t.cards(), slot, Width::Reference, value.0.into());
+                    t.barrier().store(slot, value);
                 }
 
                 Op::GetWord => f.set_a(load::<u32>(field!())),
+                Op::GetWeak => f.set_a(t.barrier().load_weak(field!()).0),
                 Op::GetWide => f.set_a(load::<u64>(field!())),
-                Op::GetNarrow => f.set_a(step::read(field!(), insn.width())),
+                Op::GetNarrow => f.set_a(slow_path::read(field!(), insn.width())),
                 Op::PutWord => store(field!(), f.a::<u32>()),
                 Op::PutWide => store(field!(), f.a::<u64>()),
-                Op::PutRef => step::write(t.cards(), field!(), Width::Reference, f.a()),
-                Op::PutNarrow => step::write(t.cards(), field!(), insn.width(), f.a()),
+                Op::PutRef => t.barrier().store(field!(), f.a()),
+                Op::PutNarrow => slow_path::write(t.barrier(), field!(), insn.width(), f.a()),
                 Op::PutVolatile => {
-                    step::write(t.cards(), field!(), insn.width(), f.a());
+                    slow_path::write(t.barrier(), field!(), insn.width(), f.a());
                     fence(Ordering::SeqCst);
                 }
-                Op::GetStatic | Op::GetFinal => f.set_a(step::read(static_field(), insn.width())),
-                Op::PutStatic => step::write(t.cards(), static_field(), insn.width(), f.a()),
+                Op::GetStatic | Op::GetFinal => f.set_a(slow_path::read(static_field(), insn.width())),
+                Op::PutStatic => slow_path::write(t.barrier(), static_field(), insn.width(), f.a()),
                 Op::PutStaticVolatile => {
-                    step::write(t.cards(), static_field(), insn.width(), f.a());
+                    slow_path::write(t.barrier(), static_field(), insn.width(), f.a());
                     fence(Ordering::SeqCst);
                 }
 
-                Op::New => {
-                    f.set_a(or_perform!(t.try_new_unchecked(insn.bc().c() as u32, insn.bc().b() as usize)))
-                }
+                Op::New => f.set_a(or_perform!(allocate::from_tlab_unchecked(
+                    t,
+                    insn.bc().c() as u32,
+                    insn.bc().b() as usize
+                ))),
                 Op::Construct => or_perform!((!f.a::<RawRef>().shape().has_finalizer).then_some(())),
-                Op::NewArray => f.set_a(or_perform!(t.try_new_array_unchecked(shape(), b!(i32)))),
+                Op::NewArray => {
+                    f.set_a(or_perform!(allocate::array_from_tlab_unchecked(t, shape(), b!(i32))))
+                }
                 Op::CheckCast => {
                     let object = b!(RawRef);
                     or_perform!((object.is_null() || object.shape().is_subtype_of(shape())).then_some(()))
@@ -301,8 +306,8 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                 Op::InstanceOf => {
                     unary!(|b: RawRef| u32::from(!b.is_null() && b.shape().is_subtype_of(shape())))
                 }
-                Op::Lock => or_perform!(t.try_lock_unchecked(non_null!(f.a())).then_some(())),
-                Op::Unlock => or_perform!(t.try_unlock_unchecked(non_null!(f.a())).then_some(())),
+                Op::Lock => or_perform!(monitor::try_enter_unchecked(t, non_null!(f.a())).then_some(())),
+                Op::Unlock => or_perform!(monitor::try_exit_unchecked(t, non_null!(f.a())).then_some(())),
                 Op::Throw
                 | Op::Fail
                 | Op::FRem

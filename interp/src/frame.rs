@@ -5,7 +5,7 @@
 use bromo_runtime::code::{Code, Insn, InsnIndex};
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::{Anchor, FramePointer, Slot};
-use bromo_runtime::{JResult, Thread, step};
+use bromo_runtime::{JResult, Thread, slow_path};
 
 /// A value as a slot holds it.
 pub trait Bits: Copy {
@@ -94,7 +94,7 @@ impl Frame {
             let floor = if index == InsnIndex::ENTER { Slot::INSTRUCTION } else { code.floor() };
             self.fp.save(self.ip);
             t.set_anchor(Anchor::interpreted(self.fp, self.fp.address(floor)));
-            step::perform(t, code, index)
+            slow_path::perform(t, code, index)
         }
     }
 

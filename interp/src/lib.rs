@@ -8,9 +8,9 @@ mod frame;
 mod promote;
 
 use bromo_runtime::code::{Code, InsnIndex};
-use bromo_runtime::meta::Method;
+use bromo_runtime::metadata::Method;
 use bromo_runtime::stack::transfer::{self, Exit, Reason};
-use bromo_runtime::stack::{FramePointer, Slot};
+use bromo_runtime::stack::{FramePointer, Slot, unwind};
 use bromo_runtime::{Executor, JResult, MethodRef, Thread};
 
 use frame::Frame;
@@ -73,7 +73,7 @@ unsafe fn drive(t: &Thread, mut next: Next) -> JResult<u64> {
                         Next::Interpret(Frame::at(frame, frame.get(Slot::INSTRUCTION)))
                     }
                 },
-                Next::Unwind => match t.unwind() {
+                Next::Unwind => match unwind(t) {
                     Some((frame, code, handler)) => resume(t, frame, code, handler),
                     None => return t.check_exception().map(|()| 0),
                 },

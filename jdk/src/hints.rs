@@ -40,15 +40,18 @@ pub fn of_method(method: Method) -> MethodTraits {
     traits
 }
 
+pub fn is_referent(field: FieldRef) -> bool {
+    field.class().name() == "java/lang/ref/Reference" && field.name() == "referent"
+}
+
 pub fn trust(t: &Thread, field: FieldRef) -> Trust {
     let (class, flags) = (field.class(), field.flags());
     let is_boot = class.linked().loader() == LoaderId::BOOT;
     let is_stable = |name: &[u8]| name == b"Ljdk/internal/vm/annotation/Stable;";
     match (class.name().as_bytes(), field.name().as_bytes()) {
-        // The collector writes the one, and natives the others (JLS 17.5.4).
-        (b"java/lang/ref/Reference", b"referent") | (b"java/lang/System", b"in" | b"out" | b"err") => {
-            Trust::Volatile
-        }
+        _ if is_referent(field) => Trust::Weak,
+        // Natives write these (JLS 17.5.4).
+        (b"java/lang/System", b"in" | b"out" | b"err") => Trust::Volatile,
         (b"java/lang/invoke/CallSite", b"target") => Trust::Settled,
         (b"java/lang/Class", name) if reflect::mirror::is_set_once(name) => Trust::Final,
         _ if !flags.is_volatile() && annotations(class, field.linked().attributes()).any(is_stable) => {

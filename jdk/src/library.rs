@@ -8,8 +8,9 @@ use std::sync::OnceLock;
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
 use bromo_runtime::object::WeakFields;
 use bromo_runtime::{
-    CallForm, ClassRef, Exception, FieldRef, HandleLayout, JResult, Library, LinkedCall, LoaderRef,
-    MethodRef, MethodTraits, Native, Obj, Thread, Trust, Value,
+    CallForm, ClassLoading, ClassRef, CollectorListener, Exception, FieldRef, HandleLayout, Hints, JResult,
+    Linkage, LinkedCall, LoaderRef, MethodRef, MethodTraits, MonitorListener, Native, Obj, Thread,
+    Throwables, Trust, Value,
 };
 use parking_lot::RwLock;
 
@@ -138,7 +139,7 @@ impl Jdk {
     }
 }
 
-impl Library for Jdk {
+impl ClassLoading for Jdk {
     fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>> {
         match loader.object(t) {
             Some(object) => loader::load_with(t, object, name),
@@ -150,14 +151,24 @@ impl Library for Jdk {
         access_control::check_package(t, user, named)
     }
 
+    fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {
+        crate::reflect::mirror::init(t, class, mirror)
+    }
+
     fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields> {
         reference::weak_fields(class)
     }
 
+    fn is_referent(&self, field: FieldRef) -> bool {
+        hints::is_referent(field)
+    }
+}
+
+impl Hints for Jdk {
     fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits {
         let mut traits = hints::of_method(method);
         traits.intrinsic = intrinsics::of(method).filter(|_| !self.settings.disable_intrinsics);
-        traits.leaf = crate::leaf::of(method).filter(|_| !self.settings.disable_intrinsics);
+        traits.library_intrinsic = crate::leaf::of(method).filter(|_| !self.settings.disable_intrinsics);
         traits
     }
 
@@ -168,15 +179,9 @@ impl Library for Jdk {
     fn trust(&self, t: &Thread, field: FieldRef) -> Trust {
         hints::trust(t, field)
     }
+}
 
-    fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {
-        crate::reflect::mirror::init(t, class, mirror)
-    }
-
-    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
-        text::intern(t, text)
-    }
-
+impl Throwables for Jdk {
     fn new_exception<'t>(
         &self,
         t: &'t Thread,
@@ -212,6 +217,12 @@ impl Library for Jdk {
 
     fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>> {
         throwable::describe_failed_initializer(t, exception)
+    }
+}
+
+impl Linkage for Jdk {
+    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
+        text::intern(t, text)
     }
 
     fn bind_native(&self, t: &Thread, method: MethodRef) -> JResult<Native> {
@@ -253,7 +264,9 @@ impl Library for Jdk {
     ) -> JResult<Value<'t>> {
         invoke::resolve_constant(t, caller, index)
     }
+}
 
+impl CollectorListener for Jdk {
     fn register_finalizer(&self, t: &Thread, object: Obj) -> JResult<()> {
         if self.settings.disable_finalization {
             return Ok(());
@@ -272,7 +285,9 @@ impl Library for Jdk {
     fn has_collected(&self) {
         management::wake_notifier();
     }
+}
 
+impl MonitorListener for Jdk {
     fn set_blocked(&self, t: &Thread, thread: Obj, blocked: bool) {
         if crate::lang::virtual_thread::is_virtual(thread) {
             return crate::lang::virtual_thread::notified(t, thread);

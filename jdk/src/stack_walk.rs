@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 
 use bromo_runtime::stack::{Frame, Frames};
-use bromo_runtime::{Exception, JResult, MethodRef, Obj, Thread, Thrown};
+use bromo_runtime::{Exception, JResult, MethodRef, Obj, Thread, Thrown, throw};
 
 use crate::known::known;
 use crate::lang::{backtrace, continuation};
@@ -94,22 +94,22 @@ impl Walk<'_> {
 }
 
 fn unsupported(t: &Thread, message: &str) -> Thrown {
-    t.throw_named("java/lang/UnsupportedOperationException", Some(message), None)
+    throw::named(t, "java/lang/UnsupportedOperationException", Some(message), None)
 }
 
 fn store(t: &Thread, mode: i64, buffer: Obj, index: usize, frame: Frame) -> JResult<()> {
     if Release::current() >= Release::Jdk25 {
-        return store_25(t, mode, buffer.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?, frame);
+        return store_25(t, mode, buffer.ref_element(t, index).ok_or_else(|| throw::null_pointer(t))?, frame);
     }
     if mode & CLASSES_ONLY != 0 {
         buffer.set_ref_element(t, index, Some(frame.method().class().mirror(t)?));
         return Ok(());
     }
-    let info = buffer.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
+    let info = buffer.ref_element(t, index).ok_or_else(|| throw::null_pointer(t))?;
     frame_info::BCI.set(t, info, frame.bci().into());
     invoke::set_method(
         t,
-        frame_info::MEMBER.get(t, info).ok_or_else(|| t.throw_null_pointer())?,
+        frame_info::MEMBER.get(t, info).ok_or_else(|| throw::null_pointer(t))?,
         frame.method(),
     )
 }
@@ -233,7 +233,7 @@ fn method_of(t: &Thread, info: Obj) -> JResult<MethodRef> {
         &frame_info::MEMBER
     };
     let method = field.get(t, info).and_then(|member| invoke::target_of(t, member));
-    method.ok_or_else(|| t.throw_new(Exception::Internal, "the frame is not filled in"))
+    method.ok_or_else(|| throw::new(t, Exception::Internal, "the frame is not filled in"))
 }
 
 fn expand(t: &Thread, info: Obj) -> JResult<()> {

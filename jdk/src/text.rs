@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use bromo_classfile::{Mutf8, Mutf8Buf};
 use bromo_linker::Primitive;
+use bromo_runtime::object::allocate;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread, WeakGlobal};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHasher};
@@ -61,10 +62,10 @@ impl Contents<'_> {
     }
 
     fn to_object<'t>(&self, t: &'t Thread) -> JResult<Obj<'t>> {
-        let object = t.new_object(string::CLASS.get(t)?)?;
+        let object = allocate::instance(t, string::CLASS.get(t)?)?;
         string::CODER.set(t, object, self.1);
         t.scope(|t| {
-            t.new_array_from(byte_array_class(t)?, self.0)
+            allocate::array_of(t, byte_array_class(t)?, self.0)
                 .map(|value| string::VALUE.set(t, object, Some(value)))
         })?;
         Ok(object)

@@ -6,27 +6,14 @@
 
 #![deny(unsafe_code)]
 
-mod blob;
-mod cache;
-mod code_memory;
-mod commands;
-mod deopt;
-mod helpers;
-mod hierarchy;
-mod installed;
+mod arch;
+mod backend;
+mod baseline;
+mod code;
 mod lock;
 mod opt;
-mod policy;
-mod profile;
-mod report;
-mod rescue;
-mod sites;
-mod stress;
-mod sweep;
-mod unit;
-mod unloading;
-mod worker;
-mod x64;
+mod slow_path;
+mod tiering;
 
 use std::io;
 use std::num::NonZeroU32;
@@ -37,20 +24,24 @@ use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
 use bromo_runtime::memory::{Address, MB, Occupancy};
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::{FramePointer, Location, Slot};
-use bromo_runtime::{ClassRef, Compiler, Inlining, JResult, Obj, Runtime, Thread};
+use bromo_runtime::thread::stop_the_world;
+use bromo_runtime::{
+    ClassRef, CodeMap, Compiler, Deoptimizer, Inlining, Invalidation, JResult, Obj, Runtime, Thread,
+};
 
-use blob::Blob;
-use cache::{BlobMap, CodeCache};
-pub use commands::{Command, Commands, MethodPattern, Order};
-use deopt::{Resume, Stop};
-use installed::Installed;
+use arch::x64;
+pub use arch::x64::can_optimize;
+use code::blob::Blob;
+use code::cache::{BlobMap, CodeCache};
+use code::deopt::{Resume, Stop};
+use code::installed::Installed;
 use lock::Mutex;
-use profile::{Profile, ProfileSpace};
-use report::Report;
-use stress::Stress;
-use unit::Unit;
-use worker::Worker;
-pub use x64::can_optimize;
+pub use tiering::commands::{Command, Commands, MethodPattern, Order};
+use tiering::profile::{Profile, ProfileSpace};
+use tiering::report::Report;
+use tiering::stress::Stress;
+use tiering::unit::Unit;
+use tiering::worker::Worker;
 
 const CALLS_BEFORE_COMPILING: u32 = 100;
 /// With less code than this, no thread is started just to sweep.
@@ -193,12 +184,8 @@ impl Jit {
         }
         let start = Instant::now();
         let is_done = !installed.is_full && {
-            let compilation = x64::compile_baseline(
-                unit,
-                self.stubs(),
-                self.runtime.heap().cards(),
-                &self.options.commands,
-            );
+            let compilation =
+                baseline::compile(unit, self.stubs(), self.runtime.heap().barrier(), &self.options.commands);
             installed.add(self, unit, compilation).is_some()
         };
         installed.time += start.elapsed();
@@ -231,6 +218,16 @@ impl Compiler for Jit {
         Unit::of(code)?.baseline.get()?.entry(index)
     }
 
+    fn time(&self) -> Duration {
+        self.installed.lock().time
+    }
+
+    fn occupancy(&self) -> Occupancy {
+        self.installed.lock().cache.occupancy()
+    }
+}
+
+impl CodeMap for Jit {
     fn locate(&self, return_address: Address) -> Location {
         self.blobs.containing(return_address).locate(return_address)
     }
@@ -242,37 +239,6 @@ impl Compiler for Jit {
     fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)> {
         let blob = self.blobs.find(pc)?;
         Some((blob.code(), blob.optimized().map_or(blob.code().floor(), |tables| tables.sites.floor)))
-    }
-
-    fn removed_monitors(&self, pc: Address) -> Option<usize> {
-        let (_, site) = self.blobs.containing(pc).site_at(pc);
-        (!site.removed.is_empty())
-            .then(|| site.removed.iter().map(|object| object.locks.count_ones() as usize).sum())
-    }
-
-    #[expect(unsafe_code)]
-    unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {
-        let anchor = t.anchor();
-        let (sites, site) = self.blobs.containing(anchor.pc).site_at(anchor.pc);
-        // SAFETY: the caller's promise.
-        unsafe { Stop { frame: anchor.frame, sites, site }.rebuild(t, Resume::Unwinding(popped)) }
-    }
-
-    fn admit(&self, t: &Thread, class: ClassRef) {
-        if !self.options.optimizes || class.super_class().and_then(|parent| parent.super_class()).is_none() {
-            return;
-        }
-        // Another thread that admits this class must not get on before the code is discarded.
-        if !self.installed.lock().hierarchy.try_admit(class) {
-            t.stop_the_world(|_| {
-                let installed = &mut *self.installed.lock();
-                let broken = installed.hierarchy.admit(class);
-                installed.discard(self, &format!("{class} was loaded"), |blob| {
-                    blob.optimized()
-                        .is_some_and(|tables| tables.assumptions.iter().any(|made| broken.contains(made)))
-                });
-            });
-        }
     }
 
     fn constants(&self, return_address: Address, visit: &mut dyn FnMut(RawRef)) {
@@ -287,6 +253,45 @@ impl Compiler for Jit {
         self.blobs.containing(return_address).keeper(t)
     }
 
+    fn is_discarded(&self, return_address: Address) -> bool {
+        self.blobs.containing(return_address).is_discarded()
+    }
+}
+
+impl Deoptimizer for Jit {
+    #[expect(unsafe_code)]
+    unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {
+        let anchor = t.anchor();
+        let (sites, site) = self.blobs.containing(anchor.pc).site_at(anchor.pc);
+        // SAFETY: the caller's promise.
+        unsafe { Stop { frame: anchor.frame, sites, site }.rebuild(t, Resume::Unwinding(popped)) }
+    }
+
+    fn virtual_monitors(&self, pc: Address) -> Option<usize> {
+        let (_, site) = self.blobs.containing(pc).site_at(pc);
+        (!site.virtuals.is_empty())
+            .then(|| site.virtuals.iter().map(|object| object.locks.count_ones() as usize).sum())
+    }
+}
+
+impl Invalidation for Jit {
+    fn admit(&self, t: &Thread, class: ClassRef) {
+        if !self.options.optimizes || class.super_class().and_then(|parent| parent.super_class()).is_none() {
+            return;
+        }
+        // Another thread that admits this class must not get on before the code is discarded.
+        if !self.installed.lock().hierarchy.try_admit(class) {
+            stop_the_world(t, |_| {
+                let installed = &mut *self.installed.lock();
+                let broken = installed.hierarchy.admit(class);
+                installed.discard(self, &format!("{class} was loaded"), |blob| {
+                    blob.optimized()
+                        .is_some_and(|tables| tables.assumptions.iter().any(|made| broken.contains(made)))
+                });
+            });
+        }
+    }
+
     #[expect(unsafe_code)]
     unsafe fn forget_the_dead(&self, has_classes: bool) {
         // SAFETY: the caller's promise.
@@ -298,9 +303,10 @@ impl Compiler for Jit {
         self.installed.lock().discard(self, "a class was redefined", is_wrong);
     }
 
-    fn discard_code_with_removed_objects(&self) {
-        let removes =
-            |tables: &blob::OptimizedTables| tables.sites.sites.iter().any(|site| !site.removed.is_empty());
+    fn discard_code_with_virtual_objects(&self) {
+        let removes = |tables: &code::blob::OptimizedTables| {
+            tables.sites.sites.iter().any(|site| !site.virtuals.is_empty())
+        };
         self.installed.lock().discard(self, "the heap is full", |blob| blob.optimized().is_some_and(removes));
     }
 
@@ -309,17 +315,5 @@ impl Compiler for Jit {
         if blob.inlined.contains(&class) {
             blob.evict_frames();
         }
-    }
-
-    fn is_discarded(&self, return_address: Address) -> bool {
-        self.blobs.containing(return_address).is_discarded()
-    }
-
-    fn time(&self) -> Duration {
-        self.installed.lock().time
-    }
-
-    fn occupancy(&self) -> Occupancy {
-        self.installed.lock().cache.occupancy()
     }
 }

@@ -1,4 +1,4 @@
-//! The locks of the compilers' shared state. A thread can tell whether it holds any, which [`crate::rescue`] needs.
+//! The locks of the compilers' shared state. A thread can tell whether it holds any, which [`crate::tiering::rescue`] needs.
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};

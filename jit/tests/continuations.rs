@@ -6,8 +6,8 @@ use bromo_classfile::{ArrayKind, ClassBuilder, Instruction, InvokeKind, Kind, Me
 use bromo_interp::Interpreter;
 use bromo_jit::{Jit, Options};
 use bromo_runtime::heap::Goal;
-use bromo_runtime::stack::{Continuation, Frozen, Pause, Task};
-use bromo_runtime::{ClassRef, Global, Thread, Value, testing};
+use bromo_runtime::stack::{Continuation, Frozen, Pause, Task, continuation};
+use bromo_runtime::{ClassRef, Global, Thread, Value, gc, monitor, testing};
 
 const STATIC: MethodFlags = MethodFlags::STATIC;
 const DEPTH: i32 = 6;
@@ -44,8 +44,8 @@ fn frames_of_each_tier_come_back_on_another_thread() {
         options.into_iter().for_each(|options| Jit::install(runtime, options).unwrap());
         let t = &*testing::attach(runtime);
         let (class, (sender, sums)) = (class(t), std::sync::mpsc::channel());
-        testing::method(t, class, "pause").set_native(Some(Box::new(|t, _| match t.pinned() {
-            None => Err(t.pause(Pause::Yield, None)),
+        testing::method(t, class, "pause").set_native(Some(Box::new(|t, _| match continuation::pinned(t) {
+            None => Err(continuation::pause(t, Pause::Yield, None)),
             Some(_) => Ok(100.into()),
         })));
         testing::method(t, class, "report").set_native(Some(Box::new(move |_, args| {
@@ -61,10 +61,10 @@ fn frames_of_each_tier_come_back_on_another_thread() {
         let place = unsafe { Continuation::on(t, TASK) };
         assert!(place.start(testing::method(t, class, "run"), &[]) == Ok(Some(Pause::Yield)));
         let frozen = place.freeze(None).unwrap();
-        assert!(!t.holds_monitor(class.mirror(t).unwrap()));
+        assert!(!monitor::is_held_by(t, class.mirror(t).unwrap()));
         for goal in [Goal::Young, Goal::Full] {
             t.blocking(|| std::thread::sleep(4 * cold_age));
-            t.collect(goal);
+            gc::collect(t, goal);
         }
         assert_eq!(frozen.inspect().frames(t).count(), DEPTH as usize + 3);
 
@@ -74,9 +74,9 @@ fn frames_of_each_tier_come_back_on_another_thread() {
             // SAFETY: as above, and these are the frozen frames.
             let (place, frozen) = unsafe { (Continuation::on(t, TASK), Frozen::from_object(frames.get(t))) };
             place.thaw(frozen).unwrap();
-            assert!(t.holds_monitor(class.mirror(t).unwrap()));
+            assert!(monitor::is_held_by(t, class.mirror(t).unwrap()));
             assert!(place.resume() == Ok(None));
-            assert!(!t.holds_monitor(class.mirror(t).unwrap()));
+            assert!(!monitor::is_held_by(t, class.mirror(t).unwrap()));
         });
         t.blocking(|| other.join()).unwrap();
         assert_eq!(sums.try_recv(), Ok(21));

@@ -5,6 +5,7 @@ use bromo_classfile::{
 };
 use bromo_interp::Interpreter;
 use bromo_jit::{Jit, Options};
+use bromo_runtime::metadata::redefine_classes;
 use bromo_runtime::thread::Attached;
 use bromo_runtime::{ClassRef, Thread, testing};
 
@@ -65,7 +66,7 @@ fn a_redefinition_that_writes_a_static_final_discards_the_code_that_has_folded_i
                     .for_each(|_| assert_eq!(testing::call(t, classes[1], "get", &[]), Ok(expected.into())));
                 assert!(testing::method(t, classes[1], "get").is_compiled());
             };
-            let redefine = |bytes| assert!(t.redefine_classes(&[(classes[0], bytes)]).is_ok());
+            let redefine = |bytes| assert!(redefine_classes(t, &[(classes[0], bytes)]).is_ok());
             reads(1);
             redefine(with_static(52, true));
             for value in [2, 3] {

@@ -6,8 +6,9 @@ use bromo_classfile::{
 };
 use bromo_interp::Interpreter;
 use bromo_jit::{Jit, Options};
+use bromo_runtime::metadata::redefine_classes;
 use bromo_runtime::thread::Attached;
-use bromo_runtime::{ClassRef, Thread, Value, testing};
+use bromo_runtime::{ClassRef, Thread, Value, monitor, testing};
 
 const STATIC: MethodFlags = MethodFlags::STATIC;
 const DEPTH: usize = 5;
@@ -107,7 +108,7 @@ fn every_mixture_of_tiers_calls_returns_throws_and_collects() {
             assert_eq!(run(1), Ok((1 << 40) + 5000 + mixture));
             let caught = catcher.map(|level| -100_000 + 1000 * level as i64);
             assert_eq!(run(0), caught.ok_or("ArithmeticException: / by zero".into()));
-            assert!(!t.holds_monitor(class.mirror(t).unwrap()));
+            assert!(!monitor::is_held_by(t, class.mirror(t).unwrap()));
         }
     }
 }
@@ -205,7 +206,7 @@ fn a_running_frame_keeps_its_body_but_calls_the_redefined_methods() {
         assert_eq!(testing::call(t, class, "run", &[]), Ok(100_000.into()));
         set_tier(t, class, "run", compiled);
         redefine.set_native(Some(Box::new(move |t, _| {
-            assert!(t.redefine_classes(&[(class, class_file(version(200_000, "set")))]).is_ok());
+            assert!(redefine_classes(t, &[(class, class_file(version(200_000, "set")))]).is_ok());
             Ok(Value::Void)
         })));
         assert_eq!(testing::call(t, class, "run", &[]), Ok(100_005.into()));

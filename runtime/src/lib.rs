@@ -12,30 +12,35 @@ pub mod c_heap;
 pub mod code;
 mod exception;
 mod extents;
+pub mod gc;
 pub mod heap;
+mod interfaces;
 mod intrinsic;
-mod joints;
-mod leaf;
+mod library_intrinsic;
 pub mod memory;
-pub mod meta;
+pub mod metadata;
+pub mod monitor;
 pub mod object;
 pub mod observe;
 mod runtime;
 pub mod shared;
+pub mod slow_path;
 pub mod stack;
-pub mod step;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod thread;
+pub mod throw;
 
 pub use exception::{Exception, JResult, Thrown};
 pub use extents::Extents;
-pub use intrinsic::{Intrinsic, Rounding, Width};
-pub use joints::{
-    CallForm, Compiler, Executor, HandleLayout, Inlining, Library, LinkedCall, MethodTraits, Native, Trust,
+pub use interfaces::{
+    CallForm, ClassLoading, CodeMap, CollectorListener, Compiler, Deoptimizer, Executor, HandleLayout, Hints,
+    Inlining, Invalidation, Library, Linkage, LinkedCall, MethodTraits, MonitorListener, Native, Throwables,
+    Trust,
 };
-pub use leaf::{Leaf, LeafEffect, LeafFunction, LeafResult};
-pub use meta::{ClassRef, FieldRef, LoaderRef, MethodRef};
+pub use intrinsic::{Intrinsic, Rounding, Width};
+pub use library_intrinsic::{IntrinsicEffect, IntrinsicFunction, IntrinsicResult, LibraryIntrinsic};
+pub use metadata::{ClassRef, FieldRef, LoaderRef, MethodRef};
 pub use object::{FieldOffset, Global, Obj, WeakGlobal};
 pub use runtime::{Config, Runtime, Verification};
 pub use stack::{Args, Value};

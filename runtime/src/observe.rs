@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::meta::Dispatch;
+use crate::metadata::Dispatch;
 use crate::{ClassRef, MethodRef, Obj, Thread, WeakGlobal};
 
 /// Is told what the methods of its choice do.

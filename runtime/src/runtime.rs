@@ -10,12 +10,13 @@ use bromo_linker::Linker;
 
 use crate::heap::{Goal, Heap};
 use crate::memory::{Address, MB, Occupancy};
-use crate::meta::Classes;
+use crate::metadata::Classes;
+use crate::monitor::WaitQueues;
 use crate::object::{Globals, ShapeSpace};
 use crate::observe::Observer;
 use crate::stack::Location;
-use crate::thread::{Threads, WaitQueues};
-use crate::{Compiler, Executor, Library};
+use crate::thread::Threads;
+use crate::{CodeMap, Compiler, Deoptimizer, Executor, Invalidation, Library};
 
 /// In the stress mode, one collection in this many is full.
 const STRESS_FULL_PERIOD: u64 = 8;
@@ -60,12 +61,17 @@ impl Config {
     }
 }
 
+/// One object serves all four, but each client is given only its own trait.
+trait Jit: Compiler + CodeMap + Deoptimizer + Invalidation {}
+
+impl<J: Compiler + CodeMap + Deoptimizer + Invalidation> Jit for J {}
+
 pub struct Runtime {
     heap: Heap,
     linker: Linker,
-    library: &'static dyn Library,
+    library: Library,
     executor: &'static dyn Executor,
-    compiler: OnceLock<&'static dyn Compiler>,
+    compiler: OnceLock<&'static dyn Jit>,
     observer: OnceLock<&'static dyn Observer>,
     stress: Option<NonZeroU32>,
     stressed_allocations: AtomicU64,
@@ -86,7 +92,7 @@ impl Runtime {
     pub fn new(
         config: &Config,
         linker: Linker,
-        library: &'static dyn Library,
+        library: Library,
         executor: &'static dyn Executor,
     ) -> io::Result<&'static Runtime> {
         let shapes = ShapeSpace::new(config.class_space, config.class_reserve)?;
@@ -115,7 +121,7 @@ impl Runtime {
     }
 
     /// Call this at most once, before any method runs.
-    pub fn set_compiler(&self, compiler: &'static dyn Compiler) {
+    pub fn set_compiler(&self, compiler: &'static (impl Compiler + CodeMap + Deoptimizer + Invalidation)) {
         assert!(self.compiler.set(compiler).is_ok(), "a runtime has one compiler");
     }
 
@@ -144,8 +150,8 @@ impl Runtime {
     }
 
     #[inline]
-    pub fn library(&self) -> &'static dyn Library {
-        self.library
+    pub fn library(&self) -> &Library {
+        &self.library
     }
 
     #[inline]
@@ -155,7 +161,22 @@ impl Runtime {
 
     #[inline]
     pub fn compiler(&self) -> Option<&'static dyn Compiler> {
-        self.compiler.get().copied()
+        Some(*self.compiler.get()?)
+    }
+
+    #[inline]
+    pub fn code_map(&self) -> Option<&'static dyn CodeMap> {
+        Some(*self.compiler.get()?)
+    }
+
+    #[inline]
+    pub fn deoptimizer(&self) -> Option<&'static dyn Deoptimizer> {
+        Some(*self.compiler.get()?)
+    }
+
+    #[inline]
+    pub fn invalidation(&self) -> Option<&'static dyn Invalidation> {
+        Some(*self.compiler.get()?)
     }
 
     /// The memory of the classes' dispatch tables.
@@ -164,7 +185,7 @@ impl Runtime {
     }
 
     pub(crate) fn locate(&self, pc: Address) -> Location {
-        self.compiler().expect("a compiled frame has a compiler").locate(pc)
+        self.code_map().expect("a compiled frame has a compiler").locate(pc)
     }
 
     /// How often classes have been redefined.

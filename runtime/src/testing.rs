@@ -12,12 +12,14 @@ use bromo_linker::{Definition, Linker, Primitive};
 
 use crate::heap::Goal;
 use crate::memory::MB;
-use crate::meta::{Lifetime, OnDuplicate};
-use crate::object::WeakFields;
+use crate::metadata::{Lifetime, OnDuplicate, loading, new_loader};
+use crate::object::{WeakFields, allocate};
+use crate::stack::upcall;
 use crate::thread::{Attached, Control};
 use crate::{
-    CallForm, ClassRef, Config, Exception, Executor, FieldOffset, FieldRef, HandleLayout, JResult, Library,
-    LinkedCall, LoaderRef, MethodRef, MethodTraits, Native, Obj, Runtime, Thread, Trust, Value,
+    CallForm, ClassLoading, ClassRef, CollectorListener, Config, Exception, Executor, FieldOffset, FieldRef,
+    HandleLayout, Hints, JResult, Linkage, LinkedCall, LoaderRef, MethodRef, MethodTraits, MonitorListener,
+    Native, Obj, Runtime, Thread, Throwables, Trust, Value, gc, throw,
 };
 
 const THROWABLE: &str = "java/lang/Throwable";
@@ -45,7 +47,8 @@ pub fn config(max_heap: usize) -> Config {
 }
 
 pub fn runtime_with(executor: &'static dyn Executor, config: &Config) -> &'static Runtime {
-    Runtime::new(config, Linker::new(), &StandIn, executor).expect("there is room for a small heap")
+    Runtime::new(config, Linker::new(), crate::Library::of(&StandIn), executor)
+        .expect("there is room for a small heap")
 }
 
 pub fn attach(runtime: &'static Runtime) -> Attached {
@@ -54,8 +57,9 @@ pub fn attach(runtime: &'static Runtime) -> Attached {
 
 /// Defines classes, supertypes first, in a new loader, so that one runtime can serve many cases.
 pub fn define(t: &Thread, classes: &[Vec<u8>]) -> Vec<ClassRef> {
-    let loader = t.new_loader(
-        t.mirror_class().and_then(|class| class.mirror(t)).expect("there is room"),
+    let loader = new_loader(
+        t,
+        loading::mirror_class(t).and_then(|class| class.mirror(t)).expect("there is room"),
         Lifetime::Lasting,
     );
     classes
@@ -67,7 +71,7 @@ pub fn define(t: &Thread, classes: &[Vec<u8>]) -> Vec<ClassRef> {
 fn define_in(t: &Thread, loader: LoaderRef, bytes: Vec<u8>) -> JResult<ClassRef> {
     let mut definition = Definition::new(loader.id(), bytes);
     definition.trusted = true;
-    t.define_class(definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |_| Ok(()))
+    loading::define_class(t, definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |_| Ok(()))
 }
 
 /// The method of that name, whatever its descriptor, with its class initialised.
@@ -78,7 +82,7 @@ pub fn method(t: &Thread, class: ClassRef, name: &str) -> MethodRef {
 
 /// Calls a static method. An exception is given as `SimpleName: message`.
 pub fn call<'t>(t: &'t Thread, class: ClassRef, name: &str, args: &[Value]) -> Result<Value<'t>, String> {
-    t.call(method(t, class, name), args).map_err(|_| {
+    upcall::call(t, method(t, class, name), args).map_err(|_| {
         let exception = t.take_exception().expect("a failure leaves an exception");
         let name = exception.class().java_name().replace("java.lang.", "");
         match exception.get_ref(t, MESSAGE) {
@@ -111,13 +115,13 @@ fn made_up(name: &str) -> Vec<u8> {
 }
 
 fn missing<T>(t: &Thread, what: &str) -> JResult<T> {
-    Err(t.throw_new(Exception::Internal, format!("the stand-in library has no {what}")))
+    Err(throw::new(t, Exception::Internal, format!("the stand-in library has no {what}")))
 }
 
-impl Library for StandIn {
+impl ClassLoading for StandIn {
     fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>> {
         if !loader.is_boot() {
-            return t.try_load_class(t.runtime().boot_loader(), name);
+            return loading::try_load_class(t, t.runtime().boot_loader(), name);
         }
         name.as_bytes()
             .starts_with(b"java/")
@@ -125,10 +129,16 @@ impl Library for StandIn {
             .transpose()
     }
 
+    fn init_mirror(&self, _: &Thread, _: ClassRef, _: Obj) -> JResult<()> {
+        Ok(())
+    }
+
     fn weak_fields(&self, _: &bromo_linker::Class) -> Option<WeakFields> {
         None
     }
+}
 
+impl Hints for StandIn {
     fn method_traits(&self, _: bromo_linker::Method) -> MethodTraits {
         MethodTraits::default()
     }
@@ -137,15 +147,9 @@ impl Library for StandIn {
     fn trust(&self, _: &Thread, field: FieldRef) -> Trust {
         if field.is_set_once() { Trust::Final } else { Trust::of(field) }
     }
+}
 
-    fn init_mirror(&self, _: &Thread, _: ClassRef, _: Obj) -> JResult<()> {
-        Ok(())
-    }
-
-    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
-        t.new_array_from(t.runtime().primitive(Primitive::Byte).array_class(t)?, text.as_bytes())
-    }
-
+impl Throwables for StandIn {
     fn new_exception<'t>(
         &self,
         t: &'t Thread,
@@ -153,7 +157,7 @@ impl Library for StandIn {
         message: Option<&str>,
         _: Option<Obj>,
     ) -> JResult<Obj<'t>> {
-        let exception = t.new_object(t.boot_class(class)?)?;
+        let exception = allocate::instance(t, loading::boot_class(t, class)?)?;
         let message = message.map(|message| self.intern(t, Mutf8::new(message.as_bytes()))).transpose()?;
         exception.set_ref(t, MESSAGE, message);
         Ok(exception)
@@ -164,17 +168,23 @@ impl Library for StandIn {
     }
 
     fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
-        t.clone_object(error)
+        allocate::clone(t, error)
     }
 
     fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>> {
         Ok(t.local(exception))
     }
+}
+
+impl Linkage for StandIn {
+    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
+        allocate::array_of(t, t.runtime().primitive(Primitive::Byte).array_class(t)?, text.as_bytes())
+    }
 
     fn bind_native(&self, t: &Thread, method: MethodRef) -> JResult<Native> {
         match method.name().as_bytes() {
             b"gc" => Ok(Box::new(|t, _| {
-                t.collect(Goal::Full);
+                gc::collect(t, Goal::Full);
                 Ok(Value::Void)
             })),
             b"tiers" => Ok(Box::new(|t, _| {
@@ -210,12 +220,16 @@ impl Library for StandIn {
     fn resolve_constant<'t>(&self, t: &'t Thread, _: ClassRef, _: ConstantIndex) -> JResult<Value<'t>> {
         missing(t, "dynamic constants")
     }
+}
 
+impl CollectorListener for StandIn {
     fn register_finalizer(&self, t: &Thread, _: Obj) -> JResult<()> {
         missing(t, "finalisation")
     }
 
     fn references_are_pending(&self) {}
+}
 
+impl MonitorListener for StandIn {
     fn set_blocked(&self, _: &Thread, _: Obj, _: bool) {}
 }

@@ -5,9 +5,12 @@ use std::time::Duration;
 use bromo_linker::Primitive;
 use bromo_runtime::heap::Goal;
 use bromo_runtime::memory::MB;
+use bromo_runtime::object::allocate;
 use bromo_runtime::stack::FramePointer;
 use bromo_runtime::thread::Wakeup;
-use bromo_runtime::{Executor, Global, JResult, MethodRef, Obj, Runtime, Thread, WeakGlobal, testing};
+use bromo_runtime::{
+    Executor, Global, JResult, MethodRef, Obj, Runtime, Thread, WeakGlobal, gc, monitor, testing,
+};
 
 struct NoEngine;
 
@@ -26,7 +29,7 @@ fn runtime() -> &'static Runtime {
 }
 
 fn ints<'t>(t: &'t Thread, values: &[i32]) -> Obj<'t> {
-    t.new_array_from(t.runtime().primitive(Primitive::Int).array_class(t).unwrap(), values).unwrap()
+    allocate::array_of(t, t.runtime().primitive(Primitive::Int).array_class(t).unwrap(), values).unwrap()
 }
 
 /// Runs `work` on several new threads, with a number for each and an array that they share.
@@ -46,13 +49,13 @@ fn a_moved_object_keeps_its_contents_hash_and_monitor() {
     let t = &*testing::attach(runtime());
     let array = ints(t, &[1, 2, 3]);
     let (before, hash) = (array.raw_unchecked(), array.identity_hash(t));
-    t.monitor_enter(array);
-    t.collect(Goal::Young);
-    t.collect(Goal::Full);
+    monitor::enter(t, array);
+    gc::collect(t, Goal::Young);
+    gc::collect(t, Goal::Full);
     assert_ne!(array.raw_unchecked(), before);
     assert_eq!((array.to_vec::<i32>(), array.identity_hash(t)), (vec![1, 2, 3], hash));
-    assert_eq!(t.monitor_exit(array), Ok(()));
-    assert!(!t.holds_monitor(array));
+    assert_eq!(monitor::exit(t, array), Ok(()));
+    assert!(!monitor::is_held_by(t, array));
 }
 
 #[test]
@@ -60,11 +63,11 @@ fn a_handle_ends_with_its_scope() {
     let t = &*testing::attach(runtime());
     let weak = t.scope(|t| {
         let weak = WeakGlobal::new(t, ints(t, &[7]));
-        t.collect(Goal::Full);
+        gc::collect(t, Goal::Full);
         assert_eq!(weak.get(t).unwrap().element::<i32>(0), 7);
         weak
     });
-    t.collect(Goal::Full);
+    gc::collect(t, Goal::Full);
     assert_eq!(weak.get(t), None);
 }
 
@@ -72,12 +75,12 @@ fn a_handle_ends_with_its_scope() {
 fn monitors_nest_and_are_left_in_any_order() {
     let t = &*testing::attach(runtime());
     let objects: Vec<Obj> = (0..40).map(|number| ints(t, &[number])).collect();
-    objects.iter().chain(&objects).for_each(|&object| t.monitor_enter(object));
+    objects.iter().chain(&objects).for_each(|&object| monitor::enter(t, object));
     for &object in &objects {
-        t.monitor_exit(object).unwrap();
-        assert!(t.holds_monitor(object));
-        t.monitor_exit(object).unwrap();
-        assert!(t.monitor_exit(object).is_err());
+        monitor::exit(t, object).unwrap();
+        assert!(monitor::is_held_by(t, object));
+        monitor::exit(t, object).unwrap();
+        assert!(monitor::exit(t, object).is_err());
         assert!(t.catch("java/lang/IllegalMonitorStateException").is_some());
     }
 }
@@ -88,11 +91,11 @@ fn a_monitor_excludes_other_threads_while_they_collect() {
     let counter = ints(t, &[0]);
     on_threads(t, 4, counter, |t, _, counter| {
         for _ in 0..5000 {
-            t.monitor_enter(counter);
+            monitor::enter(t, counter);
             let seen: i32 = counter.element(0);
             t.scope(|t| assert_eq!(ints(t, &[seen; 200]).element::<i32>(199), seen));
             counter.set_element(0, seen + 1);
-            t.monitor_exit(counter).unwrap();
+            monitor::exit(t, counter).unwrap();
             t.safepoint();
         }
     });
@@ -105,16 +108,16 @@ fn threads_take_turns_through_wait_and_notify() {
     let t = &*testing::attach(runtime());
     let turn = ints(t, &[0]);
     on_threads(t, 3, turn, |t, number, turn| {
-        t.monitor_enter(turn);
+        monitor::enter(t, turn);
         for round in 0..300 {
             while turn.element::<i32>(0) != 3 * round + number {
-                assert_eq!(t.monitor_wait(turn, None, || false), Ok(Wakeup::Signalled));
+                assert_eq!(monitor::wait(t, turn, None, || false), Ok(Wakeup::Signalled));
             }
             turn.set_element(0, 3 * round + number + 1);
             if round % 50 == 0 {
-                t.collect(Goal::Young);
+                gc::collect(t, Goal::Young);
             }
-            t.monitor_notify(turn, usize::MAX).unwrap();
+            monitor::notify(t, turn, usize::MAX).unwrap();
         }
     });
     assert_eq!(turn.element::<i32>(0), 900);
@@ -124,12 +127,12 @@ fn threads_take_turns_through_wait_and_notify() {
 fn a_wait_ends_on_time_or_on_an_interrupt_with_every_entry_restored() {
     let t = &*testing::attach(runtime());
     let object = ints(t, &[]);
-    t.monitor_enter(object);
-    t.monitor_enter(object);
-    assert_eq!(t.monitor_wait(object, Some(Duration::from_millis(1)), || false), Ok(Wakeup::TimedOut));
-    assert_eq!(t.monitor_wait(object, None, || true), Ok(Wakeup::Interrupted));
+    monitor::enter(t, object);
+    monitor::enter(t, object);
+    assert_eq!(monitor::wait(t, object, Some(Duration::from_millis(1)), || false), Ok(Wakeup::TimedOut));
+    assert_eq!(monitor::wait(t, object, None, || true), Ok(Wakeup::Interrupted));
     assert_eq!(
-        [t.monitor_exit(object).is_ok(), t.monitor_exit(object).is_ok(), t.holds_monitor(object)],
+        [monitor::exit(t, object).is_ok(), monitor::exit(t, object).is_ok(), monitor::is_held_by(t, object)],
         [true, true, false]
     );
 }
@@ -149,6 +152,6 @@ fn a_permit_is_kept_for_one_park() {
 fn short_lived_large_arrays_come_to_die_young() {
     let t = &*testing::attach(testing::runtime_with_heap(&NoEngine, 256 * MB));
     let bytes = t.runtime().primitive(Primitive::Byte).array_class(t).unwrap();
-    (0..200).for_each(|_| t.scope(|t| assert!(t.new_array(bytes, 3 * MB as i32).is_ok())));
+    (0..200).for_each(|_| t.scope(|t| assert!(allocate::array(t, bytes, 3 * MB as i32).is_ok())));
     assert_eq!(t.runtime().heap().usage().full.count, 1);
 }

@@ -59,8 +59,13 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let mut linking = bromo_linker::Settings::default();
     linking.max_version = jdk.release().class_version();
     (linking.enable_preview, linking.verify) = (unstable.enable_preview, verifies);
-    let runtime = Runtime::new(&config, Linker::with_settings(linking), jdk, &bromo_interp::Interpreter)
-        .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
+    let runtime = Runtime::new(
+        &config,
+        Linker::with_settings(linking),
+        bromo_runtime::Library::of(jdk),
+        &bromo_interp::Interpreter,
+    )
+    .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
     runtime.heap().set_least_capacity(heap.initial);
     let gang = Gang::of(unstable.collector_threads.unwrap_or(processors).get() as usize);
     // Under stress, small collections are shared too.

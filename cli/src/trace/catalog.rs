@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bromo_classfile::Mutf8;
 use bromo_linker::verify::{self, Type};
 use bromo_linker::{Class, LinkError, Linker, LoaderId, VtableIndex};
-use bromo_runtime::meta::Dispatch;
+use bromo_runtime::metadata::Dispatch;
 use bromo_runtime::stack::{Content, Frame};
 use bromo_runtime::{ClassRef, MethodRef, Thread, observe};
 use rustc_hash::FxHashMap;

@@ -227,5 +227,9 @@ fn code_of(frame: &stack::Frame) -> Option<Code<'static>> {
 }
 
 fn thrown(t: &Thread, exception: Obj, pc: u16, handler: Option<usize>) -> Box<Thrown> {
-    Box::new(Thrown { text: names::shortened(&t.library().describe_exception(t, exception)), pc, handler })
+    Box::new(Thrown {
+        text: names::shortened(&t.library().throwables.describe_exception(t, exception)),
+        pc,
+        handler,
+    })
 }

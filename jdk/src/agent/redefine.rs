@@ -1,6 +1,7 @@
 //! Redefining and retransforming loaded classes.
 
 use bromo_linker::{ClassBytes, ClassId};
+use bromo_runtime::metadata::redefine_classes;
 use bromo_runtime::{ClassRef, Thread};
 use parking_lot::{Condvar, Mutex};
 
@@ -37,7 +38,7 @@ pub fn redefine(t: &Thread, requests: Vec<(ClassRef, Option<ClassBytes>)>) -> Ou
         originals.push((mirror, changes.original_array(t)?));
         definitions.push((class, bytes.to_vec()));
     }
-    t.redefine_classes(&definitions)?;
+    redefine_classes(t, &definitions)?;
     for (mirror, original) in originals {
         class::ORIGINAL_BYTES.set(t, mirror, original);
     }

@@ -2,6 +2,7 @@
 
 use bromo_classfile::Outline;
 use bromo_linker::{ClassBytes, Definition, LoaderId, ModuleTarget};
+use bromo_runtime::object::allocate;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread};
 
 use super::jvmti::{self, Subject};
@@ -90,7 +91,10 @@ impl Changes {
     }
 
     pub(super) fn original_array<'t>(&self, t: &'t Thread) -> JResult<Option<Obj<'t>>> {
-        self.original.as_ref().map(|bytes| t.new_array_from(text::byte_array_class(t)?, bytes)).transpose()
+        self.original
+            .as_ref()
+            .map(|bytes| allocate::array_of(t, text::byte_array_class(t)?, bytes))
+            .transpose()
     }
 
     /// Lets the module of a changed class read the two unnamed modules in which agents have their classes.

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use bromo_classfile::Mutf8;
 use bromo_linker::source::{self, FoundClass, JImage};
 use bromo_linker::{ClassSource, Definition, Linker, LoaderId};
-use bromo_runtime::meta::{Lifetime, OnDuplicate};
-use bromo_runtime::{ClassRef, Exception, JResult, Thread};
+use bromo_runtime::metadata::{Lifetime, OnDuplicate, loading};
+use bromo_runtime::{ClassRef, Exception, JResult, Thread, throw};
 use parking_lot::RwLock;
 
 use crate::lang::loader;
@@ -80,16 +80,17 @@ impl BootClasses {
     pub fn load(&self, t: &Thread, name: Mutf8) -> JResult<Option<ClassRef>> {
         let found = self.find(t.runtime().linker(), &name.to_str_lossy());
         let found =
-            found.map_err(|error| t.throw_new(Exception::NoClassDefFound, format!("{name} ({error})")))?;
+            found.map_err(|error| throw::new(t, Exception::NoClassDefFound, format!("{name} ({error})")))?;
         let Some(FoundClass { bytes, origin, .. }) = found else { return Ok(None) };
         let mut definition = Definition::new(LoaderId::BOOT, bytes);
         definition.trusted = !jdk().settings.verify_boot_classes;
         (definition.name, definition.origin) = (Some(name), origin);
         definition.injected_fields = known::injected_fields(name);
         let changes = agent::transform_class(t, &mut definition, None);
-        let class = t.define_class(definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |class| {
-            changes.apply(t, class)
-        })?;
+        let class =
+            loading::define_class(t, definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |class| {
+                changes.apply(t, class)
+            })?;
         loader::note_loaded(class);
         Ok(Some(class))
     }

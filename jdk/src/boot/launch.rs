@@ -6,7 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 
 use bromo_classfile::Mutf8;
 use bromo_runtime::memory::MB;
-use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Runtime, Thread, Value, c_heap};
+use bromo_runtime::object::allocate;
+use bromo_runtime::stack::upcall;
+use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Runtime, Thread, Value, c_heap, throw};
 
 use crate::known::{known, string};
 use crate::lang::lifecycle;
@@ -136,7 +138,7 @@ fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<
     let class = crate::linkage::during_launch(|| helper::CHECK_AND_LOAD_MAIN.call(t, &request))?
         .obj()
         .and_then(Obj::as_class);
-    let class = class.ok_or_else(|| t.throw_null_pointer())?;
+    let class = class.ok_or_else(|| throw::null_pointer(t))?;
     if dry_run {
         return Ok(());
     }
@@ -145,11 +147,12 @@ fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<
     let MainKind { is_static, takes_arguments } = MainKind::chosen(t)?;
     let main =
         find(t, class, "main", if takes_arguments { "([Ljava/lang/String;)V" } else { "()V" }, is_static)?;
-    let receiver =
-        (!is_static).then(|| t.construct(find(t, class, "<init>", "()V", false)?, &[])).transpose()?;
+    let receiver = (!is_static)
+        .then(|| upcall::construct(t, find(t, class, "<init>", "()V", false)?, &[]))
+        .transpose()?;
     let values: Vec<_> =
         receiver.into_iter().chain(takes_arguments.then_some(arguments)).map(Value::from).collect();
-    if is_static { t.call(main, &values) } else { t.call_virtual(main, &values) }.map(drop)
+    if is_static { upcall::call(t, main, &values) } else { upcall::call_virtual(t, main, &values) }.map(drop)
 }
 
 struct MainKind {
@@ -189,9 +192,9 @@ fn platform_string<'t>(t: &'t Thread, argument: &OsStr) -> JResult<Obj<'t>> {
     if let Some(ascii) = argument.to_str().filter(|text| text.is_ascii()) {
         return text::new_string(t, ascii);
     }
-    let bytes = t.new_array_from(text::byte_array_class(t)?, argument.as_bytes())?;
+    let bytes = allocate::array_of(t, text::byte_array_class(t)?, argument.as_bytes())?;
     helper::MAKE_PLATFORM_STRING
         .call(t, &[true.into(), bytes.into()])?
         .obj()
-        .ok_or_else(|| t.throw_null_pointer())
+        .ok_or_else(|| throw::null_pointer(t))
 }

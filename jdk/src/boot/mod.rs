@@ -12,6 +12,7 @@ pub(crate) mod properties;
 use std::sync::OnceLock;
 
 use bromo_runtime::memory::PAGE;
+use bromo_runtime::metadata::loading;
 use bromo_runtime::{Global, JResult, Obj, Thread, Value};
 
 use crate::known::{self, known, shutdown, system, thread_group};
@@ -53,7 +54,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     if !agent::load(t) {
         return Ok(false);
     }
-    t.mirror_class()?;
+    loading::mirror_class(t)?;
     for class in [&known::string::CLASS, &system::CLASS, &known::class::CLASS] {
         class.initialized(t)?;
     }

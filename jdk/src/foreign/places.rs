@@ -1,7 +1,7 @@
 //! Where the library wants the arguments and results of a call, read from its `VMStorage` records.
 
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, Mutf8};
-use bromo_runtime::{JResult, Obj, Thread, Thrown};
+use bromo_runtime::{JResult, Obj, Thread, Thrown, throw};
 
 use crate::invoke;
 use crate::known::known;
@@ -116,7 +116,7 @@ pub struct Signature {
 
 impl Signature {
     pub fn read(t: &Thread, method_type: Obj, arguments: Obj, results: Obj) -> JResult<Signature> {
-        let descriptor = invoke::descriptor_of(t, method_type).ok_or_else(|| t.throw_null_pointer())?;
+        let descriptor = invoke::descriptor_of(t, method_type).ok_or_else(|| throw::null_pointer(t))?;
         let parsed = MethodDescriptor::parse(Mutf8::new(&descriptor)).or_malformed(t)?;
         let places = read_all(t, arguments, Place::of)?;
         if places.len() != parsed.parameters().len() {

@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::Kind;
 use bromo_runtime::memory::Address;
-use bromo_runtime::{Global, JResult, Obj, Thread, Value};
+use bromo_runtime::stack::upcall;
+use bromo_runtime::{Global, JResult, Obj, Thread, Value, throw};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -87,7 +88,7 @@ fn make_stub(t: &Thread, handle: Obj, _abi: Ignored, registers: Obj, _: bool, _:
         call_registers::RESULTS.get(t, registers),
     ];
     let [Some(method_type), Some(arguments), Some(results)] = parts else {
-        return Err(t.throw_null_pointer());
+        return Err(throw::null_pointer(t));
     };
     let Signature { parameters, results, .. } = Signature::read(t, method_type, arguments, results)?;
     let source = |(kind, place): (Kind, Option<Place>)| match place.filter(|_| kind != Kind::Reference) {
@@ -209,7 +210,7 @@ unsafe extern "C" fn run(cell: &Cell<Upcall>, saved: *mut Saved) {
             };
             args.push(Value::from_bits(t, Some(kind), bits));
         }
-        let result = t.call(invoke::entry_of(t, handle), &args);
+        let result = upcall::call(t, invoke::entry_of(t, handle), &args);
         // The library reports what the target throws, and exits. This is what it could not catch or report.
         if let Some(exception) = t.take_exception() {
             fail(&throwable::describe(t, exception));

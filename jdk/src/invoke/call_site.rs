@@ -3,7 +3,7 @@
 use std::sync::atomic::{Ordering, fence};
 
 use bromo_classfile::{DynamicIndex, MemberIndex, ReferenceKind};
-use bromo_runtime::{ClassRef, Exception, JResult, LinkedCall, MethodRef, Obj, Thread, Value};
+use bromo_runtime::{ClassRef, Exception, JResult, LinkedCall, MethodRef, Obj, Thread, Value, throw};
 
 use super::constant::{bootstrap_arguments, bootstrap_failed, method_type, takes_index};
 use super::known::{call_site, upcalls};
@@ -37,7 +37,7 @@ fn link<'t>(t: &'t Thread, upcall: &known::Method, arguments: &[Value<'t>]) -> J
     let adapter = upcall.call(t, &[arguments, &[appendix.into()]].concat())?.obj();
     let adapter = adapter
         .and_then(|name| target_of(t, name))
-        .ok_or_else(|| t.throw_new(Exception::Internal, "a call site was linked without an adapter"))?;
+        .ok_or_else(|| throw::new(t, Exception::Internal, "a call site was linked without an adapter"))?;
     adapter.class().initialize(t)?;
     Ok(LinkedCall { adapter, appendix: appendix.ref_element(t, 0) })
 }

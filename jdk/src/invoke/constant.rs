@@ -6,7 +6,8 @@ use bromo_classfile::{
     ReferenceKind,
 };
 use bromo_linker::Primitive;
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value, throw};
 
 use super::known::upcalls;
 use crate::reflect::{OrMalformed, Types};
@@ -45,7 +46,7 @@ fn method_handle(
             ReferenceKind::InvokeStatic => InvokeKind::Static,
             _ => InvokeKind::Special,
         };
-        t.linking(|linker, env| {
+        loading::with_linker(t, |linker, env| {
             let method = linker.resolve_method_ref(env, Some(caller), class, &member)?;
             Ok(bromo_linker::check_invoke(invoke, Some(caller), class, method)?)
         })?;
@@ -71,9 +72,11 @@ fn dynamic_constant(t: &Thread, caller: ClassRef, index: DynamicIndex) -> JResul
     let Some(primitive) = primitive_type(constant) else { return Ok(value) };
     match value.obj().and_then(|wrapper| boxing::unbox(t, wrapper)) {
         Some((found, value)) if found == primitive => Ok(value),
-        _ => {
-            Err(t.throw_new(Exception::Internal, format!("a dynamic constant is not a {}", primitive.name())))
-        }
+        _ => Err(throw::new(
+            t,
+            Exception::Internal,
+            format!("a dynamic constant is not a {}", primitive.name()),
+        )),
     }
 }
 
@@ -94,9 +97,11 @@ pub(super) fn bootstrap_arguments<'t>(
     let methods = caller.attributes().get::<BootstrapMethods>().or_malformed(t)?;
     let position = reference.bootstrap_method;
     let Some(bootstrap) = methods.and_then(|methods| methods.0.into_iter().nth(position.into())) else {
-        return Err(
-            t.throw_new(Exception::ClassFormat, format!("{caller} has no bootstrap method {position}"))
-        );
+        return Err(throw::new(
+            t,
+            Exception::ClassFormat,
+            format!("{caller} has no bootstrap method {position}"),
+        ));
     };
     let method = caller.resolve_constant(t, bootstrap.method.into())?;
     let resolved_type = resolve_type()?;
@@ -140,7 +145,7 @@ fn boxed_constant(t: &Thread, caller: ClassRef, index: ConstantIndex) -> JResult
 /// An `Error` stays as it is. Anything else becomes the cause of a `BootstrapMethodError`.
 pub(super) fn bootstrap_failed(t: &Thread, thrown: Thrown) -> Thrown {
     match t.exception().filter(|exception| !exception.class().extends_boot_class("java/lang/Error")) {
-        Some(cause) => t.throw_named("java/lang/BootstrapMethodError", None, Some(cause)),
+        Some(cause) => throw::named(t, "java/lang/BootstrapMethodError", None, Some(cause)),
         None => thrown,
     }
 }

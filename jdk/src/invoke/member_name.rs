@@ -4,8 +4,8 @@
 
 use bromo_classfile::{MethodFlags, ReferenceKind};
 use bromo_linker::Primitive;
-use bromo_runtime::meta::{Dispatch, Method};
-use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, MethodRef, Obj, Thread};
+use bromo_runtime::metadata::{Dispatch, Method};
+use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, MethodRef, Obj, Thread, throw};
 
 use super::known::{member, resolved_method};
 use crate::native::{Ignored, Natives, natives};
@@ -141,7 +141,7 @@ fn init(t: &Thread, name: Obj, reflected: Obj) -> JResult<()> {
 
 /// Fills in the name and the type, which only the member of a stack frame lacks.
 fn expand(t: &Thread, name: Obj) -> JResult<()> {
-    let method = target_of(t, name).ok_or_else(|| t.throw_new(Exception::Internal, "nothing to expand"))?;
+    let method = target_of(t, name).ok_or_else(|| throw::new(t, Exception::Internal, "nothing to expand"))?;
     if member::NAME.get(t, name).is_none() {
         member::NAME.set(t, name, Some(text::intern(t, method.name())?));
     }
@@ -153,7 +153,7 @@ fn expand(t: &Thread, name: Obj) -> JResult<()> {
 
 fn field_offset(t: &Thread, name: Obj) -> JResult<i64> {
     match member::OFFSET.get(t, name) {
-        0 => Err(t.throw_new(Exception::Internal, "the member is not a resolved field")),
+        0 => Err(throw::new(t, Exception::Internal, "the member is not a resolved field")),
         offset => Ok(offset.into()),
     }
 }

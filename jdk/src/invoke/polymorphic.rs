@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use bromo_classfile::{MemberKind, MemberRef, Mutf8};
-use bromo_runtime::{CallForm, HandleLayout, JResult, MethodRef, Obj, Thread};
+use bromo_runtime::{CallForm, HandleLayout, JResult, MethodRef, Obj, Thread, throw};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -26,12 +26,12 @@ pub(super) static NATIVES: Natives = natives! {
 fn refuse(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
     let name = t.frames().next().expect("a native method has a frame").method().name();
     let message = format!("MethodHandle.{name} cannot be invoked reflectively");
-    Err(t.throw_named("java/lang/UnsupportedOperationException", Some(&message), None))
+    Err(throw::named(t, "java/lang/UnsupportedOperationException", Some(&message), None))
 }
 
 fn refuse_access(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
     let message = "VarHandle access mode methods cannot be invoked reflectively";
-    Err(t.throw_named("java/lang/UnsupportedOperationException", Some(message), None))
+    Err(throw::named(t, "java/lang/UnsupportedOperationException", Some(message), None))
 }
 
 pub fn call_form(reference: &MemberRef) -> CallForm {

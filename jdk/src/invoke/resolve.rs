@@ -2,8 +2,8 @@
 
 use bromo_classfile::{InvokeKind, Mutf8, ReferenceKind};
 use bromo_linker::{ErrorKind, LinkError, Linker};
-use bromo_runtime::meta::{LinkEnv, LinkFailure};
-use bromo_runtime::{ClassRef, Exception, JResult, MethodRef, Obj, Thread};
+use bromo_runtime::metadata::{LinkEnv, LinkFailure, loading};
+use bromo_runtime::{ClassRef, Exception, JResult, MethodRef, Obj, Thread, throw};
 
 use super::known::{member, method_type};
 use super::{member_name, polymorphic};
@@ -49,12 +49,12 @@ fn resolve<'t>(
         member::NAME.get(t, member).map(|name| text::to_mutf8(t, name)),
         member::TYPE.get(t, member).and_then(|member_type| descriptor_of(t, member_type)),
     ) else {
-        return Err(t.throw_new(Exception::IllegalArgument, "nothing to resolve"));
+        return Err(throw::new(t, Exception::IllegalArgument, "nothing to resolve"));
     };
     class.link(t)?;
     let (name, descriptor) = (name.as_mutf8(), Mutf8::new(&descriptor));
     let request = Request { kind, class, name, descriptor, caller, is_public_lookup: modes == UNCONDITIONAL };
-    t.linking(|linker, env| match request.resolve_into(t, linker, env, member) {
+    loading::with_linker(t, |linker, env| match request.resolve_into(t, linker, env, member) {
         Err(LinkFailure::Link(_)) if speculative => Ok(None),
         outcome => outcome.map(|()| Some(member)),
     })

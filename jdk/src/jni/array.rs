@@ -1,10 +1,11 @@
 //! Arrays and direct buffers.
 
 use bromo_linker::Primitive;
+use bromo_runtime::gc::pins;
 use bromo_runtime::memory::Address;
-use bromo_runtime::object::Layout;
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, shared};
+use bromo_runtime::object::{Layout, allocate};
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, shared, throw};
 
 use super::{allocate, report_copy};
 use crate::known::known;
@@ -31,7 +32,7 @@ const ABORT: i32 = 2;
 
 pub fn length(t: &Thread, array: Obj) -> JResult<i32> {
     if !array.is_array() {
-        return Err(t.throw_new(Exception::IllegalArgument, format!("{} is not an array", array.class())));
+        return Err(throw::new(t, Exception::IllegalArgument, format!("{} is not an array", array.class())));
     }
     Ok(array.length() as i32)
 }
@@ -44,7 +45,7 @@ pub fn new_objects<'t>(
 ) -> JResult<Obj<'t>> {
     let class = component.array_class(t)?;
     t.runtime().class_of(class.element()).initialize(t)?;
-    let array = t.new_array(class, length)?;
+    let array = allocate::array(t, class, length)?;
     if initial.is_some() {
         (0..array.length()).for_each(|index| array.set_ref_element(t, index, initial));
     }
@@ -55,7 +56,7 @@ fn check_index(t: &Thread, array: Obj, index: i32) -> JResult<usize> {
     let length = length(t, array)?;
     if !(0..length).contains(&index) {
         let message = format!("Index {index} out of bounds for length {length}");
-        return Err(t.throw_new(Exception::ArrayIndexOutOfBounds, message));
+        return Err(throw::new(t, Exception::ArrayIndexOutOfBounds, message));
     }
     Ok(index as usize)
 }
@@ -69,7 +70,7 @@ pub fn set_object(t: &Thread, array: Obj, index: i32, value: Option<Obj>) -> JRe
     if let Some(value) = value.filter(|_| !array.accepts(value)) {
         let (element, more) = (array.class().element(), "[]".repeat(array.class().dimensions() - 1));
         let message = format!("type mismatch: can not store {} to {element}[{index}]{more}", value.class());
-        return Err(t.throw_new(Exception::ArrayStore, message));
+        return Err(throw::new(t, Exception::ArrayStore, message));
     }
     array.set_ref_element(t, index, value);
     Ok(())
@@ -77,18 +78,20 @@ pub fn set_object(t: &Thread, array: Obj, index: i32, value: Option<Obj>) -> JRe
 
 /// `TYPE` is the index of the element type in [`Primitive::ALL`].
 pub fn new<const TYPE: usize>(t: &Thread, length: i32) -> JResult<Obj<'_>> {
-    t.new_array(t.runtime().primitive(Primitive::ALL[TYPE]).array_class(t)?, length)
+    allocate::array(t, t.runtime().primitive(Primitive::ALL[TYPE]).array_class(t)?, length)
 }
 
 /// The address and the size in bytes of some elements of `SIZE` bytes each, until the next collection.
 fn region<const SIZE: usize>(t: &Thread, array: Obj, start: i32, count: i32) -> JResult<(Address, usize)> {
     let (shape, length) = (array.shape(), length(t, array)?);
     if shape.layout != Layout::Primitives || 1 << shape.element_shift != SIZE {
-        return Err(
-            t.throw_new(Exception::IllegalArgument, format!("{} is the wrong type of array", array.class()))
-        );
+        return Err(throw::new(
+            t,
+            Exception::IllegalArgument,
+            format!("{} is the wrong type of array", array.class()),
+        ));
     }
-    let outside = |message| Err(t.throw_new(Exception::ArrayIndexOutOfBounds, message));
+    let outside = |message| Err(throw::new(t, Exception::ArrayIndexOutOfBounds, message));
     if count < 0 {
         return outside(format!("Length {count} is negative"));
     }
@@ -144,16 +147,16 @@ pub fn release_elements<const SIZE: usize>(t: &Thread, array: Obj, copy: *mut u8
 pub fn get_critical(t: &Thread, array: Obj, is_copy: *mut u8) -> JResult<*mut u8> {
     if array.shape().layout != Layout::Primitives {
         let message = format!("{} is not an array of primitives", array.class());
-        return Err(t.throw_new(Exception::IllegalArgument, message));
+        return Err(throw::new(t, Exception::IllegalArgument, message));
     }
     report_copy(is_copy, false);
-    Ok(t.pin_array(array).as_ptr())
+    Ok(pins::pin_array(t, array).as_ptr())
 }
 
 /// The mode says what to do with a copy, and there is none.
 pub fn release_critical(t: &Thread, array: Option<Obj>) {
     if let Some(array) = array {
-        t.unpin_array(array);
+        pins::unpin_array(t, array);
     }
 }
 

@@ -1,7 +1,9 @@
 //! Finding and calling methods and constructors.
 
 use bromo_classfile::{FieldType, MethodDescriptor, Mutf8};
-use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, Value};
+use bromo_runtime::object::allocate;
+use bromo_runtime::stack::upcall;
+use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, Value, throw};
 use smallvec::SmallVec;
 
 use super::Utf;
@@ -17,7 +19,7 @@ pub fn find(
     descriptor: Mutf8,
     is_static: bool,
 ) -> JResult<MethodRef> {
-    let missing = |message: &str| t.throw_named(NO_SUCH_METHOD, Some(message), None);
+    let missing = |message: &str| throw::named(t, NO_SUCH_METHOD, Some(message), None);
     class.initialize(t)?;
     let method = if name.as_bytes().starts_with(b"<") {
         class.declared_method(name, descriptor)
@@ -93,7 +95,7 @@ fn arguments<'t, S: Source>(
     source: *const S,
 ) -> JResult<SmallVec<[Value<'t>; 8]>> {
     let descriptor =
-        MethodDescriptor::parse(method.descriptor()).map_err(|error| t.throw_malformed(error))?;
+        MethodDescriptor::parse(method.descriptor()).map_err(|error| throw::malformed(t, error))?;
     // SAFETY: C passes what the descriptor asks for.
     let mut read = unsafe { S::reader(source) };
     let parameters = descriptor.parameters().iter().map(|&parameter| {
@@ -131,7 +133,7 @@ pub fn nonvirtual_method<'t, S: Source>(
     source: *const S,
 ) -> JResult<Value<'t>> {
     let receiver = Some(this).filter(|_| !method.flags().is_static());
-    t.call(method, &arguments(t, method, receiver, source)?)
+    upcall::call(t, method, &arguments(t, method, receiver, source)?)
 }
 
 pub fn static_method<S: Source>(
@@ -141,17 +143,17 @@ pub fn static_method<S: Source>(
     source: *const S,
 ) -> JResult<Value<'_>> {
     if !method.flags().is_static() {
-        return Err(t.throw_null_pointer());
+        return Err(throw::null_pointer(t));
     }
     method.class().initialize(t)?;
-    t.call(method, &arguments(t, method, None, source)?)
+    upcall::call(t, method, &arguments(t, method, None, source)?)
 }
 
 pub fn allocate(t: &Thread, class: ClassRef) -> JResult<Obj<'_>> {
     if class.is_instantiable() {
         class.initialize(t)?;
     }
-    t.new_object(class)
+    allocate::instance(t, class)
 }
 
 pub fn new_object<S: Source>(

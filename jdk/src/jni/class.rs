@@ -3,7 +3,8 @@
 use std::ffi::c_char;
 use std::slice;
 
-use bromo_runtime::{ClassRef, Exception, JResult, LoaderRef, MethodRef, Obj, Thread};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::{ClassRef, Exception, JResult, LoaderRef, MethodRef, Obj, Thread, throw};
 
 use super::call::NO_SUCH_METHOD;
 use super::field::FieldId;
@@ -35,10 +36,10 @@ fn current_loader(t: &Thread) -> JResult<LoaderRef> {
 
 pub fn find(t: &Thread, name: Utf) -> JResult<ClassRef> {
     let name =
-        name.0.ok_or_else(|| t.throw_new(Exception::NoClassDefFound, "No class name given"))?.as_bytes();
+        name.0.ok_or_else(|| throw::new(t, Exception::NoClassDefFound, "No class name given"))?.as_bytes();
     // HotSpot takes a descriptor too, and libraries count on it.
     let name = name.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(name);
-    let class = t.load_class(current_loader(t)?, name)?;
+    let class = loading::load_class(t, current_loader(t)?, name)?;
     class.initialize(t)?;
     Ok(class)
 }
@@ -116,7 +117,7 @@ unsafe fn register(t: &Thread, class: ClassRef, row: &Registration) -> JResult<(
         Some(method) => format!("Method '{}' is not declared as native", method.linked()),
         None => format!("Method {class}.{name}{descriptor} not found"),
     };
-    Err(t.throw_named(NO_SUCH_METHOD, Some(&message), None))
+    Err(throw::named(t, NO_SUCH_METHOD, Some(&message), None))
 }
 
 pub fn unregister_natives(_: &Thread, class: ClassRef) -> i32 {

@@ -1,7 +1,8 @@
 //! What a Rust program that holds the VM needs of the class library.
 
 use bromo_classfile::Mutf8;
-use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, throw};
 
 use super::env::Env;
 use super::invocation;
@@ -49,13 +50,14 @@ pub fn class(t: &Thread, name: &str) -> JResult<ClassRef> {
     let loader = loader::loader_of(t, class_loader::GET_SYSTEM_CLASS_LOADER.call(t, &[])?.obj());
     let name = text::to_internal_name(t, new_string(t, name)?);
     let missing = || {
-        t.throw_named(
+        throw::named(
+            t,
             "java/lang/ClassNotFoundException",
             Some(&name.as_mutf8().to_str_lossy().replace('/', ".")),
             None,
         )
     };
-    t.try_load_class(loader, name.as_bytes())?.ok_or_else(missing)
+    loading::try_load_class(t, loader, name.as_bytes())?.ok_or_else(missing)
 }
 
 /// Also initialises the class.

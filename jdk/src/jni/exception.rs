@@ -4,6 +4,7 @@ use std::ffi::c_char;
 use std::io::Write;
 
 use bromo_classfile::Mutf8;
+use bromo_runtime::stack::upcall;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread};
 
 use super::env::{Env, JObject};
@@ -23,10 +24,12 @@ pub fn throw_new(t: &Thread, class: ClassRef, message: Utf) -> i32 {
 fn new_exception<'t>(t: &'t Thread, class: ClassRef, message: Option<Mutf8>) -> JResult<Obj<'t>> {
     let constructor = |descriptor| call::find(t, class, Mutf8::new(b"<init>"), Mutf8::new(descriptor), false);
     match message {
-        Some(message) => {
-            t.construct(constructor(b"(Ljava/lang/String;)V")?, &[text::from_mutf8(t, message)?.into()])
-        }
-        None => t.construct(constructor(b"()V")?, &[]),
+        Some(message) => upcall::construct(
+            t,
+            constructor(b"(Ljava/lang/String;)V")?,
+            &[text::from_mutf8(t, message)?.into()],
+        ),
+        None => upcall::construct(t, constructor(b"()V")?, &[]),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bromo_classfile::Mutf8;
 use bromo_runtime::object::{Primitive, RawRef};
-use bromo_runtime::{ClassRef, FieldOffset, FieldRef, JResult, Obj, Thread, Value};
+use bromo_runtime::{ClassRef, FieldOffset, FieldRef, JResult, Obj, Thread, Value, throw};
 
 use super::Utf;
 use crate::native::{Argument, Output};
@@ -20,7 +20,7 @@ impl<'t> Argument<'t> for FieldId {
     #[inline]
     unsafe fn from_c(t: &'t Thread, bits: u64) -> JResult<FieldId> {
         let id = FieldId { mirror: RawRef((bits >> 32) as u32), offset: FieldOffset(bits as u32) };
-        if bits == 0 { Err(t.throw_null_pointer()) } else { Ok(id) }
+        if bits == 0 { Err(throw::null_pointer(t)) } else { Ok(id) }
     }
 }
 
@@ -51,7 +51,7 @@ impl FieldId {
     /// The object that holds the field. For a static one, C may name a subclass.
     #[inline]
     fn holder<'t, const STATIC: bool>(self, t: &'t Thread, object: Option<Obj<'t>>) -> JResult<Obj<'t>> {
-        if STATIC { Ok(self.mirror(t)) } else { object.ok_or_else(|| t.throw_null_pointer()) }
+        if STATIC { Ok(self.mirror(t)) } else { object.ok_or_else(|| throw::null_pointer(t)) }
     }
 }
 
@@ -75,7 +75,7 @@ pub fn id<const STATIC: bool>(t: &Thread, class: ClassRef, name: Utf, descriptor
     let (name, descriptor) = (name.or_empty(), descriptor.or_empty());
     let field = find(t, class, name, descriptor, STATIC).ok_or_else(|| {
         let message = if STATIC { name.to_string() } else { format!("{class}.{name} {descriptor}") };
-        t.throw_named("java/lang/NoSuchFieldError", Some(&message), None)
+        throw::named(t, "java/lang/NoSuchFieldError", Some(&message), None)
     })?;
     FieldId::of(t, field)
 }

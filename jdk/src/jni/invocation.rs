@@ -8,6 +8,7 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use bromo_runtime::metadata::loading;
 use bromo_runtime::thread::Attached;
 use bromo_runtime::{ClassRef, JResult, Runtime, Thread};
 
@@ -103,7 +104,7 @@ fn leave_to_c(t: Attached, mask: Mask) {
 
 /// For the JDK's launchers. A class that is missing is no error.
 fn find_boot_class(t: &Thread, name: Utf) -> JResult<Option<ClassRef>> {
-    t.try_load_class(crate::lang::loader::loader_of(t, None), name.or_empty())
+    loading::try_load_class(t, crate::lang::loader::loader_of(t, None), name.or_empty())
 }
 
 /// The JNI's versions, and the release that each needs.

@@ -21,7 +21,7 @@ use std::ffi::{CStr, c_char};
 
 pub(crate) use array::new_direct_buffer;
 use bromo_classfile::Mutf8;
-use bromo_runtime::{JResult, Thread};
+use bromo_runtime::{JResult, Thread, throw};
 pub(crate) use call::{allocate as allocate_instance, find as find_method};
 pub(crate) use invocation::{NATIVES, Vm, publish};
 
@@ -73,7 +73,7 @@ fn allocate<T: Default>(t: &Thread, count: usize) -> JResult<*mut T> {
     unsafe {
         let block = libc::malloc((count + 1) * size_of::<T>()).cast::<T>();
         if block.is_null() {
-            return Err(t.throw_out_of_memory("C heap space"));
+            return Err(throw::out_of_memory(t, "C heap space"));
         }
         block.add(count).write(T::default());
         Ok(block)

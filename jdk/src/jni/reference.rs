@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use bromo_runtime::{ClassRef, Global, Obj, Thread, WeakGlobal};
+use bromo_runtime::{ClassRef, Global, Obj, Thread, WeakGlobal, monitor, throw};
 
 use super::env::{Env, JObject, load};
 use super::{ERROR, OK, status};
@@ -80,11 +80,11 @@ pub fn is_instance_of(_: &Thread, object: Option<Obj>, class: ClassRef) -> bool 
 }
 
 pub fn monitor_enter(t: &Thread, object: Option<Obj>) -> i32 {
-    status(object.map(|object| t.monitor_enter(object)).ok_or_else(|| t.throw_null_pointer()))
+    status(object.map(|object| monitor::enter(t, object)).ok_or_else(|| throw::null_pointer(t)))
 }
 
 pub fn monitor_exit(t: &Thread, object: Option<Obj>) -> i32 {
-    status(object.map_or_else(|| Err(t.throw_null_pointer()), |object| t.monitor_exit(object)))
+    status(object.map_or_else(|| Err(throw::null_pointer(t)), |object| monitor::exit(t, object)))
 }
 
 pub fn is_virtual_thread(_: &Thread, object: Option<Obj>) -> bool {

@@ -4,7 +4,8 @@ use std::ffi::c_char;
 use std::{ptr, slice};
 
 use bromo_classfile::Mutf8Buf;
-use bromo_runtime::{Exception, JResult, Obj, Thread};
+use bromo_runtime::gc::pins;
+use bromo_runtime::{Exception, JResult, Obj, Thread, throw};
 
 use super::{Utf, allocate, report_copy};
 use crate::text;
@@ -14,7 +15,7 @@ pub fn new(t: &Thread, units: *const u16, length: i32) -> JResult<Obj<'_>> {
         Ok(0) => text::new_string(t, ""),
         // SAFETY: C passes that many.
         Ok(length) => text::from_utf16(t, unsafe { slice::from_raw_parts(units, length) }),
-        Err(_) => Err(t.throw_new(Exception::NegativeArraySize, length.to_string())),
+        Err(_) => Err(throw::new(t, Exception::NegativeArraySize, length.to_string())),
     }
 }
 
@@ -53,12 +54,12 @@ pub fn utf_chars(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u8> 
 pub fn get_critical(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u16> {
     let Some(array) = text::utf16_array(t, string) else { return chars(t, string, is_copy) };
     report_copy(is_copy, false);
-    Ok(t.pin_array(array).as_ptr())
+    Ok(pins::pin_array(t, array).as_ptr())
 }
 
 pub fn release_critical(t: &Thread, string: Obj, units: *mut u16) {
     match text::utf16_array(t, string) {
-        Some(array) => t.unpin_array(array),
+        Some(array) => pins::unpin_array(t, array),
         // SAFETY: C passes the copy that `get_critical` gave it.
         None => unsafe { libc::free(units.cast()) },
     }
@@ -66,7 +67,7 @@ pub fn release_critical(t: &Thread, string: Obj, units: *mut u16) {
 
 fn units(t: &Thread, string: Obj, start: i32, count: i32) -> JResult<Vec<u16>> {
     if start < 0 || count < 0 || start > length(t, string) - count {
-        return Err(t.throw_named("java/lang/StringIndexOutOfBoundsException", None, None));
+        return Err(throw::named(t, "java/lang/StringIndexOutOfBoundsException", None, None));
     }
     Ok(text::part_to_utf16(t, string, start as usize, count as usize))
 }

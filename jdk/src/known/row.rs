@@ -3,6 +3,9 @@
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
+use bromo_runtime::metadata::loading;
+use bromo_runtime::object::allocate;
+use bromo_runtime::stack::upcall;
 use bromo_runtime::{ClassRef, FieldOffset, JResult, MethodRef, Obj, Thread, Value};
 
 /// Declares a module of rows for each boot class, and `CLASSES`, which lists the classes.
@@ -62,7 +65,7 @@ impl Class {
     pub fn get(&self, t: &Thread) -> JResult<ClassRef> {
         match self.class.get() {
             Some(class) => Ok(class),
-            None => t.boot_class(self.name).map(|class| *self.class.get_or_init(|| class)),
+            None => loading::boot_class(t, self.name).map(|class| *self.class.get_or_init(|| class)),
         }
     }
 
@@ -90,12 +93,12 @@ impl Class {
 
     /// An instance of the initialised class, on which no constructor has run.
     pub fn allocate<'t>(&self, t: &'t Thread) -> JResult<Obj<'t>> {
-        t.new_object(self.initialized(t)?)
+        allocate::instance(t, self.initialized(t)?)
     }
 
     /// An array of nulls, with this class as its component type.
     pub fn new_array<'t>(&self, t: &'t Thread, length: usize) -> JResult<Obj<'t>> {
-        t.new_array(self.get(t)?.array_class(t)?, length.try_into().unwrap_or(i32::MAX))
+        allocate::array(t, self.get(t)?.array_class(t)?, length.try_into().unwrap_or(i32::MAX))
     }
 
     /// Such an array with one element for each item. The handles that `element` makes are released.
@@ -270,14 +273,14 @@ impl Method {
         let method = self.get(t)?;
         if method.flags().is_static() {
             method.class().initialize(t)?;
-            t.call(method, args)
+            upcall::call(t, method, args)
         } else {
-            t.call_virtual(method, args)
+            upcall::call_virtual(t, method, args)
         }
     }
 
     /// Makes an instance with this constructor.
     pub fn construct<'t>(&self, t: &'t Thread, args: &[Value]) -> JResult<Obj<'t>> {
-        t.construct(self.get(t)?, args)
+        upcall::construct(t, self.get(t)?, args)
     }
 }

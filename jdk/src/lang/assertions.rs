@@ -1,6 +1,7 @@
 //! Which classes have their assertions enabled.
 
 use bromo_linker::Primitive;
+use bromo_runtime::object::allocate;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread};
 
 use crate::known::{known, string};
@@ -78,7 +79,7 @@ fn directives(t: &Thread) -> JResult<Obj<'_>> {
         names.set(t, object, Some(string::CLASS.array_of(t, rules, |t, rule| text::new_string(t, &rule.0))?));
         let enabled: Vec<u8> = rules.iter().map(|rule| rule.1.into()).collect();
         let booleans = t.runtime().primitive(Primitive::Boolean).array_class(t)?;
-        flags.set(t, object, Some(t.new_array_from(booleans, &enabled)?));
+        flags.set(t, object, Some(allocate::array_of(t, booleans, &enabled)?));
     }
     directives::DEFAULT.set(t, object, assertions.user);
     Ok(object)

@@ -10,10 +10,10 @@ use std::fmt;
 use bromo_classfile::Mutf8;
 use bromo_classfile::attribute::SourceFile;
 use bromo_linker::Primitive;
-use bromo_runtime::meta::Method;
-use bromo_runtime::object::Layout;
+use bromo_runtime::metadata::Method;
+use bromo_runtime::object::{Layout, allocate};
 use bromo_runtime::stack::Frame;
-use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread};
+use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, throw};
 use smallvec::SmallVec;
 
 use crate::known::{class_loader, object, stack_trace_element as element, throwable};
@@ -163,7 +163,8 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
         }
         next = frames.next();
     }
-    let mut backtrace = t.new_array_from(t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
+    let mut backtrace =
+        allocate::array_of(t, t.runtime().primitive(Primitive::Long).array_class(t)?, &places)?;
     if !classes.is_empty() {
         let keepers = classes.iter().filter_map(|class| class.keeper(t));
         let parts: SmallVec<[Obj; 8]> = std::iter::once(backtrace).chain(keepers).collect();
@@ -199,7 +200,7 @@ fn init_from_throwable(t: &Thread, elements: Obj, throwable: Obj) -> JResult<()>
 fn init_from_backtrace(t: &Thread, elements: Obj, backtrace: Option<Obj>, _depth: i32) -> JResult<()> {
     places_in(t, backtrace).take(elements.length()).enumerate().try_for_each(|(index, place)| {
         t.scope(|t| {
-            let element = elements.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
+            let element = elements.ref_element(t, index).ok_or_else(|| throw::null_pointer(t))?;
             fill_element(t, element, place.method(), place.bci())
         })
     })

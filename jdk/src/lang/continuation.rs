@@ -4,8 +4,8 @@
 
 use std::iter::successors;
 
-use bromo_runtime::stack::{Continuation, Frozen, Inspection, Pause, Pinned, Task};
-use bromo_runtime::{JResult, Obj, Thread};
+use bromo_runtime::stack::{Continuation, Frozen, Inspection, Pause, Pinned, Task, continuation};
+use bromo_runtime::{JResult, Obj, Thread, monitor, throw};
 
 use super::{nothing_to_register, virtual_thread};
 use crate::Release;
@@ -13,7 +13,7 @@ use crate::known::known;
 use crate::native::{Ignored, Natives, natives};
 
 known! {
-    continuation = "jdk/internal/vm/Continuation" {
+    java_continuation = "jdk/internal/vm/Continuation" {
         fields {
             TAIL: Ref = "tail",
             SCOPE: Ref = "scope",
@@ -53,7 +53,7 @@ pub(super) static NATIVES: Natives = natives! {
 /// The frames of a continuation that has paused, and of those around it up to the one of `scope`.
 pub fn inspect<'t>(t: &'t Thread, innermost: Obj, scope: Option<Obj>) -> Vec<Inspection<'t>> {
     let parent = |&inner: &Obj| {
-        continuation::PARENT.get(t, inner).filter(|_| continuation::SCOPE.get(t, inner) != scope)
+        java_continuation::PARENT.get(t, inner).filter(|_| java_continuation::SCOPE.get(t, inner) != scope)
     };
     let nest = successors(Some(t.local(innermost)), parent);
     nest.map_while(|paused| Some(frames_in(t, chunk_of(t, paused)?)?.inspect())).collect()
@@ -61,13 +61,13 @@ pub fn inspect<'t>(t: &'t Thread, innermost: Obj, scope: Option<Obj>) -> Vec<Ins
 
 /// The frames of a continuation that has paused and of those within it, the innermost first.
 pub(super) fn inspect_within<'t>(t: &'t Thread, outermost: Obj) -> Vec<Inspection<'t>> {
-    let nest = successors(Some(t.local(outermost)), |&outer| continuation::CHILD.get(t, outer));
+    let nest = successors(Some(t.local(outermost)), |&outer| java_continuation::CHILD.get(t, outer));
     nest.last()
-        .map_or_else(Vec::new, |innermost| inspect(t, innermost, continuation::SCOPE.get(t, outermost)))
+        .map_or_else(Vec::new, |innermost| inspect(t, innermost, java_continuation::SCOPE.get(t, outermost)))
 }
 
 pub(super) fn chunk_of<'t>(t: &'t Thread, continuation: Obj) -> Option<Obj<'t>> {
-    continuation::TAIL.get(t, continuation)
+    java_continuation::TAIL.get(t, continuation)
 }
 
 fn frames_in<'t>(t: &'t Thread, chunk: Obj) -> Option<Frozen<'t>> {
@@ -76,10 +76,10 @@ fn frames_in<'t>(t: &'t Thread, chunk: Obj) -> Option<Frozen<'t>> {
 }
 
 fn freeze<'t>(t: &'t Thread, place: &Continuation<'t>, this: Obj) -> JResult<Obj<'t>> {
-    let chunk = continuation::TAIL.get(t, this).map_or_else(|| chunk::CLASS.allocate(t), Ok)?;
+    let chunk = java_continuation::TAIL.get(t, this).map_or_else(|| chunk::CLASS.allocate(t), Ok)?;
     chunk::FRAMES.set(t, chunk, Some(place.freeze(frames_in(t, chunk))?.object()));
     chunk::BOTTOM.set(t, chunk, 1);
-    continuation::TAIL.set(t, this, Some(chunk));
+    java_continuation::TAIL.set(t, this, Some(chunk));
     Ok(chunk)
 }
 
@@ -98,7 +98,7 @@ fn enter(t: &Thread, this: Obj, is_started: bool, is_virtual_thread: bool) -> JR
     let place = unsafe { Continuation::on(t, task) };
     let mut outcome = match chunk_of(t, this).filter(|_| is_started) {
         Some(chunk) => thaw(t, &place, chunk),
-        None => place.start(continuation::ENTER.get(t)?, &[this.into(), false.into()]),
+        None => place.start(java_continuation::ENTER.get(t)?, &[this.into(), false.into()]),
     };
     while let Some(pause) = outcome? {
         outcome = t.scope(|t| put_away(t, &place, this, pause));
@@ -122,7 +122,7 @@ fn put_away(t: &Thread, place: &Continuation, this: Obj, pause: Pause) -> JResul
         // With no room for the frames, it waits for the monitor on its carrier, or else gets the error.
         (Err(_), Pause::Enter, Some(monitor)) => {
             t.take_exception();
-            t.monitor_enter(monitor);
+            monitor::enter(t, monitor);
             place.resume()
         }
         (Err(_), ..) => place.resume(),
@@ -131,7 +131,7 @@ fn put_away(t: &Thread, place: &Continuation, this: Obj, pause: Pause) -> JResul
 
 /// The library's number for why the continuation cannot pause, or zero.
 fn pinned(t: &Thread) -> i32 {
-    t.pinned().map_or(0, |why| match why {
+    continuation::pinned(t).map_or(0, |why| match why {
         Pinned::CriticalSection => 2,
         Pinned::Native => 3,
         Pinned::Monitor => 4,
@@ -140,23 +140,23 @@ fn pinned(t: &Thread) -> i32 {
 
 fn pause(t: &Thread) -> JResult<i32> {
     match pinned(t) {
-        0 => Err(t.pause(Pause::Yield, None)),
+        0 => Err(continuation::pause(t, Pause::Yield, None)),
         why => Ok(why),
     }
 }
 
 fn is_pinned(t: &Thread, _scope: Ignored) -> i32 {
-    if t.is_in_continuation() { pinned(t) } else { 0 }
+    if continuation::is_mounted(t) { pinned(t) } else { 0 }
 }
 
 fn pin(t: &Thread) -> JResult<()> {
-    t.change_pins(1).then_some(()).ok_or_else(|| illegal_state(t, "pin overflow"))
+    continuation::change_pins(t, 1).then_some(()).ok_or_else(|| illegal_state(t, "pin overflow"))
 }
 
 fn unpin(t: &Thread) -> JResult<()> {
-    t.change_pins(-1).then_some(()).ok_or_else(|| illegal_state(t, "not pinned"))
+    continuation::change_pins(t, -1).then_some(()).ok_or_else(|| illegal_state(t, "not pinned"))
 }
 
 fn illegal_state(t: &Thread, message: &str) -> bromo_runtime::Thrown {
-    t.throw_named("java/lang/IllegalStateException", Some(message), None)
+    throw::named(t, "java/lang/IllegalStateException", Some(message), None)
 }

@@ -9,8 +9,9 @@ use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
 use bromo_runtime::memory::{KB, MB};
+use bromo_runtime::stack::upcall;
 use bromo_runtime::thread::{Attached, Control, JavaStack};
-use bromo_runtime::{Global, JResult, Obj, Runtime, Thread, Value};
+use bromo_runtime::{Global, JResult, Obj, Runtime, Thread, Value, monitor, throw};
 use parking_lot::{Condvar, Mutex};
 
 use super::thread::{Status, set_native_name, set_status};
@@ -167,7 +168,8 @@ pub(super) fn start(t: &Thread, this: Obj) -> JResult<()> {
         thread::EETOP.set(t, this, 0);
         thread_fields::STATUS.set(t, this, 0);
         unregister(&control);
-        t.throw_out_of_memory(
+        throw::out_of_memory(
+            t,
             "unable to create native thread: possibly out of memory or process/resource limits reached",
         )
     })
@@ -183,7 +185,8 @@ pub fn make_object(t: &Thread, group: Obj, name: Option<&str>, daemon: bool) -> 
         Some(name) => (&thread::NEW_NAMED, text::new_string(t, name)?.into()),
         None => (&thread::NEW_UNNAMED, Value::NULL),
     };
-    t.call(constructor.get(t)?, &[object.into(), group.into(), name]).inspect_err(|_| t.set_object(None))?;
+    upcall::call(t, constructor.get(t)?, &[object.into(), group.into(), name])
+        .inspect_err(|_| t.set_object(None))?;
     thread_fields::DAEMON.set(t, object, daemon);
     register(t, object, t.control(), daemon);
     Ok(())
@@ -230,14 +233,14 @@ pub fn finish(t: &Thread) {
     if thread::EXIT.call(t, &[object.into()]).is_err() {
         t.take_exception();
     }
-    t.monitor_enter(object);
+    monitor::enter(t, object);
     // Whoever joins the thread must find it gone from the counts.
     unregister(t.control());
     set_status(t, Status::Terminated);
     thread::EETOP.set(t, object, 0);
     fence(Ordering::SeqCst);
-    t.monitor_notify(object, usize::MAX)
-        .and_then(|()| t.monitor_exit(object))
+    monitor::notify(t, object, usize::MAX)
+        .and_then(|()| monitor::exit(t, object))
         .expect("the monitor was entered");
     t.set_object(None);
 }

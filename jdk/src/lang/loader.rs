@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 use bromo_classfile::{Mutf8, Mutf8Buf};
 use bromo_linker::{ClassBytes, Definition, ErrorKind, Hidden, LinkError, LoaderId, Origin};
 use bromo_runtime::memory::Address;
-use bromo_runtime::meta::{Lifetime, OnDuplicate};
-use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread, shared};
+use bromo_runtime::metadata::{Lifetime, OnDuplicate, loading, new_loader};
+use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread, monitor, shared, throw};
 use parking_lot::Mutex;
 
 use super::access_control::check_package;
@@ -24,7 +24,7 @@ use crate::{agent, reflect, text};
 static PLATFORM: OnceLock<LoaderId> = OnceLock::new();
 
 /// The loader that a `java.lang.ClassLoader` stands for; null stands for the boot loader.
-/// [`bromo_runtime::meta::Loader::object`] is the way back.
+/// [`bromo_runtime::metadata::Loader::object`] is the way back.
 pub fn loader_of(t: &Thread, object: Option<Obj>) -> LoaderRef {
     static REGISTERING: Mutex<()> = Mutex::new(());
     let Some(object) = object else { return t.runtime().boot_loader() };
@@ -39,7 +39,7 @@ pub fn loader_of(t: &Thread, object: Option<Obj>) -> LoaderRef {
         registered().unwrap_or_else(|| {
             let is_built_in = object.class().extends_boot_class("jdk/internal/loader/BuiltinClassLoader");
             let lifetime = if is_built_in { Lifetime::Lasting } else { Lifetime::WhileReachable };
-            let (loader, linker) = (t.new_loader(object, lifetime), t.runtime().linker());
+            let (loader, linker) = (new_loader(t, object, lifetime), t.runtime().linker());
             linker.set_loader_parent(loader.id(), if is_built_in { loader.id() } else { parent.id() });
             linker.set_loader_description(
                 loader.id(),
@@ -125,7 +125,7 @@ pub fn define_class(t: &Thread, new: NewClass) -> JResult<ClassRef> {
         definition.hidden = Some(Hidden::new(hidden_name.as_mutf8(), nest_host));
     }
     let changes = agent::transform_class(t, &mut definition, new.protection_domain);
-    let class = t.define_class(definition, OnDuplicate::Fail, class_lifetime, |class| {
+    let class = loading::define_class(t, definition, OnDuplicate::Fail, class_lifetime, |class| {
         let mirror = class.mirror(t)?;
         reflect::mirror::protection_domain().set(t, mirror, new.protection_domain);
         class::CLASS_DATA.set(t, mirror, new.class_data);
@@ -149,7 +149,7 @@ pub fn note_loaded(class: ClassRef) {
 /// Has a class loader that is written in Java find a class (JVMS 5.3.2).
 pub fn load_with(t: &Thread, object: Obj, name: Mutf8) -> JResult<Option<ClassRef>> {
     if delegating_class_loader::CLASS.is(object.class()) {
-        return t.try_load_class(loader_of(t, class_loader::PARENT.get(t, object)), name);
+        return loading::try_load_class(t, loader_of(t, class_loader::PARENT.get(t, object)), name);
     }
     let dotted: Vec<u8> =
         name.as_bytes().iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
@@ -160,11 +160,11 @@ pub fn load_with(t: &Thread, object: Obj, name: Mutf8) -> JResult<Option<ClassRe
     }
     // A loader that is not parallel capable counts on the VM to lock it, and to ask once for each name.
     let loader = loader_of(t, Some(object)).id();
-    t.monitor_enter(object);
+    monitor::enter(t, object);
     let loaded = t.runtime().linker().find_loaded(loader, name);
     let class = loaded
         .map_or_else(|| ask_once(t, loader, name, load), |class| Ok(Some(t.runtime().class_of(&class))));
-    t.monitor_exit(object).and(class)
+    monitor::exit(t, object).and(class)
 }
 
 /// Runs `load`, unless this thread is already waiting for that loader to answer for `name`.
@@ -181,7 +181,7 @@ fn ask_once(
     ASKED.with(|asked| {
         let question = (loader, name.to_buf());
         if asked.borrow().contains(&question) {
-            return Err(t.throw_link_error(&LinkError::new(ErrorKind::ClassCircularity, name.to_string())));
+            return Err(throw::link_error(t, &LinkError::new(ErrorKind::ClassCircularity, name.to_string())));
         }
         asked.borrow_mut().push(question);
         let class = load();
@@ -209,7 +209,7 @@ fn checked_name(t: &Thread, name: Option<Obj>) -> Option<Mutf8Buf> {
 
 fn find_boot_class(t: &Thread, name: Option<Obj>) -> JResult<Option<ClassRef>> {
     checked_name(t, name)
-        .map_or(Ok(None), |name| t.try_load_class(t.runtime().boot_loader(), name.as_bytes()))
+        .map_or(Ok(None), |name| loading::try_load_class(t, t.runtime().boot_loader(), name.as_bytes()))
 }
 
 fn find_loaded(t: &Thread, this: Obj, name: Option<Obj>) -> Option<ClassRef> {
@@ -266,7 +266,9 @@ fn define_beside<'t>(
     let mut new = NewClass { protection_domain, class_data, ..NewClass::new(lookup.loader(), name, bytes) };
     new.origin = Origin::Other(lookup.java_name().into());
     if flags & HIDDEN != 0 {
-        let host = || t.linking(|linker, env| Ok(t.runtime().class_of(linker.nest_host(env, lookup)?)));
+        let host = || {
+            loading::with_linker(t, |linker, env| Ok(t.runtime().class_of(linker.nest_host(env, lookup)?)))
+        };
         let lifetime = if flags & STRONG != 0 { Lifetime::Lasting } else { Lifetime::WhileReachable };
         new.visibility =
             Visibility::Hidden { nest_host: (flags & NESTMATE != 0).then(host).transpose()?, lifetime };

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use bromo_linker::{LoaderId, Module, ModuleId, ModuleTarget, Origin};
-use bromo_runtime::meta::Owned;
-use bromo_runtime::{ClassRef, Exception, JResult, LoaderRef, Obj, Thread};
+use bromo_runtime::metadata::Owned;
+use bromo_runtime::{ClassRef, Exception, JResult, LoaderRef, Obj, Thread, throw};
 use parking_lot::RwLock;
 
 use super::loader::{is_privileged, loader_of};
@@ -66,7 +66,7 @@ fn define(
     location: Option<Obj>,
     names: Option<Obj>,
 ) -> JResult<()> {
-    let refuse = |message: &str| t.throw_new(Exception::IllegalArgument, message);
+    let refuse = |message: &str| throw::new(t, Exception::IllegalArgument, message);
     let name = module::NAME.get(t, object).ok_or_else(|| refuse("Module name cannot be null"))?;
     let loader = loader_of(t, module::LOADER.get(t, object));
     let name = text::to_string(t, name);
@@ -85,7 +85,7 @@ fn define(
     module.open = open;
     [module.version, module.location] = [version, location].map(|text| Some(text::to_string(t, text?)));
     let id =
-        t.runtime().linker().define_module(module, packages).map_err(|error| t.throw_link_error(&error))?;
+        t.runtime().linker().define_module(module, packages).map_err(|error| throw::link_error(t, &error))?;
     module::ID.set(t, object, id.index() as i32 + 1);
     OBJECTS.write().insert(id, (loader.owner().keep(t, object), loader));
     if id == ModuleId::JAVA_BASE {
@@ -103,7 +103,7 @@ fn add_reads(t: &Thread, from: Obj, to: Option<Obj>) {
 
 fn export(t: &Thread, from: Obj, package: Obj, to: ModuleTarget) -> JResult<()> {
     let exported = t.runtime().linker().add_exports(id_of(t, from), &text::to_string(t, package), to);
-    exported.map_err(|error| t.throw_link_error(&error))
+    exported.map_err(|error| throw::link_error(t, &error))
 }
 
 fn export_to_one(t: &Thread, from: Obj, package: Obj, to: Obj) -> JResult<()> {

@@ -1,7 +1,8 @@
 //! `Object`, `String` and the bits of floating-point numbers.
 
-use bromo_runtime::object::Layout;
-use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+use bromo_runtime::object::{Layout, allocate};
+use bromo_runtime::stack::continuation;
+use bromo_runtime::{ClassRef, JResult, Obj, Thread, monitor, throw};
 
 use super::thread::{self, Status};
 use crate::known::cloneable;
@@ -37,30 +38,30 @@ fn identity_hash(t: &Thread, object: Option<Obj>) -> i32 {
 fn clone<'t>(t: &'t Thread, this: Obj) -> JResult<Obj<'t>> {
     if this.shape().layout == Layout::Weak || !this.is_instance_of(cloneable::CLASS.get(t)?) {
         let name = this.class().java_name();
-        return Err(t.throw_named("java/lang/CloneNotSupportedException", Some(&name), None));
+        return Err(throw::named(t, "java/lang/CloneNotSupportedException", Some(&name), None));
     }
-    t.clone_object(this)
+    allocate::clone(t, this)
 }
 
 fn notify(t: &Thread, this: Obj) -> JResult<()> {
-    t.monitor_notify(this, 1)
+    monitor::notify(t, this, 1)
 }
 
 fn notify_all(t: &Thread, this: Obj) -> JResult<()> {
-    t.monitor_notify(this, usize::MAX)
+    monitor::notify(t, this, usize::MAX)
 }
 
 fn wait(t: &Thread, this: Obj, millis: i64) -> JResult<()> {
     let timeout = Some(thread::timeout(t, millis)?).filter(|timeout| !timeout.is_zero());
     let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
-    if t.holds_monitor(this) {
+    if monitor::is_held_by(t, this) {
         thread::check_interrupt(t, None)?;
-        if t.can_pause_for_monitor() {
-            return Err(t.pause(bromo_runtime::stack::Pause::Wait(timeout), Some(this)));
+        if continuation::can_pause_for_monitor(t) {
+            return Err(continuation::pause(t, bromo_runtime::stack::Pause::Wait(timeout), Some(this)));
         }
     }
     let wakeup =
-        thread::with_status(t, status, || t.monitor_wait(this, timeout, || thread::is_interrupted(t)))?;
+        thread::with_status(t, status, || monitor::wait(t, this, timeout, || thread::is_interrupted(t)))?;
     // A thread that was both notified and interrupted returns normally, so that the notification counts.
     if wakeup == bromo_runtime::thread::Wakeup::Signalled { Ok(()) } else { thread::check_interrupt(t, None) }
 }

@@ -1,6 +1,6 @@
 //! The class library's performance counters. They count, but no other process can read them.
 
-use bromo_runtime::{Exception, JResult, Obj, Thread};
+use bromo_runtime::{Exception, JResult, Obj, Thread, throw};
 
 use super::{nothing_to_register, system};
 use crate::jni::new_direct_buffer;
@@ -47,7 +47,7 @@ fn attach_as(t: &Thread, this: Ignored, _user: Ignored, process: i32, _mode: i32
 }
 
 fn attach(t: &Thread, _: Ignored, _process: i32) -> JResult<()> {
-    Err(t.throw_new(Exception::IllegalArgument, "Bromo cannot attach to a VM's performance counters"))
+    Err(throw::new(t, Exception::IllegalArgument, "Bromo cannot attach to a VM's performance counters"))
 }
 
 fn ticks(t: &Thread, _: Ignored) -> i64 {

@@ -2,7 +2,7 @@
 
 use bromo_linker::LoaderId;
 use bromo_runtime::object::{Strength, WeakFields};
-use bromo_runtime::{Obj, Thread};
+use bromo_runtime::{Obj, Thread, gc};
 use parking_lot::{Condvar, Mutex};
 
 use crate::known::reference;
@@ -76,7 +76,7 @@ fn has_pending(t: &Thread) -> bool {
 
 /// The first of a list that is linked through `discovered`.
 fn take_pending(t: &Thread) -> Option<Obj<'_>> {
-    t.take_pending_references().into_iter().rfold(None, |rest, first| {
+    gc::take_pending_references(t).into_iter().rfold(None, |rest, first| {
         reference::DISCOVERED.set(t, first, rest);
         Some(first)
     })

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use bromo_runtime::stack::Frames;
-use bromo_runtime::thread::{Delays, HeldMonitor, Stopped};
+use bromo_runtime::thread::{Delays, HeldMonitor, Stopped, stop_the_world};
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::backtrace::Place;
@@ -133,7 +133,7 @@ impl<'t> Snapshot<'t> {
 /// A snapshot of each live thread that is `wanted`, oldest thread first.
 pub fn take(t: &Thread, detail: Detail, wanted: impl Fn(Obj) -> bool) -> JResult<Vec<Snapshot<'_>>> {
     let ownable = synchronizer::CLASS.get(t)?;
-    Ok(t.stop_the_world(|world| {
+    Ok(stop_the_world(t, |world| {
         let stopped: Vec<_> = world.threads().map(|thread| (thread.object(), thread)).collect();
         let ownables = if detail.synchronizers { world.instances_of(ownable) } else { Vec::new() };
         let owned: Vec<_> =

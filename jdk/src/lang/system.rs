@@ -5,7 +5,8 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use bromo_runtime::heap::{Goal, HeapUsage};
-use bromo_runtime::{JResult, Obj, Thread};
+use bromo_runtime::object::copy_array;
+use bromo_runtime::{JResult, Obj, Thread, gc};
 
 use super::nothing_to_register;
 use crate::jni::env::Env;
@@ -97,7 +98,7 @@ fn array_copy(
     at: i32,
     count: i32,
 ) -> JResult<()> {
-    t.copy_array((from, start), (to, at), count)
+    copy_array(t, (from, start), (to, at), count)
 }
 
 extern "C" fn processor_count() -> i32 {
@@ -157,7 +158,7 @@ extern "C" fn max_memory() -> usize {
 
 extern "C" fn collect() {
     if !jdk().settings.disable_explicit_gc {
-        in_vm(|t| t.collect(Goal::Full));
+        in_vm(|t| gc::collect(t, Goal::Full));
     }
 }
 

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering, fence};
 use std::time::Duration;
 
-use bromo_runtime::thread::Stopped;
-use bromo_runtime::{Exception, JResult, Obj, Thread};
+use bromo_runtime::object::allocate;
+use bromo_runtime::thread::{Stopped, stop_the_world};
+use bromo_runtime::{Exception, JResult, Obj, Thread, throw};
 
 use super::{backtrace, lifecycle, nothing_to_register, thread_fields, virtual_thread};
 use crate::known::{stack_trace_element, thread};
@@ -24,7 +25,7 @@ pub(super) static NATIVES: Natives = natives! {
         static "sleepNanos0" "(J)V" => sleep_nanos as JVM_SleepNanos;
         static "currentCarrierThread" "()Ljava/lang/Thread;" => Thread::object as JVM_CurrentCarrierThread;
         static "getNextThreadIdOffset" "()J" => next_id as JVM_GetNextThreadIdOffset;
-        static "holdsLock" "(Ljava/lang/Object;)Z" => Thread::holds_monitor as JVM_HoldsLock;
+        static "holdsLock" "(Ljava/lang/Object;)Z" => bromo_runtime::monitor::is_held_by as JVM_HoldsLock;
         static "getThreads" "()[Ljava/lang/Thread;" => all_threads as JVM_GetAllThreads;
         static "dumpThreads" "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump as JVM_DumpThreads;
         static "clearInterruptEvent" "()V" => clear_interrupt_event;
@@ -78,11 +79,11 @@ pub fn check_interrupt(t: &Thread, message: Option<&str>) -> JResult<()> {
     let Some(object) = t.object().filter(|&object| thread::INTERRUPTED.get(t, object)) else { return Ok(()) };
     thread::INTERRUPTED.set(t, object, false);
     fence(Ordering::SeqCst);
-    Err(t.throw_named("java/lang/InterruptedException", message, None))
+    Err(throw::named(t, "java/lang/InterruptedException", message, None))
 }
 
 pub fn timeout(t: &Thread, millis: i64) -> JResult<Duration> {
-    let negative = |_| t.throw_new(Exception::IllegalArgument, "timeout value is negative");
+    let negative = |_| throw::new(t, Exception::IllegalArgument, "timeout value is negative");
     u64::try_from(millis).map(Duration::from_millis).map_err(negative)
 }
 
@@ -162,7 +163,7 @@ fn all_threads(t: &Thread) -> JResult<Obj<'_>> {
 
 /// The frames of each thread, or `None` for one that has ended or is not mounted.
 fn traces(t: &Thread, threads: &[Option<Obj>]) -> Vec<Option<Vec<backtrace::Place>>> {
-    t.stop_the_world(|world| {
+    stop_the_world(t, |world| {
         let stopped: Vec<_> = world.threads().map(|thread| (thread.object(), thread)).collect();
         let trace = |&object: &Option<Obj>| {
             let carried = || {
@@ -187,7 +188,7 @@ fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
     let threads: Vec<_> = (0..threads.length()).map(|index| threads.ref_element(t, index)).collect();
     let traces = traces(t, &threads);
     let class = stack_trace_element::CLASS.get(t)?.array_class(t)?.array_class(t)?;
-    let array = t.new_array(class, traces.len() as i32)?;
+    let array = allocate::array(t, class, traces.len() as i32)?;
     for (index, trace) in traces.iter().enumerate() {
         array.set_ref_element(
             t,
@@ -203,7 +204,7 @@ fn interfere(t: &Thread, object: Obj, act: impl Fn(Stopped)) {
     // A thread that has been started may not have joined the VM yet.
     while lifecycle::control_of(t, object).is_some() {
         let is_target = |thread: &Stopped| thread.object() == Some(object);
-        if t.stop_the_world(|world| world.threads().find(is_target).map(&act)).is_some() {
+        if stop_the_world(t, |world| world.threads().find(is_target).map(&act)).is_some() {
             return;
         }
         yield_now(t);

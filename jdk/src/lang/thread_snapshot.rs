@@ -1,5 +1,6 @@
 //! One thread's entry in `HotSpotDiagnosticMXBean.dumpThreads`, from JDK 25 on.
 
+use bromo_runtime::thread::stop_the_world;
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::backtrace;
@@ -55,7 +56,7 @@ fn of_platform_thread<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Facts<'t
 }
 
 fn of_virtual_thread<'t>(t: &'t Thread, object: Obj) -> Option<Facts<'t>> {
-    t.stop_the_world(|world| {
+    stop_the_world(t, |world| {
         let mut status = virtual_thread::status(t, object)? as i32;
         let mut stack = Stack::new(backtrace::MAX_DEPTH);
         let paused = fields::CONTINUATION.get(t, object)?;

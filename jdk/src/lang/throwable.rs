@@ -2,7 +2,10 @@
 
 use std::sync::OnceLock;
 
-use bromo_runtime::{ClassRef, Exception, Global, JResult, Obj, Thread, Thrown, Value};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::object::allocate;
+use bromo_runtime::stack::upcall;
+use bromo_runtime::{ClassRef, Exception, Global, JResult, Obj, Thread, Thrown, Value, throw};
 
 use super::{backtrace, scoped_value};
 use crate::known::{out_of_memory_error, stack_overflow_error, thread, throwable};
@@ -44,7 +47,7 @@ pub fn new<'t>(t: &'t Thread, class: &str, message: Option<&str>, cause: Option<
     {
         Some(known) => new_without_java(t, known.get(t)?, message),
         None => {
-            let exception = construct(t, t.boot_class(class)?, message, cause)?;
+            let exception = construct(t, loading::boot_class(t, class)?, message, cause)?;
             Ok(exception.unwrap_or_else(|| panic!("{class} has no constructor for the VM to use")))
         }
     }
@@ -53,7 +56,7 @@ pub fn new<'t>(t: &'t Thread, class: &str, message: Option<&str>, cause: Option<
 /// Does the work of `Throwable`'s constructor, for when there is no stack to run it on.
 fn new_without_java<'t>(t: &'t Thread, class: ClassRef, message: Option<Obj>) -> JResult<Obj<'t>> {
     scoped_value::forget(t);
-    let error = t.new_object(class)?;
+    let error = allocate::instance(t, class)?;
     throwable::MESSAGE.set(t, error, message);
     throwable::CAUSE.set(t, error, Some(error));
     throwable::STACK_TRACE.set(t, error, throwable::UNASSIGNED_STACK.get(t)?);
@@ -78,7 +81,7 @@ fn construct<'t>(
     let choice =
         choices.find_map(|(_, descriptor, args)| Some((class.declared_method("<init>", descriptor)?, args)));
     let Some((constructor, args)) = choice else { return Ok(None) };
-    let exception = t.construct(constructor, args)?;
+    let exception = upcall::construct(t, constructor, args)?;
     if cause.is_some() {
         throwable::CAUSE.set(t, exception, cause);
     }
@@ -126,5 +129,5 @@ pub fn describe_failed_initializer<'t>(t: &'t Thread, exception: Obj) -> JResult
 
 pub fn unsupported(t: &Thread, feature: &str) -> Thrown {
     let message = format!("Bromo does not support {feature}");
-    t.throw_named("java/lang/UnsupportedOperationException", Some(&message), None)
+    throw::named(t, "java/lang/UnsupportedOperationException", Some(&message), None)
 }

@@ -5,8 +5,9 @@
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst, fence};
 use std::time::Duration;
 
-use bromo_runtime::thread::Ticket;
-use bromo_runtime::{JResult, Obj, Thread};
+use bromo_runtime::monitor::unmounted;
+use bromo_runtime::monitor::unmounted::Ticket;
+use bromo_runtime::{JResult, Obj, Thread, monitor, throw};
 
 use super::continuation::chunk;
 use super::nothing_to_register;
@@ -125,7 +126,7 @@ pub(super) fn begin_waiting(t: &Thread, chunk: Obj, monitor: Obj, timeout: Optio
     virtual_thread::TIMEOUT.set(t, thread, timeout.unwrap_or_default().as_millis() as i64);
     state(t, thread)
         .store(if timeout.is_some() { State::TimedWaiting } else { State::Waiting } as i32, SeqCst);
-    set_need(t, chunk, Some(monitor), Need::Waiting, t.wait_unmounted(monitor, thread));
+    set_need(t, chunk, Some(monitor), Need::Waiting, unmounted::wait(t, monitor, thread));
 }
 
 /// A thread in a wait set is now queued to enter. If it is still unmounting, it sees the flag.
@@ -143,9 +144,9 @@ pub(super) struct Regained<'t>(Need, Option<Obj<'t>>);
 impl Regained<'_> {
     pub fn complete(self, t: &Thread) -> JResult<()> {
         match self {
-            Regained(Need::Entering, Some(monitor)) => t.list_monitor(monitor),
+            Regained(Need::Entering, Some(monitor)) => monitor::list(t, monitor),
             Regained(Need::Woken, _) if thread::INTERRUPTED.get(t, current(t)) => {
-                return Err(t.throw_named("java/lang/InterruptedException", None, None));
+                return Err(throw::named(t, "java/lang/InterruptedException", None, None));
             }
             _ => {}
         }
@@ -156,7 +157,7 @@ impl Regained<'_> {
 /// Gives `None` if the thread has been queued for its monitor, and is to unmount again.
 pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'t>> {
     let Some(monitor) = chunk::MONITOR.get(t, chunk) else { return Some(Regained(Need::Nothing, None)) };
-    let was_waiting = t.withdraw(monitor, Ticket(chunk::TICKET.get(t, chunk) as u64));
+    let was_waiting = unmounted::withdraw(t, monitor, Ticket(chunk::TICKET.get(t, chunk) as u64));
     let need = match [Need::Nothing, Need::Entering, Need::Waiting, Need::Notified, Need::Woken]
         [chunk::NEED.get(t, chunk) as usize]
     {
@@ -164,7 +165,7 @@ pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'
         Need::Waiting => Need::Notified,
         need => need,
     };
-    match t.acquire_or_queue(monitor, current(t)) {
+    match unmounted::acquire_or_queue(t, monitor, current(t)) {
         Ok(()) => {
             set_need(t, chunk, None, Need::Nothing, Ticket(0));
             Some(Regained(need, Some(monitor)))
@@ -179,7 +180,7 @@ pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'
 
 /// Links the threads that should try for their monitors. The library has emptied the list before.
 fn take_chosen(t: &Thread) -> Option<Obj<'_>> {
-    t.take_chosen().into_iter().rev().fold(None, |next, thread| {
+    unmounted::take_chosen(t).into_iter().rev().fold(None, |next, thread| {
         if virtual_thread::IS_LISTED.get(t, thread) {
             return next;
         }

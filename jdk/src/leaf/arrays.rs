@@ -132,19 +132,18 @@ fn fill_object_range(
     value: Option<Object>,
 ) -> Option<()> {
     let (span, component) = (array.range(start, end)?, array.object().shape().component()?);
-    // SAFETY: the array may hold the value, and gets its cards.
-    value.is_none_or(|value| value.shape().is_subtype_of(component)).then(|| unsafe {
-        transfer::fill(Span::at(span.start(), span.len()), value.map_or(RawRef::NULL, Object::raw).0);
-        if value.is_some() {
-            t.cards().mark_range(span.start()..span.end());
-        }
-    })
+    if value.is_some_and(|value| !value.shape().is_subtype_of(component)) {
+        return None;
+    }
+    // SAFETY: the array may hold the value.
+    unsafe { t.barrier().fill(span.start()..span.end(), value.map_or(RawRef::NULL, Object::raw)) };
+    Some(())
 }
 
 #[inline(always)]
 pub fn array_copy(t: &Thread, from: Object, start: i32, to: Object, at: i32, count: i32) -> Option<()> {
     // SAFETY: both references are current.
-    match unsafe { copy_array_unchecked(t.cards(), (from.raw(), start), (to.raw(), at), count) } {
+    match unsafe { copy_array_unchecked(t.barrier(), (from.raw(), start), (to.raw(), at), count) } {
         true => Some(()),
         false => {
             copy_checking(t, from, start.try_into().ok()?, to, at.try_into().ok()?, count.try_into().ok()?)
@@ -159,16 +158,17 @@ fn copy_checking(t: &Thread, from: Object, start: usize, to: Object, at: usize, 
     let (from, to) = (from.span(start, count)?, to.span(at, count)?);
     // SAFETY: the slots lie within the spans, and each element is read once and checked.
     unsafe {
-        t.cards().mark_range(to.start()..to.end());
-        for offset in (0..to.size()).step_by(raw::REF_SIZE) {
-            let element: RawRef = raw::load(from.start() + offset);
-            if !element.is_null() && !element.shape().is_subtype_of(component) {
-                return None;
+        t.barrier().overwrite(to.start()..to.end(), || {
+            for offset in (0..to.size()).step_by(raw::REF_SIZE) {
+                let element: RawRef = raw::load(from.start() + offset);
+                if !element.is_null() && !element.shape().is_subtype_of(component) {
+                    return None;
+                }
+                raw::store(to.start() + offset, element);
             }
-            raw::store(to.start() + offset, element);
-        }
+            Some(())
+        })
     }
-    Some(())
 }
 
 fn copy_of<'a, T: Primitive>(t: &'a Thread, array: Array<'a, T>, length: usize) -> Option<Array<'a, T>> {
@@ -219,8 +219,8 @@ fn copy_objects<'a>(
     if !array.object().shape().is_subtype_of(shape) {
         return copy_checking(t, array.object(), start, copy, 0, from.len()).map(|()| copy);
     }
-    // SAFETY: the copy is long enough and may hold the elements. It is in the nursery, so it needs no cards.
-    unsafe { shared::copy(from.start(), copy.raw().address() + ELEMENTS_OFFSET, from.size()) };
+    // SAFETY: the copy is long enough and may hold the elements. It comes from the TLAB.
+    unsafe { t.barrier().copy_into_new(from.start(), copy.raw().address() + ELEMENTS_OFFSET, from.size()) };
     Some(copy)
 }
 

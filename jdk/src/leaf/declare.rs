@@ -2,7 +2,7 @@
 
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::{FramePointer, Slot};
-use bromo_runtime::{Leaf, LeafResult, Thread};
+use bromo_runtime::{IntrinsicResult, LibraryIntrinsic, Thread};
 
 use super::heap::{Array, Object};
 
@@ -19,7 +19,7 @@ pub struct Row {
     /// How many slots the function reads.
     #[cfg(test)]
     pub slots: i32,
-    pub leaf: Leaf,
+    pub leaf: LibraryIntrinsic,
 }
 
 /// Each row is `[native] "name" "descriptor" => function, writes Effect;`. A receiver is the first argument.
@@ -35,19 +35,19 @@ macro_rules! leaves {
                 is_native: !stringify!($($native)?).is_empty(),
                 #[cfg(test)]
                 slots: $crate::leaf::declare::slots(&$function),
-                leaf: bromo_runtime::Leaf {
+                leaf: bromo_runtime::LibraryIntrinsic {
                     function: {
                         unsafe extern "C" fn leaf(
                             t: &bromo_runtime::Thread,
                             first: bromo_runtime::stack::FramePointer,
-                        ) -> bromo_runtime::LeafResult {
+                        ) -> bromo_runtime::IntrinsicResult {
                             let function = $function;
                             // SAFETY: the caller vouches for the arguments, and the table for the function.
                             unsafe { $crate::leaf::declare::Function::call(function, t, first) }
                         }
                         leaf
                     },
-                    effect: bromo_runtime::LeafEffect::$effect,
+                    effect: bromo_runtime::IntrinsicEffect::$effect,
                 },
             }),*],
         }),*]
@@ -137,7 +137,7 @@ pub trait Function<'a, Arguments> {
 
     /// # Safety
     /// The slots from `first` on must hold the arguments.
-    unsafe fn call(self, t: &'a Thread, first: FramePointer) -> LeafResult;
+    unsafe fn call(self, t: &'a Thread, first: FramePointer) -> IntrinsicResult;
 }
 
 #[cfg(test)]
@@ -156,7 +156,7 @@ macro_rules! functions {
             const SLOTS: i32 = 0 $(+ $type::SLOTS)+;
 
             #[inline(always)]
-            unsafe fn call(self, t: &'a Thread, first: FramePointer) -> LeafResult {
+            unsafe fn call(self, t: &'a Thread, first: FramePointer) -> IntrinsicResult {
                 let mut next = Slot(0);
                 let mut take = |count| {
                     let slot = next;
@@ -167,10 +167,10 @@ macro_rules! functions {
                     // SAFETY: the caller's promise.
                     match unsafe { $type::read(t, take($type::SLOTS)) } {
                         Some(argument) => argument,
-                        None => return LeafResult::DECLINED,
+                        None => return IntrinsicResult::DECLINED,
                     }
                 ),+);
-                result.map_or(LeafResult::DECLINED, |result| LeafResult::of(result.word()))
+                result.map_or(IntrinsicResult::DECLINED, |result| IntrinsicResult::of(result.word()))
             }
         }
 

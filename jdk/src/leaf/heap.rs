@@ -7,7 +7,7 @@ use bromo_runtime::Thread;
 use bromo_runtime::heap::MirrorPrefix;
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::raw::{self, ELEMENTS_OFFSET};
-use bromo_runtime::object::{Layout, Primitive, RawRef, Shape};
+use bromo_runtime::object::{Layout, Primitive, RawRef, Shape, allocate};
 
 use super::span::Span;
 
@@ -26,12 +26,12 @@ impl<'a> Object<'a> {
     /// An instance with every field zero, unless that takes a collection.
     #[inline(always)]
     pub fn allocate(t: &'a Thread, shape: &Shape) -> Option<Object<'a>> {
-        Some(Object(t.try_allocate_unchecked(shape, shape.instance_size as usize)?, PhantomData))
+        Some(Object(allocate::young_unchecked(t, shape, shape.instance_size as usize)?, PhantomData))
     }
 
     #[inline(always)]
     pub fn allocate_array(t: &'a Thread, shape: &Shape, length: usize) -> Option<Object<'a>> {
-        Some(Object(t.try_allocate_array_unchecked(shape, length)?, PhantomData))
+        Some(Object(allocate::young_array_unchecked(t, shape, length)?, PhantomData))
     }
 
     /// The `java.lang.Class` of a shape, if it has been made.

@@ -1,4 +1,4 @@
-//! The [leaves](bromo_runtime::Leaf) that stand in for methods of the JDK.
+//! The [leaves](bromo_runtime::LibraryIntrinsic) that stand in for methods of the JDK.
 //!
 //! Each is a typed function that gives `None` to decline. It declines whatever would throw, and whatever
 //! the releases of the JDK do differently. Before that it may write only what the method is about to write too.
@@ -25,7 +25,7 @@ mod threads;
 mod transfer;
 
 use bromo_linker::{LoaderId, Method};
-use bromo_runtime::Leaf;
+use bromo_runtime::LibraryIntrinsic;
 
 use declare::ClassLeaves;
 pub use math::find_strict_functions;
@@ -43,7 +43,7 @@ static TABLES: [&[ClassLeaves]; 10] = [
     threads::LEAVES,
 ];
 
-pub fn of(method: Method) -> Option<&'static Leaf> {
+pub fn of(method: Method) -> Option<&'static LibraryIntrinsic> {
     let class = Some(method.class()).filter(|class| class.loader() == LoaderId::BOOT)?.name();
     let rows = TABLES.iter().copied().flatten().find(|table| class.as_bytes() == table.name.as_bytes())?.rows;
     let wanted = (method.name().as_bytes(), method.descriptor().as_bytes());

@@ -1,8 +1,8 @@
 //! The natives of objects and classes that programs call in their loops.
 
+use bromo_runtime::Thread;
 use bromo_runtime::object::raw::HEADER_SIZE;
-use bromo_runtime::object::{DEPTH_OF_INTERFACE, Layout};
-use bromo_runtime::{Thread, shared};
+use bromo_runtime::object::{DEPTH_OF_INTERFACE, Layout, identity_hash_unchecked};
 
 use super::arrays::{array_copy, copy_memory, set_memory};
 use super::declare::{ClassLeaves, leaves};
@@ -47,7 +47,7 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
 
 fn identity_hash(t: &Thread, object: Option<Object>) -> Option<i32> {
     // SAFETY: the reference is current.
-    Some(object.map_or(0, |object| unsafe { t.identity_hash_unchecked(object.raw()) }))
+    Some(object.map_or(0, |object| unsafe { identity_hash_unchecked(t, object.raw()) }))
 }
 
 fn clone<'a>(t: &'a Thread, original: Object) -> Option<Object<'a>> {
@@ -62,9 +62,13 @@ fn clone<'a>(t: &'a Thread, original: Object) -> Option<Object<'a>> {
         _ => return None,
     };
     let (from, to) = (original.raw(), copy.raw());
-    // SAFETY: both objects have this size. The copy is in the nursery, so it needs no cards.
+    // SAFETY: both objects have this size. The copy comes from the TLAB.
     unsafe {
-        shared::copy(from.address() + HEADER_SIZE, to.address() + HEADER_SIZE, from.size() - HEADER_SIZE)
+        t.barrier().copy_into_new(
+            from.address() + HEADER_SIZE,
+            to.address() + HEADER_SIZE,
+            from.size() - HEADER_SIZE,
+        )
     };
     Some(copy)
 }

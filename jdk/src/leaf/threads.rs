@@ -1,6 +1,7 @@
 //! The natives that a virtual thread passes each time that it mounts and unmounts.
 
 use bromo_runtime::object::RawRef;
+use bromo_runtime::stack::continuation;
 use bromo_runtime::{Obj, Thread};
 
 use super::declare::{ClassLeaves, leaves};
@@ -23,8 +24,8 @@ pub static LEAVES: &[ClassLeaves] = leaves! {
         native "notifyJvmtiDisableSuspend" "(Z)V" => |_: bool| Some(()), writes None;
     }
     class "jdk/internal/vm/Continuation" {
-        native "pin" "()V" => |t: &Thread| t.change_pins(1).then_some(()), writes None;
-        native "unpin" "()V" => |t: &Thread| t.change_pins(-1).then_some(()), writes None;
+        native "pin" "()V" => |t: &Thread| continuation::change_pins(t, 1).then_some(()), writes None;
+        native "unpin" "()V" => |t: &Thread| continuation::change_pins(t, -1).then_some(()), writes None;
     }
 };
 

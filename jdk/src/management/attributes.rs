@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
-use bromo_runtime::{Exception, JResult, Obj, Thread, Thrown};
+use bromo_runtime::{Exception, JResult, Obj, Thread, Thrown, throw};
 use tracing::Level;
 
 use super::{memory, options, threads};
@@ -54,7 +54,7 @@ const EXTRA_COLLECTION_ATTRIBUTES: i32 = 401;
 
 pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64> {
     let runtime = t.runtime();
-    let tally = || memory::tally(t, collector.ok_or_else(|| t.throw_null_pointer())?);
+    let tally = || memory::tally(t, collector.ok_or_else(|| throw::null_pointer(t))?);
     Ok(match attribute {
         CLASSES_LOADED => {
             crate::boot::ahead::end();
@@ -87,7 +87,7 @@ const PROCESSOR_TIMES: i32 = 24;
 const ALLOCATED_BYTES: i32 = 25;
 
 fn unknown(t: &Thread, number: i32) -> Thrown {
-    t.throw_new(Exception::Internal, format!("Bromo has no management attribute {number}"))
+    throw::new(t, Exception::Internal, format!("Bromo has no management attribute {number}"))
 }
 
 fn changeable(attribute: i32) -> Option<&'static AtomicBool> {
@@ -128,7 +128,7 @@ pub fn reset(t: &Thread, subject: i64, statistic: i32) -> JResult<bool> {
         PEAK_USAGE => {
             // SAFETY: for this statistic the library passes a reference to the pool.
             let pool = unsafe { resolve(t, subject as JObject) };
-            memory::reset_peak(t, pool.ok_or_else(|| t.throw_null_pointer())?)?;
+            memory::reset_peak(t, pool.ok_or_else(|| throw::null_pointer(t))?)?;
         }
         _ => return Err(unknown(t, statistic)),
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use bromo_classfile::FieldType;
 use bromo_runtime::memory::MB;
-use bromo_runtime::thread::World;
+use bromo_runtime::thread::{World, stop_the_world};
 use bromo_runtime::{ClassRef, FieldOffset, FieldRef, Obj, Thread};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -36,7 +36,7 @@ pub fn write(t: &Thread, path: &Path, gzip_level: Option<NonZeroU32>) -> io::Res
 
 fn write_to(t: &Thread, out: &mut dyn Write) -> io::Result<()> {
     let out = Writer::new(BufWriter::with_capacity(MB, out as &mut dyn Write))?;
-    t.stop_the_world(|world| Dump { t, out, classes: FxHashMap::default() }.write(world))
+    stop_the_world(t, |world| Dump { t, out, classes: FxHashMap::default() }.write(world))
 }
 
 struct Described {

@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 
 use bromo_runtime::heap::{Collection, Pools, Tally};
 use bromo_runtime::memory::Occupancy;
-use bromo_runtime::{Exception, Global, JResult, Obj, Thread};
+use bromo_runtime::object::copy_array;
+use bromo_runtime::{Exception, Global, JResult, Obj, Thread, throw};
 
 use super::attributes::uptime_at;
 use crate::jni::env::{JObject, resolve};
@@ -170,7 +171,7 @@ fn beans(t: &Thread) -> JResult<&'static Beans> {
 
 fn index_of(t: &Thread, beans: &[Global], bean: Obj) -> JResult<usize> {
     let index = beans.iter().position(|known| known.get(t) == bean);
-    index.ok_or_else(|| t.throw_new(Exception::IllegalArgument, "the bean is not one of the VM's"))
+    index.ok_or_else(|| throw::new(t, Exception::IllegalArgument, "the bean is not one of the VM's"))
 }
 
 /// With no `manager`, all of them.
@@ -300,7 +301,7 @@ pub fn last_collection(t: &Thread, collector: Obj, info: *mut CollectionInfo) ->
         (*info).number = 0;
         let Some(last) = last_of(t, Manager::of(t, collector)?) else { return Ok(()) };
         for (array, pools) in [((*info).before, &last.before), ((*info).after, &last.after)] {
-            t.copy_array((Some(new_usages(t, pools)?), 0), (resolve(t, array), 0), Pool::ALL.len() as i32)?;
+            copy_array(t, (Some(new_usages(t, pools)?), 0), (resolve(t, array), 0), Pool::ALL.len() as i32)?;
         }
         ((*info).start, (*info).end) = (uptime_at(last.start), uptime_at(last.start + last.time));
         ((*info).number, (*info).threads) = (last.number as i64, COLLECTING_THREADS);

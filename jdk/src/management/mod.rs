@@ -11,7 +11,7 @@ mod threads;
 use std::sync::LazyLock;
 
 pub use attributes::{start_clock, uptime_at};
-use bromo_runtime::{JResult, Obj, Thread};
+use bromo_runtime::{JResult, Obj, Thread, gc, throw};
 pub use notifier::wake as wake_notifier;
 
 use crate::Release;
@@ -103,10 +103,10 @@ fn optional_support(_: &Thread, bits: *mut u32) -> i32 {
 /// Only reachable objects are ever written. With `live`, the weakly reachable ones are collected first.
 fn dump_heap(t: &Thread, path: Obj, live: bool) -> JResult<i32> {
     if live {
-        t.collect(bromo_runtime::heap::Goal::Full);
+        gc::collect(t, bromo_runtime::heap::Goal::Full);
     }
     let path = crate::text::to_string(t, path);
-    let failed = |error| t.throw_named("java/io/IOException", Some(&format!("{path}: {error}")), None);
+    let failed = |error| throw::named(t, "java/io/IOException", Some(&format!("{path}: {error}")), None);
     heap_dump::write(t, path.as_ref(), None).map(|_| 0).map_err(failed)
 }
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 use bromo_runtime::heap::{Collection, Goal};
 use bromo_runtime::memory::Occupancy;
 use bromo_runtime::thread::Control;
-use bromo_runtime::{Global, JResult, Obj, Thread};
+use bromo_runtime::{Global, JResult, Obj, Thread, throw};
 use parking_lot::Mutex;
 
 use super::attributes::{date_at, uptime_at};
@@ -69,7 +69,7 @@ fn start(t: &Thread) -> JResult<()> {
     if STARTED.set(now).is_ok() {
         let serve = move || lifecycle::serve(runtime, NAME, |t| run(t, now));
         let spawn = || lifecycle::os_thread(lifecycle::DEFAULT_STACK).name(NAME.into()).spawn(serve);
-        t.blocking(spawn).map_err(|_| t.throw_out_of_memory("unable to create native thread"))?;
+        t.blocking(spawn).map_err(|_| throw::out_of_memory(t, "unable to create native thread"))?;
     }
     wake();
     Ok(())

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use bromo_runtime::{Exception, Global, JResult, Obj, Thread};
+use bromo_runtime::{Exception, Global, JResult, Obj, Thread, throw};
 use parking_lot::Mutex;
 
 use crate::jni::env::{self, JObject};
@@ -81,7 +81,7 @@ impl Description {
 /// With no `names`, describes every option. The row of an unknown name stays zero. Returns how many are known.
 pub fn describe(t: &Thread, names: Option<Obj>, rows: *mut Description, count: i32) -> JResult<i32> {
     let named = |names: Obj, index| {
-        let name = names.ref_element(t, index).ok_or_else(|| t.throw_null_pointer())?;
+        let name = names.ref_element(t, index).ok_or_else(|| throw::null_pointer(t))?;
         Ok(jdk().options().get(&text::to_string(t, name)))
     };
     let options: Vec<_> = match names {
@@ -102,7 +102,7 @@ pub fn describe(t: &Thread, names: Option<Obj>, rows: *mut Description, count: i
 /// `bits` is a `jvalue` of the option's type.
 pub fn set(t: &Thread, name: Obj, bits: i64) -> JResult<()> {
     let (options, name) = (jdk().options(), text::to_string(t, name));
-    let refuse = |why| t.throw_new(Exception::IllegalArgument, why);
+    let refuse = |why| throw::new(t, Exception::IllegalArgument, why);
     let option = options.get(&name).ok_or_else(|| refuse(format!("there is no option {name}")))?;
     let value = match option.value {
         OptionValue::Switch(_) => OptionValue::Switch(bits as u8 != 0),
@@ -110,7 +110,7 @@ pub fn set(t: &Thread, name: Obj, bits: i64) -> JResult<()> {
         OptionValue::Real(_) => OptionValue::Real(f64::from_bits(bits as u64)),
         OptionValue::Text(_) => {
             // SAFETY: the library has asked for the option's type, and passes a reference to a string.
-            let string = unsafe { env::resolve(t, bits as JObject) }.ok_or_else(|| t.throw_null_pointer())?;
+            let string = unsafe { env::resolve(t, bits as JObject) }.ok_or_else(|| throw::null_pointer(t))?;
             OptionValue::Text(text::to_string(t, string))
         }
     };

@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use bromo_linker::Primitive;
-use bromo_runtime::thread::{Delays, Stopped};
+use bromo_runtime::object::allocate;
+use bromo_runtime::thread::{Delays, Stopped, stop_the_world};
 use bromo_runtime::{JResult, Obj, Thread, Value};
 
 use super::attributes::{TIMES_CONTENTION, millis};
@@ -49,7 +50,7 @@ fn new_info<'t>(t: &'t Thread, snapshot: &Snapshot) -> JResult<Obj<'t>> {
         time(snapshot.waits).into(),
         backtrace::new_elements(t, &snapshot.stack.frames)?.into(),
         array(&monitors)?.into(),
-        t.new_array_from(t.runtime().primitive(Primitive::Int).array_class(t)?, &depths)?.into(),
+        allocate::array_of(t, t.runtime().primitive(Primitive::Int).array_class(t)?, &depths)?.into(),
         array(&snapshot.synchronizers)?.into(),
     ];
     thread_info::NEW.construct(t, &args)
@@ -125,7 +126,7 @@ fn id_of(t: &Thread, stopped: &Stopped) -> Option<i64> {
 }
 
 fn allocated(t: &Thread, ids: &[i64]) -> Vec<i64> {
-    t.stop_the_world(|world| {
+    stop_the_world(t, |world| {
         let known: Vec<_> =
             world.threads().map(|thread| (id_of(t, &thread), thread.allocated_bytes() as i64)).collect();
         ids.iter()
@@ -143,12 +144,12 @@ pub fn allocated_by_each(t: &Thread, ids: Obj, sizes: Obj) {
 }
 
 pub fn allocated_by_all(t: &Thread) -> i64 {
-    t.stop_the_world(|world| world.allocated_bytes()) as i64
+    stop_the_world(t, |world| world.allocated_bytes()) as i64
 }
 
 /// Here zero names every thread.
 pub fn reset_delay_times(t: &Thread, id: i64) {
-    t.stop_the_world(|world| {
+    stop_the_world(t, |world| {
         let chosen = world.threads().filter(|thread| id == 0 || id_of(t, thread) == Some(id));
         chosen.for_each(|thread| thread.reset_delay_times());
     });

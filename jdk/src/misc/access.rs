@@ -8,7 +8,7 @@
 use std::sync::atomic::{Ordering, fence};
 
 use bromo_runtime::memory::Address;
-use bromo_runtime::object::{Primitive, RawRef};
+use bromo_runtime::object::Primitive;
 use bromo_runtime::shared::Exchange;
 use bromo_runtime::{Obj, Thread};
 
@@ -94,25 +94,20 @@ fn put<T: Primitive, const VOLATILE: bool>(_: &Thread, _: Ignored, base: Option<
 
 // A reference lies only in the heap, and an element of a large array is beyond what a `FieldOffset` can say.
 
-fn get_reference<'t>(t: &'t Thread, this: Ignored, base: Obj, offset: i64) -> Option<Obj<'t>> {
+fn get_reference<'t>(t: &'t Thread, _: Ignored, base: Obj, offset: i64) -> Option<Obj<'t>> {
     // SAFETY: Java code vouches that a reference lies there.
-    unsafe { t.handle_unchecked(RawRef(get(t, this, Some(base), offset))) }
+    let value = unsafe { t.handle_unchecked(t.barrier().load_weak(address(Some(base), offset))) };
+    fence(Ordering::Acquire);
+    value
 }
 
-fn put_reference<const VOLATILE: bool>(
-    t: &Thread,
-    this: Ignored,
-    base: Obj,
-    offset: i64,
-    value: Option<Obj>,
-) {
-    put::<u32, VOLATILE>(t, this, Some(base), offset, Obj::raw_or_null(value).0);
-    mark_card(t, base, offset);
-}
-
-fn mark_card(t: &Thread, base: Obj, offset: i64) {
-    // SAFETY: Java code vouches that the address is within the object.
-    unsafe { t.cards().mark(base.raw_unchecked().address() + offset as usize) }
+fn put_reference<const VOLATILE: bool>(t: &Thread, _: Ignored, base: Obj, offset: i64, value: Option<Obj>) {
+    fence(Ordering::Release);
+    // SAFETY: Java code vouches that a reference lies there.
+    unsafe { t.barrier().store(address(Some(base), offset), Obj::raw_or_null(value)) };
+    if VOLATILE {
+        fence(Ordering::SeqCst);
+    }
 }
 
 fn exchange<T: Exchange>(_: &Thread, _: Ignored, base: Option<Obj>, offset: i64, old: T, new: T) -> T {
@@ -126,17 +121,15 @@ fn set<T: Exchange>(t: &Thread, this: Ignored, base: Option<Obj>, offset: i64, o
 
 fn exchange_reference<'t>(
     t: &'t Thread,
-    this: Ignored,
+    _: Ignored,
     base: Obj,
     offset: i64,
     old: Option<Obj>,
     new: Option<Obj>,
 ) -> Option<Obj<'t>> {
-    let [old, new] = [old, new].map(|object| Obj::raw_or_null(object).0 as i32);
-    let held = exchange(t, this, Some(base), offset, old, new);
-    mark_card(t, base, offset);
+    let (old, new) = (Obj::raw_or_null(old), Obj::raw_or_null(new));
     // SAFETY: Java code vouches that a reference lies there.
-    unsafe { t.handle_unchecked(RawRef(held as u32)) }
+    unsafe { t.handle_unchecked(t.barrier().compare_exchange(address(Some(base), offset), old, new)) }
 }
 
 fn set_reference(

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::sync::atomic::{Ordering, fence};
 
 use bromo_runtime::memory::{Address, KB, MB};
-use bromo_runtime::{Exception, JResult, Obj, Thread, shared};
+use bromo_runtime::{Exception, JResult, Obj, Thread, shared, throw};
 
 use super::access::address;
 use crate::native::{Ignored, Natives, natives};
@@ -137,6 +137,9 @@ fn synchronize(_: &Thread, _: Ignored) {
 }
 
 fn uncompressed_object(t: &Thread, _: Ignored, _address: i64) -> JResult<()> {
-    Err(t
-        .throw_new(Exception::Internal, "Unsafe.getUncompressedObject: Bromo has no uncompressed references"))
+    Err(throw::new(
+        t,
+        Exception::Internal,
+        "Unsafe.getUncompressedObject: Bromo has no uncompressed references",
+    ))
 }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bromo_runtime::thread::{Control, Stopped};
+use bromo_runtime::thread::{Control, Stopped, stop_the_world};
 use bromo_runtime::{ClassRef, Obj, Thread};
 
 use super::unsafe_class::register_natives;
@@ -47,7 +47,7 @@ fn close_with_error(t: &Thread, this: Obj, scope: Obj, _error: Ignored) -> bool 
 /// Says whether the scope could be closed, which it always can.
 fn close(t: &Thread, this: Obj, scope: Obj) -> bool {
     let accessors = this.class();
-    let mut awaited: Vec<Arc<Control>> = t.stop_the_world(|world| {
+    let mut awaited: Vec<Arc<Control>> = stop_the_world(t, |world| {
         world.reload_in_code_from(accessors);
         let others = world.threads().filter(|thread| !Arc::ptr_eq(thread.control(), t.control()));
         others
@@ -60,7 +60,7 @@ fn close(t: &Thread, this: Obj, scope: Obj) -> bool {
     while !awaited.is_empty() {
         t.blocking(|| std::thread::sleep(pause));
         pause = (2 * pause).min(LONGEST_PAUSE);
-        t.stop_the_world(|world| {
+        stop_the_world(t, |world| {
             awaited.retain(|control| {
                 let mut same = world.threads().filter(|thread| Arc::ptr_eq(thread.control(), control));
                 same.any(|thread| is_accessing(&thread, accessors, scope))

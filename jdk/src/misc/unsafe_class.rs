@@ -5,7 +5,7 @@
 use std::time::{Duration, SystemTime};
 
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
-use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, Obj, Thread};
+use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, Obj, Thread, throw};
 
 use crate::lang::loader::{self, NewClass};
 use crate::lang::thread;
@@ -38,7 +38,7 @@ pub(super) fn register_natives(_: &Thread) {}
 
 fn field_of(t: &Thread, field: Obj, is_static: bool) -> JResult<FieldRef> {
     let field = Some(reflect::field_of(t, field)?).filter(|field| field.flags().is_static() == is_static);
-    field.ok_or_else(|| t.throw_named(Exception::IllegalArgument.class_name(), None, None))
+    field.ok_or_else(|| throw::named(t, Exception::IllegalArgument.class_name(), None, None))
 }
 
 fn field_offset<const STATIC: bool>(t: &Thread, _: Ignored, field: Obj) -> JResult<i64> {
@@ -52,7 +52,7 @@ fn static_base(t: &Thread, _: Ignored, field: Obj) -> JResult<ClassRef> {
 fn offset_by_name(t: &Thread, _: Ignored, class: ClassRef, name: Obj) -> JResult<i64> {
     let name = text::to_mutf8(t, name);
     let field = class.fields().find(|field| field.name() == name.as_mutf8());
-    let field = field.ok_or_else(|| t.throw_named(Exception::Internal.class_name(), None, None))?;
+    let field = field.ok_or_else(|| throw::named(t, Exception::Internal.class_name(), None, None))?;
     Ok(class.field_at(field.index()).offset().0.into())
 }
 
@@ -62,7 +62,7 @@ fn array_base_offset(t: &Thread, this: Ignored, class: ClassRef) -> JResult<i32>
 
 fn array_index_scale(t: &Thread, _: Ignored, class: ClassRef) -> JResult<i32> {
     if !class.is_array() {
-        return Err(t.throw_new(Exception::IllegalArgument, format!("{class} is not an array class")));
+        return Err(throw::new(t, Exception::IllegalArgument, format!("{class} is not an array class")));
     }
     Ok(1 << class.shape().element_shift)
 }
@@ -91,7 +91,7 @@ fn define_class(
     protection_domain: Option<Obj>,
 ) -> JResult<ClassRef> {
     if start < 0 || length < 0 || start > array.length() as i32 - length {
-        return Err(t.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None, None));
+        return Err(throw::named(t, Exception::ArrayIndexOutOfBounds.class_name(), None, None));
     }
     let mut bytes = vec![0u8; length as usize];
     array.read_elements(start as usize, &mut bytes);

@@ -5,7 +5,7 @@
 use std::ffi::CString;
 use std::sync::LazyLock;
 
-use bromo_runtime::{JResult, MethodRef, Native, Thread};
+use bromo_runtime::{JResult, MethodRef, Native, Thread, throw};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -56,7 +56,7 @@ pub(crate) fn bind(t: &Thread, method: MethodRef) -> JResult<Native> {
     {
         native = find(t, method, wrapper)?;
     }
-    native.ok_or_else(|| t.throw_named(UNSATISFIED_LINK, Some(&format!("'{}'", method.linked())), None))
+    native.ok_or_else(|| throw::named(t, UNSATISFIED_LINK, Some(&format!("'{}'", method.linked())), None))
 }
 
 /// Looks for a body under the name of `named`, which has the same descriptor.

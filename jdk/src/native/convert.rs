@@ -2,8 +2,8 @@
 
 #![expect(unsafe_code)]
 
-use bromo_runtime::meta::Method;
-use bromo_runtime::{Args, ClassRef, Exception, JResult, MethodRef, Obj, Thread, Value};
+use bromo_runtime::metadata::Method;
+use bromo_runtime::{Args, ClassRef, Exception, JResult, MethodRef, Obj, Thread, Value, throw};
 
 use crate::jni::env::{JObject, resolve};
 
@@ -14,7 +14,11 @@ pub(crate) trait Argument<'t>: Sized {
     const SLOTS: u16 = 1;
 
     fn from_java(t: &'t Thread, _args: Args<'t>, _slot: u16) -> JResult<Self> {
-        Err(t.throw_new(Exception::Internal, format!("only C can pass a {}", std::any::type_name::<Self>())))
+        Err(throw::new(
+            t,
+            Exception::Internal,
+            format!("only C can pass a {}", std::any::type_name::<Self>()),
+        ))
     }
 
     /// # Safety
@@ -97,14 +101,14 @@ macro_rules! references {
 }
 
 references! {
-    Obj<'t>, |t, object| object.ok_or_else(|| t.throw_null_pointer());
-    ClassRef, |t, object| class_of(t, object.ok_or_else(|| t.throw_null_pointer())?);
+    Obj<'t>, |t, object| object.ok_or_else(|| throw::null_pointer(t));
+    ClassRef, |t, object| class_of(t, object.ok_or_else(|| throw::null_pointer(t))?);
     Option<ClassRef>, |t, object| object.map(|object| class_of(t, object)).transpose();
 }
 
 #[inline]
 fn class_of(t: &Thread, mirror: Obj) -> JResult<ClassRef> {
-    mirror.as_class().ok_or_else(|| t.throw_new(Exception::IllegalArgument, "the object is not a class"))
+    mirror.as_class().ok_or_else(|| throw::new(t, Exception::IllegalArgument, "the object is not a class"))
 }
 
 /// A `jmethodID`.
@@ -113,7 +117,7 @@ impl<'t> Argument<'t> for MethodRef {
 
     unsafe fn from_c(t: &'t Thread, bits: u64) -> JResult<Self> {
         // SAFETY: the caller's promise.
-        (bits != 0).then(|| unsafe { Method::from_bits(bits) }).ok_or_else(|| t.throw_null_pointer())
+        (bits != 0).then(|| unsafe { Method::from_bits(bits) }).ok_or_else(|| throw::null_pointer(t))
     }
 }
 

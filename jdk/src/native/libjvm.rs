@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code)]
 
+use bromo_runtime::throw;
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fs::File;
@@ -56,7 +57,7 @@ fn unimplemented_import(name: &str) -> usize {
     let (env, message) = (Env::current(), format!("Bromo does not implement JVM_{name}"));
     assert!(env.is_attached(), "{message}");
     // SAFETY: C code has called this, on a Java thread.
-    let _pending = unsafe { env.in_vm(|t| t.throw_named(UNSATISFIED_LINK, Some(&message), None)) };
+    let _pending = unsafe { env.in_vm(|t| throw::named(t, UNSATISFIED_LINK, Some(&message), None)) };
     0
 }
 

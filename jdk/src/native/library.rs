@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code)]
 
+use bromo_runtime::throw;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io;
 use std::os::unix::ffi::OsStringExt;
@@ -96,7 +97,7 @@ unsafe extern "C" fn load_library(path: *const c_char, throws: u8) -> *mut c_voi
                 let message = format!("{}: {reason}", path.to_string_lossy());
                 // SAFETY: `libjava` calls this from a native method.
                 let _pending = unsafe {
-                    Env::current().in_vm(|t| t.throw_named(UNSATISFIED_LINK, Some(&message), None))
+                    Env::current().in_vm(|t| throw::named(t, UNSATISFIED_LINK, Some(&message), None))
                 };
             }
             ptr::null_mut()

@@ -6,7 +6,7 @@ use std::arch::naked_asm;
 use std::ptr;
 
 use bromo_classfile::{FieldType, Kind, MethodDescriptor};
-use bromo_runtime::{Args, ClassRef, JResult, MethodRef, Native, Obj, Thread, Value};
+use bromo_runtime::{Args, ClassRef, JResult, MethodRef, Native, Obj, Thread, Value, throw};
 use smallvec::SmallVec;
 
 use super::boxed;
@@ -57,7 +57,7 @@ fn assign(parameters: &[FieldType], mut slot: u16) -> (Box<[Move]>, usize) {
 /// `function` must have the JNI signature of `method`.
 pub(super) unsafe fn native(t: &Thread, method: MethodRef, function: *const ()) -> JResult<Native> {
     let descriptor =
-        MethodDescriptor::parse(method.descriptor()).map_err(|error| t.throw_malformed(error))?;
+        MethodDescriptor::parse(method.descriptor()).map_err(|error| throw::malformed(t, error))?;
     crate::jni::publish(t.runtime());
     let is_static = method.flags().is_static();
     let (moves, stack_words) = assign(descriptor.parameters(), u16::from(!is_static));

@@ -18,7 +18,7 @@ use std::{cell::Cell, env, thread};
 
 use bromo_runtime::Thread;
 use bromo_runtime::memory::Address;
-use bromo_runtime::stack::Frames;
+use bromo_runtime::stack::{Frames, frames_at_fault};
 
 use super::signal::{name_of, swap_handler};
 use super::{CrashReport, OnCrash, exit, fault, handlers};
@@ -114,7 +114,7 @@ pub(super) fn report_signal(signal: c_int, info: &libc::siginfo_t, registers: &[
         names.zip(registers).for_each(|(name, value)| note(format_args!("{name:>3} = {value:#018x}")));
     };
     // SAFETY: the thread has faulted there.
-    report(&headline, &|t| print_frames(t, unsafe { t.frames_at_fault(pc, sp) }));
+    report(&headline, &|t| print_frames(t, unsafe { frames_at_fault(t, pc, sp) }));
     abort()
 }
 

@@ -7,6 +7,7 @@ use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use bromo_runtime::thread::halt_the_world;
 use bromo_runtime::{MethodRef, Thread};
 
 use super::crash;
@@ -52,7 +53,7 @@ fn calls_a_library(method: MethodRef) -> bool {
 pub fn stop_threads(t: &Thread) {
     crate::boot::ahead::save();
     HAS_BEGUN.store(true, Ordering::SeqCst);
-    t.halt_the_world(calls_a_library, PATIENCE);
+    halt_the_world(t, calls_a_library, PATIENCE);
     crash::await_report();
 }
 

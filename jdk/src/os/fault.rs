@@ -62,7 +62,7 @@ pub(super) fn recover(signal: c_int, info: &libc::siginfo_t, registers: &mut [li
 fn throw_null(t: &Thread, registers: &mut [libc::greg_t]) -> bool {
     let pc = &mut registers[libc::REG_RIP as usize];
     let Some(next) =
-        t.runtime().compiler().and_then(|compiler| compiler.after_null_fault(Address(*pc as usize)))
+        t.runtime().code_map().and_then(|code_map| code_map.after_null_fault(Address(*pc as usize)))
     else {
         return false;
     };
@@ -75,7 +75,7 @@ fn skip_access(t: &Thread, registers: &mut [libc::greg_t]) -> bool {
     let pc = Address(registers[libc::REG_RIP as usize] as usize);
     let next = if let Some(next) = shared::after_fault(pc) {
         next
-    } else if t.runtime().compiler().is_some_and(|compiler| compiler.frame_at(pc).is_some()) {
+    } else if t.runtime().code_map().is_some_and(|code_map| code_map.frame_at(pc).is_some()) {
         // Of what a compiled method touches, only the addresses that it has for `Unsafe` can lie in a program's file.
         // SAFETY: the method is running, and only bytes of this instruction are read.
         let byte = |index: usize| unsafe { (pc + index).read() };

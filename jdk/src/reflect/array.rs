@@ -1,7 +1,8 @@
 //! `java.lang.reflect.Array`.
 
 use bromo_linker::Primitive;
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value};
+use bromo_runtime::object::allocate;
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value, throw};
 
 use super::call::{to_primitive, type_mismatch};
 use crate::boxing;
@@ -43,13 +44,13 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 fn illegal(t: &Thread, message: Option<&str>) -> Thrown {
-    t.throw_named(Exception::IllegalArgument.class_name(), message, None)
+    throw::named(t, Exception::IllegalArgument.class_name(), message, None)
 }
 
 /// The class of an array with these lengths. A negative one is reported before a wrong component.
 fn array_class(t: &Thread, component: ClassRef, lengths: &[i32]) -> JResult<ClassRef> {
     if let Some(length) = lengths.iter().find(|&&length| length < 0) {
-        return Err(t.throw_new(Exception::NegativeArraySize, length.to_string()));
+        return Err(throw::new(t, Exception::NegativeArraySize, length.to_string()));
     }
     let added = lengths.len();
     if component.primitive() == Some(Primitive::Void) || component.dimensions() + added > MAX_DIMENSIONS {
@@ -59,7 +60,7 @@ fn array_class(t: &Thread, component: ClassRef, lengths: &[i32]) -> JResult<Clas
 }
 
 fn new_array(t: &Thread, component: ClassRef, length: i32) -> JResult<Obj<'_>> {
-    t.new_array(array_class(t, component, &[length])?, length)
+    allocate::array(t, array_class(t, component, &[length])?, length)
 }
 
 fn new_nested_array<'t>(t: &'t Thread, component: ClassRef, lengths: Obj) -> JResult<Obj<'t>> {
@@ -67,7 +68,7 @@ fn new_nested_array<'t>(t: &'t Thread, component: ClassRef, lengths: Obj) -> JRe
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
         return Err(illegal(t, None));
     }
-    t.new_nested_array(array_class(t, component, &lengths)?, &lengths)
+    allocate::nested_array(t, array_class(t, component, &lengths)?, &lengths)
 }
 
 fn component(t: &Thread, array: Obj) -> JResult<ClassRef> {
@@ -86,7 +87,7 @@ fn length(t: &Thread, array: Obj) -> JResult<i32> {
 
 fn checked(t: &Thread, array: Obj, index: i32) -> JResult<usize> {
     let index = usize::try_from(index).ok().filter(|&index| index < array.length());
-    index.ok_or_else(|| t.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None, None))
+    index.ok_or_else(|| throw::named(t, Exception::ArrayIndexOutOfBounds.class_name(), None, None))
 }
 
 fn load(array: Obj, element: Primitive, index: usize) -> Value<'static> {

@@ -1,7 +1,9 @@
 //! `Method.invoke` and `Constructor.newInstance`, where the library uses neither an accessor nor a method handle.
 
 use bromo_linker::Primitive;
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value};
+use bromo_runtime::object::allocate;
+use bromo_runtime::stack::upcall;
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, Thrown, Value, throw};
 use smallvec::SmallVec;
 
 use super::known::{invocation_target_exception, method};
@@ -31,13 +33,13 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 pub(super) fn type_mismatch(t: &Thread) -> Thrown {
-    t.throw_new(Exception::IllegalArgument, "argument type mismatch")
+    throw::new(t, Exception::IllegalArgument, "argument type mismatch")
 }
 
 /// Unboxes and widens.
 pub(super) fn to_primitive(t: &Thread, wrapper: Option<Obj>, to: Primitive) -> JResult<Value<'static>> {
     let wrapper =
-        wrapper.ok_or_else(|| t.throw_named(Exception::IllegalArgument.class_name(), None, None))?;
+        wrapper.ok_or_else(|| throw::named(t, Exception::IllegalArgument.class_name(), None, None))?;
     boxing::unbox(t, wrapper)
         .and_then(|(from, value)| boxing::widen(value, from, to))
         .ok_or_else(|| type_mismatch(t))
@@ -54,9 +56,9 @@ fn arguments<'t>(
     receiver: Option<Obj<'t>>,
     given: Option<Obj>,
 ) -> JResult<SmallVec<[Value<'t>; 8]>> {
-    let types = rows.parameter_types.get(t, executable).ok_or_else(|| t.throw_null_pointer())?;
+    let types = rows.parameter_types.get(t, executable).ok_or_else(|| throw::null_pointer(t))?;
     if given.map_or(0, Obj::length) != types.length() {
-        return Err(t.throw_new(Exception::IllegalArgument, "wrong number of arguments"));
+        return Err(throw::new(t, Exception::IllegalArgument, "wrong number of arguments"));
     }
     let converted = (0..types.length()).map(|index| {
         let class = class_in(types.ref_element(t, index));
@@ -88,18 +90,20 @@ fn invoke<'t>(
     method.class().initialize(t)?;
     let (selected, receiver) = match receiver {
         _ if method.flags().is_static() => (method, None),
-        None => return Err(t.throw_null_pointer()),
+        None => return Err(throw::null_pointer(t)),
         Some(object) if object.is_instance_of(method.class()) => {
             (object.class().select(t, method).map_err(|thrown| wrap(t, thrown))?, receiver)
         }
         Some(_) => {
-            return Err(
-                t.throw_new(Exception::IllegalArgument, "object is not an instance of declaring class")
-            );
+            return Err(throw::new(
+                t,
+                Exception::IllegalArgument,
+                "object is not an instance of declaring class",
+            ));
         }
     };
     let arguments = arguments(t, (&METHOD, executable), receiver, given)?;
-    let result = t.call(selected, &arguments).map_err(|thrown| wrap(t, thrown))?;
+    let result = upcall::call(t, selected, &arguments).map_err(|thrown| wrap(t, thrown))?;
     match class_in(method::RETURN_TYPE.get(t, executable)).primitive() {
         Some(primitive) => boxing::box_value(t, primitive, result),
         None => Ok(result.obj()),
@@ -109,8 +113,8 @@ fn invoke<'t>(
 fn new_instance<'t>(t: &'t Thread, executable: Obj, given: Option<Obj>) -> JResult<Obj<'t>> {
     let constructor = method_of(t, executable)?;
     constructor.class().initialize(t)?;
-    let object = t.new_object(constructor.class())?;
+    let object = allocate::instance(t, constructor.class())?;
     let arguments = arguments(t, (&CONSTRUCTOR, executable), Some(object), given)?;
-    t.call(constructor, &arguments).map_err(|thrown| wrap(t, thrown))?;
+    upcall::call(t, constructor, &arguments).map_err(|thrown| wrap(t, thrown))?;
     Ok(object)
 }

@@ -1,7 +1,7 @@
 //! The caller of a caller-sensitive method.
 
 use bromo_classfile::attribute::RuntimeVisibleAnnotations;
-use bromo_runtime::{ClassRef, Exception, JResult, MethodRef, Thread};
+use bromo_runtime::{ClassRef, Exception, JResult, MethodRef, Thread, throw};
 
 use super::known::{method, method_accessor};
 use crate::native::{Natives, natives};
@@ -37,7 +37,7 @@ fn caller_class(t: &Thread) -> JResult<Option<ClassRef>> {
     // The newest frame is that of `getCallerClass`.
     let mut methods = t.frames().skip(1).map(|frame| frame.method());
     if methods.next().is_some_and(|asking| !asking.traits().caller_sensitive) {
-        return Err(t.throw_new(Exception::Internal, "CallerSensitive annotation expected at frame 1"));
+        return Err(throw::new(t, Exception::Internal, "CallerSensitive annotation expected at frame 1"));
     }
     Ok(methods.find(|method| !is_call_machinery(method)).map(|method| method.class()))
 }

@@ -6,7 +6,9 @@ use std::ffi::{CStr, c_char};
 
 use bromo_classfile::{ClassFlags, InnerClassFlags, Mutf8};
 use bromo_linker::Primitive;
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::object::allocate;
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, throw};
 
 use super::{ANNOTATIONS, TYPE_ANNOTATIONS, attribute_bytes, class_array, nesting, synthetic_flag};
 use crate::known::class as mirror;
@@ -52,7 +54,7 @@ fn register_natives(_: &Thread) {}
 /// `name` must be null or a C string that lasts as long as the result.
 unsafe fn c_name<'a>(t: &Thread, name: *const c_char) -> JResult<Mutf8<'a>> {
     if name.is_null() {
-        return Err(t.throw_null_pointer());
+        return Err(throw::null_pointer(t));
     }
     // SAFETY: the caller's promise.
     Ok(Mutf8::new(unsafe { CStr::from_ptr(name) }.to_bytes()))
@@ -68,8 +70,8 @@ fn for_name(
 ) -> JResult<ClassRef> {
     // SAFETY: libjava passes a C string.
     let name = unsafe { c_name(t, name)? };
-    let class = t.try_load_class(loader_of(t, loader), name)?;
-    let class = class.ok_or_else(|| t.throw_new(Exception::ClassNotFound, name.to_str_lossy()))?;
+    let class = loading::try_load_class(t, loader_of(t, loader), name)?;
+    let class = class.ok_or_else(|| throw::new(t, Exception::ClassNotFound, name.to_str_lossy()))?;
     caller.map_or(Ok(()), |caller| check_package_in(t, loader_of(t, loader), caller, class))?;
     if initialize && !class.is_array() {
         class.initialize(t)?;
@@ -80,7 +82,7 @@ fn for_name(
 fn primitive_named(t: &Thread, name: Mutf8) -> JResult<ClassRef> {
     match Primitive::ALL.into_iter().find(|primitive| name == primitive.name()) {
         Some(primitive) => Ok(t.runtime().primitive(primitive)),
-        None => Err(t.throw_new(Exception::ClassNotFound, name.to_str_lossy())),
+        None => Err(throw::new(t, Exception::ClassNotFound, name.to_str_lossy())),
     }
 }
 
@@ -169,7 +171,7 @@ pub(super) fn source_flags(t: &Thread, class: ClassRef) -> JResult<u16> {
 }
 
 fn signers(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
-    mirror::SIGNERS.get(t, class.mirror(t)?).map(|signers| t.clone_object(signers)).transpose()
+    mirror::SIGNERS.get(t, class.mirror(t)?).map(|signers| allocate::clone(t, signers)).transpose()
 }
 
 fn set_signers(t: &Thread, class: ClassRef, signers: Option<Obj>) -> JResult<()> {

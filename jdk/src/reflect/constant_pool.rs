@@ -2,7 +2,8 @@
 
 use bromo_classfile::{ClassIndex, Constant, ConstantIndex, MemberIndex, MemberKind, MemberRef, Mutf8};
 use bromo_classfile::{NameAndTypeIndex, Utf8Index};
-use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, throw};
 
 use super::known::constant_pool;
 use super::{new_executable, new_field, revised};
@@ -58,7 +59,7 @@ fn size(_: &Thread, _: Ignored, owner: ClassRef) -> i32 {
 
 /// What `get` finds at `index`. It gives `None` for a constant of the wrong kind.
 fn read<T>(t: &Thread, owner: ClassRef, index: i32, get: impl FnOnce(u16) -> Option<T>) -> JResult<T> {
-    let illegal = |message| t.throw_new(Exception::IllegalArgument, message);
+    let illegal = |message| throw::new(t, Exception::IllegalArgument, message);
     let index = u16::try_from(index).ok().filter(|&index| index < owner.pool().count());
     get(index.ok_or_else(|| illegal("Constant pool index out of bounds"))?)
         .ok_or_else(|| illegal("Wrong type at constant pool index"))
@@ -156,14 +157,18 @@ fn field<const LOAD: bool>(t: &Thread, _: Ignored, owner: ClassRef, index: i32) 
     let Some((class, member)) = member::<LOAD>(t, owner, index, &[MemberKind::Field])? else {
         return Ok(None);
     };
-    let field =
-        t.linking(|linker, env| linker.resolve_field(env, None, class, member.name, member.descriptor))?;
+    let field = loading::with_linker(t, |linker, env| {
+        linker.resolve_field(env, None, class, member.name, member.descriptor)
+    })?;
     new_field(t, t.runtime().field_of(field)).map(Some)
 }
 
 fn method<const LOAD: bool>(t: &Thread, _: Ignored, owner: ClassRef, index: i32) -> JResult<Option<Obj<'_>>> {
     let kinds = [MemberKind::Method, MemberKind::InterfaceMethod];
     let Some((class, member)) = member::<LOAD>(t, owner, index, &kinds)? else { return Ok(None) };
-    new_executable(t, t.linking(|linker, env| linker.resolve_method_ref(env, None, class, &member))?)
-        .map(Some)
+    new_executable(
+        t,
+        loading::with_linker(t, |linker, env| linker.resolve_method_ref(env, None, class, &member))?,
+    )
+    .map(Some)
 }

@@ -4,7 +4,7 @@
 use bromo_classfile::attribute::{Exceptions, MethodParameters, RawRecord, RecordComponent};
 use bromo_classfile::{FieldFlags, MethodFlags, RawAttributes};
 use bromo_linker::{FieldIndex, MethodIndex};
-use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, MethodRef, Obj, Thread};
+use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, MethodRef, Obj, Thread, throw};
 
 use super::known::{constructor, field, method, parameter, record, record_component};
 use super::{
@@ -77,7 +77,7 @@ pub fn method_of(t: &Thread, executable: Obj) -> JResult<MethodRef> {
         let slot = usize::try_from(rows.slot.get(t, executable)).ok()?;
         (slot < class.methods().len()).then(|| class.method_at(MethodIndex::from_index(slot)))
     };
-    find().ok_or_else(|| t.throw_new(Exception::IllegalArgument, "the object stands for no method"))
+    find().ok_or_else(|| throw::new(t, Exception::IllegalArgument, "the object stands for no method"))
 }
 
 /// Whether this is a `Field`.
@@ -93,7 +93,7 @@ pub fn field_of(t: &Thread, object: Obj) -> JResult<FieldRef> {
         let slot = usize::try_from(field::SLOT.get(t, object)).ok()?;
         (slot < class.fields().len()).then(|| class.field_at(FieldIndex::from_index(slot)))
     };
-    find().ok_or_else(|| t.throw_new(Exception::IllegalArgument, "the object stands for no field"))
+    find().ok_or_else(|| throw::new(t, Exception::IllegalArgument, "the object stands for no field"))
 }
 
 pub fn field_modifiers(field: FieldRef) -> i32 {
@@ -194,7 +194,7 @@ fn parameters<'t>(t: &'t Thread, executable: Obj) -> JResult<Option<Obj<'t>>> {
         // The format check leaves these indices alone. The library makes a `MalformedParametersException` of this.
         let name = row.name.map(|name| method.class().pool().utf8(name)).transpose();
         let name =
-            name.map_err(|_| t.throw_new(Exception::IllegalArgument, "Wrong type at constant pool index"))?;
+            name.map_err(|_| throw::new(t, Exception::IllegalArgument, "Wrong type at constant pool index"))?;
         let name = name.map(|name| text::from_mutf8(t, name)).transpose()?;
         parameter::NEW
             .construct(t, &[name.into(), row.flags.0.into(), executable.into(), (position as i32).into()])

@@ -14,7 +14,9 @@ mod revised;
 use bromo_classfile::attribute::Signature;
 use bromo_classfile::{FieldType, MethodDescriptor, Mutf8, Pool, RawAttributes};
 use bromo_linker::Primitive;
-use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::object::allocate;
+use bromo_runtime::{ClassRef, JResult, Obj, Thread, throw};
 pub use caller::is_call_machinery;
 pub use class::{KNOWN_MODIFIERS, access_flags};
 pub use members::{field_modifiers, field_of, is_field, is_trusted_final, method_modifiers, method_of};
@@ -45,7 +47,7 @@ pub trait OrMalformed<T> {
 
 impl<T> OrMalformed<T> for bromo_classfile::Result<T> {
     fn or_malformed(self, t: &Thread) -> JResult<T> {
-        self.map_err(|error| t.throw_malformed(error))
+        self.map_err(|error| throw::malformed(t, error))
     }
 }
 
@@ -61,9 +63,9 @@ pub enum Types {
 impl Types {
     pub fn named(self, t: &Thread, name: Mutf8) -> JResult<ClassRef> {
         match self {
-            Types::LoadedFor(class) => t.load_class(class.loader(), name),
+            Types::LoadedFor(class) => loading::load_class(t, class.loader(), name),
             Types::ResolvedBy(class) => {
-                let resolved = t.linking(|linker, env| linker.resolve_class(env, class, name))?;
+                let resolved = loading::with_linker(t, |linker, env| linker.resolve_class(env, class, name))?;
                 Ok(t.runtime().class_of(&resolved))
             }
         }
@@ -118,14 +120,14 @@ fn attribute_bytes<'t>(
 ) -> JResult<Option<Obj<'t>>> {
     let Some(attribute) = attributes.by_name(name) else { return Ok(None) };
     if std::ptr::eq(version, version.shape().class()) {
-        return t.new_array_from(text::byte_array_class(t)?, attribute.bytes).map(Some);
+        return allocate::array_of(t, text::byte_array_class(t)?, attribute.bytes).map(Some);
     }
     let bytes = revised::renumber(version, name, &attribute).ok_or_else(|| {
         let message =
             format!("{name} of the redefined class {version} is malformed or has too many constants");
-        t.throw_named("java/lang/annotation/AnnotationFormatError", Some(&message), None)
+        throw::named(t, "java/lang/annotation/AnnotationFormatError", Some(&message), None)
     })?;
-    t.new_array_from(text::byte_array_class(t)?, &bytes).map(Some)
+    allocate::array_of(t, text::byte_array_class(t)?, &bytes).map(Some)
 }
 
 fn generic_signature<'t>(t: &'t Thread, pool: Pool, attributes: &RawAttributes) -> JResult<Option<Obj<'t>>> {

@@ -3,7 +3,8 @@
 use bromo_classfile::attribute::{EnclosingMethod, InnerClass, InnerClasses};
 use bromo_classfile::{ClassIndex, Mutf8};
 use bromo_linker::{ErrorKind, LinkError, Loader};
-use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+use bromo_runtime::metadata::loading;
+use bromo_runtime::{ClassRef, JResult, Obj, Thread, throw};
 
 use super::{OrMalformed, class_array};
 use crate::native::{Natives, natives};
@@ -51,7 +52,7 @@ fn check_listed(t: &Thread, outer: ClassRef, inner: ClassRef, is_member: bool) -
         }
     }
     let message = format!("{outer} and {inner} disagree on InnerClasses attribute");
-    Err(t.throw_link_error(&LinkError::new(ErrorKind::IncompatibleClassChange, message)))
+    Err(throw::link_error(t, &LinkError::new(ErrorKind::IncompatibleClassChange, message)))
 }
 
 fn declaring_class(t: &Thread, class: ClassRef) -> JResult<Option<ClassRef>> {
@@ -94,11 +95,11 @@ fn enclosing_method(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
 }
 
 fn nest_host(t: &Thread, class: ClassRef) -> JResult<ClassRef> {
-    Ok(t.runtime().class_of(t.linking(|linker, env| linker.nest_host(env, class))?))
+    Ok(t.runtime().class_of(loading::with_linker(t, |linker, env| linker.nest_host(env, class))?))
 }
 
 fn are_nestmates(t: &Thread, first: ClassRef, second: ClassRef) -> JResult<bool> {
-    t.linking(|linker, env| linker.are_nestmates(env, first, second))
+    loading::with_linker(t, |linker, env| linker.are_nestmates(env, first, second))
 }
 
 /// Those of the classes with these names that `from` can resolve.
@@ -107,7 +108,7 @@ fn resolvable<'a>(
     from: ClassRef,
     names: impl Iterator<Item = Mutf8<'a>>,
 ) -> JResult<Vec<ClassRef>> {
-    t.linking(|linker, env| {
+    loading::with_linker(t, |linker, env| {
         let mut classes = Vec::new();
         for name in names {
             match linker.resolve_class(env, from, name) {

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::needs::Proof;
 use super::op::{Kind, Meta, Op};
 use super::stamp::Stamp;
-use crate::sites::ShapeRef;
+use crate::code::sites::ShapeRef;
 
 macro_rules! indices {
     ($($(#[$doc:meta])* $name:ident: $list:ident of $item:ty;)*) => {$(

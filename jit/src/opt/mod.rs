@@ -18,9 +18,10 @@ use bromo_runtime::code::{Code, InsnIndex};
 
 pub use positions::Positions;
 
-use crate::blob::{Compilation, OptimizedTables, Tier};
-use crate::unit::Unit;
-use crate::{Jit, report, x64};
+use crate::Jit;
+use crate::code::blob::{Compilation, OptimizedTables, Tier};
+use crate::tiering::report;
+use crate::tiering::unit::Unit;
 pub use build::faults::may_be_ignored;
 use constants::Constants;
 use ir::Graph;
@@ -63,7 +64,8 @@ pub fn compile(
     }
 
     let (namings, cells) = constants.into_cells(t);
-    let (assembly, sites) = t.blocking(|| x64::compile_graph(jit, &graph, &namings, unit.code, entry))?;
+    let (assembly, sites) =
+        t.blocking(|| crate::backend::compile(jit, &graph, &namings, unit.code, entry))?;
     let methods = dependencies.bodies.iter().map(|code| code.method()).chain(dependencies.replaced);
     let mut inlined: Vec<_> = methods.map(|method| method.class()).collect();
     inlined.sort_unstable_by_key(|class| class.shape().word());

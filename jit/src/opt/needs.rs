@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::ir::{Graph, Value};
 use super::op::{Access, Alias, Int, Kind, Lanes, Meta, Null, Op, Test, VECTOR_BYTES};
 use super::stamp::is_interface;
-use crate::sites::ShapeRef;
+use crate::code::sites::ShapeRef;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Need {

@@ -5,7 +5,7 @@ use bromo_runtime::{MethodRef, Rounding, Trust, Width};
 
 use super::constants::ObjectId;
 use super::ir::CasesId;
-use crate::sites::{ShapeRef, Trap};
+use crate::code::sites::{ShapeRef, Trap};
 
 pub const VECTOR_BYTES: i64 = 32;
 
@@ -179,7 +179,7 @@ impl std::hash::Hash for Callee {
 
 impl std::fmt::Debug for Callee {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&crate::report::name(self.0))
+        f.write_str(&crate::tiering::report::name(self.0))
     }
 }
 
@@ -204,7 +204,7 @@ pub enum Op {
     Const(i64),
     Object(ObjectId),
     /// Stands for an object in states, whose snapshots describe it.
-    Removed,
+    Virtual,
     /// What a slot holds on entry.
     Param(Slot),
     Phi,
@@ -292,8 +292,8 @@ impl Op {
     pub fn is_optional(self) -> bool {
         use Op::*;
         match self {
-            Load(Access { trust, .. }) | RawLoad(_, trust) => trust != Trust::Volatile,
-            Removed | Param(_) | Phi | CurrentThread | New(_) | Lanes(self::Lanes::Load(_), _) => true,
+            Load(Access { trust, .. }) | RawLoad(_, trust) => !trust.is_volatile(),
+            Virtual | Param(_) | Phi | CurrentThread | New(_) | Lanes(self::Lanes::Load(_), _) => true,
             _ => self.is_pure(),
         }
     }
@@ -303,7 +303,9 @@ impl Op {
         match self {
             Store(access) | Lanes(self::Lanes::Store(access), _) => Effect::One(access.alias),
             RawStore(_, effect) => effect,
-            Load(Access { trust: Trust::Volatile, .. }) | RawLoad(_, Trust::Volatile) => Effect::Anything,
+            Load(Access { trust: Trust::Volatile | Trust::Weak, .. }) | RawLoad(_, Trust::Volatile) => {
+                Effect::Anything
+            }
             CompareAndExchange(_) | GetAndAdd(_) | Acquire | Fence | Lock | Call(_) => Effect::Anything,
             _ => Effect::Nothing,
         }

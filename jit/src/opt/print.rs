@@ -6,8 +6,8 @@ use super::constants::Constants;
 use super::ir::{BlockId, Graph, StateId, Value};
 use super::op::{Access, Alias, Kind, Lanes, Op, Test};
 use super::passes::Liveness;
-use crate::report::name;
-use crate::sites::Trap;
+use crate::code::sites::Trap;
+use crate::tiering::report::name;
 
 struct Printer<'g> {
     graph: &'g Graph,
@@ -56,7 +56,7 @@ impl Printer<'_> {
                 Some(class) => format!("{class}.class"),
                 None => format!("<{}>", self.constants.object(id).class()),
             },
-            Op::Removed => "removed".into(),
+            Op::Virtual => "removed".into(),
             Op::Test(_) => format!("{}({})", operation(node.op), self.list(&node.args)),
             _ => format!("v{}", self.numbers[value.index()]),
         }

@@ -4,7 +4,7 @@ use bromo_runtime::Width;
 use bromo_runtime::object::{DEPTH_OF_INTERFACE, Layout, Shape};
 
 use super::op::{Int, Kind, Unary};
-use crate::sites::ShapeRef;
+use crate::code::sites::ShapeRef;
 
 /// A reference counts as zero if it is null and otherwise as one. So does a test, by whether it holds.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use bromo_interp::Interpreter;
 use bromo_jit::{Jit, Options};
 use bromo_runtime::memory::MB;
+use bromo_runtime::metadata::loading;
 use bromo_runtime::{Config, Runtime, Value, testing};
 
 use super::oracle::Oracle;
@@ -56,7 +57,7 @@ pub fn check(script: &[u8]) -> [bool; 2] {
         let t = &*testing::attach(runtime);
         let class = testing::define(t, &files)[1];
         if expected.is_empty() {
-            let failures = t.linking(|linker, env| linker.verify(env, class)).unwrap().failures;
+            let failures = loading::with_linker(t, |linker, env| linker.verify(env, class)).unwrap().failures;
             assert!(failures.is_empty(), "the generator has gone wrong: {failures:?}");
             let oracle = Oracle::new(&files);
             let calls = ARGUMENTS.repeat(ROUNDS).into_iter();

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 
 use super::CallSite;
 use crate::memory::Address;
-use crate::meta::Method;
+use crate::metadata::Method;
 use crate::object::Shape;
 use crate::stack::Slot;
 use crate::{MethodRef, Width};
@@ -64,6 +64,8 @@ pub enum Op {
 
     /// `[a] =` the field of `[b]` at offset `c`. `x` is its `Width`.
     GetWord, GetWide, GetNarrow,
+    /// The same for the referent of a `Reference`, through the barrier.
+    GetWeak,
     /// The field of `[b]` at offset `c` `= [a]`. `x` is its `Width`.
     PutWord, PutWide, PutRef, PutNarrow, PutVolatile,
     /// The same for the field of the mirror `b`. A `GetFinal` is of a final field whose class is initialised.

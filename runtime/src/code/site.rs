@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::meta::{ClassRef, Link, Method, MethodRef, Owner};
+use crate::metadata::{ClassRef, Link, Method, MethodRef, Owner};
 use crate::object::Shape;
 
 pub const CACHED_RECEIVERS: usize = 2;

@@ -9,7 +9,7 @@ use crate::memory::{self, Address, KB};
 /// A thread's own zeroed part of eden.
 #[derive(Default)]
 #[repr(C)]
-pub struct Buffer {
+pub struct Tlab {
     pub top: Cell<Address>,
     pub end: Cell<Address>,
     /// Doubles with each refill, so that a thread that hardly allocates takes little.
@@ -18,7 +18,7 @@ pub struct Buffer {
     given: Cell<u64>,
 }
 
-impl Buffer {
+impl Tlab {
     #[inline(always)]
     pub fn take(&self, bytes: usize) -> Option<Address> {
         let at = self.top.get();
@@ -133,18 +133,18 @@ impl Eden {
     }
 
     /// Zeroed memory for an object, behind which `buffer` is refilled if the object is small.
-    pub fn refill_and_take(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
-        let size = (2 * buffer.last_size.get()).clamp(2 * KB, 64 * KB);
-        buffer.last_size.set(size);
+    pub fn refill_and_take(&self, tlab: &Tlab, bytes: usize) -> Option<Address> {
+        let size = (2 * tlab.last_size.get()).clamp(2 * KB, 64 * KB);
+        tlab.last_size.set(size);
         if bytes <= size / 2
             && let Some(at) = self.take(size)
         {
-            buffer.given.set(buffer.allocated() + size as u64);
-            buffer.top.set(at + bytes);
-            buffer.end.set(at + size);
+            tlab.given.set(tlab.allocated() + size as u64);
+            tlab.top.set(at + bytes);
+            tlab.end.set(at + size);
             return Some(at);
         }
-        self.take(bytes).inspect(|_| buffer.count(bytes))
+        self.take(bytes).inspect(|_| tlab.count(bytes))
     }
 
     /// Zeroed memory.

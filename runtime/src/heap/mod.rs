@@ -14,6 +14,7 @@
 #![expect(unsafe_code)]
 
 mod backing;
+mod barrier;
 mod cards;
 mod census;
 mod compact;
@@ -40,8 +41,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-pub use cards::{CARD_SHIFT, Cards};
-pub use eden::Buffer;
+pub use barrier::{Barrier, BarrierCode, StoreFacts};
+pub use eden::Tlab;
 pub use fixed::MirrorPrefix;
 pub use gang::Gang;
 pub use history::{Collection, Pools};
@@ -49,7 +50,7 @@ pub use history::{Collection, Pools};
 use crate::memory::{self, Address, GB, HUGE_PAGE, KB, Limits, MB};
 use crate::object::{RawRef, ShapeSpace};
 use backing::Backing;
-use cards::{CARD_SIZE, ObjectStarts};
+use cards::{CARD_SIZE, Cards, ObjectStarts};
 use eden::Eden;
 use fixed::FixedSpace;
 use history::History;
@@ -316,8 +317,8 @@ impl Heap {
     }
 
     #[inline(always)]
-    pub fn cards(&self) -> Cards {
-        self.cards
+    pub fn barrier(&self) -> Barrier {
+        Barrier::new(self.cards)
     }
 
     pub fn collections(&self) -> u64 {
@@ -326,23 +327,23 @@ impl Heap {
 
     /// Zeroed memory for an object that `buffer` has no room for, or `None` if it is time to collect.
     /// The memory may be outside the nursery.
-    pub fn allocate(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
+    pub fn allocate(&self, tlab: &Tlab, bytes: usize) -> Option<Address> {
         if bytes >= self.large.load(Relaxed) {
-            self.allocate_large(bytes).inspect(|_| buffer.count(bytes))
+            self.allocate_large(bytes).inspect(|_| tlab.count(bytes))
         } else if self.stress {
-            self.eden.take(bytes).inspect(|_| buffer.count(bytes))
+            self.eden.take(bytes).inspect(|_| tlab.count(bytes))
         } else {
-            self.eden.refill_and_take(buffer, bytes)
+            self.eden.refill_and_take(tlab, bytes)
         }
     }
 
     /// As [`Heap::allocate`], for a caller that can neither collect nor take memory outside the nursery.
     #[cold]
-    pub fn try_allocate_young(&self, buffer: &Buffer, bytes: usize) -> Option<Address> {
+    pub fn try_allocate_young(&self, tlab: &Tlab, bytes: usize) -> Option<Address> {
         if self.stress || bytes >= self.large.load(Relaxed) {
             return None;
         }
-        self.eden.refill_and_take(buffer, bytes)
+        self.eden.refill_and_take(tlab, bytes)
     }
 
     fn allocate_large(&self, bytes: usize) -> Option<Address> {
@@ -419,7 +420,7 @@ impl Heap {
     /// If not, soft references have been cleared.
     ///
     /// # Safety
-    /// No other thread may use the heap, every [`Buffer`] must be retired, and `roots` must be complete.
+    /// No other thread may use the heap, every [`Tlab`] must be retired, and `roots` must be complete.
     pub unsafe fn collect(&self, roots: &mut dyn Roots, goal: Goal) -> bool {
         let spaces = &mut *self.spaces.lock();
         let (start, before) = (Instant::now(), self.used(spaces));

@@ -478,12 +478,12 @@ impl<const SHARED: bool> Tracer for Scavenger<'_, SHARED> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::heap::{Buffer, Heap, MIN_HEAP};
+    use crate::heap::{Heap, MIN_HEAP, Tlab};
 
     #[test]
     fn a_worker_waits_for_the_copy_of_a_claimed_object() {
         let heap = Heap::new(MIN_HEAP, false).unwrap();
-        let object = RawRef::at(heap.allocate(&Buffer::default(), HEADER_SIZE).unwrap());
+        let object = RawRef::at(heap.allocate(&Tlab::default(), HEADER_SIZE).unwrap());
         let spaces = &*heap.spaces.lock();
         let copy = RawRef::at(spaces.old.start);
         let plan = Plan {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::raw::{self, ELEMENTS_OFFSET, Primitive, REF_SIZE};
+use super::raw::{self, ELEMENTS_OFFSET, Primitive};
 use super::{Layout, Obj, RawRef};
-use crate::heap::Cards;
+use crate::heap::Barrier;
 use crate::memory::Address;
-use crate::{Exception, JResult, Thread, shared};
+use crate::{Exception, JResult, Thread, shared, throw};
 
 pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
@@ -75,10 +75,7 @@ impl Obj<'_> {
     pub fn set_ref_element(self, t: &Thread, index: usize, value: Option<Obj>) {
         let slot = self.elements_at::<RawRef>(Layout::References, index..index + 1);
         // SAFETY: the kind and the bounds are checked.
-        unsafe {
-            raw::store(slot, Obj::raw_or_null(value));
-            t.cards().mark(slot);
-        }
+        unsafe { t.barrier().store(slot, Obj::raw_or_null(value)) }
     }
 
     /// Whether this array of references may hold `value`.
@@ -93,7 +90,12 @@ impl Obj<'_> {
 /// # Safety
 /// Both references must be current or null.
 #[inline]
-pub unsafe fn copy_array_unchecked(cards: Cards, from: (RawRef, i32), to: (RawRef, i32), count: i32) -> bool {
+pub unsafe fn copy_array_unchecked(
+    barrier: Barrier,
+    from: (RawRef, i32),
+    to: (RawRef, i32),
+    count: i32,
+) -> bool {
     if from.0.is_null() || to.0.is_null() || (from.1 | to.1 | count) < 0 {
         return false;
     }
@@ -112,76 +114,71 @@ pub unsafe fn copy_array_unchecked(cards: Cards, from: (RawRef, i32), to: (RawRe
         let shift = source.element_shift;
         let first =
             |(array, start): (RawRef, i32)| array.address() + ELEMENTS_OFFSET + ((start as usize) << shift);
-        shared::copy(first(from), first(to), (count as usize) << shift);
         if source.layout == Layout::References {
-            cards.mark_range(first(to)..first(to) + count as usize * REF_SIZE);
+            barrier.copy(first(from), first(to), count as usize);
+        } else {
+            shared::copy(first(from), first(to), (count as usize) << shift);
         }
     }
     true
 }
 
-impl Thread {
-    /// `System.arraycopy`, with its exceptions.
-    pub fn copy_array(&self, from: (Option<Obj>, i32), to: (Option<Obj>, i32), count: i32) -> JResult<()> {
-        let raw = |(array, start): (Option<Obj>, i32)| (Obj::raw_or_null(array), start);
-        // SAFETY: the references come straight from handles.
-        if unsafe { copy_array_unchecked(self.cards(), raw(from), raw(to), count) } {
-            return Ok(());
-        }
-        let (Some(source), Some(target)) = (from.0, to.0) else { return Err(self.throw_null_pointer()) };
-        let store_error =
-            |message: String| Err(self.throw_new(Exception::ArrayStore, format!("arraycopy: {message}")));
-        for (role, array) in [("source", source), ("destination", target)] {
-            if !array.is_array() {
-                return store_error(format!("{role} type {} is not an array", array.class().java_name()));
-            }
-        }
-        let component =
-            |array: Obj| array.class().component().map(|class| class.java_name()).unwrap_or_default();
-        let holds_objects = |array: Obj| array.shape().layout == Layout::References;
-        let kind = |array: Obj| if holds_objects(array) { "object array".into() } else { component(array) };
-        if kind(source) != kind(target) {
-            return store_error(format!(
-                "type mismatch: can not copy {}[] into {}[]",
-                kind(source),
-                kind(target)
-            ));
-        }
-
-        let bounds_error = |message: String| {
-            Err(self.throw_new(Exception::ArrayIndexOutOfBounds, format!("arraycopy: {message}")))
-        };
-        let ends = [("source", source, from.1), ("destination", target, to.1)];
-        let outside = |array: Obj| format!("out of bounds for {}[{}]", kind(array), array.length());
-        if let Some(&(role, array, start)) = ends.iter().find(|end| end.2 < 0) {
-            return bounds_error(format!("{role} index {start} {}", outside(array)));
-        }
-        if count < 0 {
-            return bounds_error(format!("length {count} is negative"));
-        }
-        let count = count as usize;
-        if let Some(&(role, array, start)) = ends.iter().find(|end| end.2 as usize + count > end.1.length()) {
-            return bounds_error(format!("last {role} index {} {}", start as usize + count, outside(array)));
-        }
-
-        // The arrays differ in type, so they cannot overlap.
-        let copy_one = |t: &Thread, index: usize| {
-            let element = source.ref_element(t, from.1 as usize + index);
-            target
-                .accepts(element)
-                .then(|| target.set_ref_element(t, to.1 as usize + index, element))
-                .is_some()
-        };
-        if (0..count).all(|index| self.scope(|t| copy_one(t, index))) {
-            return Ok(());
-        }
-        let (from, to) = (component(source), component(target));
-        store_error(if target.is_instance_of(source.class()) {
-            format!(
-                "element type mismatch: can not cast one of the elements of {from}[] to the type of the destination array, {to}"
-            )
-        } else {
-            format!("type mismatch: can not copy {from}[] into {to}[]")
-        })
+/// `System.arraycopy`, with its exceptions.
+pub fn copy_array(t: &Thread, from: (Option<Obj>, i32), to: (Option<Obj>, i32), count: i32) -> JResult<()> {
+    let raw = |(array, start): (Option<Obj>, i32)| (Obj::raw_or_null(array), start);
+    // SAFETY: the references come straight from handles.
+    if unsafe { copy_array_unchecked(t.barrier(), raw(from), raw(to), count) } {
+        return Ok(());
     }
+    let (Some(source), Some(target)) = (from.0, to.0) else { return Err(throw::null_pointer(t)) };
+    let store_error =
+        |message: String| Err(throw::new(t, Exception::ArrayStore, format!("arraycopy: {message}")));
+    for (role, array) in [("source", source), ("destination", target)] {
+        if !array.is_array() {
+            return store_error(format!("{role} type {} is not an array", array.class().java_name()));
+        }
+    }
+    let component = |array: Obj| array.class().component().map(|class| class.java_name()).unwrap_or_default();
+    let holds_objects = |array: Obj| array.shape().layout == Layout::References;
+    let kind = |array: Obj| if holds_objects(array) { "object array".into() } else { component(array) };
+    if kind(source) != kind(target) {
+        return store_error(format!(
+            "type mismatch: can not copy {}[] into {}[]",
+            kind(source),
+            kind(target)
+        ));
+    }
+
+    let bounds_error = |message: String| {
+        Err(throw::new(t, Exception::ArrayIndexOutOfBounds, format!("arraycopy: {message}")))
+    };
+    let ends = [("source", source, from.1), ("destination", target, to.1)];
+    let outside = |array: Obj| format!("out of bounds for {}[{}]", kind(array), array.length());
+    if let Some(&(role, array, start)) = ends.iter().find(|end| end.2 < 0) {
+        return bounds_error(format!("{role} index {start} {}", outside(array)));
+    }
+    if count < 0 {
+        return bounds_error(format!("length {count} is negative"));
+    }
+    let count = count as usize;
+    if let Some(&(role, array, start)) = ends.iter().find(|end| end.2 as usize + count > end.1.length()) {
+        return bounds_error(format!("last {role} index {} {}", start as usize + count, outside(array)));
+    }
+
+    // The arrays differ in type, so they cannot overlap.
+    let copy_one = |t: &Thread, index: usize| {
+        let element = source.ref_element(t, from.1 as usize + index);
+        target.accepts(element).then(|| target.set_ref_element(t, to.1 as usize + index, element)).is_some()
+    };
+    if (0..count).all(|index| t.scope(|t| copy_one(t, index))) {
+        return Ok(());
+    }
+    let (from, to) = (component(source), component(target));
+    store_error(if target.is_instance_of(source.class()) {
+        format!(
+            "element type mismatch: can not cast one of the elements of {from}[] to the type of the destination array, {to}"
+        )
+    } else {
+        format!("type mismatch: can not copy {from}[] into {to}[]")
+    })
 }

@@ -114,11 +114,6 @@ macro_rules! global {
                 let cell = NonNull::new(cell).filter(|_| $name::owns(t, cell))?;
                 Some($name { cell, table: &t.runtime().$table })
             }
-
-            fn local<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
-                // SAFETY: the collector keeps the cell current.
-                unsafe { t.handle_unchecked(raw::load(Address::of(self.cell.as_ptr()))) }
-            }
         }
 
         impl Drop for $name {
@@ -141,7 +136,9 @@ global! {
 
 impl Global {
     pub fn get<'t>(&self, t: &'t Thread) -> Obj<'t> {
-        self.local(t).expect("a strong handle is never cleared")
+        // SAFETY: the collector keeps the cell current.
+        unsafe { t.handle_unchecked(raw::load(Address::of(self.cell.as_ptr()))) }
+            .expect("a strong handle is never cleared")
     }
 }
 
@@ -151,15 +148,16 @@ impl WeakGlobal {
         // SAFETY: the cell is ours, and running threads read it atomically.
         let cell = unsafe { AtomicU32::from_ptr(self.cell.as_ptr().cast()) };
         let _taken = cell.compare_exchange(0, object.raw_unchecked().0, Ordering::AcqRel, Ordering::Acquire);
-        self.local(t).expect("no collection has come between")
+        self.get(t).expect("no collection has come between")
     }
 
     pub fn get<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
-        self.local(t)
+        // SAFETY: the collector keeps the cell current.
+        unsafe { t.handle_unchecked(t.barrier().load_weak(Address::of(self.cell.as_ptr()))) }
     }
 }
 
-/// Is strong in a young collection, and in a full one as strong as its [`Owner`](crate::meta::Owner).
+/// Is strong in a young collection, and in a full one as strong as its [`Owner`](crate::metadata::Owner).
 pub struct OwnedGlobal(WeakGlobal);
 
 impl OwnedGlobal {

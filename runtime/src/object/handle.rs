@@ -10,7 +10,7 @@ use super::{Layout, Shape};
 use crate::Thread;
 use crate::heap::MirrorPrefix;
 use crate::memory::Address;
-use crate::meta::ClassRef;
+use crate::metadata::ClassRef;
 
 /// Where a field lies in its object, or a static field in its class's mirror.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Hash)]
@@ -110,14 +110,18 @@ impl<'t> Obj<'t> {
         unsafe { t.handle_unchecked(raw::load(self.field::<RawRef>(offset))) }
     }
 
+    /// As [`Obj::get_ref`], for a field that may be a referent.
+    #[inline]
+    pub fn get_weak_ref(self, t: &Thread, offset: FieldOffset) -> Option<Obj<'_>> {
+        // SAFETY: the offset is that of a reference field, so it holds a current reference.
+        unsafe { t.handle_unchecked(t.barrier().load_weak(self.field::<RawRef>(offset))) }
+    }
+
     #[inline]
     pub fn set_ref(self, t: &Thread, offset: FieldOffset, value: Option<Obj>) {
         let slot = self.field::<RawRef>(offset);
         // SAFETY: the offset is that of a reference field of this object.
-        unsafe {
-            raw::store(slot, Obj::raw_or_null(value));
-            t.cards().mark(slot);
-        }
+        unsafe { t.barrier().store(slot, Obj::raw_or_null(value)) }
     }
 
     /// Stores `value` if the field or element at `offset` holds `expected`, and returns what it held.
@@ -129,15 +133,9 @@ impl<'t> Obj<'t> {
         value: Option<Obj>,
     ) -> Option<Obj<'r>> {
         let slot = self.field::<RawRef>(offset);
-        let (expected, value) = (Obj::raw_or_null(expected).0, Obj::raw_or_null(value).0);
+        let (expected, value) = (Obj::raw_or_null(expected), Obj::raw_or_null(value));
         // SAFETY: the offset is that of a reference in this object.
-        unsafe {
-            let cell = AtomicU32::from_ptr(slot.as_ptr());
-            let (Ok(held) | Err(held)) =
-                cell.compare_exchange(expected, value, Ordering::SeqCst, Ordering::SeqCst);
-            t.cards().mark(slot);
-            t.handle_unchecked(RawRef(held))
-        }
+        unsafe { t.handle_unchecked(t.barrier().compare_exchange(slot, expected, value)) }
     }
 
     /// As [`Obj::raw_unchecked`].
@@ -156,7 +154,7 @@ impl<'t> Obj<'t> {
     /// Positive, and the same for the object's whole life.
     pub fn identity_hash(self, t: &Thread) -> i32 {
         // SAFETY: the reference comes straight from a handle.
-        unsafe { t.identity_hash_unchecked(self.raw_unchecked()) }
+        unsafe { identity_hash_unchecked(t, self.raw_unchecked()) }
     }
 
     /// The identity hash, for a use that depends on timing. That must not shift the hashes of later objects.
@@ -175,16 +173,14 @@ fn hash_in(mark: &AtomicU32, fresh: impl Fn() -> u32) -> i32 {
     (mark.load(Ordering::Relaxed) >> HASH_SHIFT) as i32
 }
 
-impl Thread {
-    /// As [`Obj::identity_hash`].
-    ///
-    /// # Safety
-    /// The reference must be current and not null.
-    #[inline]
-    pub unsafe fn identity_hash_unchecked(&self, object: RawRef) -> i32 {
-        // SAFETY: nothing here can start a collection.
-        hash_in(unsafe { object.mark() }, || self.next_hash())
-    }
+/// As [`Obj::identity_hash`].
+///
+/// # Safety
+/// The reference must be current and not null.
+#[inline]
+pub unsafe fn identity_hash_unchecked(t: &Thread, object: RawRef) -> i32 {
+    // SAFETY: nothing here can start a collection.
+    hash_in(unsafe { object.mark() }, || t.next_hash())
 }
 
 impl PartialEq for Obj<'_> {

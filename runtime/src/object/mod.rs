@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code)]
 
-mod allocate;
+pub mod allocate;
 mod array;
 mod global;
 mod handle;
@@ -11,10 +11,10 @@ mod shape;
 mod shape_space;
 
 pub(crate) use allocate::HEAP_SPACE;
-pub use array::{MAX_ARRAY_LENGTH, copy_array_unchecked};
+pub use array::{MAX_ARRAY_LENGTH, copy_array, copy_array_unchecked};
 pub(crate) use global::Globals;
 pub use global::{Global, OwnedGlobal, WeakGlobal};
-pub use handle::{FieldOffset, Obj};
+pub use handle::{FieldOffset, Obj, identity_hash_unchecked};
 pub use raw::{Primitive, RawRef};
 pub use shape::{
     DEPTH_OF_INTERFACE, DISPLAY_DEPTH, ItableRow, Layout, Shape, Strength, TableEntry, VTABLE_OFFSET,

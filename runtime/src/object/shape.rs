@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
 
 use super::raw::{ELEMENTS_OFFSET, OBJECT_ALIGNMENT};
 use crate::memory::Address;
-use crate::meta::{Class, ClassRef, Method, MethodRef};
+use crate::metadata::{Class, ClassRef, Method, MethodRef};
 
 /// Superclasses down to this depth are found with one comparison.
 pub const DISPLAY_DEPTH: usize = 8;

@@ -9,7 +9,8 @@ use super::frozen::{self, Frozen};
 use super::{Anchor, Frame};
 use crate::code::Writes;
 use crate::memory::Address;
-use crate::{JResult, MethodRef, Obj, Thread, Thrown, Value};
+use crate::stack::upcall;
+use crate::{JResult, MethodRef, Obj, Thread, Thrown, Value, monitor};
 
 /// What a continuation runs.
 #[derive(Clone, Copy, Default)]
@@ -94,8 +95,8 @@ impl<'t> Continuation<'t> {
 
     /// Runs a static method until it pauses or ends.
     pub fn start(&self, method: MethodRef, args: &[Value]) -> JResult<Option<Pause>> {
-        let frame = self.t.push_entry(method, args)?;
-        self.mount(self.t.monitor_entries());
+        let frame = upcall::push_entry(self.t, method, args)?;
+        self.mount(self.t.locks.len());
         // SAFETY: the frame has just been made.
         self.after(unsafe { self.t.runtime().executor().run(self.t, method, frame) })
     }
@@ -116,10 +117,10 @@ impl<'t> Continuation<'t> {
         // SAFETY: the anchor was set for the instruction that has paused, and nothing has run since.
         unsafe {
             let Frame { mut anchor, code, index, .. } = Frame::at(t.runtime(), t.anchor());
-            if let Some(compiler) =
-                t.runtime().compiler().filter(|_| Frame::at(t.runtime(), anchor).is_optimized())
+            if let Some(deoptimizer) =
+                t.runtime().deoptimizer().filter(|_| Frame::at(t.runtime(), anchor).is_optimized())
             {
-                anchor.frame = compiler.deoptimize(t, 0);
+                anchor.frame = deoptimizer.deoptimize(t, 0);
             }
             if code.origin(index).writes != Writes::Nothing {
                 anchor.frame.set(code.insn(index).a(), 0);
@@ -132,7 +133,7 @@ impl<'t> Continuation<'t> {
 
     /// The object of a pause for a monitor. Ask once.
     pub fn monitor(&self) -> Obj<'t> {
-        self.t.take_awaited().expect("the pause is for a monitor")
+        monitor::take_awaited(self.t).expect("the pause is for a monitor")
     }
 
     /// Moves the paused frames and their monitors to the heap, into `spare` if that is large enough.
@@ -147,7 +148,7 @@ impl<'t> Continuation<'t> {
 
     /// Puts frames back, which leaves `frozen` spare.
     pub fn thaw(&self, frozen: Frozen) -> JResult<()> {
-        let locks = self.t.monitor_entries();
+        let locks = self.t.locks.len();
         // SAFETY: the stack is free below the anchor's floor.
         unsafe { frozen.thaw(self.t, self.entry()) }?;
         self.mount(locks);
@@ -155,52 +156,49 @@ impl<'t> Continuation<'t> {
     }
 }
 
-impl Thread {
-    /// Why the innermost continuation cannot pause now. With no continuation, nothing can.
-    pub fn pinned(&self) -> Option<Pinned> {
-        let mount = self.mount.get();
-        let is_held_back = || match mount.task.takes_monitors {
-            true => self.shares_monitors_across(mount.locks),
-            false => self.monitor_entries() > mount.locks,
-        };
-        match () {
-            _ if mount.pins > 0 => Some(Pinned::CriticalSection),
-            _ if mount.entry != self.entry.get() || mount.entry == Address::NULL => Some(Pinned::Native),
-            _ => is_held_back().then_some(Pinned::Monitor),
-        }
+/// Why the innermost continuation cannot pause now. With no continuation, nothing can.
+pub fn pinned(t: &Thread) -> Option<Pinned> {
+    let mount = t.mount.get();
+    let is_held_back = || match mount.task.takes_monitors {
+        true => t.locks.shares_monitors_across(mount.locks),
+        false => t.locks.len() > mount.locks,
+    };
+    match () {
+        _ if mount.pins > 0 => Some(Pinned::CriticalSection),
+        _ if mount.entry != t.entry.get() || mount.entry == Address::NULL => Some(Pinned::Native),
+        _ => is_held_back().then_some(Pinned::Monitor),
     }
+}
 
-    /// How many of its monitor entries are not those of a virtual thread.
-    pub(crate) fn carrier_entries(&self) -> usize {
-        let mount = self.mount.get();
-        if mount.boundary == Address::NULL { self.monitor_entries() } else { mount.carrier_locks }
-    }
+/// How many of its monitor entries are not those of a virtual thread.
+pub(crate) fn carrier_entries(t: &Thread) -> usize {
+    let mount = t.mount.get();
+    if mount.boundary == Address::NULL { t.locks.len() } else { mount.carrier_locks }
+}
 
-    pub fn is_in_continuation(&self) -> bool {
-        self.mount.get().entry != Address::NULL
-    }
+pub fn is_mounted(t: &Thread) -> bool {
+    t.mount.get().entry != Address::NULL
+}
 
-    /// Whether waiting for a monitor can be left to the innermost continuation's scheduler.
-    #[inline]
-    pub fn can_pause_for_monitor(&self) -> bool {
-        matches!(self.mount.get().task, Task { is_thread: true, takes_monitors: true })
-            && self.pinned().is_none()
-    }
+/// Whether waiting for a monitor can be left to the innermost continuation's scheduler.
+#[inline]
+pub fn can_pause_for_monitor(t: &Thread) -> bool {
+    matches!(t.mount.get().task, Task { is_thread: true, takes_monitors: true }) && pinned(t).is_none()
+}
 
-    /// Only a native method or a monitor's instruction may ask, and only if the continuation is not pinned.
-    pub fn pause(&self, pause: Pause, monitor: Option<Obj>) -> Thrown {
-        debug_assert!(self.pinned().is_none());
-        self.set_awaited(monitor);
-        self.pause.set(Some(pause));
-        Thrown::without_exception()
-    }
+/// Only a native method or a monitor's instruction may ask, and only if the continuation is not pinned.
+pub fn pause(t: &Thread, pause: Pause, monitor: Option<Obj>) -> Thrown {
+    debug_assert!(pinned(t).is_none());
+    monitor::set_awaited(t, monitor);
+    t.pause.set(Some(pause));
+    Thrown::without_exception()
+}
 
-    /// Enters or leaves a critical section of the innermost continuation, if there is one. Says whether the count of
-    /// those has stayed in range.
-    #[inline]
-    pub fn change_pins(&self, by: i32) -> bool {
-        let mount = self.mount.get();
-        mount.entry == Address::NULL
-            || mount.pins.checked_add_signed(by).map(|pins| self.mount.set(Mount { pins, ..mount })).is_some()
-    }
+/// Enters or leaves a critical section of the innermost continuation, if there is one. Says whether the count of
+/// those has stayed in range.
+#[inline]
+pub fn change_pins(t: &Thread, by: i32) -> bool {
+    let mount = t.mount.get();
+    mount.entry == Address::NULL
+        || mount.pins.checked_add_signed(by).map(|pins| t.mount.set(Mount { pins, ..mount })).is_some()
 }

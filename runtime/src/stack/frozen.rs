@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 use super::walk::SlotForm;
 use super::{Anchor, Frame, FramePointer, Frames};
 use crate::memory::{Address, KB};
-use crate::object::RawRef;
 use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
+use crate::object::{RawRef, allocate};
 use crate::thread::{HeldMonitor, World};
-use crate::{JResult, Obj, Thread};
+use crate::{JResult, Obj, Thread, throw};
 
 /// How far thawed frames may reach below the limit: they may have done so before, and one carrier may be a
 /// little deeper than another.
@@ -58,9 +58,9 @@ pub unsafe fn freeze<'t>(
         frame.reference_slots(|at, form| {
             slots.push((at - anchor.floor) as u32 | u32::from(form == SlotForm::Address))
         });
-        match frame.return_address().zip(runtime.compiler()) {
+        match frame.return_address().zip(runtime.code_map()) {
             Some((pc, _)) if last_pc.replace(pc) == Some(pc) => {}
-            Some((pc, compiler)) => kept.push(compiler.keeper(t, pc)?),
+            Some((pc, code_map)) => kept.push(code_map.keeper(t, pc)?),
             None if frame.method().class().shape().in_use.is_some() => {
                 kept.push(frame.method().class().mirror(t)?)
             }
@@ -68,7 +68,7 @@ pub unsafe fn freeze<'t>(
         }
         next = frame.caller(runtime).filter(|caller| caller.anchor.frame.0 < entry);
     }
-    let (size, locks) = (entry - anchor.floor, t.monitor_entries() - older_locks);
+    let (size, locks) = (entry - anchor.floor, t.locks.len() - older_locks);
     let (count, words) =
         (1 + slots.len() + locks + kept.len(), (size_of::<Header>() + size) / WORD + slots.len() + locks);
     // An array that is far too large is let go.
@@ -76,11 +76,12 @@ pub unsafe fn freeze<'t>(
     let with_room = |needed: usize| (needed + needed / 8) as i32;
     let bits = match spare.and_then(|spare| spare.0.ref_element(t, 0)).filter(fits(words)) {
         Some(bits) => bits,
-        None => t.new_array(runtime.primitive(Primitive::Int).array_class(t)?, with_room(words))?,
+        None => allocate::array(t, runtime.primitive(Primitive::Int).array_class(t)?, with_room(words))?,
     };
     let array = match spare.map(|spare| spare.0).filter(fits(count)) {
         Some(array) => array,
-        None => t.new_array(
+        None => allocate::array(
+            t,
             bits.class().super_class().expect("an array is an object").array_class(t)?,
             with_room(count),
         )?,
@@ -104,17 +105,20 @@ pub unsafe fn freeze<'t>(
             next.write(object);
             next = next + REF_SIZE;
         };
-        add(bits.raw_unchecked());
-        for &slot in &slots {
-            let at = anchor.floor + (slot & !1) as usize;
-            add(if slot & 1 == 0 { at.read() } else { RawRef::at(at.read()) });
-        }
-        t.give_up_entries(older_locks, |object, flags| {
-            add(object);
-            slots.push(flags);
+        t.barrier().overwrite(first..first + count * REF_SIZE, || {
+            add(bits.raw_unchecked());
+            for &slot in &slots {
+                let at = anchor.floor + (slot & !1) as usize;
+                add(if slot & 1 == 0 { at.read() } else { RawRef::at(at.read()) });
+            }
+            t.locks.give_up_entries(older_locks, |object, flags| {
+                add(object);
+                slots.push(flags);
+            });
+            for object in &kept {
+                add(object.raw_unchecked());
+            }
         });
-        kept.iter().for_each(|object| add(object.raw_unchecked()));
-        t.cards().mark_range(first..first + count * REF_SIZE);
         (frames - size_of::<Header>()).write(header);
         frames.as_ptr::<u8>().copy_from_nonoverlapping(anchor.floor.as_ptr(), size);
         (frames + size).as_ptr::<u32>().copy_from_nonoverlapping(slots.as_ptr(), slots.len());
@@ -170,21 +174,24 @@ impl<'t> Frozen<'t> {
         let (size, frames) = (header.size as usize, bits + size_of::<Header>());
         let floor = entry - size;
         if t.overflows(floor + SLACK) || t.native_stack_overflows() {
-            return Err(t.throw_stack_overflow());
+            return Err(throw::stack_overflow(t));
         }
         // SAFETY: this undoes `freeze`. No frame holds a stack address.
         unsafe {
             entry.write(t.anchor());
             floor.as_ptr::<u8>().copy_from_nonoverlapping(frames.as_ptr(), size);
-            self.restore(floor, |object, flags| t.take_over_entry(object, flags));
-            (references + REF_SIZE).fill(0, (header.references as usize - 1) * REF_SIZE);
+            self.restore(floor, |object, flags| t.locks.push(object, flags));
+            t.barrier().fill(
+                references + REF_SIZE..references + header.references as usize * REF_SIZE,
+                RawRef::NULL,
+            );
             bits.write(Header { size: 0, ..header });
             t.set_anchor(Anchor::interpreted(FramePointer(floor + header.newest as usize), floor));
-            if let Some(compiler) =
-                t.runtime().compiler().filter(|_| header.redefinitions != t.runtime().redefinitions())
+            if let Some(code_map) =
+                t.runtime().code_map().filter(|_| header.redefinitions != t.runtime().redefinitions())
             {
                 t.frames_below(entry)
-                    .for_each(|frame| frame.deoptimize_caller(t.runtime(), |pc| compiler.is_discarded(pc)));
+                    .for_each(|frame| frame.deoptimize_caller(t.runtime(), |pc| code_map.is_discarded(pc)));
             }
         }
         Ok(())

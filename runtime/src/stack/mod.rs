@@ -2,23 +2,25 @@
 
 #![expect(unsafe_code)]
 
-mod call;
 mod contents;
-mod continuation;
+pub mod continuation;
 mod float_mode;
 mod frame;
 mod frozen;
 pub mod transfer;
 mod unwind;
+pub mod upcall;
+mod value;
 mod walk;
 
-pub use call::{Args, Value};
 pub use contents::{Content, Contents};
 pub(crate) use continuation::Mount;
 pub use continuation::{Continuation, Pause, Pinned, Task};
 pub use frame::{Anchor, FramePointer, Slot};
 pub use frozen::{Frozen, Inspection};
-pub use walk::{Frame, FrameMap, Frames, Location, Position};
+pub use unwind::unwind;
+pub use value::{Args, Value};
+pub use walk::{Frame, FrameMap, Frames, Location, Position, frames_at_fault};
 
 /// The bytes that one frame may grow to with no check of the stack's limit, when it changes its tier.
 pub const OVERHANG: usize = 16 * crate::memory::KB;

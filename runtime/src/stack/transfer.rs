@@ -15,7 +15,7 @@ use std::mem::offset_of;
 use super::{FramePointer, Slot};
 use crate::Thread;
 use crate::memory::Address;
-use crate::meta::{Method, MethodRef};
+use crate::metadata::{Method, MethodRef};
 use crate::thread::offsets::NATIVE_SP;
 
 /// Why compiled code gave control back. It is passed in `edx`, with a frame in `rsi` and a word in `rax`.
@@ -74,13 +74,13 @@ global_asm!(
     define!("return"),
     "ret",
     ".p2align 6",
-    define!("leaf_entry"),
+    define!("intrinsic_entry"),
     "movzx esi, word ptr [rbx + {argument_slots}]",
     "lea rsi, [rsp + 8 * rsi]",
     "mov rdi, r15",
     "mov rbp, rsp",
     "mov rsp, [r15 + {native_sp}]",
-    "call [rbx + {leaf}]",
+    "call [rbx + {intrinsic}]",
     "mov rsp, rbp",
     "test edx, edx",
     "jz 2f",
@@ -88,7 +88,7 @@ global_asm!(
     "2:",
     "jmp [rbx + {body}]",
     argument_slots = const offset_of!(Method, argument_slots),
-    leaf = const offset_of!(Method, entry.leaf),
+    intrinsic = const offset_of!(Method, entry.intrinsic),
     body = const offset_of!(Method, entry.body),
     entry = const offset_of!(Method, entry),
     native_sp = const NATIVE_SP,
@@ -115,8 +115,8 @@ stubs! {
     pub interpreter_return = "interpreter_return";
     /// The entry point of every method that has no compiled code.
     pub interpreter_entry = "interpreter_entry";
-    /// The entry point of every method that has a leaf. It goes on to the body if that declines.
-    pub leaf_entry = "leaf_entry";
+    /// The entry point of every method that has a library intrinsic. It goes on to the body if that declines.
+    pub intrinsic_entry = "intrinsic_entry";
     /// Where compiled code jumps with a [`Reason`].
     pub leave = "leave";
     call_stub = "call";

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{Anchor, FramePointer, Slot, transfer};
 use crate::code::{Code, InsnIndex};
 use crate::memory::Address;
-use crate::meta::{ClassRef, MethodRef};
+use crate::metadata::{ClassRef, MethodRef};
 use crate::object::RawRef;
 use crate::{Obj, Runtime, Thread};
 
@@ -258,21 +258,6 @@ impl Thread {
         if boundary == Address::NULL { self.all_frames() } else { self.frames_below(boundary) }
     }
 
-    /// The frames of a thread that has faulted. In compiled code the first one's place is not known, and in the
-    /// interpreter or a leaf they are those that the runtime last saw.
-    ///
-    /// # Safety
-    /// The process must be ending, since the walk may go wrong.
-    pub unsafe fn frames_at_fault(&self, pc: Address, sp: Address) -> Frames<'_> {
-        let Some((code, floor)) = self.runtime().compiler().and_then(|compiler| compiler.frame_at(pc)) else {
-            return self.all_frames();
-        };
-        let anchor = Anchor { frame: FramePointer(sp.offset(-floor.0 as isize)), pc, floor: sp };
-        let position = Position { code, index: InsnIndex::ENTER, caller: None };
-        let frame = Some(Frame::compiled(anchor, Location { position, map: None }));
-        Frames { runtime: self.runtime(), frame, is_fresh: true, end: Address(usize::MAX) }
-    }
-
     pub(crate) fn all_frames(&self) -> Frames<'_> {
         self.frames_below(Address(usize::MAX))
     }
@@ -301,4 +286,19 @@ impl Thread {
     pub fn anchor(&self) -> Anchor {
         self.anchor.get()
     }
+}
+
+/// The frames of a thread that has faulted. In compiled code the first one's place is not known, and in the
+/// interpreter or a library intrinsic they are those that the runtime last saw.
+///
+/// # Safety
+/// The process must be ending, since the walk may go wrong.
+pub unsafe fn frames_at_fault(t: &Thread, pc: Address, sp: Address) -> Frames<'_> {
+    let Some((code, floor)) = t.runtime().code_map().and_then(|code_map| code_map.frame_at(pc)) else {
+        return t.all_frames();
+    };
+    let anchor = Anchor { frame: FramePointer(sp.offset(-floor.0 as isize)), pc, floor: sp };
+    let position = Position { code, index: InsnIndex::ENTER, caller: None };
+    let frame = Some(Frame::compiled(anchor, Location { position, map: None }));
+    Frames { runtime: t.runtime(), frame, is_fresh: true, end: Address(usize::MAX) }
 }

@@ -15,7 +15,7 @@ pub struct Control {
     permit: AtomicBool,
     os_id: AtomicI32,
     /// The thread was taken off a monitor's queue by the thread that left the monitor.
-    pub(super) chosen: AtomicBool,
+    pub(crate) chosen: AtomicBool,
 }
 
 impl Control {
@@ -66,7 +66,7 @@ impl Delays {
         self.past + self.since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 
-    pub(super) fn counted(self) -> Delays {
+    pub(crate) fn counted(self) -> Delays {
         Delays { count: self.count + 1, ..self }
     }
 
@@ -77,7 +77,7 @@ impl Delays {
 
 impl Thread {
     /// The closures run while the thread is running, so they may read the heap.
-    pub(super) fn block_until(
+    pub(crate) fn block_until(
         &self,
         delays: &Cell<Delays>,
         timeout: Option<Duration>,
@@ -103,7 +103,7 @@ impl Thread {
     }
 
     /// A wait that the program has asked for.
-    pub(super) fn wait_until(
+    pub(crate) fn wait_until(
         &self,
         timeout: Option<Duration>,
         signalled: impl Fn() -> bool,

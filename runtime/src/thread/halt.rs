@@ -4,21 +4,20 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::Thread;
+use super::safepoint::stop_others;
 use crate::MethodRef;
 
-impl Thread {
-    /// After this, any thread that would run waits for ever, and so does the current one if it uses the VM or is
-    /// dropped. A thread that is in a method for which `is_awaited` holds is given `patience` to come back from it.
-    pub fn halt_the_world(&self, is_awaited: impl Fn(MethodRef) -> bool, patience: Duration) {
-        let members = self.stop_others();
-        let deadline = Instant::now() + patience;
-        for thread in members.threads().filter(|&thread| !std::ptr::eq(thread, self)) {
-            if thread.frames().next().is_some_and(|frame| is_awaited(frame.method())) {
-                while !thread.is_held.load(Ordering::SeqCst) && Instant::now() < deadline {
-                    std::thread::sleep(Duration::from_micros(200));
-                }
+/// After this, any thread that would run waits for ever, and so does the current one if it uses the VM or is
+/// dropped. A thread that is in a method for which `is_awaited` holds is given `patience` to come back from it.
+pub fn halt_the_world(t: &Thread, is_awaited: impl Fn(MethodRef) -> bool, patience: Duration) {
+    let members = stop_others(t);
+    let deadline = Instant::now() + patience;
+    for thread in members.threads().filter(|&thread| !std::ptr::eq(thread, t)) {
+        if thread.frames().next().is_some_and(|frame| is_awaited(frame.method())) {
+            while !thread.is_held.load(Ordering::SeqCst) && Instant::now() < deadline {
+                std::thread::sleep(Duration::from_micros(200));
             }
         }
-        std::mem::forget(members);
     }
+    std::mem::forget(members);
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use super::{Delays, Stopped, Thread, World};
 use crate::object::RawRef;
-use crate::stack::Frames;
+use crate::stack::{Frames, continuation};
 use crate::{ClassRef, Obj};
 
 /// One entry into a monitor.
@@ -20,7 +20,7 @@ pub struct HeldMonitor<'t> {
 impl Thread {
     /// The size of all the objects that this thread has made.
     pub fn allocated_bytes(&self) -> u64 {
-        self.buffer.allocated()
+        self.tlab.allocated()
     }
 }
 
@@ -116,7 +116,7 @@ impl<'t> Stopped<'t, '_> {
 
     /// The monitors that it has entered, newest first, with the one that it has given up in order to wait.
     pub fn monitors(&self) -> Vec<HeldMonitor<'t>> {
-        let own = self.thread.locks.objects().take(self.thread.carrier_entries());
+        let own = self.thread.locks.objects().take(continuation::carrier_entries(self.thread));
         // SAFETY: the world is stopped, and the entries are roots.
         unsafe { HeldMonitor::among(self.current, own.collect(), self.frames()) }
     }
@@ -125,12 +125,16 @@ impl<'t> Stopped<'t, '_> {
     pub fn owner_of(&self, monitor: Obj) -> Option<Obj<'t>> {
         self.holds_monitor(monitor).then_some(())?;
         let oldest = self.thread.locks.objects().position(|object| object == monitor.raw_unchecked())?;
-        if oldest < self.thread.carrier_entries() { self.object() } else { Some(self.carried()?.0) }
+        if oldest < continuation::carrier_entries(self.thread) {
+            self.object()
+        } else {
+            Some(self.carried()?.0)
+        }
     }
 
     /// The monitors of the virtual thread that it carries.
     pub fn carried_monitors(&self) -> Vec<HeldMonitor<'t>> {
-        let carried = self.thread.locks.objects().skip(self.thread.carrier_entries());
+        let carried = self.thread.locks.objects().skip(continuation::carrier_entries(self.thread));
         // SAFETY: as above.
         unsafe { HeldMonitor::among(self.current, carried.collect(), self.thread.frames()) }
     }

@@ -4,7 +4,8 @@
 use std::sync::atomic::Ordering;
 
 use super::{Stopped, Thread};
-use crate::{Exception, JResult, Obj};
+use crate::gc::overdraft;
+use crate::{Exception, JResult, Obj, throw};
 
 impl Thread {
     /// What Java code does when the thread [needs attention](Thread::needs_attention).
@@ -14,13 +15,17 @@ impl Thread {
             self.block_until(&Default::default(), None, || !self.suspended.get(), || false);
         }
         let outcome = if self.faulted.swap(false, Ordering::Relaxed) {
-            Err(self.throw_new(Exception::Internal, "a fault occurred in an unsafe memory access operation"))
+            Err(throw::new(
+                self,
+                Exception::Internal,
+                "a fault occurred in an unsafe memory access operation",
+            ))
         } else {
-            self.settle_overdraft().and_then(|()| self.throw_imposed())
+            overdraft::settle(self).and_then(|()| self.throw_imposed())
         };
         // Only one error is thrown at a time.
-        if self.is_imposed_on() || self.owes_collection.get() {
-            self.poll.store(usize::MAX, Ordering::Relaxed);
+        if self.is_imposed_on() || self.overdraft.owes_collection() {
+            self.request_poll();
         }
         outcome
     }
@@ -28,7 +33,7 @@ impl Thread {
     /// Makes this thread throw an `InternalError`. A signal handler may call this.
     pub fn note_memory_fault(&self) {
         self.faulted.store(true, Ordering::Relaxed);
-        self.poll.store(usize::MAX, Ordering::Relaxed);
+        self.request_poll();
     }
 
     /// Whether that error is still to be thrown.

@@ -5,16 +5,11 @@ mod halt;
 mod handles;
 mod inspect;
 mod interference;
-mod lock_list;
-mod monitor;
-mod overdraft;
-mod pins;
 mod root;
 mod safepoint;
 mod sharing;
 mod signal;
 mod stacks;
-mod unmounted;
 
 use std::cell::Cell;
 use std::io;
@@ -24,25 +19,24 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 pub use control::{Control, Delays, Wakeup};
+pub use halt::halt_the_world;
 pub use handles::HandleMark;
 pub use inspect::HeldMonitor;
-pub use lock_list::{LockEntry, RECURSIVE};
-pub(crate) use monitor::WaitQueues;
-use root::Root;
+pub(crate) use root::Root;
 pub(crate) use safepoint::Threads;
-pub use safepoint::{Stopped, World};
+pub use safepoint::{Stopped, World, stop_the_world};
 pub use stacks::JavaStack;
-pub use unmounted::Ticket;
 
-use crate::heap::{Buffer, Cards};
+use crate::gc::overdraft::Overdraft;
+use crate::gc::pins::PinList;
+use crate::heap::{Barrier, Tlab};
 use crate::memory::Address;
+use crate::monitor::LockList;
 use crate::object::raw::HASH_SHIFT;
 use crate::object::{Obj, RawRef};
 use crate::stack::{Anchor, Mount, Pause};
-use crate::{Library, Runtime};
+use crate::{Library, Runtime, monitor};
 use handles::HandleStack;
-use lock_list::LockList;
-use pins::PinList;
 use stacks::{ERROR_ROOM, HANDLER_ROOM, NativeStack};
 
 /// The running thread's own state. Other threads reach it only while the world is stopped.
@@ -50,12 +44,12 @@ use stacks::{ERROR_ROOM, HANDLER_ROOM, NativeStack};
 pub struct Thread {
     /// The stack limit, or the highest address when the thread is asked to stop: one check serves both.
     poll: AtomicUsize,
-    buffer: Buffer,
+    tlab: Tlab,
     /// Where the native stack stood when compiled code was entered.
     native_sp: Cell<Address>,
     pub(crate) anchor: Cell<Anchor>,
-    locks: LockList,
-    object: Root,
+    pub(crate) locks: LockList,
+    pub(crate) object: Root,
     /// That, or the virtual thread which it carries.
     current: Root,
     /// The newest entry frame.
@@ -63,10 +57,10 @@ pub struct Thread {
     pub(crate) mount: Cell<Mount>,
     pub(crate) pause: Cell<Option<Pause>>,
     pub(crate) exception: Root,
-    cards: Cards,
+    barrier: Barrier,
     runtime: &'static Runtime,
     handles: HandleStack,
-    pins: PinList,
+    pub(crate) pins: PinList,
     /// False while the thread is blocked or in native code, where it does not touch the heap.
     running: AtomicBool,
     /// It waits for a stopped world to go on.
@@ -79,16 +73,13 @@ pub struct Thread {
     pub(crate) out_of_memory: Cell<bool>,
     hash_state: Cell<u32>,
     /// The monitor that the thread is blocked on or waits on. It does not own it, whatever `locks` says.
-    awaited: Root,
+    pub(crate) awaited: Root,
     /// What another thread wants this one to throw.
     imposed: Root,
     suspended: Cell<bool>,
     faulted: AtomicBool,
-    /// It has overdrawn the heap where it could not collect.
-    owes_collection: Cell<bool>,
-    /// How many of its frames in a row there was no room to rebuild.
-    refusals: Cell<u32>,
-    blocks: Cell<Delays>,
+    pub(crate) overdraft: Overdraft,
+    pub(crate) blocks: Cell<Delays>,
     waits: Cell<Delays>,
     control: Arc<Control>,
     memory: JavaStack,
@@ -99,8 +90,8 @@ pub mod offsets {
     use super::*;
 
     pub const POLL: usize = offset_of!(Thread, poll);
-    pub const BUFFER_TOP: usize = offset_of!(Thread, buffer.top);
-    pub const BUFFER_END: usize = offset_of!(Thread, buffer.end);
+    pub const TLAB_TOP: usize = offset_of!(Thread, tlab.top);
+    pub const TLAB_END: usize = offset_of!(Thread, tlab.end);
     pub const NATIVE_SP: usize = offset_of!(Thread, native_sp);
     pub const ANCHOR: usize = offset_of!(Thread, anchor);
     pub const LOCKS_TOP: usize = offset_of!(Thread, locks.top);
@@ -121,7 +112,7 @@ impl Deref for Attached {
 
 impl Drop for Attached {
     fn drop(&mut self) {
-        self.release_all_monitors();
+        monitor::exit_all(self);
         self.runtime.threads.remove(self);
     }
 }
@@ -151,7 +142,7 @@ impl Thread {
         control.bind_to_current_thread();
         let thread = Box::new(Thread {
             poll: AtomicUsize::new(limit.0),
-            buffer: Buffer::default(),
+            tlab: Tlab::default(),
             native_sp: Cell::default(),
             anchor: Cell::new(Anchor::empty(origin)),
             locks: LockList::new(),
@@ -161,7 +152,7 @@ impl Thread {
             mount: Cell::default(),
             pause: Cell::default(),
             exception: Root::default(),
-            cards: runtime.heap().cards(),
+            barrier: runtime.heap().barrier(),
             runtime,
             handles: HandleStack::over(memory.first_handles()),
             pins: PinList::default(),
@@ -177,8 +168,7 @@ impl Thread {
             imposed: Root::default(),
             suspended: Cell::new(false),
             faulted: AtomicBool::new(false),
-            owes_collection: Cell::new(false),
-            refusals: Cell::new(0),
+            overdraft: Overdraft::default(),
             blocks: Cell::default(),
             waits: Cell::default(),
             control,
@@ -194,18 +184,18 @@ impl Thread {
     }
 
     #[inline]
-    pub fn library(&self) -> &'static dyn Library {
+    pub fn library(&self) -> &'static Library {
         self.runtime.library()
     }
 
     #[inline(always)]
-    pub fn cards(&self) -> Cards {
-        self.cards
+    pub fn barrier(&self) -> Barrier {
+        self.barrier
     }
 
     #[inline(always)]
-    pub(crate) fn buffer(&self) -> &Buffer {
-        &self.buffer
+    pub(crate) fn tlab(&self) -> &Tlab {
+        &self.tlab
     }
 
     pub fn control(&self) -> &Arc<Control> {
@@ -238,6 +228,11 @@ impl Thread {
         floor.0 < self.poll.load(Ordering::Relaxed)
     }
 
+    /// Makes the next check of the stack's limit take the slow path.
+    pub(crate) fn request_poll(&self) {
+        self.poll.store(usize::MAX, Ordering::Relaxed);
+    }
+
     pub(crate) fn overflows(&self, floor: Address) -> bool {
         floor < self.stack_limit.get()
     }
@@ -254,7 +249,7 @@ impl Thread {
             self.stack_limit.update(|limit| limit.offset(sign * ERROR_ROOM as isize));
             self.native_limit.update(|limit| limit.offset(sign * self.native_error_room as isize));
             // The next check takes the slow way, which reads the new limit and loses no request to stop.
-            self.poll.store(usize::MAX, Ordering::Relaxed);
+            self.request_poll();
         };
         shift(-1);
         let result = work();

@@ -15,6 +15,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::{Control, Thread};
 use crate::heap::{Goal, Roots};
 use crate::memory::Address;
+use crate::monitor;
 use crate::object::{Obj, RawRef};
 use crate::stack::Frames;
 
@@ -40,7 +41,7 @@ pub struct Threads {
     stopping: AtomicBool,
     started: AtomicU32,
     /// How many need room that pinned arrays are in the way of.
-    pub(super) waiting_for_pins: AtomicU32,
+    pub(crate) waiting_for_pins: AtomicU32,
     /// The bytes that the threads which have left allocated.
     pub(super) allocated_by_former: AtomicU64,
 }
@@ -113,49 +114,49 @@ impl Thread {
             self.wait_for_the_world();
         }
     }
+}
 
-    /// The caller ends the request to stop, and then lets go of the others.
-    pub(super) fn stop_others(&self) -> Members<'_> {
-        let threads = &self.runtime.threads;
-        let members = Members(self.blocking(|| threads.members.lock()));
-        threads.stopping.store(true, Ordering::SeqCst);
-        let others = || members.threads().filter(|&thread| !std::ptr::eq(thread, self));
-        others().for_each(|thread| thread.poll.store(usize::MAX, Ordering::SeqCst));
-        for thread in others() {
-            let mut turns = 0u32;
-            while thread.running.load(Ordering::SeqCst) {
-                turns = turns.saturating_add(1);
-                match turns {
-                    ..100 => std::hint::spin_loop(),
-                    100..200 => std::thread::yield_now(),
-                    _ => std::thread::sleep(Duration::from_micros(20)),
-                }
+/// The caller ends the request to stop, and then lets go of the others.
+pub(super) fn stop_others(t: &Thread) -> Members<'_> {
+    let threads = &t.runtime().threads;
+    let members = Members(t.blocking(|| threads.members.lock()));
+    threads.stopping.store(true, Ordering::SeqCst);
+    let others = || members.threads().filter(|&thread| !std::ptr::eq(thread, t));
+    others().for_each(|thread| thread.poll.store(usize::MAX, Ordering::SeqCst));
+    for thread in others() {
+        let mut turns = 0u32;
+        while thread.running.load(Ordering::SeqCst) {
+            turns = turns.saturating_add(1);
+            match turns {
+                ..100 => std::hint::spin_loop(),
+                100..200 => std::thread::yield_now(),
+                _ => std::thread::sleep(Duration::from_micros(20)),
             }
         }
-        members
     }
+    members
+}
 
-    /// Runs `work` while no other thread runs. It must not allocate objects, block or call Java code.
-    pub fn stop_the_world<'t, R>(&'t self, work: impl FnOnce(&World<'t, '_>) -> R) -> R {
-        let threads = &self.runtime.threads;
-        let collections;
-        let result = {
-            let members = self.stop_others();
-            collections = self.runtime.heap().collections();
-            let world = World { current: self, members: &members.0, has_marked: Cell::new(false) };
-            let result = work(&world);
-            threads.stopping.store(false, Ordering::SeqCst);
-            result
-        };
-        let heap = self.runtime.heap();
-        if heap.collections() != collections {
-            self.library().has_collected();
-            if heap.has_pending_references() {
-                self.library().references_are_pending();
-            }
-        }
+/// Runs `work` while no other thread runs. It must not allocate objects, block or call Java code.
+pub fn stop_the_world<'t, R>(t: &'t Thread, work: impl FnOnce(&World<'t, '_>) -> R) -> R {
+    let threads = &t.runtime().threads;
+    let collections;
+    let result = {
+        let members = stop_others(t);
+        collections = t.runtime().heap().collections();
+        let world = World { current: t, members: &members.0, has_marked: Cell::new(false) };
+        let result = work(&world);
+        threads.stopping.store(false, Ordering::SeqCst);
         result
+    };
+    let heap = t.runtime().heap();
+    if heap.collections() != collections {
+        t.library().collector.has_collected();
+        if heap.has_pending_references() {
+            t.library().collector.references_are_pending();
+        }
     }
+    result
 }
 
 /// The VM while only the current thread runs.
@@ -169,7 +170,7 @@ pub struct World<'t, 'w> {
 /// One thread of a stopped [`World`], which may be the current one.
 pub struct Stopped<'t, 'w> {
     pub(super) current: &'t Thread,
-    pub(super) thread: &'w Thread,
+    pub(crate) thread: &'w Thread,
 }
 
 impl<'t, 'w> World<'t, 'w> {
@@ -193,7 +194,7 @@ impl<'t, 'w> World<'t, 'w> {
     pub(crate) fn collect(&self, goal: Goal) -> bool {
         let runtime = self.current.runtime;
         let verify = |when: &str| {
-            assert!(self.all().all(|thread| thread.buffer.is_clean()), "a thread's buffer is not zero");
+            assert!(self.all().all(|thread| thread.tlab.is_clean()), "a thread's tlab is not zero");
             // SAFETY: the world is stopped.
             let outcome = unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) };
             outcome.unwrap_or_else(|fault| panic!("the heap is damaged {when} a collection: {fault}"));
@@ -201,7 +202,7 @@ impl<'t, 'w> World<'t, 'w> {
         if runtime.verification.before || runtime.is_stressed() {
             verify("before");
         }
-        self.all().for_each(|thread| thread.buffer.retire());
+        self.all().for_each(|thread| thread.tlab.retire());
         // SAFETY: the world is stopped, and the buffers are retired.
         let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
         runtime.classes.soft_clock.advance(self.current);
@@ -256,11 +257,11 @@ impl Roots for &World<'_, '_> {
     fn held_by_live_classes(&mut self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
         let runtime = self.current.runtime;
         let mut held = runtime.classes.owners.trace(is_reached);
-        if let Some(compiler) = runtime.compiler() {
+        if let Some(code_map) = runtime.code_map() {
             let optimized = self.all().flat_map(Thread::all_frames).filter(|frame| frame.is_optimized());
             for pc in optimized.filter(|frame| !frame.is_inlined()).filter_map(|frame| frame.return_address())
             {
-                compiler.constants(pc, &mut |object| held.extend((!is_reached(object)).then_some(object)));
+                code_map.constants(pc, &mut |object| held.extend((!is_reached(object)).then_some(object)));
             }
         }
         held
@@ -298,6 +299,7 @@ impl<'t, 'w> Stopped<'t, 'w> {
     }
 
     pub fn holds_monitor(&self, object: Obj) -> bool {
-        self.thread.awaited.raw_unchecked() != object.raw_unchecked() && self.thread.holds_monitor(object)
+        self.thread.awaited.raw_unchecked() != object.raw_unchecked()
+            && monitor::is_held_by(self.thread, object)
     }
 }

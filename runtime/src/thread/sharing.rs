@@ -10,10 +10,10 @@ use crate::{ClassRef, Obj};
 impl World<'_, '_> {
     /// Makes the frames whose optimised code has inlined from `class` forget the fields that they have loaded.
     pub fn reload_in_code_from(&self, class: ClassRef) {
-        let Some(compiler) = self.current.runtime.compiler() else { return };
+        let Some(invalidation) = self.current.runtime.invalidation() else { return };
         let frames = self.threads().flat_map(|thread| thread.all_frames());
         let hosts = frames.filter(|frame| frame.is_optimized() && !frame.is_inlined());
-        hosts.filter_map(|frame| frame.return_address()).for_each(|pc| compiler.evict_frames(pc, class));
+        hosts.filter_map(|frame| frame.return_address()).for_each(|pc| invalidation.evict_frames(pc, class));
     }
 }
 
@@ -24,8 +24,8 @@ impl Stopped<'_, '_> {
         let mut visit = |reference: RawRef| is_kept |= reference == object.raw_unchecked();
         // SAFETY: the world is stopped.
         unsafe { frame.host().visit_references(&mut |reference| visit(*reference)) };
-        if let Some((compiler, pc)) = self.current.runtime.compiler().zip(frame.return_address()) {
-            compiler.constants(pc, &mut visit);
+        if let Some((code_map, pc)) = self.current.runtime.code_map().zip(frame.return_address()) {
+            code_map.constants(pc, &mut visit);
         }
         is_kept
     }

@@ -37,10 +37,7 @@ impl Program {
             for array in &self.roots.kept[first..] {
                 let slot = array.address() + ELEMENTS_OFFSET + index * REF_SIZE;
                 // SAFETY: it is an element of a root.
-                unsafe {
-                    slot.write(object);
-                    self.heap.cards().mark(slot);
-                }
+                unsafe { self.heap.barrier().store(slot, object) };
             }
         }
         true

@@ -86,7 +86,7 @@ fn pins_that_have_filled_eden_cost_little_once_they_are_gone() {
             program.roots.pinned.push(array);
         }
         program.collect(Goal::Young);
-        assert_eq!(program.heap.try_allocate_young(&program.buffer, 16).is_some(), has_eden);
+        assert_eq!(program.heap.try_allocate_young(&program.tlab, 16).is_some(), has_eden);
         program.roots.pinned.clear();
         let filled = program.fill_with(Kind::Bytes(48));
         assert!(filled + MB > MAX, "only {filled} bytes have fitted");

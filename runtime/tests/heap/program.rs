@@ -1,6 +1,6 @@
 //! A heap with a list of roots, for the tests that follow one story.
 
-use bromo_runtime::heap::{Buffer, Goal, Heap, Roots};
+use bromo_runtime::heap::{Goal, Heap, Roots, Tlab};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::RawRef;
 
@@ -31,17 +31,17 @@ impl Roots for RootLists {
 
 pub struct Program {
     pub heap: Heap,
-    pub buffer: Buffer,
+    pub tlab: Tlab,
     pub roots: RootLists,
 }
 
 impl Program {
     pub fn on(heap: Heap) -> Program {
-        Program { heap, buffer: Buffer::default(), roots: RootLists::default() }
+        Program { heap, tlab: Tlab::default(), roots: RootLists::default() }
     }
 
     pub fn collect(&mut self, goal: Goal) -> bool {
-        self.buffer.retire();
+        self.tlab.retire();
         let pinned = self.roots.pinned.clone();
         // SAFETY: there is one thread and one buffer, and these are all the roots.
         unsafe {
@@ -53,10 +53,10 @@ impl Program {
     }
 
     pub fn take(&mut self, size: usize) -> Option<Address> {
-        if let Some(at) = self.buffer.take(size).or_else(|| self.heap.allocate(&self.buffer, size)) {
+        if let Some(at) = self.tlab.take(size).or_else(|| self.heap.allocate(&self.tlab, size)) {
             return Some(at);
         }
-        self.collect(Goal::Room(size)).then(|| self.heap.allocate(&self.buffer, size).expect("there is room"))
+        self.collect(Goal::Room(size)).then(|| self.heap.allocate(&self.tlab, size).expect("there is room"))
     }
 
     pub fn make(&mut self, kind: Kind, id: Id) -> Option<RawRef> {

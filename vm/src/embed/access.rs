@@ -2,7 +2,7 @@
 
 use bromo_jdk::embedding;
 use bromo_linker::{Class, LoaderId};
-use bromo_runtime::{ClassRef, Exception, JResult, MethodRef, Thread};
+use bromo_runtime::{ClassRef, Exception, JResult, MethodRef, Thread, throw};
 
 fn is_exported(t: &Thread, class: &Class) -> bool {
     let linker = t.runtime().linker();
@@ -31,6 +31,6 @@ pub fn check(t: &Thread, class: ClassRef, method: MethodRef) -> JResult<()> {
         || method.flags().is_public() && (is_exported(t, class) || is_inherited())
         || class.is_array() && method.name() == "clone";
     is_allowed.then_some(()).ok_or_else(|| {
-        t.throw_new(Exception::IllegalAccess, format!("{method} is not part of the JDK's public API"))
+        throw::new(t, Exception::IllegalAccess, format!("{method} is not part of the JDK's public API"))
     })
 }

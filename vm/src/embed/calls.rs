@@ -2,8 +2,10 @@
 
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, Mutf8Buf};
 use bromo_jdk::embedding;
+use bromo_runtime::metadata::loading;
+use bromo_runtime::stack::upcall;
 use bromo_runtime::{
-    Args, ClassRef, Exception as Kinds, JResult, MethodRef, Obj, Thread, Thrown, Value as Slot,
+    Args, ClassRef, Exception as Kinds, JResult, MethodRef, Obj, Thread, Thrown, Value as Slot, throw,
 };
 
 use super::closure::Closure;
@@ -14,7 +16,7 @@ fn descriptor_of(method: MethodRef) -> MethodDescriptor<'static> {
 }
 
 fn illegal(t: &Thread, message: String) -> Thrown {
-    t.throw_new(Kinds::IllegalArgument, message)
+    throw::new(t, Kinds::IllegalArgument, message)
 }
 
 fn checked<'t>(
@@ -26,7 +28,7 @@ fn checked<'t>(
     let slot = value.to_slot(t, declared)?;
     let fits = match (slot, declared) {
         (Some(Slot::Ref(Some(object))), Some(FieldType::Object(name) | FieldType::Array(name))) => {
-            object.is_instance_of(t.load_class(method.class().loader(), name)?)
+            object.is_instance_of(loading::load_class(t, method.class().loader(), name)?)
         }
         _ => true,
     };
@@ -52,7 +54,8 @@ fn arguments_for<'t>(t: &'t Thread, method: MethodRef, arguments: &[Value]) -> J
 }
 
 fn missing(t: &Thread, class: ClassRef, kind: &str, name: &str, descriptor: &str) -> Thrown {
-    t.throw_named(
+    throw::named(
+        t,
         "java/lang/NoSuchMethodError",
         Some(&format!("{class} has no {kind} {name}{descriptor}")),
         None,
@@ -86,7 +89,11 @@ pub fn call(
         .into_iter()
         .chain(arguments_for(t, method, arguments)?)
         .collect();
-    let result = if receiver.is_some() { t.call_virtual(method, &slots) } else { t.call(method, &slots) }?;
+    let result = if receiver.is_some() {
+        upcall::call_virtual(t, method, &slots)
+    } else {
+        upcall::call(t, method, &slots)
+    }?;
     Ok(Value::from_slot(t, descriptor_of(method).return_type(), result))
 }
 
@@ -99,7 +106,7 @@ pub fn construct<'t>(
     let found = class.declared_method("<init>", Mutf8Buf::from(descriptor).as_mutf8());
     let constructor = found.ok_or_else(|| missing(t, class, "constructor", "", descriptor))?;
     access::check(t, class, constructor)?;
-    t.construct(constructor, &arguments_for(t, constructor, arguments)?)
+    upcall::construct(t, constructor, &arguments_for(t, constructor, arguments)?)
 }
 
 fn arguments_in(t: &Thread, args: Args) -> Vec<Value> {

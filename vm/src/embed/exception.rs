@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::fmt;
 
 use bromo_jdk::embedding;
-use bromo_runtime::{JResult, Obj, Thread, Thrown};
+use bromo_runtime::{JResult, Obj, Thread, Thrown, throw};
 
 use super::{Object, Value, calls};
 
@@ -50,9 +50,11 @@ impl Exception {
     fn make<'t>(&self, t: &'t Thread) -> JResult<Obj<'t>> {
         let class = embedding::class(t, &self.class_name)?;
         if !embedding::is_throwable(class) {
-            return Err(
-                t.throw_new(bromo_runtime::Exception::IllegalArgument, format!("{class} cannot be thrown"))
-            );
+            return Err(throw::new(
+                t,
+                bromo_runtime::Exception::IllegalArgument,
+                format!("{class} cannot be thrown"),
+            ));
         }
         calls::construct(t, class, "(Ljava/lang/String;)V", &[self.message().unwrap_or_default().into()])
     }

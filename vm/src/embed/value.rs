@@ -2,6 +2,7 @@
 
 use bromo_classfile::FieldType;
 use bromo_jdk::embedding;
+use bromo_runtime::object::allocate;
 use bromo_runtime::{JResult, Obj, Thread, Value as Slot};
 
 use super::{Class, Exception, Object, enter};
@@ -191,7 +192,7 @@ impl Value {
             (_, Value::Object(object)) if is_reference => object.0.get(t).into(),
             (_, Value::Text(text)) if is_reference => embedding::new_string(t, text)?.into(),
             (_, Value::Bytes(bytes)) if is_reference => {
-                t.new_array_from(embedding::byte_array_class(t)?, bytes)?.into()
+                allocate::array_of(t, embedding::byte_array_class(t)?, bytes)?.into()
             }
             _ => return Ok(None),
         }))

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use bromo_runtime::{JResult, Runtime, Thread};
+use bromo_runtime::{JResult, Runtime, Thread, throw};
 
 use super::protocol::{Reply, Request};
 use crate::agent::library::{self, Entry, INSTRUMENT};
@@ -52,7 +52,7 @@ fn dispatch(t: &Thread, request: &Request) -> JResult<Reply> {
 }
 
 fn serialized(t: &Thread, method: &Method) -> JResult<Reply> {
-    let bytes = method.call(t, &[])?.obj().ok_or_else(|| t.throw_null_pointer())?;
+    let bytes = method.call(t, &[])?.obj().ok_or_else(|| throw::null_pointer(t))?;
     Ok(Reply::done(bytes.to_vec::<u8>()))
 }
 

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use bromo_linker::{ErrorKind, RevisionError};
 use bromo_runtime::Thrown;
-use bromo_runtime::meta::RedefineError;
+use bromo_runtime::metadata::RedefineError;
 
 /// With no value, this is a `jvmtiError` to C: `Ok` is zero.
 pub type Outcome<T = ()> = Result<T, Error>;

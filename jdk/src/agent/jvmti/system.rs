@@ -1,5 +1,6 @@
 //! The functions on the VM as a whole: its phase, its properties and its class paths.
 
+use bromo_runtime::stack::upcall;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -76,7 +77,7 @@ pub extern "C" fn add_to_system_path(_: &Environment, path: Text) -> Outcome {
             })
             .filter(|method| !method.flags().is_static())
             .ok_or(Error::CLASS_LOADER_UNSUPPORTED)?;
-        t.call(append, &[loader.into(), text::new_string(t, &path.string()?)?.into()])?;
+        upcall::call(t, append, &[loader.into(), text::new_string(t, &path.string()?)?.into()])?;
         Ok(())
     })
 }

@@ -8,7 +8,7 @@ mod plan;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bromo_runtime::meta::Chore;
+use bromo_runtime::metadata::{Chore, loading};
 use bromo_runtime::{ClassRef, JResult, Runtime, Thread, c_heap};
 use parking_lot::Mutex;
 
@@ -70,7 +70,9 @@ impl Ahead {
         let mut classes = Vec::new();
         for step in plan::steps(plan).take_while(|_| !self.has_ended.load(Relaxed)) {
             match step {
-                Step::Load(name) => classes.push(t.try_load_class(self.runtime.boot_loader(), name)?),
+                Step::Load(name) => {
+                    classes.push(loading::try_load_class(t, self.runtime.boot_loader(), name)?)
+                }
                 Step::Do(class, chore) => match classes.get(class.index()) {
                     Some(Some(class)) => class.do_chore(t, chore)?,
                     _ => break,

@@ -7,7 +7,7 @@ use std::iter;
 use bromo_classfile::{ClassIndex, MemberIndex};
 use bromo_linker::MethodIndex;
 use bromo_runtime::ClassRef;
-use bromo_runtime::meta::Chore;
+use bromo_runtime::metadata::Chore;
 use rustc_hash::FxHashMap;
 
 /// A class, by the order of the steps that load one.

@@ -4,19 +4,19 @@
 
 use bromo_classfile::MethodDescriptor;
 use bromo_runtime::code::{CallSite, Op as Insn, Operands};
-use bromo_runtime::meta::{Dispatch, Method};
-use bromo_runtime::step::HandleOffsets;
+use bromo_runtime::metadata::{Dispatch, Method};
+use bromo_runtime::slow_path::HandleOffsets;
 use bromo_runtime::{ClassRef, Exception, FieldOffset, MethodRef, Trust, Width};
 use smallvec::SmallVec;
 
 use super::Builder;
 use crate::Order;
+use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::{Args, Value};
 use crate::opt::op::{Callee, Kind, Meta, Null, Op};
 use crate::opt::reduce::Condition;
 use crate::opt::stamp::{Stamp, is_interface};
-use crate::report::name;
-use crate::sites::{ShapeRef, Trap};
+use crate::tiering::report::name;
 
 /// The least share of a site's receivers for which a class gets a test of its own, if the site has others too.
 const NOTABLE_SHARE: f32 = 0.15;

@@ -7,11 +7,11 @@ use bromo_runtime::code::{InsnIndex, Op as Insn, Operands};
 use super::Builder;
 use super::flow::{Loop, Part, PartId, successors};
 use super::frame::{Edge, Frame, OpenLoop};
+use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::{Args, Cases, Value};
 use crate::opt::op::{Effect, Null, Op};
 use crate::opt::reduce::{Condition, Path};
 use crate::opt::stamp::Stamp;
-use crate::sites::{ShapeRef, Trap};
 
 /// A way that was never taken is left out once the other has been taken this often.
 const EVIDENCE: f32 = 20.0;

@@ -7,9 +7,9 @@ use bromo_runtime::{Exception, Runtime};
 
 use super::Builder;
 use super::slots::Liveness;
+use crate::code::sites::Trap;
 use crate::opt::op::Kind;
 use crate::opt::reduce::Condition;
-use crate::sites::Trap;
 
 /// How often a check is taken to fail, once it is known to.
 const FAULT_SHARE: f32 = 0.1;

@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::slots::{slot_count, written};
+use crate::code::sites::Trap;
 use crate::opt::bits::Bits;
-use crate::profile::Profile;
-use crate::sites::Trap;
-use crate::unit::Traps;
+use crate::tiering::profile::Profile;
+use crate::tiering::unit::Traps;
 
 /// Where an instruction goes on if it does not throw. A jump's target comes first.
 pub fn successors(code: &Code, index: InsnIndex) -> SmallVec<[InsnIndex; 2]> {

@@ -7,12 +7,12 @@ use bromo_runtime::stack::Slot;
 
 use super::flow::{Flow, PartId};
 use super::slots::{Liveness, slot_count, written};
+use crate::code::sites::Trap;
 use crate::opt::bits::Bits;
 use crate::opt::ir::{BlockId, Graph, State, StateId, Value};
 use crate::opt::reduce::Path;
-use crate::profile::Profile;
-use crate::sites::Trap;
-use crate::unit::{Traps, Unit};
+use crate::tiering::profile::Profile;
+use crate::tiering::unit::{Traps, Unit};
 
 /// What is worked out once for each method of a compilation.
 pub struct Body {

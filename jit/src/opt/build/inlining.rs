@@ -11,7 +11,7 @@ use super::frame::{Body, Frame};
 use super::slots::slot_count;
 use crate::opt::ir::Value;
 use crate::opt::op::Op;
-use crate::unit::Unit;
+use crate::tiering::unit::Unit;
 
 /// No larger than the call.
 const TINY: usize = 8;
@@ -43,7 +43,7 @@ impl Builder<'_, '_> {
         let is_native = code.insns().iter().any(|insn| insn.op() == bromo_runtime::code::Op::Native);
         let is_allowed =
             matches!(self.jit.options.commands.inlining(method), Inlining::IfWorthwhile | Inlining::Always)
-                && traits.leaf.is_none();
+                && traits.library_intrinsic.is_none();
         let slots: usize = self
             .frames
             .iter()

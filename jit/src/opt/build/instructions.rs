@@ -10,10 +10,10 @@ use bromo_runtime::{Exception, Width};
 
 use super::Builder;
 use super::slots::kind_written;
+use crate::code::sites::Trap;
 use crate::opt::ir::Value;
 use crate::opt::op::{Float, Int, Kind, Op, Unary};
 use crate::opt::reduce::Condition;
-use crate::sites::Trap;
 
 /// The node of an instruction that only computes.
 fn operation(insn: Insn) -> Option<Op> {

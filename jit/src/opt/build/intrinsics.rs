@@ -5,10 +5,10 @@ use bromo_runtime::{ClassRef, Intrinsic, Width};
 
 use super::Builder;
 use super::objects::element;
+use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::Value;
 use crate::opt::op::{Float, Int, Kind, Meta, Null, Op, Test, Unary};
 use crate::opt::stamp::Stamp;
-use crate::sites::{ShapeRef, Trap};
 
 impl Builder<'_, '_> {
     /// Says whether it has completed the call. A receiver is not null.
@@ -46,7 +46,7 @@ impl Builder<'_, '_> {
             CallerClass => {
                 let mut methods = self.frames.iter().rev().map(|frame| frame.body.code.method());
                 methods.next().filter(|asking| asking.traits().caller_sensitive)?;
-                let caller = methods.find(|&method| !self.r.t.library().passes_calls_on(method))?;
+                let caller = methods.find(|&method| !self.r.t.library().hints.passes_calls_on(method))?;
                 self.r.object(Some(caller.class().existing_mirror(self.r.t)?))
             }
             CurrentThread => self.r.make(Op::CurrentThread, kind, &[]),

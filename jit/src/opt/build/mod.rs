@@ -29,11 +29,11 @@ use super::op::{Access, Alias, Kind, Op};
 use super::reduce::{Condition, Reducer};
 use super::stamp::Stamp;
 use crate::Jit;
-use crate::hierarchy::Assumption;
-use crate::policy::CAUTIOUS_AFTER;
-use crate::profile::Types;
-use crate::sites::Trap;
-use crate::unit::Unit;
+use crate::code::hierarchy::Assumption;
+use crate::code::sites::Trap;
+use crate::tiering::policy::CAUTIOUS_AFTER;
+use crate::tiering::profile::Types;
+use crate::tiering::unit::Unit;
 use flow::Flow;
 use frame::{Body, Frame};
 

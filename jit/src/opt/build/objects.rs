@@ -6,12 +6,12 @@ use bromo_runtime::stack::Slot;
 use bromo_runtime::{Exception, Trust, Width};
 
 use super::Builder;
+use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::{Args, Value};
 use crate::opt::op::{Access, Alias, Int, Kind, Meta, Null, Op, Test};
 use crate::opt::reduce::Condition;
 use crate::opt::stamp::Stamp;
-use crate::policy::MOST_RETARGETS;
-use crate::sites::{ShapeRef, Trap};
+use crate::tiering::policy::MOST_RETARGETS;
 
 /// An access of `width` to an array whose elements have the width `elements`.
 pub fn element(elements: Width, width: Width) -> Access {
@@ -111,7 +111,7 @@ impl Builder<'_, '_> {
             }
             _ => self.non_null(bc.b_slot()),
         };
-        if matches!(op, GetWord | GetWide | GetNarrow | GetStatic | GetFinal) {
+        if matches!(op, GetWord | GetWide | GetNarrow | GetWeak | GetStatic | GetFinal) {
             let value = self.load_field(access, holder);
             return self.set(value);
         }

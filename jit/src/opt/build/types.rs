@@ -4,9 +4,9 @@ use bromo_classfile::FieldType;
 use bromo_runtime::{ClassRef, FieldRef, Width};
 
 use super::Builder;
+use crate::code::sites::ShapeRef;
 use crate::opt::op::{Access, Alias};
 use crate::opt::stamp::Stamp;
-use crate::sites::ShapeRef;
 
 /// Verification lets any object pass for an interface.
 pub fn trusted(class: ClassRef) -> Option<ShapeRef> {
@@ -60,7 +60,7 @@ impl Builder<'_, '_> {
                 alias,
                 width: Width::of(declared),
                 offset,
-                trust: self.r.t.library().trust(self.r.t, field),
+                trust: self.r.t.library().hints.trust(self.r.t, field),
                 declared: self.declared(field.class(), declared).shape,
                 dimensions: declared.dimensions() as u8,
             };

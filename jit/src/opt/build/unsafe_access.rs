@@ -47,7 +47,9 @@ impl Builder<'_, '_> {
 
     fn unsafe_load(&mut self, width: Width, order: Trust, args: &[Value]) -> Value {
         match self.field_behind(width, args) {
-            Some(access) if order == Trust::Plain => self.load_field(access, args[0]),
+            Some(access) if order == Trust::Plain || access.trust == Trust::Weak => {
+                self.load_field(access, args[0])
+            }
             Some(access) if access.trust == Trust::Settled => {
                 let value = self.load_field(access, args[0]);
                 self.r.act(Op::Acquire, &[], None);

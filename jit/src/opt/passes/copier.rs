@@ -100,7 +100,7 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
             self.values[old.index()] = match node.op {
                 Op::Const(bits) => self.r.constant(node.kind, bits),
                 Op::Object(id) => self.r.object(Some(self.r.constants.object(id))),
-                Op::Removed => self.r.removed(node.stamp),
+                Op::Virtual => self.r.removed(node.stamp),
                 _ => return None,
             };
         }

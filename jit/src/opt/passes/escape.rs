@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use super::copier::Copier;
 use super::liveness::Liveness;
 use super::loops::Loop;
+use crate::code::sites::ShapeRef;
 use crate::opt::Refusal;
 use crate::opt::ir::{Graph, Node, Snapshot, StateId, Value};
 use crate::opt::op::{Kind, Op, Test};
 use crate::opt::reduce::Variable;
 use crate::opt::stamp::Stamp;
-use crate::sites::ShapeRef;
 
 const LONGEST_ARRAY: i64 = 16;
 /// The variable at this offset has the entries into the object's monitor, as [`Snapshot::locks`].
@@ -164,7 +164,7 @@ impl Copier<'_, '_, '_> {
     pub fn add_snapshots(&mut self, state: StateId) {
         let mut wanted = Vec::new();
         self.r.graph.visit_state(state, |value| {
-            if self.r.graph[value].op == Op::Removed && !wanted.contains(&value) {
+            if self.r.graph[value].op == Op::Virtual && !wanted.contains(&value) {
                 wanted.push(value);
             }
         });

@@ -7,11 +7,11 @@ use bromo_runtime::Trust;
 
 use super::copier::Copier;
 use super::loops::Loop;
+use crate::code::sites::{Predication, Trap};
 use crate::opt::ir::{BlockId, Value};
 use crate::opt::op::{Effect, Op};
 use crate::opt::reduce::Condition;
-use crate::sites::{Boldness, Trap};
-use crate::unit::Unit;
+use crate::tiering::unit::Unit;
 
 /// Nothing is moved from a block that runs in a smaller share of the turns.
 const LEAST_SHARE: f32 = 0.2;
@@ -19,7 +19,7 @@ const LEAST_SHARE: f32 = 0.2;
 impl Copier<'_, '_, '_> {
     pub fn hoist(&mut self, its: &Loop, inputs: &[Value]) {
         let old = self.old;
-        let speculation = self.early_trap(Boldness::Typed).zip(self.loop_entry);
+        let speculation = self.early_trap(Predication::Typed).zip(self.loop_entry);
         let is_frequent =
             |&&block: &&BlockId| old[block].frequency >= LEAST_SHARE * old[its.header].frequency;
         for &block in its.blocks.iter().filter(is_frequent) {
@@ -49,13 +49,13 @@ impl Copier<'_, '_, '_> {
     }
 
     /// The trap for a check before the loop, unless such checks have failed.
-    pub fn early_trap(&self, boldness: Boldness) -> Option<Trap> {
+    pub fn early_trap(&self, boldness: Predication) -> Option<Trap> {
         let entry = &self.r.graph[self.loop_entry?];
         let has_failed = |boldness| {
             Unit::of(entry.code)
                 .is_some_and(|unit| unit.history.lock().traps.has(entry.index, Trap::Hoisted(boldness)))
         };
-        (!has_failed(boldness) && !has_failed(Boldness::Certain)).then_some(Trap::Hoisted(boldness))
+        (!has_failed(boldness) && !has_failed(Predication::Certain)).then_some(Trap::Hoisted(boldness))
     }
 
     pub fn check_early(&mut self, condition: Condition, trap: Trap) {
@@ -68,7 +68,7 @@ impl Copier<'_, '_, '_> {
             return false;
         }
         let is_certain = trap == Trap::Rare && self.old.dominates(block, its.latch);
-        let trap = self.early_trap(if is_certain { Boldness::Certain } else { Boldness::Likely });
+        let trap = self.early_trap(if is_certain { Predication::Certain } else { Predication::Likely });
         match (self.condition(test).is(expected), trap) {
             (Condition::Known(holds), _) => holds,
             (_, None) => false,
@@ -87,7 +87,7 @@ impl Copier<'_, '_, '_> {
             // Only a callee mounts another virtual thread.
             Op::CurrentThread => !may_change_anything,
             Op::Load(access) => {
-                !matches!(access.trust, Trust::Volatile | Trust::Settled)
+                !matches!(access.trust, Trust::Volatile | Trust::Weak | Trust::Settled)
                     && !may_change_anything
                     && !its.effects.contains(&Effect::One(access.alias))
             }

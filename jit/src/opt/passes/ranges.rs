@@ -5,11 +5,11 @@
 use super::copier::Copier;
 use super::induction::{Induction, step_of};
 use super::loops::Loop;
+use crate::code::sites::{Predication, Trap};
 use crate::opt::ir::Value;
 use crate::opt::op::{Int, Kind, Op, Test, Unary};
 use crate::opt::reduce::Condition;
 use crate::opt::stamp::Stamp;
-use crate::sites::{Boldness, Trap};
 
 /// Loops that turn less often are not worth it.
 const FEWEST_TURNS: f32 = 3.0;
@@ -52,7 +52,7 @@ impl Copier<'_, '_, '_> {
                     && !self.done.has(guard.index())
                     && !self.r.is_dead()
                     && let Some(trap) =
-                        self.early_trap(if is_certain { Boldness::Certain } else { Boldness::Likely })
+                        self.early_trap(if is_certain { Predication::Certain } else { Predication::Likely })
                     && let Some(length) =
                         self.existing(test.args[1]).filter(|&length| self.r.stamp(length).low >= 0)
                     && let Some(index) = self.line(&counting, test.args[0], DEEPEST_INDEX)

@@ -1,10 +1,10 @@
 //! Tests: deciding them, and what their outcome teaches.
 
 use super::Reducer;
+use crate::code::sites::ShapeRef;
 use crate::opt::ir::Value;
 use crate::opt::op::{Int, Kind, Meta, Null, Op, Test, Unary};
 use crate::opt::stamp::{Stamp, is_leaf, may_overlap};
-use crate::sites::ShapeRef;
 use Condition::{Known, Open};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -139,7 +139,7 @@ impl Reducer<'_, '_> {
         let is_original = |op| is_new(op) || matches!(op, Op::Param(_) | Op::Object(_));
         match (self.graph[a].op, self.graph[b].op) {
             _ if a == b => false,
-            (Op::Removed, _) | (_, Op::Removed) | (Op::Object(_), Op::Object(_)) => true,
+            (Op::Virtual, _) | (_, Op::Virtual) | (Op::Object(_), Op::Object(_)) => true,
             (a, b) => is_new(a) && is_original(b) || is_new(b) && is_original(a),
         }
     }

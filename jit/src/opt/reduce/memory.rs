@@ -3,14 +3,14 @@
 #![expect(unsafe_code)]
 
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
-use bromo_runtime::{Trust, Width, step};
+use bromo_runtime::{Trust, Width, slow_path};
 
 use super::Reducer;
+use crate::code::sites::ShapeRef;
 use crate::opt::ir::{Node, Value};
 use crate::opt::needs;
 use crate::opt::op::{Access, Alias, Effect, Int, Kind, Op, Unary};
 use crate::opt::stamp::Stamp;
-use crate::sites::ShapeRef;
 
 const MOST_CELLS: usize = 32;
 /// The largest index that is made part of an offset.
@@ -92,7 +92,7 @@ impl Reducer<'_, '_> {
     pub fn load(&mut self, access: Access, object: Value, index: Option<Value>) -> Value {
         let proof = self.find_proof(|_| needs::of_access(access, object, index));
         let (place, kind) = (self.place(access, object, index), Kind::of(access.width));
-        let is_ordered = matches!(access.trust, Trust::Volatile | Trust::Settled);
+        let is_ordered = matches!(access.trust, Trust::Volatile | Trust::Weak | Trust::Settled);
         let cell = self
             .path
             .as_ref()
@@ -158,7 +158,7 @@ impl Reducer<'_, '_> {
             return Some(self.object(found));
         }
         // SAFETY: the handle is current, and the field is in the object.
-        let bits = unsafe { step::read(object.raw_unchecked().address() + offset as usize, width) };
+        let bits = unsafe { slow_path::read(object.raw_unchecked().address() + offset as usize, width) };
         Some(self.constant(Kind::of(width), bits as i64))
     }
 

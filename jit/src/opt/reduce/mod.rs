@@ -25,7 +25,7 @@ use super::ir::{Args, BlockId, Graph, Node, StateId, Value};
 use super::needs::{self, Proof};
 use super::op::{Kind, Op};
 use super::stamp::Stamp;
-use crate::sites::ShapeRef;
+use crate::code::sites::ShapeRef;
 
 /// A list, newest first, whose entries hold in the blocks that theirs dominates.
 #[derive(Clone, Copy)]
@@ -136,7 +136,7 @@ impl<'c, 't> Reducer<'c, 't> {
     }
 
     pub fn removed(&mut self, stamp: Stamp) -> Value {
-        self.graph.add_node(Node::new(Op::Removed, Kind::Ref, &[], stamp))
+        self.graph.add_node(Node::new(Op::Virtual, Kind::Ref, &[], stamp))
     }
 
     pub fn kind(&self, value: Value) -> Kind {

@@ -5,10 +5,10 @@
 use bromo_runtime::object::{MAX_ARRAY_LENGTH, Shape};
 
 use super::Reducer;
+use crate::code::sites::ShapeRef;
 use crate::opt::ir::Value;
 use crate::opt::op::{Kind, Meta, Op};
 use crate::opt::stamp::Stamp;
-use crate::sites::ShapeRef;
 
 impl Reducer<'_, '_> {
     pub fn length(&mut self, array: Value) -> Value {

@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::memory::Memory;
 use super::{Condition, Reducer};
+use crate::code::sites::Trap;
 use crate::opt::ir::{Args, BlockId, Cases, Node, StateId, Value};
 use crate::opt::op::{Kind, Op};
 use crate::opt::stamp::Stamp;
-use crate::sites::Trap;
 
 /// A field of a removed object: the allocation in the old graph, and an offset.
 pub type Variable = (Value, i32);

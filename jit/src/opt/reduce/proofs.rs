@@ -1,10 +1,10 @@
 //! Proving a node's needs from what is known on the way to it.
 
 use super::{Condition, Reducer};
+use crate::code::sites::Trap;
 use crate::opt::ir::{Graph, StateId, Value};
 use crate::opt::needs::{Checker, Need, Needs, Proof};
 use crate::opt::op::{Kind, Op, Test};
-use crate::sites::Trap;
 
 /// Where a guard may leave the code.
 pub type Speculation = (Trap, StateId);

@@ -40,7 +40,7 @@ fn fits(op: Op, args: &[Kind], kind: Kind) -> bool {
     let all_are = |wanted: Kind| args.iter().all(|&arg| arg == wanted);
     match op {
         Op::Const(_) | Op::Param(_) => args.is_empty() && is_in_slot(kind),
-        Op::Object(_) | Op::Removed | Op::CurrentThread | Op::New(_) => is(&[], Ref),
+        Op::Object(_) | Op::Virtual | Op::CurrentThread | Op::New(_) => is(&[], Ref),
         Op::Phi => all_are(kind) && (is_in_slot(kind) || kind == Vector),
         Op::Int(op) => is_number(kind) && is(&[kind, if op.is_shift() { Word } else { kind }], kind),
         Op::Unary(Unary::Neg | Unary::ReverseBytes) => is_number(kind) && is(&[kind], kind),

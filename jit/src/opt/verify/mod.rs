@@ -133,7 +133,7 @@ impl Verifier<'_> {
 
     fn argument(&self, value: Value, place: Place) -> Verdict {
         let node = &self.graph[value.some().ok_or("an argument is missing")?];
-        require!(node.op != Op::Removed, "it uses a removed object");
+        require!(node.op != Op::Virtual, "it uses a removed object");
         if node.kind != Kind::Test {
             return self.dominance(value, place);
         }
@@ -144,7 +144,7 @@ impl Verifier<'_> {
     fn dominance(&self, value: Value, place: Place) -> Verdict {
         let op = self.graph[value].op;
         let dominates = match self.made[value.index()] {
-            None => matches!(op, Op::Const(_) | Op::Object(_) | Op::Removed),
+            None => matches!(op, Op::Const(_) | Op::Object(_) | Op::Virtual),
             Some(made) if made.block == place.block => made.index <= place.index,
             Some(made) => self.dominators[place.block.index()].has(made.block.index()),
         };

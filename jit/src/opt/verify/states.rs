@@ -46,7 +46,7 @@ impl States {
             require!(is_in_slot(graph[value].kind), "its state holds a {:?}", graph[value].kind);
             let descriptions = snapshots.iter().filter(|snapshot| snapshot.object == value).count();
             require!(
-                descriptions == usize::from(graph[value].op == Op::Removed),
+                descriptions == usize::from(graph[value].op == Op::Virtual),
                 "its state describes a {:?} {descriptions} times",
                 graph[value].op
             );

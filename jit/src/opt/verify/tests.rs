@@ -7,13 +7,13 @@ use bromo_runtime::stack::Slot;
 use bromo_runtime::testing;
 
 use super::verify;
+use crate::code::sites::Trap;
 use crate::opt::constants::Constants;
 use crate::opt::ir::{BlockId, Graph, State, StateId, Value};
 use crate::opt::needs::Proof;
 use crate::opt::op::{Int, Kind, Op};
 use crate::opt::reduce::Reducer;
 use crate::opt::stamp::Stamp;
-use crate::sites::Trap;
 
 #[derive(Clone, Copy)]
 struct Parts {
@@ -99,8 +99,8 @@ fn a_state_has_what_the_interpreter_needs() {
     check("lacks slot 1", |graph, at| graph[at.state].slots[1] = Value::NONE);
     check("has 1 slots", |graph, at| graph[at.state].slots = [at.array].into());
     check("at odds with the Word in slot 0", |graph, at| graph[at.state].slots[0] = at.number);
-    check("describes a Removed 0 times", |graph, at| {
-        let removed = crate::opt::ir::Node::new(Op::Removed, Kind::Ref, &[], Stamp::any(Kind::Ref));
+    check("describes a Virtual 0 times", |graph, at| {
+        let removed = crate::opt::ir::Node::new(Op::Virtual, Kind::Ref, &[], Stamp::any(Kind::Ref));
         graph[at.state].slots[0] = graph.add_node(removed);
     });
 }

@@ -74,7 +74,7 @@ fn bytecode(
         out.consume(Op::Construct, Type::Reference)?;
     }
     out.observe(Point::Enter);
-    let (mut flow, library) = (Flow::scan(body)?, runtime.library());
+    let (mut flow, linkage) = (Flow::scan(body)?, runtime.library().linkage);
     out.context = Context::MAIN;
     flow.jump(&mut out, 0)?;
     while let Some(mut bci) = flow.next_block(&mut out)? {
@@ -83,7 +83,7 @@ fn bytecode(
             let (instruction, next) = body.instruction_at(bci)?;
             flow.cover(&out, bci);
             let ends_block = !instruction.falls_through() || matches!(instruction, Instruction::Jsr(_));
-            let translated = translate::instruction(&mut out, &mut flow, instruction, next, result, library);
+            let translated = translate::instruction(&mut out, &mut flow, instruction, next, result, linkage);
             translated.map_err(|Fault(fault)| format!("{fault} at offset {bci}"))?;
             if ends_block {
                 break;

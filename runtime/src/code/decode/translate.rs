@@ -12,7 +12,7 @@ use super::operand::Type;
 use crate::code::{Op, Operands, Symbol, Writes};
 use crate::observe::Point;
 use crate::stack::Slot;
-use crate::{CallForm, Library, Width};
+use crate::{CallForm, Linkage, Width};
 use Type::{Reference, Wide, Word};
 
 /// JVMS 4.3.3.
@@ -26,7 +26,7 @@ pub fn instruction(
     instruction: Instruction,
     next: u32,
     result: Option<FieldType>,
-    library: &dyn Library,
+    linkage: &dyn Linkage,
 ) -> Result<(), Fault> {
     use Instruction as I;
     out.begin_instruction();
@@ -111,7 +111,7 @@ pub fn instruction(
             Ok(())
         }
         I::Field { op, index } => field(out, op, index),
-        I::Invoke { kind, index, .. } => invoke(out, kind, index, library),
+        I::Invoke { kind, index, .. } => invoke(out, kind, index, linkage),
         I::InvokeDynamic(index) => {
             let site = out.pool.invoke_dynamic(index)?;
             let (slots, result) = signature(site.descriptor)?;
@@ -334,12 +334,12 @@ fn invoke(
     out: &mut Emitter,
     kind: InvokeKind,
     index: MemberIndex,
-    library: &dyn Library,
+    linkage: &dyn Linkage,
 ) -> Result<(), Fault> {
     let reference = out.pool.member_ref(index)?;
     let (slots, result) = signature(reference.descriptor)?;
     let slots = slots + u16::from(kind != InvokeKind::Static);
-    let form = library.call_form(&reference);
+    let form = linkage.call_form(&reference);
     let expected = if matches!(form, CallForm::Adapted | CallForm::Basic) {
         InvokeKind::Virtual
     } else {

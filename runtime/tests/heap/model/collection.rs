@@ -30,9 +30,9 @@ impl Model {
         let (mut reached, mut request) = (true, 0);
         let may_lack_addresses = !self.is_spacious && !self.roots.pinned.is_empty();
         for &goal in goals {
-            assert!(self.buffer.is_clean());
+            assert!(self.tlab.is_clean());
             self.verify();
-            self.buffer.retire();
+            self.tlab.retire();
             let before = self.heap.usage();
             let pinned = self.roots.pinned.clone();
             // SAFETY: there is one thread and one buffer, and these are all the roots.

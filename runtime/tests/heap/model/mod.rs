@@ -7,7 +7,7 @@ mod pins;
 
 use std::collections::{BTreeSet, HashMap};
 
-use bromo_runtime::heap::{Buffer, Gang, Goal, Heap};
+use bromo_runtime::heap::{Gang, Goal, Heap, Tlab};
 use bromo_runtime::memory::{Address, KB, MB};
 use bromo_runtime::object::{RawRef, Strength};
 
@@ -42,7 +42,7 @@ struct Model {
     max: usize,
     /// Whether the heap has so many addresses that pinned arrays cannot leave it short.
     is_spacious: bool,
-    buffer: Buffer,
+    tlab: Tlab,
     roots: RootSet,
     graph: Graph,
     /// Where the objects that were made outside the nursery were last seen.
@@ -64,12 +64,12 @@ impl Model {
         if workers % 3 == 2 {
             heap.set_gang(Gang { threads: 3, patience: [2, 50][usize::from(workers % 2)] });
         }
-        let (buffer, roots, graph, fixed_places, unpinned_places, reached) = Default::default();
+        let (tlab, roots, graph, fixed_places, unpinned_places, reached) = Default::default();
         Model {
             heap,
             max,
             is_spacious: spare > 2 * MB,
-            buffer,
+            tlab,
             roots,
             graph,
             fixed_places,
@@ -92,7 +92,7 @@ impl Model {
     }
 
     fn take(&self, size: usize) -> Option<Address> {
-        self.buffer.take(size).or_else(|| self.heap.allocate(&self.buffer, size))
+        self.tlab.take(size).or_else(|| self.heap.allocate(&self.tlab, size))
     }
 
     /// Puts a new object in [`NEW`], and says whether there was room for it.
@@ -162,10 +162,7 @@ impl Model {
     fn write(&self, object: RawRef, offset: usize, value: RawRef) {
         let slot = object.address() + offset;
         // SAFETY: the model writes only reference fields of objects that it has just reached from a root.
-        unsafe {
-            slot.write(value);
-            self.heap.cards().mark(slot);
-        }
+        unsafe { self.heap.barrier().store(slot, value) };
     }
 
     fn store(&mut self, holder: usize, choice: u8, value: usize) {

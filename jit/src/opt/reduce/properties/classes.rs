@@ -2,14 +2,15 @@
 
 use bromo_classfile::{ClassBuilder, ClassFlags};
 use bromo_linker::Primitive;
+use bromo_runtime::metadata::loading;
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{Thread, testing};
 
+use crate::code::sites::ShapeRef;
 use crate::opt::constants::Constants;
 use crate::opt::op::{Kind, Null, Op};
 use crate::opt::reduce::{Condition, Reducer};
 use crate::opt::stamp::{Stamp, is_interface};
-use crate::sites::ShapeRef;
 
 /// The class of an object, or `None` for null.
 type Reference = Option<ShapeRef>;
@@ -27,7 +28,9 @@ fn shapes(t: &Thread) -> Vec<ShapeRef> {
     ];
     let mut classes = testing::define(t, &files.map(Result::unwrap));
     classes.iter().for_each(|class| class.initialize(t).unwrap());
-    classes.extend(["java/lang/Object", "java/lang/Cloneable"].map(|name| t.boot_class(name).unwrap()));
+    classes.extend(
+        ["java/lang/Object", "java/lang/Cloneable"].map(|name| loading::boot_class(t, name).unwrap()),
+    );
     classes.push(t.runtime().primitive(Primitive::Int).array_class(t).unwrap());
     let arrays: Vec<_> = classes.iter().map(|class| class.array_class(t).unwrap()).collect();
     classes.into_iter().chain(arrays).map(|class| ShapeRef(class.shape())).collect()

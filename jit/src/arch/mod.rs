@@ -1,0 +1,3 @@
+//! All that is particular to a processor.
+
+pub mod x64;

@@ -1,0 +1,108 @@
+//! The code that is in the cache: putting it there, taking it out of use, and freeing it.
+
+#![expect(unsafe_code)]
+
+use std::time::Duration;
+
+use bromo_runtime::memory::Address;
+
+use crate::Jit;
+use crate::arch::x64;
+use crate::code::blob::{Blob, Compilation, Tier};
+use crate::code::cache::CodeCache;
+use crate::code::hierarchy::Hierarchy;
+use crate::code::sites::Action;
+use crate::tiering::profile::ProfileSpace;
+use crate::tiering::unit::Unit;
+
+/// Its lock is held while baseline code is made. No thread passes a safepoint with it.
+pub struct Installed {
+    pub cache: CodeCache,
+    pub profiles: Option<ProfileSpace>,
+    pub hierarchy: Hierarchy,
+    /// All that is not freed.
+    pub blobs: Vec<&'static Blob>,
+    pub units: Vec<&'static Unit>,
+    pub compilations: u32,
+    pub time: Duration,
+    /// Something has found no room since the last sweep.
+    pub is_full: bool,
+}
+
+impl Installed {
+    /// Gives `None` if there is no room.
+    pub fn add(&mut self, jit: &Jit, unit: &'static Unit, compilation: Compilation) -> Option<&'static Blob> {
+        let Some(start) = self.cache.allocate(compilation.assembly.bytes.len()) else {
+            self.is_full = true;
+            return None;
+        };
+        self.cache.fill(start, &compilation.assembly);
+        self.compilations += 1;
+        let blob = &*Box::leak(Box::new(Blob::new(unit, start, self.compilations, compilation)));
+        self.cache.register(&jit.blobs, blob);
+        self.blobs.push(blob);
+        match blob.tier {
+            Tier::Baseline(_) => unit.baseline.set(Some(blob)),
+            Tier::Optimized(_) => unit.history.lock().optimized.push(blob),
+        }
+        unit.publish();
+        jit.report.compiled(blob);
+        Some(blob)
+    }
+
+    pub fn is_in_use(&self, blob: &Blob) -> bool {
+        let is_it = |other: &'static Blob| std::ptr::eq(other, blob);
+        blob.unit.baseline.get().is_some_and(is_it)
+            || blob.unit.history.lock().optimized.iter().copied().any(is_it)
+    }
+
+    /// No new frame gets this code, but those that have it go on. Says whether it was in use.
+    pub fn retire(&mut self, jit: &Jit, blob: &Blob, why: &str) -> bool {
+        if !self.is_in_use(blob) {
+            return false;
+        }
+        match blob.tier {
+            Tier::Baseline(_) => blob.unit.baseline.set(None),
+            Tier::Optimized(_) => {
+                blob.unit.history.lock().optimized.retain(|other| !std::ptr::eq(*other, blob))
+            }
+        }
+        blob.unit.publish();
+        jit.report.event(blob, why);
+        true
+    }
+
+    /// Also makes its frames leave the code when control comes back to them. The world must be stopped.
+    pub fn discard(&mut self, jit: &Jit, why: &str, is_wrong: impl Fn(&Blob) -> bool) {
+        let wrong: Vec<_> =
+            self.blobs.iter().copied().filter(|blob| is_wrong(blob) && blob.mark_discarded()).collect();
+        for blob in wrong {
+            if self.retire(jit, blob, why) && blob.optimized().is_some() {
+                jit.start_over(blob.unit);
+            }
+            let sites = blob
+                .optimized()
+                .into_iter()
+                .flat_map(|tables| tables.sites.offsets.iter().zip(&tables.sites.sites));
+            for (offset, _) in sites.filter(|(_, site)| site.action == Action::Call) {
+                let at = blob.start + offset.0 as usize;
+                self.cache.write(at, &x64::call_instruction(at, jit.stubs().returned));
+            }
+        }
+    }
+
+    /// # Safety
+    /// The world must be stopped, and no frame may return into a blob for which `is_garbage` holds.
+    pub unsafe fn free(&mut self, jit: &Jit, is_garbage: impl Fn(&Blob) -> bool) {
+        for blob in std::mem::take(&mut self.blobs) {
+            if !is_garbage(blob) || self.is_in_use(blob) {
+                self.blobs.push(blob);
+                continue;
+            }
+            jit.report.event(blob, "freed");
+            self.cache.free(&jit.blobs, blob);
+            // SAFETY: it came from a box, and neither its unit nor a frame leads to it.
+            drop(unsafe { Box::from_raw(Address::of(blob).as_ptr::<Blob>()) });
+        }
+    }
+}

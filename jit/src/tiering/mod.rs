@@ -1,0 +1,10 @@
+//! When and where methods are compiled.
+
+pub mod commands;
+pub mod policy;
+pub mod profile;
+pub mod report;
+pub mod rescue;
+pub mod stress;
+pub mod unit;
+pub mod worker;

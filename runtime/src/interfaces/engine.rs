@@ -1,0 +1,100 @@
+//! What the runtime asks of the interpreter and the compilers.
+
+#![expect(unsafe_code)]
+
+use std::time::Duration;
+
+use crate::code::{Code, InsnIndex};
+use crate::memory::{Address, Occupancy};
+use crate::object::RawRef;
+use crate::stack::{FramePointer, Location, Slot};
+use crate::{ClassRef, JResult, MethodRef, Obj, Thread};
+
+/// Runs methods.
+pub trait Executor: Sync {
+    /// Runs `method` until it returns the contents of a slot, or throws.
+    ///
+    /// # Safety
+    /// `frame` must lie behind an entry frame, with the arguments in place.
+    unsafe fn run(&self, thread: &Thread, method: MethodRef, frame: FramePointer) -> JResult<u64>;
+
+    /// The same from the anchored frame, which throws the pending exception if there is one.
+    ///
+    /// # Safety
+    /// That frame must be interpreted.
+    unsafe fn resume(&self, t: &Thread) -> JResult<u64>;
+}
+
+/// Turns hot methods into machine code. The interpreter asks.
+pub trait Compiler: Sync {
+    /// How much [heat](Code::warm) makes a method worth compiling.
+    fn threshold(&self) -> i32;
+
+    /// Compiles `code` unless that is done, and sets its method's entry point. Says if there is code now.
+    fn compile(&self, code: &'static Code) -> bool;
+
+    /// Where the newest compiled code can be entered by a frame that is at a loop, at a handler or at its start.
+    fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address>;
+
+    /// How long all compilations have taken.
+    fn time(&self) -> Duration;
+
+    /// The memory of compiled code.
+    fn occupancy(&self) -> Occupancy;
+}
+
+/// What lies at an address in compiled code. The stack walker, the collector and signal handlers ask.
+pub trait CodeMap: Sync {
+    fn locate(&self, return_address: Address) -> Location;
+
+    /// Where to go on, if the instruction at `pc` has faulted in place of a null check. A signal handler may ask.
+    fn after_null_fault(&self, pc: Address) -> Option<Address>;
+
+    /// The method whose code has an instruction at `pc`, and the slot that `rsp` points to there.
+    fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)>;
+
+    /// The objects that the code at a return address names. They live for as long as a frame runs it.
+    fn constants(&self, return_address: Address, visit: &mut dyn FnMut(RawRef));
+
+    /// An object that keeps the code at a return address, its classes and what it names, for a frame that leaves the stack.
+    fn keeper<'t>(&self, t: &'t Thread, return_address: Address) -> JResult<Obj<'t>>;
+
+    fn is_discarded(&self, return_address: Address) -> bool;
+}
+
+/// Turns optimised frames into interpreted ones. The unwinder and continuations ask.
+pub trait Deoptimizer: Sync {
+    /// Makes interpreted frames of the anchored one, which is optimised, and of those inlined in it but for
+    /// the `popped` newest. Gives the newest that is left. This starts no collection.
+    ///
+    /// # Safety
+    /// The caller must go on in that frame.
+    unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer;
+
+    /// For optimised code at this return address: `None` if it has no virtual objects, and else the entries into
+    /// their monitors.
+    fn virtual_monitors(&self, pc: Address) -> Option<usize>;
+}
+
+/// Gives up the code whose assumptions have ended.
+pub trait Invalidation: Sync {
+    /// Gives up the code that counts on there being no instance of `class`, which is linked.
+    fn admit(&self, t: &Thread, class: ClassRef);
+
+    /// Frees the code that names a dead object, and all that is known of dead classes, if there are any.
+    ///
+    /// # Safety
+    /// The world must have been stopped since the full collection that found them dead.
+    unsafe fn forget_the_dead(&self, has_classes: bool);
+
+    /// Gives up all code that has inlined from a redefined class. The world is stopped. The runtime sees to
+    /// unoptimised frames that wait for a callee; any other must leave its code when it gets back.
+    fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool);
+
+    /// Gives up all code whose frames may need objects to be made when they deoptimise. The world is stopped.
+    fn discard_code_with_virtual_objects(&self);
+
+    /// If the code at a return address has inlined from `class`, its frames that are stopped in the runtime must
+    /// not go on with what they have loaded from the heap. The code stays in use. The world is stopped.
+    fn evict_frames(&self, return_address: Address, class: ClassRef);
+}

@@ -1,0 +1,9 @@
+//! The traits through which the layers above take part: the engines and the class library.
+
+mod engine;
+mod library;
+mod members;
+
+pub use engine::{CodeMap, Compiler, Deoptimizer, Executor, Invalidation};
+pub use library::{ClassLoading, CollectorListener, Hints, Library, Linkage, MonitorListener, Throwables};
+pub use members::{CallForm, HandleLayout, Inlining, LinkedCall, MethodTraits, Native, Trust};

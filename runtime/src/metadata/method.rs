@@ -1,0 +1,298 @@
+//! A method's identity, which tables and call sites hold. Its body is a [`Code`].
+
+#![expect(unsafe_code)]
+
+use std::fmt;
+use std::sync::atomic::Ordering;
+
+use bromo_classfile::{FieldType, Kind, MethodDescriptor, MethodFlags, Mutf8};
+use bromo_linker::MethodIndex;
+
+use super::{Chore, ClassRef, Entry, Link};
+use crate::code::{self, Code, Insn};
+use crate::memory::Address;
+use crate::object::{Shape, TableEntry};
+use crate::stack::transfer;
+use crate::{CallForm, Exception, JResult, MethodTraits, Native, Thread};
+
+pub type MethodRef = &'static Method;
+
+/// How a receiver selects a method in place of this one.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Dispatch {
+    /// Nothing can override it.
+    Direct,
+    /// By this index in the vtable.
+    Virtual(u32),
+    /// By this index among the itable entries of its interface.
+    Interface(u32),
+}
+
+#[repr(C)]
+pub struct Method {
+    /// What compiled code calls.
+    pub entry: Entry,
+    /// Where the interpreter begins: the first instruction, once the body is decoded.
+    start: Link<Insn>,
+    code: Link<Code>,
+    native: Link<Native>,
+    class: ClassRef,
+    descriptor: Mutf8<'static>,
+    dispatch: Dispatch,
+    index: MethodIndex,
+    flags: MethodFlags,
+    pub(crate) argument_slots: u16,
+    result: Option<Kind>,
+    traits: MethodTraits,
+    /// Not `Plain` for a signature polymorphic method at one descriptor.
+    form: CallForm,
+}
+
+impl Method {
+    pub(super) fn declared(class: ClassRef, index: MethodIndex) -> Method {
+        let linked = class.method(index);
+        let flags = linked.flags();
+        let dispatch = match linked.binding() {
+            bromo_linker::Binding::Itable(index) => Dispatch::Interface(index.index() as u32),
+            bromo_linker::Binding::Vtable(index) => Dispatch::Virtual(index.index() as u32),
+            bromo_linker::Binding::Direct => Dispatch::Direct,
+        };
+        // Decoding refuses a body whose descriptor is malformed.
+        let descriptor = MethodDescriptor::parse(linked.descriptor()).ok();
+        let mut traits = class.runtime.library().hints.method_traits(linked);
+        if class.runtime.active_observer().is_some_and(|by| !flags.is_native() && by.observes(linked)) {
+            traits = traits.when_observed();
+        }
+        Method {
+            entry: Entry::new(traits.library_intrinsic),
+            start: Link::default(),
+            code: Link::default(),
+            native: Link::default(),
+            class,
+            descriptor: linked.descriptor(),
+            dispatch,
+            index,
+            flags,
+            argument_slots: descriptor.as_ref().map_or(0, |d| d.parameter_slots())
+                + u16::from(!flags.is_static()),
+            result: descriptor.and_then(|descriptor| descriptor.return_type()).map(FieldType::kind),
+            traits,
+            form: CallForm::Plain,
+        }
+    }
+
+    /// This signature polymorphic method at one descriptor, as the target of a method handle.
+    /// `form` is not `Adapted`; with `Plain` it needs a [native body](Method::set_native).
+    /// Each call makes a new method, so keep the result.
+    pub fn at_descriptor(
+        &self,
+        form: CallForm,
+        descriptor: Mutf8,
+    ) -> Result<MethodRef, bromo_classfile::Error> {
+        assert!(form != CallForm::Adapted);
+        let parsed = MethodDescriptor::parse(descriptor)?;
+        let arenas = &self.class.owner().arenas;
+        Ok(arenas.method(Method {
+            descriptor: Mutf8::new(arenas.text(descriptor.as_bytes().into())),
+            dispatch: Dispatch::Direct,
+            argument_slots: parsed.parameter_slots() + u16::from(!self.flags.is_static()),
+            result: parsed.return_type().map(FieldType::kind),
+            traits: MethodTraits { hidden: true, ..MethodTraits::default() },
+            form,
+            ..Method::declared(self.class, self.index)
+        }))
+    }
+
+    /// The class that declares it.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        self.class
+    }
+
+    pub fn linked(&self) -> bromo_linker::Method<'static> {
+        self.class.method(self.index)
+    }
+
+    /// As [`Method::linked`], but in the newest version of the class.
+    pub fn current(&self) -> bromo_linker::Method<'static> {
+        self.class.current().method(self.index)
+    }
+
+    /// The next call decodes the body anew. The world must be stopped.
+    pub(super) fn forget_body(&self) {
+        self.code.set(None);
+        self.start.set(None);
+        if !self.flags.is_native() {
+            self.entry.forget_library_intrinsic();
+        }
+        self.forget_compiled_code();
+    }
+
+    pub fn forget_compiled_code(&self) {
+        self.entry.store(transfer::interpreter_entry().0, Ordering::Release);
+    }
+
+    pub fn index(&self) -> MethodIndex {
+        self.index
+    }
+
+    pub fn name(&self) -> Mutf8<'static> {
+        self.linked().name()
+    }
+
+    pub fn descriptor(&self) -> Mutf8<'static> {
+        self.descriptor
+    }
+
+    #[inline]
+    pub fn flags(&self) -> MethodFlags {
+        self.flags
+    }
+
+    #[inline]
+    pub fn traits(&self) -> MethodTraits {
+        MethodTraits {
+            library_intrinsic: self.traits.library_intrinsic.filter(|_| self.entry.has_library_intrinsic()),
+            ..self.traits
+        }
+    }
+
+    pub(crate) fn form(&self) -> CallForm {
+        self.form
+    }
+
+    #[inline]
+    pub fn dispatch(&self) -> Dispatch {
+        self.dispatch
+    }
+
+    /// With the receiver's.
+    #[inline(always)]
+    pub fn argument_slots(&self) -> u16 {
+        self.argument_slots
+    }
+
+    #[inline]
+    pub fn result_kind(&self) -> Option<Kind> {
+        self.result
+    }
+
+    /// For keeping a method in a `long` field, or as a `jmethodID`. It is never zero.
+    #[inline(always)]
+    pub fn to_bits(&'static self) -> u64 {
+        Address::of(self).0 as u64
+    }
+
+    /// # Safety
+    /// `bits` must come from [`Method::to_bits`], and the class stay loaded for as long as the result is used.
+    #[inline(always)]
+    pub unsafe fn from_bits(bits: u64) -> MethodRef {
+        // SAFETY: the caller's promise.
+        unsafe { &*Address(bits as usize).as_ptr() }
+    }
+
+    #[inline]
+    pub(super) fn entry_in(&self, receiver: &'static Shape) -> Option<&'static TableEntry> {
+        match self.dispatch {
+            Dispatch::Direct => None,
+            Dispatch::Virtual(index) => receiver.vtable().get(index as usize),
+            Dispatch::Interface(index) => receiver.itable_entry(self.class.shape(), index),
+        }
+    }
+
+    /// What [`Class::select`](super::Class::select) gives, if its answer is in the tables already.
+    #[inline]
+    pub fn cached_selection(&'static self, receiver: &'static Shape) -> Option<MethodRef> {
+        if self.dispatch == Dispatch::Direct { Some(self) } else { self.entry_in(receiver)?.get() }
+    }
+
+    /// Whether a call begins in machine code, which may be a library intrinsic.
+    #[inline(always)]
+    pub fn is_compiled(&self) -> bool {
+        self.entry.load(Ordering::Relaxed) != transfer::interpreter_entry().0
+    }
+
+    /// The first instruction. A body that cannot be decoded is replaced by one that throws the error.
+    #[inline(always)]
+    pub fn start(&'static self) -> *const Insn {
+        self.start.get().unwrap_or_else(|| self.decode_or_fail().first())
+    }
+
+    /// The body, if it has been decoded.
+    #[inline]
+    pub fn decoded(&self) -> Option<&'static Code> {
+        self.code.get()
+    }
+
+    /// Decodes the body. That loads no class and makes no object. The error says what is wrong with it.
+    pub fn decode(&'static self) -> Result<&'static Code, (Exception, String)> {
+        if let Some(code) = self.code.get() {
+            return Ok(code);
+        }
+        let code = self.class.owner().arenas.code(code::decode(self, self.class.runtime)?);
+        self.class.owner().arenas.account.note(code.footprint());
+        code.seal();
+        if self.class.runtime.verifies_reference_maps
+            && let Err(fault) = code.check_references()
+        {
+            panic!("{fault}");
+        }
+        let code = self.code.offer(code);
+        self.start.set(Some(code.first()));
+        if self.form == CallForm::Plain {
+            self.class.note(Chore::Decode(self.index), self.class);
+        }
+        Ok(code)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn decode_or_fail(&'static self) -> &'static Code {
+        self.decode().unwrap_or_else(|_| {
+            let code = self.class.owner().arenas.code(code::failing(self));
+            code.seal();
+            self.start.set(Some(code.first()));
+            code
+        })
+    }
+
+    /// Replaces the body of a native method, as `RegisterNatives` does. With `None` it is bound anew.
+    pub fn set_native(&self, native: Option<Native>) {
+        self.native.set(native.map(|native| self.class.owner().arenas.native(native)));
+    }
+
+    #[inline]
+    pub(crate) fn native(&'static self, t: &Thread) -> JResult<&'static Native> {
+        match self.native.get() {
+            Some(native) => Ok(native),
+            None => Ok(self
+                .native
+                .offer(self.class.owner().arenas.native(t.library().linkage.bind_native(t, self)?))),
+        }
+    }
+
+    /// The source line of the instruction at `bci`, if the class file tells.
+    pub fn line_number(&self, bci: u16) -> Option<u16> {
+        self.current().line_at(bci.into())
+    }
+}
+
+impl PartialEq for Method {
+    fn eq(&self, other: &Method) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Method {}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}{}", self.class, self.name(), self.descriptor)
+    }
+}
+
+impl fmt::Debug for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,321 @@
+//! Monitors.
+//!
+//! One bit of the header says that a monitor is held, and the owner is the thread that lists the object.
+//! Threads that wait stand in a side table, found by identity hash, only for as long as they wait. So a
+//! monitor has nothing to deflate.
+//!
+//! A thread that leaves a monitor wakes one that is queued, and clears [`CONTENDED`]. The woken thread sets it again
+//! if others are still queued. Until it gets its turn, the running threads pass the monitor at full speed.
+
+#![expect(unsafe_code)]
+
+mod lock_list;
+pub mod unmounted;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+
+pub(crate) use lock_list::LockList;
+pub use lock_list::{LockEntry, RECURSIVE};
+use unmounted::{Chosen, Line};
+
+use crate::object::raw::{CONTENDED, LOCKED};
+use crate::object::{Obj, RawRef};
+use crate::stack::{Pause, continuation};
+use crate::thread::{Control, Delays, Thread, Wakeup};
+use crate::{Exception, JResult, throw};
+
+/// How often a thread tries for a monitor before it queues. The pauses between the tries double, since each
+/// try takes the header out of its owner's cache.
+const TRIES: u32 = 8;
+const QUEUES: usize = 64;
+
+struct Waiter {
+    object: RawRef,
+    thread: Arc<Control>,
+    thread_object: RawRef,
+    /// In the wait set, as against queued to enter.
+    awaits_notify: bool,
+}
+
+impl Waiter {
+    fn is_entering(&self, object: RawRef) -> bool {
+        self.object == object && !self.awaits_notify
+    }
+}
+
+#[derive(Default)]
+struct Queue {
+    waiters: VecDeque<Waiter>,
+    pub unmounted: Line,
+}
+
+/// No thread passes a safepoint while it has a queue locked.
+pub(crate) struct WaitQueues {
+    queues: [Mutex<Queue>; QUEUES],
+    chosen: Chosen,
+}
+
+impl WaitQueues {
+    pub fn new() -> WaitQueues {
+        WaitQueues { queues: std::array::from_fn(|_| Mutex::default()), chosen: Chosen::default() }
+    }
+
+    pub fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        for mut queue in self.queues.iter().map(Mutex::lock) {
+            for waiter in &mut queue.waiters {
+                visit(&mut waiter.object);
+                visit(&mut waiter.thread_object);
+            }
+            queue.unmounted.visit(visit);
+        }
+        self.chosen.visit(visit);
+    }
+}
+
+/// Enters a monitor that is free or was the last one entered, and says whether it could.
+///
+/// # Safety
+/// The reference must be current and not null.
+#[inline(always)]
+pub unsafe fn try_enter_unchecked(t: &Thread, object: RawRef) -> bool {
+    let flags = if t.locks.last().object == object { RECURSIVE } else { 0 };
+    // SAFETY: the caller's promise.
+    let entered = flags == RECURSIVE || unsafe { object.mark() }.fetch_or(LOCKED, Acquire) & LOCKED == 0;
+    if entered {
+        t.locks.push(object, flags);
+    }
+    entered
+}
+
+/// Leaves the last monitor entered if nobody is queued for it, and says whether it could.
+///
+/// # Safety
+/// The reference must be current and not null.
+#[inline(always)]
+pub unsafe fn try_exit_unchecked(t: &Thread, object: RawRef) -> bool {
+    let last = t.locks.last();
+    // SAFETY: the caller's promise.
+    let left =
+        last.object == object && (last.flags == RECURSIVE || release_uncontended(unsafe { object.mark() }));
+    if left {
+        t.locks.top.set(t.locks.top.get().wrapping_sub(1));
+    }
+    left
+}
+
+pub fn is_held_by(t: &Thread, object: Obj) -> bool {
+    // C code may hold thousands, so a free monitor is not searched for.
+    object.with_mark(|mark| mark.load(Relaxed)) & LOCKED != 0
+        && t.locks.entries().iter().rev().any(|entry| entry.object == object.raw_unchecked())
+}
+
+fn queue_for(t: &Thread, object: Obj) -> MutexGuard<'static, Queue> {
+    t.runtime().wait_queues.queues[object.incidental_hash() as usize % QUEUES].lock()
+}
+
+fn as_waiter(t: &Thread, object: Obj, awaits_notify: bool) -> Waiter {
+    t.control().chosen.store(false, Relaxed);
+    t.awaited.set(Some(object));
+    let (thread, thread_object) = (t.control().clone(), t.object.raw_unchecked());
+    Waiter { object: object.raw_unchecked(), thread, thread_object, awaits_notify }
+}
+
+pub fn enter(t: &Thread, object: Obj) {
+    if is_held_by(t, object) {
+        return t.locks.push(object.raw_unchecked(), RECURSIVE);
+    }
+    if acquire(t, object) {
+        restore_contention(t, object);
+    }
+    t.locks.push(object.raw_unchecked(), 0);
+}
+
+/// `monitorenter`, at which a virtual thread may pause.
+pub fn enter_or_pause(t: &Thread, object: Obj) -> JResult<()> {
+    match continuation::can_pause_for_monitor(t) && !is_held_by(t, object) {
+        false => enter(t, object),
+        true if spin_for(object) => list(t, object),
+        true => return Err(continuation::pause(t, Pause::Enter, Some(object))),
+    }
+    Ok(())
+}
+
+/// Lists a monitor that [`acquire_or_queue`] has taken.
+pub fn list(t: &Thread, object: Obj) {
+    t.locks.push(object.raw_unchecked(), 0);
+}
+
+/// Moves the newest entries, one for each of `places`, to those places among the newest `count`.
+pub fn reorder_newest(t: &Thread, count: usize, places: &[usize]) {
+    t.locks.reorder_newest(count, places);
+}
+
+pub(crate) fn set_awaited(t: &Thread, object: Option<Obj>) {
+    t.awaited.set(object);
+}
+
+pub(crate) fn take_awaited(t: &Thread) -> Option<Obj<'_>> {
+    t.awaited.take(t)
+}
+
+/// Tells the library about the thread whose `java.lang.Thread` is `thread`.
+fn report_blocked(t: &Thread, thread: RawRef, blocked: bool) {
+    t.scope(|t| {
+        // SAFETY: every caller reads the reference from a root.
+        unsafe { t.handle_unchecked(thread) }.map(|it| t.library().monitors.set_blocked(t, it, blocked))
+    });
+}
+
+/// Says whether it has taken the monitor.
+fn spin_for(object: Obj) -> bool {
+    (0..TRIES).any(|tried| {
+        let is_taken = object.with_mark(|mark| {
+            mark.load(Relaxed) & LOCKED == 0 && mark.fetch_or(LOCKED, Acquire) & LOCKED == 0
+        });
+        (0..u32::from(!is_taken) << tried).for_each(|_| std::hint::spin_loop());
+        is_taken
+    })
+}
+
+/// The queue to join, if the monitor is still held. Its owner will then look there.
+fn contend_for(t: &Thread, object: Obj) -> Option<MutexGuard<'static, Queue>> {
+    let queue = queue_for(t, object);
+    let contend = |mark: &AtomicU32| {
+        mark.fetch_update(Relaxed, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED))
+    };
+    object.with_mark(contend).is_ok().then_some(queue)
+}
+
+/// Says whether the thread had to queue.
+fn acquire(t: &Thread, object: Obj) -> bool {
+    let mut blocked = false;
+    while !spin_for(object) {
+        let Some(mut queue) = contend_for(t, object) else { continue };
+        queue.waiters.push_back(as_waiter(t, object, false));
+        drop(queue);
+        if !std::mem::replace(&mut blocked, true) {
+            t.blocks.update(Delays::counted);
+            report_blocked(t, t.object.raw_unchecked(), true);
+        }
+        t.block_until(&t.blocks, None, || t.control().chosen.load(Acquire), || false);
+    }
+    t.awaited.set(None);
+    if blocked {
+        report_blocked(t, t.object.raw_unchecked(), false);
+    }
+    blocked
+}
+
+/// For a thread that was woken, and has the monitor now.
+fn restore_contention(t: &Thread, object: Obj) {
+    let (raw, queue) = (object.raw_unchecked(), queue_for(t, object));
+    if queue.waiters.iter().any(|waiter| waiter.is_entering(raw))
+        || queue.unmounted.first_entering(raw).is_some()
+    {
+        object.with_mark(|mark| mark.fetch_or(CONTENDED, Relaxed));
+    }
+}
+
+pub fn exit(t: &Thread, object: Obj) -> JResult<()> {
+    let entry = t.locks.remove(object.raw_unchecked()).ok_or_else(|| throw_not_owner(t))?;
+    if entry.flags != RECURSIVE {
+        release(t, object);
+    }
+    Ok(())
+}
+
+pub(crate) fn exit_newest(t: &Thread) {
+    // SAFETY: the entries are roots.
+    let newest = t.locks.objects().next_back().and_then(|object| unsafe { t.handle_unchecked(object) });
+    if let Some(object) = newest {
+        exit(t, object).expect("the thread has entered it");
+    }
+}
+
+fn throw_not_owner(t: &Thread) -> crate::Thrown {
+    throw::new(t, Exception::IllegalMonitorState, "current thread is not owner")
+}
+
+fn release(t: &Thread, object: Obj) {
+    if object.with_mark(release_uncontended) {
+        return;
+    }
+    let (raw, mut queue) = (object.raw_unchecked(), queue_for(t, object));
+    let index = queue.waiters.iter().position(|waiter| waiter.is_entering(raw));
+    // One of each kind, since a virtual thread may find no carrier while the others wait.
+    let (next, unmounted) =
+        (index.and_then(|index| queue.waiters.remove(index)), queue.unmounted.choose(raw));
+    object.with_mark(|mark| mark.fetch_and(!(LOCKED | CONTENDED), Release));
+    next.iter().for_each(|next| next.thread.chosen.store(true, Release));
+    drop(queue);
+    next.iter().for_each(|next| next.thread.wake());
+    unmounted.into_iter().for_each(|thread| t.runtime().wait_queues.chosen.add(thread));
+}
+
+/// `Object.wait`. `interrupted` is asked again after each [`Control::wake`].
+pub fn wait(
+    t: &Thread,
+    object: Obj,
+    timeout: Option<Duration>,
+    interrupted: impl Fn() -> bool,
+) -> JResult<Wakeup> {
+    if !is_held_by(t, object) {
+        return Err(throw_not_owner(t));
+    }
+    queue_for(t, object).waiters.push_back(as_waiter(t, object, true));
+    release(t, object);
+    let mut wakeup = t.wait_until(timeout, || t.control().chosen.load(Acquire), interrupted);
+    if wakeup != Wakeup::Signalled {
+        let queue = &mut queue_for(t, object).waiters;
+        let index = queue.iter().position(|waiter| Arc::ptr_eq(&waiter.thread, t.control()));
+        // A notification that came meanwhile must not be lost.
+        if index.and_then(|index| queue.remove(index)).is_none_or(|waiter| !waiter.awaits_notify) {
+            wakeup = Wakeup::Signalled;
+        }
+    }
+    acquire(t, object);
+    restore_contention(t, object);
+    Ok(wakeup)
+}
+
+/// `Object.notify` with a `count` of one, and `notifyAll` with `usize::MAX`.
+pub fn notify(t: &Thread, object: Obj, count: usize) -> JResult<()> {
+    if !is_held_by(t, object) {
+        return Err(throw_not_owner(t));
+    }
+    let raw = object.raw_unchecked();
+    let mut queue = queue_for(t, object);
+    let notified = |thread: RawRef| {
+        report_blocked(t, thread, true);
+        object.with_mark(|mark| mark.fetch_or(CONTENDED, Relaxed));
+    };
+    let mut left = count;
+    for waiter in
+        queue.waiters.iter_mut().filter(|waiter| waiter.object == raw && waiter.awaits_notify).take(count)
+    {
+        (waiter.awaits_notify, left) = (false, left - 1);
+        notified(waiter.thread_object);
+    }
+    queue.unmounted.notify(raw, left, notified);
+    Ok(())
+}
+
+pub(crate) fn exit_all(t: &Thread) {
+    // SAFETY: the entries are roots.
+    while let Some(object) = unsafe { t.handle_unchecked(t.locks.last().object) } {
+        exit(t, object).expect("the monitor is in the list");
+    }
+}
+
+/// The current thread must hold the monitor.
+#[inline(always)]
+fn release_uncontended(mark: &AtomicU32) -> bool {
+    let release = |mark: u32| (mark & CONTENDED == 0).then_some(mark & !LOCKED);
+    mark.fetch_update(Release, Relaxed, release).is_ok()
+}
