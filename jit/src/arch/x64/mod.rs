@@ -5,6 +5,7 @@
 
 pub mod asm;
 pub mod dynasm;
+pub mod masm;
 mod stubs;
 
 use bromo_runtime::memory::Address;
