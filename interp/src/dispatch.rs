@@ -40,7 +40,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                     f.fp.get::<$type>(insn.bc().b_slot())
                 };
             }
-            // The slow way: the runtime completes the instruction, or throws.
+            // The slow path: the runtime completes the instruction, or throws.
             macro_rules! perform {
                 () => {
                     match f.perform(t) {
@@ -59,6 +59,16 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                             f.advance();
                             continue;
                         }
+                    }
+                };
+            }
+            macro_rules! perform_unless {
+                ($is_fast:expr) => {
+                    if !$is_fast {
+                        std::hint::cold_path();
+                        perform!();
+                        f.advance();
+                        continue;
                     }
                 };
             }
@@ -267,7 +277,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                 Op::StoreRef => {
                     let (slot, value) = (element!(RawRef), f.a::<RawRef>());
                     let component = Shape::from_word(b!(RawRef).shape().component);
-                    or_perform!((value.is_null() || value.shape().is_subtype_of(component)).then_some(()));
+                    perform_unless!(value.is_null() || value.shape().is_subtype_of(component));
                     t.barrier().store(slot, value);
                 }
 
@@ -295,19 +305,19 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                     insn.bc().c() as u32,
                     insn.bc().b() as usize
                 ))),
-                Op::Construct => or_perform!((!f.a::<RawRef>().shape().has_finalizer).then_some(())),
+                Op::Construct => perform_unless!(!f.a::<RawRef>().shape().has_finalizer),
                 Op::NewArray => {
                     f.set_a(or_perform!(allocate::array_from_tlab_unchecked(t, shape(), b!(i32))))
                 }
                 Op::CheckCast => {
                     let object = b!(RawRef);
-                    or_perform!((object.is_null() || object.shape().is_subtype_of(shape())).then_some(()))
+                    perform_unless!(object.is_null() || object.shape().is_subtype_of(shape()))
                 }
                 Op::InstanceOf => {
                     unary!(|b: RawRef| u32::from(!b.is_null() && b.shape().is_subtype_of(shape())))
                 }
-                Op::Lock => or_perform!(monitor::try_enter_unchecked(t, non_null!(f.a())).then_some(())),
-                Op::Unlock => or_perform!(monitor::try_exit_unchecked(t, non_null!(f.a())).then_some(())),
+                Op::Lock => perform_unless!(monitor::try_enter_unchecked(t, non_null!(f.a()))),
+                Op::Unlock => perform_unless!(monitor::try_exit_unchecked(t, non_null!(f.a()))),
                 Op::Throw
                 | Op::Fail
                 | Op::FRem

@@ -68,7 +68,9 @@ impl Extents {
 
     /// Gives its size, or zero if there is none.
     fn remove_hole(&mut self, at: Address) -> usize {
-        self.holes.remove(&at).inspect(|&size| _ = self.by_size.remove(&(size, at))).unwrap_or(0)
+        let Some(size) = self.holes.remove(&at) else { return 0 };
+        self.by_size.remove(&(size, at));
+        size
     }
 }
 
@@ -81,7 +83,9 @@ mod tests {
         let mut extents = Extents::new(Address(4096), 400);
         let pieces = [100; 4].map(|size| extents.take(size).unwrap());
         assert_eq!(extents.take(1), None);
-        [0, 2].into_iter().for_each(|index| extents.give_back(pieces[index], 100));
+        for index in [0, 2] {
+            extents.give_back(pieces[index], 100);
+        }
         assert_eq!(extents.take(300), None);
         extents.give_back(pieces[1], 100);
         assert_eq!(extents.take(290), Some(pieces[0]));

@@ -25,7 +25,9 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
         process::exit(0);
     }
     values.warn_of_what_is_lacking();
-    unstable.logs.warnings.iter().for_each(|warning| values.warn(warning));
+    for warning in unstable.logs.warnings.iter() {
+        values.warn(warning);
+    }
     let commands = commands::read(&values);
 
     let machine = Machine::get(!unstable.jdk.ignore_container);
@@ -96,7 +98,9 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     values.settle("CompressedClassSpaceSize", config.class_space);
     values.settle("ParallelGCThreads", gang.threads);
     values.settle("BytecodeVerificationRemote", verifies);
-    stack_size.inspect(|size| values.settle("ThreadStackSize", size.div_ceil(KB)));
+    if let Some(size) = stack_size {
+        values.settle("ThreadStackSize", size.div_ceil(KB));
+    }
     describe_compilers(&mut values, mode, &unstable.jit, has_intrinsics);
     values.print_final();
     values.share_with(jdk);

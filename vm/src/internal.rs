@@ -66,7 +66,9 @@ fn launch_with(
         None => None,
     };
     let runtime = assemble(options)?;
-    observer.inspect(|&observer| runtime.set_observer(observer));
+    if let Some(observer) = observer {
+        runtime.set_observer(observer);
+    }
     bromo_jdk::launch(runtime, Task { reports: &reports, main }).map_err(failed)
 }
 

@@ -26,7 +26,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::launcher::{self, Action, Words};
-use arguments::Arguments;
+pub use arguments::Arguments;
 use catalog::Catalog;
 use model::Trace;
 use output::{Form, Output};
@@ -47,7 +47,9 @@ pub fn run(words: impl Iterator<Item = OsString>) -> i32 {
     match launch(arguments, java) {
         Ok(code) => finish(code),
         Err(error) => {
-            TRACER.get().inspect(|tracer| tracer.abandon());
+            if let Some(tracer) = TRACER.get() {
+                tracer.abandon();
+            }
             say(&error.to_string());
             finish(UNUSABLE)
         }
@@ -89,7 +91,9 @@ fn launch(arguments: Arguments, java: Vec<OsString>) -> Result<i32, Box<dyn Erro
     let options = bromo_vm::internal::read_flags(line.java_home, line.flags, false)?;
     let output = Output::open(form, path.clone())
         .map_err(|error| format!("cannot write {}: {error}", path.unwrap_or("the trace".into()).display()))?;
-    choice.announcement().filter(|_| io::stderr().is_terminal()).inspect(|text| say(text));
+    if let Some(text) = choice.announcement().filter(|_| io::stderr().is_terminal()) {
+        say(&text);
+    }
     let choice = Box::leak(Box::new(choice));
     let trace = Trace { program: name, limit, ..Trace::default() };
     let recording = Recording::new(trace, choice, Catalog::new(Sources::new(source_path)));

@@ -46,7 +46,9 @@ impl Tracer {
     }
 
     pub fn abandon(&self) {
-        self.work.lock().take().inspect(|(_, output)| output.abandon());
+        if let Some((_, output)) = self.work.lock().take() {
+            output.abandon();
+        }
     }
 
     fn end(&self, work: &mut Option<(Recording, Output)>, so_far: io::Result<()>) {

@@ -16,9 +16,10 @@ use crate::tiering::unit::Unit;
 
 /// How often optimised code may be left by a wrong guess before it is replaced. A rare event costs less
 /// than a compilation.
-const TOLERATED_EXITS: i32 = 8;
+const DEOPTIMIZATION_BUDGET: i32 = 8;
 
-const EXAMINED_FAULTS: u32 = 200;
+/// Only a blob's first exceptions are examined for a handler that ignores them, since that is slow.
+const EXAMINED_EXCEPTIONS: u32 = 200;
 
 /// A distance from the start of a blob's machine code.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -41,10 +42,10 @@ pub struct Blob {
     /// The classes of the methods whose bodies it stands in for.
     pub inlined: Box<[ClassRef]>,
     pub tier: Tier,
-    /// How many more detours or exits cost as much as compiling again.
-    patience: AtomicI32,
+    /// How many more deoptimisations, or slow paths for instructions that are linked by now, cost as much as compiling again.
+    budget: AtomicI32,
     /// How many more of its exceptions are examined.
-    faults: AtomicU32,
+    exceptions_left: AtomicU32,
     /// No frame may go on in it.
     is_discarded: AtomicBool,
     /// What the frames in the heap hold, if they run this code.
@@ -61,12 +62,12 @@ pub enum Tier {
 pub struct BaselineTables {
     /// The instruction of each return address, ascending.
     pub calls: Box<[(CodeOffset, InsnIndex)]>,
-    /// Where a frame can be taken over with nothing in registers, ascending.
+    /// Where an interpreted frame can enter with nothing in registers, ascending.
     pub entries: Box<[(InsnIndex, CodeOffset)]>,
 }
 
 pub struct OptimizedTables {
-    /// The start of the method, or the loop at which the code takes over a baseline frame.
+    /// The start of the method, or the loop at which a baseline frame enters by on-stack replacement.
     pub entry: InsnIndex,
     pub sites: Sites,
     pub constants: Box<[OwnedGlobal]>,
@@ -83,9 +84,9 @@ pub struct Compilation {
 impl Blob {
     pub fn new(unit: &'static Unit, start: Address, number: u32, compilation: Compilation) -> Blob {
         let Compilation { assembly, inlined, tier } = compilation;
-        let patience = match tier {
+        let budget = match tier {
             Tier::Baseline(_) => 32 + 4 * unit.code.insns().len() as i32,
-            Tier::Optimized(_) => TOLERATED_EXITS,
+            Tier::Optimized(_) => DEOPTIMIZATION_BUDGET,
         };
         let (size, inlined) = (assembly.bytes.len(), inlined.into());
         Blob {
@@ -95,8 +96,8 @@ impl Blob {
             number,
             inlined,
             tier,
-            patience: patience.into(),
-            faults: EXAMINED_FAULTS.into(),
+            budget: budget.into(),
+            exceptions_left: EXAMINED_EXCEPTIONS.into(),
             is_discarded: false.into(),
             keeper: OnceLock::new(),
             evictions: 0.into(),
@@ -115,7 +116,7 @@ impl Blob {
         self.optimized().map_or(InsnIndex::ENTER, |tables| tables.entry)
     }
 
-    /// Says whether this is news.
+    /// Says whether it was not discarded before.
     pub fn mark_discarded(&self) -> bool {
         !self.is_discarded.swap(true, Relaxed)
     }
@@ -137,10 +138,9 @@ impl Blob {
             loading::boot_class(t, "java/lang/Object")?.array_class(t)?,
             objects.len() as i32,
         )?;
-        objects
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, object)| array.set_ref_element(t, index, Some(object)));
+        for (index, object) in objects.into_iter().enumerate() {
+            array.set_ref_element(t, index, Some(object));
+        }
         Ok(self.keeper.get_or_init(|| WeakGlobal::new(t, array)).get_or_set(t, array))
     }
 
@@ -157,7 +157,7 @@ impl Blob {
         self.evictions.load(Relaxed)
     }
 
-    /// Where baseline code takes over a frame.
+    /// Where an interpreted frame enters baseline code.
     pub fn entry(&self, index: InsnIndex) -> Option<Address> {
         let Tier::Baseline(BaselineTables { entries, .. }) = &self.tier else { return None };
         let found = entries.binary_search_by_key(&index, |entry| entry.0).ok()?;
@@ -192,14 +192,14 @@ impl Blob {
     }
 
     /// Counts an exit for an exception, and says whether to examine it.
-    pub fn count_fault(&self) -> bool {
-        self.faults.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok()
+    pub fn count_exception(&self) -> bool {
+        self.exceptions_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok()
     }
 
-    /// Counts a detour or an exit, and says whether it is time for new code. Threads may lose each other's counts.
-    pub fn count_setback(&self) -> bool {
-        let left = self.patience.load(Relaxed);
-        self.patience.store((left - 1).max(0), Relaxed);
+    /// Takes one from the budget, and says whether it is time for new code. Threads may lose each other's counts.
+    pub fn spend_budget(&self) -> bool {
+        let left = self.budget.load(Relaxed);
+        self.budget.store((left - 1).max(0), Relaxed);
         left == 0
     }
 }

@@ -62,7 +62,9 @@ impl CodeCache {
     }
 
     pub fn free(&mut self, map: &BlobMap, blob: &Blob) {
-        map.marks_of(blob).iter().for_each(|mark| mark.store(NO_BLOB, Ordering::Relaxed));
+        for mark in map.marks_of(blob).iter() {
+            mark.store(NO_BLOB, Ordering::Relaxed);
+        }
         self.extents.give_back(blob.start - HEADER, piece_size(blob.size));
     }
 

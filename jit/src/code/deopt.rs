@@ -1,4 +1,8 @@
-//! Rebuilding the interpreter's frames, with their removed objects and locks, from an optimised frame.
+//! Deoptimisation: rebuilding the interpreter's frames from an optimised frame that is stopped at a site.
+//!
+//! The virtual objects are allocated and filled in first, and their monitors entered. Then every slot of every inlined
+//! frame is read, and only then are the frames written, oldest first, since they cover the optimised one. This is right
+//! only if no collection comes in between: until the frames are complete, nothing shows the new references to it.
 
 #![expect(unsafe_code)]
 
@@ -32,7 +36,7 @@ pub enum Resume {
 }
 
 impl Stop<'_> {
-    unsafe fn read(self, source: Source, removed: &[RawRef]) -> u64 {
+    unsafe fn read(self, source: Source, virtuals: &[RawRef]) -> u64 {
         // SAFETY: the tables name only slots of this frame, and cells that the code keeps.
         unsafe {
             match source {
@@ -43,7 +47,7 @@ impl Stop<'_> {
                 Source::Small(value) => i64::from(value) as u64,
                 Source::Large(index) => self.sites.large[index as usize],
                 Source::Cell(cell) => Address(cell as usize).read::<u32>().into(),
-                Source::Virtual(index) => removed[index as usize].0.into(),
+                Source::Virtual(index) => virtuals[index as usize].0.into(),
             }
         }
     }
@@ -65,7 +69,9 @@ impl Stop<'_> {
                     object.length.map_or(object.shape.instance_size as usize, array_size),
                 );
                 at.write(object.shape.word());
-                object.length.inspect(|&length| (at + LENGTH_OFFSET).write(length));
+                if let Some(length) = object.length {
+                    (at + LENGTH_OFFSET).write(length);
+                }
                 RawRef::at(at)
             });
             let made: SmallVec<[RawRef; 4]> = allocate.collect();
@@ -78,15 +84,15 @@ impl Stop<'_> {
                         self.read(source, &made),
                     );
                 }
-                (0..object.locks.count_ones()).for_each(|_| {
+                for _ in 0..object.locks.count_ones() {
                     assert!(monitor::try_enter_unchecked(t, reference), "a new object is free")
-                });
+                }
             }
             made
         }
     }
 
-    /// The removed objects' monitors were entered last. Among the frames' `open` entries they get the places that the
+    /// The virtual objects' monitors were entered last. Among the frames' `open` entries they get the places that the
     /// program gave them, since unwinding and thread dumps count on that order.
     fn order_locks(self, t: &Thread, open: Option<usize>) {
         let depths_of = |locks: u32| (0..u32::BITS as usize).filter(move |depth| locks >> depth & 1 != 0);
@@ -102,18 +108,16 @@ impl Stop<'_> {
         // SAFETY: all values are read before the first is written, since the new frames cover the old one.
         // Inlining is bounded so that they fit in the room below the stack's limit.
         unsafe {
-            let removed = self.make_virtual_objects(t);
+            let virtuals = self.make_virtual_objects(t);
             let positions = std::iter::successors(Some(self.site.position), |at| at.caller.copied());
             let lists = std::iter::successors(Some(self.site.slots), |&list| self.sites.list(list).next);
             let popped = if let Resume::Unwinding(popped) = resume { popped } else { 0 };
             let (mut frames, mut values) = (SmallVec::<[_; 8]>::new(), SmallVec::<[u64; 64]>::new());
             for (position, list) in positions.zip(lists).skip(popped) {
                 let first = values.len();
-                self.sites
-                    .list(list)
-                    .sources
-                    .iter()
-                    .for_each(|&source| values.push(self.read(source, &removed)));
+                for &source in self.sites.list(list).sources.iter() {
+                    values.push(self.read(source, &virtuals));
+                }
                 frames.push((position, first..values.len()));
             }
 

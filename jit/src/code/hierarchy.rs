@@ -1,4 +1,7 @@
-//! The classes that can have instances, and what optimised code assumes about them.
+//! The classes that can have instances, and what optimised code assumes about them: class hierarchy analysis.
+//!
+//! A call may be bound directly if all instantiable subclasses select the same method. That holds for as long as each
+//! class is admitted here before its first instance is made, and the code that it breaks is discarded first.
 
 use bromo_runtime::{ClassRef, MethodRef};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -69,7 +72,9 @@ impl Hierarchy {
             };
             if next.is_instantiable() {
                 let found = next.selection(resolved)?;
-                (*selected.get_or_insert(found) == found).then_some(())?;
+                if *selected.get_or_insert(found) != found {
+                    return None;
+                }
             }
             let children = self.children.get(&key(next)).into_iter().flatten();
             work.extend(children.take(MOST_SUBCLASSES));

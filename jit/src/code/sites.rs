@@ -96,7 +96,7 @@ pub enum Source {
     Large(u32),
     /// The address of the cell that holds a reference.
     Cell(u32),
-    /// An index among the site's removed objects.
+    /// An index among the site's virtual objects.
     Virtual(u32),
 }
 
@@ -125,7 +125,7 @@ pub struct List {
     pub next: Option<ListIndex>,
 }
 
-/// An object that was never made, because nothing but its frames could see it.
+/// An object that escape analysis has replaced by its fields. Deoptimisation makes it.
 pub struct VirtualObject {
     pub shape: ShapeRef,
     pub length: Option<u32>,

@@ -15,7 +15,7 @@ fn is_dead(blob: &Blob) -> bool {
 
 impl Jit {
     /// # Safety
-    /// As for [`bromo_runtime::Compiler::forget_the_dead`].
+    /// As for [`bromo_runtime::Invalidation::forget_the_dead`].
     pub(crate) unsafe fn unload(&self, has_classes: bool) {
         let installed = &mut *self.installed.lock();
         for blob in Vec::from_iter(installed.blobs.iter().copied().filter(|blob| is_dead(blob))) {
@@ -40,10 +40,8 @@ impl Jit {
                 space.give_back(profile);
             }
         }
-        installed
-            .units
-            .iter()
-            .flat_map(|unit| &unit.profile)
-            .for_each(|profile| profile.forget_dead_classes());
+        for profile in installed.units.iter().flat_map(|unit| &unit.profile) {
+            profile.forget_dead_classes();
+        }
     }
 }

@@ -20,7 +20,7 @@ unsafe fn frame_at(sp: Address, jit: &'static Jit) -> (&'static Blob, Anchor) {
     (blob, Anchor { frame, pc, floor: sp })
 }
 
-/// The slow way of an instruction. Every live slot has been written.
+/// The slow path of an instruction. Every live slot has been written.
 pub unsafe extern "C" fn perform(t: &Thread, index: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: compiled code calls this from the instruction `index`.
     unsafe {
@@ -48,15 +48,15 @@ unsafe fn interpret(t: &Thread, anchor: Anchor, code: &'static Code, index: Insn
     Outcome::leave(Reason::Interpret)
 }
 
-/// The same for an instruction that was not linked when it was compiled. Once it is, this is a detour;
-/// after enough of those the method is compiled again, and the frame reaches that code through the interpreter.
+/// The same for an instruction that was not linked when it was compiled. Once it is, each call spends from
+/// the budget. When that is gone the method is compiled again, and the frame reaches that code through the interpreter.
 pub unsafe extern "C" fn perform_unlinked(t: &Thread, index: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: as for `perform`.
     unsafe {
         let (blob, anchor) = frame_at(sp, jit);
         let (code, insn) = (blob.code(), blob.code().insn(InsnIndex(index as u32)));
         if !matches!(insn.op(), Op::Unlinked | Op::UnlinkedCall)
-            && blob.count_setback()
+            && blob.spend_budget()
             && jit.replace(code, Some(blob))
         {
             return interpret(t, anchor, code, InsnIndex(index as u32));
@@ -65,7 +65,7 @@ pub unsafe extern "C" fn perform_unlinked(t: &Thread, index: u64, sp: Address, j
     }
 }
 
-/// A counter has reached its limit. Gives zero, or optimised code that takes over the frame.
+/// A counter has reached its limit. Gives zero, or optimised code for on-stack replacement of the frame.
 pub unsafe extern "C" fn hot(t: &Thread, index: u64, sp: Address, jit: &'static Jit) -> Outcome {
     // SAFETY: as for `perform`.
     unsafe {

@@ -1,4 +1,8 @@
 //! When a method is optimised, and when it is optimised again.
+//!
+//! Baseline code reports when a counter reaches its limit. Each deoptimisation records its place and reason, so that
+//! the same guess is not made again, and spends from the code's budget. Code whose budget is gone is retired, which counts
+//! as a failure of its method. Failures lengthen the wait and end the guessing, so recompilation always comes to an end.
 
 use bromo_runtime::Thread;
 use bromo_runtime::code::{CALL_HEAT, InsnIndex};
@@ -40,7 +44,7 @@ impl Jit {
         self.warm_up(unit, (self.options.threshold / 8).max(1).saturating_mul(1 << failures.min(16)));
     }
 
-    /// Baseline code has reached the limit of the counter at `index`. Gives code that takes over its frame.
+    /// Baseline code has reached the limit of the counter at `index`. Gives code for on-stack replacement of its frame.
     pub(crate) fn became_hot(
         &'static self,
         t: &Thread,
@@ -75,7 +79,7 @@ impl Jit {
     /// Optimised code is left at `position`.
     pub(crate) fn trapped(&self, blob: &Blob, position: Position, trap: Trap) {
         let is_needless = matches!(trap, Trap::Rare | Trap::Null)
-            && blob.count_fault()
+            && blob.count_exception()
             && blob.unit.history.lock().failures < CAUTIOUS_AFTER - 1
             && opt::may_be_ignored(self.runtime, position);
         if is_needless {
@@ -83,11 +87,14 @@ impl Jit {
         }
         match trap {
             Trap::Rare if !is_needless => return,
-            Trap::Stress => return self.stress.rearm(),
+            Trap::Stress => {
+                self.stress.rearm();
+                return;
+            }
             Trap::Retargeted(_) => {}
             _ => self.unit_of(position.code).history.lock().traps.add(position.index, trap),
         }
-        if blob.count_setback() {
+        if blob.spend_budget() {
             let what = match trap {
                 Trap::Unreached => "new code was reached",
                 Trap::Rare => "an exception was thrown",

@@ -41,7 +41,9 @@ impl ProfileSpace {
     }
 
     pub fn give_back(&mut self, profile: Profile) {
-        profile.cells.iter().for_each(|cell| cell.set(0));
+        for cell in profile.cells.iter() {
+            cell.set(0);
+        }
         self.extents.give_back(Address::of(profile.cells.as_ptr()), size_of_val(profile.cells));
     }
 }
@@ -180,6 +182,8 @@ impl Profile {
     /// The world must be stopped.
     pub fn forget_dead_classes(&self) {
         let dead = self.typed.iter().flat_map(|&index| self.rows(index)).filter(|(shape, _)| shape.is_dead());
-        dead.flat_map(|(_, row)| row).for_each(|cell| cell.set(0));
+        for cell in dead.flat_map(|(_, row)| row) {
+            cell.set(0);
+        }
     }
 }

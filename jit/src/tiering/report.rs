@@ -1,8 +1,7 @@
-//! What the compilers tell the user and profilers.
+//! What the compilers tell the user, through `tracing`, and what they tell profilers.
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::time::Instant;
 
 use bromo_runtime::MethodRef;
 use bromo_runtime::code::InsnIndex;
@@ -13,15 +12,13 @@ use crate::code::blob::Blob;
 use crate::lock::Mutex;
 
 pub struct Report {
-    started: Instant,
-    prints: bool,
     perf_map: Option<File>,
     warnings: Mutex<Vec<String>>,
 }
 
-/// A closed pipe is no reason to stop the program.
+/// Reports a graph, which is text of several lines.
 pub fn print(text: &str) {
-    let _ignored = io::stdout().write_all(text.as_bytes());
+    tracing::trace!(target: "graph", "{}", text.strip_suffix('\n').unwrap_or(text));
 }
 
 pub fn name(method: MethodRef) -> String {
@@ -45,24 +42,15 @@ impl Report {
             File::create_new(&path)
                 .map_err(|error| io::Error::other(format!("{path} cannot be written: {error}")))
         };
-        Ok(Report {
-            started: Instant::now(),
-            prints: options.print,
-            perf_map: options.perf_map.then(create).transpose()?,
-            warnings: Mutex::default(),
-        })
+        Ok(Report { perf_map: options.perf_map.then(create).transpose()?, warnings: Mutex::default() })
     }
 
     pub fn warn_once(&self, warning: String) {
         let mut warnings = self.warnings.lock();
         if !warnings.contains(&warning) {
-            let _ignored = writeln!(io::stderr(), "bromo: warning: {warning}");
+            bromo_runtime::complain!("bromo: warning: {warning}");
             warnings.push(warning);
         }
-    }
-
-    fn line(&self, number: &str, text: std::fmt::Arguments) {
-        print(&format!("{:7} {number:>5}  {text}\n", self.started.elapsed().as_millis()));
     }
 
     pub fn code(&self, start: Address, size: usize, title: impl FnOnce() -> String) {
@@ -73,20 +61,14 @@ impl Report {
 
     pub fn compiled(&self, blob: &Blob) {
         self.code(blob.start, blob.size, || title(blob));
-        if self.prints {
-            self.line(&blob.number.to_string(), format_args!("{} ({} bytes)", title(blob), blob.size));
-        }
+        tracing::debug!(target: "jit", "{:>5}  {} ({} bytes)", blob.number, title(blob), blob.size);
     }
 
     pub fn event(&self, blob: &Blob, what: &str) {
-        if self.prints {
-            self.line(&blob.number.to_string(), format_args!("{}: {what}", title(blob)));
-        }
+        tracing::debug!(target: "jit", "{:>5}  {}: {what}", blob.number, title(blob));
     }
 
     pub fn refused(&self, method: MethodRef, why: &str) {
-        if self.prints {
-            self.line("", format_args!("baseline  {}: not optimised, since {why}", name(method)));
-        }
+        tracing::debug!(target: "jit", "{:>5}  baseline  {}: not optimised, since {why}", "", name(method));
     }
 }

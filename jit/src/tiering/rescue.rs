@@ -6,7 +6,6 @@
 //! has raised it, with none of its own locks held. Any other panic ends the process.
 
 use std::cell::{Cell, RefCell};
-use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::path::Path;
 use std::sync::Once;
@@ -16,8 +15,8 @@ use crate::lock;
 /// If not, the thread that is rescued stays in the panic hook for ever.
 pub const UNWINDS: bool = cfg!(panic = "unwind");
 
-/// Folders beside this file.
-const OPTIMIZER: &[&str] = if cfg!(test) { &["rescue.rs"] } else { &["opt", "x64/optimized"] };
+/// The folders of the optimiser and its back end, in this crate's sources.
+const OPTIMIZER: [&str; 3] = ["opt", "backend", "arch"];
 
 type Rescue = Box<dyn FnOnce(&PanicHookInfo) -> bool>;
 
@@ -26,10 +25,15 @@ thread_local! {
     static IS_RESCUED: Cell<bool> = const { Cell::new(false) };
 }
 
+fn sources() -> &'static Path {
+    Path::new(file!()).ancestors().nth(2).expect("this file lies in a folder of the sources")
+}
+
 fn is_survivable(panic: &PanicHookInfo) -> bool {
-    let sources = Path::new(file!()).with_file_name("");
-    let file = panic.location().and_then(|place| Path::new(place.file()).strip_prefix(&sources).ok());
-    file.is_some_and(|file| OPTIMIZER.iter().any(|folder| file.starts_with(folder))) && !lock::holds_any()
+    let Some(file) = panic.location().map(|place| Path::new(place.file())) else { return false };
+    let is_optimizer = OPTIMIZER.iter().any(|folder| file.starts_with(sources().join(folder)));
+    let is_test = cfg!(test) && file == Path::new(file!());
+    (is_optimizer || is_test) && !lock::holds_any()
 }
 
 fn install_hook() {
@@ -37,10 +41,12 @@ fn install_hook() {
     panic::set_hook(Box::new(move |panic| {
         let rescue = RESCUE.try_with(RefCell::take).ok().flatten();
         if !rescue.is_some_and(|rescue| is_survivable(panic) && rescue(panic)) {
-            return earlier(panic);
+            earlier(panic);
+            return;
         }
         if UNWINDS {
-            return IS_RESCUED.set(true);
+            IS_RESCUED.set(true);
+            return;
         }
         loop {
             std::thread::park();
@@ -65,8 +71,7 @@ pub fn attempt<R>(
     {
         let message =
             payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-        let _nowhere_to_say = writeln!(
-            io::stderr(),
+        bromo_runtime::complain!(
             "bromo: internal error in the optimiser: {}",
             message.unwrap_or("no message")
         );
@@ -84,6 +89,14 @@ mod tests {
     use super::*;
 
     const SIGABRT: i32 = 6;
+
+    #[test]
+    fn the_folders_that_are_named_exist() {
+        let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+        for folder in OPTIMIZER {
+            assert!(workspace.join(sources()).join(folder).is_dir(), "{folder}");
+        }
+    }
 
     #[test]
     fn a_rescued_thread_goes_on() {

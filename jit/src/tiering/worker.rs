@@ -3,7 +3,6 @@
 #![expect(unsafe_code)]
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
 use std::panic::PanicHookInfo;
 use std::sync::Once;
 use std::time::{Duration, Instant};
@@ -87,8 +86,7 @@ impl Worker {
         let (method, message) =
             (report::name(unit.code.method()), panic.payload_as_str().unwrap_or("no message"));
         let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
-        let _nowhere_to_say = writeln!(
-            io::stderr(),
+        bromo_runtime::complain!(
             "bromo: warning: {method} is not optimised, for an internal error{place}: {message}"
         );
         if rescue::UNWINDS {
@@ -187,11 +185,15 @@ impl Jit {
         installed.time += start.elapsed();
         let (compilation, bodies) = match outcome {
             Ok(made) => made,
-            Err(opt::Refusal::Lasting(why)) => return self.report.refused(unit.code.method(), why),
+            Err(opt::Refusal::Lasting(why)) => {
+                self.report.refused(unit.code.method(), why);
+                return;
+            }
             Err(opt::Refusal::ForNow(why)) => {
                 self.report.refused(unit.code.method(), why);
                 unit.history.lock().requested.retain(|other| *other != entry);
-                return self.start_over(unit);
+                self.start_over(unit);
+                return;
             }
         };
         unit.history.lock().requested.retain(|other| *other != entry);
@@ -206,7 +208,8 @@ impl Jit {
             && redefinitions == self.runtime.redefinitions()
             && unit.baseline.get().is_some();
         if !still_holds {
-            return self.start_over(unit);
+            self.start_over(unit);
+            return;
         }
         if installed.add(self, unit, compilation).is_none() {
             self.worker.ask_for_room(self);

@@ -51,7 +51,9 @@ impl bromo_linker::Loader for LinkEnv<'_> {
         }
         match t.scope(|t| t.library().classes.load_class(t, t.runtime().loader(loader), name)) {
             Ok(class) => {
-                class.inspect(|class| t.runtime().loader(loader).owner().depend_on(class.owner()));
+                if let Some(class) = class {
+                    t.runtime().loader(loader).owner().depend_on(class.owner());
+                }
                 Ok(class.map(|class| class.linked().clone()))
             }
             Err(thrown) => {
@@ -176,7 +178,9 @@ pub fn define_class(
         let host = host.map(|host| runtime.class_of(host));
         let class = runtime.adopt(linker.derive(env, definition)?, lifetime);
         // No loader is asked for this host, which may be a weak hidden class itself.
-        host.inspect(|host| class.owner().depend_on(host.owner()));
+        if let Some(host) = host {
+            class.owner().depend_on(host.owner());
+        }
         prepare(class)?;
         if !class.is_hidden()
             && let Err(error) = linker.record(class.loader().id(), class)

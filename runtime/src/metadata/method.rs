@@ -233,9 +233,9 @@ impl Method {
         self.class.owner().arenas.account.note(code.footprint());
         code.seal();
         if self.class.runtime.verifies_reference_maps
-            && let Err(fault) = code.check_references()
+            && let Err(error) = code.check_references()
         {
-            panic!("{fault}");
+            panic!("{error}");
         }
         let code = self.code.offer(code);
         self.start.set(Some(code.first()));

@@ -110,23 +110,33 @@ impl Runtime {
         let classes = Vec::from_iter(dead.iter().flat_map(|owner| owner.holdings.lock().classes.clone()));
         for &class in &classes {
             tracing::info!(target: "unload", "unloading class {class}");
-            owners.unloaded_classes.fetch_add(u64::from(!class.is_array()), Relaxed);
+            if !class.is_array() {
+                owners.unloaded_classes.fetch_add(1, Relaxed);
+            }
             class.shape().mirror.store(0, Relaxed);
             self.classes.remove(class);
             self.linker().discard(class);
         }
         self.library().collector.forget_dead_classes();
         let loaders = dead.iter().filter_map(|owner| Some(owner.loader.as_ref()?.0));
-        loaders.clone().for_each(|loader| self.linker().unload(loader));
+        for loader in loaders.clone() {
+            self.linker().unload(loader);
+        }
         // An observer may remember whatever it has seen.
         if self.has_observer() {
             return;
         }
         // SAFETY: nothing that lives leads to a dead owner's metadata, now that the caches are purged.
         unsafe {
-            classes.iter().for_each(|class| self.shapes.remove(class.shape()));
-            loaders.for_each(|loader| self.classes.free_loader(loader));
-            dead.into_iter().for_each(|owner| drop(Box::from_raw(Address::of(owner).as_ptr::<Owner>())));
+            for class in classes.iter() {
+                self.shapes.remove(class.shape());
+            }
+            for loader in loaders {
+                self.classes.free_loader(loader);
+            }
+            for owner in dead {
+                drop(Box::from_raw(Address::of(owner).as_ptr::<Owner>()));
+            }
         }
     }
 }

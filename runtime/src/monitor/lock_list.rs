@@ -106,7 +106,9 @@ impl LockList {
     /// Hands over all entries but the `older` ones. Their monitors stay locked.
     pub(crate) fn give_up_entries(&self, older: usize, mut take: impl FnMut(RawRef, u32)) {
         let entries = &self.entries()[older..];
-        entries.iter().for_each(|entry| take(entry.object, entry.flags));
+        for entry in entries.iter() {
+            take(entry.object, entry.flags);
+        }
         self.top.set(self.top.get().wrapping_sub(entries.len()));
     }
 
@@ -121,8 +123,12 @@ impl LockList {
         let mut entries = all[all.len() - count..].to_vec();
         let mut moved: Vec<_> = places.iter().zip(entries.split_off(count - places.len())).collect();
         moved.sort_by_key(|(place, _)| **place);
-        moved.into_iter().for_each(|(&place, entry)| entries.insert(place, entry));
+        for (&place, entry) in moved {
+            entries.insert(place, entry);
+        }
         self.top.set(self.top.get().wrapping_sub(count));
-        entries.into_iter().for_each(|entry| self.push(entry.object, entry.flags));
+        for entry in entries {
+            self.push(entry.object, entry.flags);
+        }
     }
 }

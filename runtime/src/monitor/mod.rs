@@ -128,7 +128,8 @@ fn as_waiter(t: &Thread, object: Obj, awaits_notify: bool) -> Waiter {
 
 pub fn enter(t: &Thread, object: Obj) {
     if is_held_by(t, object) {
-        return t.locks.push(object.raw_unchecked(), RECURSIVE);
+        t.locks.push(object.raw_unchecked(), RECURSIVE);
+        return;
     }
     if acquire(t, object) {
         restore_contention(t, object);
@@ -138,10 +139,12 @@ pub fn enter(t: &Thread, object: Obj) {
 
 /// `monitorenter`, at which a virtual thread may pause.
 pub fn enter_or_pause(t: &Thread, object: Obj) -> JResult<()> {
-    match continuation::can_pause_for_monitor(t) && !is_held_by(t, object) {
-        false => enter(t, object),
-        true if spin_for(object) => list(t, object),
-        true => return Err(continuation::pause(t, Pause::Enter, Some(object))),
+    if !continuation::can_pause_for_monitor(t) || is_held_by(t, object) {
+        enter(t, object);
+    } else if spin_for(object) {
+        list(t, object);
+    } else {
+        return Err(continuation::pause(t, Pause::Enter, Some(object)));
     }
     Ok(())
 }
@@ -174,13 +177,17 @@ fn report_blocked(t: &Thread, thread: RawRef, blocked: bool) {
 
 /// Says whether it has taken the monitor.
 fn spin_for(object: Obj) -> bool {
-    (0..TRIES).any(|tried| {
-        let is_taken = object.with_mark(|mark| {
-            mark.load(Relaxed) & LOCKED == 0 && mark.fetch_or(LOCKED, Acquire) & LOCKED == 0
-        });
-        (0..u32::from(!is_taken) << tried).for_each(|_| std::hint::spin_loop());
-        is_taken
-    })
+    let try_take =
+        |mark: &AtomicU32| mark.load(Relaxed) & LOCKED == 0 && mark.fetch_or(LOCKED, Acquire) & LOCKED == 0;
+    for tried in 0..TRIES {
+        if object.with_mark(try_take) {
+            return true;
+        }
+        for _ in 0..1 << tried {
+            std::hint::spin_loop();
+        }
+    }
+    false
 }
 
 /// The queue to join, if the monitor is still held. Its owner will then look there.
@@ -252,10 +259,16 @@ fn release(t: &Thread, object: Obj) {
     let (next, unmounted) =
         (index.and_then(|index| queue.waiters.remove(index)), queue.unmounted.choose(raw));
     object.with_mark(|mark| mark.fetch_and(!(LOCKED | CONTENDED), Release));
-    next.iter().for_each(|next| next.thread.chosen.store(true, Release));
+    if let Some(next) = &next {
+        next.thread.chosen.store(true, Release);
+    }
     drop(queue);
-    next.iter().for_each(|next| next.thread.wake());
-    unmounted.into_iter().for_each(|thread| t.runtime().wait_queues.chosen.add(thread));
+    if let Some(next) = &next {
+        next.thread.wake();
+    }
+    if let Some(thread) = unmounted {
+        t.runtime().wait_queues.chosen.add(thread);
+    }
 }
 
 /// `Object.wait`. `interrupted` is asked again after each [`Control::wake`].
@@ -299,7 +312,8 @@ pub fn notify(t: &Thread, object: Obj, count: usize) -> JResult<()> {
     for waiter in
         queue.waiters.iter_mut().filter(|waiter| waiter.object == raw && waiter.awaits_notify).take(count)
     {
-        (waiter.awaits_notify, left) = (false, left - 1);
+        waiter.awaits_notify = false;
+        left -= 1;
         notified(waiter.thread_object);
     }
     queue.unmounted.notify(raw, left, notified);

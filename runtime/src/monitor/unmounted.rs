@@ -34,7 +34,9 @@ pub(super) struct Line {
 impl Line {
     fn add(&mut self, object: Obj, thread: Obj, awaits_notify: bool) -> Ticket {
         self.tickets += 1;
-        self.entering += usize::from(!awaits_notify);
+        if !awaits_notify {
+            self.entering += 1;
+        }
         let ticket = Ticket(self.tickets);
         self.waiters.push_back(Waiter {
             ticket,
@@ -46,7 +48,11 @@ impl Line {
     }
 
     fn remove(&mut self, index: usize) -> Option<Waiter> {
-        self.waiters.remove(index).inspect(|waiter| self.entering -= usize::from(!waiter.awaits_notify))
+        let waiter = self.waiters.remove(index)?;
+        if !waiter.awaits_notify {
+            self.entering -= 1;
+        }
+        Some(waiter)
     }
 
     pub fn first_entering(&self, object: RawRef) -> Option<usize> {
@@ -67,7 +73,8 @@ impl Line {
             .filter(|waiter| waiter.object == object && waiter.awaits_notify)
             .take(count)
         {
-            (waiter.awaits_notify, self.entering) = (false, self.entering + 1);
+            waiter.awaits_notify = false;
+            self.entering += 1;
             notified(waiter.thread);
         }
     }
@@ -91,7 +98,9 @@ impl Chosen {
             chosen.0.push(thread);
             chosen.1.take()
         };
-        scheduler.inspect(|scheduler| scheduler.wake());
+        if let Some(scheduler) = scheduler {
+            scheduler.wake();
+        }
     }
 
     pub fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {

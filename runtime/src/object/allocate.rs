@@ -13,7 +13,7 @@ use crate::{Exception, JResult, Thread, gc, throw};
 
 pub(crate) const HEAP_SPACE: &str = "Java heap space";
 
-/// An instance with every field zero, if there is room in this thread's buffer.
+/// An instance with every field zero, if there is room in this thread's TLAB.
 ///
 /// # Safety
 /// `size` must be that of an instance of the shape.
@@ -36,7 +36,7 @@ pub fn array_from_tlab_unchecked(t: &Thread, shape: &Shape, length: i32) -> Opti
     }
 }
 
-/// As [`from_tlab_unchecked`], but it refills the buffer. The object is in the nursery.
+/// As [`from_tlab_unchecked`], but it refills the TLAB. The object is in the nursery.
 #[inline(always)]
 pub fn young_unchecked(t: &Thread, shape: &Shape, size: usize) -> Option<RawRef> {
     let tlab = t.tlab();
@@ -103,7 +103,7 @@ fn collecting_if_full(t: &Thread, size: usize) -> Option<Address> {
     }
 }
 
-/// Zeroed memory for an object that an optimiser had removed, outside the nursery if that is full.
+/// Zeroed memory for an object that was virtual, outside the nursery if that is full.
 /// The collection that may be due comes at the next poll, and the caller must write the header before that.
 pub fn regardless(t: &Thread, size: usize) -> Address {
     let heap = t.runtime().heap();

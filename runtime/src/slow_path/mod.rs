@@ -1,4 +1,4 @@
-//! The slow way of each instruction, which all engines share: linking, allocating, locking and throwing.
+//! The slow path of each instruction, which all engines share: linking, allocating, locking and throwing.
 
 #![expect(unsafe_code)]
 
@@ -148,7 +148,7 @@ impl<'t> Step<'t> {
                 }
                 Lock => return monitor::enter_or_pause(t, self.non_null(insn.a())?),
                 Unlock => return monitor::exit(t, self.non_null(insn.a())?),
-                _ => unreachable!("{op:?} has no slow way"),
+                _ => unreachable!("{op:?} has no slow path"),
             };
             frame.set(insn.a(), result);
         }

@@ -159,15 +159,18 @@ impl<'t> Continuation<'t> {
 /// Why the innermost continuation cannot pause now. With no continuation, nothing can.
 pub fn pinned(t: &Thread) -> Option<Pinned> {
     let mount = t.mount.get();
-    let is_held_back = || match mount.task.takes_monitors {
-        true => t.locks.shares_monitors_across(mount.locks),
-        false => t.locks.len() > mount.locks,
-    };
-    match () {
-        _ if mount.pins > 0 => Some(Pinned::CriticalSection),
-        _ if mount.entry != t.entry.get() || mount.entry == Address::NULL => Some(Pinned::Native),
-        _ => is_held_back().then_some(Pinned::Monitor),
+    if mount.pins > 0 {
+        return Some(Pinned::CriticalSection);
     }
+    if mount.entry != t.entry.get() || mount.entry == Address::NULL {
+        return Some(Pinned::Native);
+    }
+    let is_held_back = if mount.task.takes_monitors {
+        t.locks.shares_monitors_across(mount.locks)
+    } else {
+        t.locks.len() > mount.locks
+    };
+    is_held_back.then_some(Pinned::Monitor)
 }
 
 /// How many of its monitor entries are not those of a virtual thread.

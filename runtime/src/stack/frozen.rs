@@ -190,8 +190,9 @@ impl<'t> Frozen<'t> {
             if let Some(code_map) =
                 t.runtime().code_map().filter(|_| header.redefinitions != t.runtime().redefinitions())
             {
-                t.frames_below(entry)
-                    .for_each(|frame| frame.deoptimize_caller(t.runtime(), |pc| code_map.is_discarded(pc)));
+                for frame in t.frames_below(entry) {
+                    frame.deoptimize_caller(t.runtime(), |pc| code_map.is_discarded(pc));
+                }
             }
         }
         Ok(())

@@ -66,7 +66,7 @@ pub unsafe fn unwind(t: &Thread) -> Option<(FramePointer, &'static Code, InsnInd
 /// a frame that needs more gets `OutOfMemoryError` past its handlers. Gives the frame that it is inlined in.
 fn abandon_if_exhausted<'t>(t: &'t Thread, mut frame: Frame<'t>) -> Option<Frame<'t>> {
     let deoptimizer = t.runtime().deoptimizer().filter(|_| frame.is_optimized())?;
-    let removed = deoptimizer.virtual_monitors(frame.anchor.pc)?;
+    let virtual_entries = deoptimizer.virtual_monitors(frame.anchor.pc)?;
     if t.runtime().heap().excess() == 0 {
         return None;
     }
@@ -82,7 +82,11 @@ fn abandon_if_exhausted<'t>(t: &'t Thread, mut frame: Frame<'t>) -> Option<Frame
     if overdraft::may_rebuild(t, if awaits_error { MOST_EXCESS } else { 0 }) {
         return None;
     }
-    t.scope(|t| (removed..entered).for_each(|_| monitor::exit_newest(t)));
+    t.scope(|t| {
+        for _ in virtual_entries..entered {
+            monitor::exit_newest(t);
+        }
+    });
     let _pending = overdraft::throw_for_frame(t);
     Some(frame)
 }

@@ -125,13 +125,19 @@ impl Frame<'_> {
         match self.map {
             Some(_) if self.is_inlined() => {}
             Some(map) => {
-                map.references.iter().for_each(|&slot| visit(frame.address(slot), SlotForm::Reference));
-                map.addresses.iter().for_each(|&slot| visit(frame.address(slot), SlotForm::Address));
+                for &slot in map.references.iter() {
+                    visit(frame.address(slot), SlotForm::Reference);
+                }
+                for &slot in map.addresses.iter() {
+                    visit(frame.address(slot), SlotForm::Address);
+                }
             }
             // Below the floor are the arguments of a call, which are the callee's to show.
             None => {
                 let slots = self.code.references_at(self.index).map(|slot| frame.address(slot));
-                slots.filter(|&at| at >= self.anchor.floor).for_each(|at| visit(at, SlotForm::Reference));
+                for at in slots.filter(|&at| at >= self.anchor.floor) {
+                    visit(at, SlotForm::Reference);
+                }
             }
         }
     }

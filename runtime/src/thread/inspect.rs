@@ -50,13 +50,15 @@ impl<'t> World<'t, '_> {
         let (runtime, mut roots) = (self.current.runtime, Vec::new());
         // SAFETY: the world is stopped, so the references are current.
         unsafe {
-            [&runtime.globals, &runtime.owned_globals]
-                .iter()
-                .for_each(|table| table.visit(&mut |root| roots.push(*root)));
-            self.threads().for_each(|stopped| stopped.thread.handles.visit(&mut |root| roots.push(*root)));
-            roots.into_iter().for_each(|root| {
+            for table in [&runtime.globals, &runtime.owned_globals].iter() {
+                table.visit(&mut |root| roots.push(*root));
+            }
+            for stopped in self.threads() {
+                stopped.thread.handles.visit(&mut |root| roots.push(*root));
+            }
+            for root in roots {
                 self.current.scope(|t| t.handle_unchecked(root).into_iter().for_each(&mut visit))
-            });
+            }
         }
     }
 
@@ -123,7 +125,9 @@ impl<'t> Stopped<'t, '_> {
 
     /// This thread or the virtual one that it carries, whichever holds the monitor.
     pub fn owner_of(&self, monitor: Obj) -> Option<Obj<'t>> {
-        self.holds_monitor(monitor).then_some(())?;
+        if !self.holds_monitor(monitor) {
+            return None;
+        }
         let oldest = self.thread.locks.objects().position(|object| object == monitor.raw_unchecked())?;
         if oldest < continuation::carrier_entries(self.thread) {
             self.object()

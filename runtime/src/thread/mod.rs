@@ -248,7 +248,7 @@ impl Thread {
         let shift = |sign: isize| {
             self.stack_limit.update(|limit| limit.offset(sign * ERROR_ROOM as isize));
             self.native_limit.update(|limit| limit.offset(sign * self.native_error_room as isize));
-            // The next check takes the slow way, which reads the new limit and loses no request to stop.
+            // The next check takes the slow path, which reads the new limit and loses no request to stop.
             self.request_poll();
         };
         shift(-1);
@@ -283,7 +283,9 @@ impl Thread {
         unsafe {
             self.handles.visit(visit);
             self.locks.visit(visit);
-            self.all_frames().for_each(|frame| frame.visit_references(visit));
+            for frame in self.all_frames() {
+                frame.visit_references(visit);
+            }
         }
     }
 }

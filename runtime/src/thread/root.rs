@@ -21,7 +21,9 @@ impl Root {
 
     #[inline]
     pub fn take<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
-        self.get(t).inspect(|_| self.set(None))
+        let object = self.get(t);
+        self.set(None);
+        object
     }
 
     #[inline]

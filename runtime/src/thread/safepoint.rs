@@ -122,7 +122,9 @@ pub(super) fn stop_others(t: &Thread) -> Members<'_> {
     let members = Members(t.blocking(|| threads.members.lock()));
     threads.stopping.store(true, Ordering::SeqCst);
     let others = || members.threads().filter(|&thread| !std::ptr::eq(thread, t));
-    others().for_each(|thread| thread.poll.store(usize::MAX, Ordering::SeqCst));
+    for thread in others() {
+        thread.poll.store(usize::MAX, Ordering::SeqCst);
+    }
     for thread in others() {
         let mut turns = 0u32;
         while thread.running.load(Ordering::SeqCst) {
@@ -185,10 +187,10 @@ impl<'t, 'w> World<'t, 'w> {
 
     /// Makes interpreted frames of the compiled ones that wait for a callee at such a return address.
     pub(crate) fn deoptimize(&self, is_discarded: impl Fn(Address) -> bool) {
-        // SAFETY: the world is stopped.
-        self.all()
-            .flat_map(Thread::all_frames)
-            .for_each(|frame| unsafe { frame.deoptimize_caller(self.current.runtime, &is_discarded) });
+        for frame in self.all().flat_map(Thread::all_frames) {
+            // SAFETY: the world is stopped.
+            unsafe { frame.deoptimize_caller(self.current.runtime, &is_discarded) };
+        }
     }
 
     pub(crate) fn collect(&self, goal: Goal) -> bool {
@@ -197,13 +199,15 @@ impl<'t, 'w> World<'t, 'w> {
             assert!(self.all().all(|thread| thread.tlab.is_clean()), "a thread's tlab is not zero");
             // SAFETY: the world is stopped.
             let outcome = unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) };
-            outcome.unwrap_or_else(|fault| panic!("the heap is damaged {when} a collection: {fault}"));
+            outcome.unwrap_or_else(|error| panic!("the heap is damaged {when} a collection: {error}"));
         };
         if runtime.verification.before || runtime.is_stressed() {
             verify("before");
         }
-        self.all().for_each(|thread| thread.tlab.retire());
-        // SAFETY: the world is stopped, and the buffers are retired.
+        for thread in self.all() {
+            thread.tlab.retire();
+        }
+        // SAFETY: the world is stopped, and the TLABs are retired.
         let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
         runtime.classes.soft_clock.advance(self.current);
         if self.has_marked.take() {
@@ -222,7 +226,9 @@ impl Roots for &World<'_, '_> {
         let runtime = self.current.runtime;
         // SAFETY: the world is stopped.
         unsafe {
-            self.all().for_each(|thread| thread.visit_roots(visit));
+            for thread in self.all() {
+                thread.visit_roots(visit);
+            }
             runtime.globals.visit(visit);
         }
         runtime.wait_queues.visit(visit);
@@ -235,7 +241,9 @@ impl Roots for &World<'_, '_> {
 
     fn pinned(&mut self) -> Vec<RawRef> {
         let mut arrays = Vec::new();
-        self.all().for_each(|thread| thread.pins.visit(&mut |array| arrays.push(*array)));
+        for thread in self.all() {
+            thread.pins.visit(&mut |array| arrays.push(*array));
+        }
         arrays
     }
 
@@ -249,9 +257,9 @@ impl Roots for &World<'_, '_> {
     }
 
     fn mark_running_classes(&mut self) {
-        self.all()
-            .flat_map(Thread::all_frames)
-            .for_each(|frame| frame.method().class().shape().mark_in_use());
+        for frame in self.all().flat_map(Thread::all_frames) {
+            frame.method().class().shape().mark_in_use();
+        }
     }
 
     fn held_by_live_classes(&mut self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
@@ -281,7 +289,9 @@ impl<'t, 'w> Stopped<'t, 'w> {
 
     /// The virtual thread that it carries, with that one's frames.
     pub fn carried(&self) -> Option<(Obj<'t>, Frames<'w>)> {
-        (self.thread.mount.get().boundary != Address::NULL).then_some(())?;
+        if self.thread.mount.get().boundary == Address::NULL {
+            return None;
+        }
         Some((self.thread.current.get(self.current)?, self.thread.frames()))
     }
 

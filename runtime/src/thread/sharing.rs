@@ -13,7 +13,9 @@ impl World<'_, '_> {
         let Some(invalidation) = self.current.runtime.invalidation() else { return };
         let frames = self.threads().flat_map(|thread| thread.all_frames());
         let hosts = frames.filter(|frame| frame.is_optimized() && !frame.is_inlined());
-        hosts.filter_map(|frame| frame.return_address()).for_each(|pc| invalidation.evict_frames(pc, class));
+        for pc in hosts.filter_map(|frame| frame.return_address()) {
+            invalidation.evict_frames(pc, class);
+        }
     }
 }
 

@@ -30,7 +30,12 @@ pub fn check(t: &Thread, class: ClassRef, method: MethodRef) -> JResult<()> {
     let is_allowed = !embedding::is_of_the_jdk(t, method.class())
         || method.flags().is_public() && (is_exported(t, class) || is_inherited())
         || class.is_array() && method.name() == "clone";
-    is_allowed.then_some(()).ok_or_else(|| {
-        throw::new(t, Exception::IllegalAccess, format!("{method} is not part of the JDK's public API"))
-    })
+    if !is_allowed {
+        return Err(throw::new(
+            t,
+            Exception::IllegalAccess,
+            format!("{method} is not part of the JDK's public API"),
+        ));
+    }
+    Ok(())
 }

@@ -60,9 +60,10 @@ impl Vm {
     /// The thread that started the VM is no daemon, so call this on it or once it has ended. Within a native method
     /// it is an error.
     pub fn shut_down(self) -> Result<(), Error> {
-        invocation::destroy_current().then_some(()).ok_or_else(|| {
-            Error("the VM has shut down already, or is running a method on this thread".into())
-        })
+        if !invocation::destroy_current() {
+            return Err(Error("the VM has shut down already, or is running a method on this thread".into()));
+        }
+        Ok(())
     }
 }
 

@@ -18,7 +18,7 @@ const LAUNCHERS_OWN: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-D
 ///
 /// With `lenient`, unrecognised flags that start with `-X` or `_` are left out, as the JNI allows.
 pub fn read_for(java_home: Option<PathBuf>, given: Vec<String>, lenient: bool) -> Result<Options, Error> {
-    // A fault in the flags is told first. The lack of a JDK is found again when the VM is made.
+    // An error in the flags is told first. The lack of a JDK is found again when the VM is made.
     let installation = Installation::open(java_home.as_deref()).ok();
     let linked = installation.as_ref().map(Installation::options).transpose().map_err(failed)?;
     let mut options = read(split(&linked.unwrap_or_default(), "the image's options")?, given, lenient)?;
@@ -50,7 +50,9 @@ pub(super) fn read(linked: Vec<String>, given: Vec<String>, lenient: bool) -> Re
         flags.splice(..0, settings_file(path)?.into_iter().map(|flag| (format!("-XX:{flag}"), Origin::File)));
     }
     let mut options = Options::default();
-    env::var_os("CLASSPATH").inspect(|path| options.set("java.class.path", &decode(path)));
+    if let Some(path) = env::var_os("CLASSPATH") {
+        options.set("java.class.path", &decode(&path));
+    }
     apply_all(options, flags, lenient)
 }
 

@@ -55,7 +55,9 @@ impl Values {
 
     /// Says on standard error which flags ask for what Bromo lacks.
     pub fn warn_of_what_is_lacking(&self) {
-        self.given.iter().for_each(|(flag, value, _)| self.warn_if_lacking(*flag, value));
+        for (flag, value, _) in self.given.iter() {
+            self.warn_if_lacking(*flag, value);
+        }
     }
 
     fn warn_if_lacking(&self, flag: Flag, value: &Value) {

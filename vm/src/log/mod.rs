@@ -13,12 +13,22 @@ use crate::Error;
 use crate::flags::parse_size;
 
 /// The `tracing` targets that can be logged, each with its tags.
-const TOPICS: [(&str, &str); 4] =
-    [("class", "class,load"), ("unload", "class,unload"), ("gc", "gc"), ("jni", "jni,resolve")];
+const TOPICS: [(&str, &str); 6] = [
+    ("class", "class,load"),
+    ("unload", "class,unload"),
+    ("gc", "gc"),
+    ("jni", "jni,resolve"),
+    ("jit", "jit,compilation"),
+    ("graph", "jit,dump"),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Logs {
     logs: Vec<Log>,
+    /// `-XX:+PrintCompilation`.
+    pub prints_compilations: bool,
+    /// `-XX:PrintIR`.
+    pub prints_graphs: bool,
     /// `-Xlog:help`.
     pub wants_help: bool,
     /// One for each request that will get no line at all.
@@ -72,7 +82,11 @@ impl Logs {
     /// Takes what follows `-Xlog:`.
     pub fn add(&mut self, request: &str) -> Result<(), String> {
         match request {
-            "disable" => *self = Logs::default(),
+            "disable" => {
+                self.logs.clear();
+                self.warnings.clear();
+                self.wants_help = false;
+            }
             "help" => self.wants_help = true,
             // Lines are still written at once, so none is ever dropped.
             "async" | "async:drop" | "async:stall" => {}
@@ -128,7 +142,12 @@ impl Logs {
 
     /// Opens the files. If nothing is asked for, `tracing` is left to the program that embeds the VM.
     pub fn install(&self) -> Result<(), Error> {
-        if self.logs.is_empty() { Ok(()) } else { subscriber::install(&self.logs) }
+        let printed =
+            subscriber::Printed { compilations: self.prints_compilations, graphs: self.prints_graphs };
+        if self.logs.is_empty() && !printed.compilations && !printed.graphs {
+            return Ok(());
+        }
+        subscriber::install(&self.logs, printed)
     }
 }
 
@@ -157,11 +176,10 @@ impl Log {
                 (*chosen, is_written) = (level, true);
             }
         }
-        Ok(match is_written {
-            _ if level < LevelFilter::INFO => Yield::NotAskedFor,
-            true => Yield::Lines,
-            false => Yield::Nothing,
-        })
+        if level < LevelFilter::INFO {
+            return Ok(Yield::NotAskedFor);
+        }
+        Ok(if is_written { Yield::Lines } else { Yield::Nothing })
     }
 
     fn set(&mut self, option: &str) -> Result<(), String> {
@@ -203,7 +221,7 @@ mod tests {
         assert_eq!(topics("class"), "");
         assert_eq!(topics("class*"), "class unload");
         assert_eq!(topics("LOAD+class=debug"), "class");
-        assert_eq!(topics("all,class*=off,jni*=warning"), "gc");
+        assert_eq!(topics("all,class*=off,jni*=warning"), "gc jit graph");
     }
 
     #[test]

@@ -91,7 +91,9 @@ mod tests {
         let mut log = LogFile::open(path.clone(), Rotation { count: 3, size: 2 }).unwrap();
         let read = |suffix| fs::read_to_string(format!("{path}{suffix}")).unwrap();
         assert_eq!(read(".0"), "earlier");
-        b"abcdefg".chunks(1).for_each(|line| log.write_all(line).unwrap());
+        for line in b"abcdefg".chunks(1) {
+            log.write_all(line).unwrap();
+        }
         assert_eq!([".1", ".2", ".0", ""].map(read), ["ab", "cd", "ef", "g"]);
     }
 }

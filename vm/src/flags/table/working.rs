@@ -103,8 +103,11 @@ pub static WORKING: &[Row] = &[
     // Printing.
     row(Bool, "PrintFlagsFinal PrintFlagsInitial PrintCommandLineFlags PrintVMOptions PrintWarnings=true \
         IgnoreUnrecognizedVMOptions PrintGC PrintGCDetails", IsAsked),
-    row(Bool, "PrintCompilation", Sets(|o, v| o.unstable.jit.print = v.is_on())),
-    row(Text, "PrintIR", Sets(|o, v| o.unstable.jit.print_ir = Some(v.text().into()))),
+    row(Bool, "PrintCompilation", Sets(|o, v| o.unstable.logs.prints_compilations = v.is_on())),
+    row(Text, "PrintIR", Sets(|o, v| {
+o.unstable.jit.print_ir = Some(v.text().into());
+o.unstable.logs.prints_graphs = true;
+})),
     row(Bool, "DumpPerfMapAtExit", Sets(|o, v| o.unstable.jit.perf_map = v.is_on())),
 
     // Testing the VM.

@@ -1,0 +1,137 @@
+//! What the runtime asks of the compilers, passed on to the modules that know.
+
+use std::time::Duration;
+
+use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
+use bromo_runtime::memory::{Address, Occupancy};
+use bromo_runtime::object::RawRef;
+use bromo_runtime::stack::{FramePointer, Location, Slot};
+use bromo_runtime::thread::stop_the_world;
+use bromo_runtime::{ClassRef, CodeMap, Compiler, Deoptimizer, Invalidation, JResult, Obj, Thread};
+
+use crate::Jit;
+use crate::code::blob::{Blob, OptimizedTables};
+use crate::code::deopt::{Resume, Stop};
+use crate::tiering::unit::Unit;
+
+/// Calls in the interpreter before a method gets baseline code.
+const CALLS_BEFORE_COMPILING: u32 = 100;
+
+impl Compiler for Jit {
+    fn threshold(&self) -> i32 {
+        if self.options.eager {
+            0
+        } else {
+            CALLS_BEFORE_COMPILING.min(self.options.threshold) as i32 * CALL_HEAT
+        }
+    }
+
+    fn compile(&self, code: &'static Code) -> bool {
+        let is_ready = |unit: &Unit| unit.baseline.get().is_some() && !unit.history.lock().is_watched;
+        Unit::of(code).is_some_and(is_ready)
+            || self.options.commands.may_compile(code.method()) && self.replace(code, None)
+    }
+
+    fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address> {
+        Unit::of(code)?.baseline.get()?.entry(index)
+    }
+
+    fn time(&self) -> Duration {
+        self.installed.lock().time
+    }
+
+    fn occupancy(&self) -> Occupancy {
+        self.installed.lock().cache.occupancy()
+    }
+}
+
+impl CodeMap for Jit {
+    fn locate(&self, return_address: Address) -> Location {
+        self.blobs.containing(return_address).locate(return_address)
+    }
+
+    fn after_null_fault(&self, pc: Address) -> Option<Address> {
+        self.blobs.find(pc)?.after_null_fault(pc)
+    }
+
+    fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)> {
+        let blob = self.blobs.find(pc)?;
+        Some((blob.code(), blob.optimized().map_or(blob.code().floor(), |tables| tables.sites.floor)))
+    }
+
+    fn constants(&self, return_address: Address, visit: &mut dyn FnMut(RawRef)) {
+        let tables = self.blobs.containing(return_address).optimized();
+        for constant in tables.iter().flat_map(|tables| &tables.constants) {
+            visit(constant.raw_unchecked());
+        }
+    }
+
+    fn keeper<'t>(&self, t: &'t Thread, return_address: Address) -> JResult<Obj<'t>> {
+        self.blobs.containing(return_address).keeper(t)
+    }
+
+    fn is_discarded(&self, return_address: Address) -> bool {
+        self.blobs.containing(return_address).is_discarded()
+    }
+}
+
+impl Deoptimizer for Jit {
+    #[expect(unsafe_code)]
+    unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {
+        let anchor = t.anchor();
+        let (sites, site) = self.blobs.containing(anchor.pc).site_at(anchor.pc);
+        // SAFETY: the caller's promise.
+        unsafe { Stop { frame: anchor.frame, sites, site }.rebuild(t, Resume::Unwinding(popped)) }
+    }
+
+    fn virtual_monitors(&self, pc: Address) -> Option<usize> {
+        let (_, site) = self.blobs.containing(pc).site_at(pc);
+        (!site.virtuals.is_empty())
+            .then(|| site.virtuals.iter().map(|object| object.locks.count_ones() as usize).sum())
+    }
+}
+
+impl Invalidation for Jit {
+    fn admit(&self, t: &Thread, class: ClassRef) {
+        if !self.options.optimizes || class.super_class().and_then(|parent| parent.super_class()).is_none() {
+            return;
+        }
+        // Another thread that admits this class must not get on before the code is discarded.
+        if !self.installed.lock().hierarchy.try_admit(class) {
+            stop_the_world(t, |_| {
+                let installed = &mut *self.installed.lock();
+                let broken = installed.hierarchy.admit(class);
+                installed.discard(self, &format!("{class} was loaded"), |blob| {
+                    blob.optimized()
+                        .is_some_and(|tables| tables.assumptions.iter().any(|made| broken.contains(made)))
+                });
+            });
+        }
+    }
+
+    #[expect(unsafe_code)]
+    unsafe fn forget_the_dead(&self, has_classes: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { self.unload(has_classes) }
+    }
+
+    fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool) {
+        let is_wrong = |blob: &Blob| blob.inlined.iter().any(|class| is_redefined(class));
+        self.installed.lock().discard(self, "a class was redefined", is_wrong);
+    }
+
+    fn discard_code_with_virtual_objects(&self) {
+        let has_virtuals =
+            |tables: &OptimizedTables| tables.sites.sites.iter().any(|site| !site.virtuals.is_empty());
+        self.installed
+            .lock()
+            .discard(self, "the heap is full", |blob| blob.optimized().is_some_and(has_virtuals));
+    }
+
+    fn evict_frames(&self, return_address: Address, class: ClassRef) {
+        let blob = self.blobs.containing(return_address);
+        if blob.inlined.contains(&class) {
+            blob.evict_frames();
+        }
+    }
+}
