@@ -8,6 +8,7 @@
 
 #![deny(unsafe_code)]
 
+mod arch;
 pub mod c_heap;
 pub mod code;
 mod exception;

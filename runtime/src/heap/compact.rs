@@ -9,9 +9,9 @@ use super::cards::{CARD_SIZE, ObjectStarts};
 use super::copies::gap_at;
 use super::gang::Gang;
 use super::live_words::LiveWords;
-use super::lookahead::prefetch;
 use super::weak::Soft;
 use super::{Roots, Spaces, mark, pins, scan};
+use crate::arch::tuning::{call_with_fast_bit_count, prefetch};
 use crate::memory::{self, Address, HUGE_PAGE, KB};
 use crate::object::raw::OBJECT_ALIGNMENT;
 use crate::object::{Layout, RawRef};
@@ -49,10 +49,11 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) {
             Some(&(object, start)) => {
                 scan::slots_near(object, start..start + REGION, |slot| moves.apply(&mut *slot.as_ptr()))
             }
-            None if is_x86_feature_detected!("popcnt") => {
-                slide_with_popcnt(&regions[..=index - fixed.len()], &moves, &spaces.starts)
+            None => {
+                let regions = &regions[..=index - fixed.len()];
+                let (moves, starts) = (&moves, &spaces.starts);
+                call_with_fast_bit_count!(slide(regions: &[Region], moves: &Moves, starts: &ObjectStarts))
             }
-            None => slide(&regions[..=index - fixed.len()], &moves, &spaces.starts),
         };
         gang.share_out(fixed.len() + regions.len(), task);
         spaces.pins.gaps = 0;
@@ -231,12 +232,6 @@ impl Region {
         };
         starts.iter().zip(starts.iter().copied().skip(1).chain([spaces.old.top])).map(region).collect()
     }
-}
-
-#[target_feature(enable = "popcnt")]
-unsafe fn slide_with_popcnt(regions: &[Region], moves: &Moves, starts: &ObjectStarts) {
-    // SAFETY: the caller's promise.
-    unsafe { slide(regions, moves, starts) }
 }
 
 /// Updates and moves the last region. All the others have been begun.

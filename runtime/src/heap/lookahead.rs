@@ -1,16 +1,6 @@
 //! A short queue between finding an object and reading it, so that the waits for memory overlap.
 
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-
-use crate::memory::Address;
-
 const LENGTH: usize = 16;
-
-#[inline(always)]
-pub fn prefetch(at: Address) {
-    // SAFETY: it is only a hint, and never faults.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(at.as_ptr()) }
-}
 
 #[derive(Default)]
 pub struct Lookahead<T> {

@@ -3,9 +3,10 @@
 use super::fixed::FixedSpace;
 use super::gang::{Gang, Pool};
 use super::live_words::LiveWords;
-use super::lookahead::{Lookahead, prefetch};
+use super::lookahead::Lookahead;
 use super::weak::{self, Soft, Tracer};
 use super::{MirrorPrefix, Roots, Spaces, scan};
+use crate::arch::tuning::prefetch;
 use crate::memory::Address;
 use crate::object::raw::OBJECT_ALIGNMENT;
 use crate::object::{Layout, RawRef, Shape};

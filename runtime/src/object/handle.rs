@@ -90,7 +90,7 @@ impl<'t> Obj<'t> {
         self.raw_unchecked().address() + offset
     }
 
-    /// Reads a field. On x86-64 this serves for a volatile field too.
+    /// Reads a field. The load acquires, so it serves for a volatile field too.
     #[inline(always)]
     pub fn get<T: Primitive>(self, offset: FieldOffset) -> T {
         // SAFETY: the offset is that of a field of this object.

@@ -107,7 +107,8 @@ macro_rules! primitives {
 }
 primitives!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
 
-/// Java code may race on any field, so this is atomic. It acquires, which a volatile field needs and x86-64 gives for free.
+/// Java code may race on any field, so this is atomic. It acquires, which a volatile field needs, and which
+/// makes the header of an object visible along with a reference to it.
 ///
 /// # Safety
 /// The address must hold an aligned `T`, which has no padding.
@@ -125,7 +126,8 @@ pub unsafe fn load<T: Copy>(at: Address) -> T {
     }
 }
 
-/// The counterpart of [`load`], which releases. A store to a volatile field needs a full fence after it.
+/// The counterpart of [`load`]. It releases, so storing a reference publishes a new object's header and zeroed fields.
+/// A store to a volatile field needs a full fence after it.
 ///
 /// # Safety
 /// The address must be writable and aligned for `T`, which has no padding.

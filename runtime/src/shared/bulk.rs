@@ -1,12 +1,11 @@
 //! Copying and filling that tear no element (JLS 17.7).
 //!
-//! The C library's functions do not promise that: for long ranges they use `rep movsb`, which may go byte by byte.
+//! The C library's functions do not promise that: for long ranges they may use instructions that go byte by byte.
 //! Here every access starts a whole number of elements from an end of the range, or at an aligned address.
 
-use std::arch::asm;
-use std::arch::x86_64::{__m128i, __m256i, _mm_set1_epi64x, _mm256_set1_epi64x};
-
 use super::Shared;
+use crate::arch::access::Vector;
+use crate::arch::bulk::{copy_long, fill_long, splat};
 use crate::memory::Address;
 
 /// The ranges may overlap.
@@ -15,14 +14,14 @@ use crate::memory::Address;
 /// `from` must be readable and `to` writable, for `size` bytes.
 #[inline(always)]
 pub unsafe fn copy(from: Address, to: Address, size: usize) {
-    // SAFETY: the caller's promise, and each size is within what its way takes.
+    // SAFETY: the caller's promise, and each size is one that its case handles.
     unsafe {
         if size > 64 {
             copy_long(from, to, size)
         } else if size > 32 {
-            copy_ends::<[__m128i; 2]>(from, to, size)
+            copy_ends::<[Vector; 2]>(from, to, size)
         } else if size >= 16 {
-            copy_ends::<__m128i>(from, to, size)
+            copy_ends::<Vector>(from, to, size)
         } else if size >= 8 {
             copy_ends::<u64>(from, to, size)
         } else if size >= 4 {
@@ -35,9 +34,9 @@ pub unsafe fn copy(from: Address, to: Address, size: usize) {
     }
 }
 
-/// For between one and two times the size of `T`.
+/// Two accesses that may overlap, for between one and two times the size of `T`.
 #[inline(always)]
-unsafe fn copy_ends<T: Shared>(from: Address, to: Address, size: usize) {
+pub unsafe fn copy_ends<T: Shared>(from: Address, to: Address, size: usize) {
     let last = size - size_of::<T>();
     // SAFETY: both values lie within the ranges.
     unsafe {
@@ -47,33 +46,9 @@ unsafe fn copy_ends<T: Shared>(from: Address, to: Address, size: usize) {
     }
 }
 
-/// For more than 64 bytes.
-#[inline(never)]
-unsafe fn copy_long(from: Address, to: Address, size: usize) {
-    #[target_feature(enable = "avx2")]
-    unsafe fn wide(from: Address, to: Address, size: usize) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match size {
-                ..=128 => copy_ends::<[__m256i; 2]>(from, to, size),
-                129..=256 => copy_ends::<[__m256i; 4]>(from, to, size),
-                _ => copy_rows::<__m256i>(from, to, size),
-            }
-        }
-    }
-    // SAFETY: the caller's promise, and the processor has what is used.
-    unsafe {
-        if is_x86_feature_detected!("avx2") {
-            wide(from, to, size)
-        } else {
-            copy_rows::<__m128i>(from, to, size)
-        }
-    }
-}
-
 /// For more than four vectors. The loop stores at aligned addresses, and the ends are loaded before it can change them.
 #[inline(always)]
-unsafe fn copy_rows<V: Shared>(from: Address, to: Address, size: usize)
+pub unsafe fn copy_rows<V: Shared>(from: Address, to: Address, size: usize)
 where
     [V; 4]: Shared,
 {
@@ -108,12 +83,12 @@ where
 /// The bytes must be writable.
 #[inline(always)]
 pub unsafe fn fill(start: Address, size: usize, word: u64) {
-    // SAFETY: the caller's promise, and each size is within what its way takes.
+    // SAFETY: the caller's promise, and each size is one that its case handles.
     unsafe {
         if size >= 256 {
             fill_long(start, size, word)
         } else if size >= 16 {
-            fill_with(start, size, _mm_set1_epi64x(word as i64))
+            fill_with(start, size, splat(word))
         } else if size >= 8 {
             fill_ends(start, size, word)
         } else if size >= 4 {
@@ -126,9 +101,9 @@ pub unsafe fn fill(start: Address, size: usize, word: u64) {
     }
 }
 
-/// For between one and two times the size of `T`.
+/// Two accesses that may overlap, for between one and two times the size of `T`.
 #[inline(always)]
-unsafe fn fill_ends<T: Shared>(start: Address, size: usize, value: T) {
+pub unsafe fn fill_ends<T: Shared>(start: Address, size: usize, value: T) {
     // SAFETY: both values lie within the range.
     unsafe {
         value.store(start, 0);
@@ -138,7 +113,7 @@ unsafe fn fill_ends<T: Shared>(start: Address, size: usize, value: T) {
 
 /// For at least the size of `T`.
 #[inline(always)]
-unsafe fn fill_with<T: Shared>(start: Address, size: usize, value: T) {
+pub unsafe fn fill_with<T: Shared>(start: Address, size: usize, value: T) {
     let (mut at, last) = (0, size - size_of::<T>());
     // SAFETY: every value lies within the range.
     unsafe {
@@ -147,37 +122,6 @@ unsafe fn fill_with<T: Shared>(start: Address, size: usize, value: T) {
             at += size_of::<T>();
         }
         value.store(start, last);
-    }
-}
-
-/// For at least 256 bytes.
-#[inline(never)]
-unsafe fn fill_long(start: Address, size: usize, word: u64) {
-    /// From this size on, the string instruction is worth its start.
-    const HUGE: usize = 16 << 10;
-
-    #[target_feature(enable = "avx2")]
-    unsafe fn wide(start: Address, size: usize, word: u64) {
-        let (pattern, skipped) = (_mm256_set1_epi64x(word as i64), 32 - start.0 % 32);
-        // SAFETY: the caller's promise.
-        unsafe {
-            pattern.store(start, 0);
-            fill_with(start + skipped, size - skipped, [pattern; 4]);
-        }
-    }
-
-    // SAFETY: the caller's promise, and the processor has what is used.
-    unsafe {
-        if size >= HUGE {
-            let aligned = start.align_up(8);
-            fill_ends(start, size, word);
-            asm!(guarded!("rep stosq"), inout("rdi") aligned.0 => _, inout("rcx") (start + size - aligned) / 8 => _,
-                in("rax") word, options(nostack, preserves_flags));
-        } else if is_x86_feature_detected!("avx2") {
-            wide(start, size, word)
-        } else {
-            fill_with(start, size, [_mm_set1_epi64x(word as i64); 4])
-        }
     }
 }
 
@@ -196,12 +140,12 @@ mod tests {
             for (from, to) in (0..70).flat_map(|shift| [(shift, 35), (3, 720 + shift)]) {
                 let mut expected = original.clone();
                 expected.copy_within(from..from + size, to);
-                let narrow = (size > 64).then_some(copy_rows::<__m128i> as unsafe fn(_, _, _));
-                for way in narrow.into_iter().chain([copy as unsafe fn(_, _, _)]) {
+                let narrow = (size > 64).then_some(copy_rows::<Vector> as unsafe fn(_, _, _));
+                for function in narrow.into_iter().chain([copy as unsafe fn(_, _, _)]) {
                     let mut bytes = original.clone();
                     let start = Address::of(bytes.as_mut_ptr());
                     // SAFETY: both ranges are in the vector.
-                    unsafe { way(start + from, start + to, size) };
+                    unsafe { function(start + from, start + to, size) };
                     assert!(bytes == expected, "{size} bytes from {from} to {to}");
                 }
             }

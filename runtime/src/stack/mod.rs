@@ -4,7 +4,7 @@
 
 mod contents;
 pub mod continuation;
-mod float_mode;
+pub mod float_mode;
 mod frame;
 mod frozen;
 pub mod transfer;
