@@ -1,4 +1,4 @@
-//! Holds a method's reference map against the verifier's types, and against what its instructions do.
+//! Checks a method's reference map against the verifier's types, and against what its instructions do.
 //!
 //! The types alone are not enough. They say nothing of a local that is dead, and an operand is in its own slot
 //! only at calls and jumps. So three things are checked at each instruction:
@@ -66,8 +66,8 @@ impl Code {
                     Err(_) => Err("the verifier does not get there".into()),
                 };
             }
-            outcome.map_err(|fault| {
-                format!("wrong reference map in {} at offset {} ({op:?}): {fault}", self.method, origin.bci)
+            outcome.map_err(|error| {
+                format!("wrong reference map in {} at offset {} ({op:?}): {error}", self.method, origin.bci)
             })?;
         }
         Ok(compared)
@@ -85,7 +85,7 @@ impl Checker<'_> {
 
     fn check_types(&self, index: InsnIndex, frame: &Frame) -> Result<(), String> {
         let (op, origin) = (self.code.insn(index).op(), self.code.origin(index));
-        let settled_end = match op {
+        let materialized_end = match op {
             _ if op.is_call() => origin.slots,
             _ if op.is_jump() => origin.keeps,
             Op::Loop | Op::Switch => origin.keeps,
@@ -94,7 +94,7 @@ impl Checker<'_> {
         let locals = (0..).zip(&frame.locals);
         // Shuffling may leave a reference behind a wide operand.
         let operands =
-            (self.code.locals..settled_end).zip(&frame.stack).filter(|slot| *slot.1 != Type::SecondHalf);
+            (self.code.locals..materialized_end).zip(&frame.stack).filter(|slot| *slot.1 != Type::SecondHalf);
         for (number, found) in locals.chain(operands).filter(|slot| *slot.1 != Type::Top) {
             let is_reference = matches!(
                 found,

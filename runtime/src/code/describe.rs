@@ -54,7 +54,8 @@ impl Code {
 
     /// For each instruction, whether control can get to it from one of these.
     pub(super) fn reachable(&self, from: impl IntoIterator<Item = InsnIndex>) -> Vec<bool> {
-        let (mut is_reached, mut work) = (vec![false; self.insns.len()], Vec::from_iter(from));
+        let mut is_reached = vec![false; self.insns.len()];
+        let mut work = Vec::from_iter(from);
         while let Some(index) = work.pop() {
             if !std::mem::replace(&mut is_reached[index.0 as usize], true) {
                 work.extend(self.successors(index).into_iter().chain(self.catchers(index)));
@@ -65,7 +66,8 @@ impl Code {
 
     /// How many entries into monitors are open before an instruction, unless the method's paths disagree on such a count.
     pub fn monitors_before(&self, wanted: InsnIndex) -> Option<usize> {
-        let (mut counts, mut work) = (vec![None; self.insns.len()], vec![(InsnIndex::ENTER, 0usize)]);
+        let mut counts = vec![None; self.insns.len()];
+        let mut work = vec![(InsnIndex::ENTER, 0usize)];
         while let Some((index, before)) = work.pop() {
             match counts[index.0 as usize].replace(before) {
                 Some(known) if known != before => return None,

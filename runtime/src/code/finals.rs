@@ -1,7 +1,7 @@
 //! The final fields that their own class can write more than once, and that no compiler may take for constants.
 //!
 //! Before version 53 any method of a class may write its final fields. In all versions a constructor may write
-//! them twice, or those of another object. No other class can write them, so its own code tells all. That is searched
+//! them twice, or those of another object. No other class can write them, so it is enough to search its own code,
 //! when a compiler first asks.
 
 use std::sync::OnceLock;
@@ -14,7 +14,7 @@ use super::{Code, InsnIndex, Symbol, decode};
 use crate::stack::Slot;
 use crate::{ClassRef, FieldRef};
 
-/// Those of one version of a class and of all earlier ones, whose frames may still run.
+/// The changing final fields of one version of a class and of all earlier ones, whose frames may still run.
 #[derive(Default)]
 pub(crate) struct ChangingFinals {
     statics: OnceLock<Box<[FieldIndex]>>,
@@ -34,7 +34,9 @@ impl ChangingFinals {
         make_current();
         let mut has_more = false;
         for (put, earlier) in earlier {
-            has_more |= Self::of(version, put, earlier).len() > earlier.len();
+            if Self::of(version, put, earlier).len() > earlier.len() {
+                has_more = true;
+            }
         }
         has_more
     }

@@ -153,7 +153,8 @@ impl Operands {
     }
 }
 
-/// Linking rewrites an instruction while other threads run it. So read `op` first and then `bc`.
+/// Linking rewrites an instruction while other threads run it. It writes `bc` and then releases `op`, so read `op`,
+/// which acquires, before `bc`.
 #[repr(C)]
 pub struct Insn {
     op: AtomicU8,

@@ -155,7 +155,7 @@ pub struct Code {
     /// Whether local 0 holds the receiver throughout.
     keeps_receiver: bool,
     references: OnceLock<SlotMap>,
-    /// The compiler's own word about this body.
+    /// A word that the compiler keeps its state for this body in.
     pub compiled: AtomicUsize,
 }
 

@@ -1,4 +1,7 @@
-//! The cache of a call through an interface.
+//! The inline cache of a call through an interface.
+//!
+//! A thread claims an empty entry, writes the method, and then releases the shape. A reader that acquires a matching shape
+//! thus finds its method. A receiver that is not cached goes through the itable.
 
 #![expect(unsafe_code)]
 
@@ -82,7 +85,8 @@ impl CallSite {
         receiver.in_use.is_none_or(|in_use| std::ptr::eq(in_use, &self.owner.in_use))
     }
 
-    /// Empties the cache if it has a dead class. Says whether it has yet to be watched. The world is stopped.
+    /// Empties the cache if it has a dead class. Says whether the site must be checked again at the next unloading.
+    /// The world is stopped.
     pub(crate) fn forget_the_dead(&self) -> bool {
         let is_dead = |cached: &CachedReceiver| cached.receiver().is_some_and(Shape::is_dead);
         if self.cache.iter().any(is_dead) {

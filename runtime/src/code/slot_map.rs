@@ -27,7 +27,8 @@ impl SlotSet {
     }
 
     fn set(&mut self, number: u32, holds: bool) {
-        let (word, bit) = (&mut self.0[number as usize / 64], 1 << (number % 64));
+        let word = &mut self.0[number as usize / 64];
+        let bit = 1 << (number % 64);
         *word = if holds { *word | bit } else { *word & !bit };
     }
 
@@ -39,11 +40,12 @@ impl SlotSet {
 
     /// Says whether anything was removed.
     fn intersect(&mut self, other: &SlotSet) -> bool {
-        self.0.iter_mut().zip(&other.0).fold(false, |changed, (ours, theirs)| {
-            let removed = *ours & !theirs;
-            *ours ^= removed;
-            changed | (removed != 0)
-        })
+        let mut removed = 0;
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            removed |= *ours & !theirs;
+            *ours &= theirs;
+        }
+        removed != 0
     }
 
     /// From the state before an instruction to the state after it.
@@ -82,14 +84,21 @@ pub struct SlotMap {
 }
 
 impl SlotMap {
+    /// A forward data-flow analysis that intersects at joins. States only shrink, so it reaches a fixed point.
     pub fn of(code: &Code, contents: Contents) -> SlotMap {
         let mut states = BTreeMap::from([(InsnIndex::ENTER, arguments(code, contents))]);
         let mut work = BTreeSet::from([InsnIndex::ENTER]);
         while let Some(mut index) = work.pop_first() {
             let mut state = states[&index].clone();
             let mut flow = |target: InsnIndex, state: &SlotSet| {
-                let changed = states.get_mut(&target).map(|known| known.intersect(state));
-                if changed.unwrap_or_else(|| states.insert(target, state.clone()).is_none()) {
+                let changed = match states.get_mut(&target) {
+                    Some(known) => known.intersect(state),
+                    None => {
+                        states.insert(target, state.clone());
+                        true
+                    }
+                };
+                if changed {
                     work.insert(target);
                 }
             };
@@ -108,7 +117,9 @@ impl SlotMap {
                     flow(index.jump(bc.c()), &state);
                 } else if op == Op::Switch {
                     let table = code.switch(bc);
-                    table.targets.iter().chain([&table.default]).for_each(|&target| flow(target, &state));
+                    for &target in table.targets.iter().chain([&table.default]) {
+                        flow(target, &state);
+                    }
                 }
                 index = index.next();
                 if !op.falls_through() {
@@ -127,7 +138,9 @@ impl SlotMap {
         let (label, mut state) =
             self.states[self.states.partition_point(|known| known.0 <= index) - 1].clone();
         state.truncate(code.origin(label).slots);
-        (label.0..index.0).for_each(|passed| self.advance(&mut state, code, InsnIndex(passed)));
+        for passed in label.0..index.0 {
+            self.advance(&mut state, code, InsnIndex(passed));
+        }
         state
     }
 

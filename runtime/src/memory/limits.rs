@@ -1,4 +1,4 @@
-//! The limits of `setrlimit` on the memory of this process, and what is said when one is met.
+//! The limits of `setrlimit` on the memory of this process, and the errors for reaching them.
 
 use std::io::{self, Write};
 use std::sync::LazyLock;

@@ -16,7 +16,7 @@ pub const MB: usize = 1 << 20;
 pub const GB: usize = 1 << 30;
 pub const PAGE: usize = 4 * KB;
 pub const HUGE_PAGE: usize = 2 * MB;
-/// Where an address fits in an instruction.
+/// Where an address fits in 31 bits, and so in a header's shape word or an instruction's operand.
 pub const LOW_ADDRESSES: Range<usize> = 256 * MB..2 * GB;
 
 /// A byte address in memory that the VM manages.
@@ -126,7 +126,8 @@ pub unsafe fn release(range: Range<Address>) {
     // SAFETY: the caller's promise; private anonymous pages read as zero after MADV_DONTNEED.
     unsafe {
         if pages.is_empty() {
-            return range.start.fill(0, range.end - range.start);
+            range.start.fill(0, range.end - range.start);
+            return;
         }
         range.start.fill(0, pages.start - range.start);
         pages.end.fill(0, range.end - pages.end);

@@ -59,7 +59,8 @@ impl Blocks {
             _ => self.in_subroutines.entry(place).or_default(),
         };
         BlockId(*known.get_or_insert_with(|| {
-            let (number, bottom) = (NonZeroU32::MIN.saturating_add(self.all.len() as u32), self.stacks.len());
+            let number = NonZeroU32::MIN.saturating_add(self.all.len() as u32);
+            let bottom = self.stacks.len();
             self.stacks.extend(stack);
             let stack = bottom..self.stacks.len();
             self.all.push(Block { place, returns: returns.clone(), start: InsnIndex::ENTER, stack });

@@ -1,9 +1,9 @@
-//! Where a local's return address may still be used.
+//! Where a local's return address may still be used: liveness, searched backward from each `ret`.
 
 use bromo_classfile::Instruction;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Fault;
+use super::DecodeError;
 
 /// The pairs of a local and an offset from which a `ret` on that local can be reached with no store to it.
 ///
@@ -14,10 +14,12 @@ pub struct LiveReturns(FxHashSet<(u16, u32)>);
 
 impl LiveReturns {
     #[cold]
-    pub fn of(body: &bromo_classfile::Code, table: &[bromo_classfile::Handler]) -> Result<Self, Fault> {
+    pub fn of(body: &bromo_classfile::Code, table: &[bromo_classfile::Handler]) -> Result<Self, DecodeError> {
         // For each offset, the instructions that lead to it, each with the local that it overwrites.
         let mut predecessors: FxHashMap<u32, Vec<(u32, Option<u16>)>> = FxHashMap::default();
-        let (mut offsets, mut work, mut bci) = (Vec::new(), Vec::new(), 0);
+        let mut offsets = Vec::new();
+        let mut work = Vec::new();
+        let mut bci = 0;
         while (bci as usize) < body.code.len() {
             let (instruction, next) = body.instruction_at(bci)?;
             let mut edge = |to, stored| predecessors.entry(to).or_default().push((bci, stored));
@@ -30,7 +32,9 @@ impl LiveReturns {
                     edge(next, None);
                 }
                 Instruction::TableSwitch(switch) | Instruction::LookupSwitch(switch) => {
-                    switch.targets().chain([switch.default()]).for_each(|target| edge(target, None));
+                    for target in switch.targets().chain([switch.default()]) {
+                        edge(target, None);
+                    }
                 }
                 _ if instruction.falls_through() => edge(next, None),
                 _ => {}

@@ -1,4 +1,7 @@
-//! From bytecode to [`Insn`]s.
+//! From bytecode to [`Insn`](super::Insn)s.
+//!
+//! `flow` hands out the reachable blocks in the order of the bytecode. `translate` runs each instruction of a block on
+//! the emitter's abstract operand stack, which fuses loads, constants and stores into the instructions that use them.
 //!
 //! The decoder trusts verification for types, but refuses whatever would make it lose track of the stack's height.
 
@@ -20,13 +23,13 @@ use operand::Type;
 
 /// What is wrong with a body. It is one word, so that a result stays in registers.
 #[expect(clippy::box_collection)]
-struct Fault(Box<String>);
+struct DecodeError(Box<String>);
 
-impl<T: ToString> From<T> for Fault {
+impl<T: ToString> From<T> for DecodeError {
     #[cold]
     #[inline(never)]
-    fn from(what: T) -> Fault {
-        Fault(Box::new(what.to_string()))
+    fn from(what: T) -> DecodeError {
+        DecodeError(Box::new(what.to_string()))
     }
 }
 
@@ -47,7 +50,8 @@ pub fn decode(method: MethodRef, runtime: &Runtime) -> Result<Code, (Exception, 
             runtime,
         )
     };
-    let code = decoded.map_err(|Fault(fault)| (Exception::Verify, format!("{fault} in method {method}")))?;
+    let code =
+        decoded.map_err(|DecodeError(what)| (Exception::Verify, format!("{what} in method {method}")))?;
     code.cool(runtime.compiler().map_or(i32::MAX, |compiler| compiler.threshold()));
     Ok(code)
 }
@@ -64,7 +68,7 @@ fn bytecode(
     body: &bromo_classfile::Code,
     result: Option<FieldType>,
     runtime: &Runtime,
-) -> Result<Code, Fault> {
+) -> Result<Code, DecodeError> {
     if body.max_locals < method.argument_slots() {
         return Err("Arguments can't fit into locals".into());
     }
@@ -74,7 +78,8 @@ fn bytecode(
         out.consume(Op::Construct, Type::Reference)?;
     }
     out.observe(Point::Enter);
-    let (mut flow, linkage) = (Flow::scan(body)?, runtime.library().linkage);
+    let mut flow = Flow::of(body)?;
+    let linkage = runtime.library().linkage;
     out.context = Context::MAIN;
     flow.jump(&mut out, 0)?;
     while let Some(mut bci) = flow.next_block(&mut out)? {
@@ -84,7 +89,7 @@ fn bytecode(
             flow.cover(&out, bci);
             let ends_block = !instruction.falls_through() || matches!(instruction, Instruction::Jsr(_));
             let translated = translate::instruction(&mut out, &mut flow, instruction, next, result, linkage);
-            translated.map_err(|Fault(fault)| format!("{fault} at offset {bci}"))?;
+            translated.map_err(|DecodeError(what)| format!("{what} at offset {bci}"))?;
             if ends_block {
                 break;
             }
@@ -99,7 +104,7 @@ fn bytecode(
     end(out, handlers, switches)
 }
 
-fn native(method: MethodRef, descriptor: &MethodDescriptor) -> Result<Code, Fault> {
+fn native(method: MethodRef, descriptor: &MethodDescriptor) -> Result<Code, DecodeError> {
     let slots = method.argument_slots();
     let mut out = begin(method, slots, slots.max(2), 0)?;
     out.context = Context::MAIN;
@@ -122,7 +127,7 @@ fn native(method: MethodRef, descriptor: &MethodDescriptor) -> Result<Code, Faul
 }
 
 /// A synchronized method keeps its monitor's object in one more local, since local 0 may be overwritten.
-fn begin(method: MethodRef, locals: u16, stack: u16, bytes: usize) -> Result<Emitter, Fault> {
+fn begin(method: MethodRef, locals: u16, stack: u16, bytes: usize) -> Result<Emitter, DecodeError> {
     let synchronized = method.flags().is_synchronized() && method.name() != "<clinit>";
     let mut out = Emitter::new(method, u32::from(locals) + u32::from(synchronized), stack, bytes);
     if synchronized {
@@ -141,7 +146,7 @@ fn end(
     mut out: Emitter,
     mut handlers: Vec<Handler>,
     switches: Vec<super::SwitchTable>,
-) -> Result<Code, Fault> {
+) -> Result<Code, DecodeError> {
     if out.monitor().is_some() || out.is_observed {
         out.context = Context::OUTSIDE;
         let target = out.start_block(&[Type::Reference], true);
