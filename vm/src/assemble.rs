@@ -4,7 +4,7 @@ use std::process;
 
 use bromo_jdk::{Ending, Jdk, OptionValue, Settings};
 use bromo_linker::Linker;
-use bromo_runtime::heap::Gang;
+use bromo_runtime::heap::Workers;
 use bromo_runtime::memory::KB;
 use bromo_runtime::{Config, Runtime};
 
@@ -69,12 +69,12 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     )
     .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
     runtime.heap().set_least_capacity(heap.initial);
-    let gang = Gang::of(unstable.collector_threads.unwrap_or(processors).get() as usize);
+    let workers = Workers::of(unstable.collector_threads.unwrap_or(processors).get() as usize);
     // Under stress, small collections are shared too.
-    runtime.heap().set_gang(if runtime.is_stressed() && gang.threads > 1 {
-        Gang { patience: 64, ..gang }
+    runtime.heap().set_workers(if runtime.is_stressed() && workers.threads > 1 {
+        Workers { serial_steps: 64, ..workers }
     } else {
-        gang
+        workers
     });
 
     let usage = runtime.heap().usage();
@@ -96,7 +96,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     values.suggest("SoftMaxHeapSize", usage.max);
     values.settle("MaxRAM", memory);
     values.settle("CompressedClassSpaceSize", config.class_space);
-    values.settle("ParallelGCThreads", gang.threads);
+    values.settle("ParallelGCThreads", workers.threads);
     values.settle("BytecodeVerificationRemote", verifies);
     if let Some(size) = stack_size {
         values.settle("ThreadStackSize", size.div_ceil(KB));

@@ -1,18 +1,20 @@
 //! The memory of the objects and of their cards, which is committed as the spaces grow.
+//!
+//! Eden is committed as it opens, a cell as it is made, and the room for copies before each collection.
 
 use std::io;
 use std::ops::Range;
 
 use super::cards::{CARD_SHIFT, Cards};
-use super::{Spaces, copies, fixed};
+use super::{Spaces, mark_sweep, plab};
 use crate::memory::{Address, HUGE_PAGE, LOW_ADDRESSES, Reservation, out_of_native_memory};
 
-/// Its cards fill one page.
+/// The unit of committing. Its cards fill one page.
 const CHUNK: usize = HUGE_PAGE;
 /// A wide load or a copy in whole vectors may reach so far past an object.
 const OVERHANG: usize = 64;
 
-pub struct Backing {
+pub(super) struct Backing {
     objects: Reservation,
     cards: Reservation,
     is_committed: Vec<bool>,
@@ -37,7 +39,8 @@ impl Backing {
     }
 
     fn chunks(&self, range: Range<Address>) -> Range<usize> {
-        let (start, end) = (range.start - self.objects.start(), range.end - self.objects.start());
+        let start = range.start - self.objects.start();
+        let end = range.end - self.objects.start();
         start / CHUNK..(end + OVERHANG).div_ceil(CHUNK).min(self.is_committed.len())
     }
 
@@ -64,13 +67,13 @@ impl Spaces {
     }
 
     pub(super) fn commit_cell(&mut self, object: Address, bytes: usize) {
-        self.commit(object - fixed::cell_size(0), fixed::cell_size(bytes));
+        self.commit(object - mark_sweep::cell_size(0), mark_sweep::cell_size(bytes));
     }
 
     /// Commits all that a young collection could fill.
     pub(super) fn commit_for_copies(&mut self, eden_used: usize) {
-        self.commit(self.spare.start, self.policy.survivor_room());
-        let most = copies::most_taken(eden_used + self.survivors.used(), self.gang.threads);
+        self.commit(self.to_space.start, self.policy.survivor_room());
+        let most = plab::most_taken(eden_used + self.survivors.used(), self.workers.threads);
         let most = (most + self.pins.most_added(self.old.top)).min(self.old_limit() - self.old.top);
         self.commit(self.old.top, most);
         self.starts.grow_to(self.old.top + most).unwrap_or_else(|error| exhausted(&error));

@@ -1,4 +1,4 @@
-//! The write barrier's table, and the way from a card to its objects.
+//! The card table, which is the young collection's remembered set, and the way from a card to its objects.
 //!
 //! A store of a reference into an array dirties the card of the element. A store into any other object
 //! may dirty any card that the object overlaps, since such objects are scanned whole.
@@ -9,18 +9,18 @@ use std::ops::Range;
 use crate::memory::{Address, Growing, Reservation};
 use crate::object::{RawRef, raw};
 
-pub const CARD_SHIFT: u32 = 9;
-pub const CARD_SIZE: usize = 1 << CARD_SHIFT;
+pub(super) const CARD_SHIFT: u32 = 9;
+pub(super) const CARD_SIZE: usize = 1 << CARD_SHIFT;
 
 /// One byte for each card, counted from address zero. The table itself lies below 2 GB.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Cards(Address);
+pub(super) struct Cards(Address);
 
 impl Cards {
     pub const DIRTY: u8 = 1;
 
-    pub(super) fn at(table: Address) -> Cards {
+    pub fn at(table: Address) -> Cards {
         Cards(table)
     }
 
@@ -50,7 +50,7 @@ impl Cards {
     }
 
     #[inline]
-    pub(super) unsafe fn set_range(self, range: Range<Address>, state: u8) {
+    unsafe fn set_range(self, range: Range<Address>, state: u8) {
         if !range.is_empty() {
             let (first, last) = (self.card(range.start), self.card(range.end - 1));
             // SAFETY: the table covers the heap.
@@ -58,18 +58,19 @@ impl Cards {
         }
     }
 
-    pub(super) unsafe fn is_dirty(self, at: Address) -> bool {
+    pub unsafe fn is_dirty(self, at: Address) -> bool {
         // SAFETY: the table covers the heap.
         unsafe { self.card(at).read::<u8>() != 0 }
     }
 
     /// Cleans the cards that overlap `range`, and lists the first address of each that was dirty.
-    pub(super) unsafe fn take_dirty(self, range: Range<Address>, dirty: &mut Vec<Address>) {
+    pub unsafe fn take_dirty(self, range: Range<Address>, dirty: &mut Vec<Address>) {
         let mut at = range.start.align_down(CARD_SIZE);
         while at < range.end {
             let card = self.card(at);
             // SAFETY: the table covers the heap, and is a whole number of pages long.
             unsafe {
+                // Most cards are clean, so they are skipped by the cache line and by the word.
                 if card.0.is_multiple_of(64)
                     && card.read::<[u64; 8]>().iter().fold(0, |all, word| all | word) == 0
                 {
@@ -90,8 +91,8 @@ impl Cards {
     }
 }
 
-/// For each card of the old space, the object that covers its first byte.
-pub struct ObjectStarts {
+/// The crossing map: for each card of the old space, the object or gap that covers its first byte.
+pub(super) struct ObjectStarts {
     space: Address,
     table: Growing,
 }

@@ -1,4 +1,7 @@
-//! The last step of a full collection that leaves the heap short of addresses: the large objects close their holes.
+//! The last step of a full collection that leaves the old space short of addresses: the large objects close their holes.
+//!
+//! They slide up, around the pinned ones, and then every root and every tenured slot is looked up in the list of moves.
+//! That finds all references only straight after compaction, when the nursery holds none and no dead object is left.
 
 use super::{Roots, Spaces, scan};
 use crate::object::RawRef;
@@ -7,7 +10,7 @@ use crate::object::RawRef;
 /// As for [`super::Heap::collect`]. The old space must have just been compacted, so that every object lives.
 pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots) {
     // SAFETY: all references are updated below.
-    let moves = unsafe { spaces.fixed.large.pack(spaces.pins.arrays()) };
+    let moves = unsafe { spaces.swept.large.pack(spaces.pins.arrays()) };
     if moves.is_empty() {
         return;
     }

@@ -1,4 +1,4 @@
-//! Where new objects are made: eden, and each thread's buffer (TLAB) in it.
+//! Where new objects are made: eden, and each thread's allocation buffer (TLAB) in it.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -6,13 +6,18 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::memory::{self, Address, KB};
 
+/// A thread's first TLAB is small, so that many threads that hardly allocate do not fill eden.
+const SMALLEST_TLAB: usize = 2 * KB;
+/// A TLAB is zeroed as it is taken, and should still be in the cache when its objects are made.
+pub const LARGEST_TLAB: usize = 64 * KB;
+
 /// A thread's own zeroed part of eden.
 #[derive(Default)]
 #[repr(C)]
 pub struct Tlab {
     pub top: Cell<Address>,
     pub end: Cell<Address>,
-    /// Doubles with each refill, so that a thread that hardly allocates takes little.
+    /// Doubles with each refill, and falls to a quarter at each collection.
     last_size: Cell<usize>,
     /// The bytes that the thread has ever been given, with what is left here.
     given: Cell<u64>,
@@ -39,11 +44,11 @@ impl Tlab {
 
     /// Whether what is left of it is zero, as new objects need.
     pub fn is_clean(&self) -> bool {
-        // SAFETY: the range is empty or in eden, and only the buffer's thread writes there.
+        // SAFETY: the range is empty or in eden, and only the TLAB's thread writes there.
         unsafe { memory::first_nonzero(self.top.get()..self.end.get()) }.is_none()
     }
 
-    /// Every buffer must be given up before a collection.
+    /// Every TLAB must be given up before a collection.
     pub fn retire(&self) {
         self.given.set(self.allocated());
         self.top.set(Address::NULL);
@@ -52,7 +57,7 @@ impl Tlab {
     }
 }
 
-/// Its free part holds old bytes, which are zeroed as they are taken.
+/// Threads take from it without a lock. Its free part holds old bytes, which are zeroed as they are taken.
 pub struct Eden {
     /// An address, which changes only while the world is stopped.
     start: AtomicUsize,
@@ -90,7 +95,7 @@ impl Eden {
         Fill::from_bits(self.fill.load(Relaxed))
     }
 
-    /// Gives the state before the change, unless that declines.
+    /// Applies `change` atomically and gives the state before it, or `None` if `change` does.
     fn update(&self, change: impl Fn(Fill) -> Option<Fill>) -> Option<Fill> {
         let change = |bits| change(Fill::from_bits(bits)).map(Fill::bits);
         self.fill.fetch_update(Relaxed, Relaxed, change).ok().map(Fill::from_bits)
@@ -132,9 +137,9 @@ impl Eden {
         self.update(|Fill { top, .. }| Some(Fill { top, limit: top }));
     }
 
-    /// Zeroed memory for an object, behind which `buffer` is refilled if the object is small.
+    /// Zeroed memory for an object, behind which `tlab` is refilled if the object is small.
     pub fn refill_and_take(&self, tlab: &Tlab, bytes: usize) -> Option<Address> {
-        let size = (2 * tlab.last_size.get()).clamp(2 * KB, 64 * KB);
+        let size = (2 * tlab.last_size.get()).clamp(SMALLEST_TLAB, LARGEST_TLAB);
         tlab.last_size.set(size);
         if bytes <= size / 2
             && let Some(at) = self.take(size)
@@ -144,7 +149,9 @@ impl Eden {
             tlab.end.set(at + size);
             return Some(at);
         }
-        self.take(bytes).inspect(|_| tlab.count(bytes))
+        let at = self.take(bytes)?;
+        tlab.count(bytes);
+        Some(at)
     }
 
     /// Zeroed memory.

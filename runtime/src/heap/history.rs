@@ -3,14 +3,33 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::{Goal, Heap, Policy, Spaces};
+use super::policy::Policy;
+use super::{Goal, Heap, Spaces};
 use crate::memory::Occupancy;
 
 /// How many collections are kept for a listener that lags.
 const KEPT: usize = 256;
 
-/// Eden, the survivors, and the old space with the fixed one.
+/// Eden, the survivors, and the tenured spaces.
 pub type Pools = [Occupancy; 3];
+
+/// How often one kind of collection has run, and for how long in all.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Tally {
+    pub count: u64,
+    pub time: Duration,
+}
+
+/// Sizes in bytes, and the collector's work so far.
+#[derive(Clone, Copy, Debug)]
+pub struct HeapUsage {
+    pub used: usize,
+    /// How much may be used before the next collection.
+    pub capacity: usize,
+    pub max: usize,
+    pub young: Tally,
+    pub full: Tally,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Collection {
@@ -62,6 +81,17 @@ impl Heap {
         let survivors = pool(survivors, survivors, Policy::survivor_share(policy.largest_eden()));
         let rest = self.capacity(spaces).saturating_sub(eden.capacity + survivors.capacity);
         [eden, survivors, pool(spaces.tenured(), rest, policy.max())]
+    }
+
+    pub fn usage(&self) -> HeapUsage {
+        let spaces = &*self.spaces.lock();
+        HeapUsage {
+            used: self.used(spaces),
+            capacity: self.capacity(spaces),
+            max: spaces.policy.max(),
+            young: spaces.young_tally,
+            full: spaces.full_tally,
+        }
     }
 
     pub fn pools(&self) -> Pools {

@@ -1,11 +1,19 @@
-//! The first half of a full collection: finding what lives. The nursery holds only pinned arrays.
+//! The first half of a full collection: finding what lives.
+//!
+//! Marking is depth first from the strong roots. An old object is marked in the bitmap, and one of a mark-sweep space in
+//! its prefix. Objects pass from the stack through a prefetch queue, and are marked as they leave that. A marked object
+//! makes its class live, and what live classes hold is traced in turn, until nothing new is found. Weak references are
+//! processed then, and the classes that are still not live are unloaded.
+//!
+//! It is right if the world is stopped and the nursery holds only pinned arrays, which count as marked. Two workers may
+//! pop the same object, but setting the mark is atomic and only the one that set it scans. No order is needed, since
+//! marking changes no object that another worker reads.
 
-use super::fixed::FixedSpace;
-use super::gang::{Gang, Pool};
-use super::live_words::LiveWords;
-use super::lookahead::Lookahead;
-use super::weak::{self, Soft, Tracer};
-use super::{MirrorPrefix, Roots, Spaces, scan};
+use super::mark_bitmap::MarkBitmap;
+use super::prefetch_queue::PrefetchQueue;
+use super::weak::{self, SoftPolicy, Tracer};
+use super::workers::{WorkPool, Workers};
+use super::{MirrorPrefix, Roots, Spaces, prefix, scan};
 use crate::arch::tuning::prefetch;
 use crate::memory::Address;
 use crate::object::raw::OBJECT_ALIGNMENT;
@@ -13,34 +21,35 @@ use crate::object::{Layout, RawRef, Shape};
 
 /// With `SHARED`, others mark at the same time.
 struct Marker<'a, const SHARED: bool> {
-    live: &'a LiveWords,
-    gang: Gang,
-    soft: Soft,
-    /// Objects that were not marked when they were found, and arrays with the offset of their next part.
-    found: Vec<(RawRef, usize)>,
+    live: &'a MarkBitmap,
+    workers: Workers,
+    soft: SoftPolicy,
+    /// Objects that were not marked when they were found, and arrays with the offset of their next chunk.
+    stack: Vec<(RawRef, usize)>,
     discovered: Vec<RawRef>,
 }
 
 impl Marker<'_, false> {
+    /// Marks all that the stack leads to, with the workers if that is much.
     unsafe fn finish(&mut self) {
         // SAFETY: only objects are listed.
         unsafe {
-            if self.drain(self.gang.patience, None) {
+            if self.drain(self.workers.serial_steps, None) {
                 return;
             }
-            let (pool, Marker { live, gang, soft, .. }) =
-                (Pool::new(std::mem::take(&mut self.found)), &*self);
-            let discovered = gang.run(|| {
+            let pool = WorkPool::new(std::mem::take(&mut self.stack));
+            let Marker { live, workers, soft, .. } = &*self;
+            let discovered = workers.run(|| {
                 let mut marker = Marker::<true> {
                     live,
-                    gang: *gang,
+                    workers: *workers,
                     soft: *soft,
-                    found: Vec::new(),
+                    stack: Vec::new(),
                     discovered: Vec::new(),
                 };
                 pool.serve(|bundle| {
-                    marker.found.extend(bundle);
-                    marker.drain(gang.stint(), Some(&pool));
+                    marker.stack.extend(bundle);
+                    marker.drain(workers.steps_between_shares(), Some(&pool));
                 });
                 marker.discovered
             });
@@ -55,8 +64,8 @@ impl<const SHARED: bool> Marker<'_, SHARED> {
         match self.live.index(object) {
             Some(index) => self.live.get(index),
             None if object.0 < self.live.first => true,
-            // SAFETY: an object that is neither young nor old is fixed.
-            None => unsafe { FixedSpace::is_marked(object) },
+            // SAFETY: an object that is neither young nor old has a prefix.
+            None => unsafe { prefix::is_marked(object) },
         }
     }
 
@@ -64,21 +73,21 @@ impl<const SHARED: bool> Marker<'_, SHARED> {
     unsafe fn reach(&mut self, object: RawRef) {
         // SAFETY: the caller passes an object or null.
         if !object.is_null() && !unsafe { self.is_marked(object) } {
-            self.found.push((object, 0));
+            self.stack.push((object, 0));
         }
     }
 
     /// Says whether the object was not marked before.
     #[inline(always)]
     unsafe fn mark(&mut self, object: RawRef) -> bool {
-        // SAFETY: the caller passes an object, and what is neither marked nor old is fixed.
+        // SAFETY: the caller passes an object, and what is neither marked nor old has a prefix.
         unsafe {
             if self.is_marked(object) {
                 return false;
             }
             let is_new = match self.live.index(object) {
                 Some(index) => self.live.set::<SHARED>(index, object.size() / OBJECT_ALIGNMENT),
-                None => !FixedSpace::set_marked(object, true),
+                None => !prefix::set_marked(object, true),
             };
             object.shape().mark_in_use();
             if object.shape().layout == Layout::Mirror {
@@ -88,28 +97,30 @@ impl<const SHARED: bool> Marker<'_, SHARED> {
         }
     }
 
-    /// After so many steps it shares with the pool and goes on, or with none stops. Says whether it has finished.
-    unsafe fn drain(&mut self, steps: usize, pool: Option<&Pool<(RawRef, usize)>>) -> bool {
-        let (mut waiting, mut left) = (Lookahead::default(), steps);
+    /// Works off the stack, and says whether it is empty. With a pool, it offers to share after every `steps` objects.
+    /// Without one, it stops after that many.
+    unsafe fn drain(&mut self, steps: usize, pool: Option<&WorkPool<(RawRef, usize)>>) -> bool {
+        let mut queue = PrefetchQueue::default();
+        let mut left = steps;
         loop {
             if left == 0 {
                 let Some(pool) = pool else {
-                    self.found.extend(std::iter::from_fn(|| waiting.pop()));
+                    self.stack.extend(std::iter::from_fn(|| queue.pop()));
                     return false;
                 };
-                pool.share(&mut self.found);
+                pool.share(&mut self.stack);
                 left = steps;
             }
             left -= 1;
-            let (object, offset) = match self.found.pop() {
+            let (object, offset) = match self.stack.pop() {
                 Some(found) => {
                     prefetch(found.0.address());
                     prefetch(found.0.address() + 32);
-                    let Some(oldest) = waiting.push(found) else { continue };
+                    let Some(oldest) = queue.push(found) else { continue };
                     oldest
                 }
                 None => {
-                    let Some(oldest) = waiting.pop() else { return true };
+                    let Some(oldest) = queue.pop() else { return true };
                     oldest
                 }
             };
@@ -119,7 +130,7 @@ impl<const SHARED: bool> Marker<'_, SHARED> {
                     continue;
                 }
                 if scan::has_more(object, offset) {
-                    self.found.push((object, offset + scan::PART));
+                    self.stack.push((object, offset + scan::CHUNK));
                 }
                 let referent = scan::strong_slots(
                     object,
@@ -162,7 +173,9 @@ impl Tracer for Marker<'_, false> {
                 if held.is_empty() {
                     return;
                 }
-                held.into_iter().for_each(|object| self.reach(object));
+                for object in held {
+                    self.reach(object);
+                }
                 self.finish();
             }
         }
@@ -178,25 +191,28 @@ impl Tracer for Marker<'_, false> {
     }
 }
 
-/// Also settles weak references, and unloads classes.
+/// Also processes weak references, and unloads classes.
 ///
 /// # Safety
 /// As for [`super::Heap::collect`], and the nursery must hold only pinned arrays.
-pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: Soft) -> LiveWords {
-    let live = LiveWords::over(spaces.old.start..spaces.old.top);
+pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: SoftPolicy) -> MarkBitmap {
+    let live = MarkBitmap::over(spaces.old.start..spaces.old.top);
     let mut marker =
-        Marker { live: &live, gang: spaces.gang, soft, found: Vec::new(), discovered: Vec::new() };
+        Marker { live: &live, workers: spaces.workers, soft, stack: Vec::new(), discovered: Vec::new() };
     // SAFETY: the world is stopped, and the roots are objects or null.
     unsafe {
         roots.mark_running_classes();
-        spaces.pending.iter().for_each(|&reference| marker.reach(reference));
+        for &reference in &spaces.pending {
+            marker.reach(reference);
+        }
         roots.strong(&mut |root| marker.reach(*root));
         marker.finish();
         marker.trace_classes(roots);
         spaces.pending.extend(weak::process(&mut marker, roots));
         roots.of_classes(&mut |root| {
-            *root =
-                Some(*root).filter(|root| !root.is_null() && marker.is_marked(*root)).unwrap_or(RawRef::NULL)
+            if !root.is_null() && !marker.is_marked(*root) {
+                *root = RawRef::NULL;
+            }
         });
     }
     roots.unload_classes();

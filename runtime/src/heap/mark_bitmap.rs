@@ -1,4 +1,5 @@
-//! One bit for each word of the old space, so that an object's new address is a count of bits.
+//! The mark bitmap of the old space. Every word of a live object has its bit set, so that the object's address after
+//! compaction is a count of bits.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -7,17 +8,18 @@ use crate::memory::Address;
 use crate::object::RawRef;
 use crate::object::raw::OBJECT_ALIGNMENT;
 
-pub struct LiveWords {
+pub struct MarkBitmap {
+    /// The space's first word, as a reference, and how many words it has.
     pub first: u32,
     pub count: u32,
     bits: Vec<AtomicU64>,
 }
 
-impl LiveWords {
-    pub fn over(space: Range<Address>) -> LiveWords {
+impl MarkBitmap {
+    pub fn over(space: Range<Address>) -> MarkBitmap {
         let count = (space.end - space.start) / OBJECT_ALIGNMENT;
         let bits = (0..count.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
-        LiveWords { first: RawRef::at(space.start).0, count: count as u32, bits }
+        MarkBitmap { first: RawRef::at(space.start).0, count: count as u32, bits }
     }
 
     /// The bits of 64 words.
@@ -26,7 +28,7 @@ impl LiveWords {
         self.bits[block].load(Relaxed)
     }
 
-    /// `None` for null and for fixed objects.
+    /// `None` for null and for objects of other spaces.
     #[inline(always)]
     pub fn index(&self, object: RawRef) -> Option<usize> {
         let index = object.0.wrapping_sub(self.first);
@@ -44,7 +46,9 @@ impl LiveWords {
         let (mut index, end) = (first, first + count);
         while index < end {
             let here = (64 - index % 64).min(end - index);
-            let (word, mask) = (&self.bits[index / 64], u64::MAX >> (64 - here) << (index % 64));
+            let word = &self.bits[index / 64];
+            let mask = u64::MAX >> (64 - here) << (index % 64);
+            // A whole block in the middle of an object belongs to the worker that set the first bit.
             if !SHARED || here == 64 && index != first {
                 word.store(word.load(Relaxed) | mask, Relaxed);
             } else if word.fetch_or(mask, Relaxed) & mask != 0 {
@@ -77,12 +81,16 @@ impl LiveWords {
         self.find(index, u64::MAX, end).map_or(end, |found| found.min(end))
     }
 
+    /// The first set bit from `index` on, after an exclusive or with `flip`. It may lie past `end`, in the same block.
     #[inline(always)]
     fn find(&self, index: usize, flip: u64, end: usize) -> Option<usize> {
         let mut block = index / 64;
         let mut bits = (self.bits.get(block)?.load(Relaxed) ^ flip) & u64::MAX << (index % 64);
         while bits == 0 {
-            block = Some(block + 1).filter(|block| block * 64 < end)?;
+            block += 1;
+            if block * 64 >= end {
+                return None;
+            }
             bits = self.bits.get(block)?.load(Relaxed) ^ flip;
         }
         Some(block * 64 + bits.trailing_zeros() as usize)
@@ -95,7 +103,7 @@ mod tests {
 
     #[test]
     fn only_the_first_worker_marks_an_object() {
-        let live = LiveWords::over(Address(4096)..Address(8192));
+        let live = MarkBitmap::over(Address(4096)..Address(8192));
         for (first, count) in [(3, 5), (64, 64), (130, 200)] {
             assert_eq!([live.set::<true>(first, count), live.set::<true>(first, count)], [true, false]);
             assert_eq!(live.next_dead(first, 512), first + count);

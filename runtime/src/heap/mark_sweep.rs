@@ -1,49 +1,28 @@
-//! Objects that are marked and swept in place.
+//! The large-object space and the non-moving space, whose objects are marked and swept in place.
+//!
+//! Each object lies in a *cell*, behind its prefix. Allocation is first fit among the holes, and else lowers the space's
+//! bottom. A sweep, which must follow a complete marking, gives the dead cells back to the system and lists the holes anew.
 //!
 //! Mirrors never move, since code names their static fields by address. So they have addresses of their own, where
-//! they stand in nobody's way. Large objects move only when their holes leave the heap short of addresses.
+//! they do not fragment the rest. Large objects move only when their holes leave the heap short of addresses.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::prefix::{self, MirrorPrefix, PREFIX_SIZE};
 use crate::memory::{self, Address};
 use crate::object::RawRef;
 
-/// The words before each fixed object. They are zero for all but mirrors.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct MirrorPrefix {
-    /// The shape of the class that the mirror stands for.
-    pub subject: u32,
-    /// The offset of the first static reference field. The others follow it.
-    pub first_static: u32,
-    pub static_references: u32,
-}
-
-const PREFIX_SIZE: usize = 16;
-const MARK_BEFORE: usize = 4;
-/// How much of an object is moved at once.
+/// Packing moves so much of an object at once and releases it, so that a large array is not resident twice.
 const PIECE: usize = 2 * memory::MB;
+/// Mirrors may fill so many eighths of the non-moving space. The rest is for the objects that deoptimisation rebuilds,
+/// whose allocation may not fail.
+const USABLE_EIGHTHS: usize = 7;
+/// A sweep is due once one part in this many is gone of the room that the last one left. Sweeps then come more often as
+/// the space fills, and each comes before it is full.
+const SWEEP_SHARE: usize = 2;
 
-impl MirrorPrefix {
-    /// Where it lies, counted from the object.
-    pub const OFFSET: i32 = -(PREFIX_SIZE as i32);
-
-    pub(super) fn address(object: RawRef) -> Address {
-        object.address() - PREFIX_SIZE
-    }
-
-    /// # Safety
-    /// `object` must be in the fixed space, as every mirror is.
-    #[inline]
-    pub unsafe fn of(object: RawRef) -> MirrorPrefix {
-        // SAFETY: the caller's promise.
-        unsafe { MirrorPrefix::address(object).read() }
-    }
-}
-
-/// What an object of this size takes in the fixed space.
+/// What an object of this size takes in a mark-sweep space.
 pub fn cell_size(bytes: usize) -> usize {
     bytes + PREFIX_SIZE
 }
@@ -52,34 +31,37 @@ fn object_in(cell: Address) -> RawRef {
     RawRef::at(cell + PREFIX_SIZE)
 }
 
-pub struct FixedSpace {
+pub struct SweptSpaces {
     /// It shares its addresses with the old space.
-    pub large: Area,
+    pub large: MarkSweepSpace,
     /// Mirrors, and the objects that could not wait for a collection.
-    pub pinned: Area,
+    pub non_moving: MarkSweepSpace,
 }
 
-impl FixedSpace {
-    /// The pinned objects get the end of the range.
-    pub fn over(addresses: Range<Address>, pinned_size: usize) -> FixedSpace {
-        let border = addresses.end - pinned_size;
-        FixedSpace { large: Area::over(addresses.start..border), pinned: Area::over(border..addresses.end) }
+impl SweptSpaces {
+    /// The non-moving space gets the end of the range.
+    pub fn over(addresses: Range<Address>, non_moving_size: usize) -> SweptSpaces {
+        let border = addresses.end - non_moving_size;
+        SweptSpaces {
+            large: MarkSweepSpace::over(addresses.start..border),
+            non_moving: MarkSweepSpace::over(border..addresses.end),
+        }
     }
 
-    pub fn areas(&self) -> [&Area; 2] {
-        [&self.large, &self.pinned]
+    pub fn both(&self) -> [&MarkSweepSpace; 2] {
+        [&self.large, &self.non_moving]
     }
 
     pub fn used(&self) -> usize {
-        self.large.used + self.pinned.used
+        self.large.used + self.non_moving.used
     }
 
-    fn area_at(&self, at: Address) -> &Area {
-        if at < self.large.addresses.end { &self.large } else { &self.pinned }
+    fn space_at(&self, at: Address) -> &MarkSweepSpace {
+        if at < self.large.addresses.end { &self.large } else { &self.non_moving }
     }
 
     pub fn contains(&self, object: RawRef) -> bool {
-        self.area_at(object.address()).cells.contains_key(&MirrorPrefix::address(object))
+        self.space_at(object.address()).cells.contains_key(&MirrorPrefix::address(object))
     }
 
     pub fn objects(&self) -> impl Iterator<Item = RawRef> {
@@ -88,28 +70,12 @@ impl FixedSpace {
 
     /// Each object, and where its cell ends.
     pub fn cells(&self) -> impl Iterator<Item = (RawRef, Address)> {
-        self.areas().into_iter().flat_map(|area| &area.cells).map(|(&cell, &end)| (object_in(cell), end))
+        self.both().into_iter().flat_map(|space| &space.cells).map(|(&cell, &end)| (object_in(cell), end))
     }
 
     pub fn overlapping(&self, card: Range<Address>) -> impl Iterator<Item = RawRef> {
-        let cells = self.area_at(card.start).cells.range(..card.end).rev();
+        let cells = self.space_at(card.start).cells.range(..card.end).rev();
         cells.take_while(move |&(_, &end)| end > card.start).map(|(&cell, _)| object_in(cell))
-    }
-
-    unsafe fn mark<'a>(object: RawRef) -> &'a AtomicBool {
-        // SAFETY: the object is in this space, so it has a prefix.
-        unsafe { AtomicBool::from_ptr((object.address() - MARK_BEFORE).as_ptr()) }
-    }
-
-    pub unsafe fn is_marked(object: RawRef) -> bool {
-        // SAFETY: the object is in this space.
-        unsafe { FixedSpace::mark(object) }.load(Relaxed)
-    }
-
-    /// Says whether it was marked.
-    pub unsafe fn set_marked(object: RawRef, marked: bool) -> bool {
-        // SAFETY: the object is in this space.
-        unsafe { FixedSpace::mark(object) }.swap(marked, Relaxed)
     }
 
     /// Frees the objects that are not marked, and unmarks the rest.
@@ -117,13 +83,13 @@ impl FixedSpace {
         // SAFETY: the caller has completed a marking.
         unsafe {
             self.large.sweep();
-            self.pinned.sweep();
+            self.non_moving.sweep();
         }
     }
 }
 
 /// Grows down from the end of its addresses. Its free memory is zero.
-pub struct Area {
+pub struct MarkSweepSpace {
     addresses: Range<Address>,
     bottom: Address,
     /// The lowest that the bottom has been.
@@ -137,10 +103,10 @@ pub struct Area {
     survived: usize,
 }
 
-impl Area {
-    fn over(addresses: Range<Address>) -> Area {
+impl MarkSweepSpace {
+    fn over(addresses: Range<Address>) -> MarkSweepSpace {
         let end = addresses.end;
-        Area {
+        MarkSweepSpace {
             addresses,
             bottom: end,
             peak: end,
@@ -155,14 +121,12 @@ impl Area {
         self.used
     }
 
-    /// The rest is for what is made until a collection can come.
     fn usable(&self) -> usize {
-        (self.addresses.end - self.addresses.start) / 8 * 7
+        (self.addresses.end - self.addresses.start) / 8 * USABLE_EIGHTHS
     }
 
-    /// Whether half of the room that the last sweep left is gone.
     pub fn wants_sweep(&self) -> bool {
-        2 * self.used >= self.survived + self.usable()
+        SWEEP_SHARE * self.used >= (SWEEP_SHARE - 1) * self.survived + self.usable()
     }
 
     /// Whether an object of this size leaves the room that should stay free.
@@ -230,7 +194,7 @@ impl Area {
         self.cells.retain(|&cell, &mut end| {
             // SAFETY: marking is complete, so nothing refers to a cell that is not marked.
             unsafe {
-                let live = FixedSpace::set_marked(object_in(cell), false);
+                let live = prefix::set_marked(object_in(cell), false);
                 if !live {
                     memory::release(cell..end);
                     self.used -= end - cell;
@@ -265,7 +229,6 @@ impl Area {
             }
             let to = self.bottom - (end - cell);
             if to != cell {
-                // In pieces, so that a large array is not resident twice.
                 for offset in (0..end - cell).step_by(PIECE).rev() {
                     let piece = cell + offset..end.min(cell + offset + PIECE);
                     // SAFETY: above the piece all is free or moved, and below `to` no copy lies.
@@ -285,7 +248,7 @@ impl Area {
         moves
     }
 
-    /// Checks that the cells and the holes cover the area exactly.
+    /// Checks that the cells and the holes cover the space exactly.
     pub fn verify(&self) -> Result<(), String> {
         let cells = self.cells.iter().map(|(&cell, &end)| cell..end);
         if cells.clone().map(|cell| cell.end - cell.start).sum::<usize>() != self.used {

@@ -6,19 +6,24 @@
 //! | an island in | is avoided by |
 //! |---|---|
 //! | eden | opening eden between the islands |
-//! | the spare survivor space | promoting all that survives |
+//! | the to-space | promoting all that survives |
 //! | the free part of the old space | leaving a gap before it, and going on behind it |
+//!
+//! It is right because a pinned array holds no references, so an island is never scanned, and because eden's limit
+//! allows for the gaps that promotion may leave ([`Pins::promotion_room`]). Gaps cost addresses but no bytes.
 
 use std::ops::Range;
 
 use super::cards::ObjectStarts;
-use super::copies::Room;
-use super::{Roots, Space, Spaces, scan};
-use crate::memory::{Address, GB, KB};
+use super::eden::LARGEST_TLAB;
+use super::plab::Plab;
+use super::spaces::Space;
+use super::{Roots, Spaces, scan};
+use crate::memory::{Address, GB};
 use crate::object::RawRef;
 
-/// A smaller eden is not worth opening. It is also the largest object that a thread's buffer can hold.
-const LEAST_EDEN: usize = 64 * KB;
+/// An eden that cannot hold one full TLAB is not worth opening.
+const LEAST_EDEN: usize = LARGEST_TLAB;
 
 /// The lists are in rising order.
 pub struct Pins {
@@ -48,14 +53,13 @@ pub fn within(ranges: &[Range<Address>], space: Range<Address>) -> &[Range<Addre
 
 impl Pins {
     pub fn new(large_object: usize) -> Pins {
-        let (arrays, young, old) = Default::default();
         Pins {
-            arrays,
-            young,
-            old,
+            arrays: Vec::new(),
+            young: Vec::new(),
+            old: Vec::new(),
             gaps: 0,
             are_in_the_way: false,
-            largest_young: large_object.max(LEAST_EDEN),
+            largest_young: large_object.max(LARGEST_TLAB),
         }
     }
 
@@ -105,7 +109,8 @@ impl Pins {
     /// The most addresses that islands add to those which promotion from `top` on takes. The young ones may be promoted
     /// and the old ones passed, each behind a gap that is smaller than the object which has not fitted.
     pub fn most_added(&self, top: Address) -> usize {
-        let (mut at, mut added) = (top, self.young_bytes());
+        let mut at = top;
+        let mut added = self.young_bytes();
         for island in &self.old {
             added += (island.start - at).min(self.largest_young) + size_of(island);
             at = island.end;
@@ -120,20 +125,20 @@ impl Pins {
     }
 
     /// The old space's free memory from `top` to the next island or to `limit`.
-    pub fn room_from(&self, top: Address, limit: Address) -> Room {
-        Room { top, end: within(&self.old, top..limit).first().map_or(limit, |island| island.start) }
+    pub fn plab_from(&self, top: Address, limit: Address) -> Plab {
+        Plab { top, end: within(&self.old, top..limit).first().map_or(limit, |island| island.start) }
     }
 
-    /// Moves `room` behind the island at which it ends, if there is one. Gives the size of the gap that is left.
+    /// Forwarding `plab` behind the island at which it ends, if there is one. Gives the size of the gap that is left.
     ///
     /// # Safety
-    /// The room must come from [`Pins::room_from`], and be the only one in the old space.
-    pub unsafe fn pass(&self, room: &mut Room, limit: Address, starts: &ObjectStarts) -> Option<usize> {
-        let island = within(&self.old, room.end..limit).first()?;
-        let gap = room.top..island.start;
+    /// The PLAB must come from [`Pins::plab_from`], and be the only one in the old space.
+    pub unsafe fn pass(&self, plab: &mut Plab, limit: Address, starts: &ObjectStarts) -> Option<usize> {
+        let island = within(&self.old, plab.end..limit).first()?;
+        let gap = plab.top..island.start;
         // SAFETY: the caller's promise.
         unsafe { join(gap.clone(), island, starts) };
-        *room = self.room_from(island.end, limit);
+        *plab = self.plab_from(island.end, limit);
         Some(size_of(&gap))
     }
 
@@ -160,13 +165,14 @@ pub unsafe fn join(gap: Range<Address>, array: &Range<Address>, starts: &ObjectS
     unsafe {
         // A gap has 32 bits for its size.
         for top in (gap.start.0..gap.end.0).step_by(GB).map(Address) {
-            Room { top, end: gap.end.min(top + GB) }.close(starts);
+            Plab { top, end: gap.end.min(top + GB) }.retire(starts);
         }
         starts.record(array.start, size_of(array));
     }
 }
 
-/// Ends a full collection. That has moved objects but not their cards, which only young islands need.
+/// Ends a full collection by dirtying the cards of references to young islands. Compaction moves objects but not their
+/// cards, and no other young object is left.
 ///
 /// # Safety
 /// As for [`scan::tenured_slots`].

@@ -1,4 +1,7 @@
-//! Where a young collection puts its copies. Workers take parts of each space, which leaves gaps.
+//! Promotion-local allocation buffers (PLABs), from which a young collection takes the memory for its copies.
+//!
+//! Each worker bump-allocates in a PLAB of its own, so that only a refill is atomic. The unused end of a PLAB in the old
+//! space becomes a *gap*: a filler with a shape word of zero and then its size, which keeps that space parsable.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -6,29 +9,30 @@ use super::cards::ObjectStarts;
 use crate::memory::{Address, KB};
 use crate::object::raw::MARK_OFFSET;
 
-const PART: usize = 64 * KB;
+/// Large enough that refills are rare, and small enough that the workers' last PLABs waste little.
+const PLAB_SIZE: usize = 64 * KB;
 
-/// A larger object that does not fit in a worker's room gets a part of its own, so no gap is larger.
-const LARGEST_GAP: usize = PART / 64;
+/// A larger object that does not fit in a worker's PLAB gets memory of its own, so no gap is larger.
+const LARGEST_GAP: usize = PLAB_SIZE / 64;
 
 /// The most that so many workers take of a space for copies of so many bytes, gaps included.
 pub fn most_taken(bytes: usize, workers: usize) -> usize {
-    (bytes / (PART - LARGEST_GAP) + workers) * PART + PART
+    (bytes / (PLAB_SIZE - LARGEST_GAP) + workers) * PLAB_SIZE + PLAB_SIZE
 }
 
-/// A space that several workers fill.
-pub struct Supply {
+/// The free memory of a space, from which several workers refill their PLABs.
+pub struct PlabSource {
     top: AtomicUsize,
     end: Address,
 }
 
-impl Supply {
-    pub fn of(room: Room) -> Supply {
-        Supply { top: room.top.0.into(), end: room.end }
+impl PlabSource {
+    pub fn of(free: Plab) -> PlabSource {
+        PlabSource { top: free.top.0.into(), end: free.end }
     }
 
-    pub fn rest(&self) -> Room {
-        Room { top: Address(self.top.load(Relaxed)), end: self.end }
+    pub fn rest(&self) -> Plab {
+        Plab { top: Address(self.top.load(Relaxed)), end: self.end }
     }
 
     fn take(&self, size: usize) -> Option<Address> {
@@ -41,12 +45,12 @@ impl Supply {
 
 /// The part of a space that one worker fills.
 #[derive(Clone, Copy, Default)]
-pub struct Room {
+pub struct Plab {
     pub top: Address,
     pub end: Address,
 }
 
-impl Room {
+impl Plab {
     #[inline(always)]
     pub fn take(&mut self, size: usize) -> Option<Address> {
         (size <= self.end - self.top).then(|| {
@@ -55,22 +59,27 @@ impl Room {
         })
     }
 
-    /// For an object that has not fitted. A large one gets a part of its own. `close` is shown a room that is given up.
+    /// For an object that has not fitted. A large one gets memory of its own. `retire` is shown a PLAB that is given up.
     #[inline(never)]
-    pub fn take_more(&mut self, size: usize, supply: &Supply, close: impl FnOnce(Room)) -> Option<Address> {
+    pub fn refill_and_take(
+        &mut self,
+        size: usize,
+        source: &PlabSource,
+        retire: impl FnOnce(Plab),
+    ) -> Option<Address> {
         if size > LARGEST_GAP {
-            return supply.take(size);
+            return source.take(size);
         }
-        let start = supply.take(PART)?;
-        close(std::mem::replace(self, Room { top: start + size, end: start + PART }));
+        let start = source.take(PLAB_SIZE)?;
+        retire(std::mem::replace(self, Plab { top: start + size, end: start + PLAB_SIZE }));
         Some(start)
     }
 
     /// Makes a gap of what is left, so that the old space stays a row of objects and gaps.
     ///
     /// # Safety
-    /// The room must be in the old space, and not be used again.
-    pub unsafe fn close(self, starts: &ObjectStarts) {
+    /// The PLAB must be in the old space, and not be used again.
+    pub unsafe fn retire(self, starts: &ObjectStarts) {
         if self.top < self.end {
             // SAFETY: the caller's promise; every size is a multiple of a header's.
             unsafe {
@@ -82,6 +91,8 @@ impl Room {
     }
 }
 
+/// The size of the gap at `at`, or `None` if an object is there.
+///
 /// # Safety
 /// An object or a gap must begin there.
 #[inline(always)]

@@ -1,15 +1,16 @@
-//! A short queue between finding an object and reading it, so that the waits for memory overlap.
+//! A short queue between prefetching an object and reading it, so that cache misses overlap.
 
+/// About as many misses as a core can have outstanding.
 const LENGTH: usize = 16;
 
 #[derive(Default)]
-pub struct Lookahead<T> {
+pub struct PrefetchQueue<T> {
     items: [T; LENGTH],
     taken: usize,
     added: usize,
 }
 
-impl<T: Copy> Lookahead<T> {
+impl<T: Copy> PrefetchQueue<T> {
     /// Gives the oldest item if the queue was full.
     #[inline(always)]
     pub fn push(&mut self, item: T) -> Option<T> {

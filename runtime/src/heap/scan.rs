@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::copies::gap_at;
+use super::plab::gap_at;
 use super::{MirrorPrefix, Spaces};
 use crate::memory::Address;
 use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
@@ -10,11 +10,11 @@ use crate::object::{Layout, RawRef};
 
 const EVERYWHERE: Range<Address> = Address::NULL..Address(usize::MAX);
 
-/// Long arrays are scanned in parts of this many bytes, so that the lists of work stay short.
-pub const PART: usize = 128;
+/// Long arrays are scanned in chunks of this many bytes, so that the collectors' stacks stay short.
+pub const CHUNK: usize = 128;
 
 /// Visits the address of every reference but a referent, which is returned. Of an array it visits only the
-/// part that begins `offset` bytes into the object.
+/// chunk that begins `offset` bytes into the object.
 ///
 /// # Safety
 /// `object` must be an object with its header intact.
@@ -22,10 +22,10 @@ pub const PART: usize = 128;
 pub unsafe fn strong_slots(object: RawRef, offset: usize, visit: impl FnMut(Address)) -> Option<Address> {
     let start = object.address() + offset;
     // SAFETY: the caller's promise.
-    unsafe { slots(object, start..start + PART, visit) }
+    unsafe { slots(object, start..start + CHUNK, visit) }
 }
 
-/// Whether [`strong_slots`] leaves elements for a next part.
+/// Whether [`strong_slots`] leaves elements for a next chunk.
 ///
 /// # Safety
 /// As for [`strong_slots`].
@@ -34,7 +34,7 @@ pub unsafe fn has_more(object: RawRef, offset: usize) -> bool {
     // SAFETY: the caller's promise.
     unsafe {
         object.shape().layout == Layout::References
-            && offset + PART < ELEMENTS_OFFSET + object.length() * REF_SIZE
+            && offset + CHUNK < ELEMENTS_OFFSET + object.length() * REF_SIZE
     }
 }
 
@@ -48,21 +48,24 @@ pub unsafe fn all_slots(object: RawRef, visit: impl FnMut(Address)) {
     unsafe { slots_near(object, EVERYWHERE, visit) }
 }
 
-/// Visits every reference in the old and the fixed space.
+/// Visits every reference in the tenured spaces.
 ///
 /// # Safety
 /// The world must be stopped, and all objects there must live.
 pub unsafe fn tenured_slots(spaces: &Spaces, mut visit: impl FnMut(Address)) {
     // SAFETY: the old space is a row of objects and gaps.
     unsafe {
-        spaces.fixed.objects().for_each(|object| all_slots(object, &mut visit));
+        for object in spaces.swept.objects() {
+            all_slots(object, &mut visit);
+        }
         let mut at = spaces.old.start;
         while at < spaces.old.top {
-            at = at
-                + gap_at(at).unwrap_or_else(|| {
-                    all_slots(RawRef::at(at), &mut visit);
-                    RawRef::at(at).size()
-                });
+            if let Some(gap) = gap_at(at) {
+                at = at + gap;
+            } else {
+                all_slots(RawRef::at(at), &mut visit);
+                at = at + RawRef::at(at).size();
+            }
         }
     }
 }

@@ -1,15 +1,14 @@
-//! The heap checker.
+//! The heap verifier, which checks between collections what the collector relies on.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
 use super::cards::CARD_SIZE;
-use super::copies::gap_at;
 use super::eden::Eden;
-use super::fixed::FixedSpace;
-use super::live_words::LiveWords;
-use super::{MirrorPrefix, Roots, Spaces, pins, scan};
+use super::mark_bitmap::MarkBitmap;
+use super::plab::gap_at;
+use super::{MirrorPrefix, Roots, Spaces, pins, prefix, scan};
 use crate::memory::{self, Address};
 use crate::object::raw::REF_SIZE;
 use crate::object::{Layout, RawRef, ShapeSpace};
@@ -39,7 +38,7 @@ pub unsafe fn run(
             .chain(&spaces.pins.old)
             .map(|island| RawRef::at(island.start))
             .collect(),
-        old_starts: LiveWords::over(spaces.old.start..spaces.old.top),
+        old_starts: MarkBitmap::over(spaces.old.start..spaces.old.top),
         seen: FxHashSet::default(),
         work: Vec::new(),
     };
@@ -52,7 +51,7 @@ pub unsafe fn run(
 
 /// The spaces lie in order within the heap's memory, and so are disjoint.
 fn check_layout(spaces: &Spaces, eden: &Eden, memory: Range<Address>) -> Verdict {
-    let mut young = [&spaces.survivors, &spaces.spare].map(|space| space.start..space.top);
+    let mut young = [&spaces.survivors, &spaces.to_space].map(|space| space.start..space.top);
     young.sort_by_key(|space| space.start);
     let [lower, upper] = young;
     let in_order = [
@@ -61,8 +60,8 @@ fn check_layout(spaces: &Spaces, eden: &Eden, memory: Range<Address>) -> Verdict
         ("the free part of eden", eden.filled().end..eden.addresses().end),
         ("the upper survivor space", upper),
         ("the old space", spaces.old.start..spaces.old.top.align_up(CARD_SIZE)),
-        ("the large objects", spaces.fixed.large.range()),
-        ("the pinned objects", spaces.fixed.pinned.range()),
+        ("the large-object space", spaces.swept.large.range()),
+        ("the non-moving space", spaces.swept.non_moving.range()),
     ];
     let mut at = memory.start;
     for (name, space) in in_order {
@@ -74,15 +73,15 @@ fn check_layout(spaces: &Spaces, eden: &Eden, memory: Range<Address>) -> Verdict
         }
         at = space.end;
     }
-    if spaces.spare.used() != 0 {
+    if spaces.to_space.used() != 0 {
         return Err("both survivor spaces are in use".into());
     }
-    spaces.fixed.areas().into_iter().try_for_each(|area| area.verify())
+    spaces.swept.both().into_iter().try_for_each(|space| space.verify())
 }
 
 /// Nothing is allocated or copied over an array that a collection has left in place.
 fn check_islands(spaces: &Spaces, eden: &Eden) -> Verdict {
-    let nursery = spaces.survivors.start.min(spaces.spare.start)..spaces.old.start;
+    let nursery = spaces.survivors.start.min(spaces.to_space.start)..spaces.old.start;
     let taken = [eden.addresses(), spaces.survivors.start..spaces.survivors.top];
     for (islands, free) in
         [(&spaces.pins.young, nursery), (&spaces.pins.old, spaces.old.top..spaces.old_limit())]
@@ -105,8 +104,8 @@ fn check_room(spaces: &Spaces, eden: &Eden) -> Verdict {
     if spaces.pins.promotion_room(spaces.old.top..spaces.old_limit()) < Some(nursery) {
         return Err(format!("a nursery of {nursery} bytes does not fit behind the old space"));
     }
-    // Pinned objects may overdraw the heap, which closes eden.
-    let excused = if eden.used() == eden.capacity() { spaces.fixed.pinned.used() } else { 0 };
+    // Non-moving objects may overdraw the heap, which closes eden.
+    let excused = if eden.used() == eden.capacity() { spaces.swept.non_moving.used() } else { 0 };
     let (most, max) = (spaces.tenured() + nursery - excused, spaces.policy.max());
     if most > max {
         return Err(format!("{most} bytes may be used, and the maximum is {max}"));
@@ -114,13 +113,13 @@ fn check_room(spaces: &Spaces, eden: &Eden) -> Verdict {
     Ok(())
 }
 
-/// What has been used and is free again must be zero, since the fixed space hands it out as it is.
+/// What has been used and is free again must be zero, since a mark-sweep space hands it out as it is.
 unsafe fn check_free_memory(spaces: &Spaces) -> Verdict {
-    let (large, pinned) = (&spaces.fixed.large, &spaces.fixed.pinned);
+    let (large, non_moving) = (&spaces.swept.large, &spaces.swept.non_moving);
     let vacated = [
         spaces.old.top..spaces.old_peak.min(large.bottom()),
         large.vacated().start.max(spaces.old.top)..large.bottom(),
-        pinned.vacated(),
+        non_moving.vacated(),
     ];
     let islands = &spaces.pins.old;
     let vacated = vacated.into_iter().flat_map(|free| {
@@ -128,7 +127,7 @@ unsafe fn check_free_memory(spaces: &Spaces) -> Verdict {
         let covering = islands.iter().find(|island| island.contains(&free.start));
         spaces.pins.around(covering.map_or(free.start, |island| island.end)..free.end)
     });
-    for free in vacated.chain(large.holes().iter().chain(pinned.holes()).cloned()) {
+    for free in vacated.chain(large.holes().iter().chain(non_moving.holes()).cloned()) {
         // SAFETY: the range is in the heap, which nobody writes now.
         if let Some(at) = unsafe { memory::first_nonzero(free.clone()) } {
             return Err(format!("the free memory at {at:?} is not zero"));
@@ -137,14 +136,14 @@ unsafe fn check_free_memory(spaces: &Spaces) -> Verdict {
     Ok(())
 }
 
-/// Checks all old and fixed objects, since a young collection takes them as live, and the young ones that are reached.
+/// Checks all tenured objects, since a young collection takes them as live, and the young ones that are reached.
 struct Objects<'a> {
     spaces: &'a Spaces,
     shapes: &'a ShapeSpace,
     nursery: [Range<Address>; 2],
     islands: FxHashSet<RawRef>,
     /// The first word of each old object.
-    old_starts: LiveWords,
+    old_starts: MarkBitmap,
     /// The young objects that have been reached, and those of them that are yet to be scanned.
     seen: FxHashSet<RawRef>,
     work: Vec<RawRef>,
@@ -160,7 +159,7 @@ impl Objects<'_> {
         // SAFETY: an object is scanned only once it is known to have a shape and to lie in a space.
         unsafe {
             let old = self.parse_old_space()?;
-            spaces.fixed.cells().try_for_each(|(object, end)| self.check_cell(object, end))?;
+            spaces.swept.cells().try_for_each(|(object, end)| self.check_cell(object, end))?;
             spaces
                 .pins
                 .young
@@ -168,7 +167,7 @@ impl Objects<'_> {
                 .chain(&spaces.pins.old)
                 .try_for_each(|island| self.check_island(island))?;
             for &root in &held {
-                self.reach(root).map_err(|fault| format!("{fault}; a root holds it"))?;
+                self.reach(root).map_err(|error| format!("{error}; a root holds it"))?;
             }
             for array in roots.pinned() {
                 if !held.contains(&array) || array.is_null() || array.shape().layout != Layout::Primitives {
@@ -178,7 +177,7 @@ impl Objects<'_> {
                     ));
                 }
             }
-            old.into_iter().chain(spaces.fixed.objects()).try_for_each(|object| self.scan(object))?;
+            old.into_iter().chain(spaces.swept.objects()).try_for_each(|object| self.scan(object))?;
             while let Some(object) = self.work.pop() {
                 self.scan(object)?;
             }
@@ -246,7 +245,7 @@ impl Objects<'_> {
         // SAFETY: the caller passes the object of a cell, which has a prefix.
         unsafe {
             self.size_at(at, end)?;
-            if FixedSpace::is_marked(object) {
+            if prefix::is_marked(object) {
                 return Err(format!("{at:?} is marked outside a collection"));
             }
             if object.shape().layout == Layout::Mirror {
@@ -273,7 +272,7 @@ impl Objects<'_> {
         let is_object = self.islands.contains(&object)
             || match self.old_starts.index(object) {
                 Some(word) => self.old_starts.get(word),
-                None => object.is_null() || at > self.spaces.old.top && self.spaces.fixed.contains(object),
+                None => object.is_null() || at > self.spaces.old.top && self.spaces.swept.contains(object),
             };
         if is_object { Ok(()) } else { Err(format!("{at:?} is no object of any space")) }
     }
@@ -293,7 +292,7 @@ impl Objects<'_> {
                 verdict = if needs_card && !(cards.is_dirty(slot) || is_scanned_whole && cards.is_dirty(at)) {
                     Err(format!("{at:?} refers to a young object from a clean card"))
                 } else {
-                    self.reach(target).map_err(|fault| format!("{fault}; {at:?} holds it"))
+                    self.reach(target).map_err(|error| format!("{error}; {at:?} holds it"))
                 };
             });
         }

@@ -24,7 +24,7 @@ impl Heap {
         roots.of_classes(&mut |root| reach(*root, &mut work));
         // SAFETY: roots and mirrors are objects, and so is whatever an object refers to.
         unsafe {
-            for object in self.spaces.lock().fixed.objects() {
+            for object in self.spaces.lock().swept.objects() {
                 if MirrorPrefix::of(object).subject != 0 {
                     reach(object, &mut work);
                 }

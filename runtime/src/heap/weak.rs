@@ -1,4 +1,15 @@
 //! Soft, weak, final and phantom references, for both kinds of collection.
+//!
+//! Tracing *discovers* a `Reference` instead of following its referent. When all that is strongly reachable has been
+//! traced, the discovered references are processed by falling strength, as `java.lang.ref` specifies:
+//!
+//! 1. Soft and weak references to dead objects are cleared. A soft one that the policy keeps was never discovered.
+//! 2. The dead referents of final references are traced, so that their finalisers can run. That may discover more
+//!    references, for which these two steps repeat.
+//! 3. Phantom references and weak roots to objects that are still dead are cleared.
+//!
+//! All of a round's referents are judged before any is traced, so an object that only a finaliser keeps is not taken
+//! for alive. A final reference that is due gets itself as its `next`, and is strong from then on.
 
 use super::Roots;
 use crate::memory::Address;
@@ -6,7 +17,7 @@ use crate::object::{RawRef, Strength, WeakFields};
 
 /// What becomes of the soft references whose referents nothing stronger holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Soft {
+pub enum SoftPolicy {
     /// A time on [`Roots::soft_clock`].
     KeepIfUsedSince(i64),
     Clear,
@@ -32,16 +43,16 @@ unsafe fn fields(reference: RawRef) -> WeakFields {
 }
 
 /// Whether the referent may die although `reference` lives.
-pub unsafe fn is_weak_now(reference: RawRef, soft: Soft) -> bool {
+pub unsafe fn is_weak_now(reference: RawRef, soft: SoftPolicy) -> bool {
     // SAFETY: the caller passes a Reference.
     unsafe {
         let fields = fields(reference);
         match fields.strength {
             Strength::Soft => match soft {
-                Soft::KeepIfUsedSince(time) => {
+                SoftPolicy::KeepIfUsedSince(time) => {
                     (reference.address() + fields.timestamp as usize).read::<i64>() < time
                 }
-                Soft::Clear => true,
+                SoftPolicy::Clear => true,
             },
             Strength::Final => (reference.address() + fields.next as usize).read::<RawRef>().is_null(),
             Strength::Weak | Strength::Phantom => true,
@@ -49,7 +60,7 @@ pub unsafe fn is_weak_now(reference: RawRef, soft: Soft) -> bool {
     }
 }
 
-/// Settles the discovered references and the weak roots, and returns the references to enqueue.
+/// Processes the discovered references and the weak roots, and returns the references to enqueue.
 pub unsafe fn process(tracer: &mut impl Tracer, roots: &mut dyn Roots) -> Vec<RawRef> {
     let mut pending = Vec::new();
     let mut phantoms = Vec::new();
@@ -62,7 +73,9 @@ pub unsafe fn process(tracer: &mut impl Tracer, roots: &mut dyn Roots) -> Vec<Ra
                 match fields(reference).strength {
                     Strength::Phantom => phantoms.push(reference),
                     Strength::Final => {
-                        finalized.extend(dead_referent(tracer, reference).map(|s| (reference, s)))
+                        if let Some(slot) = dead_referent(tracer, reference) {
+                            finalized.push((reference, slot));
+                        }
                     }
                     Strength::Soft | Strength::Weak => clear_if_dead(tracer, reference, &mut pending),
                 }

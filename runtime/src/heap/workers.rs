@@ -1,4 +1,6 @@
-//! Threads that share a collection. They start only once it has shown itself to be large, and end with it.
+//! The threads that share a collection, and the pool through which they balance their work.
+//!
+//! They start only once a collection has shown itself to be large, and end with it.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -6,27 +8,30 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::memory::KB;
 
-/// They do not recurse.
+/// The collector does not recurse, so a small stack will do.
 const STACK: usize = 256 * KB;
+/// A collection of fewer objects than this is over too soon to make up for starting threads.
+const SERIAL_STEPS: usize = 100_000;
+/// A busy worker checks this often whether another one is idle.
+const STEPS_BETWEEN_SHARES: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Gang {
+pub struct Workers {
     /// The collecting thread is one of them.
     pub threads: usize,
-    /// How many steps, of about an object each, that one takes alone.
-    pub patience: usize,
+    /// How many steps, of about an object each, the collecting thread takes before it starts the others.
+    pub serial_steps: usize,
 }
 
-impl Gang {
-    pub const ALONE: Gang = Gang::of(1);
+impl Workers {
+    pub const ALONE: Workers = Workers::of(1);
 
-    pub const fn of(threads: usize) -> Gang {
-        Gang { threads, patience: if threads > 1 { 100_000 } else { usize::MAX } }
+    pub const fn of(threads: usize) -> Workers {
+        Workers { threads, serial_steps: if threads > 1 { SERIAL_STEPS } else { usize::MAX } }
     }
 
-    /// How many steps a worker takes between looks at the others.
-    pub(super) fn stint(self) -> usize {
-        self.patience.min(256)
+    pub(super) fn steps_between_shares(self) -> usize {
+        self.serial_steps.min(STEPS_BETWEEN_SHARES)
     }
 
     /// Runs `work` on each thread. If the system has none to spare, fewer do it.
@@ -49,22 +54,29 @@ impl Gang {
         })
     }
 
-    /// Does the tasks, beginning them in order.
-    pub(super) fn share_out(self, tasks: usize, task: impl Fn(usize) + Sync) {
+    /// Runs the tasks `0..tasks`. They begin in order, so a task may wait for an earlier one.
+    pub(super) fn run_tasks(self, tasks: usize, task: impl Fn(usize) + Sync) {
         let next = AtomicUsize::new(0);
-        Gang { threads: self.threads.min(tasks), ..self }.run(|| {
-            std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                .take_while(|&index| index < tasks)
-                .for_each(&task)
+        Workers { threads: self.threads.min(tasks), ..self }.run(|| {
+            loop {
+                let index = next.fetch_add(1, Relaxed);
+                if index >= tasks {
+                    break;
+                }
+                task(index);
+            }
         });
     }
 }
 
-/// Work that begets work.
-pub struct Pool<T> {
+/// Work sharing for a traversal, in which doing a task can push more.
+///
+/// Each worker runs from a stack of its own, and puts half of it here when another is idle. The traversal is over when
+/// the pool is empty and no worker is busy, since only a busy worker can add to it.
+pub struct WorkPool<T> {
     state: Mutex<State<T>>,
     changed: Condvar,
-    /// A worker is waiting.
+    /// More workers are idle than there are bundles.
     is_wanted: AtomicBool,
 }
 
@@ -74,10 +86,10 @@ struct State<T> {
     waiting: usize,
 }
 
-impl<T> Pool<T> {
-    pub fn new(work: Vec<T>) -> Pool<T> {
+impl<T> WorkPool<T> {
+    pub fn new(work: Vec<T>) -> WorkPool<T> {
         let state = Mutex::new(State { bundles: vec![work], busy: 0, waiting: 0 });
-        Pool { state, changed: Condvar::new(), is_wanted: AtomicBool::new(false) }
+        WorkPool { state, changed: Condvar::new(), is_wanted: AtomicBool::new(false) }
     }
 
     /// Passes on bundles until nobody has any work left. `work` must finish or share each.
@@ -85,8 +97,8 @@ impl<T> Pool<T> {
         let mut state = self.state.lock();
         loop {
             let bundle = state.bundles.pop();
-            self.is_wanted
-                .store(state.waiting + usize::from(bundle.is_none()) > state.bundles.len(), Relaxed);
+            let idle = if bundle.is_some() { state.waiting } else { state.waiting + 1 };
+            self.is_wanted.store(idle > state.bundles.len(), Relaxed);
             if let Some(bundle) = bundle {
                 state.busy += 1;
                 parking_lot::MutexGuard::unlocked(&mut state, || work(bundle));
@@ -102,7 +114,7 @@ impl<T> Pool<T> {
         }
     }
 
-    /// Gives away the older half of a stack, which tends to lead to the most, if somebody waits.
+    /// Gives away the older half of a stack, which tends to lead to the most work, if a worker is idle.
     #[inline]
     pub fn share(&self, stack: &mut Vec<T>) {
         if stack.len() >= 2 && self.is_wanted.load(Relaxed) {
@@ -121,8 +133,8 @@ mod tests {
 
     #[test]
     fn every_node_of_a_tree_is_visited_once() {
-        let pool = Pool::new(vec![16]);
-        let counts = Gang::of(4).run(|| {
+        let pool = WorkPool::new(vec![16]);
+        let counts = Workers::of(4).run(|| {
             let mut count = 0;
             pool.serve(|mut stack| {
                 while let Some(height) = stack.pop() {

@@ -1,6 +1,6 @@
 //! What takes more room than the model's heaps have.
 
-use bromo_runtime::heap::{Gang, Goal, Heap, MAX_HEAP, MirrorPrefix};
+use bromo_runtime::heap::{Goal, Heap, MAX_HEAP, MirrorPrefix, Workers};
 use bromo_runtime::memory::{GB, KB, MB};
 use bromo_runtime::object::raw::{ELEMENTS_OFFSET, LENGTH_OFFSET, REF_SIZE};
 use bromo_runtime::object::{Layout, RawRef, ShapePlan};
@@ -72,11 +72,15 @@ fn promotion_stops_short_of_a_large_object() {
     let kind = Kind::Bytes(50 * KB);
     for number in 0..4000 {
         let object = program.make(kind, number).expect("the heap has room");
-        program.roots.kept.extend(number.is_multiple_of(2).then_some(object));
+        if number.is_multiple_of(2) {
+            program.roots.kept.push(object);
+        }
     }
     assert_ne!(program.roots.kept[0], place);
     assert_eq!(read::<usize>(program.roots.kept[0], ELEMENTS_OFFSET), 6 * MB);
-    (0..).step_by(2).zip(&program.roots.kept[1..]).for_each(|(number, &object)| kind.check(object, number));
+    for (number, &object) in (0..).step_by(2).zip(&program.roots.kept[1..]) {
+        kind.check(object, number);
+    }
 }
 
 #[test]
@@ -84,7 +88,7 @@ fn workers_that_meet_copy_and_mark_each_object_once() {
     const LENGTH: usize = 100_000;
     let _addresses = ADDRESSES.lock();
     let mut program = Program::on(Heap::new(64 * MB, false).unwrap());
-    program.heap.set_gang(Gang { threads: 4, patience: 300 });
+    program.heap.set_workers(Workers { threads: 4, serial_steps: 300 });
     for _ in 0..8 {
         program.roots.kept.clear();
         assert!(program.keep_shared(8, LENGTH));
@@ -102,13 +106,13 @@ fn workers_that_meet_copy_and_mark_each_object_once() {
 fn a_heap_with_no_address_to_spare_has_room_for_its_workers() {
     let _addresses = ADDRESSES.lock();
     let mut program = Program::on(Heap::with_spare_addresses(16 * MB, 0, false).unwrap());
-    program.heap.set_gang(Gang { threads: 8, patience: 2 });
+    program.heap.set_workers(Workers { threads: 8, serial_steps: 2 });
     while program.keep_shared(2, 5000) {}
     assert!(program.heap.usage().used > 15 * MB);
 }
 
 #[test]
-fn rebuilt_objects_are_swept_or_reported_before_their_area_is_full() {
+fn rebuilt_objects_are_swept_or_reported_before_their_space_is_full() {
     let _addresses = ADDRESSES.lock();
     let mut program = Program::on(Heap::new(8 * GB, false).unwrap());
     // The heap as a whole never needs a full collection.
@@ -116,13 +120,18 @@ fn rebuilt_objects_are_swept_or_reported_before_their_area_is_full() {
     let longs =
         SHAPES.space.add(&ShapePlan { element_shift: 3, ..ShapePlan::plain(Layout::Primitives) }).unwrap();
     let rebuild = |program: &mut Program, is_kept: bool| {
-        let at = program.heap.allocate_beyond_limit(longs.array_size(2 * MB)).expect("the area has room");
+        let at = program
+            .heap
+            .allocate_beyond_limit(longs.array_size(2 * MB))
+            .expect("the non-moving space has room");
         // SAFETY: the memory was just taken.
         unsafe {
             at.write(longs.word());
             (at + LENGTH_OFFSET).write(2 * MB as u32);
         }
-        program.roots.kept.extend(is_kept.then_some(RawRef::at(at)));
+        if is_kept {
+            program.roots.kept.push(RawRef::at(at));
+        }
         assert!(program.collect(Goal::Room(0)));
         program.heap.excess()
     };

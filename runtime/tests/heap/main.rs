@@ -41,7 +41,9 @@ fn the_heap_holds_what_the_model_holds() {
         let reached = model::check(&[&settings, steps.as_flattened()].concat());
         let (ran, counts) = &mut *tally.borrow_mut();
         *ran += 1;
-        reached.into_iter().for_each(|situation| *counts.entry(situation).or_insert(0) += 1);
+        for situation in reached {
+            *counts.entry(situation).or_insert(0) += 1;
+        }
         Ok(())
     });
     outcome.unwrap_or_else(|failure| {
@@ -51,7 +53,7 @@ fn the_heap_holds_what_the_model_holds() {
     let (ran, counts) = tally.into_inner();
     println!("ran {ran} cases\nof which so many reached: {counts:?}");
     assert_eq!(ran, cases);
-    let of_spaces = [NearlyFull, AllocationFailed, AboveMaximum, Overdrawn, LargeObjectMoved, GapsOfWorkers];
+    let of_spaces = [NearlyFull, AllocationFailed, AboveMaximum, Overdrawn, LargeObjectMoved, PlabGaps];
     let of_references = [SoftKept, SoftCleared, SoftAged, WeakCleared, Finalized, PhantomCleared];
     for situation in
         of_spaces.into_iter().chain(of_references).chain([YoungArrayPinned, UnpinnedArrayMoved, EdenPinned])

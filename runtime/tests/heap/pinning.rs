@@ -1,6 +1,6 @@
 //! A pinned array costs the heap no more than its own size, wherever it lies.
 
-use bromo_runtime::heap::{Gang, Goal, Heap};
+use bromo_runtime::heap::{Goal, Heap, Workers};
 use bromo_runtime::memory::{KB, MB};
 
 use crate::ADDRESSES;
@@ -17,12 +17,16 @@ impl Program {
         while let Some(array) = self.make(kind, self.roots.kept.len() as Id) {
             self.roots.kept.push(array);
         }
-        self.roots.kept.iter().zip(0..).for_each(|(&array, number)| kind.check(array, number));
+        for (&array, number) in self.roots.kept.iter().zip(0..) {
+            kind.check(array, number);
+        }
         self.roots.kept.len() * kind.size()
     }
 
     fn check_pinned(&self) {
-        self.roots.pinned.iter().for_each(|&array| PINNED.check(array, 0));
+        for &array in &self.roots.pinned {
+            PINNED.check(array, 0);
+        }
     }
 }
 
@@ -31,7 +35,7 @@ fn the_whole_heap_can_be_used_around_pinned_arrays() {
     let _addresses = ADDRESSES.lock();
     for threads in [1, 3] {
         let mut program = Program::on(Heap::new(MAX, false).unwrap());
-        program.heap.set_gang(Gang { threads, patience: 50 });
+        program.heap.set_workers(Workers { threads, serial_steps: 50 });
         // All through the old space, and in the survivor space and eden.
         for _ in 0..4000 {
             let array = program.make(PINNED, 0).unwrap();
@@ -69,7 +73,8 @@ fn large_arrays_close_their_holes_around_a_pinned_one() {
         program.roots.kept.push(array);
     }
     let [_, first, _, _, second] = program.roots.kept[..] else { unreachable!() };
-    (program.roots.pinned, program.roots.kept) = (vec![first], vec![second]);
+    program.roots.pinned = vec![first];
+    program.roots.kept = vec![second];
     program.collect(Goal::Full);
     assert_ne!(program.roots.kept[0], second);
     kind.check(first, 1);

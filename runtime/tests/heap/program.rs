@@ -1,4 +1,4 @@
-//! A heap with a list of roots, for the tests that follow one story.
+//! A heap with a list of roots, for the tests that each play one scenario.
 
 use bromo_runtime::heap::{Goal, Heap, Roots, Tlab};
 use bromo_runtime::memory::Address;
@@ -43,7 +43,7 @@ impl Program {
     pub fn collect(&mut self, goal: Goal) -> bool {
         self.tlab.retire();
         let pinned = self.roots.pinned.clone();
-        // SAFETY: there is one thread and one buffer, and these are all the roots.
+        // SAFETY: there is one thread and one TLAB, and these are all the roots.
         unsafe {
             let reached = self.heap.collect(&mut self.roots, goal);
             self.heap.verify(&mut self.roots, &SHAPES.space).unwrap();

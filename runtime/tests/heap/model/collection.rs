@@ -35,7 +35,7 @@ impl Model {
             self.tlab.retire();
             let before = self.heap.usage();
             let pinned = self.roots.pinned.clone();
-            // SAFETY: there is one thread and one buffer, and these are all the roots.
+            // SAFETY: there is one thread and one TLAB, and these are all the roots.
             reached = unsafe { self.heap.collect(&mut self.roots, goal) };
             assert_eq!(self.roots.pinned, pinned, "a pinned array has moved");
             self.verify();
@@ -55,7 +55,7 @@ impl Model {
             }
             self.left_by_collection = after.used;
             self.note(Situation::NearlyFull, after.used > self.max / 8 * 7);
-            self.note(Situation::GapsOfWorkers, after.used > before.used);
+            self.note(Situation::PlabGaps, after.used > before.used);
         }
 
         let pending = self.heap.take_pending_references();
@@ -167,7 +167,7 @@ impl Model {
             if self.unpinned_places.remove(&id).is_some_and(|place| place != object) {
                 self.reached.insert(Situation::UnpinnedArrayMoved);
             }
-            if self.fixed_places.get_mut(&id).is_some_and(|place| std::mem::replace(place, object) != object)
+            if self.swept_places.get_mut(&id).is_some_and(|place| std::mem::replace(place, object) != object)
             {
                 assert!(!matches!(node.kind, Kind::Mirror(_)), "the mirror {id} has moved");
                 self.note(Situation::LargeObjectMoved, true);

@@ -4,15 +4,16 @@ mod collection;
 pub mod graph;
 pub mod objects;
 mod pins;
+mod steps;
 
 use std::collections::{BTreeSet, HashMap};
 
-use bromo_runtime::heap::{Gang, Goal, Heap, Tlab};
+use bromo_runtime::heap::{Goal, Heap, Tlab, Workers};
 use bromo_runtime::memory::{Address, KB, MB};
 use bromo_runtime::object::{RawRef, Strength};
 
 use graph::{Graph, Id, Kind, Node, ROOTS};
-use objects::{NOW, REFERENT_OFFSET, RootSet, SHAPES, STRENGTHS, TIMESTAMP_OFFSET, read};
+use objects::{NOW, REFERENT_OFFSET, RootSet, SHAPES, TIMESTAMP_OFFSET, read};
 
 /// The root that holds a new object until it is stored. Scripts name the others.
 const NEW: usize = ROOTS - 1;
@@ -25,7 +26,7 @@ pub enum Situation {
     AboveMaximum,
     Overdrawn,
     LargeObjectMoved,
-    GapsOfWorkers,
+    PlabGaps,
     SoftKept,
     SoftCleared,
     SoftAged,
@@ -46,7 +47,7 @@ struct Model {
     roots: RootSet,
     graph: Graph,
     /// Where the objects that were made outside the nursery were last seen.
-    fixed_places: HashMap<Id, RawRef>,
+    swept_places: HashMap<Id, RawRef>,
     /// Where the arrays were that have been unpinned since the last collection.
     unpinned_places: HashMap<Id, RawRef>,
     /// The bytes in use after the last full collection, and after the last of any kind.
@@ -57,26 +58,27 @@ struct Model {
 
 impl Model {
     fn new([size, addresses, workers, mode]: [u8; 4]) -> Model {
-        let (max, stress) = ((1 + usize::from(size % 3)) * 2 * MB, mode % 8 == 7);
+        let max = (1 + usize::from(size % 3)) * 2 * MB;
+        let stress = mode % 8 == 7;
         // The largest heaps have hardly more addresses than bytes.
         let spare = [0, 0, 2 * MB, 32 * MB][usize::from(addresses % 4)];
         let heap = Heap::with_spare_addresses(max, spare, stress).unwrap();
         if workers % 3 == 2 {
-            heap.set_gang(Gang { threads: 3, patience: [2, 50][usize::from(workers % 2)] });
+            heap.set_workers(Workers { threads: 3, serial_steps: [2, 50][usize::from(workers % 2)] });
         }
-        let (tlab, roots, graph, fixed_places, unpinned_places, reached) = Default::default();
+
         Model {
             heap,
             max,
             is_spacious: spare > 2 * MB,
-            tlab,
-            roots,
-            graph,
-            fixed_places,
-            unpinned_places,
+            tlab: Tlab::default(),
+            roots: RootSet::default(),
+            graph: Graph::default(),
+            swept_places: HashMap::new(),
+            unpinned_places: HashMap::new(),
             live: 0,
             left_by_collection: 0,
-            reached,
+            reached: BTreeSet::new(),
         }
     }
 
@@ -113,7 +115,7 @@ impl Model {
         };
         self.adopt(at, kind);
         if self.heap.pools()[2].used > tenured {
-            self.fixed_places.insert(self.graph.nodes.len() as Id - 1, RawRef::at(at));
+            self.swept_places.insert(self.graph.nodes.len() as Id - 1, RawRef::at(at));
         }
         true
     }
@@ -130,7 +132,7 @@ impl Model {
         };
         self.adopt(at.expect("there are addresses"), kind);
         if let Kind::Mirror(_) = kind {
-            self.fixed_places.insert(self.graph.nodes.len() as Id - 1, self.roots.strong[NEW]);
+            self.swept_places.insert(self.graph.nodes.len() as Id - 1, self.roots.strong[NEW]);
         }
         let is_overdrawn = self.heap.is_overdrawn();
         self.note(Situation::Overdrawn, is_overdrawn);
@@ -214,158 +216,6 @@ impl Model {
         }
         is_made
     }
-
-    /// Puts a link before the list in `root`, and a new object in that.
-    fn push(&mut self, root: usize, allocate: impl FnOnce(&mut Model) -> bool) -> bool {
-        if !self.allocate(Kind::Instance) {
-            return false;
-        }
-        self.store(NEW, 0, root);
-        self.set_root(root, self.root(NEW));
-        let is_made = allocate(self);
-        if is_made {
-            self.store(root, 1, NEW);
-        }
-        is_made
-    }
-
-    /// Pushes up to so many objects, while there is room.
-    fn grow(&mut self, root: usize, count: usize, allocate: impl Fn(&mut Model, usize) -> bool) {
-        for index in 0..count {
-            if !self.push(root, |model| allocate(model, index)) {
-                break;
-            }
-        }
-    }
-
-    /// They refer to each other, and have garbage between them.
-    fn link_large_arrays(&mut self, root: usize, count: usize) {
-        for _ in 0..count {
-            if self.allocate(Kind::Bytes(self.max / 15)) && self.allocate(Kind::Array(self.max / 60)) {
-                self.store(NEW, 0, root);
-                self.set_root(root, self.root(NEW));
-            }
-        }
-    }
-
-    /// Dirties many cards of one object.
-    fn populate(&mut self, root: usize, count: usize) {
-        for choice in 0..count as u8 {
-            if !self.allocate(Kind::Instance) {
-                break;
-            }
-            self.store(root, choice, NEW);
-        }
-    }
-
-    /// A list that is too long for the survivor space, and whose links all refer to one young object.
-    fn overflow(&mut self, root: usize, shared: usize, strength: Strength) {
-        self.make(shared, Kind::Instance);
-        for _ in 0..6000 {
-            if strength == Strength::Weak {
-                if !self.refer_to(shared, strength) {
-                    break;
-                }
-            } else if self.allocate(Kind::Instance) {
-                self.store(NEW, 1, shared);
-            } else {
-                break;
-            }
-            self.store(NEW, 0, root);
-            self.set_root(root, self.root(NEW));
-        }
-        self.collect(&[Goal::Young]);
-        self.set_root(root, (RawRef::NULL, None));
-    }
-
-    fn step(&mut self, [action, first, second, choice]: [u8; 4]) {
-        let (amount, variant) = (usize::from(choice), usize::from(second));
-        let (first, second, max) = (usize::from(first) % NEW, variant % NEW, self.max);
-        let strength = STRENGTHS[amount % 4];
-        match action % 80 {
-            0..=3 => self.make(first, Kind::Instance),
-            4..=5 => self.make(first, Kind::Array(amount << (variant % 4))),
-            6..=7 => self.make(first, Kind::Array(amount * max / 4096)),
-            8..=9 => self.make(first, Kind::Bytes(amount % 80)),
-            10 => self.make(first, Kind::Bytes(amount * max / 200)),
-            11..=12 => self.make_by(first, |model| model.allocate_regardless(Kind::Mirror(amount))),
-            13..=15 => self.make_by(first, |model| model.refer_to(second, strength)),
-            16..=19 => {
-                for strength in [strength, STRENGTHS[amount / 4 % 4]] {
-                    self.push(first, |model| model.refer_to(second, strength));
-                }
-                self.set_root(second, (RawRef::NULL, None));
-            }
-            20..=31 => self.store(first, choice, second),
-            32..=37 => self.load(first, choice, second),
-            38..=39 => self.set_root(first, (RawRef::NULL, None)),
-            40 => (self.roots.weak, self.graph.weak_root) = self.root(first),
-            41 => {
-                self.roots.of_classes = [first, second].map(|root| self.roots.strong[root]);
-                self.graph.class_roots = [first, second].map(|root| self.graph.roots[root]);
-                if amount < 128 {
-                    self.push(second, |model| model.refer_to(first, strength));
-                    self.set_root(first, (RawRef::NULL, None));
-                }
-            }
-            // Many small objects; then fewer that fill the heap; then ones that cannot wait for a collection.
-            42 => {
-                self.grow(first, amount, |model, index| model.allocate(Kind::Bytes(index * variant % 1500)))
-            }
-            43..=45 => self.grow(first, amount / 4, |model, index| {
-                model.allocate(Kind::Bytes(max / 100 + index * variant))
-            }),
-            46..=47 => {
-                self.set_root(first, (RawRef::NULL, None));
-                for _ in 0..amount {
-                    if !self.allocate_regardless(Kind::Array(4 * variant)) {
-                        break;
-                    }
-                    self.store(NEW, 0, first);
-                    self.set_root(first, self.root(NEW));
-                }
-            }
-            // Large objects, of which only the last may stay.
-            48..=51 => {
-                self.grow(first, amount % 16, |model, _| {
-                    model.allocate(Kind::Bytes(max / 16 + variant * max / 2048))
-                });
-                self.load(first, 1, second);
-                if amount < 192 {
-                    self.set_root(first, (RawRef::NULL, None));
-                }
-            }
-            52..=53 => _ = self.push(first, |model| model.allocate(Kind::Array(max / 60 + amount))),
-            54..=59 => _ = self.collect(&[Goal::Young]),
-            60..=61 => _ = self.collect(&[Goal::Full]),
-            62 => _ = self.collect(&[amount, variant].map(|which| [Goal::Young, Goal::Full][which % 2])),
-            63 if amount < 64 => _ = self.collect(&[Goal::LastResort]),
-            63..=65 => {
-                let kind = Kind::Bytes(amount * max / 1024);
-                if self.collect(&[Goal::Room(kind.size())]) {
-                    let at = self.take(kind.size()).expect("the collection has made room");
-                    self.adopt(at, kind);
-                }
-            }
-            66 => {
-                self.grow(first, amount / 2, |model, _| model.allocate_regardless(Kind::Mirror(8 * variant)))
-            }
-            67..=68 => self.link_large_arrays(first, amount % 8),
-            69..=70 => self.populate(first, amount),
-            72..=73 => self.pin(first),
-            74..=75 => self.pin_new(
-                first,
-                Kind::Bytes((amount << (variant % 10)) * (max / MB) / 2),
-                variant / 10 % 6,
-            ),
-            76 => self.pin_behind_garbage(first, Kind::Bytes(amount << (variant % 8))),
-            77 if amount < 48 => self.pin_all_of_eden(),
-            77..=79 => self.unpin(amount, second),
-            _ if amount < 64 && first != second => self.overflow(first, second, strength),
-            _ => {}
-        }
-        self.set_root(NEW, (RawRef::NULL, None));
-    }
 }
 
 /// Performs the allocations, stores and collections that `script` spells out, and panics on a difference.
@@ -373,7 +223,9 @@ impl Model {
 pub fn check(script: &[u8]) -> BTreeSet<Situation> {
     let Some((&settings, steps)) = script.as_chunks().0.split_first() else { return BTreeSet::new() };
     let mut model = Model::new(settings);
-    steps.iter().for_each(|&step| model.step(step));
+    for &step in steps {
+        model.step(step);
+    }
     model.collect(&[Goal::Young]);
     model.collect(&[Goal::Full]);
     model.reached

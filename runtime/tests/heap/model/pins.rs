@@ -60,7 +60,8 @@ impl Model {
     pub(super) fn pin_all_of_eden(&mut self) {
         for _ in 0..400 {
             if self.heap.pools()[0].capacity == 0 {
-                return self.note(Situation::EdenPinned, self.left_by_collection < self.max / 2);
+                self.note(Situation::EdenPinned, self.left_by_collection < self.max / 2);
+                return;
             }
             if !self.allocate(Kind::Bytes(8)) {
                 return;
