@@ -1,19 +1,14 @@
-//! Calls. Each finds its method in `rbx`, as `slow_path::quick_target` does, and calls that one's entry point.
+//! Calls. Each finds its method as `slow_path::quick_target` does, and calls that one's entry point.
 
-use std::mem::offset_of;
-
-use bromo_runtime::code::{CachedReceiver, CallSite, Insn, Op, Operands, Writes};
-use bromo_runtime::memory::Address;
-use bromo_runtime::metadata::{Dispatch, Method};
-use bromo_runtime::object::{TableEntry, VTABLE_OFFSET};
+use bromo_runtime::code::{CallSite, Insn, Op, Operands, Writes};
 use bromo_runtime::slow_path::HandleOffsets;
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{MethodRef, Width};
 
 use super::Generator;
-use super::slow::Way;
+use super::slow_paths::Slow;
 use crate::Commands;
-use crate::arch::x64::dynasm::{Alu, Cond, Gpr, Label, Mem, RAX, RBX, RCX, RSI, RSP, Size, x64};
+use crate::arch::masm::{Cond, Label, METHOD, Mem, RESULT, Register, Size};
 
 /// How many constructors that only call each other are looked through.
 const EMPTY_DEPTH: u32 = 4;
@@ -64,27 +59,23 @@ impl Generator<'_> {
         self.flush();
         let (found, offsets) = (self.asm.label(), HandleOffsets(bc));
         match (op, receiver) {
-            (Op::CallStatic | Op::CallDirect, _) => self.asm.constant(RBX, bc.0),
+            (Op::CallStatic | Op::CallDirect, _) => self.asm.load_constant(METHOD, bc.0),
             (Op::CallVirtual, Some(receiver)) => {
-                self.asm.load(Width::Word, RAX, Mem::Field(receiver, 0));
-                let missing = self.defer(Way::Target(found));
-                self.load_or(
-                    Width::Wide,
-                    Mem::at(RAX, VTABLE_OFFSET + bc.c() as usize * size_of::<TableEntry>()),
-                    missing,
-                );
+                self.asm.load(Width::Word, RESULT, Mem::shape_of(receiver));
+                let missing = self.slow_path(Slow::Target(found));
+                self.load_or(Width::Wide, Mem::vtable_entry(RESULT, bc.c() as usize), missing);
             }
             (Op::CallInterface, Some(receiver)) => self.cached_target(insn.site(), receiver, found),
             (Op::CallBasic, Some(receiver)) => {
-                let missing = self.defer(Way::Target(found));
-                self.load_or(Width::Reference, Mem::field(receiver, offsets.form()), missing);
-                self.load_or(Width::Reference, Mem::field(RBX, offsets.member()), missing);
-                self.load_or(Width::Wide, Mem::field(RBX, offsets.target()), missing);
+                let missing = self.slow_path(Slow::Target(found));
+                self.load_or(Width::Reference, Mem::field(receiver, offsets.form() as i32), missing);
+                self.load_or(Width::Reference, Mem::field(METHOD, offsets.member() as i32), missing);
+                self.load_or(Width::Wide, Mem::field(METHOD, offsets.target() as i32), missing);
             }
             (Op::CallToStatic | Op::CallToSpecial, _) => {
-                let missing = self.defer(Way::Target(found));
-                self.load_or(Width::Reference, self.slot(a.next(insn.x().into())), missing);
-                self.load_or(Width::Wide, Mem::field(RBX, offsets.target()), missing);
+                let missing = self.slow_path(Slow::Target(found));
+                self.load_or(Width::Reference, Mem::slot(a.next(insn.x().into())), missing);
+                self.load_or(Width::Wide, Mem::field(METHOD, offsets.target() as i32), missing);
             }
             _ => {
                 self.perform(if op == Op::UnlinkedCall {
@@ -92,72 +83,44 @@ impl Generator<'_> {
                 } else {
                     self.stubs.perform
                 });
-                self.asm.mov(Size::S64, RBX, RAX);
+                self.asm.copy(METHOD, RESULT);
             }
         }
         self.asm.bind(found);
         self.invoke();
         self.forget_registers();
         if self.code.origin(self.index).writes != Writes::Nothing {
-            self.define_from(a, RAX);
+            self.define_from(a, RESULT);
         }
     }
 
-    /// Loads `rbx`, and jumps if it is zero.
+    /// Loads the next link on the way to the method, and jumps if it is zero.
     fn load_or(&mut self, width: Width, from: Mem, missing: Label) {
-        self.asm.load(width, RBX, from);
-        x64!(self.asm; test rbx, rbx; jz =>missing);
+        self.asm.load(width, METHOD, from);
+        self.asm.jump_if_zero(Size::holding(width), METHOD, missing);
     }
 
-    fn cached_target(&mut self, site: &'static CallSite, receiver: Gpr, found: Label) {
-        let (first, header) = (&site.cache[0], Mem::Field(receiver, 0));
+    /// Tries the first entry of the site's inline cache. One that is filled for good is copied into the code.
+    fn cached_target(&mut self, site: &'static CallSite, receiver: Register, found: Label) {
+        let first = &site.cache[0];
         match (first.receiver().filter(|shape| site.is_outlived_by(shape)), first.method.get()) {
-            (Some(shape), Some(method)) => {
-                self.asm.compare_word(header, shape.word());
-                self.asm.constant(RBX, method.to_bits());
-            }
-            _ => {
-                self.asm.constant(RCX, Address::of(first).0 as u64);
-                self.asm.load(Width::Word, RAX, header);
-                self.asm.compare_mem(Size::S32, RAX, Mem::at(RCX, offset_of!(CachedReceiver, shape)));
-                self.asm.load(Width::Wide, RBX, Mem::at(RCX, offset_of!(CachedReceiver, method)));
-            }
+            (Some(shape), Some(method)) => self.asm.test_known_receiver(receiver, shape, method),
+            _ => self.asm.test_cached_receiver(receiver, first),
         }
-        self.defer_if(Cond::NotEqual, Way::Select { site, receiver, found });
+        self.slow_path_if(Cond::NotEqual, Slow::Select { site, receiver, found });
     }
 
-    /// Finds the method or null for a receiver that is not the site's first.
-    pub(super) fn select(&mut self, site: &CallSite, receiver: Gpr) {
-        let CallSite { method, selects, .. } = *site;
-        let (interface, index) = match method.dispatch() {
-            Dispatch::Interface(index) if selects => (method.class().shape().word(), index),
-            _ => (0, 0),
-        };
-        self.asm.load(Width::Word, RAX, Mem::Field(receiver, 0));
-        self.asm.constant(RCX, Address::of(site).0 as u64);
-        self.asm.constant(RSI, interface.into());
-        x64!(self.asm; mov edi, index as i32 * size_of::<TableEntry>() as i32);
-        self.asm.call(self.stubs.select);
-    }
-
-    /// Calls the method `rbx` with the arguments of the current instruction, which are in their slots.
+    /// Calls [`METHOD`] with the arguments of the current instruction, which are in their slots.
     pub(super) fn invoke(&mut self) {
         let insn = self.code.insn(self.index);
         let last_argument = insn.a().next(i32::from(insn.x()) - 1);
-        let distance = last_argument.0 - self.code.floor().0;
-        self.asm.alu_imm(Alu::Add, Size::S64, RSP, distance);
-        const { assert!(offset_of!(Method, entry) == 0) };
-        x64!(self.asm; call QWORD [rbx]);
-        self.record_call();
-        self.asm.alu_imm(Alu::Sub, Size::S64, RSP, distance);
+        self.asm.call_method(last_argument.0 - self.code.floor().0, self.index.0);
     }
 
     /// Does what `method` would, if that needs no frame. Says whether it did.
-    fn inline(&mut self, method: MethodRef, a: Slot, receiver: Option<Gpr>) -> bool {
-        if method
-            .traits()
-            .intrinsic
-            .is_some_and(|intrinsic| self.intrinsic(intrinsic, a, a, || Way::Call(method)))
+    fn inline(&mut self, method: MethodRef, a: Slot, receiver: Option<Register>) -> bool {
+        if let Some(intrinsic) = method.traits().intrinsic
+            && self.intrinsic(intrinsic, a, a, Slow::Call(method))
         {
             return true;
         }
@@ -166,7 +129,7 @@ impl Generator<'_> {
         }
         if let (Some(get), Some(receiver)) = (getter(method), receiver) {
             self.inlined.push(method.class());
-            self.define(a, |asm, to| asm.load(get.width(), to, Mem::Field(receiver, get.bc().c())));
+            self.get_field(get.op(), get.width(), a, Mem::field(receiver, get.bc().c()));
             return true;
         }
         let is_empty = is_empty(method, self.commands, EMPTY_DEPTH);
@@ -174,7 +137,7 @@ impl Generator<'_> {
             // The constructors that it calls are those of its superclasses.
             self.inlined.extend(method.class().superclasses());
             if method.linked().is_constructor() {
-                self.construct(a, Way::Call(method));
+                self.construct(a, Slow::Call(method));
             }
             self.consume();
         }
@@ -185,7 +148,7 @@ impl Generator<'_> {
     pub(super) fn native(&mut self, a: Slot) {
         let first = Slot::numbered(0, self.code.arguments());
         let intrinsic = self.code.method().traits().intrinsic;
-        if !intrinsic.is_some_and(|intrinsic| self.intrinsic(intrinsic, first, a, || Way::Perform)) {
+        if !intrinsic.is_some_and(|intrinsic| self.intrinsic(intrinsic, first, a, Slow::Perform)) {
             self.perform(self.stubs.perform);
         }
     }

@@ -2,149 +2,110 @@
 
 use std::mem::offset_of;
 
-use bromo_runtime::heap::MirrorPrefix;
 use bromo_runtime::object::Shape;
-use bromo_runtime::object::raw::{HASH_SHIFT, MARK_OFFSET};
 use bromo_runtime::stack::Slot;
 use bromo_runtime::thread::offsets::OBJECT;
 use bromo_runtime::{Intrinsic, Width};
 
 use super::Generator;
-use super::slow::Way;
-use crate::arch::x64::dynasm::{Cond, Gpr, Mem, RAX, RCX, RDX, RSI, Size, sized, x64};
+use super::slow_paths::Slow;
+use crate::arch::masm::{Alu, Bits, Cond, Mem, RESULT, Size, TEMPS};
 
-fn size(width: Width) -> Size {
-    if width == Width::Wide { Size::S64 } else { Size::S32 }
-}
-
-fn slots(width: Width) -> i32 {
-    if width == Width::Wide { 2 } else { 1 }
+/// The argument that follows one of this width.
+fn after(slot: Slot, width: Width) -> Slot {
+    slot.next(if width == Width::Wide { 2 } else { 1 })
 }
 
 impl Generator<'_> {
     /// The arguments begin at `first`, and a receiver is not null. Says whether there is code for it.
-    pub(super) fn intrinsic(
-        &mut self,
-        intrinsic: Intrinsic,
-        first: Slot,
-        a: Slot,
-        fall_back: impl Fn() -> Way,
-    ) -> bool {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, first: Slot, a: Slot, fallback: Slow) -> bool {
         use Intrinsic::*;
-        macro_rules! count {
-            ($op:ident, $feature:tt, $width:expr) => {{
-                if !std::arch::is_x86_feature_detected!($feature) {
-                    return false;
-                }
-                let from = self.gpr(first);
-                self.define(a, |asm, to| sized!(asm, size($width), $op, to, from));
-            }};
-        }
+        // Those of `Unsafe` begin with the receiver, an object and a `long` offset.
+        let unsafe_operand = first.next(4);
         match intrinsic {
             GetClass => {
-                let object = self.gpr(first);
-                self.asm.load(Width::Word, RAX, Mem::Field(object, 0));
-                x64!(self.asm; mov eax, [rax + offset_of!(Shape, mirror) as i32]; test eax, eax);
-                self.defer_if(Cond::Equal, fall_back());
-                self.define_non_null(a, |asm, to| asm.mov(Size::S32, to, RAX));
+                let object = self.general(first);
+                let no_mirror = self.slow_path(fallback);
+                self.asm.load(Width::Word, RESULT, Mem::shape_of(object));
+                self.asm.load(Width::Reference, RESULT, Mem::in_shape(RESULT, offset_of!(Shape, mirror)));
+                self.asm.jump_if_zero(Size::Word, RESULT, no_mirror);
+                self.define_object(a);
             }
             IdentityHash => {
-                let object = self.gpr(first);
-                let slow = self.defer(fall_back());
-                x64!(self.asm; test Rd(object), Rd(object); jz =>slow);
-                self.asm.load(Width::Word, RAX, Mem::field(object, MARK_OFFSET));
-                x64!(self.asm; shr eax, HASH_SHIFT as i8; jz =>slow);
-                self.define_from(a, RAX);
+                let object = self.general(first);
+                let slow = self.slow_path(fallback);
+                self.asm.jump_if_zero(Size::Word, object, slow);
+                self.asm.identity_hash(object, slow);
+                self.define_from(a, RESULT);
             }
-            CurrentThread => self.define(a, |asm, to| asm.load(Width::Reference, to, Mem::thread(OBJECT))),
+            CurrentThread => self.get(Width::Reference, a, Mem::thread(OBJECT)),
             ArrayCopy => {
                 self.flush();
                 self.forget_registers();
-                self.asm.lea(RSI, self.slot(first));
-                self.asm.call(self.stubs.copy_array);
-                x64!(self.asm; test al, al);
-                self.defer_if(Cond::Equal, fall_back());
+                let is_refused = self.asm.copy_array(first, self.stubs);
+                self.slow_path_if(is_refused, fallback);
             }
             IsInstance => {
-                let (mirror, object, done) = (self.gpr(first), self.gpr(first.next(1)), self.asm.label());
-                x64!(self.asm; cmp Rd(object), 1; jb BYTE =>done);
-                self.subject(RCX, mirror);
-                self.asm.load(Width::Word, RAX, Mem::Field(object, 0));
-                self.asm.call(self.stubs.is_subtype);
-                self.asm.bind(done);
+                let mirror = self.general(first);
+                let object = self.general(first.next(1));
+                self.asm.test_instance_of_mirror(object, mirror, self.stubs);
                 self.define_condition(a, Cond::Equal);
             }
             IsArray => {
-                let mirror = self.gpr(first);
-                self.subject(RCX, mirror);
-                self.asm.compare_word(Mem::at(RCX, offset_of!(Shape, component)), 0);
+                let mirror = self.general(first);
+                self.asm.test_mirror_is_no_array(mirror);
                 self.define_condition(a, Cond::NotEqual);
             }
             SameBits => self.copy(a, first),
             SquareRoot => {
-                let from = self.xmm(first);
-                self.update_xmm(a, from, |asm, to| x64!(asm; sqrtsd Rx(to), Rx(to)));
+                let from = self.floating(first);
+                self.update(a, from, |asm, to| asm.square_root(to));
             }
-            BitCount(width) => count!(popcnt, "popcnt", width),
-            LeadingZeros(width) => count!(lzcnt, "lzcnt", width),
-            TrailingZeros(width) => count!(tzcnt, "bmi1", width),
-            Min(width) | Max(width) => {
-                let (left, right) = (self.gpr(first), self.gpr(first.next(slots(width))));
-                self.update(a, left, |asm, to| {
-                    sized!(asm, size(width), cmp, to, right);
-                    match intrinsic {
-                        Min(_) => sized!(asm, size(width), cmovg, to, right),
-                        _ => sized!(asm, size(width), cmovl, to, right),
-                    }
-                });
+            BitCount(width) => return self.count_bits(Bits::Ones, width, first, a),
+            LeadingZeros(width) => return self.count_bits(Bits::LeadingZeros, width, first, a),
+            TrailingZeros(width) => return self.count_bits(Bits::TrailingZeros, width, first, a),
+            Min(width) => self.take_second_if(Cond::Greater, width, first, a),
+            Max(width) => self.take_second_if(Cond::Less, width, first, a),
+            GetUtf16 => {
+                let element = self.utf16_address(first);
+                self.get(Width::Char, a, element);
             }
-            GetUtf16 | PutUtf16 => {
-                let (array, index) = (self.gpr(first), self.gpr(first.next(1)));
-                let element = self.element(array, index, Width::Char);
-                self.access(Width::Char, element, a, (intrinsic == PutUtf16).then_some(first.next(2)));
+            PutUtf16 => {
+                let element = self.utf16_address(first);
+                self.put(Width::Char, element, first.next(2));
             }
             UnsafeGet(width) | UnsafeGetOrdered(width) => {
                 let at = self.unsafe_address(first);
-                self.access(width, at, a, None);
+                // The field may be a referent.
+                if width == Width::Reference { self.get_weak(a, at) } else { self.get(width, a, at) }
             }
             UnsafePut(width) | UnsafePutVolatile(width) => {
                 let at = self.unsafe_address(first);
-                self.access(width, at, a, Some(first.next(4)));
+                self.put(width, at, unsafe_operand);
                 if intrinsic == UnsafePutVolatile(width) {
-                    self.asm.fence();
+                    self.asm.full_fence();
                 }
             }
-            UnsafeCompareAndSet(width) | UnsafeCompareAndExchange(width) => {
-                let at = self.unsafe_address(first);
-                // No collection can come between the barrier and the store.
-                if width == Width::Reference {
-                    self.mark_card(at);
-                }
-                self.fetch(RAX, first.next(4));
-                self.fetch(RDX, first.next(4 + slots(width)));
-                match size(width) {
-                    Size::S32 => x64!(self.asm; lock cmpxchg [rcx], edx),
-                    Size::S64 => x64!(self.asm; lock cmpxchg [rcx], rdx),
-                }
-                if intrinsic == UnsafeCompareAndSet(width) {
-                    self.define_condition(a, Cond::Equal)
-                } else {
-                    self.define_from(a, RAX)
-                }
+            UnsafeCompareAndSet(width) => {
+                self.compare_exchange(width, first, unsafe_operand);
+                self.define_condition(a, Cond::Equal);
+            }
+            UnsafeCompareAndExchange(width) => {
+                self.compare_exchange(width, first, unsafe_operand);
+                self.define_from(a, RESULT);
             }
             UnsafeGetAndAdd(width) => {
-                self.unsafe_address(first);
-                self.fetch(RAX, first.next(4));
-                match size(width) {
-                    Size::S32 => x64!(self.asm; lock xadd [rcx], eax),
-                    Size::S64 => x64!(self.asm; lock xadd [rcx], rax),
-                }
-                self.define_from(a, RAX);
+                let at = self.unsafe_address(first);
+                let addend = self.general(unsafe_operand);
+                self.asm.get_and_add(Size::holding(width), at, addend.into());
+                self.define_from(a, RESULT);
             }
-            // This compiler keeps every access in order, and so does the processor but for stores before loads.
-            OrderingFence => self.consume(),
+            OrderingFence => {
+                self.asm.ordering_fence();
+                self.consume();
+            }
             FullFence => {
-                self.asm.fence();
+                self.asm.full_fence();
                 self.consume();
             }
             // The rest is left to the optimiser.
@@ -153,26 +114,48 @@ impl Generator<'_> {
         true
     }
 
-    /// Loads the shape that a `java.lang.Class` stands for.
-    fn subject(&mut self, to: Gpr, mirror: Gpr) {
-        self.asm.load(
-            Width::Word,
-            to,
-            Mem::Field(mirror, MirrorPrefix::OFFSET + offset_of!(MirrorPrefix, subject) as i32),
-        );
+    /// Says whether the processor can.
+    fn count_bits(&mut self, kind: Bits, width: Width, first: Slot, a: Slot) -> bool {
+        if !kind.is_supported() {
+            return false;
+        }
+        let from = self.general(first);
+        self.define(a, |asm, to| asm.count_bits(kind, Size::holding(width), to, from));
+        true
     }
 
-    /// Leaves it in `rcx`. With a null object the offset is the address.
+    /// The result is the second argument if the first has the relation `cond` to it, and otherwise the first.
+    fn take_second_if(&mut self, cond: Cond, width: Width, first: Slot, a: Slot) {
+        let size = Size::holding(width);
+        let left = self.general(first);
+        let right = self.general(after(first, width));
+        self.update(a, left, |asm, to| {
+            asm.alu(Alu::Cmp, size, to, right);
+            asm.move_if(cond, size, to, right);
+        });
+    }
+
+    fn utf16_address(&mut self, first: Slot) -> Mem {
+        let array = self.general(first);
+        let index = self.general(first.next(1));
+        self.asm.element_address(array, index, Width::Char)
+    }
+
+    /// The address is in the first of [`TEMPS`].
     fn unsafe_address(&mut self, first: Slot) -> Mem {
-        let (object, offset) = (self.gpr(first.next(1)), self.gpr(first.next(2)));
-        x64!(self.asm; lea rcx, [Rq(offset) + Rq(object) * 8]);
-        Mem::Base(RCX, 0)
+        let object = self.general(first.next(1));
+        let offset = self.general(first.next(2));
+        self.asm.unsafe_address(TEMPS[0], object, offset)
     }
 
-    fn access(&mut self, width: Width, at: Mem, a: Slot, stored: Option<Slot>) {
-        match stored {
-            Some(value) => self.put(width, at, value),
-            None => self.define(a, |asm, to| asm.load(width, to, at)),
+    /// Leaves what was there in [`RESULT`], and compares equal if that was `expected`.
+    fn compare_exchange(&mut self, width: Width, first: Slot, expected: Slot) {
+        let at = self.unsafe_address(first);
+        let value = self.general(after(expected, width));
+        let expected = self.general(expected).into();
+        match width {
+            Width::Reference => self.asm.compare_exchange_reference(self.barrier, at, expected, value),
+            _ => self.asm.compare_exchange(Size::holding(width), at, expected, value),
         }
     }
 }

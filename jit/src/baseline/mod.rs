@@ -1,6 +1,7 @@
-//! The baseline compiler: one pass over the decoded instructions, with the rare ways behind the method.
+//! The baseline compiler: one pass over the decoded instructions, with the slow paths behind the method.
 //!
-//! `rax`, `rcx`, `rdx` and `rbx` are scratch within an instruction. The other registers hold [`slots`].
+//! It knows the processor only through the macro assembler. That has some registers to change within an instruction,
+//! and the others cache the frame's [`slots`].
 
 mod arithmetic;
 mod calls;
@@ -8,26 +9,26 @@ mod control;
 mod intrinsics;
 mod objects;
 mod profiling;
+mod register_cache;
 mod slots;
-mod slow;
+mod slow_paths;
 
 use bromo_runtime::code::{Code, Insn, InsnIndex, Op, Operands};
 use bromo_runtime::heap::Barrier;
-use bromo_runtime::stack::Slot;
 use bromo_runtime::{ClassRef, Width};
 
 use crate::Commands;
-use crate::arch::x64::Stubs;
-use crate::arch::x64::dynasm::{Asm, Label, Mem, RAX, RSP, x64};
-use crate::code::blob::{BaselineTables, CodeOffset, Compilation, Tier};
+use crate::arch::Stubs;
+use crate::arch::masm::{Label, MacroAssembler, Mem, RESULT};
+use crate::code::blob::{BaselineTables, Compilation, Tier};
 use crate::tiering::profile::Profile;
 use crate::tiering::unit::Unit;
 use control::Target;
-use slots::Registers;
-use slow::{Deferred, Way};
+use register_cache::RegisterCache;
+use slow_paths::{Slow, SlowPath};
 
 struct Generator<'a> {
-    asm: Asm,
+    asm: MacroAssembler,
     code: &'static Code,
     profile: Option<&'static Profile>,
     stubs: &'a Stubs,
@@ -35,32 +36,31 @@ struct Generator<'a> {
     barrier: Barrier,
     /// The instruction that is being compiled.
     index: InsnIndex,
-    registers: Registers,
+    registers: RegisterCache,
     /// One for each instruction.
     targets: Vec<Target>,
-    deferred: Vec<Deferred>,
-    /// Where the current instruction's slow ways rejoin, and which of `deferred` they are.
+    slow_paths: Vec<SlowPath>,
+    /// Where the current instruction's slow paths rejoin, and the index of the first of them.
     rejoin: Option<(Label, usize)>,
-    calls: Vec<(CodeOffset, InsnIndex)>,
-    entries: Vec<(InsnIndex, CodeOffset)>,
+    /// Where the code can be entered with nothing in registers.
+    entries: Vec<(InsnIndex, Label)>,
     inlined: Vec<ClassRef>,
 }
 
 pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &Commands) -> Compilation {
     let code = unit.code;
     let mut g = Generator {
-        asm: Asm::new(),
+        asm: MacroAssembler::new(code.floor()),
         code,
         profile: unit.profile.as_ref(),
         stubs,
         commands,
         barrier,
         index: InsnIndex::ENTER,
-        registers: Registers::default(),
+        registers: RegisterCache::default(),
         targets: control::targets(code),
-        deferred: Vec::new(),
+        slow_paths: Vec::new(),
         rejoin: None,
-        calls: Vec::new(),
         entries: Vec::new(),
         inlined: Vec::new(),
     };
@@ -74,16 +74,16 @@ pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &
         falls_in = op.falls_through();
         g.index = g.index.next();
     }
-    g.emit_deferred();
-    let tables = BaselineTables { calls: g.calls.into(), entries: g.entries.into() };
-    Compilation { assembly: g.asm.finish(), inlined: g.inlined, tier: Tier::Baseline(tables) }
+    g.emit_slow_paths();
+    let layout = g.asm.lay_out();
+    let tables = BaselineTables {
+        calls: layout.sites().map(|(offset, index)| (offset, InsnIndex(index))).collect(),
+        entries: g.entries.iter().map(|&(index, label)| (index, layout.offset_of(label))).collect(),
+    };
+    Compilation { assembly: layout.finish(), inlined: g.inlined, tier: Tier::Baseline(tables) }
 }
 
 impl Generator<'_> {
-    fn slot(&self, slot: Slot) -> Mem {
-        Mem::Base(RSP, slot.0 - self.code.floor().0)
-    }
-
     fn instruction(&mut self, insn: &Insn, op: Op, bc: Operands) {
         use Op::*;
         let (a, b) = (insn.a(), bc.b_slot());
@@ -100,18 +100,27 @@ impl Generator<'_> {
             Move => self.copy(a, b),
             Const => self.define_constant(a, bc.0),
             ConstRef => {
-                self.asm.constant(RAX, bc.0);
-                self.define_non_null(a, |asm, to| asm.load(Width::Reference, to, Mem::Base(RAX, 0)));
+                self.asm.load_constant(RESULT, bc.0);
+                self.define_non_null(a, |asm, to| asm.load(Width::Reference, to, Mem::at(RESULT, 0)));
             }
 
-            ArrayLength | LoadByte | LoadChar | LoadShort | LoadWord | LoadWide | StoreByte | StoreShort
-            | StoreWord | StoreWide | StoreRef => self.array(op, a, bc),
+            ArrayLength => self.array_length(a, b),
+            LoadByte => self.load_element(Width::Byte, a, bc),
+            LoadChar => self.load_element(Width::Char, a, bc),
+            LoadShort => self.load_element(Width::Short, a, bc),
+            LoadWord => self.load_element(Width::Word, a, bc),
+            LoadWide => self.load_element(Width::Wide, a, bc),
+            StoreByte => self.store_element(Width::Byte, a, bc),
+            StoreShort => self.store_element(Width::Short, a, bc),
+            StoreWord => self.store_element(Width::Word, a, bc),
+            StoreWide => self.store_element(Width::Wide, a, bc),
+            StoreRef => self.store_element(Width::Reference, a, bc),
             GetWord | GetWide | GetNarrow | GetWeak | PutWord | PutWide | PutRef | PutNarrow
             | PutVolatile | GetStatic | GetFinal | PutStatic | PutStaticVolatile => {
                 self.field(op, insn.width(), a, bc)
             }
-            New => self.new_instance(a, bc),
-            Construct => self.construct(a, Way::Perform),
+            New => self.new_instance(a),
+            Construct => self.construct(a, Slow::Perform),
             NewArray => self.new_array(a, bc),
             CheckCast => self.check_cast(bc),
             InstanceOf => self.instance_of(a, bc),
@@ -123,7 +132,7 @@ impl Generator<'_> {
             Unlinked => self.perform(self.stubs.perform_unlinked),
             Throw | Fail => {
                 self.perform(self.stubs.perform);
-                x64!(self.asm; ud2);
+                self.asm.trap();
             }
             FRem | DRem | NewNestedArray => self.perform(self.stubs.perform),
             _ if op.is_call() => self.call(insn, op, bc),

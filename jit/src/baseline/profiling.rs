@@ -1,48 +1,40 @@
-//! Keeping the method's profile, if it has one. All of this changes `rax`, `rcx` and the flags.
-
-use bromo_runtime::Width;
+//! Keeping the method's profile, if it has one.
 
 use super::Generator;
-use super::slow::Way;
-use crate::arch::x64::dynasm::{Cond, Gpr, Label, Mem, RAX, RCX, x64};
-use crate::tiering::profile::Cell;
+use super::slow_paths::Slow;
+use crate::arch::masm::{Cond, Label, Register};
 
 impl Generator<'_> {
-    fn increment(&mut self, cell: &Cell) {
-        x64!(self.asm; inc DWORD [r14 + cell.address()]);
-    }
-
     /// Counts a call, or a turn of a loop.
     pub(super) fn count_heat(&mut self) {
         let Some(counter) = self.profile.map(|profile| profile.counter(self.index)) else { return };
-        let (count, limit) = (counter.count.address(), counter.limit.address());
-        x64!(self.asm; mov eax, [r14 + count]; inc eax; mov [r14 + count], eax; cmp eax, [r14 + limit]);
-        self.defer_if(Cond::AboveOrEqual, Way::Hot);
+        let is_hot = self.asm.count_towards(counter.count.address(), counter.limit.address());
+        self.slow_path_if(is_hot, Slow::Hot);
     }
 
     pub(super) fn count_arrival(&mut self) {
         if let Some(cell) = self.profile.and_then(|profile| profile.arrivals(self.index)) {
-            self.increment(cell);
+            self.asm.count(cell.address());
         }
     }
 
     pub(super) fn counted_branch(&mut self, cond: Cond, target: Label) {
         let Some([taken, fell]) = self.profile.map(|profile| profile.branch(self.index)) else {
-            return self.asm.jump_if(cond, target);
+            self.asm.jump_if(cond, target);
+            return;
         };
         let next = self.asm.label();
-        self.asm.jump_near_if(!cond, next);
-        self.increment(taken);
+        self.asm.jump_if(!cond, next);
+        self.asm.count(taken.address());
         self.asm.jump(target);
         self.asm.bind(next);
-        self.increment(fell);
+        self.asm.count(fell.address());
     }
 
-    /// Leaves the shape of `object` in `eax`, if there is a profile.
-    pub(super) fn count_type(&mut self, object: Gpr) {
-        let Some(rows) = self.profile.map(|profile| profile.type_rows(self.index)) else { return };
-        self.asm.load(Width::Word, RAX, Mem::Field(object, 0));
-        self.asm.constant(RCX, rows.address() as u64);
-        self.asm.call(self.stubs.count_type);
+    /// `object` is not null.
+    pub(super) fn count_type(&mut self, object: Register) {
+        if let Some(profile) = self.profile {
+            self.asm.count_type(object, profile.type_rows(self.index).address(), self.stubs);
+        }
     }
 }

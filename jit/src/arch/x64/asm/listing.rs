@@ -1,4 +1,9 @@
-//! Instructions that are not encoded yet, since the frame's size and the order of the blocks come last.
+//! The assembler, which writes instructions to a [`Sink`].
+//!
+//! The optimiser's sink keeps them as items, since the frame's size and the order of the blocks come last.
+//! That of the baseline compiler and the stubs is the encoder itself.
+
+use std::mem::take;
 
 use bromo_runtime::Width;
 use bromo_runtime::memory::Address;
@@ -35,14 +40,34 @@ pub enum Pooled {
     Case(Label),
 }
 
+pub trait Sink {
+    fn push(&mut self, item: Item);
+
+    /// The same as pushing an [`Item::Instruction`].
+    fn instruction(&mut self, code: Code, size: Size, operands: &[Operand]);
+}
+
+impl Sink for Vec<Item> {
+    fn push(&mut self, item: Item) {
+        Vec::push(self, item);
+    }
+
+    fn instruction(&mut self, code: Code, size: Size, operands: &[Operand]) {
+        self.push(Item::Instruction(code, size, SmallVec::from_slice(operands)));
+    }
+}
+
 #[derive(Default)]
-pub struct Listing {
-    pub items: Vec<Item>,
-    /// The rare ways, which are put behind all blocks.
+pub struct Assembler<S> {
+    pub items: S,
+    /// The out-of-line code, which is put behind all else.
     pub aside: Vec<Item>,
     pub pool: Vec<Pooled>,
     pub labels: u32,
 }
+
+/// Instructions that are not encoded yet.
+pub type Listing = Assembler<Vec<Item>>;
 
 /// Adds an instruction. Of two codes, the second is for 64 bits.
 macro_rules! put {
@@ -55,8 +80,9 @@ macro_rules! put {
         put!($out, $size, (iced_x86::Code::$code) $(, $operand)*)
     };
     ($out:expr, $size:expr, ($code:expr) $(, $operand:expr)*) => {{
-        let operands = smallvec::smallvec![$($crate::arch::x64::asm::operands::Operand::from($operand)),*];
-        $out.items.push($crate::arch::x64::asm::listing::Item::Instruction($code, $size, operands))
+        let operands = [$($crate::arch::x64::asm::operands::Operand::from($operand)),*];
+        let (code, size) = ($code, $size);
+        $crate::arch::x64::asm::listing::Sink::instruction(&mut $out.items, code, size, &operands)
     }};
 }
 pub(crate) use put;
@@ -89,6 +115,12 @@ operations! {
 }
 
 impl Listing {
+    pub fn pool_at(index: usize) -> Mem {
+        Mem { base: Base::Pool, index: None, offset: (index * size_of::<u32>()) as i32 }
+    }
+}
+
+impl<S: Sink> Assembler<S> {
     pub fn label(&mut self) -> Label {
         self.labels += 1;
         Label(self.labels - 1)
@@ -112,17 +144,24 @@ impl Listing {
         self.items.push(Item::Jump(Some(cond), label));
     }
 
-    /// Writes a rare way, and gives its start.
-    pub fn aside(&mut self, write: impl FnOnce(&mut Listing)) -> Label {
-        std::mem::swap(&mut self.items, &mut self.aside);
-        let start = self.here();
-        write(self);
-        std::mem::swap(&mut self.items, &mut self.aside);
-        start
+    /// Calls a stub.
+    pub fn call(&mut self, stub: Address) {
+        self.items.push(Item::Call(stub));
     }
 
-    pub fn pool_at(index: usize) -> Mem {
-        Mem { base: Base::Pool, index: None, offset: (index * size_of::<u32>()) as i32 }
+    /// Writes code out of line, and gives its start.
+    pub fn aside(&mut self, write: impl FnOnce(&mut Listing)) -> Label {
+        let mut out = Listing {
+            items: take(&mut self.aside),
+            aside: Vec::new(),
+            pool: take(&mut self.pool),
+            labels: self.labels,
+        };
+        let start = out.here();
+        write(&mut out);
+        out.items.append(&mut out.aside);
+        (self.aside, self.pool, self.labels) = (out.items, out.pool, out.labels);
+        start
     }
 
     pub fn pooled(&mut self, bits: i64) -> Mem {
@@ -160,17 +199,11 @@ impl Listing {
         match (to.into(), from.into()) {
             (to, from) if to == from => {}
             (Reg(to), Reg(from)) if to.is_xmm() && from.is_xmm() => {
-                put!(
-                    self,
-                    size,
-                    (if size == Size::Vector {
-                        Code::VEX_Vmovaps_ymm_ymmm256
-                    } else {
-                        Code::VEX_Vmovaps_xmm_xmmm128
-                    }),
-                    to,
-                    from
-                )
+                let code = match size {
+                    Size::Vector => Code::VEX_Vmovaps_ymm_ymmm256,
+                    _ => Code::VEX_Vmovaps_xmm_xmmm128,
+                };
+                put!(self, size, (code), to, from);
             }
             (Reg(to), Immediate(0)) if to.is_xmm() => {
                 put!(self, Size::Word, VEX_Vxorps_xmm_xmm_xmmm128, to, to, to)
@@ -198,7 +231,9 @@ impl Listing {
             (to, Reg(from)) => put!(self, size, Mov_rm32_r32 | Mov_rm64_r64, to, from),
             (Memory(to), Memory(from)) if size == Size::Vector => {
                 let part = |mem: Mem, by| Mem { offset: mem.offset + by, ..mem };
-                [0, 8, 16, 24].into_iter().for_each(|by| self.mov(Size::Wide, part(to, by), part(from, by)));
+                for by in [0, 8, 16, 24] {
+                    self.mov(Size::Wide, part(to, by), part(from, by));
+                }
             }
             (to, from) => {
                 self.mov(size, RAX, from);
@@ -207,7 +242,7 @@ impl Listing {
         }
     }
 
-    /// As [`Listing::mov`], to a register or a slot. A slot is written whole, so that any load of it is quick.
+    /// As [`Self::mov`], to a register or a slot. A slot is written whole, so that any load of it is quick.
     pub fn transfer(&mut self, size: Size, to: Operand, from: Operand) {
         match (to, from) {
             _ if to == from => {}

@@ -1,5 +1,6 @@
 //! Registers, addresses and conditions, and their form for the encoder.
 
+use bromo_runtime::Width;
 use bromo_runtime::stack::Slot;
 use iced_x86::{Code, Instruction, OpKind, Register as Named};
 
@@ -16,6 +17,7 @@ pub const RDX: Register = Register(2);
 pub const RBX: Register = Register(3);
 pub const RSP: Register = Register(4);
 pub const RSI: Register = Register(6);
+pub const RDI: Register = Register(7);
 pub const ZERO: Register = Register(14);
 pub const THREAD: Register = Register(15);
 pub const XMM0: Register = Register(16);
@@ -80,13 +82,6 @@ impl Register {
     }
 }
 
-// The assembler of the stubs takes a register as anything that gives its number.
-impl From<Register> for u8 {
-    fn from(register: Register) -> u8 {
-        register.number()
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Size {
     Byte,
@@ -97,6 +92,11 @@ pub enum Size {
 }
 
 impl Size {
+    /// Of a register that holds such a value.
+    pub fn holding(width: Width) -> Size {
+        if width == Width::Wide { Size::Wide } else { Size::Word }
+    }
+
     pub fn of(kind: Kind) -> Size {
         match kind {
             Kind::Wide | Kind::Pointer => Size::Wide,
@@ -136,12 +136,26 @@ impl Mem {
         Mem::indexed(ZERO, object, 3, offset)
     }
 
+    /// An address below 2 GB.
+    pub fn absolute(address: i32) -> Mem {
+        Mem::at(ZERO, address)
+    }
+
     pub fn thread(offset: usize) -> Mem {
         Mem::at(THREAD, offset as i32)
     }
 
     pub fn slot(slot: Slot) -> Mem {
         Mem { base: Base::Frame, index: None, offset: slot.0 }
+    }
+
+    /// The same address, counted from `rsp` if it is in the frame. `floor` is the slot that `rsp` points to.
+    #[inline(always)]
+    pub fn resolved(self, floor: Slot) -> Mem {
+        match self.base {
+            Base::Frame => Mem { base: Base::Register(RSP), offset: self.offset - floor.0, ..self },
+            _ => self,
+        }
     }
 
     pub fn registers(self) -> Mask {
@@ -223,7 +237,7 @@ pub fn instruction(code: Code, size: Size, operands: &[Operand], floor: Slot) ->
 }
 
 macro_rules! conditions {
-    ($($name:ident = $number:literal $set:ident $move:ident $move_wide:ident / $inverse:ident,)*) => {
+    ($($name:ident = $number:literal $jump:ident $set:ident $move:ident $move_wide:ident / $inverse:ident,)*) => {
         /// Numbered as the processor does.
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         pub enum Cond {
@@ -241,6 +255,14 @@ macro_rules! conditions {
         }
 
         impl Cond {
+            pub const ALL: &[Cond] = &[$(Cond::$name),*];
+
+            pub fn jump(self) -> Code {
+                match self {
+                    $(Cond::$name => Code::$jump,)*
+                }
+            }
+
             pub fn set(self) -> Code {
                 match self {
                     $(Cond::$name => Code::$set,)*
@@ -257,20 +279,20 @@ macro_rules! conditions {
 }
 
 conditions! {
-    Overflow = 0 Seto_rm8 Cmovo_r32_rm32 Cmovo_r64_rm64 / NoOverflow,
-    NoOverflow = 1 Setno_rm8 Cmovno_r32_rm32 Cmovno_r64_rm64 / Overflow,
-    Below = 2 Setb_rm8 Cmovb_r32_rm32 Cmovb_r64_rm64 / AboveOrEqual,
-    AboveOrEqual = 3 Setae_rm8 Cmovae_r32_rm32 Cmovae_r64_rm64 / Below,
-    Equal = 4 Sete_rm8 Cmove_r32_rm32 Cmove_r64_rm64 / NotEqual,
-    NotEqual = 5 Setne_rm8 Cmovne_r32_rm32 Cmovne_r64_rm64 / Equal,
-    BelowOrEqual = 6 Setbe_rm8 Cmovbe_r32_rm32 Cmovbe_r64_rm64 / Above,
-    Above = 7 Seta_rm8 Cmova_r32_rm32 Cmova_r64_rm64 / BelowOrEqual,
-    Parity = 10 Setp_rm8 Cmovp_r32_rm32 Cmovp_r64_rm64 / NoParity,
-    NoParity = 11 Setnp_rm8 Cmovnp_r32_rm32 Cmovnp_r64_rm64 / Parity,
-    Less = 12 Setl_rm8 Cmovl_r32_rm32 Cmovl_r64_rm64 / GreaterOrEqual,
-    GreaterOrEqual = 13 Setge_rm8 Cmovge_r32_rm32 Cmovge_r64_rm64 / Less,
-    LessOrEqual = 14 Setle_rm8 Cmovle_r32_rm32 Cmovle_r64_rm64 / Greater,
-    Greater = 15 Setg_rm8 Cmovg_r32_rm32 Cmovg_r64_rm64 / LessOrEqual,
+    Overflow = 0 Jo_rel32_64 Seto_rm8 Cmovo_r32_rm32 Cmovo_r64_rm64 / NoOverflow,
+    NoOverflow = 1 Jno_rel32_64 Setno_rm8 Cmovno_r32_rm32 Cmovno_r64_rm64 / Overflow,
+    Below = 2 Jb_rel32_64 Setb_rm8 Cmovb_r32_rm32 Cmovb_r64_rm64 / AboveOrEqual,
+    AboveOrEqual = 3 Jae_rel32_64 Setae_rm8 Cmovae_r32_rm32 Cmovae_r64_rm64 / Below,
+    Equal = 4 Je_rel32_64 Sete_rm8 Cmove_r32_rm32 Cmove_r64_rm64 / NotEqual,
+    NotEqual = 5 Jne_rel32_64 Setne_rm8 Cmovne_r32_rm32 Cmovne_r64_rm64 / Equal,
+    BelowOrEqual = 6 Jbe_rel32_64 Setbe_rm8 Cmovbe_r32_rm32 Cmovbe_r64_rm64 / Above,
+    Above = 7 Ja_rel32_64 Seta_rm8 Cmova_r32_rm32 Cmova_r64_rm64 / BelowOrEqual,
+    Parity = 10 Jp_rel32_64 Setp_rm8 Cmovp_r32_rm32 Cmovp_r64_rm64 / NoParity,
+    NoParity = 11 Jnp_rel32_64 Setnp_rm8 Cmovnp_r32_rm32 Cmovnp_r64_rm64 / Parity,
+    Less = 12 Jl_rel32_64 Setl_rm8 Cmovl_r32_rm32 Cmovl_r64_rm64 / GreaterOrEqual,
+    GreaterOrEqual = 13 Jge_rel32_64 Setge_rm8 Cmovge_r32_rm32 Cmovge_r64_rm64 / Less,
+    LessOrEqual = 14 Jle_rel32_64 Setle_rm8 Cmovle_r32_rm32 Cmovle_r64_rm64 / Greater,
+    Greater = 15 Jg_rel32_64 Setg_rm8 Cmovg_r32_rm32 Cmovg_r64_rm64 / LessOrEqual,
 }
 
 impl Cond {

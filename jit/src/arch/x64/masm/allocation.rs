@@ -6,10 +6,10 @@ use bromo_runtime::object::Shape;
 use bromo_runtime::object::raw::{ELEMENTS_OFFSET, LENGTH_OFFSET, OBJECT_ALIGNMENT};
 use bromo_runtime::thread::offsets::{TLAB_END, TLAB_TOP};
 
-use crate::arch::x64::asm::listing::{Alu, Label, Listing, put};
+use crate::arch::x64::asm::listing::{Alu, Assembler, Label, Sink, put};
 use crate::arch::x64::asm::operands::{Cond, Mem, Operand, RAX, Register, Size};
 
-impl Listing {
+impl<S: Sink> Assembler<S> {
     /// Leaves a reference to a new instance in `rax`. It changes `temp`.
     pub fn allocate_instance(&mut self, shape: &Shape, temp: Register, slow: Label) {
         self.mov(Size::Wide, RAX, Mem::thread(TLAB_TOP));

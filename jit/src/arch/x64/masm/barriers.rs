@@ -4,7 +4,7 @@ use bromo_runtime::Width;
 use bromo_runtime::heap::{Barrier, BarrierCode, StoreFacts};
 use bromo_runtime::memory::Address;
 
-use crate::arch::x64::asm::listing::{Alu, Item, Listing, put};
+use crate::arch::x64::asm::listing::{Alu, Assembler, Item, Sink, put};
 use crate::arch::x64::asm::operands::{Mem, Operand, RAX, RSP, Register, Size};
 
 enum Access {
@@ -13,13 +13,13 @@ enum Access {
     Load { to: Register },
 }
 
-struct Steps<'a> {
-    out: &'a mut Listing,
+struct Steps<'a, S> {
+    out: &'a mut Assembler<S>,
     slot: Mem,
     access: Access,
 }
 
-impl BarrierCode for Steps<'_> {
+impl<S: Sink> BarrierCode for Steps<'_, S> {
     fn access(&mut self) {
         match self.access {
             Access::Store { value } => self.out.store(Width::Reference, self.slot, value),
@@ -37,7 +37,7 @@ impl BarrierCode for Steps<'_> {
     }
 }
 
-impl Listing {
+impl<S: Sink> Assembler<S> {
     /// `value` is a register or an immediate.
     pub fn store_reference(&mut self, barrier: Barrier, slot: Mem, value: Operand, facts: StoreFacts) {
         barrier.emit_store(facts, &mut Steps { out: self, slot, access: Access::Store { value } });
@@ -73,6 +73,9 @@ impl Listing {
         self.items.push(Item::Lock);
         put!(self, size, Xadd_rm32_r32 | Xadd_rm64_r64, at, RAX);
     }
+
+    /// Keeps every order of accesses but that of stores before loads. The processor does so unasked.
+    pub fn ordering_fence(&mut self) {}
 
     /// Orders earlier stores before later loads, which is the one order that the processor does not keep.
     /// It changes only the flags.

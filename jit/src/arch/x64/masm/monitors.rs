@@ -4,7 +4,7 @@ use bromo_runtime::monitor::{LockEntry, RECURSIVE};
 use bromo_runtime::object::raw::{CONTENDED, HASH_SHIFT, LOCKED, MARK_OFFSET};
 use bromo_runtime::thread::offsets::{LOCKS_END, LOCKS_TOP};
 
-use crate::arch::x64::asm::listing::{Alu, Item, Label, Listing, put};
+use crate::arch::x64::asm::listing::{Alu, Assembler, Item, Label, Sink, put};
 use crate::arch::x64::asm::operands::{Cond, Mem, RAX, Register, Size};
 
 const ENTRY: i32 = size_of::<LockEntry>() as i32;
@@ -15,9 +15,9 @@ fn mark_word(object: Register) -> Mem {
     Mem::field(object, MARK_OFFSET as i32)
 }
 
-impl Listing {
+impl<S: Sink> Assembler<S> {
     /// As `Thread::monitor_enter`, unless the thread's lock stack is full or another thread holds the monitor.
-    /// `object` is not null. It changes `top`, and writes out of line, so it cannot itself be out of line.
+    /// `object` is not null. It changes `top`.
     ///
     /// The mark word says only that some thread holds the monitor. This thread does if the object is on its lock
     /// stack, which begins with a null entry. The top entry is tried first, since that saves the atomic instruction.

@@ -1,4 +1,4 @@
-//! Type tests, as [`Shape::is_subtype_of`] makes them. Each sets the zero flag if the test holds.
+//! Type tests, as [`Shape::is_subtype_of`] makes them. Each sets the zero flag, [`Cond::Equal`], if it holds.
 //!
 //! A shape's display lists its first supertypes by depth, so a test for a shallow class is one comparison.
 //! An interface is looked for in the itable. A deep class and an array of such types take the stub's search.
@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use bromo_runtime::object::{DEPTH_OF_INTERFACE, DISPLAY_DEPTH, Shape};
 
 use crate::arch::x64::Stubs;
-use crate::arch::x64::asm::listing::{Alu, Item, Label, Listing, put};
+use crate::arch::x64::asm::listing::{Alu, Assembler, Label, Sink, put};
 use crate::arch::x64::asm::operands::{Cond, Mem, Operand, RAX, RCX, RDX, Register, Size};
 
 /// What a type test says of null.
@@ -29,7 +29,7 @@ pub enum SupertypeSearch<'a> {
     Preserving(&'a Stubs),
 }
 
-impl Listing {
+impl<S: Sink> Assembler<S> {
     /// Whether `object` is an instance of `shape`, or with `exact`, has that very shape.
     pub fn test_instance(
         &mut self,
@@ -88,6 +88,28 @@ impl Listing {
         self.bind(done);
     }
 
+    /// As `Class.isInstance`, where `mirror` is not null. It changes `rcx` and `rdx`.
+    pub fn test_instance_of_mirror(&mut self, object: Register, mirror: Register, stubs: &Stubs) {
+        let done = self.label();
+        self.test_null(object, OnNull::Fails, done);
+        self.mov(Size::Word, RCX, Mem::subject_of(mirror));
+        self.mov(Size::Word, RAX, Mem::shape_of(object));
+        self.call(stubs.is_subtype);
+        self.bind(done);
+    }
+
+    /// Whether `mirror` stands for a class or primitive type, and not for an array type.
+    pub fn test_mirror_is_no_array(&mut self, mirror: Register) {
+        self.mov(Size::Word, RAX, Mem::subject_of(mirror));
+        self.alu(Alu::Cmp, Size::Word, Mem::in_shape(RAX, offset_of!(Shape, component)), 0);
+    }
+
+    /// Whether `object`, which is not null, needs no finalising.
+    pub fn test_no_finalizer(&mut self, object: Register) {
+        self.mov(Size::Word, RAX, Mem::shape_of(object));
+        put!(self, Size::Byte, Cmp_rm8_imm8, Mem::in_shape(RAX, offset_of!(Shape, has_finalizer)), 0);
+    }
+
     /// Jumps to `failed` unless `array` can hold `value`, which may be null. `root` is the shape of `Object`.
     /// It changes `rcx` and `rdx`.
     pub fn check_array_store(
@@ -104,7 +126,10 @@ impl Listing {
         self.alu(Alu::Cmp, Size::Word, RCX, root as i32);
         self.jump_if(Cond::Equal, fits);
         self.test_null(value, OnNull::Passes, fits);
-        self.test_subtype(Mem::shape_of(value).into(), RCX.into(), SupertypeSearch::Compact(stubs));
+        self.mov(Size::Word, RAX, Mem::shape_of(value));
+        self.alu(Alu::Cmp, Size::Word, RAX, RCX);
+        self.jump_if(Cond::Equal, fits);
+        self.call(stubs.is_subtype);
         self.jump_if(Cond::NotEqual, failed);
         self.bind(fits);
     }
@@ -119,7 +144,7 @@ impl Listing {
             put!(self, Size::Wide, Push_r64, register);
         }
         self.mov(Size::Word, RCX, of);
-        self.items.push(Item::Call(stubs.is_subtype));
+        self.call(stubs.is_subtype);
         for &register in kept.iter().rev() {
             put!(self, Size::Wide, Pop_r64, register);
         }

@@ -1,0 +1,76 @@
+//! Code that all compiled methods share.
+
+mod runtime_calls;
+mod searches;
+
+use bromo_runtime::memory::Address;
+use bromo_runtime::stack::{Slot, transfer};
+
+use super::asm::operands::{RAX, RSI};
+use super::masm::MacroAssembler;
+use crate::Jit;
+use crate::code::cache::CodeCache;
+use crate::slow_path::{Helper, baseline, optimized};
+use runtime_calls::{call_function, call_helper, call_helper_keeping_registers, far_jump};
+
+pub struct Stubs {
+    /// The [`baseline`] helpers of these names, with the instruction's index in `esi`. They change every register.
+    pub perform: Address,
+    pub perform_unlinked: Address,
+    pub null_pointer: Address,
+    pub hot: Address,
+    /// Calls the function `rax` with the thread and `rsi`. It changes what C may, and `rbx`.
+    pub function: Address,
+    /// [`baseline::copy_array`] of `rsi`. It changes every register.
+    pub copy_array: Address,
+    /// Lets the interpreter begin the method `rbx`.
+    pub interpret: Address,
+    /// Sets the zero flag if the shape `eax` is a subtype of the shape `ecx`. It changes those and `rdx`.
+    pub is_subtype: Address,
+    /// Finds in `rbx` the method or null, for a receiver of shape `eax` at the call site `rcx`. `esi` is
+    /// the interface that declares the method, or zero, and `edi` the offset of its itable entry.
+    pub select: Address,
+    /// Counts the shape `eax` in the rows at `rcx`. It changes only the flags.
+    pub count_type: Address,
+    /// [`optimized::act`]. It changes only `rax` and the flags, but keeps no vector.
+    pub act: Address,
+    /// [`optimized::returned`] of `rax`.
+    pub returned: Address,
+}
+
+impl Stubs {
+    /// `None` if the cache is too small.
+    pub fn generate(jit: &'static Jit, cache: &mut CodeCache) -> Option<Stubs> {
+        let mut stub = |name: &str, body: &dyn Fn(&mut MacroAssembler)| {
+            // A stub has no frame, so its slots are counted from `rsp`.
+            let mut asm = MacroAssembler::new(Slot(0));
+            body(&mut asm);
+            let assembly = asm.lay_out().finish();
+            let start = cache.allocate(assembly.bytes.len())?;
+            cache.fill(start, &assembly);
+            jit.report.code(start, assembly.bytes.len(), || format!("stub {name}"));
+            Some(start)
+        };
+        let plain = |helper: Helper| move |asm: &mut MacroAssembler| call_helper(asm, helper, jit);
+        Some(Stubs {
+            perform: stub("perform", &plain(baseline::perform))?,
+            perform_unlinked: stub("perform_unlinked", &plain(baseline::perform_unlinked))?,
+            null_pointer: stub("null_pointer", &plain(baseline::null_pointer))?,
+            hot: stub("hot", &plain(baseline::hot))?,
+            copy_array: stub("copy_array", &|asm| {
+                asm.load_constant(RAX, Address::of(baseline::copy_array as *const ()).0 as u64);
+                call_function(asm);
+            })?,
+            function: stub("function", &call_function)?,
+            interpret: stub("interpret", &|asm| far_jump(asm, transfer::interpreter_entry()))?,
+            is_subtype: stub("is_subtype", &searches::is_subtype)?,
+            select: stub("select", &searches::select)?,
+            count_type: stub("count_type", &searches::count_type)?,
+            act: stub("act", &|asm| call_helper_keeping_registers(asm, optimized::act, jit))?,
+            returned: stub("returned", &|asm| {
+                asm.copy(RSI, RAX);
+                call_helper(asm, optimized::returned, jit);
+            })?,
+        })
+    }
+}

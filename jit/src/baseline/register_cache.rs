@@ -1,0 +1,111 @@
+//! Which slots are in registers, or are known constants, at one point of the code.
+
+use bromo_runtime::stack::Slot;
+use smallvec::SmallVec;
+
+use crate::arch::masm::{Mask, Register};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Register(Register),
+    Constant(u64),
+}
+
+impl Place {
+    pub fn bit(self) -> Mask {
+        match self {
+            Place::Register(register) => register.bit(),
+            Place::Constant(_) => 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub slot: Slot,
+    pub place: Place,
+    /// The slot itself does not have the value yet.
+    pub dirty: bool,
+}
+
+/// Several slots may share a register.
+#[derive(Default)]
+pub struct RegisterCache {
+    /// The one that was used last comes last.
+    pub entries: SmallVec<[Entry; 4]>,
+    /// The registers that hold a reference which is not null.
+    non_null: Mask,
+    /// The registers that the current instruction uses.
+    pub pinned: Mask,
+}
+
+// A derived one would copy the entries one by one.
+impl Clone for RegisterCache {
+    fn clone(&self) -> RegisterCache {
+        RegisterCache { entries: SmallVec::from_slice(&self.entries), ..*self }
+    }
+}
+
+impl RegisterCache {
+    /// Keeps what `other` knows too. Both must be clean.
+    pub fn intersect(&mut self, other: &RegisterCache) {
+        self.entries.retain(|ours| {
+            other.entries.iter().any(|theirs| theirs.slot == ours.slot && theirs.place == ours.place)
+        });
+        self.non_null &= other.non_null;
+    }
+
+    pub fn clean_part(&self) -> RegisterCache {
+        self.part(|entry| !entry.dirty)
+    }
+
+    pub fn dirty_part(&self) -> RegisterCache {
+        self.part(|entry| entry.dirty)
+    }
+
+    fn part(&self, is_kept: impl Fn(&Entry) -> bool) -> RegisterCache {
+        let mut part = RegisterCache { entries: SmallVec::new(), ..*self };
+        for entry in &self.entries {
+            if is_kept(entry) {
+                part.entries.push(*entry);
+            }
+        }
+        part
+    }
+
+    pub fn unpin(&mut self) {
+        self.pinned = 0;
+    }
+
+    pub fn is_non_null(&self, register: Register) -> bool {
+        self.non_null & register.bit() != 0
+    }
+
+    pub fn set_non_null(&mut self, register: Register) {
+        self.non_null |= register.bit();
+    }
+
+    pub fn set_maybe_null(&mut self, register: Register) {
+        self.non_null &= !register.bit();
+    }
+
+    pub fn occupied(&self) -> Mask {
+        self.entries.iter().fold(0, |bits, entry| bits | entry.place.bit())
+    }
+
+    pub fn place(&self, slot: Slot) -> Option<Place> {
+        self.entries.iter().find(|entry| entry.slot == slot).map(|entry| entry.place)
+    }
+
+    pub fn take(&mut self, slot: Slot) -> Option<Entry> {
+        self.entries.iter().position(|entry| entry.slot == slot).map(|index| self.entries.remove(index))
+    }
+
+    /// The register of `class` that was used longest ago, and not by the current instruction.
+    pub fn least_recently_used(&self, class: Mask) -> Option<Register> {
+        self.entries.iter().find_map(|entry| match entry.place {
+            Place::Register(register) if register.bit() & class & !self.pinned != 0 => Some(register),
+            _ => None,
+        })
+    }
+}
