@@ -2,9 +2,9 @@
 
 use bromo_runtime::{Obj, Thread};
 
-pub use crate::boxing::unbox;
-use crate::known::{known, string, thread};
-use crate::text;
+pub use crate::bind::boxing::unbox;
+use crate::bind::known::{known, string, thread};
+use crate::bind::text;
 
 known! {
     enumeration = "java/lang/Enum" { fields { NAME: Ref = "name", } }

@@ -2,45 +2,42 @@
 //!
 //! This crate is internal to Bromo: its API may change in any release. It serves one VM per process, because
 //! the JDK's native libraries keep their state in globals.
+//!
+//! It has four floors. No import runs upward, and on each floor a module imports only those before it:
+//!
+//! 1. `arch`, `config`, `bind`: the processor, what the VM was started with, and the machinery for writing natives.
+//! 2. `os`, `sharing`, `natives`, `intrinsics`: the process, the start-up cache, native methods and library intrinsics.
+//! 3. `jni`, `foreign`, `jvmti`, `management`: the interfaces for C code, agents and tools.
+//! 4. `boot`, `inspect`: the runtime's traits, starting the class library, and what tools read.
+//!
+//! A module that has mutable state keeps it in its `state.rs`, in parts whose fields are private.
 
 #![deny(unsafe_code)]
 #![cfg_attr(not(test), deny(clippy::print_stderr))]
 
-mod agent;
+mod arch;
+mod bind;
 mod boot;
-mod boxing;
+mod config;
 mod foreign;
-mod hints;
 pub mod inspect;
 mod intrinsics;
-mod invoke;
 mod jni;
-mod known;
-mod lang;
-mod leaf;
-mod library;
-mod linkage;
+mod jvmti;
 mod management;
-mod misc;
-mod native;
-mod options;
+mod natives;
 mod os;
-mod reflect;
-mod release;
-mod stack_walk;
-mod text;
+mod sharing;
 
-pub use boot::exhaustion::Ending;
-pub use boot::home::Home;
-pub use boot::installation::Installation;
+pub use boot::invocation;
 pub use boot::launch::{Entry, Main, Report, Task, launch};
-pub use jni::{embedding, invocation};
-pub use lang::assertions::Assertions;
-pub use library::{Jdk, LateAgents, Settings};
-pub use linkage::LinkageNotes;
-pub use options::{Adjustable, OptionValue, Origin, VmOption, VmOptions};
+pub use boot::library::Jdk;
+pub use config::{
+    Adjustable, Assertions, CrashReport, Ending, Home, Installation, LateAgents, LinkageNotes, OnCrash,
+    OptionValue, Origin, ProcessSettings, Release, Settings, VmOption, VmOptions,
+};
+pub use jni::embedding;
 pub use os::crash::{print_java_stack, report_internal_error};
 pub use os::machine::Machine;
 pub use os::thread_locals::register as register_thread_local;
-pub use os::{CrashReport, OnCrash, ProcessSettings, guard_streams};
-pub use release::Release;
+pub use os::{guard_streams, with_process_id};

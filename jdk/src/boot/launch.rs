@@ -10,11 +10,16 @@ use bromo_runtime::object::allocate;
 use bromo_runtime::stack::upcall;
 use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Runtime, Thread, Value, c_heap, throw};
 
-use crate::known::{known, string};
-use crate::lang::lifecycle;
-use crate::library::jdk;
-use crate::os::{exit, signal};
-use crate::{Release, text};
+use super::signal_dispatcher;
+use crate::bind::known::{known, string};
+use crate::bind::text;
+use crate::config::{Release, config};
+use crate::natives::lang::boot_loader::boot_loader;
+use crate::natives::lang::{lifecycle, shutdown};
+use crate::natives::linkage;
+use crate::os::exit;
+use crate::os::thread::os_thread;
+use crate::sharing::ahead;
 
 known! {
     helper = "sun/launcher/LauncherHelper" {
@@ -96,21 +101,25 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
         }
         let failed = t.scope(|t| perform(t, &task).is_err());
         lifecycle::finish(&t);
-        super::stop(&t);
+        shutdown::run_hooks(&t);
         lifecycle::halt(t);
         Ok(failed.into())
     };
-    task.main.iter().for_each(|main| super::ahead::begin(runtime, main));
-    signal::start_dispatcher(runtime)?;
+    if let Some(main) = &task.main
+        && !boot_loader().is_patched()
+    {
+        ahead::begin(runtime, main.name);
+    }
+    signal_dispatcher::start(runtime)?;
     exit::will_run_destructors();
     std::thread::scope(|scope| {
-        let thread = lifecycle::os_thread(stack_size).spawn_scoped(scope, main)?;
+        let thread = os_thread(stack_size).spawn_scoped(scope, main)?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
 pub fn main_stack_size() -> usize {
-    jdk().settings.stack_size.unwrap_or(MAIN_STACK)
+    config().settings.stack_size.unwrap_or(MAIN_STACK)
 }
 
 fn perform(t: &Thread, task: &Task) -> JResult<()> {
@@ -135,7 +144,7 @@ fn print(t: &Thread, report: &Report) -> JResult<()> {
 fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<()> {
     // The helper reports what is wrong with the class, and exits.
     let request = [true.into(), (entry as i32).into(), platform_string(t, name)?.into()];
-    let class = crate::linkage::during_launch(|| helper::CHECK_AND_LOAD_MAIN.call(t, &request))?
+    let class = linkage::during_launch(|| helper::CHECK_AND_LOAD_MAIN.call(t, &request))?
         .obj()
         .and_then(Obj::as_class);
     let class = class.ok_or_else(|| throw::null_pointer(t))?;

@@ -2,9 +2,9 @@
 
 use bromo_runtime::Thread;
 
-use crate::known::known;
-use crate::lang::throwable;
-use crate::library::jdk;
+use crate::bind::known::known;
+use crate::config::config;
+use crate::natives::lang::{properties, throwable};
 
 known! {
     agent = "jdk/internal/agent/Agent" {
@@ -14,26 +14,11 @@ known! {
     }
 }
 
-/// As on HotSpot, any property with this prefix starts the agent, which then decides what to open.
-const PREFIX: &str = "com.sun.management";
-
-const ADD_MODULES: &str = "jdk.module.addmods.";
-
-fn is_wanted(properties: &[(String, String)]) -> bool {
-    properties.iter().any(|(name, _)| name.starts_with(PREFIX))
-}
-
-/// The property that stands for one more `--add-modules`, if these ask for the agent.
-pub(super) fn module_property(properties: &[(String, String)]) -> Option<(String, String)> {
-    is_wanted(properties).then(|| {
-        let next = properties.iter().filter(|(name, _)| name.starts_with(ADD_MODULES)).count();
-        (format!("{ADD_MODULES}{next}"), "jdk.management.agent".into())
-    })
-}
-
 /// Starts the agent, if it is wanted. It fails with the cause reported.
 pub(super) fn start(t: &Thread) -> bool {
-    if !is_wanted(&jdk().settings.properties) || agent::START_AGENT.call(t, &[]).is_ok() {
+    if !properties::want_management_agent(&config().settings.properties)
+        || agent::START_AGENT.call(t, &[]).is_ok()
+    {
         return true;
     }
     // The agent has printed the details of the faults that it expects.

@@ -1,23 +1,24 @@
-//! Starting and stopping the class library.
+//! The top floor: it joins the others, answers the runtime's questions, and starts the class library.
 
-pub mod ahead;
-pub mod classes;
-pub mod exhaustion;
-pub mod home;
-pub mod installation;
+pub(crate) mod all_natives;
+mod exhaustion;
+mod hints;
+pub mod invocation;
 pub mod launch;
+pub mod library;
 mod management_agent;
-pub(crate) mod properties;
-
-use std::sync::OnceLock;
+mod signal_dispatcher;
 
 use bromo_runtime::memory::PAGE;
 use bromo_runtime::metadata::loading;
-use bromo_runtime::{Global, JResult, Obj, Thread, Value};
+use bromo_runtime::{JResult, Obj, Thread, Value};
 
-use crate::known::{self, known, shutdown, system, thread_group};
-use crate::lang::{backtrace, lifecycle, throwable};
-use crate::{Release, agent, invoke, text};
+use crate::bind::known::{known, system, thread_group};
+use crate::bind::{known, text};
+use crate::config::Release;
+use crate::jvmti::agents;
+use crate::natives::invoke;
+use crate::natives::lang::{backtrace, lifecycle, properties, throwable};
 
 known! {
     unsafe_constants = "jdk/internal/misc/UnsafeConstants" {
@@ -33,12 +34,6 @@ known! {
 
 const MAX_PRIORITY: i32 = 10;
 
-static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
-
-pub fn main_group(t: &Thread) -> Obj<'_> {
-    MAIN_GROUP.get().expect("the main thread comes first").get(t)
-}
-
 /// Brings the class library up, with the current thread as `main`. It fails with the cause reported.
 pub fn start(t: &Thread) -> bool {
     t.scope(|t| {
@@ -51,7 +46,7 @@ pub fn start(t: &Thread) -> bool {
 }
 
 fn run_phases(t: &Thread) -> JResult<bool> {
-    if !agent::load(t) {
+    if !agents::load(t) {
         return Ok(false);
     }
     loading::mirror_class(t)?;
@@ -70,7 +65,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
         Release::Jdk17 => thread_group::NEW_CHILD_17.construct(t, &[Value::NULL, parent, name])?,
         _ => thread_group::NEW_CHILD.construct(t, &[parent, name, MAX_PRIORITY.into(), false.into()])?,
     };
-    MAIN_GROUP.get_or_init(|| Global::new(t, group));
+    lifecycle::set_main_group(t, group);
     lifecycle::make_object(t, group, Some("main"), false)?;
     throwable::prepare(t)?;
 
@@ -92,16 +87,14 @@ fn run_phases(t: &Thread) -> JResult<bool> {
         return Ok(false);
     }
     system::INIT_PHASE_3.call(t, &[])?;
-    agent::start(t);
+    agents::start(t);
     Ok(management_agent::start(t))
 }
-
-const FAILURE: &str = "Error occurred during initialization of VM";
 
 /// Prints an exception and its causes without running Java code, which may not work yet.
 fn report(t: &Thread, exception: Obj) {
     const MOST_CAUSES: usize = 16;
-    bromo_runtime::complain!("{FAILURE}");
+    bromo_runtime::complain!("{}", throwable::START_FAILURE);
     let cause = |&effect: &Obj| known::throwable::CAUSE.get(t, effect).filter(|&cause| cause != effect);
     for (index, exception) in std::iter::successors(Some(exception), cause).take(MOST_CAUSES).enumerate() {
         bromo_runtime::complain!(
@@ -110,25 +103,5 @@ fn report(t: &Thread, exception: Obj) {
             throwable::describe(t, exception)
         );
         backtrace::places_of(t, exception).for_each(|place| bromo_runtime::complain!("\tat {place}"));
-    }
-}
-
-/// Ends the process, for an error that comes before exceptions can be made.
-pub fn abort(t: &Thread, class: &str, message: Option<&str>) -> ! {
-    let message = message.map(|message| format!(": {message}")).unwrap_or_default();
-    bromo_runtime::complain!("{FAILURE}\n{}{message}", class.replace('/', "."));
-    backtrace::visible(t.frames()).for_each(|place| bromo_runtime::complain!("\tat {place}"));
-    std::process::exit(1)
-}
-
-/// `DestroyJavaVM`: waits for the other threads that are not daemons, and runs the shutdown hooks.
-pub fn stop(t: &Thread) {
-    // Hooks are started and joined by a thread, so the current one needs an object.
-    if t.object().is_none() && lifecycle::adopt(t, None, Some("DestroyJavaVM"), false).is_err() {
-        t.take_exception();
-    }
-    lifecycle::await_non_daemons(t);
-    if shutdown::SHUTDOWN.call(t, &[]).is_err() {
-        t.take_exception();
     }
 }

@@ -9,20 +9,21 @@ use std::sync::LazyLock;
 
 use bromo_classfile::{Kind, Mutf8};
 use bromo_runtime::memory::Address;
-use bromo_runtime::{Args, CallForm, FieldOffset, JResult, MethodRef, Obj, Thread, Value};
+use bromo_runtime::{Args, CallForm, JResult, MethodRef, Obj, Thread, Value};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::places::{MOST_STACK_WORDS, Place, ResultWords, Results, Signature, refuse};
-use super::register_natives;
-use crate::jni::env::Env;
-use crate::known::known;
-use crate::native::{Ignored, Natives, REGISTERS, boxed, call_c, natives};
-use crate::reflect::OrMalformed;
+use super::state::STATE;
+use crate::arch::{REGISTERS, call_c};
+use crate::bind::env::Env;
+use crate::bind::known::known;
+use crate::bind::{Ignored, Natives, boxed, natives, nothing_to_register};
+use crate::natives::reflect::OrMalformed;
 
 pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/foreign/abi/NativeEntryPoint" {
-        static "registerNatives" "()V" => register_natives;
+        static "registerNatives" "()V" => nothing_to_register;
         static "makeDowncallStub" "(Ljava/lang/invoke/MethodType;Ljdk/internal/foreign/abi/ABIDescriptor;\
             [Ljdk/internal/foreign/abi/VMStorage;[Ljdk/internal/foreign/abi/VMStorage;ZIZ)J" => make_stub;
         static "freeDowncallStub0" "(J)Z" => free_stub;
@@ -30,11 +31,6 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 known! {
-    entry_point = "jdk/internal/foreign/abi/NativeEntryPoint" {
-        fields {
-            STUB: i64 = "downcallStubAddress",
-        }
-    }
     method_handle = "java/lang/invoke/MethodHandle" {
         methods {
             LINK_TO_NATIVE = "linkToNative" "([Ljava/lang/Object;)Ljava/lang/Object;",
@@ -73,12 +69,16 @@ struct Plan {
     is_critical: bool,
 }
 
-/// A boot class's methods are never freed, so all functions of one shape share a stub for ever.
-static STUBS: LazyLock<Mutex<FxHashMap<Plan, MethodRef>>> = LazyLock::new(Mutex::default);
+/// The stub for each shape of call.
+pub(crate) struct DowncallStubs {
+    /// A boot class's methods are never freed, so all functions of one shape share a stub for ever.
+    stubs: LazyLock<Mutex<FxHashMap<Plan, MethodRef>>>,
+}
 
-/// Where a `NativeEntryPoint` keeps its stub.
-pub fn target_offset(t: &Thread) -> FieldOffset {
-    entry_point::STUB.offset(t)
+impl DowncallStubs {
+    pub const fn new() -> DowncallStubs {
+        DowncallStubs { stubs: LazyLock::new(Mutex::default) }
+    }
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
@@ -94,7 +94,7 @@ fn make_stub(
 ) -> JResult<MethodRef> {
     let signature = Signature::read(t, method_type, arguments, results)?;
     let plan = Plan::of(&signature, captured & ERRNO != 0, !leaves_java).map_err(|what| refuse(t, what))?;
-    if let Some(&stub) = STUBS.lock().get(&plan) {
+    if let Some(&stub) = STATE.downcalls.stubs.lock().get(&plan) {
         return Ok(stub);
     }
     let descriptor = Mutf8::new(&signature.descriptor);
@@ -104,12 +104,12 @@ fn make_stub(
     // SAFETY: the plan was made for this method, and linking a function is a restricted operation, whose
     // caller vouches for the signature.
     stub.set_native(Some(boxed(move |t, args| unsafe { plan.call(t, args) })));
-    Ok(STUBS.lock().entry(key).or_insert(stub))
+    Ok(STATE.downcalls.stubs.lock().entry(key).or_insert(stub))
 }
 
-/// Says whether it is a stub, which [stays](STUBS).
+/// Says whether it is a stub, which [stays](DowncallStubs).
 fn free_stub(_: &Thread, bits: i64) -> bool {
-    STUBS.lock().values().any(|stub| stub.to_bits() == bits as u64)
+    STATE.downcalls.stubs.lock().values().any(|stub| stub.to_bits() == bits as u64)
 }
 
 impl Plan {

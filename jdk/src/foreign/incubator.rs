@@ -2,8 +2,7 @@
 
 use bromo_runtime::{JResult, Thread};
 
-use crate::lang::throwable;
-use crate::native::{Natives, natives};
+use crate::bind::{Natives, natives, unsupported};
 
 // Each of these classes registers its natives as it is initialised, so the others are never reached.
 pub(super) static NATIVES: Natives = natives! {
@@ -19,5 +18,5 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 fn refuse(t: &Thread) -> JResult<()> {
-    Err(throwable::unsupported(t, "jdk.incubator.foreign.CLinker"))
+    Err(unsupported(t, "jdk.incubator.foreign.CLinker"))
 }

@@ -8,13 +8,13 @@
 mod downcall;
 mod incubator;
 mod places;
+mod state;
 mod thunks;
 mod upcall;
 
 use bromo_runtime::Thread;
-pub use downcall::target_offset;
 
-use crate::native::{Natives, natives};
+use crate::bind::{Natives, natives};
 
 pub(crate) static NATIVES: Natives = natives! {
     include downcall::NATIVES;
@@ -29,6 +29,3 @@ pub(crate) static NATIVES: Natives = natives! {
 fn is_supported(_: &Thread) -> bool {
     true
 }
-
-/// Every method that it would register is in the VM's own tables.
-fn register_natives(_: &Thread) {}

@@ -3,11 +3,11 @@
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, Mutf8};
 use bromo_runtime::{JResult, Obj, Thread, Thrown, throw};
 
-use crate::invoke;
-use crate::known::known;
-use crate::lang::throwable;
-use crate::native::{INTEGER_REGISTERS, VECTOR_REGISTERS};
-use crate::reflect::OrMalformed;
+use crate::arch::{INTEGER_REGISTERS, VECTOR_REGISTERS};
+use crate::bind::known::known;
+use crate::bind::unsupported;
+use crate::natives::invoke;
+use crate::natives::reflect::OrMalformed;
 
 known! {
     storage = "jdk/internal/foreign/abi/VMStorage" {
@@ -145,5 +145,5 @@ fn read_all<P>(t: &Thread, array: Obj, place: fn(i8, i32) -> Option<P>) -> JResu
 
 /// For what the library's own System V linker never asks for.
 pub fn refuse(t: &Thread, what: &str) -> Thrown {
-    throwable::unsupported(t, &format!("a foreign call with {what}"))
+    unsupported(t, &format!("a foreign call with {what}"))
 }

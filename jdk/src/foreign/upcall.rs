@@ -13,24 +13,25 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::places::{Place, ResultRegister, ResultWords, Results, Signature, refuse};
-use super::register_natives;
+use super::state::STATE;
 use super::thunks::{Cell, Thunks};
-use crate::invoke;
-use crate::jni::env::Env;
+use crate::arch::REGISTERS;
+use crate::bind::env::Env;
+use crate::bind::known::known;
+use crate::bind::{Ignored, Natives, natives, nothing_to_register};
 use crate::jni::invocation;
-use crate::known::known;
-use crate::lang::throwable;
-use crate::native::{Ignored, Natives, REGISTERS, natives};
+use crate::natives::invoke;
+use crate::natives::lang::throwable;
 use crate::os::fault;
 
 pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/foreign/abi/UpcallLinker" {
-        static "registerNatives" "()V" => register_natives;
+        static "registerNatives" "()V" => nothing_to_register;
         static "makeUpcallStub" "(Ljava/lang/invoke/MethodHandle;Ljdk/internal/foreign/abi/ABIDescriptor;\
             Ljdk/internal/foreign/abi/UpcallLinker$CallRegs;ZJ)J" => make_stub;
     }
     class "jdk/internal/foreign/abi/UpcallStubs" {
-        static "registerNatives" "()V" => register_natives;
+        static "registerNatives" "()V" => nothing_to_register;
         static "freeUpcallStub0" "(J)Z" => free_stub;
     }
 };
@@ -77,8 +78,16 @@ struct Saved {
     mxcsr: [u32; 2],
 }
 
-static STUBS: LazyLock<Mutex<Thunks<Upcall>>> =
-    LazyLock::new(|| Mutex::new(Thunks::to(Address::of(entry as *const ()))));
+/// The function pointers that have been given to C.
+pub(crate) struct UpcallStubs {
+    stubs: LazyLock<Mutex<Thunks<Upcall>>>,
+}
+
+impl UpcallStubs {
+    pub const fn new() -> UpcallStubs {
+        UpcallStubs { stubs: LazyLock::new(|| Mutex::new(Thunks::to(Address::of(entry as *const ())))) }
+    }
+}
 
 /// Gives zero if there is no memory, for which the library throws.
 fn make_stub(t: &Thread, handle: Obj, _abi: Ignored, registers: Obj, _: bool, _: i64) -> JResult<i64> {
@@ -99,11 +108,11 @@ fn make_stub(t: &Thread, handle: Obj, _abi: Ignored, registers: Obj, _: bool, _:
     };
     let sources = parameters.into_iter().map(source).collect::<JResult<_>>()?;
     let upcall = Upcall { handle: Global::new(t, handle), sources, results };
-    Ok(STUBS.lock().add(upcall).map_or(0, |stub| stub.0 as i64))
+    Ok(STATE.upcalls.stubs.lock().add(upcall).map_or(0, |stub| stub.0 as i64))
 }
 
 fn free_stub(_: &Thread, stub: i64) -> bool {
-    STUBS.lock().remove(Address(stub as usize)).is_some()
+    STATE.upcalls.stubs.lock().remove(Address(stub as usize)).is_some()
 }
 
 /// Where every stub jumps, with its cell in `r10`.

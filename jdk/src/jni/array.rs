@@ -1,4 +1,4 @@
-//! Arrays and direct buffers.
+//! Arrays.
 
 use bromo_linker::Primitive;
 use bromo_runtime::gc::pins;
@@ -8,23 +8,6 @@ use bromo_runtime::object::{Layout, allocate};
 use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, shared, throw};
 
 use super::{allocate, report_copy};
-use crate::known::known;
-
-known! {
-    buffer = "java/nio/Buffer" {
-        fields {
-            ADDRESS: i64 = "address",
-            CAPACITY: i32 = "capacity",
-        }
-    }
-    direct_buffer = "sun/nio/ch/DirectBuffer" {}
-    direct_byte_buffer = "java/nio/DirectByteBuffer" {
-        methods {
-            NEW_17 = "<init>" "(JI)V",
-            NEW = "<init>" "(JJ)V",
-        }
-    }
-}
 
 // The modes of releasing elements.
 const COMMIT: i32 = 1;
@@ -158,26 +141,4 @@ pub fn release_critical(t: &Thread, array: Option<Obj>) {
     if let Some(array) = array {
         pins::unpin_array(t, array);
     }
-}
-
-pub fn new_direct_buffer(t: &Thread, address: i64, capacity: i64) -> JResult<Obj<'_>> {
-    match crate::Release::current() {
-        crate::Release::Jdk17 => {
-            direct_byte_buffer::NEW_17.construct(t, &[address.into(), (capacity as i32).into()])
-        }
-        _ => direct_byte_buffer::NEW.construct(t, &[address.into(), capacity.into()]),
-    }
-}
-
-fn as_direct<'t>(t: &Thread, buffer: Option<Obj<'t>>) -> JResult<Option<Obj<'t>>> {
-    let class = direct_buffer::CLASS.get(t)?;
-    Ok(buffer.filter(|buffer| buffer.is_instance_of(class)))
-}
-
-pub fn direct_buffer_address(t: &Thread, buffer: Option<Obj>) -> JResult<i64> {
-    Ok(as_direct(t, buffer)?.map_or(0, |buffer| buffer::ADDRESS.get(t, buffer)))
-}
-
-pub fn direct_buffer_capacity(t: &Thread, buffer: Option<Obj>) -> JResult<i64> {
-    Ok(as_direct(t, buffer)?.map_or(-1, |buffer| buffer::CAPACITY.get(t, buffer).into()))
 }

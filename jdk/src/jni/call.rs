@@ -1,14 +1,15 @@
 //! Finding and calling methods and constructors.
 
 use bromo_classfile::{FieldType, MethodDescriptor, Mutf8};
-use bromo_runtime::object::allocate;
 use bromo_runtime::stack::upcall;
 use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, Value, throw};
 use smallvec::SmallVec;
 
 use super::Utf;
-use super::env::{JObject, resolve};
-use crate::native::{Ignored, VaList};
+use crate::arch::VaList;
+use crate::bind::Ignored;
+use crate::bind::env::{JObject, resolve};
+use crate::natives::lang::object::allocate_instance;
 
 pub const NO_SUCH_METHOD: &str = "java/lang/NoSuchMethodError";
 
@@ -149,19 +150,12 @@ pub fn static_method<S: Source>(
     upcall::call(t, method, &arguments(t, method, None, source)?)
 }
 
-pub fn allocate(t: &Thread, class: ClassRef) -> JResult<Obj<'_>> {
-    if class.is_instantiable() {
-        class.initialize(t)?;
-    }
-    allocate::instance(t, class)
-}
-
 pub fn new_object<S: Source>(
     t: &Thread,
     class: ClassRef,
     constructor: MethodRef,
     source: *const S,
 ) -> JResult<Obj<'_>> {
-    let object = allocate(t, class)?;
+    let object = allocate_instance(t, class)?;
     nonvirtual_method(t, object, Ignored, constructor, source).map(|_| object)
 }

@@ -8,11 +8,12 @@ use bromo_runtime::{ClassRef, Exception, JResult, LoaderRef, MethodRef, Obj, Thr
 
 use super::call::NO_SUCH_METHOD;
 use super::field::FieldId;
-use super::{Utf, status};
-use crate::known::{class_loader, known};
-use crate::lang::loader::{self, NewClass};
-use crate::native::{self, Ignored};
-use crate::{lang, reflect};
+use super::{Utf, link, status};
+use crate::bind::Ignored;
+use crate::bind::known::{class_loader, known};
+use crate::natives::lang;
+use crate::natives::lang::loader::{self, NewClass};
+use crate::natives::reflect;
 
 known! {
     native_libraries = "jdk/internal/loader/NativeLibraries" {
@@ -109,10 +110,10 @@ unsafe fn register(t: &Thread, class: ClassRef, row: &Registration) -> JResult<(
     // SAFETY: the caller's promise.
     let [name, descriptor] = [row.name, row.descriptor].map(|text| unsafe { Utf::new(text) }.or_empty());
     let method = class.superclasses().find_map(|class| class.declared_method(name, descriptor));
-    let message = match method.map(|method| crate::agent::wrapped_native(method).unwrap_or(method)) {
+    let message = match method.map(|method| link::wrapped_native(method).unwrap_or(method)) {
         Some(method) if method.flags().is_native() => {
             // SAFETY: as above.
-            return unsafe { native::register(t, method, row.function) };
+            return unsafe { link::register(t, method, row.function) };
         }
         Some(method) => format!("Method '{}' is not declared as native", method.linked()),
         None => format!("Method {class}.{name}{descriptor} not found"),

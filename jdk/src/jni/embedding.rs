@@ -4,20 +4,20 @@ use bromo_classfile::Mutf8;
 use bromo_runtime::metadata::loading;
 use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, throw};
 
-use super::env::Env;
 use super::invocation;
-use crate::known::{class_loader, string, throwable};
-use crate::lang::loader;
+use crate::bind::env::Env;
+use crate::bind::known::{class_loader, string, throwable};
+use crate::bind::text;
+pub use crate::bind::text::{byte_array_class, new_string};
+use crate::natives::lang::loader;
 use crate::os::fault;
-use crate::text;
-pub use crate::text::{byte_array_class, new_string};
 
 /// Ends the process if a panic passes it. The VM's frames do not survive unwinding, so none may be caught.
 struct NoUnwinding;
 
 impl Drop for NoUnwinding {
     fn drop(&mut self) {
-        crate::print_java_stack();
+        crate::os::crash::print_java_stack();
         std::process::abort();
     }
 }

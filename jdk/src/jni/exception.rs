@@ -7,10 +7,10 @@ use bromo_classfile::Mutf8;
 use bromo_runtime::stack::upcall;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread};
 
-use super::env::{Env, JObject};
 use super::{OK, Utf, call, status};
-use crate::known::{thread, throwable};
-use crate::text;
+use crate::bind::env::{Env, JObject};
+use crate::bind::known::{thread, throwable};
+use crate::bind::text;
 
 pub fn throw(t: &Thread, exception: Obj) -> i32 {
     let _pending = t.throw(exception);

@@ -5,7 +5,7 @@ use bromo_runtime::object::{Primitive, RawRef};
 use bromo_runtime::{ClassRef, FieldOffset, FieldRef, JResult, Obj, Thread, Value, throw};
 
 use super::Utf;
-use crate::native::{Argument, Output};
+use crate::bind::{Argument, Output};
 
 /// A `jfieldID`. The mirror of the declaring class never moves, so that it can be a part of it.
 #[derive(Clone, Copy)]
@@ -89,7 +89,8 @@ pub fn get_object<'t, const STATIC: bool>(
     object: Option<Obj<'t>>,
     id: FieldId,
 ) -> JResult<Option<Obj<'t>>> {
-    Ok(id.holder::<STATIC>(t, object)?.get_ref(t, id.offset))
+    // The field may be `Reference.referent`.
+    Ok(id.holder::<STATIC>(t, object)?.get_weak_ref(t, id.offset))
 }
 
 pub fn set<T: Primitive, const STATIC: bool>(

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
-use std::io;
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::OnceLock;
@@ -13,14 +12,16 @@ use bromo_runtime::thread::Attached;
 use bromo_runtime::{ClassRef, JResult, Runtime, Thread};
 
 use super::Utf;
-use super::env::{Env, JObject, Outer, resolve};
-use super::table::Function;
+use super::state::STATE;
+use super::tools::tools;
 pub use super::{ERROR, OK};
-use crate::lang::lifecycle;
-use crate::native::{Natives, natives};
+use crate::bind::env::{Env, Function, JObject, Outer, resolve};
+use crate::bind::{Natives, natives};
+use crate::config::{Release, config};
+use crate::natives::lang::{lifecycle, shutdown};
+use crate::os::exit;
 use crate::os::handlers::{self, Mask};
-use crate::os::{exit, signal};
-use crate::{Release, agent, boot};
+use crate::os::thread::DEFAULT_STACK;
 
 pub(crate) static NATIVES: Natives = natives! {
     export JVM_FindClassFromBootLoader => find_boot_class;
@@ -42,9 +43,6 @@ pub struct Vm {
     runtime: &'static Runtime,
 }
 
-static VM: OnceLock<Vm> = OnceLock::new();
-static DESTROYED: AtomicBool = AtomicBool::new(false);
-
 static FUNCTIONS: [Function; 8] = [
     Function(ptr::null()),
     Function(ptr::null()),
@@ -61,42 +59,37 @@ thread_local! {
     static ATTACHMENT: ManuallyDrop<Cell<Option<(Attached, Outer, Mask)>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
 
+/// The `JavaVM` of this process.
+pub(crate) struct Invocation {
+    vm: OnceLock<Vm>,
+    is_destroyed: AtomicBool,
+    /// Its destructor detaches a thread. Unlike one of Rust's, it runs again if another one attaches the thread anew.
+    detach_key: OnceLock<Option<libc::pthread_key_t>>,
+}
+
+impl Invocation {
+    pub const fn new() -> Invocation {
+        Invocation { vm: OnceLock::new(), is_destroyed: AtomicBool::new(false), detach_key: OnceLock::new() }
+    }
+}
+
 /// Makes `runtime` the VM that C code finds. It is called before any C code is entered.
 pub(crate) fn publish(runtime: &'static Runtime) -> &'static Vm {
-    VM.get_or_init(|| Vm { functions: &FUNCTIONS, runtime })
+    STATE.invocation.vm.get_or_init(|| Vm { functions: &FUNCTIONS, runtime })
 }
 
 /// The VM, from its start until `DestroyJavaVM`.
 pub fn current() -> Option<&'static Vm> {
-    VM.get().filter(|_| !DESTROYED.load(Ordering::Acquire))
+    STATE.invocation.vm.get().filter(|_| !STATE.invocation.is_destroyed.load(Ordering::Acquire))
 }
 
 /// From now on, C code finds no VM.
-fn close() {
-    DESTROYED.store(true, Ordering::Release);
+pub(crate) fn close() {
+    STATE.invocation.is_destroyed.store(true, Ordering::Release);
 }
 
-/// The results of `JNI_CreateJavaVM`.
-pub struct Created {
-    pub vm: *const c_void,
-    pub env: *const c_void,
-}
-
-/// Boots the class library with the current thread as `main`, and leaves that attached.
-pub fn create(runtime: &'static Runtime) -> io::Result<Created> {
-    signal::start_dispatcher(runtime)?;
-    let mask = handlers::unblock_for_java();
-    let t = lifecycle::attach(runtime, boot::launch::main_stack_size(), lifecycle::new_control())?;
-    publish(runtime);
-    let vm = current().filter(|_| boot::start(&t)).ok_or_else(|| {
-        close();
-        io::Error::other("the class library did not start")
-    })?;
-    leave_to_c(t, mask);
-    Ok(Created { vm: ptr::from_ref(vm).cast(), env: ptr::from_ref(Env::current()).cast() })
-}
-
-fn leave_to_c(t: Attached, mask: Mask) {
+/// Keeps the current thread attached, in the native state, until C detaches it.
+pub(crate) fn leave_to_c(t: Attached, mask: Mask) {
     // SAFETY: the thread is boxed, and is kept until `take_attachment` has left the native state.
     let outer = unsafe { Env::current().enter_native(&t) };
     ATTACHMENT.with(|attachment| attachment.set(Some((t, outer, mask))));
@@ -104,7 +97,7 @@ fn leave_to_c(t: Attached, mask: Mask) {
 
 /// For the JDK's launchers. A class that is missing is no error.
 fn find_boot_class(t: &Thread, name: Utf) -> JResult<Option<ClassRef>> {
-    loading::try_load_class(t, crate::lang::loader::loader_of(t, None), name.or_empty())
+    loading::try_load_class(t, crate::natives::lang::loader::loader_of(t, None), name.or_empty())
 }
 
 /// The JNI's versions, and the release that each needs.
@@ -127,7 +120,7 @@ const VERSIONS: [(i32, Release); 11] = {
 
 /// Until a JDK has been chosen, those of every release.
 fn versions() -> impl Iterator<Item = i32> {
-    let release = crate::library::try_jdk().map(|jdk| jdk.release());
+    let release = crate::config::try_config().map(|config| config.home.release());
     VERSIONS.into_iter().filter(move |row| release.is_none_or(|release| row.1 <= release)).map(|row| row.0)
 }
 
@@ -155,7 +148,7 @@ pub extern "C" fn check_arguments(version: Option<&i32>) -> i32 {
 
 pub(super) unsafe extern "C" fn get_java_vm(_: &Env, result: *mut Option<&Vm>) -> i32 {
     // SAFETY: C passes room for the result.
-    unsafe { result.write(VM.get()) };
+    unsafe { result.write(STATE.invocation.vm.get()) };
     OK
 }
 
@@ -179,7 +172,7 @@ unsafe extern "C" fn get_env(_: &Vm, result: *mut *const c_void, version: i32) -
     let (status, interface) = match (env.is_attached() && !exit::runs_destructors(), is_supported(version)) {
         (false, _) => (DETACHED, ptr::null()),
         (true, 0) => {
-            agent::new_environment(version).map_or((WRONG_VERSION, ptr::null()), |tools| (OK, tools))
+            tools().new_environment(version).map_or((WRONG_VERSION, ptr::null()), |tools| (OK, tools))
         }
         (true, _) => (OK, ptr::from_ref(env).cast()),
     };
@@ -206,7 +199,7 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
     }
     if !env.is_attached() {
         let mask = handlers::unblock_for_java();
-        let stack_size = crate::library::jdk().settings.stack_size.unwrap_or(lifecycle::DEFAULT_STACK);
+        let stack_size = config().settings.stack_size.unwrap_or(DEFAULT_STACK);
         let Ok(t) = lifecycle::attach(vm.runtime, stack_size, lifecycle::new_control()) else {
             mask.restore();
             return NO_MEMORY;
@@ -234,8 +227,6 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
 
 /// Has the current thread detached when it ends, and attaches it as a daemon if need be. Says whether that has worked.
 pub fn attach_until_exit() -> bool {
-    // Unlike a destructor of Rust's, this one runs again if another one attaches the thread anew.
-    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     extern "C" fn at_exit(_: *mut c_void) {
         current().map(|vm| detach(vm));
     }
@@ -243,8 +234,10 @@ pub fn attach_until_exit() -> bool {
     // SAFETY: there is room for both results, and the key's value is only there to be other than null.
     unsafe {
         let mut made = 0;
-        let key =
-            KEY.get_or_init(|| (libc::pthread_key_create(&mut made, Some(at_exit)) == 0).then_some(made));
+        let key = STATE
+            .invocation
+            .detach_key
+            .get_or_init(|| (libc::pthread_key_create(&mut made, Some(at_exit)) == 0).then_some(made));
         key.is_some_and(|key| libc::pthread_setspecific(key, ptr::from_ref(vm).cast()) == 0)
             && attach::<true>(vm, &mut Env::current(), None) == OK
     }
@@ -286,7 +279,7 @@ fn shut_down(vm: &Vm, leave: fn(Attached)) -> i32 {
     }
     let Some((t, mask)) = take_attachment() else { return ERROR };
     t.take_exception();
-    boot::stop(&t);
+    shutdown::run_hooks(&t);
     lifecycle::finish(&t);
     leave(t);
     close();

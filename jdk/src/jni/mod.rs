@@ -8,22 +8,45 @@ mod array;
 mod call;
 mod class;
 pub mod embedding;
-pub(crate) mod env;
 mod exception;
 mod field;
 pub mod invocation;
-mod locals;
+pub mod link;
 mod reference;
+mod state;
 mod string;
 mod table;
+mod tools;
 
 use std::ffi::{CStr, c_char};
+use std::io;
+use std::path::Path;
 
-pub(crate) use array::new_direct_buffer;
 use bromo_classfile::Mutf8;
 use bromo_runtime::{JResult, Thread, throw};
-pub(crate) use call::{allocate as allocate_instance, find as find_method};
-pub(crate) use invocation::{NATIVES, Vm, publish};
+pub(crate) use call::find as find_method;
+pub(crate) use invocation::{Vm, publish};
+pub(crate) use tools::ToolInterface;
+
+use crate::bind::{Natives, env, natives};
+use crate::os::Library;
+
+pub(crate) static NATIVES: Natives = natives! {
+    include invocation::NATIVES;
+    include link::NATIVES;
+};
+
+/// Opens the VM to C code, with `natives` as all of its own, and loads the JDK's `libjava.so`, which it gives.
+/// Call it before any Java code runs.
+pub(crate) fn install(
+    natives: &'static Natives,
+    tools: &'static dyn ToolInterface,
+    java_home: &Path,
+) -> io::Result<&'static Library> {
+    env::set_functions(table::build());
+    tools::set(tools);
+    link::install(natives, java_home)
+}
 
 pub const OK: i32 = 0;
 pub const ERROR: i32 = -1;
@@ -50,7 +73,7 @@ impl<'t> Utf<'t> {
     }
 }
 
-impl<'t> crate::native::Argument<'t> for Utf<'t> {
+impl<'t> crate::bind::Argument<'t> for Utf<'t> {
     type C = *const c_char;
 
     unsafe fn from_c(_: &'t Thread, text: *const c_char) -> JResult<Self> {

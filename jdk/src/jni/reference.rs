@@ -4,8 +4,8 @@ use std::ptr;
 
 use bromo_runtime::{ClassRef, Global, Obj, Thread, WeakGlobal, monitor, throw};
 
-use super::env::{Env, JObject, load};
 use super::{ERROR, OK, status};
+use crate::bind::env::{Env, JObject, load, peek};
 
 /// The most local references that C may ask room for at once, as on HotSpot.
 const MAX_CAPACITY: i32 = 1 << 16;
@@ -27,7 +27,7 @@ pub unsafe extern "C" fn pop_local_frame(env: &Env, result: JObject) -> JObject 
     // SAFETY: C gives up the frame's references, and nothing collects before the result has a new one.
     unsafe {
         env.in_vm(|t| {
-            let result = load(result);
+            let result = load(t, result);
             env.locals.borrow_mut().pop_frame(t);
             env.new_local(result)
         })
@@ -67,8 +67,10 @@ pub fn kind(t: &Thread, object: JObject) -> i32 {
     kinds.iter().position(|&is| is).map_or(0, |index| index as i32 + 1)
 }
 
-pub fn is_same(_: &Thread, first: Option<Obj>, second: Option<Obj>) -> bool {
-    first == second
+/// C asks this to learn whether a weak global has been cleared, so it must not keep the object alive.
+pub fn is_same(_: &Thread, first: JObject, second: JObject) -> bool {
+    // SAFETY: C passes valid references.
+    unsafe { peek(first) == peek(second) }
 }
 
 pub fn class_of(_: &Thread, object: Obj) -> ClassRef {

@@ -8,7 +8,7 @@ use bromo_runtime::gc::pins;
 use bromo_runtime::{Exception, JResult, Obj, Thread, throw};
 
 use super::{Utf, allocate, report_copy};
-use crate::text;
+use crate::bind::text;
 
 pub fn new(t: &Thread, units: *const u16, length: i32) -> JResult<Obj<'_>> {
     match usize::try_from(length) {

@@ -1,19 +1,12 @@
 //! The function table of a `JNIEnv`, with the indices that the JNI specification gives.
 
-use std::sync::LazyLock;
-
 use super::call::{self, JValue};
 use super::{array, class, exception, field, free, invocation, reference, string};
-use crate::native::{Body, VaList, variadic};
-
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Function(pub *const ());
-
-// SAFETY: it is the address of code.
-unsafe impl Send for Function {}
-// SAFETY: as above.
-unsafe impl Sync for Function {}
+use crate::arch::{VaList, variadic};
+use crate::bind::Body;
+use crate::bind::env::Function;
+use crate::natives::lang::object::allocate_instance;
+use crate::natives::nio;
 
 const NEW_OBJECT: usize = 28;
 const CALL: usize = 34;
@@ -95,7 +88,7 @@ macro_rules! calls {
 }
 
 #[rustfmt::skip]
-fn build() -> Vec<Function> {
+pub fn build() -> Vec<Function> {
     let parts = [
         (0, vec![std::ptr::null(); 4]),
         (4, list![raw invocation::version, class::define, class::find]),
@@ -106,7 +99,7 @@ fn build() -> Vec<Function> {
         (19, list![raw reference::push_local_frame, raw reference::pop_local_frame]),
         (21, list![reference::new_global, reference::delete_global, raw reference::delete_local]),
         (24, list![reference::is_same, reference::new_local_ref, raw reference::ensure_local_capacity]),
-        (27, list![call::allocate]),
+        (27, list![allocate_instance]),
         (NEW_OBJECT, calls!(new_object, new_object)),
         (31, list![reference::class_of, reference::is_instance_of, call::method_id::<false>]),
         (CALL, calls!(call_virtual, virtual_method).repeat(RESULT_TYPES)),
@@ -129,7 +122,7 @@ fn build() -> Vec<Function> {
         (220, list![string::region, string::utf_region]),
         (222, list![array::get_critical, array::release_critical, string::get_critical, string::release_critical]),
         (226, list![reference::new_weak, reference::delete_weak, raw exception::check]),
-        (229, list![array::new_direct_buffer, array::direct_buffer_address, array::direct_buffer_capacity]),
+        (229, list![nio::new_direct_buffer, nio::direct_buffer_address, nio::direct_buffer_capacity]),
         (232, list![reference::kind, class::module, reference::is_virtual_thread, string::long_utf_length]),
     ];
     let mut table = Vec::new();
@@ -138,10 +131,4 @@ fn build() -> Vec<Function> {
         table.extend(functions.into_iter().map(Function));
     }
     table
-}
-
-#[inline]
-pub fn functions() -> *const Function {
-    static TABLE: LazyLock<Vec<Function>> = LazyLock::new(build);
-    TABLE.as_ptr()
 }

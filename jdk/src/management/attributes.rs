@@ -2,25 +2,39 @@
 
 #![expect(unsafe_code)]
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use bromo_runtime::{Exception, JResult, Obj, Thread, Thrown, throw};
 use tracing::Level;
 
+use super::state::STATE;
 use super::{memory, options, threads};
-use crate::jni::env::{JObject, resolve};
-use crate::lang::{lifecycle, throwable};
+use crate::bind::env::{JObject, resolve};
+use crate::bind::unsupported;
+use crate::config::config;
+use crate::natives::lang::lifecycle;
+use crate::sharing::ahead;
 
-static STARTED: LazyLock<(Instant, SystemTime)> = LazyLock::new(|| (Instant::now(), SystemTime::now()));
+/// What the beans say is being measured.
+pub(crate) struct Switches {
+    times_contention: AtomicBool,
+    times_processor: AtomicBool,
+    counts_allocation: AtomicBool,
+}
 
-pub static TIMES_CONTENTION: AtomicBool = AtomicBool::new(false);
-static TIMES_PROCESSOR: AtomicBool = AtomicBool::new(true);
-static COUNTS_ALLOCATION: AtomicBool = AtomicBool::new(true);
+impl Switches {
+    pub const fn new() -> Switches {
+        Switches {
+            times_contention: AtomicBool::new(false),
+            times_processor: AtomicBool::new(true),
+            counts_allocation: AtomicBool::new(true),
+        }
+    }
+}
 
-pub fn start_clock() {
-    LazyLock::force(&STARTED);
+pub fn times_contention() -> bool {
+    STATE.switches.times_contention.load(Relaxed)
 }
 
 pub fn millis(time: Duration) -> i64 {
@@ -29,12 +43,12 @@ pub fn millis(time: Duration) -> i64 {
 
 /// In milliseconds.
 pub fn uptime_at(time: Instant) -> i64 {
-    millis(time - STARTED.0)
+    millis(config().start.uptime_at(time))
 }
 
 /// In milliseconds since the epoch.
 pub fn date_at(time: Instant) -> i64 {
-    millis((STARTED.1 + (time - STARTED.0)).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default())
+    millis(config().start.date_at(time))
 }
 
 const CLASSES_LOADED: i32 = 1;
@@ -57,7 +71,7 @@ pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64
     let tally = || memory::tally(t, collector.ok_or_else(|| throw::null_pointer(t))?);
     Ok(match attribute {
         CLASSES_LOADED => {
-            crate::boot::ahead::end();
+            ahead::end();
             let classes = runtime.loaded_classes();
             classes.iter().filter(|class| class.bytes().is_some()).count() as i64
                 + runtime.unloaded_class_count() as i64
@@ -67,7 +81,7 @@ pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64
         THREADS_LIVE => lifecycle::counts().live as i64,
         THREADS_PEAK => lifecycle::counts().peak as i64,
         THREADS_DAEMON => lifecycle::counts().daemons as i64,
-        START_DATE => date_at(STARTED.0),
+        START_DATE => date_at(config().start.instant()),
         COMPILATION_TIME => runtime.compiler().map_or(0, |compiler| millis(compiler.time())),
         COLLECTION_TIME => millis(tally()?.time),
         COLLECTION_COUNT => tally()?.count as i64,
@@ -92,9 +106,9 @@ fn unknown(t: &Thread, number: i32) -> Thrown {
 
 fn changeable(attribute: i32) -> Option<&'static AtomicBool> {
     match attribute {
-        CONTENTION_TIMES => Some(&TIMES_CONTENTION),
-        PROCESSOR_TIMES => Some(&TIMES_PROCESSOR),
-        ALLOCATED_BYTES => Some(&COUNTS_ALLOCATION),
+        CONTENTION_TIMES => Some(&STATE.switches.times_contention),
+        PROCESSOR_TIMES => Some(&STATE.switches.times_processor),
+        ALLOCATED_BYTES => Some(&STATE.switches.counts_allocation),
         _ => None,
     }
 }
@@ -112,7 +126,7 @@ pub fn set_switch(t: &Thread, attribute: i32, on: bool) -> JResult<bool> {
     match changeable(attribute) {
         Some(switch) => Ok(switch.swap(on, Relaxed)),
         None if switch(t, attribute)? == on => Ok(on),
-        None => Err(throwable::unsupported(t, "changing what is logged while a program runs")),
+        None => Err(unsupported(t, "changing what is logged while a program runs")),
     }
 }
 

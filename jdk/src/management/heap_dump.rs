@@ -15,7 +15,7 @@ use flate2::write::GzEncoder;
 use rustc_hash::FxHashMap;
 
 use super::hprof::{Bytes, Id, Part, Record, Writer, type_of};
-use crate::lang::backtrace;
+use crate::bind::source_file;
 
 /// The number of a stack trace with no frames, which stands for where each object was made.
 const NO_TRACE: usize = 1;
@@ -129,8 +129,7 @@ impl Dump<'_> {
             trace.word(NO_TRACE + serial).word(serial).word(thread.all_frames().count());
             for frame in thread.all_frames() {
                 let method = frame.method();
-                let (source, line) =
-                    (backtrace::source_file(method.class()), method.line_number(frame.bci()));
+                let (source, line) = (source_file(method.class()), method.line_number(frame.bci()));
                 frames += 1;
                 let mut body = Bytes::default();
                 body.id(Id(frames));

@@ -13,10 +13,11 @@ use bromo_runtime::object::copy_array;
 use bromo_runtime::{Exception, Global, JResult, Obj, Thread, throw};
 
 use super::attributes::uptime_at;
-use crate::jni::env::{JObject, resolve};
-use crate::known::known;
-use crate::native::Ignored;
-use crate::text;
+use super::state::STATE;
+use crate::bind::env::{JObject, resolve};
+use crate::bind::known::known;
+use crate::bind::{Ignored, text};
+use crate::config::config;
 
 known! {
     pool_bean = "java/lang/management/MemoryPoolMXBean" {}
@@ -65,6 +66,17 @@ pub enum Manager {
     Full,
     Classes,
     Code,
+}
+
+/// The beans of the pools and managers, which are made when they are first asked for.
+pub(crate) struct MemoryBeans {
+    beans: OnceLock<Beans>,
+}
+
+impl MemoryBeans {
+    pub const fn new() -> MemoryBeans {
+        MemoryBeans { beans: OnceLock::new() }
+    }
 }
 
 impl Pool {
@@ -142,8 +154,7 @@ struct Beans {
 }
 
 fn beans(t: &Thread) -> JResult<&'static Beans> {
-    static BEANS: OnceLock<Beans> = OnceLock::new();
-    if let Some(beans) = BEANS.get() {
+    if let Some(beans) = STATE.memory.beans.get() {
         return Ok(beans);
     }
     let new_pool = |pool: Pool| {
@@ -166,7 +177,7 @@ fn beans(t: &Thread) -> JResult<&'static Beans> {
     };
     let pools = Pool::ALL.into_iter().map(new_pool).collect::<JResult<_>>()?;
     let managers = Manager::ALL.into_iter().map(new_manager).collect::<JResult<_>>()?;
-    Ok(BEANS.get_or_init(|| Beans { pools, managers }))
+    Ok(STATE.memory.beans.get_or_init(|| Beans { pools, managers }))
 }
 
 fn index_of(t: &Thread, beans: &[Global], bean: Obj) -> JResult<usize> {
@@ -198,8 +209,7 @@ pub fn total_usage(t: &Thread, of_heap: bool) -> JResult<Obj<'_>> {
     let heap = t.runtime().heap();
     if of_heap {
         let sizes = heap.usage();
-        let initial =
-            crate::library::jdk().options().get("InitialHeapSize").map_or(0, |option| option.value.count());
+        let initial = config().options().get("InitialHeapSize").map_or(0, |option| option.value.count());
         let sizes = [initial, sizes.used, sizes.capacity, sizes.max.max(sizes.capacity)];
         return usage::NEW.construct(t, &sizes.map(|size| (size as i64).into()));
     }

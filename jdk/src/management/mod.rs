@@ -1,24 +1,31 @@
-//! `java.lang.management`: the table of functions that the JDK's `libmanagement` libraries call.
+//! Watching a running VM: `java.lang.management`, tools that attach, and dumps of threads and of the heap.
+//!
+//! This file has the table of functions that the JDK's `libmanagement` libraries call.
 
+pub mod attach;
 mod attributes;
 pub mod heap_dump;
 mod hprof;
 mod memory;
 mod notifier;
 mod options;
+mod snapshot;
+mod state;
+pub mod thread_dump;
+mod thread_snapshot;
 mod threads;
 
 use std::sync::LazyLock;
 
-pub use attributes::{start_clock, uptime_at};
 use bromo_runtime::{JResult, Obj, Thread, gc, throw};
 pub use notifier::wake as wake_notifier;
 
-use crate::Release;
-use crate::lang::throwable;
-use crate::native::{Body, Natives, natives};
+use crate::bind::{Body, Natives, natives, unsupported};
+use crate::config::Release;
 
 pub(crate) static NATIVES: Natives = natives! {
+    include attach::NATIVES;
+    include thread_snapshot::NATIVES;
     raw JVM_GetManagement => table;
 };
 
@@ -35,6 +42,7 @@ macro_rules! slots {
 }
 
 /// That of version 3. The slots that are left out are reserved, or no library of the JDK calls them.
+/// It never changes once it is built, and C keeps its address.
 static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
     slots! {
         2 => version,
@@ -78,6 +86,7 @@ static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
 
 extern "C" fn table(version: i32) -> *const usize {
     // The function that version 3 got late, in a reserved slot, has a new slot among its kin.
+    // As `TABLE`, it never changes once it is built.
     static TABLE_4: LazyLock<Vec<usize>> =
         LazyLock::new(|| [&TABLE[..9], &[TABLE[32]], &TABLE[9..]].concat());
     match version {
@@ -105,11 +114,11 @@ fn dump_heap(t: &Thread, path: Obj, live: bool) -> JResult<i32> {
     if live {
         gc::collect(t, bromo_runtime::heap::Goal::Full);
     }
-    let path = crate::text::to_string(t, path);
+    let path = crate::bind::text::to_string(t, path);
     let failed = |error| throw::named(t, "java/io/IOException", Some(&format!("{path}: {error}")), None);
     heap_dump::write(t, path.as_ref(), None).map(|_| 0).map_err(failed)
 }
 
 fn diagnostic_command(t: &Thread) -> JResult<()> {
-    Err(throwable::unsupported(t, "diagnostic commands"))
+    Err(unsupported(t, "diagnostic commands"))
 }

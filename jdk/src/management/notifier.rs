@@ -11,9 +11,11 @@ use parking_lot::Mutex;
 
 use super::attributes::{date_at, uptime_at};
 use super::memory::{self, COLLECTING_THREADS, Manager, Pool};
-use crate::known::{known, object};
-use crate::lang::{lifecycle, thread};
-use crate::text;
+use super::state::STATE;
+use crate::bind::known::{known, object};
+use crate::bind::text;
+use crate::natives::lang::{lifecycle, thread};
+use crate::os::thread::{DEFAULT_STACK, os_thread};
 
 known! {
     sensor = "sun/management/Sensor" {
@@ -53,22 +55,36 @@ struct Watch {
     exceeded: bool,
 }
 
-static WATCHES: Mutex<Vec<Watch>> = Mutex::new(Vec::new());
-/// The collectors that have listeners, and since when.
-static LISTENING: Mutex<Vec<(Manager, Instant)>> = Mutex::new(Vec::new());
-static STARTED: OnceLock<Instant> = OnceLock::new();
-static NOTIFIER: OnceLock<Arc<Control>> = OnceLock::new();
+/// Who is to be told of what, and the thread that tells them.
+pub(crate) struct Notifier {
+    watches: Mutex<Vec<Watch>>,
+    /// The collectors that have listeners, and since when.
+    listening: Mutex<Vec<(Manager, Instant)>>,
+    started: OnceLock<Instant>,
+    thread: OnceLock<Arc<Control>>,
+}
+
+impl Notifier {
+    pub const fn new() -> Notifier {
+        Notifier {
+            watches: Mutex::new(Vec::new()),
+            listening: Mutex::new(Vec::new()),
+            started: OnceLock::new(),
+            thread: OnceLock::new(),
+        }
+    }
+}
 
 pub fn wake() {
-    NOTIFIER.get().inspect(|control| control.unpark());
+    STATE.notifier.thread.get().inspect(|control| control.unpark());
 }
 
 fn start(t: &Thread) -> JResult<()> {
     const NAME: &str = "Notification Thread";
     let (runtime, now) = (t.runtime(), Instant::now());
-    if STARTED.set(now).is_ok() {
+    if STATE.notifier.started.set(now).is_ok() {
         let serve = move || lifecycle::serve(runtime, NAME, |t| run(t, now));
-        let spawn = || lifecycle::os_thread(lifecycle::DEFAULT_STACK).name(NAME.into()).spawn(serve);
+        let spawn = || os_thread(DEFAULT_STACK).name(NAME.into()).spawn(serve);
         t.blocking(spawn).map_err(|_| throw::out_of_memory(t, "unable to create native thread"))?;
     }
     wake();
@@ -76,7 +92,7 @@ fn start(t: &Thread) -> JResult<()> {
 }
 
 fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
-    NOTIFIER.get_or_init(|| t.control().clone());
+    STATE.notifier.thread.get_or_init(|| t.control().clone());
     let heap = t.runtime().heap();
     // A listener's failure is no reason to stop serving the others.
     let attempt = |work: &dyn Fn(&Thread) -> JResult<()>| {
@@ -95,7 +111,13 @@ fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
             }
             let tenured = collection.before[Pool::Tenured as usize];
             attempt(&|t| check(t, Pool::Tenured, AT_ANY_TIME, tenured));
-            if LISTENING.lock().iter().any(|&(listened, since)| listened == manager && since < seen) {
+            if STATE
+                .notifier
+                .listening
+                .lock()
+                .iter()
+                .any(|&(listened, since)| listened == manager && since < seen)
+            {
                 attempt(&|t| announce(t, manager, &collection));
             }
         }
@@ -109,10 +131,12 @@ fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
 /// A threshold after collection is reported each time that it is exceeded, and the other kind when it is crossed.
 fn check(t: &Thread, pool: Pool, kind: i32, occupancy: Occupancy) -> JResult<()> {
     let state =
-        WATCHES.lock().iter_mut().find(|watch| (watch.pool, watch.kind) == (pool, kind)).map(|watch| {
-            let exceeded = (1..=occupancy.used).contains(&watch.threshold);
-            (watch.sensor.get(t), std::mem::replace(&mut watch.exceeded, exceeded), exceeded)
-        });
+        STATE.notifier.watches.lock().iter_mut().find(|watch| (watch.pool, watch.kind) == (pool, kind)).map(
+            |watch| {
+                let exceeded = (1..=occupancy.used).contains(&watch.threshold);
+                (watch.sensor.get(t), std::mem::replace(&mut watch.exceeded, exceeded), exceeded)
+            },
+        );
     match state {
         Some((sensor, before, true)) if !before || kind == AFTER_COLLECTION => sensor::TRIGGER
             .call(t, &[sensor.into(), 1.into(), memory::new_usage(t, occupancy)?.into()])
@@ -146,7 +170,7 @@ fn announce(t: &Thread, manager: Manager, collection: &Collection) -> JResult<()
 pub fn set_listening(t: &Thread, collector: Obj, listening: bool) -> JResult<()> {
     let manager = Manager::of(t, collector)?;
     start(t)?;
-    let mut all = LISTENING.lock();
+    let mut all = STATE.notifier.listening.lock();
     all.retain(|entry| entry.0 != manager);
     all.extend(listening.then(|| (manager, Instant::now())));
     Ok(())
@@ -155,7 +179,7 @@ pub fn set_listening(t: &Thread, collector: Obj, listening: bool) -> JResult<()>
 /// The library calls this once for each kind, before it sets a threshold.
 pub fn set_sensor(t: &Thread, pool: Obj, kind: i32, sensor: Obj) -> JResult<()> {
     let (pool, sensor) = (Pool::of(t, pool)?, Global::new(t, sensor));
-    WATCHES.lock().push(Watch { pool, kind, sensor, threshold: 0, exceeded: false });
+    STATE.notifier.watches.lock().push(Watch { pool, kind, sensor, threshold: 0, exceeded: false });
     Ok(())
 }
 
@@ -163,7 +187,12 @@ pub fn set_sensor(t: &Thread, pool: Obj, kind: i32, sensor: Obj) -> JResult<()> 
 pub fn set_threshold(t: &Thread, pool: Obj, kind: i32, threshold: i64) -> JResult<i64> {
     let pool = Pool::of(t, pool)?;
     let replace = |watch: &mut Watch| std::mem::replace(&mut watch.threshold, threshold as usize) as i64;
-    let former =
-        WATCHES.lock().iter_mut().find(|watch| (watch.pool, watch.kind) == (pool, kind)).map(replace);
+    let former = STATE
+        .notifier
+        .watches
+        .lock()
+        .iter_mut()
+        .find(|watch| (watch.pool, watch.kind) == (pool, kind))
+        .map(replace);
     start(t).map(|()| former.unwrap_or(0))
 }

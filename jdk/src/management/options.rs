@@ -7,18 +7,29 @@ use std::collections::BTreeMap;
 use bromo_runtime::{Exception, Global, JResult, Obj, Thread, throw};
 use parking_lot::Mutex;
 
-use crate::jni::env::{self, JObject};
-use crate::known::string;
-use crate::library::jdk;
-use crate::options::{OptionValue, Origin, VmOption};
-use crate::text;
+use super::state::STATE;
+use crate::bind::env::{self, JObject};
+use crate::bind::known::string;
+use crate::bind::text;
+use crate::config::{OptionValue, Origin, VmOption, config};
+
+/// The global handle of each text that the library has been given.
+pub(crate) struct OptionStrings {
+    cells: Mutex<BTreeMap<String, usize>>,
+}
+
+impl OptionStrings {
+    pub const fn new() -> OptionStrings {
+        OptionStrings { cells: Mutex::new(BTreeMap::new()) }
+    }
+}
 
 pub fn count() -> usize {
-    jdk().options().all().len()
+    config().options().all().len()
 }
 
 pub fn names(t: &Thread) -> JResult<Obj<'_>> {
-    string::CLASS.array_of(t, jdk().options().all(), |t, option| text::new_string(t, option.name))
+    string::CLASS.array_of(t, config().options().all(), |t, option| text::new_string(t, option.name))
 }
 
 /// `jmmVMGlobal`.
@@ -42,10 +53,9 @@ const EXTERNAL: u32 = 0b10;
 
 /// A call's own handles end with it, and the library reads the strings afterwards. So each text gets a global one.
 fn lasting_string(t: &Thread, text: &str) -> JResult<JObject> {
-    static STRINGS: Mutex<BTreeMap<String, usize>> = Mutex::new(BTreeMap::new());
     let string = text::new_string(t, text)?;
     let global = || Global::new(t, string).into_cell() as usize;
-    Ok(*STRINGS.lock().entry(text.into()).or_insert_with(global) as JObject)
+    Ok(*STATE.option_strings.cells.lock().entry(text.into()).or_insert_with(global) as JObject)
 }
 
 impl Description {
@@ -82,11 +92,11 @@ impl Description {
 pub fn describe(t: &Thread, names: Option<Obj>, rows: *mut Description, count: i32) -> JResult<i32> {
     let named = |names: Obj, index| {
         let name = names.ref_element(t, index).ok_or_else(|| throw::null_pointer(t))?;
-        Ok(jdk().options().get(&text::to_string(t, name)))
+        Ok(config().options().get(&text::to_string(t, name)))
     };
     let options: Vec<_> = match names {
         Some(names) => (0..names.length()).map(|index| named(names, index)).collect::<JResult<_>>()?,
-        None => jdk().options().all().into_iter().map(Some).collect(),
+        None => config().options().all().into_iter().map(Some).collect(),
     };
     let mut known = 0;
     for (index, option) in options.iter().take(count as usize).enumerate() {
@@ -101,7 +111,7 @@ pub fn describe(t: &Thread, names: Option<Obj>, rows: *mut Description, count: i
 
 /// `bits` is a `jvalue` of the option's type.
 pub fn set(t: &Thread, name: Obj, bits: i64) -> JResult<()> {
-    let (options, name) = (jdk().options(), text::to_string(t, name));
+    let (options, name) = (config().options(), text::to_string(t, name));
     let refuse = |why| throw::new(t, Exception::IllegalArgument, why);
     let option = options.get(&name).ok_or_else(|| refuse(format!("there is no option {name}")))?;
     let value = match option.value {

@@ -1,18 +1,16 @@
 //! `ThreadMXBean`. The library has checked the ids, and names the current thread by zero.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use bromo_linker::Primitive;
 use bromo_runtime::object::allocate;
 use bromo_runtime::thread::{Delays, Stopped, stop_the_world};
 use bromo_runtime::{JResult, Obj, Thread, Value};
 
-use super::attributes::{TIMES_CONTENTION, millis};
-use crate::known::{known, object, thread};
-use crate::lang::snapshot::{self, Detail, Snapshot};
-use crate::lang::thread::Status;
-use crate::lang::{backtrace, lifecycle};
-use crate::native::Ignored;
+use super::attributes::{millis, times_contention};
+use super::snapshot::{self, Detail, Snapshot};
+use crate::bind::Ignored;
+use crate::bind::known::{known, object, thread};
+use crate::natives::lang::thread::Status;
+use crate::natives::lang::{backtrace, lifecycle};
 
 known! {
     thread_info = "java/lang/management/ThreadInfo" {
@@ -33,8 +31,7 @@ fn new_info<'t>(t: &'t Thread, snapshot: &Snapshot) -> JResult<Obj<'t>> {
         None => (snapshot.status, snapshot.lock, snapshot.owner),
     };
     state |= if snapshot.suspended { SUSPENDED } else { 0 } | if snapshot.in_native { IN_NATIVE } else { 0 };
-    let time =
-        |delays: Delays| if TIMES_CONTENTION.load(Relaxed) { millis(delays.time()) } else { NOT_AVAILABLE };
+    let time = |delays: Delays| if times_contention() { millis(delays.time()) } else { NOT_AVAILABLE };
     let held = snapshot.held_monitors().into_iter();
     let (monitors, depths): (Vec<_>, Vec<_>) =
         held.map(|monitor| (monitor.object, monitor.depth.map_or(-1, |depth| depth as i32))).unzip();

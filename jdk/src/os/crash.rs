@@ -21,20 +21,27 @@ use bromo_runtime::memory::Address;
 use bromo_runtime::stack::{Frames, frames_at_fault};
 
 use super::signal::{name_of, swap_handler};
-use super::{CrashReport, OnCrash, exit, fault, handlers};
-use crate::lang::backtrace::{self, Place};
-use crate::library::try_jdk;
-use crate::{known, text};
+use super::{exit, fault, handlers, with_process_id};
+use crate::bind::{Place, known, text};
+use crate::config::{CrashReport, MAX_DEPTH, OnCrash, try_config};
 
 const DEFAULT_FILE: &str = "hs_err_pid%p.log";
 /// For each step but the user's commands.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-static IS_REPORTING: AtomicBool = AtomicBool::new(false);
-static IS_STEP_OVER: AtomicBool = AtomicBool::new(false);
-static FILE: OnceLock<File> = OnceLock::new();
+/// The one report that a process writes.
+struct Report {
+    has_begun: AtomicBool,
+    is_step_over: AtomicBool,
+    file: OnceLock<File>,
+}
+
+/// A signal handler starts it, perhaps before there is a VM.
+static REPORT: Report =
+    Report { has_begun: AtomicBool::new(false), is_step_over: AtomicBool::new(false), file: OnceLock::new() };
 
 thread_local! {
+/// Tells a failure within the report from one of another thread.
     static IS_PART_OF_REPORT: Cell<Option<Part>> = const { Cell::new(None) };
 }
 
@@ -54,7 +61,7 @@ fn say(line: Arguments) {
 
 /// To the file alone.
 fn note(line: Arguments) {
-    if let Some(mut file) = FILE.get() {
+    if let Some(mut file) = REPORT.file.get() {
         let _nowhere_to_say = writeln!(file, "{line}");
     }
 }
@@ -63,7 +70,7 @@ fn print_frames(t: &Thread, frames: Frames) {
     let name =
         t.object().and_then(|object| known::thread::NAME.get(t, object)).map(|name| text::to_string(t, name));
     say(format_args!("Java stack of thread \"{}\":", name.unwrap_or_default()));
-    for frame in frames.take(backtrace::MAX_DEPTH) {
+    for frame in frames.take(MAX_DEPTH) {
         say(format_args!("\tat {}", Place::of(frame).with_source(t)));
     }
 }
@@ -132,13 +139,13 @@ pub fn report_internal_error(message: &str, status: i32) -> ! {
 
 /// Keeps the process from ending in the middle of a report.
 pub(super) fn await_report() {
-    while IS_REPORTING.load(SeqCst) {
+    while REPORT.has_begun.load(SeqCst) {
         thread::park();
     }
 }
 
 fn settings() -> Option<&'static OnCrash> {
-    try_jdk().map(|jdk| &jdk.settings.process.on_crash)
+    try_config().map(|config| &config.settings.process.on_crash)
 }
 
 fn abort() -> ! {
@@ -153,10 +160,10 @@ fn abort() -> ! {
 fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
     match IS_PART_OF_REPORT.get() {
         Some(Part::Leader) => abort(),
-        Some(Part::Step) => IS_STEP_OVER.store(true, SeqCst),
+        Some(Part::Step) => REPORT.is_step_over.store(true, SeqCst),
         None => {}
     }
-    if IS_REPORTING.swap(true, SeqCst) {
+    if REPORT.has_begun.swap(true, SeqCst) {
         loop {
             thread::sleep(Duration::MAX);
         }
@@ -166,7 +173,7 @@ fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
     let Some(settings) = settings() else { return headline() };
     // Starting a thread allocates, which never returns after a fault within `malloc`.
     abort_after(5 * PATIENCE);
-    step(PATIENCE, &|| crate::agent::attach::remove_socket());
+    step(PATIENCE, &|| super::attach_socket::remove_socket());
     if settings.report == CrashReport::Nowhere {
         return;
     }
@@ -210,23 +217,16 @@ fn step(patience: Duration, work: &dyn Fn()) {
         IS_PART_OF_REPORT.set(Some(Part::Step));
         // SAFETY: see above.
         unsafe { (*lent.0)() };
-        IS_STEP_OVER.store(true, SeqCst);
+        REPORT.is_step_over.store(true, SeqCst);
     };
-    IS_STEP_OVER.store(false, SeqCst);
+    REPORT.is_step_over.store(false, SeqCst);
     if thread::Builder::new().name("Crash report".into()).spawn(run).is_err() {
         return work();
     }
     let start = Instant::now();
-    while !IS_STEP_OVER.load(SeqCst) && start.elapsed() < patience {
+    while !REPORT.is_step_over.load(SeqCst) && start.elapsed() < patience {
         thread::sleep(Duration::from_millis(1));
     }
-}
-
-/// Puts the id of this process for `%p`, and `%` for `%%`.
-pub fn with_process_id(pattern: &str) -> String {
-    let parts: Vec<_> =
-        pattern.split("%%").map(|part| part.replace("%p", &process::id().to_string())).collect();
-    parts.join("%")
 }
 
 /// Gives its path, if it has one.
@@ -237,7 +237,7 @@ fn open_file(settings: &OnCrash) -> Option<PathBuf> {
         _ => None,
     };
     if let Some(stream) = stream {
-        let _nowhere_to_say = stream.map(|stream| FILE.set(stream.into()));
+        let _nowhere_to_say = stream.map(|stream| REPORT.file.set(stream.into()));
         return None;
     }
     let default = PathBuf::from(with_process_id(DEFAULT_FILE));
@@ -246,15 +246,15 @@ fn open_file(settings: &OnCrash) -> Option<PathBuf> {
     let fallbacks = [(default.clone(), true), (env::temp_dir().join(default), true)];
     chosen.into_iter().chain(fallbacks).find_map(|(path, must_be_new): (PathBuf, bool)| {
         let file = if must_be_new { File::create_new(&path) } else { File::create(&path) };
-        FILE.set(file.ok()?).ok()?;
+        REPORT.file.set(file.ok()?).ok()?;
         std::path::absolute(path).ok()
     })
 }
 
 fn describe_process() {
-    let Some(jdk) = try_jdk() else { return };
-    note(format_args!("\nBromo {} on {}", env!("CARGO_PKG_VERSION"), jdk.home.path().display()));
-    note(format_args!("Flags: {}", jdk.settings.arguments.join(" ")));
+    let Some(config) = try_config() else { return };
+    note(format_args!("\nBromo {} on {}", env!("CARGO_PKG_VERSION"), config.home.path().display()));
+    note(format_args!("Flags: {}", config.settings.arguments.join(" ")));
     for file in ["/proc/self/status", "/proc/self/limits", "/proc/self/maps"] {
         note(format_args!(
             "\n{file}:\n{}",

@@ -3,7 +3,6 @@
 #![expect(unsafe_code)]
 
 use std::cell::Cell;
-use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -11,22 +10,16 @@ use bromo_runtime::thread::halt_the_world;
 use bromo_runtime::{MethodRef, Thread};
 
 use super::crash;
-use crate::jni::env::Env;
-use crate::library::jdk;
-use crate::native::{Natives, natives};
-
-pub(super) static NATIVES: Natives = natives! {
-    raw JVM_BeforeHalt => before_halt;
-    raw JVM_Halt => halt;
-};
 
 /// How long a call into a program's library is given to return.
 const PATIENCE: Duration = Duration::from_millis(300);
 
+/// It concerns the process: C destructors ask for it while the VM is gone.
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    static RUNS_DESTRUCTORS: Cell<bool> = const { Cell::new(false) };
+    /// Set on the thread that calls `exit`.
+static RUNS_DESTRUCTORS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Whether a thread that enters the VM may have to wait for ever.
@@ -51,36 +44,14 @@ fn calls_a_library(method: MethodRef) -> bool {
 
 /// Stops every Java thread for good. The current one may only leave the VM.
 pub fn stop_threads(t: &Thread) {
-    crate::boot::ahead::save();
     HAS_BEGUN.store(true, Ordering::SeqCst);
     halt_the_world(t, calls_a_library, PATIENCE);
     crash::await_report();
 }
 
-/// The VM has nothing to write out before it halts.
-extern "C" fn before_halt() {}
-
-extern "C" fn halt(status: i32) {
-    crate::linkage::on_halt();
-    // SAFETY: `libjava` calls this from a native method.
-    unsafe { Env::current().in_vm(stop_threads) };
-    let exit = move || {
-        will_run_destructors();
-        if let Some(hook) = jdk().settings.exit_hook {
-            hook(status);
-        }
-        process::exit(status)
-    };
-    // Destructors that use the JNI expect a thread that is not attached, and has no locals of their library.
-    if let Ok(thread) = std::thread::Builder::new().name("Exit".into()).spawn(exit) {
-        let _never_returns: Result<(), _> = thread.join();
-    }
-    exit()
-}
-
 /// Ends the process at once. Threads are still running, so no destructor is.
 pub fn at_once(status: i32) -> ! {
-    crate::agent::attach::remove_socket();
+    super::attach_socket::remove_socket();
     // SAFETY: `_exit` has no precondition.
     unsafe { libc::_exit(status) }
 }

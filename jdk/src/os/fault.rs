@@ -13,7 +13,8 @@ use bromo_runtime::memory::{Address, PAGE};
 use bromo_runtime::{Thread, shared};
 
 thread_local! {
-    static CURRENT: Cell<*const Thread> = const { Cell::new(ptr::null()) };
+    /// A signal handler has no other way to its thread.
+static CURRENT: Cell<*const Thread> = const { Cell::new(ptr::null()) };
 }
 
 /// Names the current OS thread's Java thread, until this is called with `None` before that one is dropped.

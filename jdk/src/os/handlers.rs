@@ -10,9 +10,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
-use super::{ProcessSettings, crash, fault};
-use crate::library::jdk;
-use crate::native::{Natives, natives};
+use super::{crash, fault};
+use crate::bind::{Natives, natives};
+use crate::config::{ProcessSettings, config};
 
 pub(super) static NATIVES: Natives = natives! {
     raw JVM_handle_linux_signal => handle_for_host;
@@ -29,9 +29,11 @@ type SavedAction = unsafe extern "C" fn(c_int) -> *mut libc::sigaction;
 struct Chain {
     earlier: Vec<(c_int, libc::sigaction)>,
     libjsig: Option<SavedAction>,
+    /// By signal: whether a handler with `SA_RESETHAND` has had its one call.
+    is_spent: [AtomicBool; 32],
 }
 
-/// Empty under `-XX:-UseSignalChaining`.
+/// The signal handler reads it. It is empty under `-XX:-UseSignalChaining`.
 static CHAIN: OnceLock<Chain> = OnceLock::new();
 
 /// # Safety
@@ -60,7 +62,11 @@ pub(super) fn install(settings: &ProcessSettings) {
     unsafe {
         if !settings.disable_signal_chaining {
             let earlier = signals().map(|signal| (signal, action_of(signal))).collect();
-            CHAIN.get_or_init(|| Chain { earlier, libjsig: find(c"JVM_get_signal_action") });
+            CHAIN.get_or_init(|| Chain {
+                earlier,
+                libjsig: find(c"JVM_get_signal_action"),
+                is_spent: Default::default(),
+            });
         }
         let call = |name| find::<unsafe extern "C" fn()>(name).map(|function| function());
         let mut action: libc::sigaction = mem::zeroed();
@@ -103,8 +109,7 @@ unsafe extern "C" fn handle_for_host(
     }
 }
 
-fn next_in_chain(signal: c_int) -> Option<libc::sigaction> {
-    let chain = CHAIN.get()?;
+fn next_in_chain(chain: &Chain, signal: c_int) -> Option<libc::sigaction> {
     // SAFETY: `libjsig` gives null or a row of its table.
     let saved = chain.libjsig.and_then(|saved| unsafe { saved(signal).as_ref() });
     let action = saved.or_else(|| Some(&chain.earlier.iter().find(|earlier| earlier.0 == signal)?.1))?;
@@ -114,9 +119,11 @@ fn next_in_chain(signal: c_int) -> Option<libc::sigaction> {
 /// Calls the next handler as the kernel would have. Says whether there is one, and it has dealt with the signal.
 unsafe fn pass_on(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) -> bool {
     type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
-    static IS_SPENT: [AtomicBool; 32] = [const { AtomicBool::new(false) }; 32];
-    let Some(action) = next_in_chain(signal) else { return false };
-    if action.sa_flags & libc::SA_RESETHAND != 0 && IS_SPENT[signal as usize].swap(true, Ordering::Relaxed) {
+    let Some(chain) = CHAIN.get() else { return false };
+    let Some(action) = next_in_chain(chain, signal) else { return false };
+    if action.sa_flags & libc::SA_RESETHAND != 0
+        && chain.is_spent[signal as usize].swap(true, Ordering::Relaxed)
+    {
         return false;
     }
     // SAFETY: it is a handler, and one that takes only the first argument ignores the others.
@@ -157,6 +164,6 @@ pub(super) fn unblock(signals: impl IntoIterator<Item = c_int>) -> Mask {
 
 /// A fault whose signal is blocked ends the process. And a child process inherits what its thread has blocked.
 pub fn unblock_for_java() -> Mask {
-    let shutdown = if jdk().settings.reduce_signal_usage { &[][..] } else { &SHUTDOWN };
+    let shutdown = if config().settings.reduce_signal_usage { &[][..] } else { &SHUTDOWN };
     unblock(FAULTS.iter().chain(shutdown).copied())
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::cgroup::Cgroups;
-use crate::library::jdk;
+use crate::config::config;
 
 /// Programs ask for the processors in hot loops, and the quota takes several files to read.
 const QUOTA_LIFE: Duration = Duration::from_millis(20);
@@ -19,6 +19,7 @@ pub struct Machine {
     quota: Mutex<(Option<u32>, Instant)>,
 }
 
+/// The heap is sized by it before there is a VM.
 static MACHINE: OnceLock<Machine> = OnceLock::new();
 
 impl Machine {
@@ -61,6 +62,6 @@ fn physical_memory() -> usize {
 
 /// What `Runtime.availableProcessors` says.
 pub(crate) fn processors() -> NonZeroU32 {
-    let settings = &jdk().settings;
+    let settings = &config().settings;
     settings.processors.unwrap_or_else(|| Machine::get(!settings.ignore_container).processors())
 }

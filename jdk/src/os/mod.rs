@@ -1,25 +1,29 @@
-//! What the VM does for its process: limits, signals, crashes and the exit.
+//! What the VM does for its process: limits, signals, shared libraries, crashes and the exit.
 
+pub mod attach_socket;
+mod c_support;
 mod cgroup;
 pub mod crash;
 pub mod exit;
 pub mod fault;
 pub mod handlers;
+mod library;
 pub mod machine;
-mod settings;
 pub mod signal;
+pub mod thread;
 pub mod thread_locals;
 
 use std::os::fd::AsRawFd;
 
+pub(crate) use library::Library;
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-pub use settings::{CrashReport, OnCrash, ProcessSettings};
 
-use crate::native::{Natives, natives};
+use crate::bind::{Natives, natives};
+use crate::config::ProcessSettings;
 
 pub(crate) static NATIVES: Natives = natives! {
-    include exit::NATIVES;
+    include c_support::NATIVES;
     include handlers::NATIVES;
     include signal::NATIVES;
 };
@@ -41,5 +45,21 @@ pub fn guard_streams() {
         && null.as_raw_fd() <= libc::STDERR_FILENO
     {
         std::mem::forget(null);
+    }
+}
+
+/// Puts the id of this process for `%p`, and `%` for `%%`.
+pub fn with_process_id(pattern: &str) -> String {
+    let parts: Vec<_> =
+        pattern.split("%%").map(|part| part.replace("%p", &std::process::id().to_string())).collect();
+    parts.join("%")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_doubled_percent_sign_is_no_pattern() {
+        let id = std::process::id();
+        assert_eq!(super::with_process_id("a%p-%%p-%%%p-%t"), format!("a{id}-%p-%{id}-%t"));
     }
 }

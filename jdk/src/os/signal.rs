@@ -1,28 +1,14 @@
-//! `jdk.internal.misc.Signal`: running Java handlers for the signals of the process.
+//! `jdk.internal.misc.Signal`: the handlers that queue signals for the dispatcher thread.
 
 #![expect(unsafe_code)]
 
 use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_char, c_int};
-use std::io::{self, Write};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use bromo_runtime::{Runtime, Thread};
-
 use super::handlers::{self, SHUTDOWN};
-use crate::agent::attach;
-use crate::known::known;
-use crate::lang::{lifecycle, thread_dump};
-use crate::library::jdk;
-use crate::native::{Natives, natives};
-
-known! {
-    signal = "jdk/internal/misc/Signal" {
-        methods {
-            DISPATCH = "dispatch" "(I)V",
-        }
-    }
-}
+use crate::bind::{Natives, natives};
+use crate::config::config;
 
 pub(super) static NATIVES: Natives = natives! {
     raw JVM_FindSignal => find;
@@ -54,6 +40,7 @@ struct Pending {
 // SAFETY: the semaphore is touched only by its own functions.
 unsafe impl Sync for Pending {}
 
+/// Signal handlers write it.
 // SAFETY: zero is valid for both fields, and the semaphore is initialised before its use.
 static PENDING: Pending = unsafe { std::mem::zeroed() };
 
@@ -63,7 +50,26 @@ extern "C" fn forward(signal: c_int) {
     unsafe { libc::sem_post(PENDING.semaphore.get()) };
 }
 
-fn next_signal() -> c_int {
+/// Prepares the queue, and puts `SIGQUIT` on it unless signals are left alone. A process does this once.
+pub fn open_queue() {
+    // SAFETY: no handler uses the semaphore yet.
+    unsafe { libc::sem_init(PENDING.semaphore.get(), 0, 0) };
+    // HotSpot uses this one, and so survives a stray one.
+    survive(libc::SIGUSR2);
+    if !config().settings.reduce_signal_usage {
+        swap_handler(libc::SIGQUIT, Some(forward as *const () as usize));
+    }
+}
+
+/// For the thread that reads the queue. Whoever started the process may have blocked these signals.
+pub fn unblock_for_dispatcher() {
+    if !config().settings.reduce_signal_usage {
+        handlers::unblock(SHUTDOWN.into_iter().chain([libc::SIGQUIT]));
+    }
+}
+
+/// Waits for a signal in the queue.
+pub fn next_signal() -> c_int {
     loop {
         // SAFETY: the semaphore is initialised.
         if unsafe { libc::sem_wait(PENDING.semaphore.get()) } != 0 {
@@ -95,58 +101,6 @@ pub(super) fn swap_handler(signal: c_int, handler: Option<libc::sighandler_t>) -
     }
 }
 
-/// The current thread gets no object, so that this works even when the heap is full.
-fn print_threads(runtime: &'static Runtime) -> io::Result<()> {
-    let t = lifecycle::attach(runtime, lifecycle::DEFAULT_STACK, lifecycle::new_control())?;
-    let dump = thread_dump::render(&t);
-    t.take_exception();
-    lifecycle::detach(t);
-    io::stdout().write_all(dump.map_err(|_| io::Error::other("a class of the JDK is missing"))?.as_bytes())
-}
-
-/// Starts the thread that runs Java handlers. It joins the VM only for as long as it has a signal to pass on.
-pub fn start_dispatcher(runtime: &'static Runtime) -> io::Result<()> {
-    const NAME: &str = "Signal Dispatcher";
-    let settings = &jdk().settings;
-    // SAFETY: a process starts one dispatcher, and no handler uses the semaphore yet.
-    unsafe { libc::sem_init(PENDING.semaphore.get(), 0, 0) };
-    // HotSpot uses this one, and so survives a stray one.
-    survive(libc::SIGUSR2);
-    if !settings.reduce_signal_usage {
-        swap_handler(libc::SIGQUIT, Some(forward as *const () as usize));
-    }
-    // No signal can ask for the listener then.
-    let listens = settings.reduce_signal_usage || settings.process.listen_from_start;
-    if listens {
-        attach::start_listener(runtime);
-    }
-    let dispatch = move || {
-        if !listens {
-            attach::remove_socket();
-        }
-        if !settings.reduce_signal_usage {
-            // Whoever started the process may have blocked them.
-            handlers::unblock(SHUTDOWN.into_iter().chain([libc::SIGQUIT]));
-        }
-        loop {
-            let number = next_signal();
-            if number == libc::SIGQUIT {
-                if !attach::answer_signal(runtime)
-                    && let Err(error) = print_threads(runtime)
-                {
-                    bromo_runtime::complain!("bromo: the threads could not be printed: {error}");
-                }
-                continue;
-            }
-            let dispatch = |t: &Thread| signal::DISPATCH.call(t, &[number.into()]).map(drop);
-            if let Err(error) = lifecycle::serve(runtime, NAME, dispatch) {
-                bromo_runtime::complain!("bromo: signal {number} could not be handled: {error}");
-            }
-        }
-    };
-    lifecycle::os_thread(lifecycle::DEFAULT_STACK).name(NAME.into()).spawn(dispatch).map(drop)
-}
-
 pub(super) fn name_of(number: c_int) -> &'static str {
     SIGNALS.iter().find(|signal| signal.1 == number).map_or("a signal", |signal| signal.0)
 }
@@ -161,7 +115,7 @@ extern "C" fn handle(signal: i32, handler: i64) -> i64 {
     let ours = forward as *const () as usize;
     match signal {
         _ if signal == libc::SIGQUIT || handlers::FAULTS.contains(&signal) => REFUSED,
-        _ if SHUTDOWN.contains(&signal) && jdk().settings.reduce_signal_usage => REFUSED,
+        _ if SHUTDOWN.contains(&signal) && config().settings.reduce_signal_usage => REFUSED,
         // As under `nohup`: whoever started the process does not want it to end by this signal.
         _ if SHUTDOWN.contains(&signal) && swap_handler(signal, None) == Some(libc::SIG_IGN) => {
             libc::SIG_IGN as i64

@@ -30,7 +30,8 @@ macro_rules! register_thread_locals_without_the_loader {
 }
 
 thread_local! {
-    static DESTRUCTORS: ManuallyDrop<RefCell<Vec<(Destructor, *mut c_void)>>> =
+    /// Those of the current thread, oldest first.
+static DESTRUCTORS: ManuallyDrop<RefCell<Vec<(Destructor, *mut c_void)>>> =
         const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 
@@ -41,6 +42,7 @@ pub unsafe extern "C" fn register(
     object: *mut c_void,
     _library: *mut c_void,
 ) -> c_int {
+    /// Threads register destructors before there is a VM.
     static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
         let mut key = 0;
         // SAFETY: there is room for the key.

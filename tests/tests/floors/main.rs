@@ -5,4 +5,5 @@
 mod cli;
 mod examples;
 mod imports;
+mod jdk;
 mod order;

@@ -1,0 +1,135 @@
+//! Local references: the frames that they lie in, and the cells of deleted ones.
+
+#![expect(unsafe_code)]
+
+use std::collections::BinaryHeap;
+use std::ptr;
+
+use bromo_runtime::object::RawRef;
+use bromo_runtime::thread::HandleMark;
+use bromo_runtime::{Obj, Thread};
+
+use super::env::JObject;
+
+/// A local reference is a handle, and a frame is a scope of handles.
+pub(crate) struct Locals {
+    /// Where the frame of the running C code's own starts, as opposed to those that it has pushed.
+    own: Option<HandleMark>,
+    /// Where each pushed frame starts, and how many of them belong to C code further out.
+    pushed: Vec<HandleMark>,
+    outer_pushed: usize,
+    /// Empty cells below the newest handle. Those of the innermost frame are the highest.
+    free: BinaryHeap<HandleMark>,
+}
+
+/// What the [`Locals`] were before C code was entered.
+pub(crate) struct Outer {
+    own: Option<HandleMark>,
+    outer_pushed: usize,
+}
+
+impl Locals {
+    pub const fn new() -> Locals {
+        Locals { own: None, pushed: Vec::new(), outer_pushed: 0, free: BinaryHeap::new() }
+    }
+
+    #[inline]
+    pub fn enter(&mut self, t: &Thread) -> Outer {
+        let outer = Outer { own: self.own, outer_pushed: self.outer_pushed };
+        (self.own, self.outer_pushed) = (Some(t.handle_mark()), self.pushed.len());
+        outer
+    }
+
+    /// The handles are the caller's to release.
+    #[inline]
+    pub fn leave(&mut self, outer: Outer) {
+        if outer.own.is_none() {
+            // No destructor runs when the thread ends.
+            *self = Locals::new();
+            return;
+        }
+        self.forget_from(self.own());
+        self.pushed.truncate(self.outer_pushed);
+        (self.own, self.outer_pushed) = (outer.own, outer.outer_pushed);
+    }
+
+    fn own(&self) -> HandleMark {
+        self.own.expect("C code has a local frame")
+    }
+
+    fn innermost(&self) -> HandleMark {
+        self.pushed[self.outer_pushed..].last().copied().unwrap_or(self.own())
+    }
+
+    /// Takes the highest free cell, unless it lies below `start`.
+    #[inline]
+    fn take_free(&mut self, start: impl FnOnce(&Locals) -> HandleMark) -> Option<HandleMark> {
+        if *self.free.peek()? >= start(self) { self.free.pop() } else { None }
+    }
+
+    fn forget_from(&mut self, start: HandleMark) {
+        while self.take_free(|_| start).is_some() {}
+    }
+
+    pub fn push_frame(&mut self, t: &Thread) {
+        self.pushed.push(t.handle_mark());
+    }
+
+    /// It does nothing if only the code's own frame is left.
+    ///
+    /// # Safety
+    /// The frame's references may not be used again.
+    pub unsafe fn pop_frame(&mut self, t: &Thread) {
+        if self.pushed.len() > self.outer_pushed {
+            let start = self.innermost();
+            self.pushed.pop();
+            self.forget_from(start);
+            // SAFETY: the caller's promise.
+            unsafe { t.release_handles(start) };
+        }
+    }
+
+    /// # Safety
+    /// The reference must be current or null, and the thread must be running.
+    #[inline]
+    pub unsafe fn add(&mut self, t: &Thread, object: RawRef) -> JObject {
+        if object.is_null() {
+            return ptr::null_mut();
+        }
+        // SAFETY: the caller's promise, and a free cell is a root that nobody else has.
+        unsafe {
+            let Some(free) = self.take_free(Locals::innermost) else {
+                return t.handle_unchecked(object).map_or(ptr::null_mut(), Obj::cell);
+            };
+            free.cell().write(object);
+            free.cell()
+        }
+    }
+
+    /// References of other kinds are left alone.
+    ///
+    /// # Safety
+    /// The reference may not be used again, and the thread must be running.
+    pub unsafe fn delete(&mut self, t: &Thread, cell: JObject) {
+        // SAFETY: the cell is one of this thread's. A cell that is already empty must not be listed twice.
+        if !t.owns_handle(cell) || unsafe { cell.replace(RawRef::NULL) }.is_null() {
+            return;
+        }
+        // The cell of an argument is the VM's.
+        let mut deleted = HandleMark::before(cell);
+        if deleted < self.own() {
+            return;
+        }
+        if deleted < self.innermost() || deleted.next() != t.handle_mark() {
+            return self.free.push(deleted);
+        }
+        while let Some(lower) =
+            self.free.peek().filter(|free| free.next() == deleted && **free >= self.innermost())
+        {
+            deleted = *lower;
+            self.free.pop();
+        }
+        // SAFETY: all cells from there on are deleted.
+        unsafe { t.release_handles(deleted) };
+    }
+}

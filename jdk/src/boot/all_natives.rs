@@ -1,0 +1,12 @@
+//! The list of every native that the VM has.
+
+use crate::bind::{Natives, natives};
+
+pub(crate) static ALL: Natives = natives! {
+    include crate::foreign::NATIVES;
+    include crate::jni::NATIVES;
+    include crate::management::NATIVES;
+    include crate::natives::NATIVES;
+    include crate::os::NATIVES;
+    include crate::sharing::NATIVES;
+};

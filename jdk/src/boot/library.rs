@@ -1,0 +1,219 @@
+//! What the runtime asks of the class library, passed on to the modules that know.
+
+use std::io;
+
+use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
+use bromo_runtime::object::WeakFields;
+use bromo_runtime::{
+    CallForm, ClassLoading, ClassRef, CollectorListener, Exception, FieldRef, HandleLayout, Hints, JResult,
+    Linkage, LinkedCall, LoaderRef, MethodRef, MethodTraits, MonitorListener, Native, Obj, Thread,
+    Throwables, Trust, Value,
+};
+
+use super::exhaustion::Exhaustion;
+use super::{all_natives, hints};
+use crate::bind::known::finalizer;
+use crate::bind::text;
+use crate::config::{Adjustable, Config, Installation, Release, Settings, StartTime, VmOptions, try_config};
+use crate::jvmti::Jvmti;
+use crate::natives::lang::boot_loader::boot_loader;
+use crate::natives::lang::thread::{self, Status};
+use crate::natives::lang::{access_control, loader, module, reference, throwable, virtual_thread};
+use crate::natives::{invoke, linkage, reflect};
+use crate::{intrinsics, jni, management, os};
+
+/// An installed JDK, as the class library of this process's VM.
+pub struct Jdk {
+    config: &'static Config,
+    exhaustion: Exhaustion,
+}
+
+impl Jdk {
+    /// Finds the JDK, and opens its image and its core library. This succeeds once in a process.
+    pub fn open(settings: Settings) -> io::Result<&'static Jdk> {
+        if try_config().is_some() {
+            return Err(io::Error::other("a process can hold only one VM"));
+        }
+        let start = StartTime::now();
+        let installation = match &settings.installation {
+            Some(installation) => installation.clone(),
+            None => Installation::open(settings.java_home.as_deref())?,
+        };
+        os::prepare(&settings.process);
+        let libjava = jni::install(&all_natives::ALL, &Jvmti, installation.home.path())?;
+        intrinsics::find_strict_functions(libjava);
+        let config = Config::install(settings, installation, start);
+        Ok(Box::leak(Box::new(Jdk { config, exhaustion: Exhaustion::new() })))
+    }
+
+    pub fn release(&self) -> Release {
+        self.config.home.release()
+    }
+
+    pub fn set_options(&self, options: Box<dyn VmOptions>) {
+        self.config.set_options(options);
+    }
+
+    pub fn adjust(&self, change: impl FnOnce(&mut Adjustable)) {
+        self.config.adjust(change);
+    }
+}
+
+impl ClassLoading for Jdk {
+    fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>> {
+        match loader.object(t) {
+            Some(object) => loader::load_with(t, object, name),
+            None => boot_loader().load(t, name),
+        }
+    }
+
+    fn check_use(&self, t: &Thread, user: ClassRef, named: ClassRef) -> JResult<()> {
+        access_control::check_package(t, user, named)
+    }
+
+    fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()> {
+        reflect::mirror::init(t, class, mirror)
+    }
+
+    fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields> {
+        reference::weak_fields(class)
+    }
+
+    fn is_referent(&self, field: FieldRef) -> bool {
+        hints::is_referent(field)
+    }
+}
+
+impl Hints for Jdk {
+    fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits {
+        let mut traits = hints::of_method(method);
+        traits.intrinsic =
+            intrinsics::compiler::of(method).filter(|_| !self.config.settings.disable_intrinsics);
+        traits.library_intrinsic =
+            intrinsics::of(method).filter(|_| !self.config.settings.disable_intrinsics);
+        traits
+    }
+
+    fn passes_calls_on(&self, method: MethodRef) -> bool {
+        reflect::is_call_machinery(method)
+    }
+
+    fn trust(&self, t: &Thread, field: FieldRef) -> Trust {
+        hints::trust(t, field)
+    }
+}
+
+impl Throwables for Jdk {
+    fn new_exception<'t>(
+        &self,
+        t: &'t Thread,
+        class: &str,
+        message: Option<&str>,
+        cause: Option<Obj>,
+    ) -> JResult<Obj<'t>> {
+        if class == Exception::OutOfMemory.class_name() {
+            self.exhaustion.react(t, message.unwrap_or_default());
+        }
+        throwable::new(t, class, message, cause)
+    }
+
+    fn spare_error<'t>(&self, t: &'t Thread, kind: Exception) -> Obj<'t> {
+        throwable::spare(t, kind)
+    }
+
+    fn will_keep_error(&self, t: &Thread, error: Obj) {
+        throwable::prepare_to_keep(t, error);
+    }
+
+    fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
+        throwable::repeat(t, error).inspect(|&repeated| linkage::on_repeat(t, error, repeated))
+    }
+
+    fn has_thrown(&self, t: &Thread, error: &bromo_linker::LinkError) {
+        linkage::on_throw(t, error);
+    }
+
+    fn describe_exception(&self, t: &Thread, exception: Obj) -> String {
+        throwable::describe(t, exception)
+    }
+
+    fn describe_failed_initializer<'t>(&self, t: &'t Thread, exception: Obj) -> JResult<Obj<'t>> {
+        throwable::describe_failed_initializer(t, exception)
+    }
+}
+
+impl Linkage for Jdk {
+    fn intern<'t>(&self, t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
+        text::intern(t, text)
+    }
+
+    fn bind_native(&self, t: &Thread, method: MethodRef) -> JResult<Native> {
+        jni::link::bind(t, method)
+    }
+
+    fn call_form(&self, reference: &MemberRef) -> CallForm {
+        invoke::call_form(reference)
+    }
+
+    fn handle_layout(&self, t: &Thread, form: CallForm) -> HandleLayout {
+        invoke::handle_layout(t, form)
+    }
+
+    fn link_adapted<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: MemberIndex,
+        method: MethodRef,
+    ) -> JResult<LinkedCall<'t>> {
+        invoke::link_adapted(t, caller, index, method)
+    }
+
+    fn link_call_site<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: DynamicIndex,
+    ) -> JResult<LinkedCall<'t>> {
+        invoke::link_call_site(t, caller, index)
+    }
+
+    fn resolve_constant<'t>(
+        &self,
+        t: &'t Thread,
+        caller: ClassRef,
+        index: ConstantIndex,
+    ) -> JResult<Value<'t>> {
+        invoke::resolve_constant(t, caller, index)
+    }
+}
+
+impl CollectorListener for Jdk {
+    fn register_finalizer(&self, t: &Thread, object: Obj) -> JResult<()> {
+        if self.config.settings.disable_finalization {
+            return Ok(());
+        }
+        finalizer::REGISTER.call(t, &[object.into()]).map(drop)
+    }
+
+    fn references_are_pending(&self) {
+        reference::wake_handler();
+    }
+
+    fn forget_dead_classes(&self) {
+        module::forget_the_dead();
+    }
+
+    fn has_collected(&self) {
+        management::wake_notifier();
+    }
+}
+
+impl MonitorListener for Jdk {
+    fn set_blocked(&self, t: &Thread, thread: Obj, blocked: bool) {
+        if virtual_thread::is_virtual(thread) {
+            return virtual_thread::notified(t, thread);
+        }
+        thread::set_status_of(t, thread, if blocked { Status::Blocked } else { Status::Runnable });
+    }
+}

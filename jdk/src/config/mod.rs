@@ -1,0 +1,105 @@
+//! What the VM was started with: its settings, its options and its JDK.
+
+mod assertions;
+mod home;
+mod installation;
+mod options;
+mod process;
+mod release;
+mod settings;
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant, SystemTime};
+
+pub use assertions::Assertions;
+use bromo_linker::source::JImage;
+pub use home::Home;
+pub use installation::Installation;
+pub use options::{Adjustable, HeapDump, OptionValue, Origin, VmOption, VmOptions};
+use parking_lot::RwLock;
+pub use process::{CrashReport, OnCrash, ProcessSettings};
+pub use release::Release;
+pub use settings::{Ending, LateAgents, LinkageNotes, MAX_DEPTH, OnExhaustion, Settings, Traces};
+
+/// Programs look for `OpenJDK` in it before they use `Unsafe`'s offsets, the diagnostic bean or compile commands,
+/// and for `Server VM` to find `lib/server/libjvm.so`.
+pub(crate) const VM_NAME: &str = "Bromo for OpenJDK 64-Bit Server VM";
+
+/// Every floor may read it. Only `boot` sets it, and only the layer above changes the adjustable settings.
+pub(crate) struct Config {
+    pub settings: Settings,
+    pub home: Home,
+    pub image: Arc<JImage>,
+    pub start: StartTime,
+    adjustable: RwLock<Adjustable>,
+    options: OnceLock<Box<dyn VmOptions>>,
+}
+
+/// A process has one VM, and signal handlers and C code need this with no pointer to it.
+static CONFIG: OnceLock<Config> = OnceLock::new();
+
+#[inline]
+pub(crate) fn config() -> &'static Config {
+    try_config().expect("no Java code runs without a JDK")
+}
+
+#[inline]
+pub(crate) fn try_config() -> Option<&'static Config> {
+    CONFIG.get()
+}
+
+impl Config {
+    /// Only the first call in a process has an effect.
+    pub fn install(settings: Settings, installation: Installation, start: StartTime) -> &'static Config {
+        let Installation { home, image } = installation;
+        let adjustable = RwLock::new(settings.adjustable.clone());
+        CONFIG.get_or_init(|| Config { settings, home, image, start, adjustable, options: OnceLock::new() })
+    }
+
+    pub fn set_options(&self, options: Box<dyn VmOptions>) {
+        self.options.get_or_init(|| options);
+    }
+
+    pub fn options(&self) -> &dyn VmOptions {
+        self.options.get().expect("they are set before any Java code runs").as_ref()
+    }
+
+    pub fn adjustable(&self) -> impl std::ops::Deref<Target = Adjustable> {
+        self.adjustable.read()
+    }
+
+    pub fn adjust(&self, change: impl FnOnce(&mut Adjustable)) {
+        change(&mut self.adjustable.write());
+    }
+
+    /// It begins with the JDK's version, since programs read it as a `Runtime.Version`.
+    pub fn vm_version(&self) -> String {
+        format!("{}-bromo-{}", self.home.runtime_version(), env!("CARGO_PKG_VERSION"))
+    }
+}
+
+/// When the VM began, by both clocks.
+#[derive(Clone, Copy)]
+pub(crate) struct StartTime {
+    instant: Instant,
+    date: SystemTime,
+}
+
+impl StartTime {
+    pub fn now() -> StartTime {
+        StartTime { instant: Instant::now(), date: SystemTime::now() }
+    }
+
+    pub fn instant(self) -> Instant {
+        self.instant
+    }
+
+    pub fn uptime_at(self, time: Instant) -> Duration {
+        time - self.instant
+    }
+
+    /// Since the epoch.
+    pub fn date_at(self, time: Instant) -> Duration {
+        (self.date + self.uptime_at(time)).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+    }
+}

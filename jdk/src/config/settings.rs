@@ -1,0 +1,109 @@
+//! The settings that the flags come down to.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use super::{Adjustable, Assertions, Installation, ProcessSettings};
+
+/// What the class library is started with.
+#[derive(Clone, Default, Debug)]
+pub struct Settings {
+    /// With `None`, it is looked for in `JAVA_HOME` and then on the `PATH`.
+    pub java_home: Option<PathBuf>,
+    /// The JDK of `java_home`, if it has been opened already.
+    pub installation: Option<Installation>,
+    /// They take the place of the VM's own, and of earlier ones of the same name.
+    pub properties: Vec<(String, String)>,
+    /// `-Xss`.
+    pub stack_size: Option<usize>,
+    pub assertions: Assertions,
+    /// The VM's flags as they were given, for the program to read.
+    pub arguments: Vec<String>,
+    /// `JAR[=OPTIONS]` of each `-javaagent:`, in order.
+    pub java_agents: Vec<String>,
+    /// `-XX:+DisableAttachMechanism`.
+    pub disable_attach: bool,
+    pub late_agents: LateAgents,
+    /// `--finalization=disabled`.
+    pub disable_finalization: bool,
+    /// `-XX:+DisableExplicitGC`.
+    pub disable_explicit_gc: bool,
+    /// `-XX:-UseIntrinsics`: no method is replaced for the sake of speed.
+    pub disable_intrinsics: bool,
+    /// `-Xshare:off`: the start-up cache is neither read nor written.
+    pub disable_cache: bool,
+    /// `-XX:-UseContainerSupport`.
+    pub ignore_container: bool,
+    /// Whether a container limits the process.
+    pub is_contained: bool,
+    /// `-Xrs`: the signals that end a process, and `SIGQUIT`, are left alone.
+    pub reduce_signal_usage: bool,
+    /// `-XX:ActiveProcessorCount`.
+    pub processors: Option<NonZeroU32>,
+    /// `-Xverify:all`.
+    pub verify_boot_classes: bool,
+    pub traces: Traces,
+    /// As they are at the start.
+    pub adjustable: Adjustable,
+    pub on_exhaustion: OnExhaustion,
+    pub process: ProcessSettings,
+    pub linkage_notes: LinkageNotes,
+    /// What a program that embeds the VM wants called before the VM ends the process.
+    pub exit_hook: Option<extern "C" fn(i32)>,
+}
+
+/// What becomes of an agent that is loaded into a running VM.
+#[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
+pub enum LateAgents {
+    /// It is loaded, and from JDK 21 the library warns of it.
+    #[default]
+    Warn,
+    /// `-XX:+EnableDynamicAgentLoading`.
+    Allow,
+    /// `-XX:-EnableDynamicAgentLoading`.
+    Refuse,
+}
+
+/// Which errors get a note.
+#[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
+pub enum LinkageNotes {
+    None,
+    /// Those that end a thread or the launch, also as a cause.
+    #[default]
+    Uncaught,
+    /// Each one, when it is thrown.
+    All,
+}
+
+/// The default limit on the frames of a stack trace.
+pub const MAX_DEPTH: usize = 1024;
+
+/// How much stack traces hold.
+#[derive(Clone, Copy, Debug)]
+pub struct Traces {
+    /// `-XX:MaxJavaStackTraceDepth`.
+    pub depth: usize,
+    /// `-XX:+StackTraceInThrowable`.
+    pub in_throwables: bool,
+}
+
+impl Default for Traces {
+    fn default() -> Traces {
+        Traces { depth: MAX_DEPTH, in_throwables: true }
+    }
+}
+
+/// What is done, besides throwing, when the VM runs out of memory.
+#[derive(Clone, Default, Debug)]
+pub struct OnExhaustion {
+    /// For the shell, separated by `;`, with `%p` for the id of this process.
+    pub commands: String,
+    pub ending: Option<Ending>,
+}
+
+/// How the process ends. No shutdown hook is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exit,
+    Abort,
+}

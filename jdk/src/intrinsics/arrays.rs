@@ -1,0 +1,253 @@
+//! Copying, filling, comparing and hashing arrays.
+
+use bromo_runtime::memory::{Address, MB};
+use bromo_runtime::object::raw::{self, ELEMENTS_OFFSET};
+use bromo_runtime::object::{Primitive, RawRef, Shape, copy_array_unchecked};
+use bromo_runtime::{Thread, shared};
+
+use super::declare::{ClassIntrinsics, intrinsics};
+use super::heap::{Array, Object};
+use super::span::Span;
+use super::{hash, scan, transfer};
+
+pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
+    class "java/util/Arrays" {
+        "equals" "([Z[Z)Z" => equal::<u8>, writes None;
+        "equals" "([B[B)Z" => equal::<u8>, writes None;
+        "equals" "([C[C)Z" => equal::<u16>, writes None;
+        "equals" "([S[S)Z" => equal::<u16>, writes None;
+        "equals" "([I[I)Z" => equal::<u32>, writes None;
+        "equals" "([J[J)Z" => equal::<u64>, writes None;
+        "hashCode" "([B)I" => hash_code::<i8>, writes None;
+        "hashCode" "([C)I" => hash_code::<u16>, writes None;
+        "hashCode" "([S)I" => hash_code::<i16>, writes None;
+        "hashCode" "([I)I" => hash_code::<i32>, writes None;
+        "fill" "([ZZ)V" => |array, value: u8| fill(array, value & 1), writes Arrays;
+        "fill" "([BB)V" => fill::<u8>, writes Arrays;
+        "fill" "([CC)V" => fill::<u16>, writes Arrays;
+        "fill" "([SS)V" => fill::<u16>, writes Arrays;
+        "fill" "([II)V" => fill::<u32>, writes Arrays;
+        "fill" "([FF)V" => fill::<u32>, writes Arrays;
+        "fill" "([JJ)V" => fill::<u64>, writes Arrays;
+        "fill" "([DD)V" => fill::<u64>, writes Arrays;
+        "fill" "([Ljava/lang/Object;Ljava/lang/Object;)V" => fill_objects, writes Arrays;
+        "fill" "([ZIIZ)V" => |array, start, end, value: u8| fill_range(array, start, end, value & 1), writes Arrays;
+        "fill" "([BIIB)V" => fill_range::<u8>, writes Arrays;
+        "fill" "([CIIC)V" => fill_range::<u16>, writes Arrays;
+        "fill" "([SIIS)V" => fill_range::<u16>, writes Arrays;
+        "fill" "([IIII)V" => fill_range::<u32>, writes Arrays;
+        "fill" "([FIIF)V" => fill_range::<u32>, writes Arrays;
+        "fill" "([JIIJ)V" => fill_range::<u64>, writes Arrays;
+        "fill" "([DIID)V" => fill_range::<u64>, writes Arrays;
+        "fill" "([Ljava/lang/Object;IILjava/lang/Object;)V" => fill_object_range, writes Arrays;
+        "copyOf" "([BI)[B" => copy_of::<u8>, writes None;
+        "copyOf" "([CI)[C" => copy_of::<u16>, writes None;
+        "copyOf" "([II)[I" => copy_of::<u32>, writes None;
+        "copyOf" "([JI)[J" => copy_of::<u64>, writes None;
+        "copyOf" "([Ljava/lang/Object;I)[Ljava/lang/Object;" => copy_of_objects, writes None;
+        "copyOf" "([Ljava/lang/Object;ILjava/lang/Class;)[Ljava/lang/Object;" => copy_as, writes None;
+        "copyOfRange" "([BII)[B" => copy_of_range::<u8>, writes None;
+        "copyOfRange" "([CII)[C" => copy_of_range::<u16>, writes None;
+        "copyOfRange" "([III)[I" => copy_of_range::<u32>, writes None;
+        "copyOfRange" "([JII)[J" => copy_of_range::<u64>, writes None;
+        "copyOfRange" "([Ljava/lang/Object;IILjava/lang/Class;)[Ljava/lang/Object;" => copy_range_as, writes None;
+    }
+    class "jdk/internal/util/ArraysSupport" {
+        "vectorizedMismatch" "(Ljava/lang/Object;JLjava/lang/Object;JII)I" => mismatch, writes None;
+        "vectorizedHashCode" "(Ljava/lang/Object;IIII)I" => hash_range, writes None;
+    }
+    class "java/lang/reflect/Array" {
+        native "getLength" "(Ljava/lang/Object;)I" => Object::length, writes None;
+        native "newArray" "(Ljava/lang/Class;I)Ljava/lang/Object;" => new_array, writes None;
+    }
+};
+
+/// An array equals itself even while another thread changes it.
+#[inline(always)]
+pub fn equal<T: Primitive>(a: Array<T>, b: Array<T>) -> Option<bool> {
+    Some(a.len() == b.len() && (scan::mismatch(a.all(), b.all()).is_none() || a.object() == b.object()))
+}
+
+fn hash_code<T: hash::Element>(array: Array<T>) -> Option<u32> {
+    Some(hash::of(1, array.all()))
+}
+
+/// The type is named as `newarray` does, but `boolean` stands for unsigned bytes, and chars may lie in bytes.
+fn hash_range(array: Object, start: usize, count: usize, hash: u32, element_type: i32) -> Option<u32> {
+    fn span<T: Primitive>(array: Object<'_>, start: usize, count: usize) -> Option<Span<'_, T>> {
+        array.as_array()?.span(start, count)
+    }
+    Some(match (element_type, array.as_array::<u8>()) {
+        (4, _) => hash::of_unsigned_bytes(hash, span(array, start, count)?),
+        (5, Some(bytes)) => hash::of(hash, bytes.all().cast::<u16>().part(start, count)?),
+        (5, None) => hash::of(hash, span::<u16>(array, start, count)?),
+        (8, _) => hash::of(hash, span::<i8>(array, start, count)?),
+        (9, _) => hash::of(hash, span::<i16>(array, start, count)?),
+        (10, _) => hash::of(hash, span::<i32>(array, start, count)?),
+        _ => return None,
+    })
+}
+
+/// An address as `Unsafe` takes it.
+#[inline(always)]
+fn address(base: Option<Object>, offset: i64) -> Address {
+    base.map_or(Address::NULL, |base| base.raw().address()).offset(offset as isize)
+}
+
+/// Without a mismatch the result is the complement of the number of elements left unchecked, which is none.
+fn mismatch(
+    a: Option<Object>,
+    a_offset: i64,
+    b: Option<Object>,
+    b_offset: i64,
+    count: usize,
+    shift: usize,
+) -> Option<Option<usize>> {
+    let size = count << shift;
+    // SAFETY: Java code vouches for both ranges, and one that is short has a header before it. They are
+    // searched as wholes.
+    let span = |base, offset| unsafe { Span::<u8>::at(address(base, offset), size) };
+    (size >= 16 || a.is_some() && b.is_some())
+        .then(|| scan::mismatch(span(a, a_offset), span(b, b_offset)).map(|at| at >> shift))
+}
+
+fn fill<T: Primitive>(array: Array<T>, value: T) -> Option<()> {
+    fill_range(array, 0, array.len(), value)
+}
+
+#[inline(always)]
+fn fill_range<T: Primitive>(array: Array<T>, start: usize, end: usize, value: T) -> Option<()> {
+    array.range(start, end).map(|span| transfer::fill(span, value))
+}
+
+fn fill_objects(t: &Thread, array: Array<RawRef>, value: Option<Object>) -> Option<()> {
+    fill_object_range(t, array, 0, array.len(), value)
+}
+
+fn fill_object_range(
+    t: &Thread,
+    array: Array<RawRef>,
+    start: usize,
+    end: usize,
+    value: Option<Object>,
+) -> Option<()> {
+    let (span, component) = (array.range(start, end)?, array.object().shape().component()?);
+    if value.is_some_and(|value| !value.shape().is_subtype_of(component)) {
+        return None;
+    }
+    // SAFETY: the array may hold the value.
+    unsafe { t.barrier().fill(span.start()..span.end(), value.map_or(RawRef::NULL, Object::raw)) };
+    Some(())
+}
+
+#[inline(always)]
+pub fn array_copy(t: &Thread, from: Object, start: i32, to: Object, at: i32, count: i32) -> Option<()> {
+    // SAFETY: both references are current.
+    match unsafe { copy_array_unchecked(t.barrier(), (from.raw(), start), (to.raw(), at), count) } {
+        true => Some(()),
+        false => {
+            copy_checking(t, from, start.try_into().ok()?, to, at.try_into().ok()?, count.try_into().ok()?)
+        }
+    }
+}
+
+/// For arrays of different classes, which cannot overlap. It stops at an element that does not fit.
+#[inline(never)]
+fn copy_checking(t: &Thread, from: Object, start: usize, to: Object, at: usize, count: usize) -> Option<()> {
+    let (component, from, to) = (to.shape().component()?, from.as_objects()?, to.as_objects()?);
+    let (from, to) = (from.span(start, count)?, to.span(at, count)?);
+    // SAFETY: the slots lie within the spans, and each element is read once and checked.
+    unsafe {
+        t.barrier().overwrite(to.start()..to.end(), || {
+            for offset in (0..to.size()).step_by(raw::REF_SIZE) {
+                let element: RawRef = raw::load(from.start() + offset);
+                if !element.is_null() && !element.shape().is_subtype_of(component) {
+                    return None;
+                }
+                raw::store(to.start() + offset, element);
+            }
+            Some(())
+        })
+    }
+}
+
+fn copy_of<'a, T: Primitive>(t: &'a Thread, array: Array<'a, T>, length: usize) -> Option<Array<'a, T>> {
+    copy_of_range(t, array, 0, length)
+}
+
+#[inline(always)]
+fn copy_of_range<'a, T: Primitive>(
+    t: &'a Thread,
+    array: Array<'a, T>,
+    start: usize,
+    end: usize,
+) -> Option<Array<'a, T>> {
+    let from = array.range(start, end.min(array.len()))?;
+    let copy = array.sibling(t, end - start)?;
+    transfer::copy(from, copy.span(0, from.len())?).map(|()| copy)
+}
+
+fn copy_of_objects<'a>(t: &'a Thread, array: Array<RawRef>, length: usize) -> Option<Object<'a>> {
+    copy_objects(t, array, 0, length, array.object().shape())
+}
+
+fn copy_as<'a>(t: &'a Thread, array: Array<RawRef>, length: usize, class: Object) -> Option<Object<'a>> {
+    copy_objects(t, array, 0, length, class.subject()?)
+}
+
+fn copy_range_as<'a>(
+    t: &'a Thread,
+    array: Array<RawRef>,
+    start: usize,
+    end: usize,
+    class: Object,
+) -> Option<Object<'a>> {
+    copy_objects(t, array, start, end, class.subject()?)
+}
+
+#[inline(always)]
+fn copy_objects<'a>(
+    t: &'a Thread,
+    array: Array<RawRef>,
+    start: usize,
+    end: usize,
+    shape: &Shape,
+) -> Option<Object<'a>> {
+    let from = array.range(start, end.min(array.len()))?;
+    shape.component()?;
+    let copy = Object::allocate_array(t, shape, end - start)?;
+    if !array.object().shape().is_subtype_of(shape) {
+        return copy_checking(t, array.object(), start, copy, 0, from.len()).map(|()| copy);
+    }
+    // SAFETY: the copy is long enough and may hold the elements. It comes from the TLAB.
+    unsafe { t.barrier().copy_into_new(from.start(), copy.raw().address() + ELEMENTS_OFFSET, from.size()) };
+    Some(copy)
+}
+
+fn new_array<'a>(t: &'a Thread, component: Object, length: usize) -> Option<Object<'a>> {
+    Object::allocate_array(t, component.subject()?.class().existing_array_class()?.shape(), length)
+}
+
+/// Longer work is left to the natives, which need not keep a collection waiting.
+fn block_size(size: i64) -> Option<usize> {
+    usize::try_from(size).ok().filter(|&size| size < MB)
+}
+
+pub fn copy_memory(
+    _: Object,
+    from: Option<Object>,
+    from_offset: i64,
+    to: Option<Object>,
+    to_offset: i64,
+    size: i64,
+) -> Option<()> {
+    // SAFETY: Java code vouches for both ranges.
+    block_size(size)
+        .map(|size| unsafe { shared::copy(address(from, from_offset), address(to, to_offset), size) })
+}
+
+pub fn set_memory(_: Object, base: Option<Object>, offset: i64, size: i64, value: u8) -> Option<()> {
+    // SAFETY: Java code vouches for the range.
+    block_size(size)
+        .map(|size| unsafe { shared::fill(address(base, offset), size, u64::from_ne_bytes([value; 8])) })
+}

@@ -1,0 +1,225 @@
+//! The inner loops of `BigInteger`. Its words are most significant first, and are worked on in pairs here.
+
+use std::arch::x86_64::*;
+
+use bromo_runtime::Thread;
+use bromo_runtime::shared::Shared;
+
+use super::declare::{ClassIntrinsics, intrinsics};
+use super::heap::{Array, Object};
+use super::limbs::{self, Factors, Limbs, join, pairs, split};
+use super::span::Span;
+use super::transfer;
+
+pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
+    class "java/math/BigInteger" {
+        "add" "([I[I)[I" => add, writes None;
+        "subtract" "([I[I)[I" => subtract, writes None;
+        "implMultiplyToLen" "([II[II[I)[I" => multiply, writes Arrays;
+        "implSquareToLen" "([II[II)[I" => square, writes Arrays;
+        "implMulAdd" "([I[IIII)I" => multiply_add, writes Arrays;
+        "implMontgomeryMultiply" "([I[I[IIJ[I)[I" => multiply_modulo, writes Arrays;
+        "implMontgomerySquare" "([I[IIJ[I)[I" => square_modulo, writes Arrays;
+        "shiftLeftImplWorker" "([I[IIII)V" => shift_left, writes Arrays;
+        "shiftRightImplWorker" "([I[IIII)V" => shift_right, writes Arrays;
+    }
+    class "java/math/MutableBigInteger" {
+        "mulsub" "([I[IIII)I" => multiply_subtract, writes Arrays;
+    }
+};
+
+type Words<'a> = Array<'a, u32>;
+
+/// Writes `step` of `long` and `short` to `result`, which is as long as `long`. Gives the last carry.
+#[inline(always)]
+fn combine(
+    long: Span<u32>,
+    short: Span<u32>,
+    result: Span<u32>,
+    step: impl Fn(u64, u64, bool) -> (u64, bool),
+) -> Option<bool> {
+    let ((odd, short), mut carry) = (pairs(short), false);
+    let mut rest = long.len().checked_sub(2 * short.len())?;
+    let (long_pairs, result_pairs) = (long.split_at(rest).1.cast(), result.split_at(rest).1.cast());
+    let (long_pairs, result_pairs) = (long_pairs.part(0, short.len())?, result_pairs.part(0, short.len())?);
+    for index in (0..short.len()).rev() {
+        let limb;
+        (limb, carry) = step(join(long_pairs.get(index)), join(short.get(index)), carry);
+        result_pairs.set(index, split(limb));
+    }
+    let mut other = odd.iter().next().map_or(0, u64::from);
+    while rest > 0 && (other != 0 || carry) {
+        rest -= 1;
+        let (wide, _) = step(long.get(rest).into(), std::mem::take(&mut other), carry);
+        result.set(rest, wide as u32);
+        carry = wide >> 32 != 0;
+    }
+    transfer::copy(long.part(0, rest)?, result.part(0, rest)?)?;
+    Some(carry)
+}
+
+fn add<'a>(t: &'a Thread, a: Words<'a>, b: Words<'a>) -> Option<Words<'a>> {
+    let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
+    let sum = long.sibling(t, long.len())?;
+    if !combine(long.all(), short.all(), sum.all(), u64::carrying_add)? {
+        return Some(sum);
+    }
+    let longer = sum.sibling(t, sum.len() + 1)?;
+    longer.all().set(0, 1);
+    transfer::copy(sum.all(), longer.span(1, sum.len())?)?;
+    Some(longer)
+}
+
+fn subtract<'a>(t: &'a Thread, long: Words<'a>, short: Words) -> Option<Words<'a>> {
+    let difference = (long.len() >= short.len()).then(|| long.sibling(t, long.len()))??;
+    combine(long.all(), short.all(), difference.all(), u64::borrowing_sub)?;
+    Some(difference)
+}
+
+/// Loads the first `len` words of each array, which must be some, into the variables named.
+macro_rules! load {
+    ($($array:ident[..$len:expr]),*) => {$(
+        let words = $array.span(0, $len).filter(|words| words.len() > 0)?;
+        let $array = &mut Limbs::new();
+        limbs::load(words, $array);
+    )*};
+}
+
+fn store(to: Span<u32>, compute: impl FnOnce(&mut Limbs)) {
+    let result = &mut Limbs::new();
+    compute(result);
+    limbs::store(result, to);
+}
+
+fn multiply<'a>(
+    t: &'a Thread,
+    a: Words<'a>,
+    a_len: usize,
+    b: Words,
+    b_len: usize,
+    room: Option<Object<'a>>,
+) -> Option<Words<'a>> {
+    let len = a_len + b_len;
+    let product =
+        room.and_then(Object::as_array).filter(|room| room.len() >= len).or_else(|| a.sibling(t, len))?;
+    load!(a[..a_len], b[..b_len]);
+    store(product.span(0, len)?, |result| Factors(a, Some(b)).multiply(result));
+    Some(product)
+}
+
+/// With a longer array the JDK's own loop puts the result elsewhere than HotSpot does.
+fn square<'a>(a: Words, len: usize, product: Words<'a>, product_len: usize) -> Option<Words<'a>> {
+    load!(a[..len]);
+    (product_len == 2 * len && product.len() == product_len).then(|| {
+        store(product.all(), |result| Factors(a, None).multiply(result));
+        product
+    })
+}
+
+/// The words of the result beyond `len` mean nothing, and no caller reads them.
+fn multiply_modulo<'a>(
+    a: Words,
+    b: Words,
+    modulus: Words,
+    len: usize,
+    inverse: u64,
+    product: Words<'a>,
+) -> Option<Words<'a>> {
+    load!(a[..len], b[..len], modulus[..len]);
+    let to = product.span(0, len).filter(|_| len.is_multiple_of(2))?;
+    store(to, |result| Factors(a, Some(b)).multiply_modulo(modulus, inverse, result));
+    Some(product)
+}
+
+fn square_modulo<'a>(
+    a: Words,
+    modulus: Words,
+    len: usize,
+    inverse: u64,
+    product: Words<'a>,
+) -> Option<Words<'a>> {
+    load!(a[..len], modulus[..len]);
+    let to = product.span(0, len).filter(|_| len.is_multiple_of(2))?;
+    store(to, |result| Factors(a, None).multiply_modulo(modulus, inverse, result));
+    Some(product)
+}
+
+/// Adds `from` times `factor` to `to`, or subtracts it, and gives the word that is carried or borrowed.
+#[inline(always)]
+fn accumulate<const SUBTRACT: bool>(to: Span<u32>, from: Span<u32>, factor: u32) -> Option<u32> {
+    // Taking from a number is adding to its complement.
+    let flip = if SUBTRACT { u64::MAX } else { 0 };
+    if to.overlaps(from) || to.len() != from.len() {
+        return None;
+    }
+    let ((to_odd, to), (from_odd, from)) = (pairs(to), pairs(from));
+    let mut carry = 0;
+    for index in (0..to.len()).rev() {
+        let limb;
+        (limb, carry) =
+            join(from.get(index)).carrying_mul_add(factor.into(), join(to.get(index)) ^ flip, carry);
+        to.set(index, split(limb ^ flip));
+    }
+    let (mut carry, flip) = (carry as u32, flip as u32);
+    if to_odd.len() > 0 {
+        let word;
+        (word, carry) = from_odd.get(0).carrying_mul_add(factor, to_odd.get(0) ^ flip, carry);
+        to_odd.set(0, word ^ flip);
+    }
+    Some(carry)
+}
+
+/// `offset` counts from the last word of `to`.
+fn multiply_add(to: Words, from: Words, offset: usize, len: usize, factor: u32) -> Option<u32> {
+    accumulate::<false>(to.span(to.len().checked_sub(offset + len)?, len)?, from.span(0, len)?, factor)
+}
+
+/// `offset` is that of the word before the first.
+fn multiply_subtract(
+    _: Object,
+    to: Words,
+    from: Words,
+    factor: u32,
+    len: usize,
+    offset: usize,
+) -> Option<u32> {
+    accumulate::<true>(to.span(offset + 1, len)?, from.span(0, len)?, factor)
+}
+
+/// Each word of `to` is cut from two neighbours of `from`, at `left` bits into the first.
+///
+/// If the two overlap, `to` must start at the first or the second word of `from`.
+fn funnel(to: Span<u32>, from: Span<u32>, left: usize) -> Option<()> {
+    if !(1..32).contains(&left) || from.len() != to.len() + 1 {
+        return None;
+    }
+    let one = |index| to.set(index, from.get(index) << left | from.get(index + 1) >> (32 - left));
+    // SAFETY: it is called for whole groups of `to`, and `from` has one more word.
+    let four = |group: usize| unsafe {
+        let (high, low) =
+            (__m128i::load(from.start(), 16 * group), __m128i::load(from.start() + 4, 16 * group));
+        let high = _mm_sll_epi32(high, _mm_cvtsi32_si128(left as i32));
+        _mm_or_si128(high, _mm_srl_epi32(low, _mm_cvtsi32_si128(32 - left as i32)))
+            .store(to.start(), 16 * group);
+    };
+    let (groups, rest) = (0..to.len() / 4, to.len() / 4 * 4..to.len());
+    // No word is written before its last use.
+    if to.start() <= from.start() {
+        groups.for_each(four);
+        rest.for_each(one);
+    } else {
+        rest.rev().for_each(one);
+        groups.rev().for_each(four);
+    }
+    Some(())
+}
+
+fn shift_left(to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
+    (at == 0 || to.object() != from.object())
+        .then(|| funnel(to.span(at, count)?, from.span(0, count + 1)?, bits))?
+}
+
+fn shift_right(to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
+    (at == 1 || at == 0 && to.object() != from.object())
+        .then(|| funnel(to.span(at, count)?, from.span(0, count + 1)?, 32usize.checked_sub(bits)?))?
+}

@@ -1,0 +1,31 @@
+//! The way up to JVMTI, which `boot` provides.
+
+use std::ffi::c_void;
+use std::sync::OnceLock;
+
+use super::state::STATE;
+
+/// What the JNI needs of JVMTI, which is built on it.
+pub(crate) trait ToolInterface: Sync {
+    /// `GetEnv`, if `version` is one of that interface's.
+    fn new_environment(&self, version: i32) -> Option<*const c_void>;
+
+    /// Those that agents have set for native methods, in the order in which their transformers run.
+    fn native_prefixes(&self) -> Vec<Vec<u8>>;
+}
+
+pub(crate) struct Tools(OnceLock<&'static dyn ToolInterface>);
+
+impl Tools {
+    pub const fn new() -> Tools {
+        Tools(OnceLock::new())
+    }
+}
+
+pub(super) fn set(tools: &'static dyn ToolInterface) {
+    STATE.tools.0.get_or_init(|| tools);
+}
+
+pub(super) fn tools() -> &'static dyn ToolInterface {
+    *STATE.tools.0.get().expect("it is set before any C code runs")
+}

@@ -1,0 +1,111 @@
+//! The pointers that C passes, as types that only C can make, and the memory that it is given.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::{ptr, slice};
+
+use bromo_runtime::{ClassRef, Obj, Thread};
+
+use super::{Error, Outcome};
+use crate::bind::env::{JObject, resolve};
+
+/// Room for a result.
+#[repr(transparent)]
+pub struct Out<T>(*mut T);
+
+impl<T> Out<T> {
+    pub fn set(self, value: T) -> Outcome {
+        // SAFETY: C passes null or room for a `T`.
+        (!self.0.is_null()).then(|| unsafe { self.0.write(value) }).ok_or(Error::NULL_POINTER)
+    }
+}
+
+/// An array, whose length comes apart from it.
+#[repr(transparent)]
+pub struct Array<T>(*const T);
+
+impl<T> Array<T> {
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    /// # Safety
+    /// `length` must be the one that C has passed for this array.
+    pub unsafe fn get(&self, length: i32) -> Outcome<&[T]> {
+        let length = usize::try_from(length).map_err(|_| Error::ILLEGAL_ARGUMENT)?;
+        // SAFETY: the caller's promise.
+        (!self.is_null()).then(|| unsafe { slice::from_raw_parts(self.0, length) }).ok_or(Error::NULL_POINTER)
+    }
+}
+
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+impl Text {
+    pub fn bytes(&self) -> Outcome<&[u8]> {
+        // SAFETY: C passes null or a C string.
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes()).ok_or(Error::NULL_POINTER)
+    }
+
+    pub fn string(&self) -> Outcome<String> {
+        Ok(String::from_utf8_lossy(self.bytes()?).into_owned())
+    }
+}
+
+/// A `jobject`.
+#[repr(transparent)]
+pub struct Reference(JObject);
+
+impl Reference {
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    pub fn get<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
+        // SAFETY: C passes null or a valid reference.
+        unsafe { resolve(t, self.0) }
+    }
+
+    pub fn class(&self, t: &Thread) -> Outcome<ClassRef> {
+        self.get(t).and_then(Obj::as_class).ok_or(Error::INVALID_CLASS)
+    }
+}
+
+/// A new local reference, which C may delete.
+pub fn local(t: &Thread, object: Option<Obj>) -> JObject {
+    object.map_or(ptr::null_mut(), |object| t.local(object).cell())
+}
+
+fn block(size: usize) -> Outcome<*mut c_void> {
+    if size == 0 {
+        return Ok(ptr::null_mut());
+    }
+    // SAFETY: `malloc` has no precondition.
+    Some(unsafe { libc::malloc(size) }).filter(|block| !block.is_null()).ok_or(Error::OUT_OF_MEMORY)
+}
+
+/// A copy for the agent to deallocate.
+pub fn give<T: Copy>(items: &[T]) -> Outcome<*mut T> {
+    let copy = block(size_of_val(items))?.cast::<T>();
+    // SAFETY: the block has the size of the items.
+    unsafe { copy.copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+    Ok(copy)
+}
+
+pub fn give_list<T: Copy>(items: &[T], count: Out<i32>, list: Out<*mut T>) -> Outcome {
+    count.set(items.len() as i32)?;
+    list.set(give(items)?)
+}
+
+pub fn give_text(text: &str) -> Outcome<*mut u8> {
+    give(&[text.as_bytes(), b"\0"].concat())
+}
+
+pub extern "C" fn allocate(_: *const c_void, size: i64, result: Out<*mut c_void>) -> Outcome {
+    result.set(block(size.try_into().map_err(|_| Error::ILLEGAL_ARGUMENT)?)?)
+}
+
+pub unsafe extern "C" fn deallocate(_: *const c_void, block: *mut c_void) -> Outcome {
+    // SAFETY: C passes null or what this module gave it.
+    unsafe { libc::free(block) };
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! The functions on the VM as a whole: its phase, its properties and its class paths.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use bromo_linker::source::{self, Jar};
+use bromo_runtime::stack::upcall;
+
+use super::agents::is_live;
+use super::environment::Environment;
+use super::pointers::{Out, Text, give_list, give_text};
+use super::{Error, Outcome, in_scope};
+use crate::bind::known::class_loader;
+use crate::bind::text;
+use crate::config::Release;
+use crate::natives::lang::boot_loader::boot_loader;
+use crate::natives::lang::properties;
+
+/// No agent runs in the phases between these two.
+pub extern "C" fn phase(_: &Environment, result: Out<i32>) -> Outcome {
+    const ON_LOAD: i32 = 1;
+    const LIVE: i32 = 4;
+    result.set(if is_live() { LIVE } else { ON_LOAD })
+}
+
+pub extern "C" fn property_names(_: &Environment, count: Out<i32>, list: Out<*mut *mut u8>) -> Outcome {
+    let names: BTreeSet<String> = properties::all().into_iter().map(|property| property.0).collect();
+    give_list(&names.iter().map(|name| give_text(name)).collect::<Outcome<Vec<_>>>()?, count, list)
+}
+
+pub extern "C" fn property(_: &Environment, name: Text, result: Out<*mut u8>) -> Outcome {
+    result.set(give_text(&properties::get(&name.string()?).ok_or(Error::NOT_AVAILABLE)?)?)
+}
+
+pub extern "C" fn set_property(_: &Environment, name: Text, value: Text) -> Outcome {
+    if is_live() {
+        return Err(Error::WRONG_PHASE);
+    }
+    let name = name.string()?;
+    // A null only asks whether the property can be set.
+    value.string().into_iter().for_each(|value| properties::set(&name, &value));
+    Ok(())
+}
+
+/// In the live phase, only a jar can be added to a class path.
+fn open_jar(path: &Text) -> Outcome<Jar> {
+    Jar::open(OsStr::from_bytes(path.bytes()?), Release::current().feature())
+        .map_err(|_| Error::ILLEGAL_ARGUMENT)
+}
+
+pub extern "C" fn add_to_boot_path(_: &Environment, path: Text) -> Outcome {
+    if is_live() {
+        boot_loader().append(Box::new(open_jar(&path)?));
+    } else {
+        // The class library looks for resources by this property. As on any class path, an entry may be missing.
+        properties::append_to_path("jdk.boot.class.path.append", &path.string()?);
+        if let Ok(source) = source::open(OsStr::from_bytes(path.bytes()?), Release::current().feature()) {
+            boot_loader().append(source);
+        }
+    }
+    Ok(())
+}
+
+pub extern "C" fn add_to_system_path(_: &Environment, path: Text) -> Outcome {
+    if !is_live() {
+        properties::append_to_path("java.class.path", &path.string()?);
+        return Ok(());
+    }
+    open_jar(&path)?;
+    in_scope(|t| {
+        let loader = class_loader::GET_SYSTEM_CLASS_LOADER.call(t, &[])?.obj().ok_or(Error::INTERNAL)?;
+        let append = loader
+            .class()
+            .superclasses()
+            .find_map(|class| {
+                class.declared_method("appendToClassPathForInstrumentation", "(Ljava/lang/String;)V")
+            })
+            .filter(|method| !method.flags().is_static())
+            .ok_or(Error::CLASS_LOADER_UNSUPPORTED)?;
+        upcall::call(t, append, &[loader.into(), text::new_string(t, &path.string()?)?.into()])?;
+        Ok(())
+    })
+}

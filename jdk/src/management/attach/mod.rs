@@ -1,0 +1,148 @@
+//! The VM's end of the Attach API, for the owner of the process alone.
+//!
+//! A tool makes the file `.attach_pid<pid>` and sends `SIGQUIT`. Only then, unless signals are left alone, does the VM
+//! listen on the socket `/tmp/.java_pid<pid>`, where each connection carries one request.
+
+mod operations;
+mod properties;
+mod protocol;
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::process;
+use std::sync::Once;
+use std::time::Duration;
+
+use bromo_runtime::Runtime;
+
+pub(super) use self::properties::NATIVES;
+use self::protocol::{Reply, Request};
+use super::state::STATE;
+use crate::config::config;
+use crate::jvmti::agents;
+use crate::os::attach_socket::{FOLDER, remove_socket, socket_path};
+use crate::os::thread::{DEFAULT_STACK, os_thread};
+
+const THREAD_NAME: &str = "Attach Listener";
+/// Requests are served in turn, so a tool that has stalled must not keep the others waiting for ever.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// What outlasts one socket.
+pub(crate) struct Listener {
+    clean_up_at_exit: Once,
+}
+
+impl Listener {
+    pub const fn new() -> Listener {
+        Listener { clean_up_at_exit: Once::new() }
+    }
+}
+
+fn owner() -> libc::uid_t {
+    rustix::process::geteuid().as_raw()
+}
+
+fn is_owned(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|file| file.uid() == owner())
+}
+
+/// Says whether a `SIGQUIT` is a tool's request to attach, and if so starts listening.
+pub fn answer_signal(runtime: &'static Runtime) -> bool {
+    let name = format!(".attach_pid{}", process::id());
+    let is_in = |folder: &str| is_owned(&Path::new(folder).join(&name));
+    let requested = !config().settings.disable_attach && (is_in(".") || is_in(FOLDER));
+    if requested && !is_owned(&socket_path()) {
+        start_listener(runtime);
+    }
+    requested
+}
+
+pub fn start_listener(runtime: &'static Runtime) {
+    if !config().settings.disable_attach
+        && let Err(error) = listen(runtime)
+    {
+        bromo_runtime::complain!("bromo: tools cannot attach through {}: {error}", socket_path().display());
+    }
+}
+
+#[expect(unsafe_code)]
+fn listen(runtime: &'static Runtime) -> io::Result<()> {
+    // A tool takes the socket to be ready, and checks its permissions and its group, as soon as it is there.
+    let draft = socket_path().with_added_extension("tmp");
+    let _usually_missing = fs::remove_file(&draft);
+    let listener = UnixListener::bind(&draft)?;
+    fs::set_permissions(&draft, Permissions::from_mode(0o600))?;
+    lchown(&draft, None, Some(rustix::process::getegid().as_raw()))?;
+    // SAFETY: the function can run at any time.
+    STATE.listener.clean_up_at_exit.call_once(|| _ = unsafe { libc::atexit(remove_socket) });
+    fs::rename(&draft, socket_path())?;
+    let accept = move || {
+        agents::await_live_phase();
+        for stream in listener.incoming().map_while(Result::ok) {
+            // A connection that fails is the tool's to report.
+            let _ = serve(stream, owner(), |request| operations::perform(runtime, THREAD_NAME, request));
+        }
+        // The next tool will ask for a new one.
+        remove_socket();
+    };
+    os_thread(DEFAULT_STACK).name(THREAD_NAME.into()).spawn(accept).map(drop)
+}
+
+fn serve(
+    mut stream: UnixStream,
+    owner: libc::uid_t,
+    perform: impl FnOnce(&Request) -> Reply,
+) -> io::Result<()> {
+    if peer(&stream)? != owner {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    stream.set_read_timeout(Some(PATIENCE))?;
+    stream.set_write_timeout(Some(PATIENCE))?;
+    let reply = Request::read(&stream).map_or_else(|refusal| refusal, |request| perform(&request));
+    stream.write_all(&reply.into_bytes())
+}
+
+/// The user at the other end, as the kernel knows it.
+fn peer(stream: &UnixStream) -> io::Result<libc::uid_t> {
+    Ok(rustix::net::sockopt::socket_peercred(stream)?.uid.as_raw())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::Shutdown;
+
+    use super::*;
+
+    /// What a VM of `owner` that echoes its requests says to the current user.
+    fn exchange(owner: libc::uid_t, request: &[u8]) -> (io::Result<()>, String) {
+        let (mut tool, vm) = UnixStream::pair().unwrap();
+        tool.write_all(request).unwrap();
+        tool.shutdown(Shutdown::Write).unwrap();
+        let served =
+            serve(vm, owner, |request| Reply::done([&request.name[..], &request.arguments[2]].concat()));
+        let mut reply = String::new();
+        let _reset_if_unread = tool.read_to_string(&mut reply);
+        (served, reply)
+    }
+
+    #[test]
+    fn only_the_owner_is_served() {
+        let request = b"1\0load\0a\0\0c\0";
+        assert_eq!(exchange(owner(), request).1, "0\nloadc");
+        let (served, reply) = exchange(owner() + 1, request);
+        assert_eq!((served.unwrap_err().kind(), &*reply), (io::ErrorKind::PermissionDenied, ""));
+    }
+
+    #[test]
+    fn a_bad_request_is_refused_with_its_cause() {
+        let reply = |request: &[u8]| exchange(owner(), request).1;
+        assert_eq!(reply(b"2\0load\0\0\0\0"), "101\nonly version 1 of the protocol is known\n");
+        for request in [&b""[..], b"1\0load\0a\0b\0c", &[b'1'; 70_000]] {
+            assert_eq!(reply(request), "-1\nthe request is incomplete or too long\n");
+        }
+    }
+}

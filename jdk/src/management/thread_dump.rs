@@ -1,0 +1,129 @@
+//! The thread dump that SIGQUIT prints, in the form that tools know from HotSpot. It runs no Java code.
+
+use std::fmt::{self, Write};
+
+use bromo_runtime::{JResult, Obj, Thread};
+
+use super::snapshot::{self, Detail, Snapshot, Stack};
+use crate::bind::known::thread;
+use crate::bind::text;
+use crate::config::{MAX_DEPTH, VM_NAME, config};
+use crate::natives::lang::thread::Status;
+use crate::natives::lang::{lifecycle, thread_fields};
+
+/// What a thread is doing, and its state.
+const STATES: [(Status, &str, &str); 7] = [
+    (Status::Runnable, "runnable", "RUNNABLE"),
+    (Status::Sleeping, "waiting on condition", "TIMED_WAITING (sleeping)"),
+    (Status::Waiting, "in Object.wait()", "WAITING (on object monitor)"),
+    (Status::WaitingTimed, "in Object.wait()", "TIMED_WAITING (on object monitor)"),
+    (Status::Parked, "waiting on condition", "WAITING (parking)"),
+    (Status::ParkedTimed, "waiting on condition", "TIMED_WAITING (parking)"),
+    (Status::Blocked, "waiting for monitor entry", "BLOCKED (on object monitor)"),
+];
+
+pub fn render(t: &Thread) -> JResult<String> {
+    let detail = Detail { frames: MAX_DEPTH, monitors: true, synchronizers: false };
+    let mut dump = Dump { t, out: String::new() };
+    dump.all(&snapshot::take(t, detail, |_| true)?).expect("a string takes any text");
+    Ok(dump.out)
+}
+
+struct Dump<'t> {
+    t: &'t Thread,
+    out: String,
+}
+
+impl Dump<'_> {
+    fn name(&self, thread: Obj) -> String {
+        thread::NAME.get(self.t, thread).map(|name| text::to_string(self.t, name)).unwrap_or_default()
+    }
+
+    /// Nothing is allocated during a dump, and no collection can start on this thread, so addresses stay.
+    fn lock(object: Obj) -> String {
+        let subject = object.as_class().map(|class| format!(" for {class}")).unwrap_or_default();
+        format!("<{:#018x}> (a {}{subject})", object.raw_unchecked().address().0, object.class())
+    }
+
+    fn all(&mut self, threads: &[Snapshot]) -> fmt::Result {
+        writeln!(self.out, "Full thread dump {VM_NAME} ({}):\n", config().vm_version())?;
+        threads.iter().try_for_each(|thread| self.thread(thread))?;
+        let cycles = snapshot::deadlocks(threads, true);
+        for cycle in &cycles {
+            self.deadlock(&cycle.iter().map(|&index| &threads[index]).collect::<Vec<_>>())?;
+        }
+        match cycles.len() {
+            0 => Ok(()),
+            1 => writeln!(self.out, "Found 1 deadlock.\n"),
+            count => writeln!(self.out, "Found {count} deadlocks.\n"),
+        }
+    }
+
+    fn thread(&mut self, snapshot: &Snapshot) -> fmt::Result {
+        let (t, object) = (self.t, snapshot.thread);
+        let (_, activity, state) =
+            STATES.iter().find(|row| row.0 as i32 == snapshot.status).unwrap_or(&STATES[0]);
+        let (name, id, priority) =
+            (self.name(object), thread::ID.get(t, object), thread_fields::PRIORITY.get(t, object));
+        let daemon = if thread_fields::DAEMON.get(t, object) { " daemon" } else { "" };
+        let cpu = snapshot::cpu_time(t, object, true).unwrap_or_default().as_secs_f64() * 1e3;
+        let os_id = lifecycle::control_of(t, object).map_or(0, |control| control.os_id());
+        let address = thread::EETOP.get(t, object);
+        write!(self.out, "\"{name}\" #{id}{daemon} prio={priority} os_prio=0 cpu={cpu:.2}ms ")?;
+        writeln!(self.out, "tid={address:#018x} nid={os_id:#x} {activity}")?;
+        match &snapshot.carried {
+            Some((carried, _)) => {
+                writeln!(self.out, "   Carrying virtual thread #{}", thread::ID.get(t, *carried))?
+            }
+            None => writeln!(self.out, "   java.lang.Thread.State: {state}")?,
+        }
+        self.stack(snapshot)?;
+        writeln!(self.out)
+    }
+
+    fn stack(&mut self, snapshot: &Snapshot) -> fmt::Result {
+        let Some((carried, stack)) = &snapshot.carried else {
+            return self.frames(snapshot, &snapshot.stack, snapshot.lock);
+        };
+        self.frames(snapshot, &snapshot.stack, None)?;
+        writeln!(self.out, "   Mounted virtual thread #{}", thread::ID.get(self.t, *carried))?;
+        self.frames(snapshot, stack, snapshot.lock)
+    }
+
+    fn frames(&mut self, snapshot: &Snapshot, stack: &Stack, awaited: Option<Obj>) -> fmt::Result {
+        for (depth, place) in stack.frames.iter().enumerate() {
+            writeln!(self.out, "\tat {}", place.with_source(self.t))?;
+            if let Some(lock) = awaited.filter(|_| depth == 0) {
+                let verb = match (snapshot.is_parked(), snapshot.is_blocked()) {
+                    (true, _) => "parking to wait for ",
+                    (_, false) => "waiting on",
+                    _ if stack.monitors.iter().any(|held| held.object == lock) => {
+                        "waiting to re-lock in wait()"
+                    }
+                    _ => "waiting to lock",
+                };
+                writeln!(self.out, "\t- {verb} {}", Dump::lock(lock))?;
+            }
+            for monitor in stack.monitors.iter().filter(|monitor| monitor.depth == Some(depth)) {
+                writeln!(self.out, "\t- locked {}", Dump::lock(monitor.object))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn deadlock(&mut self, cycle: &[&Snapshot]) -> fmt::Result {
+        writeln!(self.out, "Found one Java-level deadlock:\n{}", "=".repeat(29))?;
+        for member in cycle {
+            let (Some(lock), Some(owner)) = (member.lock, member.owner) else { continue };
+            let verb = if member.is_parked() { "for ownable synchronizer" } else { "to lock monitor" };
+            let (name, lock, owner) = (self.name(member.thread), Dump::lock(lock), self.name(owner));
+            writeln!(self.out, "\"{name}\":\n  waiting {verb} {lock},\n  which is held by \"{owner}\"\n")?;
+        }
+        writeln!(self.out, "Java stack information for the threads listed above:\n{}", "=".repeat(51))?;
+        for member in cycle {
+            writeln!(self.out, "\"{}\":", self.name(member.thread))?;
+            self.stack(member)?;
+        }
+        writeln!(self.out)
+    }
+}

@@ -1,0 +1,60 @@
+//! The end of the VM: `Shutdown.halt`, and the return of the last thread that is not a daemon.
+
+#![expect(unsafe_code)]
+
+use std::process;
+
+use bromo_runtime::Thread;
+
+use super::lifecycle;
+use crate::bind::env::Env;
+use crate::bind::known::shutdown;
+use crate::bind::{Natives, natives};
+use crate::config::config;
+use crate::natives::linkage;
+use crate::os::exit;
+use crate::sharing::ahead;
+
+pub(super) static NATIVES: Natives = natives! {
+    raw JVM_BeforeHalt => before_halt;
+    raw JVM_Halt => halt;
+};
+
+/// `DestroyJavaVM`: waits for the other threads that are not daemons, and runs the shutdown hooks.
+pub fn run_hooks(t: &Thread) {
+    // Hooks are started and joined by a thread, so the current one needs an object.
+    if t.object().is_none() && lifecycle::adopt(t, None, Some("DestroyJavaVM"), false).is_err() {
+        t.take_exception();
+    }
+    lifecycle::await_non_daemons(t);
+    if shutdown::SHUTDOWN.call(t, &[]).is_err() {
+        t.take_exception();
+    }
+}
+
+/// Saves the start-up cache, and stops every Java thread for good.
+pub(super) fn stop_threads(t: &Thread) {
+    ahead::save();
+    exit::stop_threads(t);
+}
+
+/// The VM has nothing to write out before it halts.
+extern "C" fn before_halt() {}
+
+extern "C" fn halt(status: i32) {
+    linkage::on_halt();
+    // SAFETY: `libjava` calls this from a native method.
+    unsafe { Env::current().in_vm(stop_threads) };
+    let exit = move || {
+        exit::will_run_destructors();
+        if let Some(hook) = config().settings.exit_hook {
+            hook(status);
+        }
+        process::exit(status)
+    };
+    // Destructors that use the JNI expect a thread that is not attached, and has no locals of their library.
+    if let Ok(thread) = std::thread::Builder::new().name("Exit".into()).spawn(exit) {
+        let _never_returns: Result<(), _> = thread.join();
+    }
+    exit()
+}

@@ -1,0 +1,190 @@
+//! The VM's half of `java.lang.VirtualThread`: waiting for monitors while unmounted, as from JDK 25 on.
+
+#![expect(unsafe_code)]
+
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst, fence};
+use std::time::Duration;
+
+use bromo_runtime::monitor::unmounted;
+use bromo_runtime::monitor::unmounted::Ticket;
+use bromo_runtime::{JResult, Obj, Thread, monitor, throw};
+
+use super::continuation::chunk;
+use super::thread::Status;
+use crate::bind::known::{known, thread};
+use crate::bind::{Ignored, Natives, natives, nothing_to_register};
+
+known! {
+    virtual_thread = "java/lang/VirtualThread" {
+        fields {
+            STATE: i32 = "state",
+            CONTINUATION: Ref = "cont",
+            CARRIER: Ref = "carrierThread",
+            NOTIFIED: bool = "notified",
+            TIMEOUT: i64 = "timeout",
+            NEXT: Ref = "next",
+            IS_LISTED: bool = "onWaitingList",
+        }
+    }
+}
+
+pub(super) static NATIVES: Natives = natives! {
+    class "java/lang/VirtualThread" {
+        static "registerNatives" "()V" => nothing_to_register;
+        static "takeVirtualThreadListToUnblock" "()Ljava/lang/VirtualThread;" => take_chosen;
+        "notifyJvmtiStart" "()V" => tell_no_one;
+        "notifyJvmtiEnd" "()V" => tell_no_one;
+        "notifyJvmtiMount" "(Z)V" => tell_no_one_of;
+        "notifyJvmtiUnmount" "(Z)V" => tell_no_one_of;
+        "notifyJvmtiHideFrames" "(Z)V" => tell_no_one_of;
+        static "notifyJvmtiDisableSuspend" "(Z)V" => tell_no_one;
+        static "postPinnedEvent" "(Ljava/lang/String;)V" => tell_no_one;
+    }
+};
+
+/// These are for debuggers and the flight recorder, which Bromo does not have.
+fn tell_no_one(_: &Thread, _: Ignored) {}
+
+fn tell_no_one_of(_: &Thread, _: Ignored, _: Ignored) {}
+
+/// The values of `VirtualThread.state` that the VM sets or looks for.
+#[derive(Clone, Copy)]
+enum State {
+    New = 0,
+    Parked = 4,
+    TimedParked = 7,
+    Blocking = 12,
+    Blocked = 13,
+    Waiting = 15,
+    Wait = 16,
+    TimedWaiting = 17,
+    TimedWait = 18,
+    Terminated = 99,
+}
+
+/// What an unmounted thread needs its monitor for.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Nothing,
+    Entering,
+    /// It is in the wait set, for all that it knows.
+    Waiting,
+    Notified,
+    /// The wait has ended by an interrupt or by its time.
+    Woken,
+}
+
+pub fn is_virtual(thread: Obj) -> bool {
+    virtual_thread::CLASS.is(thread.class())
+}
+
+/// That of a thread which is not mounted. `None` if it is not alive.
+pub fn status(t: &Thread, thread: Obj) -> Option<Status> {
+    /// The library adds this to the state while it walks the frames.
+    const SUSPENDED: i32 = 1 << 8;
+    let state = virtual_thread::STATE.get(t, thread) & !SUSPENDED;
+    let known = [
+        (State::New, None),
+        (State::Terminated, None),
+        (State::Parked, Some(Status::Parked)),
+        (State::TimedParked, Some(Status::ParkedTimed)),
+        (State::Blocked, Some(Status::Blocked)),
+        (State::Wait, Some(Status::Waiting)),
+        (State::TimedWait, Some(Status::WaitingTimed)),
+    ];
+    known.into_iter().find(|known| known.0 as i32 == state).map_or(Some(Status::Runnable), |known| known.1)
+}
+
+fn current(t: &Thread) -> Obj<'_> {
+    t.current().expect("a virtual thread is mounted")
+}
+
+/// The result is valid until the next collection.
+fn state<'o>(t: &Thread, thread: Obj<'o>) -> &'o AtomicI32 {
+    // SAFETY: the field is an `int`, and no caller can collect while it has this.
+    unsafe {
+        AtomicI32::from_ptr(
+            (thread.raw_unchecked().address() + virtual_thread::STATE.offset(t).0 as usize).as_ptr(),
+        )
+    }
+}
+
+fn set_need(t: &Thread, chunk: Obj, monitor: Option<Obj>, need: Need, ticket: Ticket) {
+    chunk::MONITOR.set(t, chunk, monitor);
+    chunk::NEED.set(t, chunk, need as i32);
+    chunk::TICKET.set(t, chunk, ticket.0 as i64);
+}
+
+pub(super) fn need_monitor(t: &Thread, chunk: Obj, monitor: Obj) {
+    set_need(t, chunk, Some(monitor), Need::Entering, Ticket(0));
+}
+
+pub(super) fn begin_waiting(t: &Thread, chunk: Obj, monitor: Obj, timeout: Option<Duration>) {
+    let thread = current(t);
+    virtual_thread::NOTIFIED.set(t, thread, false);
+    virtual_thread::TIMEOUT.set(t, thread, timeout.unwrap_or_default().as_millis() as i64);
+    state(t, thread)
+        .store(if timeout.is_some() { State::TimedWaiting } else { State::Waiting } as i32, SeqCst);
+    set_need(t, chunk, Some(monitor), Need::Waiting, unmounted::wait(t, monitor, thread));
+}
+
+/// A thread in a wait set is now queued to enter. If it is still unmounting, it sees the flag.
+pub fn notified(t: &Thread, thread: Obj) {
+    virtual_thread::NOTIFIED.set(t, thread, true);
+    fence(SeqCst);
+    let is_waiting = |state| state == State::Wait as i32 || state == State::TimedWait as i32;
+    let _was_woken = state(t, thread)
+        .fetch_update(SeqCst, SeqCst, |state| is_waiting(state).then_some(State::Blocked as i32));
+}
+
+/// What is left to do once the frames are back.
+pub(super) struct Regained<'t>(Need, Option<Obj<'t>>);
+
+impl Regained<'_> {
+    pub fn complete(self, t: &Thread) -> JResult<()> {
+        match self {
+            Regained(Need::Entering, Some(monitor)) => monitor::list(t, monitor),
+            Regained(Need::Woken, _) if thread::INTERRUPTED.get(t, current(t)) => {
+                return Err(throw::named(t, "java/lang/InterruptedException", None, None));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Gives `None` if the thread has been queued for its monitor, and is to unmount again.
+pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'t>> {
+    let Some(monitor) = chunk::MONITOR.get(t, chunk) else { return Some(Regained(Need::Nothing, None)) };
+    let was_waiting = unmounted::withdraw(t, monitor, Ticket(chunk::TICKET.get(t, chunk) as u64));
+    let need = match [Need::Nothing, Need::Entering, Need::Waiting, Need::Notified, Need::Woken]
+        [chunk::NEED.get(t, chunk) as usize]
+    {
+        Need::Waiting if was_waiting => Need::Woken,
+        Need::Waiting => Need::Notified,
+        need => need,
+    };
+    match unmounted::acquire_or_queue(t, monitor, current(t)) {
+        Ok(()) => {
+            set_need(t, chunk, None, Need::Nothing, Ticket(0));
+            Some(Regained(need, Some(monitor)))
+        }
+        Err(ticket) => {
+            set_need(t, chunk, Some(monitor), need, ticket);
+            state(t, current(t)).store(State::Blocking as i32, SeqCst);
+            None
+        }
+    }
+}
+
+/// Links the threads that should try for their monitors. The library has emptied the list before.
+fn take_chosen(t: &Thread) -> Option<Obj<'_>> {
+    unmounted::take_chosen(t).into_iter().rev().fold(None, |next, thread| {
+        if virtual_thread::IS_LISTED.get(t, thread) {
+            return next;
+        }
+        virtual_thread::IS_LISTED.set(t, thread, true);
+        virtual_thread::NEXT.set(t, thread, next);
+        Some(thread)
+    })
+}

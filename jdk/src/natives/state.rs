@@ -1,0 +1,43 @@
+//! The mutable state behind the natives.
+
+use super::invoke::polymorphic::PolymorphicMethods;
+use super::lang::boot_loader::BootLoader;
+use super::lang::lifecycle::Threads;
+use super::lang::loader::Loaders;
+use super::lang::module::ModuleObjects;
+use super::lang::properties::AgentProperties;
+use super::lang::reference::PendingSignal;
+use super::lang::throwable::SpareErrors;
+use super::lang::transform::Transformer;
+use super::linkage::LinkErrors;
+use super::reflect::revised::AddedConstants;
+
+/// The fields of each part are private to its module, which alone reads and writes them.
+pub(super) struct State {
+    pub boot_loader: BootLoader,
+    pub loaders: Loaders,
+    pub transformer: Transformer,
+    pub modules: ModuleObjects,
+    pub threads: Threads,
+    pub references: PendingSignal,
+    pub spare_errors: SpareErrors,
+    pub link_errors: LinkErrors,
+    pub properties: AgentProperties,
+    pub polymorphic: PolymorphicMethods,
+    pub added_constants: AddedConstants,
+}
+
+/// A process has one VM, and C code enters it with no pointer to this.
+pub(super) static STATE: State = State {
+    boot_loader: BootLoader::new(),
+    loaders: Loaders::new(),
+    transformer: Transformer::new(),
+    modules: ModuleObjects::new(),
+    threads: Threads::new(),
+    references: PendingSignal::new(),
+    spare_errors: SpareErrors::new(),
+    link_errors: LinkErrors::new(),
+    properties: AgentProperties::new(),
+    polymorphic: PolymorphicMethods::new(),
+    added_constants: AddedConstants::new(),
+};
