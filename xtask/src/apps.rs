@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<()> {
     build(&jdk, &apps)?;
     let home = bromo_home(&jdk, &binary)?;
 
-    table::print_heading();
+    table::print_heading("`java`");
     let mut rows = Vec::new();
     for app in &apps {
         match compare(app, &jdk, &home, args.reuse_java) {
@@ -87,9 +87,9 @@ fn folder() -> PathBuf {
 fn compare(app: &App, jdk: &Jdk, bromo_home: &Path, reuse_java: bool) -> Result<Row> {
     let java = match Run::last(app, "java").filter(|_| reuse_java) {
         Some(run) => run,
-        None => Run::new(app, "java", jdk.home(), &[]).context("on java")?,
+        None => Run::new(app, "java", jdk.home(), &[], None).context("on java")?,
     };
-    let bromo = Run::new(app, "bromo", bromo_home, &[])?;
+    let bromo = Run::new(app, "bromo", bromo_home, &[], None)?;
     bromo.product()?.expect(&java.product()?)?;
-    Ok(Row { name: app.name.clone(), bromo: bromo.cost, java: java.cost })
+    Ok(Row { name: app.name.clone(), bromo: bromo.cost, peer: java.cost })
 }

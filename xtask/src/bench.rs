@@ -1,5 +1,7 @@
-//! `cargo xtask bench`: runs the same programs on Bromo and on `java`, in turn, and compares them.
+//! `cargo xtask bench`: runs the same programs on Bromo and on a peer, in turn, and compares them. The peer is
+//! `java`, or an earlier Bromo.
 
+mod machine;
 mod program;
 pub mod table;
 
@@ -10,7 +12,8 @@ use anyhow::{Context, Result, ensure};
 use bromo_tests::Jdk;
 
 use crate::measure::Cost;
-use program::{Machine, Part, Program};
+use machine::Machine;
+use program::{Part, Program};
 use table::Row;
 
 #[derive(clap::Args)]
@@ -26,7 +29,10 @@ pub struct Args {
     /// Multiplies the work that each workload does
     #[arg(long, value_name = "FACTOR", default_value = "1")]
     scale: f64,
-    /// Flags for `java`, separated by spaces
+    /// Compare with this other Bromo binary, in place of `java`
+    #[arg(long, value_name = "PATH")]
+    before: Option<PathBuf>,
+    /// Flags for `java` or for the binary of --before, separated by spaces
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, value_delimiter = ' ')]
     peer_flags: Vec<String>,
     /// Flags for Bromo, separated by spaces
@@ -45,25 +51,30 @@ pub fn run(args: &Args) -> Result<()> {
         Some(path) => path::absolute(path)?,
         None => bromo_tests::bromo()?.to_owned(),
     };
-    ensure!(binary.is_file(), "there is no binary {}", binary.display());
-    let home = crate::apps::bromo_home(&jdk, &binary)?;
+    for binary in [&binary].into_iter().chain(&args.before) {
+        ensure!(binary.is_file(), "there is no binary {}", binary.display());
+    }
     program::prepare(&jdk, &programs)?;
-    let java = jdk.home().join("bin/java");
-    let java = Machine { name: "java", binary: &java, home: jdk.home(), flags: &args.peer_flags };
-    let bromo = Machine { name: "bromo", binary: &binary, home: &home, flags: &args.bromo_flags };
+    let [peer, bromo] = match &args.before {
+        Some(before) => [
+            Machine::isolated(&jdk, "old", "before", before, &args.peer_flags)?,
+            Machine::isolated(&jdk, "new", "Bromo", &binary, &args.bromo_flags)?,
+        ],
+        None => [Machine::java(&jdk, &args.peer_flags), Machine::bromo(&jdk, &binary, &args.bromo_flags)?],
+    };
 
     let mut parts = Vec::new();
     let mut failed = 0;
     for group in programs.chunk_by(|left, right| left.part == right.part) {
         let part = group[0].part;
         println!("### {}\n", part.title());
-        table::print_heading();
+        table::print_heading(peer.title);
         let mut rows = Vec::new();
         for program in group {
             let runs = args.runs.map_or(part.runs(), NonZeroUsize::get);
-            match alternate(&jdk, program, [&java, &bromo], runs) {
-                Ok([java, bromo]) => {
-                    let row = Row { name: program.name.clone(), bromo, java };
+            match alternate(&jdk, program, [&peer, &bromo], runs) {
+                Ok([peer, bromo]) => {
+                    let row = Row { name: program.name.clone(), bromo, peer };
                     row.print();
                     rows.push(row);
                 }
@@ -81,37 +92,46 @@ pub fn run(args: &Args) -> Result<()> {
     }
     ensure!(failed == 0, "{failed} of {} failed", programs.len());
     if parts.len() > 1 {
-        print_summary(&parts);
+        print_summary(&parts, peer.title);
     }
     Ok(())
 }
 
-/// The median cost on each machine. Taking turns spreads any other load on the computer over both.
+/// The median cost on each machine. Taking turns spreads any other load on the computer over both, and each goes
+/// first in every other round, so that neither always finds what the other has left in the caches.
 fn alternate(jdk: &Jdk, program: &Program, machines: [&Machine; 2], runs: usize) -> Result<[Cost; 2]> {
+    let run = |machine: &Machine| program.run(jdk, machine).with_context(|| format!("on {}", machine.name));
+    for machine in machines {
+        // Its start-up cache is still empty.
+        if machine.cache.is_some() && program.part.depends_on_cache() {
+            run(machine)?;
+        }
+    }
     let mut samples = [Vec::new(), Vec::new()];
     let mut expected = None;
-    for _ in 0..runs {
-        for (machine, samples) in machines.iter().zip(&mut samples) {
-            let (cost, product) =
-                program.run(jdk, machine).with_context(|| format!("on {}", machine.name))?;
+    for round in 0..runs {
+        for side in if round.is_multiple_of(2) { [0, 1] } else { [1, 0] } {
+            let (cost, product) = run(machines[side])?;
             match &expected {
-                Some(first) => {
-                    product.expect(first).with_context(|| format!("{} disagrees with java", machine.name))?
-                }
+                Some(first) => product.expect(first).with_context(|| {
+                    format!("{} disagrees with the first run on {}", machines[side].name, machines[0].name)
+                })?,
                 None => expected = Some(product),
             }
-            samples.push(cost);
+            samples[side].push(cost);
         }
     }
     Ok(samples.map(|samples| Cost::median(&samples)))
 }
 
-fn print_summary(parts: &[(Part, Vec<Row>)]) {
-    println!("### Summary\n\n| wall time unless stated | Bromo over `java` |\n|---|---:|");
+fn print_summary(parts: &[(Part, Vec<Row>)], peer: &str) {
+    println!("### Summary\n\n| wall time unless stated | Bromo over {peer} |\n|---|---:|");
     let print = |title: &str, ratio: f64| println!("| {title} | {ratio:.2} |");
     for (part, rows) in parts {
         if matches!(part, Part::StartUp | Part::FirstStart) {
-            rows.iter().for_each(|row| print(&format!("start-up: {}", row.name), row.time()));
+            for row in rows {
+                print(&format!("start-up: {}", row.name), row.time());
+            }
             continue;
         }
         print(

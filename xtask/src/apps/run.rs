@@ -15,14 +15,23 @@ pub struct Run {
 }
 
 impl Run {
-    /// Runs `app` on the virtual machine of `home`, in an empty folder.
-    pub fn new(app: &App, machine: &str, home: &Path, flags: &[String]) -> Result<Self> {
+    /// Runs `app` on the virtual machine of `home`, in an empty folder. `cache` replaces the user's `XDG_CACHE_HOME`.
+    pub fn new(
+        app: &App,
+        machine: &str,
+        home: &Path,
+        flags: &[String],
+        cache: Option<&Path>,
+    ) -> Result<Self> {
         let folder = app.runs().join(machine);
         remove(&folder)?;
         fs::create_dir_all(folder.join("out"))?;
         let mut script = app.script("run.sh", home)?;
         if !flags.is_empty() {
             script.env("JAVA_TOOL_OPTIONS", flags.join(" "));
+        }
+        if let Some(cache) = cache {
+            script.env("XDG_CACHE_HOME", cache);
         }
         script.current_dir(&folder);
         let (cost, stdout) = if app.platform { platform::run(&mut script) } else { measure(&mut script) }?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bromo_tests::{Jdk, Outcome, files_under, root, target_dir};
 
+use super::machine::Machine;
 use crate::apps::{self, App, Run};
 use crate::measure::{Cost, Product, measure};
 
@@ -46,10 +47,15 @@ impl Part {
             Self::Apps => "cold runs of the applications",
             Self::StartUp => "start-up",
             Self::FirstStart => "start-up, a first run",
-            Self::Interpreted => "`-Xint` against `java -Xint`",
+            Self::Interpreted => "`-Xint` on both",
             Self::Large => "javac on `java.util`",
             Self::Virtual => "virtual threads",
         }
+    }
+
+    /// Whether its runs are so short that the start-up cache matters, and are meant to find it filled.
+    pub fn depends_on_cache(self) -> bool {
+        matches!(self, Self::StartUp | Self::Apps)
     }
 
     /// As many as let the default parts end within ten minutes.
@@ -60,15 +66,6 @@ impl Part {
             Self::Apps | Self::Interpreted => 1,
         }
     }
-}
-
-/// A virtual machine.
-pub struct Machine<'a> {
-    pub name: &'a str,
-    pub binary: &'a Path,
-    /// A JDK whose tools run on it.
-    pub home: &'a Path,
-    pub flags: &'a [String],
 }
 
 pub struct Program {
@@ -141,7 +138,7 @@ impl Program {
 
     /// Runs the prepared program once, in an empty folder.
     pub fn run(&self, jdk: &Jdk, machine: &Machine) -> Result<(Cost, Product)> {
-        let mut vm = jdk.hosting(machine.binary);
+        let mut vm = jdk.hosting(&machine.binary);
         vm.args(machine.flags);
         match &self.work {
             Work::Class(words) => vm.arg("-cp").arg(folder().join("classes")).args(words),
@@ -152,13 +149,16 @@ impl Program {
                 vm.args(files_under(&module, "java")?)
             }
             Work::App(app) => {
-                let run = Run::new(app, machine.name, machine.home, machine.flags)?;
+                let run =
+                    Run::new(app, machine.name, &machine.home, machine.flags, machine.cache.as_deref())?;
                 return Ok((run.cost, run.product()?));
             }
         };
         let (scratch, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
         if self.part == Part::FirstStart {
             vm.env("XDG_CACHE_HOME", cache.path());
+        } else if let Some(cache) = &machine.cache {
+            vm.env("XDG_CACHE_HOME", cache);
         }
         let (cost, stdout) = measure(vm.current_dir(&scratch))?;
         Ok((cost, Product::new(stdout, scratch.path())?))
@@ -194,7 +194,7 @@ pub fn prepare(jdk: &Jdk, programs: &[Program]) -> Result<()> {
     apps::build(jdk, apps)
 }
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     target_dir().join("bench")
 }
 

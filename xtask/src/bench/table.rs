@@ -1,45 +1,46 @@
-//! Markdown tables of results. Every ratio is Bromo's figure over `java`'s, so lower is better.
+//! Markdown tables of results. Every ratio is Bromo's figure over its peer's, so lower is better.
 
 use crate::measure::Cost;
 
+/// They set the widths of the columns, so a peer's title should be as long as this one.
 const TITLES: [&str; 7] =
     ["Bromo, s", "`java`, s", "time", "CPU time", "Bromo, MiB", "`java`, MiB", "memory"];
 
 pub struct Row {
     pub name: String,
     pub bromo: Cost,
-    pub java: Cost,
+    pub peer: Cost,
 }
 
 impl Row {
     pub fn time(&self) -> f64 {
-        self.bromo.seconds / self.java.seconds
+        self.bromo.seconds / self.peer.seconds
     }
 
     fn cpu_time(&self) -> f64 {
-        self.bromo.cpu_seconds / self.java.cpu_seconds
+        self.bromo.cpu_seconds / self.peer.cpu_seconds
     }
 
     pub fn memory(&self) -> f64 {
-        self.bromo.mebibytes / self.java.mebibytes
+        self.bromo.mebibytes / self.peer.mebibytes
     }
 
     pub fn print(&self) {
         let figures = [
             (self.bromo.seconds, 3),
-            (self.java.seconds, 3),
+            (self.peer.seconds, 3),
             (self.time(), 2),
             (self.cpu_time(), 2),
             (self.bromo.mebibytes, 0),
-            (self.java.mebibytes, 0),
+            (self.peer.mebibytes, 0),
             (self.memory(), 2),
         ];
         print_line(&self.name, figures.map(|(value, decimals)| format!("{value:.decimals$}")));
     }
 }
 
-pub fn print_heading() {
-    print_line("program", TITLES.map(String::from));
+pub fn print_heading(peer: &str) {
+    print_line("program", TITLES.map(|title| title.replace("`java`", peer)));
     print_line("---", TITLES.map(|_| "---:".to_owned()));
 }
 
