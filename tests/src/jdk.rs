@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{command, target_dir};
+use crate::{command, skip, target_dir};
 
 /// The feature releases that Bromo runs on.
 pub const RELEASES: [u16; 3] = [17, 21, 25];
@@ -30,7 +30,7 @@ impl Jdk {
         Self::of(&java)
     }
 
-    /// That one first, and then one of each other release that is installed. It says which are not.
+    /// That one first, and then one of each other release that is installed. A missing one is a [`skip`].
     ///
     /// They are looked for in `JDKS`, a list of homes like `PATH`, or else where JDKs are usually installed.
     pub fn all() -> Result<Vec<Self>> {
@@ -46,9 +46,7 @@ impl Jdk {
         {
             match others.iter().position(|jdk| jdk.release == release) {
                 Some(index) => found.push(others.remove(index)),
-                None => eprintln!(
-                    "note: nothing is tested on JDK {release}, which was not found; name it in JDKS"
-                ),
+                None => skip(&format!("JDK {release} was not found; name it in JDKS"))?,
             }
         }
         Ok(found)

@@ -49,4 +49,4 @@ pub use case::{Case, Mode};
 pub use javac::Javac;
 pub use jdk::{Jdk, RELEASES};
 pub use outcome::{Outcome, command, command_line};
-pub use workspace::{bromo, files_under, root, setting, target_dir};
+pub use workspace::{bromo, files_under, root, setting, skip, target_dir};

@@ -1,6 +1,7 @@
 //! Where things are in the repository.
 
 use std::env;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -22,6 +23,13 @@ pub fn target_dir() -> PathBuf {
 pub fn setting(name: &str, default: u64) -> Result<u64> {
     env::var(name)
         .map_or(Ok(default), |text| text.parse().with_context(|| format!("{name} must be a number")))
+}
+
+/// Notes that some tests are left out for this reason. With `NO_SKIP=1`, as in CI, that is an error.
+pub fn skip(reason: &str) -> Result<()> {
+    ensure!(setting("NO_SKIP", 0)? == 0, "NO_SKIP is set, but {reason}");
+    // The test harness would hold back what `eprintln` prints.
+    Ok(writeln!(io::stderr(), "note: some tests are left out, since {reason}")?)
 }
 
 /// The binary that `BROMO` names, or else the release binary, built with `libjvm.so` at the first call.

@@ -1,11 +1,9 @@
 //! `cargo xtask dist`: an archive that runs wherever it is unpacked.
 
-mod completions;
-mod manual;
-
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use bromo_tests::{Jdk, Outcome, bromo, command, root, target_dir};
@@ -15,30 +13,9 @@ const NAME: &str = concat!("bromo-", env!("CARGO_PKG_VERSION"), "-x86_64-linux")
 #[derive(clap::Args)]
 pub struct Args {}
 
-/// What `--help` prints. The manual and the completions are made from it, so they cannot go stale.
-struct Help {
-    launcher: String,
-    /// The name and the text of each.
-    tools: Vec<(String, String)>,
-}
-
-impl Help {
-    fn of(binary: &Path) -> Result<Help> {
-        let text = |tool: Option<&str>| {
-            Outcome::of_success(command(binary).args(tool).arg("--help")).map(|run| run.stdout)
-        };
-        let launcher = text(None)?;
-        let names = launcher.lines().skip_while(|line| !line.starts_with("Tools")).skip(1);
-        let names = names.map_while(|line| line.split_whitespace().next());
-        let tools = names.map(|name| Ok((name.to_owned(), text(Some(name))?))).collect::<Result<_>>()?;
-        ensure!(!Vec::is_empty(&tools), "the help lists no tools");
-        Ok(Help { launcher, tools })
-    }
-}
-
 pub fn run(_: &Args) -> Result<()> {
     let (binary, scratch) = (bromo()?, tempfile::tempdir()?);
-    let (top, help) = (scratch.path().join(NAME), Help::of(binary)?);
+    let top = scratch.path().join(NAME);
     let place = |path: &str| {
         let path = top.join(path);
         fs::create_dir_all(path.parent().context("no folder")?)?;
@@ -50,10 +27,7 @@ pub fn run(_: &Args) -> Result<()> {
         Outcome::of_success(command(Path::new("strip")).args(["--strip-debug", "-o"]).args([&copy, &file]))?;
     }
     symlink("../lib/bromo/bromo", place("bin/bromo")?)?;
-    fs::write(place("share/man/man1/bromo.1")?, manual::page(&help))?;
-    fs::write(place("share/bash-completion/completions/bromo")?, completions::bash(&help))?;
-    fs::write(place("share/zsh/site-functions/_bromo")?, completions::zsh(&help))?;
-    fs::write(place("share/fish/vendor_completions.d/bromo.fish")?, completions::fish(&help))?;
+    write_manual(&top.join("share"))?;
     for name in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
         fs::copy(root().join(name), place(&format!("share/doc/bromo/{name}"))?)?;
     }
@@ -68,6 +42,19 @@ pub fn run(_: &Args) -> Result<()> {
     Outcome::of_success(tar.current_dir(&scratch))?;
     try_out(&archive).context("the archive does not work")?;
     println!("{}", archive.display());
+    Ok(())
+}
+
+/// Writes the manual page and the completions. As a release, their program shares its crates with the binary.
+fn write_manual(share: &Path) -> Result<()> {
+    let status = Command::new(env!("CARGO"))
+        .args(["run", "--release", "--package", "bromo-manual", "--target-dir"])
+        .arg(target_dir())
+        .arg(share)
+        .current_dir(root())
+        .status()
+        .context("cannot start cargo")?;
+    ensure!(status.success(), "writing the manual page failed");
     Ok(())
 }
 

@@ -17,7 +17,8 @@ pub use command_line::{Action, CommandLine, parse};
 pub use identity::{Identity, is_command};
 pub use words::Words;
 
-const USAGE: &str = include_str!("usage.txt");
+/// What `bromo --help` prints.
+pub const USAGE: &str = include_str!("usage.txt");
 
 /// Returns the exit code.
 pub fn run(identity: Identity, arguments: Vec<OsString>) -> Result<i32, Box<dyn Error>> {

@@ -27,7 +27,7 @@ const UNUSABLE: i32 = 2;
 
 #[derive(Parser)]
 #[command(name = "bromo", bin_name = "bromo", no_binary_name = true)]
-enum Tool {
+pub enum Tool {
     Check(check::Arguments),
     Disasm(disasm::Arguments),
     Explain(explain::Arguments),

@@ -1,7 +1,6 @@
 //! The page, in headless Chromium. A script is added to it that presses keys and reads what is shown.
 
-use std::io::Write;
-use std::{fs, io};
+use std::fs;
 
 use bromo_tests::{Outcome, command};
 use tempfile::TempDir;
@@ -11,11 +10,8 @@ use crate::{assert_has, sources, trace};
 /// Runs the checks in `tests/trace/<script>` on the page of a run.
 fn check(line: &str, script: &str) {
     if command("chromium".as_ref()).arg("--version").output().is_err() {
-        #[expect(
-            clippy::explicit_write,
-            reason = "unlike `eprintln`, this is shown for a test that passes"
-        )]
-        return writeln!(io::stderr(), "NOT TESTED: {script} needs `chromium` on the PATH").unwrap();
+        bromo_tests::skip(&format!("{script} needs `chromium` on the PATH")).unwrap();
+        return;
     }
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("trace.html");
