@@ -1,4 +1,4 @@
-//! What the user sees of a fault in Bromo itself.
+//! What the user sees of a bug in Bromo itself.
 
 use std::backtrace::{Backtrace, BacktraceStatus};
 

@@ -27,7 +27,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let class = linker.define(&mut AskBoot, Definition::new(loader, bytes));
         class.is_ok_and(|class| linker.link(&mut AskBoot, &class).is_ok())
     });
-    let Some(Ok(mut class)) = verifies.then(|| ClassFile::parse(bytes)) else { return };
+    if !verifies {
+        return;
+    }
+    let Ok(mut class) = ClassFile::parse(bytes) else { return };
     // The stand-in library lacks the supertypes, and decoding needs none.
     class.this_class = class.pool.add_class("Fuzzed");
     class.super_class = Some(class.pool.add_class("java/lang/Object"));

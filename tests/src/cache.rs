@@ -62,7 +62,9 @@ impl<'a> Cache<'a> {
             bail!("javac refuses the case:\n{errors}");
         }
         let scratch = tempfile::tempdir()?;
-        vm.args((case.preview == Some(self.jdk.release())).then_some("--enable-preview"));
+        if case.preview == Some(self.jdk.release()) {
+            vm.arg("--enable-preview");
+        }
         vm.args(&case.flags).arg("-cp").arg(entry.join("classes")).arg(case.class());
         Outcome::of(vm.current_dir(&scratch))
     }

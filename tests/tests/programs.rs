@@ -1,8 +1,8 @@
 //! Turns each Java case into tests. The documentation of `bromo-tests` says how to write one.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::process::ExitCode;
+use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use bromo_tests::{Cache, Case, Jdk, Mode, bromo, setting};
@@ -15,13 +15,16 @@ fn main() -> Result<ExitCode> {
     let all_modes = setting("ALL_MODES", 0)? != 0;
 
     let mut trials = Vec::new();
+    let mut compilations = Vec::new();
     for (index, jdk) in jdks.iter().enumerate() {
         let cache = &*Box::leak(Box::new(Cache::open(jdk)?));
         let mut selected = Vec::new();
         for case in cases.iter().filter(|case| case.runs_on(jdk.release())) {
             let is_first = !jdks[..index].iter().any(|earlier| case.runs_on(earlier.release()));
             let mut own = Vec::new();
-            own.extend(is_first.then(|| trial(case, "reference", move || cache.reference(case).map(drop))));
+            if is_first {
+                own.push(trial(case, "reference", move || cache.reference(case).map(drop)));
+            }
             let usual = case.modes.iter().find(|&&mode| mode == Mode::Mixed).or(case.modes.first());
             for &mode in case.modes.iter().filter(|&mode| is_first || all_modes || Some(mode) == usual) {
                 let prefix = if is_first { String::new() } else { format!("jdk{}::", jdk.release()) };
@@ -33,8 +36,11 @@ fn main() -> Result<ExitCode> {
             trials.extend(own);
         }
         if !arguments.list {
-            cache.compile(&selected)?;
+            compilations.push(thread::spawn(move || cache.compile(&selected)));
         }
+    }
+    for compilation in compilations {
+        compilation.join().expect("compiling does not panic")?;
     }
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }

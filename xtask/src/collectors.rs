@@ -8,7 +8,7 @@ use bromo_tests::{Jdk, Outcome, bromo, root};
 use crate::measure::measure;
 
 /// The heap is this many times the live data.
-const ROOM: u32 = 3;
+const HEAP_FACTOR: u32 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,8 +41,15 @@ pub fn run(args: &Args) -> Result<()> {
         for _ in 0..args.runs {
             for (&(name, binary), samples) in machines.iter().zip(&mut samples) {
                 let mut vm = jdk.hosting(binary);
-                vm.args((binary == java).then(|| format!("-XX:+Use{name}GC")));
-                vm.args([&format!("-Xmx{}m", ROOM * size), "-Xlog:gc:gc.log", "LiveData", &size.to_string()]);
+                if binary == java {
+                    vm.arg(format!("-XX:+Use{name}GC"));
+                }
+                vm.args([
+                    &format!("-Xmx{}m", HEAP_FACTOR * size),
+                    "-Xlog:gc:gc.log",
+                    "LiveData",
+                    &size.to_string(),
+                ]);
                 let (cost, stdout) = measure(vm.current_dir(&folder))?;
                 ensure!(*expected.get_or_insert(stdout.clone()) == stdout, "{name} has another result");
                 let pauses = pauses(&fs::read_to_string(folder.path().join("gc.log"))?)?;

@@ -95,18 +95,14 @@ fn fuzz(jdk: &Jdk, target: Target, binary: &Path, folder: &Path, time: Duration)
             .current_dir(folder)
             .stderr(File::create(&log_path)?)
             .status()?;
-        ensure!(
-            status.success(),
-            "{name} found a fault: see {}, and the input beside it",
-            log_path.display()
-        );
+        ensure!(status.success(), "{name} found a bug: see {}, and the input beside it", log_path.display());
 
         let log = String::from_utf8_lossy(&fs::read(&log_path)?).into_owned();
         executions += last_number_after(&log, "Done ")?;
         if start.elapsed() >= time {
             let (edges, inputs) = (last_number_after(&log, " cov: ")?, last_number_after(&log, " corp: ")?);
             println!(
-                "{name}: {executions} executions, {edges} edges covered, {inputs} inputs kept, no fault"
+                "{name}: {executions} executions, {edges} edges covered, {inputs} inputs kept, no failure"
             );
             return Ok(());
         }

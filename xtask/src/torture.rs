@@ -61,8 +61,8 @@ enum Part {
     Heap,
     /// A Java program that fills and fragments small heaps
     Pressure,
-    /// The leaves against the JDK's own methods
-    Leaves,
+    /// The library intrinsics against the JDK's own methods
+    Intrinsics,
     /// Calls in generated class hierarchies
     Dispatch,
 }
@@ -102,7 +102,8 @@ pub fn run(args: &Args) -> Result<()> {
         // SAFETY: no thread has been started yet.
         unsafe { coverage::begin()? };
     }
-    let (jdk, binaries) = (Jdk::find()?, Binaries::build(&parts, args.coverage)?);
+    let jdk = Jdk::find()?;
+    let binaries = Binaries::build(&parts, args.coverage)?;
     let machines = Machines { jdk: &jdk, bromo: &binaries.bromo };
     ensure!(machines.bromo.is_file(), "there is no binary {}", machines.bromo.display());
     let folder = target_dir().join("torture");
@@ -144,7 +145,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn take(session: &Session, programs: &Programs, javac: &mut Javac, turn: &Turn) -> Result<Findings> {
     match turn.part {
         Part::Programs => programs.take(session, javac, turn),
-        Part::Pressure | Part::Leaves => seeded::java_program(session, javac, turn),
+        Part::Pressure | Part::Intrinsics => seeded::java_program(session, javac, turn),
         Part::Random | Part::Properties | Part::Heap | Part::Dispatch => seeded::rust_test(session, turn),
     }
 }

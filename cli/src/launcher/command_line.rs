@@ -59,7 +59,9 @@ pub fn parse(words: Words, class_path: Option<OsString>) -> Result<CommandLine, 
     let line = CommandLine { flags: vec!["-Dsun.java.launcher=SUN_STANDARD".into()], ..Default::default() };
     let mut parser =
         Parser { words, line, has_class_path: false, is_jar: false, is_source: false, only_reports: false };
-    class_path.inspect(|path| parser.set_class_path(path));
+    if let Some(path) = &class_path {
+        parser.set_class_path(path);
+    }
     let mut program = None;
     while program.is_none() && parser.line.action == Action::Nothing {
         let Some(word) = parser.words.next()? else { break };
@@ -79,7 +81,8 @@ pub fn parse(words: Words, class_path: Option<OsString>) -> Result<CommandLine, 
             if !has_class_path && matches!(program, Program::Class(_) | Program::Source(_)) {
                 line.flags.insert(0, "-Djava.class.path=.".into());
             }
-            (line.action, line.request.program) = (Action::Launch, Some((program, words.rest())));
+            line.action = Action::Launch;
+            line.request.program = Some((program, words.rest()));
         }
         None if is_jar => return Err("-jar needs a file".into()),
         // Scripts ask for the settings with no program.

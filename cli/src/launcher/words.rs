@@ -21,8 +21,13 @@ pub struct Words {
 
 impl Words {
     pub fn new(given: Vec<OsString>) -> Words {
-        let (from_file, from_variable) = Default::default();
-        Words { from_file, from_variable, given: given.into(), in_variable: false, reads_files: true }
+        Words {
+            from_file: VecDeque::new(),
+            from_variable: VecDeque::new(),
+            given: given.into(),
+            in_variable: false,
+            reads_files: true,
+        }
     }
 
     pub fn after_variable(given: Vec<OsString>) -> Result<Words, String> {
@@ -60,7 +65,9 @@ impl Words {
 
     /// Makes these the next words.
     pub fn insert(&mut self, words: impl DoubleEndedIterator<Item = OsString>) {
-        words.rev().for_each(|word| self.from_file.push_front(word));
+        for word in words.rev() {
+            self.from_file.push_front(word);
+        }
     }
 
     /// The program's arguments, in which no file is read.

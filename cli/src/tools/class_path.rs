@@ -108,7 +108,9 @@ impl ClassPath {
         self.index.get_or_init(|| {
             let mut index: FxHashMap<String, Vec<usize>> = FxHashMap::default();
             for (position, names) in lists.iter().enumerate() {
-                names.iter().for_each(|name| index.entry(name.clone()).or_default().push(position));
+                for name in names.iter() {
+                    index.entry(name.clone()).or_default().push(position);
+                }
             }
             index
         });

@@ -117,8 +117,9 @@ impl Failure {
         for copy in &self.shadowed {
             writeln!(f, "{indent}{}\t{}", paint(FAINT, "shadowed"), plain(&copy.phrase))?;
         }
-        self.nearest
-            .iter()
-            .try_for_each(|nearest| writeln!(f, "{indent}{}\t{nearest}", paint(FAINT, "nearest")))
+        if let Some(nearest) = &self.nearest {
+            writeln!(f, "{indent}{}\t{nearest}", paint(FAINT, "nearest"))?;
+        }
+        Ok(())
     }
 }

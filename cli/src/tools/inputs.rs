@@ -103,8 +103,8 @@ fn name_in(bytes: &[u8]) -> bromo_classfile::Result<String> {
 
 /// The folder in which a class file lies under its package's folders, if it does.
 fn root_of(class_file: &Path) -> Option<PathBuf> {
-    let (path, name) =
-        (std::path::absolute(class_file).ok()?, name_in(&ClassBytes::read(class_file).ok()?).ok()?);
+    let path = std::path::absolute(class_file).ok()?;
+    let name = name_in(&ClassBytes::read(class_file).ok()?).ok()?;
     let root = path.ancestors().nth(name.split('/').count())?;
     (root.join(format!("{name}.class")) == path).then(|| root.to_owned())
 }

@@ -39,7 +39,8 @@ impl Jdk {
 
     pub fn linker(&self) -> Linker {
         let mut settings = Settings::default();
-        (settings.max_version, settings.enable_preview) = (self.major, true);
+        settings.max_version = self.major;
+        settings.enable_preview = true;
         Linker::with_settings(settings)
     }
 

@@ -75,8 +75,8 @@ impl Program {
 
     pub fn new(jdk: &Jdk, class_path: ClassPath, flags: &ModuleFlags) -> Result<Program> {
         let linker = jdk.linker();
-        let (modules, class_path) =
-            (Arc::new(jdk.define_modules(&linker, &flags.add_modules)?), Arc::new(class_path));
+        let modules = Arc::new(jdk.define_modules(&linker, &flags.add_modules)?);
+        let class_path = Arc::new(class_path);
         let export = |request: &str| {
             let (module, package) = request.trim_end_matches("=ALL-UNNAMED").split_once('/')?;
             linker
@@ -90,11 +90,9 @@ impl Program {
         // `java -jar` reads these of its one jar, and ignores what the JDK does not have.
         let manifest =
             ["Add-Exports", "Add-Opens"].map(|name| class_path.entries.first()?.manifest_attribute(name));
-        manifest
-            .into_iter()
-            .flatten()
-            .flat_map(str::split_whitespace)
-            .for_each(|request| _ = export(request));
+        for request in manifest.into_iter().flatten().flat_map(str::split_whitespace) {
+            export(request);
+        }
 
         let mut env = SourceLoader::new(modules.clone());
         let loader =

@@ -63,7 +63,10 @@ impl<'c> References<'c> {
             Instruction::InvokeDynamic(index) => self.constant(index.into(), found),
             Instruction::Field { op, index } => self.field(op, Some(method), index, found),
             Instruction::Invoke { kind, index, .. } => {
-                self.call(kind, index).map(|call| call.into_iter().map(Linked::Call).for_each(found))
+                if let Some(call) = self.call(kind, index)? {
+                    found(Linked::Call(call));
+                }
+                Ok(())
             }
             Instruction::New(index) => self.class(index)?.map_or(Ok(()), |class| new(class, found)),
             Instruction::ANewArray(class)
@@ -98,15 +101,17 @@ impl<'c> References<'c> {
             linker.resolve_field(&mut &*env, from, referenced, reference.name, reference.descriptor)
         });
         let field = resolved.clone()?;
-        check_field_op(op, method, referenced, field).map(|()| found(Linked::Field(field)))
+        check_field_op(op, method, referenced, field)?;
+        found(Linked::Field(field));
+        Ok(())
     }
 
     /// Links an invoke instruction, all but for selection.
     pub fn call(&mut self, kind: InvokeKind, index: MemberIndex) -> Result<Option<Invocation<'c>>> {
         let caller = self.class;
-        let (referenced, resolved) = match self.methods.get(usize::from(index.0)) {
-            Some(Some(known)) => known.clone()?,
-            _ => {
+        let (referenced, resolved) = match self.methods.get(usize::from(index.0)).and_then(Option::as_ref) {
+            Some(known) => known.clone()?,
+            None => {
                 let Ok(reference) = caller.pool().member_ref(index) else { return Ok(None) };
                 let Some(referenced) = self.class(reference.class)? else { return Ok(None) };
                 let Program { linker, env, .. } = self.program;
@@ -130,10 +135,14 @@ impl<'c> References<'c> {
         while let Some(index) = next {
             match pool.get(index) {
                 Ok(Constant::Class(_)) => {
-                    self.class(ClassIndex(index.0))?.map_or((), |class| found(Linked::Literal(class)))
+                    if let Some(class) = self.class(ClassIndex(index.0))? {
+                        found(Linked::Literal(class));
+                    }
                 }
                 Ok(Constant::MethodType(descriptor)) => {
-                    pool.utf8(descriptor).map_or(Ok(()), |text| self.descriptor(text))?
+                    if let Ok(text) = pool.utf8(descriptor) {
+                        self.descriptor(text)?;
+                    }
                 }
                 Ok(Constant::MethodHandle { kind, member }) => self.handle(kind, member, found)?,
                 Ok(
@@ -141,8 +150,9 @@ impl<'c> References<'c> {
                     | Constant::InvokeDynamic { bootstrap_method, name_and_type },
                 ) if !seen.contains(&index) => {
                     seen.push(index);
-                    pool.name_and_type(name_and_type)
-                        .map_or(Ok(()), |named| self.descriptor(named.descriptor))?;
+                    if let Ok(named) = pool.name_and_type(name_and_type) {
+                        self.descriptor(named.descriptor)?;
+                    }
                     if let Some(BootstrapMethod { method, arguments }) =
                         self.bootstrap_method(bootstrap_method)
                     {
@@ -174,7 +184,9 @@ impl<'c> References<'c> {
             ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial => Some(InvokeKind::Special),
             ReferenceKind::InvokeInterface => Some(InvokeKind::Interface),
         };
-        if let Some(call) = invoke.map_or(Ok(None), |invoke| self.call(invoke, index))? {
+        if let Some(invoke) = invoke
+            && let Some(call) = self.call(invoke, index)?
+        {
             if kind == ReferenceKind::NewInvokeSpecial {
                 new(call.referenced, found)?;
             }
@@ -197,5 +209,7 @@ impl<'c> References<'c> {
 }
 
 fn new<'c>(class: &'c Class, found: &mut impl FnMut(Linked<'c>)) -> Result<()> {
-    check_new(class).map(|()| found(Linked::New(class)))
+    check_new(class)?;
+    found(Linked::New(class));
+    Ok(())
 }

@@ -214,7 +214,9 @@ fn write_entries(f: &mut fmt::Formatter<'_>, title: &str, entries: &[Entry]) -> 
         if let Some(overridden) = overrides {
             write!(f, "  {}", paint(FAINT, format_args!("overrides {}", dotted(&overridden.0.class))))?;
         }
-        error.iter().try_for_each(|error| write!(f, "  {}", paint(BAD, format_args!("throws {error}"))))?;
+        if let Some(error) = error {
+            write!(f, "  {}", paint(BAD, format_args!("throws {error}")))?;
+        }
         writeln!(f)?;
     }
     Ok(())

@@ -38,7 +38,9 @@ pub fn run(Arguments { paths, search }: Arguments) -> Result<i32> {
     for path in &paths {
         targets.extend(read_targets(path, jdk.release())?);
     }
-    search.class_path.iter().try_for_each(|entries| class_path.extend(entries))?;
+    if let Some(entries) = &search.class_path {
+        class_path.extend(entries)?;
+    }
     let mut universe = Universe::new(&jdk, &paths, &targets, class_path);
     let out = &mut io::stdout().lock();
     let (mut verified, mut skipped, mut findings, mut is_unusable) = (0, 0, 0, false);
@@ -60,7 +62,8 @@ pub fn run(Arguments { paths, search }: Arguments) -> Result<i32> {
                     missing.entry(name).or_insert_with(|| (class.to_string(), absent.reason));
                 }
                 universe.linker.discard(&class);
-                (verified, findings) = (verified + 1, findings + report.failures.len());
+                verified += 1;
+                findings += report.failures.len();
                 continue;
             }
             Ok((place, Err(error))) if error.kind() == ErrorKind::NoClassDefFound => {

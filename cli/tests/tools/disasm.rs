@@ -35,7 +35,9 @@ fn listings_have_what_javap_shows() {
     let expected = comparable(&Outcome::of(javap.args(names.split(' ')).current_dir(&*BUILT)).out);
     let ours = comparable(&bromo(&format!("disasm -cp classes {names}")).out);
     assert!(expected.len() > 10_000);
-    ours.iter().zip(&expected).for_each(|(ours, expected)| assert_eq!(ours, expected));
+    for (ours, expected) in ours.iter().zip(&expected) {
+        assert_eq!(ours, expected);
+    }
     assert_eq!(ours.len(), expected.len());
 }
 

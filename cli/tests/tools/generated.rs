@@ -25,7 +25,9 @@ fn generate() -> Vec<Hierarchy> {
         TestRunner::new(Config { rng_seed: RngSeed::Fixed(setting("SEED", 1)), ..Config::default() });
     let generated = std::iter::repeat_with(|| {
         let mut hierarchy = hierarchies(7).new_tree(&mut runner).unwrap().current();
-        hierarchy.types.iter_mut().for_each(|ty| ty.loader = 0);
+        for ty in &mut hierarchy.types {
+            ty.loader = 0;
+        }
         hierarchy
     });
     let usable = generated.filter(|hierarchy| hierarchy.types.len() > 3 && hierarchy.load().is_ok());

@@ -140,13 +140,13 @@ impl<'a> Batch<'a> {
                 let expected = fs::read_to_string(self.folder.join("java").join(program.class()))?;
                 let found = fs::read_to_string(outputs.path().join(program.class())).ok();
                 let has_died = found.is_none() || rest.is_empty() && ending.is_err();
-                let fault = match &ending {
+                let difference = match &ending {
                     Err(error) if has_died => Some(format!("{error:#}")),
                     _ => first_difference(&expected, &found.unwrap_or_default()),
                 };
-                if let Some(fault) = fault {
+                if let Some(difference) = difference {
                     let so_far = &started[..started.len() - rest.len()];
-                    checked.failures.push(self.failure(flags, so_far, &expected, &fault)?);
+                    checked.failures.push(self.failure(flags, so_far, &expected, &difference)?);
                 }
                 if has_died {
                     break;
@@ -156,13 +156,19 @@ impl<'a> Batch<'a> {
         Ok(checked)
     }
 
-    /// Says how to repeat the fault of the last of `programs`, which ran in one virtual machine.
-    fn failure(&self, flags: &str, programs: &[Program], expected: &str, fault: &str) -> Result<Failure> {
+    /// Says how to repeat the difference of the last of `programs`, which ran in one virtual machine.
+    fn failure(
+        &self,
+        flags: &str,
+        programs: &[Program],
+        expected: &str,
+        difference: &str,
+    ) -> Result<Failure> {
         let program = programs.last().context("no program ran")?;
         let (class, bromo) = (program.class(), || self.machines.bromo(flags, &self.folder));
         let fails_alone = !Outcome::of_success(bromo().arg(&class)).is_ok_and(|run| run.stdout == expected);
         let mut report = format!(
-            "seed {}, flags [{flags}]: {fault}\n  source: {}/{class}.java\n  java:   {}\n  bromo:  {}\n",
+            "seed {}, flags [{flags}]: {difference}\n  source: {}/{class}.java\n  java:   {}\n  bromo:  {}\n",
             program.seed,
             self.folder.display(),
             command_line(self.machines.java(&self.folder).arg(&class)),

@@ -1,4 +1,4 @@
-//! Seeded Java programs, made from the grammar in `tests/generated` to find faults in the compilers.
+//! Seeded Java programs, made from the grammar in `tests/generated` to find bugs in the compilers.
 
 mod batch;
 mod grammar;

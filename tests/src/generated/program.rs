@@ -87,7 +87,8 @@ impl Draft {
             draft.text.truncate(text);
             draft.offers.truncate(offers);
             draft.used.truncate(used);
-            (draft.depth, draft.member_start) = (depth, member_start);
+            draft.depth = depth;
+            draft.member_start = member_start;
         }
     }
 }
@@ -122,7 +123,9 @@ impl<'a> Writer<'a> {
                 }
                 Choice::Written(id, binding) => {
                     let (alternative, outer) = (self.grammar.get(id), self.open.len());
-                    self.open.extend(alternative.nests.then(|| family.to_owned()));
+                    if alternative.nests {
+                        self.open.push(family.to_owned());
+                    }
                     let written = self.write(&alternative.pieces, binding.iter().cloned().collect());
                     self.open.truncate(outer);
                     if written.is_some() {
@@ -213,9 +216,13 @@ pub fn lay_out(text: &str) -> String {
         parentheses -= word.matches(')').count();
         let goes_on = matches!(words.peek(), Some(&("else" | "catch" | "finally")));
         if parentheses == 0 && (word.ends_with(';') || word == "{" || word == "}" && !goes_on) {
-            depth -= usize::from(line[0].starts_with('}'));
+            if line[0].starts_with('}') {
+                depth -= 1;
+            }
             source.extend(["    ".repeat(depth), line.join(" "), "\n".to_owned()]);
-            depth += usize::from(word == "{");
+            if word == "{" {
+                depth += 1;
+            }
             line.clear();
         }
     }

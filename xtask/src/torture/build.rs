@@ -27,7 +27,7 @@ fn target_of(part: Part) -> Option<&'static str> {
         Part::Properties => Some("bromo_jit"),
         Part::Heap => Some("heap"),
         Part::Dispatch => Some("dispatch"),
-        Part::Programs | Part::Pressure | Part::Leaves => None,
+        Part::Programs | Part::Pressure | Part::Intrinsics => None,
     }
 }
 

@@ -89,7 +89,8 @@ fn reduce(source: &str, mut fails: impl FnMut(&str) -> Result<bool>) -> Result<S
                 for kept in remains(&lines[start..end]) {
                     let candidate = [&lines[..start], &kept, &lines[end..]].concat();
                     if fails(&lay_out(&candidate.join("\n")))? {
-                        (lines, next) = (candidate, start + kept.len());
+                        lines = candidate;
+                        next = start + kept.len();
                         break;
                     }
                 }
@@ -128,11 +129,11 @@ mod tests {
     #[test]
     fn only_what_the_failure_needs_is_kept() -> Result<()> {
         let source = lay_out(
-            "class A { int unused; void f() { a(); if (b) { c(); } else { for (;;) { d(); fault(); } } e(); } }",
+            "class A { int unused; void f() { a(); if (b) { c(); } else { for (;;) { d(); bug(); } } e(); } }",
         );
         let small =
-            reduce(&source, |text| Ok(["class A", "void f", "fault"].iter().all(|it| text.contains(it))))?;
-        assert_eq!(small, "class A {\n    void f() {\n        fault();\n    }\n}\n");
+            reduce(&source, |text| Ok(["class A", "void f", "bug"].iter().all(|it| text.contains(it))))?;
+        assert_eq!(small, "class A {\n    void f() {\n        bug();\n    }\n}\n");
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use std::io;
 
 use bromo_linker::ClassSource;
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::tools::output::dotted;
@@ -18,7 +19,7 @@ pub struct Duplicates {
 
 /// `lists` has the classes of each entry of the class path.
 pub fn find(program: &Program, lists: &[Vec<String>]) -> io::Result<Vec<Duplicates>> {
-    let mut all: Vec<Duplicates> = Vec::new();
+    let mut by_places: IndexMap<_, Vec<String>> = IndexMap::new();
     for (entry, names) in program.class_path.entries.iter().zip(lists) {
         for name in names {
             let used = match program.class_path.holders(name).next().filter(|&first| first != entry) {
@@ -28,13 +29,13 @@ pub fn find(program: &Program, lists: &[Vec<String>]) -> io::Result<Vec<Duplicat
             };
             let Some(used) = used else { continue };
             if entry.find(name)?.is_some_and(|own| *own.bytes != *used.bytes) {
-                let (used, shadowed) = (used.origin.to_string(), entry.origin.to_string());
-                match all.iter_mut().rfind(|pair| pair.used == used && pair.shadowed == shadowed) {
-                    Some(pair) => pair.classes.push(dotted(name)),
-                    None => all.push(Duplicates { used, shadowed, classes: vec![dotted(name)] }),
-                }
+                let places = (used.origin.to_string(), entry.origin.to_string());
+                by_places.entry(places).or_default().push(dotted(name));
             }
         }
     }
-    Ok(all)
+    Ok(by_places
+        .into_iter()
+        .map(|((used, shadowed), classes)| Duplicates { used, shadowed, classes })
+        .collect())
 }

@@ -1,4 +1,7 @@
 //! `bromo check`: links every class on a class path, and then decides which of the errors matter.
+//!
+//! Each stage imports only those before it: `scope` lists the classes, `survey` links them, `reach` and `optional`
+//! find what can run and what may be absent, `triage` gives each error a status, and `baseline` and `report` use that.
 
 mod baseline;
 mod duplicates;
@@ -76,7 +79,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<i32> {
-    // A large class path takes hundreds of megabytes, and faults on small pages would be a fifth of the time.
+    // A large class path takes hundreds of megabytes, and page faults on small pages would be a fifth of the time.
     c_heap::take_over();
     let threads = rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_SIZE)
@@ -88,8 +91,12 @@ fn check(arguments: Arguments) -> Result<i32> {
     let mut baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
     let jdk = Jdk::open(arguments.search.java_home.as_deref())?;
     let mut class_path = ClassPath::new(jdk.release());
-    arguments.paths.iter().try_for_each(|path| class_path.push(path))?;
-    arguments.search.class_path.iter().try_for_each(|entries| class_path.extend(entries))?;
+    for path in &arguments.paths {
+        class_path.push(path)?;
+    }
+    if let Some(entries) = &arguments.search.class_path {
+        class_path.extend(entries)?;
+    }
     // Freeing every class at the end would only take time.
     let program = ManuallyDrop::new(Program::new(&jdk, class_path, &arguments.modules)?);
     let lists = program.class_path.list()?;

@@ -41,26 +41,26 @@ pub struct Reach<'s> {
 impl<'s> Reach<'s> {
     /// Nothing is reached yet. It will go only by the instructions that `follows` accepts.
     pub fn new(survey: &'s Survey, services: &'s Services, follows: fn(&Use) -> bool) -> Self {
-        let (callers, waiting, callbacks, initialized, instantiated, dispatched, receivers, calls) =
-            Default::default();
         Self {
             survey,
             services,
             follows,
-            callers,
-            waiting,
-            callbacks,
-            initialized,
-            instantiated,
-            dispatched,
-            receivers,
-            calls,
+            callers: FxHashMap::default(),
+            waiting: VecDeque::new(),
+            callbacks: VecDeque::new(),
+            initialized: FxHashSet::default(),
+            instantiated: FxHashSet::default(),
+            dispatched: FxHashSet::default(),
+            receivers: FxHashMap::default(),
+            calls: FxHashMap::default(),
         }
     }
 
     /// Adds all that can follow from calls of these methods.
     pub fn start_at(&mut self, roots: &[Method]) {
-        roots.iter().for_each(|root| self.call(root.id(), None));
+        for root in roots.iter() {
+            self.call(root.id(), None);
+        }
         for root in roots {
             self.initialize(root.class().id(), None);
             if !root.flags().is_static() {
@@ -125,7 +125,11 @@ impl<'s> Reach<'s> {
     }
 
     fn initialize(&mut self, id: ClassId, site: Option<Site>) {
-        let Some(class) = self.class(id).filter(|_| self.initialized.insert(id)) else { return };
+        let Some(class) = self.class(id) else { return };
+        if !self.initialized.insert(id) {
+            return;
+        }
+        // JVMS 5.5: a class brings its superclasses along, and those interfaces that have default methods.
         let along = |other: &&Class| {
             *other == class
                 || !class.is_interface() && (!other.is_interface() || other.declares_default_methods())
@@ -137,7 +141,10 @@ impl<'s> Reach<'s> {
 
     fn instantiate(&mut self, id: ClassId, site: Option<Site>) {
         let class = self.usable_class(id).filter(|class| !class.flags().is_abstract());
-        let Some(class) = class.filter(|_| self.instantiated.insert(id)) else { return };
+        let Some(class) = class else { return };
+        if !self.instantiated.insert(id) {
+            return;
+        }
         for supertype in class.supertypes() {
             self.receivers.entry(supertype.id()).or_default().push(class);
             for (call, site) in self.calls.get(&supertype.id()).cloned().unwrap_or_default() {
@@ -173,7 +180,9 @@ impl<'s> Reach<'s> {
         for provider in self.services.get(&service).into_iter().flatten() {
             self.initialize(provider.id(), site);
             self.instantiate(provider.id(), site);
-            provider.find_method("<init>", "()V").inspect(|constructor| self.call(constructor.id(), site));
+            if let Some(constructor) = provider.find_method("<init>", "()V") {
+                self.call(constructor.id(), site);
+            }
         }
     }
 }

@@ -7,8 +7,9 @@ use std::io;
 
 use bromo_classfile::Constant;
 use bromo_linker::{Class, Origin};
+use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::names::package_of;
 use crate::tools::Result;
@@ -32,9 +33,8 @@ pub struct File<'p> {
 
 pub struct Scope<'p> {
     pub program: &'p Program,
-    /// In the order of the class path.
-    pub files: Vec<File<'p>>,
-    positions: FxHashMap<&'p [u8], FileIndex>,
+    /// By name, in the order of the class path.
+    pub files: IndexMap<&'p [u8], File<'p>, FxBuildHasher>,
     pub application: &'p Entry,
     pub main: Option<&'p str>,
     /// The jars and folders that have each package.
@@ -44,14 +44,11 @@ pub struct Scope<'p> {
 impl<'p> Scope<'p> {
     /// `lists` has the classes of each entry.
     pub fn new(program: &'p Program, lists: &'p [Vec<String>], main: Option<&str>) -> Result<Self> {
-        let (mut files, mut positions) = (Vec::new(), FxHashMap::default());
+        let mut files = IndexMap::default();
         let mut homes: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (entry, names) in program.class_path.entries.iter().zip(lists) {
             for name in names.iter().filter(|name| program.modules.owner_of(name).is_none()) {
-                positions.entry(name.as_bytes()).or_insert_with(|| {
-                    files.push(File { name, entry });
-                    FileIndex(files.len() - 1)
-                });
+                files.entry(name.as_bytes()).or_insert(File { name, entry });
                 let entries = homes.entry(package_of(name)).or_default();
                 if entries.last() != Some(&entry) {
                     entries.push(entry);
@@ -59,14 +56,14 @@ impl<'p> Scope<'p> {
             }
         }
         let find = |name: &str| {
-            let file = positions.get(name.as_bytes()).map(|index| files[index.0]);
+            let file = files.get(name.as_bytes()).copied();
             file.ok_or_else(|| format!("the main class {} is not on the class path", dotted(name)))
         };
         let main = main.map(find).transpose()?;
         // The classes at the root of a fat jar only launch the application.
-        let first = files.iter().find(|file| !file.entry.is_fat_jar()).copied();
+        let first = files.values().find(|file| !file.entry.is_fat_jar()).copied();
         let application = main.or(first).ok_or("the class path holds no classes")?.entry;
-        Ok(Scope { program, files, positions, application, main: main.map(|main| main.name), homes })
+        Ok(Scope { program, files, application, main: main.map(|main| main.name), homes })
     }
 
     /// Where naming starts. With no main class, a jar that comes first may be any library, and all must count.
@@ -74,7 +71,7 @@ impl<'p> Scope<'p> {
         let is_folder = |entry: &Entry| matches!(entry.origin, Origin::Folder(_));
         let takes_all = self.main.is_none() && !is_folder(self.application);
         // A framework scans the application's packages, in whichever jars they are.
-        let own = self.files.iter().filter(|file| file.entry == self.application);
+        let own = self.files.values().filter(|file| file.entry == self.application);
         let mut owners: Vec<_> =
             own.map(|file| owner_of(file.name)).filter(|owner| !owner.is_empty()).collect();
         owners.dedup();
@@ -116,21 +113,28 @@ impl<'p> Scope<'p> {
             let Constant::Utf8(text) = constant else { return None };
             match text.as_bytes() {
                 [b'(', ..] => None,
-                [b'L', name @ .., b';'] => self.positions.get(name).copied(),
+                [b'L', name @ .., b';'] => self.find(name),
                 // Most are the names of members.
                 name => match memchr::memchr2(b'/', b'.', name) {
                     None if !has_unnamed_package => None,
                     Some(at) if name[at] == b'.' => self.find_dotted(name),
-                    _ => self.positions.get(name).copied(),
+                    _ => self.find(name),
                 },
             }
         };
         class.pool().iter().filter_map(named).collect()
     }
 
+    fn find(&self, name: &[u8]) -> Option<FileIndex> {
+        self.files.get_index_of(name).map(FileIndex)
+    }
+
     fn find_dotted(&self, name: &[u8]) -> Option<FileIndex> {
-        let slashed = || name.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect::<Vec<_>>();
-        self.positions.get(&*name.contains(&b'.').then(slashed)?).copied()
+        if !name.contains(&b'.') {
+            return None;
+        }
+        let slashed: Vec<u8> = name.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
+        self.find(&slashed)
     }
 }
 

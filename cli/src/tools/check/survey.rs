@@ -80,8 +80,10 @@ impl<'p> Survey<'p> {
             bar.inc(1);
             Ok((index, unit.class.as_ref().map(|class| scope.named_by(class)).unwrap_or_default(), unit))
         };
-        let (mut taken, mut is_taken, mut next) =
-            (Vec::new(), vec![false; scope.files.len()], scope.roots()?);
+        // Breadth first: each wave is examined in parallel, and the classes that it names are the next.
+        let mut taken = Vec::new();
+        let mut is_taken = vec![false; scope.files.len()];
+        let mut next = scope.roots()?;
         while !next.is_empty() {
             next.retain(|index| !std::mem::replace(&mut is_taken[index.0], true));
             // In order, so that the threads read different jars.
@@ -126,15 +128,26 @@ impl<'p> Survey<'p> {
 
 impl<'p> Unit<'p> {
     fn new(program: &Program, File { name, entry }: File<'p>, is_named: bool) -> Result<Unit<'p>> {
-        let (uses, unselectable, probes) = Default::default();
-        let mut unit = Unit { name, entry, is_named, class: None, failure: None, uses, unselectable, probes };
+        let mut unit = Unit {
+            name,
+            entry,
+            is_named,
+            class: None,
+            failure: None,
+            uses: Vec::new(),
+            unselectable: Vec::new(),
+            probes: Vec::new(),
+        };
         match program.load(name) {
             Ok(class) => {
                 unit.failure = program.linker.link_with_supertypes(&mut &program.env, &class).err();
                 References::of(program, &class, |references| {
-                    class.methods().for_each(|method| scan(references, method, &mut unit.uses));
+                    for method in class.methods() {
+                        scan(references, method, &mut unit.uses);
+                    }
                 });
-                (unit.unselectable, unit.probes) = (find_unselectable(&class), find_probes(program, &class));
+                unit.unselectable = find_unselectable(&class);
+                unit.probes = find_probes(program, &class);
                 unit.class = Some(class);
             }
             Err(error) => {
@@ -172,7 +185,9 @@ fn scan(references: &mut References, method: Method, uses: &mut Vec<Use>) {
         };
         let linked =
             references.link(method, instruction, &mut |linked| effects(method.class(), linked, &mut add));
-        linked.unwrap_or_else(|error| add(Effect::Throw(error)));
+        if let Err(error) = linked {
+            add(Effect::Throw(error));
+        }
         certain_from = match instruction {
             Instruction::Return(_) => u32::MAX,
             _ => instruction.targets().fold(certain_from, u32::max),
@@ -183,7 +198,10 @@ fn scan(references: &mut References, method: Method, uses: &mut Vec<Use>) {
 fn effects(user: &Class, linked: Linked, add: &mut impl FnMut(Effect)) {
     let is_ours = |class: &Class| class.loader() != LoaderId::BOOT;
     let initialized = match linked {
-        Linked::Literal(class) => return add(Effect::Literal(class.id())),
+        Linked::Literal(class) => {
+            add(Effect::Literal(class.id()));
+            None
+        }
         Linked::Field(field) => field.flags().is_static().then_some(field.class()),
         Linked::New(class) => {
             if is_ours(class) {
@@ -200,11 +218,8 @@ fn effects(user: &Class, linked: Linked, add: &mut impl FnMut(Effect)) {
             (call.kind == InvokeKind::Static).then_some(call.resolved.class())
         }
         Linked::Call(Invocation { kind, referenced, resolved, .. }) => {
-            return add(Effect::Dispatch(Dispatch {
-                kind,
-                referenced: referenced.id(),
-                resolved: resolved.id(),
-            }));
+            add(Effect::Dispatch(Dispatch { kind, referenced: referenced.id(), resolved: resolved.id() }));
+            None
         }
     };
     if let Some(class) = initialized.filter(|&class| is_ours(class) && !user.is_subclass_of(class)) {
@@ -231,7 +246,10 @@ fn find_probes(program: &Program, class: &Class) -> Vec<String> {
         let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._$".contains(&byte))
             && text.starts_with(char::is_lowercase)
             && text.rsplit_once('.')?.1.starts_with(char::is_uppercase);
-        let name = is_name.then(|| text.replace('.', "/"))?;
+        if !is_name {
+            return None;
+        }
+        let name = text.replace('.', "/");
         let is_absent =
             program.class_path.holders(&name).next().is_none() && program.copies(&name).is_empty();
         is_absent.then_some(name)

@@ -66,7 +66,9 @@ impl<'s> Triage<'s> {
     /// What can run by way of the instructions that `follows` accepts.
     fn reach(&self, follows: fn(&Use) -> bool) -> Reach<'_> {
         let mut reach = Reach::new(self.survey, &self.services, follows);
-        self.main.and_then(|main| main.class.as_deref()).inspect(|main| reach.start_at(&mains(main)));
+        if let Some(main) = self.main.and_then(|main| main.class.as_deref()) {
+            reach.start_at(&mains(main));
+        }
         let classes = self.own_units().filter_map(|unit| unit.class.as_deref());
         let entered = classes.filter(|class| self.main.is_none() || self.is_for_framework(class));
         reach.start_at(&entered.flat_map(Class::methods).collect::<Vec<_>>());
@@ -97,9 +99,9 @@ impl<'s> Triage<'s> {
         };
         let mut unfit: FxHashMap<MethodId, Vec<&Class>> = FxHashMap::default();
         for unit in &survey.units {
-            unit.unselectable
-                .iter()
-                .for_each(|&method| unfit.entry(method).or_default().extend(unit.class.as_deref()));
+            for &method in &unit.unselectable {
+                unfit.entry(method).or_default().extend(unit.class.as_deref());
+            }
         }
         let mut problems = Vec::new();
         for unit in &survey.units {
@@ -110,17 +112,15 @@ impl<'s> Triage<'s> {
                 match found.effect {
                     Effect::Throw(ref error) => add(error, None),
                     Effect::Initialize(class) => {
-                        survey
-                            .unit(class)
-                            .and_then(|unit| unit.failure.as_ref())
-                            .inspect(|error| add(error, None));
+                        if let Some(error) = survey.unit(class).and_then(|unit| unit.failure.as_ref()) {
+                            add(error, None);
+                        }
                     }
                     Effect::Dispatch(call) => {
                         for &receiver in unfit.get(&call.resolved).into_iter().flatten() {
-                            survey
-                                .select(call, receiver)
-                                .and_then(|selected| selected.err())
-                                .inspect(|error| add(error, Some(receiver)));
+                            if let Some(Err(error)) = survey.select(call, receiver) {
+                                add(&error, Some(receiver));
+                            }
                         }
                     }
                     _ => {}
@@ -230,18 +230,20 @@ impl<'s> Judge<'_, 's> {
         });
         let is_named = unit.is_named
             && receiver.and_then(|class| triage.survey.unit(class.id())).is_none_or(|unit| unit.is_named);
-        let status = match () {
-            _ if handlers::is_guarded(triage.survey.program, method, found.offset, error.kind()) => {
-                Status::Guarded
-            }
-            _ if error.kind() == ErrorKind::AbstractMethod && receiver.is_some_and(is_partial) => {
-                Status::Partial
-            }
-            _ if found.is_certain && is_in(&self.certain) => Status::Reported,
-            _ if is_named && triage.is_conflict(error) && !is_optional => Status::Reported,
-            _ if !is_in(&self.possible) => Status::Unreached,
-            _ if is_optional => Status::Optional,
-            _ => Status::Reported,
+        let status = if handlers::is_guarded(triage.survey.program, method, found.offset, error.kind()) {
+            Status::Guarded
+        } else if error.kind() == ErrorKind::AbstractMethod && receiver.is_some_and(is_partial) {
+            Status::Partial
+        } else if found.is_certain && is_in(&self.certain)
+            || is_named && triage.is_conflict(error) && !is_optional
+        {
+            Status::Reported
+        } else if !is_in(&self.possible) {
+            Status::Unreached
+        } else if is_optional {
+            Status::Optional
+        } else {
+            Status::Reported
         };
         let has_path = triage.main.is_some() && self.possible.contains(method.id());
         let path = has_path.then(|| self.possible.path_to(method.id()).collect());

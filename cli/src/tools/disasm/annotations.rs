@@ -9,7 +9,9 @@ use super::signature::Signature;
 
 impl Listing<'_> {
     pub fn annotations(&mut self, indent: usize, annotations: &[Annotation]) {
-        annotations.iter().for_each(|annotation| _ = self.line(indent, "").annotation(annotation));
+        for annotation in annotations.iter() {
+            self.line(indent, "").annotation(annotation);
+        }
     }
 
     pub fn parameter_annotations(&mut self, indent: usize, parameters: &[Vec<Annotation>]) {

@@ -11,7 +11,9 @@ use super::listing::Listing;
 
 impl Listing<'_> {
     pub fn attributes(&mut self, indent: usize, attributes: &Attributes) {
-        attributes.0.iter().for_each(|attribute| self.attribute(indent, attribute));
+        for attribute in attributes.0.iter() {
+            self.attribute(indent, attribute);
+        }
     }
 
     pub fn attribute(&mut self, indent: usize, attribute: &AttributeInfo) {
@@ -26,26 +28,38 @@ impl Listing<'_> {
             SourceFile(name) => _ = self.put(format_args!(" \"{}\"", value(pool, name.0))),
             Synthetic(_) | Deprecated(_) => _ = self.put(" true"),
             SourceDebugExtension(lines) => {
-                lines.0.to_str_lossy().lines().for_each(|line| _ = self.line(inner, line))
+                for line in lines.0.to_str_lossy().lines() {
+                    self.line(inner, line);
+                }
             }
             NestMembers(classes) => {
-                classes.0.iter().for_each(|class| _ = self.line(inner, value(pool, class)))
+                for class in classes.0.iter() {
+                    self.line(inner, value(pool, class));
+                }
             }
             PermittedSubclasses(classes) => {
-                classes.0.iter().for_each(|class| _ = self.line(inner, value(pool, class)))
+                for class in classes.0.iter() {
+                    self.line(inner, value(pool, class));
+                }
             }
             ModulePackages(packages) => {
-                packages.0.iter().for_each(|package| self.line(inner, "").reference(package))
+                for package in packages.0.iter() {
+                    self.line(inner, "").reference(package);
+                }
             }
-            InnerClasses(classes) => classes.0.iter().for_each(|class| self.inner_class(inner, class)),
+            InnerClasses(classes) => {
+                for class in &classes.0 {
+                    self.inner_class(inner, class);
+                }
+            }
             LocalVariableTable(table) => self.variables(inner, &table.0),
             LocalVariableTypeTable(table) => self.variables(inner, &table.0),
             StackMapTable(table) => self.stack_map(inner, table),
             Module(module) => self.module(inner, module),
             LineNumberTable(table) => {
-                table.0.iter().for_each(|row| {
-                    _ = self.line(inner, format_args!("line {}: {}", row.line, row.start_pc))
-                });
+                for row in table.0.iter() {
+                    self.line(inner, format_args!("line {}: {}", row.line, row.start_pc));
+                }
             }
             Exceptions(classes) => {
                 let names: Vec<_> = classes.0.iter().map(|class| self.class_name(class)).collect();
@@ -76,7 +90,9 @@ impl Listing<'_> {
                         inner,
                         parameter.name.map_or("<no name>".into(), |name| text(pool, name).to_string()),
                     );
-                    parameter.flags.names().for_each(|flag| _ = self.tab(31).put(flag.to_lowercase()));
+                    for flag in parameter.flags.names() {
+                        self.tab(31).put(flag.to_lowercase());
+                    }
                 }
             }
             Record(record) => {
@@ -96,7 +112,9 @@ impl Listing<'_> {
                 self.put(format_args!(" length = {} (unknown attribute)", bytes.len()));
                 for row in bytes.chunks(16) {
                     self.line(indent + 1, "");
-                    row.iter().for_each(|byte| _ = self.put(format_args!(" {byte:02X}")));
+                    for byte in row.iter() {
+                        self.put(format_args!(" {byte:02X}"));
+                    }
                 }
             }
             other => _ = self.put(format_args!(" {other:?}")),
@@ -192,17 +210,25 @@ impl Listing<'_> {
         for (verb, list) in [("exports", &module.exports), ("opens", &module.opens)] {
             for Exports { package, flags, to } in list {
                 self.line(indent, format_args!("{verb} {}", value(pool, *package))).flag_names(flags.names());
-                to.iter().for_each(|friend| _ = self.line(indent + 2, "to ").put(value(pool, friend)));
+                for friend in to.iter() {
+                    self.line(indent + 2, "to ").put(value(pool, friend));
+                }
             }
         }
-        module.uses.iter().for_each(|service| _ = self.line(indent, "uses ").put(value(pool, service)));
+        for service in module.uses.iter() {
+            self.line(indent, "uses ").put(value(pool, service));
+        }
         for provides in &module.provides {
             self.line(indent, "provides ").put(value(pool, provides.service));
-            provides.with.iter().for_each(|class| _ = self.line(indent + 2, "with ").put(value(pool, class)));
+            for class in provides.with.iter() {
+                self.line(indent + 2, "with ").put(value(pool, class));
+            }
         }
     }
 
     fn flag_names(&mut self, names: impl Iterator<Item = &'static str>) {
-        names.for_each(|name| _ = self.put(" ACC_").put(name));
+        for name in names {
+            self.put(" ACC_").put(name);
+        }
     }
 }

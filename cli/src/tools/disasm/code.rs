@@ -23,12 +23,16 @@ impl Listing<'_> {
             format_args!("stack={}, locals={}, args_size={arguments}", code.max_stack, code.max_locals),
         );
 
-        let (mut instructions, mut frames, mut locals) =
-            (code.instructions(), frames.iter().peekable(), None);
+        let mut instructions = code.instructions();
+        let mut frames = frames.iter().peekable();
+        let mut locals = None;
         while let Some(decoded) = instructions.next() {
-            let Ok((pc, instruction)) = decoded.inspect_err(|error| _ = self.line(6, "").styled(BAD, error))
-            else {
-                break;
+            let (pc, instruction) = match decoded {
+                Ok(decoded) => decoded,
+                Err(error) => {
+                    self.line(6, "").styled(BAD, error);
+                    break;
+                }
             };
             if let Some(frame) = frames.next_if(|frame| frame.offset == pc) {
                 self.line(12, "").styled(GOOD, format_args!("stack: [{}]", types(&frame.stack)));
@@ -98,7 +102,9 @@ impl Listing<'_> {
     }
 
     fn cases(&mut self, switch: Switch) -> &mut Self {
-        switch.cases().for_each(|(key, target)| _ = self.line(12, format_args!("{key:12}: {target}")));
+        for (key, target) in switch.cases() {
+            self.line(12, format_args!("{key:12}: {target}"));
+        }
         self.line(17, "default: ").put(switch.default()).line(12, "}")
     }
 }

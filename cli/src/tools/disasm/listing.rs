@@ -34,7 +34,8 @@ impl<'a> Listing<'a> {
         if !self.text.is_empty() {
             self.text.push('\n');
         }
-        (self.line_start, self.indent) = (self.text.len(), indent);
+        self.line_start = self.text.len();
+        self.indent = indent;
         self.spaces(indent).put(text)
     }
 

@@ -137,7 +137,11 @@ fn list(
         listing.version_and_pool();
     }
     listing.line(0, "{");
-    file.fields.iter().filter(|_| only.is_none()).for_each(|field| listing.field(field));
+    if only.is_none() {
+        for field in &file.fields {
+            listing.field(field);
+        }
+    }
     for (index, method) in methods {
         let frames = class.as_ref().and_then(|(universe, class)| {
             universe.linker.frames(&mut &universe.env, class.method(MethodIndex::from_index(index))).ok()
@@ -148,6 +152,8 @@ fn list(
     if only.is_none() {
         listing.attributes(0, &file.attributes);
     }
-    class.inspect(|(universe, class)| universe.linker.discard(class));
+    if let Some((universe, class)) = &class {
+        universe.linker.discard(class);
+    }
     Ok(listing.finish())
 }

@@ -39,7 +39,9 @@ struct Reader<'a>(&'a str);
 
 impl<'a> Reader<'a> {
     fn eat(&mut self, wanted: char) -> bool {
-        self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some()
+        let Some(rest) = self.0.strip_prefix(wanted) else { return false };
+        self.0 = rest;
+        true
     }
 
     fn until(&mut self, end: char, mut item: impl FnMut(&mut Self) -> Option<String>) -> Option<Vec<String>> {
@@ -51,13 +53,14 @@ impl<'a> Reader<'a> {
     }
 
     fn name(&mut self) -> Option<&'a str> {
-        let name;
-        (name, self.0) = self.0.split_at(self.0.find([';', '<', '.', ':'])?);
+        let (name, rest) = self.0.split_at(self.0.find([';', '<', '.', ':'])?);
+        self.0 = rest;
         Some(name).filter(|name| !name.is_empty())
     }
 
     fn type_parameter(&mut self) -> Option<String> {
-        let (name, mut bounds) = (self.name()?, Vec::new());
+        let name = self.name()?;
+        let mut bounds = Vec::new();
         while self.eat(':') {
             if !self.0.starts_with(':') {
                 bounds.push(self.java_type(0)?);
@@ -83,8 +86,10 @@ impl<'a> Reader<'a> {
                             "<{}>",
                             self.until('>', |reader| reader.java_type(depth + 1))?.join(", ")
                         );
+                    } else if self.eat('.') {
+                        text = format!("{text}.{}", self.name()?);
                     } else {
-                        text = format!("{text}.{}", self.eat('.').then(|| self.name())??);
+                        return None;
                     }
                 }
                 text

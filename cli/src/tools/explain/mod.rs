@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bromo_classfile::{DynamicIndex, Instruction, InvokeKind, MemberIndex, MethodHandleIndex, Opcode};
 use bromo_linker::{Binding, Class, Invocation, LinkError, Method};
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::Result;
@@ -275,16 +276,16 @@ impl Explainer<'_> {
 fn overloads(Invocation { caller, referenced, resolved, .. }: Invocation) -> Vec<Member> {
     let classes = referenced.supertypes().take(if resolved.is_constructor() { 1 } else { usize::MAX });
     let parameters = |method: Method| method.descriptor().to_string().split(')').next().map(str::to_owned);
-    let (mut seen, mut others) = (vec![parameters(resolved)], Vec::new());
+    // The nearest method stands for those that it overrides, and the resolved one comes before all.
+    let mut by_parameters = IndexMap::from([(parameters(resolved), resolved)]);
     for method in classes.flat_map(Class::methods).filter(|method| method.name() == resolved.name()) {
         let is_hidden =
             method.flags().is_synthetic() || method.flags().is_private() && method.class() != caller;
-        if !is_hidden && !seen.contains(&parameters(method)) {
-            seen.push(parameters(method));
-            others.push(Member::of(method));
+        if !is_hidden {
+            by_parameters.entry(parameters(method)).or_insert(method);
         }
     }
-    others
+    by_parameters.into_values().skip(1).map(Member::of).collect()
 }
 
 fn describe_binding(invocation: Invocation) -> String {

@@ -54,7 +54,9 @@ impl Report {
             if skipped > 0 {
                 row(f, "", format_args!("... {skipped} more calls"))?;
             }
-            path.last().into_iter().try_for_each(|call| row(f, "  from", call))?;
+            if let Some(call) = path.last() {
+                row(f, "  from", call)?;
+            }
         } else if let Some(main) = self.summary.main.as_ref().filter(|_| finding.status == Status::Reported) {
             row(f, "  from", format_args!("no call that was found from {}", plain(main)))?;
         }

@@ -14,10 +14,10 @@ import javax.crypto.Cipher;
 import javax.crypto.spec.*;
 
 /**
- * Drives the leaves through the public API with random arguments, wrong ones among them, and prints a hash for each
+ * Drives the library intrinsics through the public API with random arguments, wrong ones among them, and prints a hash for each
  * family. The first argument is the seed. A second one prints every value too.
  */
-public class Leaves {
+public class Intrinsics {
     interface Case {
         void run() throws Throwable;
     }
@@ -34,18 +34,18 @@ public class Leaves {
     public static void main(String[] args) throws Throwable {
         long seed = args.length > 0 ? Long.parseLong(args[0]) : 1;
         verbose = args.length > 1;
-        family(seed, "arrays", 1200, Leaves::arrays);
-        family(seed, "references", 600, Leaves::references);
-        family(seed, "buffers", 500, Leaves::buffers);
-        family(seed, "strings", 500, Leaves::strings);
-        family(seed, "charsets", 500, Leaves::charsets);
-        family(seed, "numbers", 300, Leaves::numbers);
-        family(seed, "checksums", 300, Leaves::checksums);
-        family(seed, "base64", 400, Leaves::base64);
-        family(seed, "digests", 150, Leaves::digests);
-        family(seed, "ciphers", 150, Leaves::ciphers);
-        family(seed, "math", 600, Leaves::math);
-        family(seed, "classes", 400, Leaves::classes);
+        family(seed, "arrays", 1200, Intrinsics::arrays);
+        family(seed, "references", 600, Intrinsics::references);
+        family(seed, "buffers", 500, Intrinsics::buffers);
+        family(seed, "strings", 500, Intrinsics::strings);
+        family(seed, "charsets", 500, Intrinsics::charsets);
+        family(seed, "numbers", 300, Intrinsics::numbers);
+        family(seed, "checksums", 300, Intrinsics::checksums);
+        family(seed, "base64", 400, Intrinsics::base64);
+        family(seed, "digests", 150, Intrinsics::digests);
+        family(seed, "ciphers", 150, Intrinsics::ciphers);
+        family(seed, "math", 600, Intrinsics::math);
+        family(seed, "classes", 400, Intrinsics::classes);
     }
 
     static void family(long seed, String name, int rounds, Case work) throws Throwable {
