@@ -91,7 +91,9 @@ impl<T> Default for Table<'_, T> {
 impl<T: Row> FromIterator<T> for Table<'_, T> {
     fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
         let mut table = Self::default();
-        rows.into_iter().for_each(|row| table.push(row));
+        for row in rows {
+            table.push(row);
+        }
         table
     }
 }

@@ -326,7 +326,10 @@ impl Class {
     /// An attribute, if the class is of a version that has it (§4.7). A malformed one, which only a trusted
     /// class can have, counts as absent.
     pub(crate) fn attribute_since<'c, T: StandardAttribute<'c>>(&'c self, major: u16) -> Option<T> {
-        (self.version().major >= major).then(|| self.attributes().get().ok()?)?
+        if self.version().major < major {
+            return None;
+        }
+        self.attributes().get().ok()?
     }
 
     pub(crate) fn class_names<'c>(

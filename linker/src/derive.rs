@@ -127,8 +127,11 @@ impl Linker {
         };
 
         let mut class = Class::bare(ClassKind::Instance, text, name, flags);
-        (class.loader, class.origin, class.is_hidden) = (loader, origin, hidden.is_some());
-        (class.is_trusted, class.skips_access_checks) = (trusted, skip_access_checks);
+        class.loader = loader;
+        class.origin = origin;
+        class.is_hidden = hidden.is_some();
+        class.is_trusted = trusted;
+        class.skips_access_checks = skip_access_checks;
         class.module = self.modules.read().module_for(loader, &class.package().to_str_lossy());
         if let Some(host) = hidden.and_then(|hidden| hidden.nest_host) {
             class.nest = Nest::hosted_by(host).into();
@@ -235,7 +238,9 @@ fn add_methods(class: &mut Class) -> classfile::Result<()> {
         }
         let has_index = class.flags.is_interface() && !flags.is_static() && !flags.is_private();
         let itable_index = has_index.then(|| ItableIndex::from_index(class.itable_len));
-        class.itable_len += usize::from(has_index);
+        if has_index {
+            class.itable_len += 1;
+        }
         class.methods.push(text, spans, MethodData { flags, itable_index });
     }
     Ok(())
@@ -245,7 +250,7 @@ fn shown(name: Option<Mutf8<'_>>) -> Mutf8<'_> {
     name.unwrap_or(Mutf8::new(b"<Unknown>"))
 }
 
-/// The `ClassFormatError` for a fault in the class file of `name`.
+/// The `ClassFormatError` for a defect in the class file of `name`.
 #[cold]
 pub(crate) fn malformed(error: &classfile::Error, name: Option<Mutf8<'_>>) -> LinkError {
     let name = shown(name);

@@ -124,7 +124,9 @@ fn supertypes_elsewhere(class: &Class) -> Vec<Party> {
     let elsewhere = class.supertypes().filter(|other| {
         let is_in_jdk = other.loader == LoaderId::BOOT || matches!(other.origin(), Origin::Image(_));
         let is_new = !is_in_jdk && !seen.contains(&other.origin());
-        seen.extend(is_new.then(|| other.origin()));
+        if is_new {
+            seen.push(other.origin());
+        }
         is_new
     });
     Facts::default().with(Role::Supertype, elsewhere).parties

@@ -287,7 +287,8 @@ impl Linker {
         let name = [b"[", component.descriptor().as_bytes()].concat();
         let mut array =
             fileless(ClassKind::Array(component.to_arc()), &name, component.flags & ClassFlags::PUBLIC);
-        (array.loader, array.module) = (component.loader, component.module);
+        array.loader = component.loader;
+        array.module = component.module;
         array.set_supertypes(object?, vec![cloneable?, serializable?]);
         Ok(self.class(*component.array_class.get_or_init(|| self.registry.write().add_class(array).id)))
     }

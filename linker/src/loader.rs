@@ -104,7 +104,8 @@ impl Loader for &SourceLoader {
             return Ok(None);
         };
         let mut definition = Definition::new(loader, found.bytes);
-        (definition.name, definition.origin) = (Some(name), found.origin);
+        definition.name = Some(name);
+        definition.origin = found.origin;
         definition.trusted = loader == LoaderId::BOOT;
         // Another thread may have been quicker.
         linker

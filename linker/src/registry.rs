@@ -48,8 +48,13 @@ pub(crate) struct LoaderData {
 
 impl LoaderData {
     fn new(description: String) -> Self {
-        let (dictionary, defined, constrained) = Default::default();
-        Self { description, parent: LoaderId::BOOT, dictionary, defined, constrained }
+        Self {
+            description,
+            parent: LoaderId::BOOT,
+            dictionary: FxHashSet::default(),
+            defined: FxHashSet::default(),
+            constrained: FxHashSet::default(),
+        }
     }
 }
 
@@ -76,8 +81,12 @@ pub(crate) struct Registry {
 
 impl Registry {
     pub(crate) fn new() -> Self {
-        let (classes, classes_made, constraints) = Default::default();
-        Self { classes, classes_made, loaders: Table::new(LoaderData::new("<unloaded>".into())), constraints }
+        Self {
+            classes: FxHashMap::default(),
+            classes_made: 0,
+            loaders: Table::new(LoaderData::new("<unloaded>".into())),
+            constraints: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn add_loader(&mut self) -> LoaderId {
@@ -170,7 +179,9 @@ impl Registry {
         });
         let definer = class.as_ref().map(|class| class.loader);
         constraints.push(Constraint { loaders: merged, class });
-        loaders.into_iter().chain(definer).for_each(|loader| self.note_constraint(loader, name));
+        for loader in loaders.into_iter().chain(definer) {
+            self.note_constraint(loader, name);
+        }
         true
     }
 
@@ -185,7 +196,9 @@ impl Registry {
 
     pub(crate) fn remove_loader(&mut self, loader: LoaderId) {
         let Some(data) = self.loaders.remove(loader) else { return };
-        data.defined.iter().for_each(|id| _ = self.classes.remove(id));
+        for id in &data.defined {
+            self.classes.remove(id);
+        }
         for name in data.constrained {
             let Some(constraints) = self.constraints.get_mut(&name) else { continue };
             constraints.retain(|constraint| {

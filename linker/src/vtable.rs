@@ -67,7 +67,8 @@ impl Vtable {
     fn build(class: &Class) -> Self {
         let mut table = Self::default();
         if let Some(parent) = class.super_class().map(|parent| parent.vtable()) {
-            (table.entries, table.is_open) = (parent.entries.clone(), parent.is_open.clone());
+            table.entries = parent.entries.clone();
+            table.is_open = parent.is_open.clone();
         }
         if !class.is_interface() {
             table.indices = class.methods().map(|method| table.place(method)).collect();

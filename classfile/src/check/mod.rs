@@ -31,7 +31,7 @@ use require;
 const OBJECT: &str = "java/lang/Object";
 
 impl Outline {
-    /// Checks the format (JVMS 4.8) of the `bytes` that were parsed, and reports the first fault.
+    /// Checks the format (JVMS 4.8) of the `bytes` that were parsed, and reports the first violation.
     ///
     /// This covers the version (45 to 69), constants, names, descriptors, flags, duplicates, the attributes that a
     /// virtual machine reads, and trailing bytes. Instructions and stack maps are left to a verifier, and

@@ -112,6 +112,8 @@ fn fixed_attributes(class: &Class) -> [Vec<bromo_classfile::Mutf8<'_>>; 4] {
         class.nest_member_names().collect(),
         class.permitted_subclass_names().into_iter().flatten().collect::<Vec<_>>(),
     ];
-    names[1..].iter_mut().for_each(|names| names.sort());
+    for names in &mut names[1..] {
+        names.sort();
+    }
     names
 }

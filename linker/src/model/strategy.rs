@@ -89,8 +89,11 @@ fn well_formed(Declaration { access, modifier }: Declaration, in_interface: bool
 fn drop_overridden_finals(hierarchy: &mut Hierarchy) {
     let newest = hierarchy.types.len() - 1;
     for class in hierarchy.superclasses(newest).into_iter().skip(1) {
-        if hierarchy.has_modifier(class, Modifier::Final) && hierarchy.can_override(newest, class) {
-            hierarchy.types[class].method.iter_mut().for_each(|method| method.modifier = Modifier::None);
+        if hierarchy.has_modifier(class, Modifier::Final)
+            && hierarchy.can_override(newest, class)
+            && let Some(method) = &mut hierarchy.types[class].method
+        {
+            method.modifier = Modifier::None;
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use bromo_classfile::{self as classfile, Code, Handler, Instruction, Opcode};
 
-use super::fault::{Fault, Result, Stop};
 use super::types::{Reference, Slot};
+use super::violation::{Result, Stop, Violation};
 use super::{Dialect, Verifier};
 use crate::{ErrorKind, Method};
 
@@ -50,8 +50,11 @@ impl<'c> Verifier<'c> {
         let descriptor = self.method_descriptor(method.descriptor());
         let descriptor = descriptor.map_err(|error| Stop::new(ErrorKind::ClassFormat, error.to_string()))?;
         let body = &mut self.body;
-        (body.code, body.max_stack, body.max_locals) = (code.code, code.max_stack, code.max_locals);
-        (body.is_constructor, body.result) = (method.is_constructor(), descriptor.result);
+        body.code = code.code;
+        body.max_stack = code.max_stack;
+        body.max_locals = code.max_locals;
+        body.is_constructor = method.is_constructor();
+        body.result = descriptor.result;
 
         let frame = &mut self.frame;
         frame.is_this_uninitialized = body.is_constructor && self.class.super_class().is_some();
@@ -140,9 +143,9 @@ impl<'c> Verifier<'c> {
     pub(super) fn read_handlers(&mut self, code: &Code<'c>) -> Result {
         self.body.catches.clear();
         let is_inference = self.dialect == Dialect::Inference;
-        self.ensure(!is_inference || code.handlers.is_empty() || code.max_stack > 0, Fault::Overflow)?;
+        self.ensure(!is_inference || code.handlers.is_empty() || code.max_stack > 0, Violation::Overflow)?;
         let count = code.handlers.len();
-        // The order decides only which fault is met first, and is HotSpot's.
+        // The order decides only which violation is met first, and is HotSpot's.
         let rows =
             (0..count).filter_map(|row| code.handlers.get(if is_inference { count - 1 - row } else { row }));
         for Handler { start_pc, end_pc, handler_pc, catch_type } in rows {
@@ -159,7 +162,7 @@ impl<'c> Verifier<'c> {
             }
             let caught =
                 catch_type.map_or(Ok(Reference::THROWABLE), |class| self.class_constant(class))?.into();
-            self.require(caught, Reference::THROWABLE.into(), Fault::CatchType(handler_pc))?;
+            self.require(caught, Reference::THROWABLE.into(), Violation::CatchType(handler_pc))?;
             self.body.catches.push(Catch { start, end, target, caught, epoch: 0 });
         }
         Ok(())

@@ -5,9 +5,9 @@ use std::fmt;
 use bromo_classfile::attribute::LocalVariableTable;
 use bromo_classfile::{Code, Instruction};
 
-use super::fault::{Fault, Result, Stop};
 use super::stack_map::{Declared, StackMap};
 use super::types::Slot;
+use super::violation::{Result, Stop, Violation};
 use super::{Dialect, Verifier};
 use crate::{ErrorKind, Method};
 
@@ -33,10 +33,12 @@ impl<'c> Verifier<'c> {
         for variable in variables {
             let (start, end) =
                 (variable.start_pc.into(), u32::from(variable.start_pc) + u32::from(variable.length));
-            let what = match () {
-                _ if !self.body.starts_instruction(start) => format!("start_pc {start}"),
-                _ if !self.body.is_boundary(end) => format!("length {}", variable.length),
-                _ => continue,
+            let what = if !self.body.starts_instruction(start) {
+                format!("start_pc {start}")
+            } else if !self.body.is_boundary(end) {
+                format!("length {}", variable.length)
+            } else {
+                continue;
             };
             return Err(Stop::new(ErrorKind::ClassFormat, format!("Illegal local variable table {what}")));
         }
@@ -87,7 +89,7 @@ impl<'c> Verifier<'c> {
             }
             is_reached = instruction.falls_through();
         }
-        self.ensure(!is_reached, Fault::FallsOffEnd)
+        self.ensure(!is_reached, Violation::FallsOffEnd)
     }
 
     fn check_jump(&mut self, map: &StackMap, target: u32) -> Result {
@@ -98,7 +100,7 @@ impl<'c> Verifier<'c> {
     #[inline]
     fn check_handlers(&mut self, map: &StackMap, pc: u32) -> Result {
         self.for_each_handler(pc, |this, catch| {
-            this.ensure(this.body.max_stack > 0, Fault::Overflow)?;
+            this.ensure(this.body.max_stack > 0, Violation::Overflow)?;
             let target = catch.target;
             let message = format_args!("Stack map does not match the one at exception handler {target}");
             this.check_fit(frame_at(map, target)?, Some(catch.caught), message)

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use bromo_classfile::{ArrayKind, FieldType, Mutf8, Mutf8Buf};
 use rustc_hash::FxHashMap;
 
-use super::fault::Result;
 use super::types::{Element, Reference, Slot};
+use super::violation::Result;
 use super::{Dialect, Type};
 use crate::Class;
 

@@ -4,8 +4,8 @@ use bromo_classfile::{
     ClassIndex, Constant, ConstantIndex, FieldType, MemberKind, MethodDescriptor, Mutf8, NameAndType,
 };
 
-use super::fault::{Fault, Result, Stop};
 use super::types::{Reference, Slot};
+use super::violation::{Result, Stop, Violation};
 use super::{Dialect, Verifier};
 
 /// What a descriptor says. A field's type is its `result`.
@@ -55,7 +55,7 @@ impl<'c> Verifier<'c> {
     #[cold]
     pub(super) fn bad_constant(&self, index: u16) -> Stop {
         let is_in_pool = (1..self.pool.count()).contains(&index);
-        self.fault(if is_in_pool { Fault::PoolType(index) } else { Fault::PoolIndex(index) })
+        self.violation(if is_in_pool { Violation::PoolType(index) } else { Violation::PoolIndex(index) })
     }
 
     pub(super) fn class_constant(&mut self, index: ClassIndex) -> Result<Reference> {

@@ -5,8 +5,8 @@ use bromo_classfile::{
 };
 
 use super::constants::Member;
-use super::fault::{Fault, Result, Stop};
 use super::types::Reference;
+use super::violation::{Result, Stop, Violation};
 use super::{Dialect, Verifier};
 
 impl<'c> Verifier<'c> {
@@ -46,7 +46,7 @@ impl<'c> Verifier<'c> {
     #[inline]
     pub(super) fn check_local(&self, index: u16, slots: u16) -> Result {
         let fits = u32::from(index) + u32::from(slots) <= self.body.max_locals.into();
-        self.ensure(fits, Fault::LocalIndex)
+        self.ensure(fits, Violation::LocalIndex)
     }
 
     fn check_target(&self, target: u32, message: &str) -> Result {
@@ -54,16 +54,16 @@ impl<'c> Verifier<'c> {
     }
 
     pub(super) fn check_switch(&self, switch: Switch<'_>) -> Result {
-        self.ensure(switch.has_zero_padding() || self.class.version().major >= 51, Fault::SwitchPadding)?;
-        self.ensure(switch.cases().is_sorted_by(|a, b| a.0 < b.0), Fault::SwitchOrder)
+        self.ensure(switch.has_zero_padding() || self.class.version().major >= 51, Violation::SwitchPadding)?;
+        self.ensure(switch.cases().is_sorted_by(|a, b| a.0 < b.0), Violation::SwitchOrder)
     }
 
     #[inline]
     pub(super) fn field_operand(&mut self, op: FieldOp, index: MemberIndex) -> Result<Member<'c>> {
         let field = self.member_constant(index.0)?;
-        self.ensure(field.kind == Some(MemberKind::Field), Fault::PoolType(index.0))?;
+        self.ensure(field.kind == Some(MemberKind::Field), Violation::PoolType(index.0))?;
         let may_be_array = op.is_static() || self.dialect == Dialect::Inference;
-        self.ensure(may_be_array || !field.class.is_array(), Fault::FieldOfArray(index.0))?;
+        self.ensure(may_be_array || !field.class.is_array(), Violation::FieldOfArray(index.0))?;
         Ok(field)
     }
 
@@ -83,14 +83,14 @@ impl<'c> Verifier<'c> {
             }
             _ => false,
         };
-        self.ensure(suits, Fault::PoolType(index.0))?;
+        self.ensure(suits, Violation::PoolType(index.0))?;
         if kind == InvokeKind::Interface {
             let slots = u32::from(method.descriptor.parameter_slots) + 1;
-            self.ensure(slots == count.into(), Fault::InterfaceCount)?;
+            self.ensure(slots == count.into(), Violation::InterfaceCount)?;
         }
         match method.signature.name.as_bytes() {
-            b"<init>" => self.ensure(kind == InvokeKind::Special, Fault::ConstructorCall)?,
-            [b'<', ..] => return Err(self.fault(Fault::InternalCall)),
+            b"<init>" => self.ensure(kind == InvokeKind::Special, Violation::ConstructorCall)?,
+            [b'<', ..] => return Err(self.violation(Violation::InternalCall)),
             _ if kind == InvokeKind::Special => self.check_special_class(&method)?,
             _ => {}
         }
@@ -104,43 +104,43 @@ impl<'c> Verifier<'c> {
             return Ok(());
         }
         if self.dialect == Dialect::Inference {
-            return self.ensure(self.names_superclass(method.class), Fault::UnrelatedSpecial);
+            return self.ensure(self.names_superclass(method.class), Violation::UnrelatedSpecial);
         }
         let mut direct = self.class.super_class().into_iter().chain(self.class.interfaces());
         if direct.any(|supertype| self.is_name_of(method.class, supertype)) {
             return Ok(());
         }
-        self.require(this.into(), method.class.into(), Fault::UnrelatedSpecial)?;
+        self.require(this.into(), method.class.into(), Violation::UnrelatedSpecial)?;
         let is_class = match self.is_strict_on_special {
             true => self.names_superclass(method.class),
             false => method.kind == Some(MemberKind::Method),
         };
-        self.ensure(is_class, Fault::IndirectSpecial)
+        self.ensure(is_class, Violation::IndirectSpecial)
     }
 
     pub(super) fn call_site_operand(&mut self, index: DynamicIndex) -> Result<Member<'c>> {
         let site = self.member_constant(index.0)?;
-        self.ensure(site.kind.is_none(), Fault::PoolType(index.0))?;
-        self.ensure(!site.signature.name.as_bytes().starts_with(b"<"), Fault::InternalCall)?;
+        self.ensure(site.kind.is_none(), Violation::PoolType(index.0))?;
+        self.ensure(!site.signature.name.as_bytes().starts_with(b"<"), Violation::InternalCall)?;
         Ok(site)
     }
 
     pub(super) fn new_operand(&mut self, index: ClassIndex) -> Result<Reference> {
         let class = self.class_constant(index)?;
-        self.ensure(!class.is_array(), Fault::NewOfArray).map(|()| class)
+        self.ensure(!class.is_array(), Violation::NewOfArray).map(|()| class)
     }
 
     /// The type that `anewarray` makes.
     pub(super) fn array_operand(&mut self, component: ClassIndex) -> Result<Reference> {
         let component = self.class_constant(component)?;
         let dimensions = component.dimensions.checked_add(1);
-        Ok(component.with_dimensions(dimensions.ok_or_else(|| self.fault(Fault::TooManyDimensions))?))
+        Ok(component.with_dimensions(dimensions.ok_or_else(|| self.violation(Violation::TooManyDimensions))?))
     }
 
     pub(super) fn multi_array_operand(&mut self, index: ClassIndex, dimensions: u8) -> Result<Reference> {
         let array = self.class_constant(index)?;
-        self.ensure(array.is_array(), Fault::NotAnArrayClass)?;
-        self.ensure((1..=array.dimensions).contains(&dimensions), Fault::DimensionCount(dimensions))?;
+        self.ensure(array.is_array(), Violation::NotAnArrayClass)?;
+        self.ensure((1..=array.dimensions).contains(&dimensions), Violation::DimensionCount(dimensions))?;
         Ok(array)
     }
 }

@@ -2,8 +2,8 @@
 
 use bromo_classfile::{ArrayKind, Kind};
 
-use super::fault::{Fault, Result, Stop, Wanted};
 use super::types::{Reference, Slot};
+use super::violation::{Result, Stop, Violation, Wanted};
 use super::{Dialect, Verifier};
 
 #[derive(Clone, Default)]
@@ -37,21 +37,21 @@ pub(super) struct Initialization {
 
 impl Verifier<'_> {
     #[inline]
-    pub(super) fn ensure(&self, holds: bool, fault: Fault) -> Result {
-        if holds { Ok(()) } else { Err(self.fault(fault)) }
+    pub(super) fn ensure(&self, holds: bool, violation: Violation) -> Result {
+        if holds { Ok(()) } else { Err(self.violation(violation)) }
     }
 
     #[inline]
-    pub(super) fn require(&mut self, found: Slot, expected: Slot, fault: Fault) -> Result {
+    pub(super) fn require(&mut self, found: Slot, expected: Slot, violation: Violation) -> Result {
         match self.classes.is_assignable(found, expected, self.dialect)? {
             true => Ok(()),
-            false => Err(self.bad_operand(fault, expected, found)),
+            false => Err(self.bad_operand(violation, expected, found)),
         }
     }
 
     #[inline]
     pub(super) fn push_slot(&mut self, slot: Slot) -> Result {
-        self.ensure(self.frame.stack.len() < self.body.max_stack.into(), Fault::Overflow)?;
+        self.ensure(self.frame.stack.len() < self.body.max_stack.into(), Violation::Overflow)?;
         self.frame.stack.push(slot);
         Ok(())
     }
@@ -65,13 +65,17 @@ impl Verifier<'_> {
 
     #[inline]
     pub(super) fn pop_slot(&mut self, wanted: Wanted) -> Result<Slot> {
-        self.frame.stack.pop().ok_or_else(|| self.fault(Fault::Underflow).types(wanted, None))
+        self.frame.stack.pop().ok_or_else(|| self.violation(Violation::Underflow).types(wanted, None))
     }
 
     #[inline]
     pub(super) fn pop_if(&mut self, wanted: Wanted, suits: impl FnOnce(Slot) -> bool) -> Result<Slot> {
         let found = self.pop_slot(wanted)?;
-        if suits(found) { Ok(found) } else { Err(self.bad_operand(Fault::Operand(wanted), wanted, found)) }
+        if suits(found) {
+            Ok(found)
+        } else {
+            Err(self.bad_operand(Violation::Operand(wanted), wanted, found))
+        }
     }
 
     /// Pops an `int`, `long`, `float` or `double`.
@@ -87,7 +91,9 @@ impl Verifier<'_> {
     #[inline]
     pub(super) fn pop_operand(&mut self, kind: Kind) -> Result {
         match (self.dialect, kind.slots(), self.frame.stack.as_slice()) {
-            (Dialect::Checking, 2, &[only]) => Err(self.bad_operand(Fault::Underflow, Slot::of(kind), only)),
+            (Dialect::Checking, 2, &[only]) => {
+                Err(self.bad_operand(Violation::Underflow, Slot::of(kind), only))
+            }
             _ => self.pop_number(Slot::of(kind)),
         }
     }
@@ -106,24 +112,24 @@ impl Verifier<'_> {
         }
     }
 
-    /// Pops an initialised object, which it is a `fault` not to be able to assign to `class`.
+    /// Pops an initialised object, which it is a `violation` not to be able to assign to `class`.
     #[inline]
-    pub(super) fn pop_object(&mut self, class: Reference, fault: Fault) -> Result<Slot> {
+    pub(super) fn pop_object(&mut self, class: Reference, violation: Violation) -> Result<Slot> {
         let found = self.pop_if(class.into(), Slot::is_object)?;
-        self.require(found, class.into(), fault).map(|()| found)
+        self.require(found, class.into(), violation).map(|()| found)
     }
 
     /// Pops a value for a parameter or a field. Inference looks at its class only in [`settle`](Self::settle),
     /// after the operands below it.
     #[inline]
-    pub(super) fn pop_value(&mut self, expected: Slot, fault: Fault) -> Result {
+    pub(super) fn pop_value(&mut self, expected: Slot, violation: Violation) -> Result {
         match expected {
             Slot::Reference(class) if self.dialect == Dialect::Checking => {
-                self.pop_object(class, fault).map(drop)
+                self.pop_object(class, violation).map(drop)
             }
             Slot::Reference(_) => {
                 let found = self.pop_if(expected.into(), Slot::is_object)?;
-                self.deferred.push((found, expected, fault));
+                self.deferred.push((found, expected, violation));
                 Ok(())
             }
             number => self.pop_number(number),
@@ -132,8 +138,8 @@ impl Verifier<'_> {
 
     #[inline]
     pub(super) fn settle(&mut self) -> Result {
-        while let Some((found, expected, fault)) = self.deferred.pop() {
-            self.require(found, expected, fault)?;
+        while let Some((found, expected, violation)) = self.deferred.pop() {
+            self.require(found, expected, violation)?;
         }
         Ok(())
     }
@@ -145,7 +151,7 @@ impl Verifier<'_> {
             Slot::Reference(array) if kind.map_or(array.is_array(), |kind| array.is_array_of(kind)) => {
                 Ok(Some(array))
             }
-            found => Err(self.bad_operand(Fault::NotThatArray(kind), Wanted::Array(kind), found)),
+            found => Err(self.bad_operand(Violation::NotThatArray(kind), Wanted::Array(kind), found)),
         }
     }
 
@@ -166,17 +172,17 @@ impl Verifier<'_> {
     pub(super) fn bad_local(&self, index: u16, slots: u16, wanted: Wanted) -> Stop {
         let found = self.frame.local(index.into());
         let is_unset = usize::from(index) + usize::from(slots) > self.frame.locals.len();
-        let fault = match found {
-            _ if slots == 2 && is_unset => Fault::UnsetPair(index),
-            _ if slots == 2 => Fault::PairType(index),
-            _ if index >= self.body.max_locals => Fault::LocalIndex,
-            _ if is_unset => Fault::UnsetLocal(index),
-            Slot::ReturnAddress(_) => Fault::LoadsReturnAddress(index),
-            _ => Fault::LocalType(index),
+        let violation = match found {
+            _ if slots == 2 && is_unset => Violation::UnsetPair(index),
+            _ if slots == 2 => Violation::PairType(index),
+            _ if index >= self.body.max_locals => Violation::LocalIndex,
+            _ if is_unset => Violation::UnsetLocal(index),
+            Slot::ReturnAddress(_) => Violation::LoadsReturnAddress(index),
+            _ => Violation::LocalType(index),
         };
         let is_torn =
             found.second_half().is_some_and(|half| self.frame.local(usize::from(index) + 1) != half);
-        self.fault(fault).types(wanted, if is_torn { Slot::Top } else { found })
+        self.violation(violation).types(wanted, if is_torn { Slot::Top } else { found })
     }
 
     #[inline]
@@ -212,7 +218,9 @@ impl Verifier<'_> {
     /// Changes slots throughout the frame.
     pub(super) fn replace(&mut self, is_affected: impl Fn(Slot) -> bool, by: Slot) {
         let slots = self.frame.locals.iter_mut().chain(&mut self.frame.stack);
-        slots.filter(|slot| is_affected(**slot)).for_each(|slot| *slot = by);
+        for slot in slots.filter(|slot| is_affected(**slot)) {
+            *slot = by;
+        }
         self.epoch += 1;
     }
 }

@@ -4,10 +4,10 @@
 
 use bromo_classfile::{Code, Instruction};
 
-use super::fault::{Fault, Result, Stop};
 use super::frame::State;
 use super::subroutine::Subroutines;
 use super::types::Slot;
+use super::violation::{Result, Stop, Violation};
 use super::{Dialect, Verifier};
 use crate::Method;
 
@@ -114,7 +114,8 @@ impl Blocks {
         let Some((old, old_path)) = &mut block.entry else {
             let mut first = State::default();
             first.set(&frame.locals, stack, frame.is_this_uninitialized);
-            (block.entry, block.is_changed) = (Some((first, path.clone())), true);
+            block.entry = Some((first, path.clone()));
+            block.is_changed = true;
             return Ok(());
         };
         if stack.len() != old.stack.len() {
@@ -209,7 +210,8 @@ impl<'c> Flow<'_, 'c> {
                 return Ok(());
             }
         }
-        next.ok_or_else(|| self.verifier.fault(Fault::FallsOffEnd)).and_then(|(_, offset)| self.jump(offset))
+        next.ok_or_else(|| self.verifier.violation(Violation::FallsOffEnd))
+            .and_then(|(_, offset)| self.jump(offset))
     }
 
     fn step(&mut self, pc: u32, instruction: Instruction<'c>) -> Result {
@@ -226,7 +228,7 @@ impl<'c> Flow<'_, 'c> {
         // A handler sees the locals from before the instruction.
         let changes_locals = matches!(instruction, Instruction::Store { .. } | Instruction::New(_));
         if changes_locals && let Err(stop) = self.throw(pc) {
-            // A fault of the instruction itself comes first.
+            // A violation of the instruction itself comes first.
             return self.verifier.apply(pc, instruction).and(Err(stop));
         }
         if let Instruction::New(_) = instruction {
@@ -257,14 +259,18 @@ impl<'c> Flow<'_, 'c> {
 
     fn touch(&mut self, index: u16, slots: u16) {
         if !self.path.subroutines.is_empty() {
-            (index..index + slots).for_each(|local| self.path.subroutines.touch(local.into()));
+            for local in index..index + slots {
+                self.path.subroutines.touch(local.into());
+            }
             self.verifier.epoch += 1;
         }
     }
 
     fn touch_all(&mut self, value: Slot) {
         let holders = self.verifier.frame.locals.iter().enumerate().filter(|&(_, &slot)| slot == value);
-        holders.for_each(|(local, _)| self.path.subroutines.touch(local));
+        for (local, _) in holders {
+            self.path.subroutines.touch(local);
+        }
     }
 
     fn spoil_uninitialized(&mut self) {
@@ -303,7 +309,7 @@ impl<'c> Flow<'_, 'c> {
             }
             let &(after, _) = instructions
                 .get(block.position + 1)
-                .ok_or_else(|| self.verifier.fault(Fault::FallsOffEnd))?;
+                .ok_or_else(|| self.verifier.violation(Violation::FallsOffEnd))?;
             if *block.ret.get_or_insert(ret) != ret {
                 return Err(Stop::verify("Multiple returns to single jsr"));
             }

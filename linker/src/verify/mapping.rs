@@ -5,8 +5,8 @@ use std::sync::Arc;
 use bromo_classfile::attribute::{FrameKind, StackMapFrame, StackMapTable, VerificationType};
 use bromo_classfile::{Attribute, ClassFile, Code, ConstantPool, Instruction};
 
-use super::fault::{Result, Stop};
 use super::types::Slot;
+use super::violation::{Result, Stop};
 use super::{Dialect, Verifier, bodies};
 use crate::derive::malformed;
 use crate::{Class, Definition, LinkError, Linker, Loader, LoaderId, Method};

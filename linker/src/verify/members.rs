@@ -3,9 +3,9 @@
 use bromo_classfile::{ClassIndex, DynamicIndex, FieldOp, InvokeKind, MemberIndex, MemberKind};
 
 use super::constants::{Descriptor, Member};
-use super::fault::{Fault, Result, Wanted};
 use super::frame::Initialization;
 use super::types::{Reference, Slot};
+use super::violation::{Result, Violation, Wanted};
 use super::{Dialect, Verifier};
 use crate::text::Signature;
 use crate::{Class, lookup};
@@ -18,11 +18,11 @@ impl<'c> Verifier<'c> {
             self.allow_early_write(&field);
         }
         if op.is_put() {
-            self.pop_value(value, Fault::FieldValue)?;
+            self.pop_value(value, Violation::FieldValue)?;
         }
         let object = match op {
             FieldOp::GetStatic | FieldOp::PutStatic => None,
-            FieldOp::GetField => Some(self.pop_object(field.class, Fault::FieldOwner)?),
+            FieldOp::GetField => Some(self.pop_object(field.class, Violation::FieldOwner)?),
             FieldOp::PutField => Some(self.pop_written_object(&field)?),
         };
         object.map_or(Ok(()), |object| self.check_protected(&field, object))?;
@@ -39,13 +39,15 @@ impl<'c> Verifier<'c> {
         let value_slots = 1 + usize::from(field.descriptor.result.and_then(Slot::second_half).is_some());
         let spared = if self.dialect == Dialect::Checking { value_slots } else { 0 };
         let operands = self.frame.stack.iter_mut().rev().take(value_slots + 1).skip(spared);
-        operands.filter(|slot| **slot == Slot::UninitializedThis).for_each(|slot| *slot = this.into());
+        for slot in operands.filter(|slot| **slot == Slot::UninitializedThis) {
+            *slot = this.into();
+        }
     }
 
     fn pop_written_object(&mut self, field: &Member<'_>) -> Result<Slot> {
         let is_checking = self.dialect == Dialect::Checking;
         let found = self.pop_if(field.class.into(), |found| is_checking || found.is_object())?;
-        self.require(found, field.class.into(), Fault::FieldOwner).map(|()| found)
+        self.require(found, field.class.into(), Violation::FieldOwner).map(|()| found)
     }
 
     pub(super) fn invoke(
@@ -65,14 +67,14 @@ impl<'c> Verifier<'c> {
             InvokeKind::Special => {
                 let this = self.classes.this;
                 let class = if self.dialect == Dialect::Checking { this } else { method.class };
-                let receiver = self.pop_object(class, Fault::Receiver)?;
-                self.require(receiver, this.into(), Fault::SpecialReceiver)?;
+                let receiver = self.pop_object(class, Violation::Receiver)?;
+                self.require(receiver, this.into(), Violation::SpecialReceiver)?;
             }
             InvokeKind::Virtual => {
-                let receiver = self.pop_object(method.class, Fault::Receiver)?;
+                let receiver = self.pop_object(method.class, Violation::Receiver)?;
                 self.check_protected(&method, receiver)?;
             }
-            InvokeKind::Interface => _ = self.pop_object(method.class, Fault::Receiver)?,
+            InvokeKind::Interface => _ = self.pop_object(method.class, Violation::Receiver)?,
         }
         self.push_result(method.descriptor).map(|()| initialization)
     }
@@ -86,7 +88,7 @@ impl<'c> Verifier<'c> {
     #[inline]
     fn pop_arguments(&mut self, descriptor: Descriptor) -> Result {
         (descriptor.start..descriptor.end).rev().try_for_each(|position| {
-            self.pop_value(self.constants.parameters[position as usize], Fault::Argument)
+            self.pop_value(self.constants.parameters[position as usize], Violation::Argument)
         })
     }
 
@@ -104,7 +106,7 @@ impl<'c> Verifier<'c> {
                 let is_super =
                     || self.class.super_class().is_some_and(|parent| self.is_name_of(named, parent));
                 if named != this && !is_super() {
-                    return Err(self.bad_operand(Fault::WrongSuperConstructor, this, named.into()));
+                    return Err(self.bad_operand(Violation::WrongSuperConstructor, this, named.into()));
                 }
                 Ok(Initialization { from, to: this })
             }
@@ -112,12 +114,12 @@ impl<'c> Verifier<'c> {
                 let operand = &self.body.code[usize::from(new) + 1..];
                 let made = self.class_constant(ClassIndex(u16::from_be_bytes([operand[0], operand[1]])))?;
                 if named != made {
-                    return Err(self.bad_operand(Fault::WrongConstructor, made, named.into()));
+                    return Err(self.bad_operand(Violation::WrongConstructor, made, named.into()));
                 }
                 self.check_protected(constructor, made.into())?;
                 Ok(Initialization { from, to: made })
             }
-            _ => Err(self.bad_operand(Fault::NotUninitialized, Wanted::Uninitialized, from)),
+            _ => Err(self.bad_operand(Violation::NotUninitialized, Wanted::Uninitialized, from)),
         }
     }
 
@@ -150,9 +152,9 @@ impl<'c> Verifier<'c> {
             }
             // That an interface accepts any class must not let it call `clone` on a plain `Object`.
             Slot::Reference(Reference::OBJECT) if self.dialect == Dialect::Checking || name == "<init>" => {
-                Err(self.bad_operand(Fault::Protected, this, object))
+                Err(self.bad_operand(Violation::Protected, this, object))
             }
-            _ => self.require(object, this.into(), Fault::Protected),
+            _ => self.require(object, this.into(), Violation::Protected),
         }
     }
 

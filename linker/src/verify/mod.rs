@@ -1,7 +1,7 @@
 //! Verification (§4.10): by type checking from version 50 on, and by type inference before that. A class of
 //! version 50 that fails the first gets the second.
 //!
-//! [`Linker::link`] verifies a class and stops at the first fault. For tools, [`Linker::verify`] reports every
+//! [`Linker::link`] verifies a class and stops at the first violation. For tools, [`Linker::verify`] reports every
 //! failing method, [`Linker::frames`] gives the types at each instruction, and [`Linker::add_stack_maps`]
 //! computes stack maps.
 //!
@@ -30,7 +30,6 @@ mod checking;
 mod classes;
 mod constants;
 mod constraints;
-mod fault;
 mod frame;
 mod inference;
 mod mapping;
@@ -40,6 +39,7 @@ mod rules;
 mod stack_map;
 mod subroutine;
 mod types;
+mod violation;
 
 use std::collections::BTreeMap;
 
@@ -48,11 +48,11 @@ use bromo_classfile::{Code, Mutf8, Opcode, Pool};
 use self::body::Body;
 use self::classes::{Classes, Load};
 use self::constants::Constants;
-use self::fault::{Fault, Stop};
 use self::frame::State;
 pub use self::report::{Failure, Frame, MissingClass, Report, Type};
 use self::stack_map::StackMap;
 use self::types::Slot;
+use self::violation::{Stop, Violation};
 use crate::Settings;
 use crate::{Class, LinkError, Linker, Loader, Method, Role};
 
@@ -81,7 +81,7 @@ struct Verifier<'c> {
     /// Changes whenever the locals do.
     epoch: u64,
     /// Values that have been popped, each with the type that it must yet be found to have.
-    deferred: Vec<(Slot, Slot, Fault)>,
+    deferred: Vec<(Slot, Slot, Violation)>,
     /// The frames so far, if they were asked for.
     frames: Option<BTreeMap<u32, Frame>>,
 }
@@ -111,9 +111,9 @@ impl<'c> Verifier<'c> {
     fn verify_method(
         &mut self,
         method: Method<'c>,
-        code: fault::Result<Code<'c>>,
+        code: violation::Result<Code<'c>>,
         map: &mut StackMap,
-    ) -> fault::Result {
+    ) -> violation::Result {
         self.pc = None;
         match self.dialect {
             Dialect::Checking => self.check_method(method, &code?, map),
@@ -181,11 +181,11 @@ impl<'c> Verifier<'c> {
     }
 }
 
-fn bodies(class: &Class) -> impl Iterator<Item = (Method<'_>, fault::Result<Code<'_>>)> {
+fn bodies(class: &Class) -> impl Iterator<Item = (Method<'_>, violation::Result<Code<'_>>)> {
     class.methods().filter_map(body)
 }
 
-fn body(method: Method<'_>) -> Option<(Method<'_>, fault::Result<Code<'_>>)> {
+fn body(method: Method<'_>) -> Option<(Method<'_>, violation::Result<Code<'_>>)> {
     Some((method, method.code().map_err(|error| Stop::new(error.kind(), error.message())).transpose()?))
 }
 
@@ -208,7 +208,7 @@ impl Linker {
     }
 
     /// The frame before each instruction of a method, in the order of the code. Instructions that verification
-    /// does not come to have none: those after a fault, and in old classes those that are unreachable.
+    /// does not come to have none: those after a violation, and in old classes those that are unreachable.
     ///
     /// Missing classes are treated as in [`verify`](Self::verify).
     pub fn frames<L: Loader + ?Sized>(

@@ -4,8 +4,8 @@ use std::fmt;
 
 use bromo_classfile::{ArrayKind, FieldType, Mutf8Buf, Opcode};
 
-use super::fault::{Rejection, Stop, Wanted};
 use super::types::{Element, Reference};
+use super::violation::{Rejection, Stop, Wanted};
 use super::{Dialect, Verifier};
 use crate::describe::dotted;
 use crate::facts::Facts;
@@ -15,7 +15,7 @@ use crate::{ErrorKind, LinkError, Method, MethodIndex, Role};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
-    /// The first fault of each method that has one, in the order of the methods.
+    /// The first violation of each method that has one, in the order of the methods.
     pub failures: Vec<Failure>,
     /// The classes that were needed and could not be loaded. Each check that needs one counts as passed.
     pub missing: Vec<MissingClass>,
@@ -41,7 +41,7 @@ pub struct Failure {
     pub kind: ErrorKind,
     /// The broken rule, in one line of HotSpot's words.
     pub message: String,
-    /// The instruction's offset and opcode, unless the fault is in a table.
+    /// The instruction's offset and opcode, unless the violation is in a table.
     pub instruction: Option<(u32, Opcode)>,
     /// The instruction's source line, if the method has line numbers.
     pub line: Option<u16>,

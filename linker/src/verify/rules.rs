@@ -3,9 +3,9 @@
 
 use bromo_classfile::{ArrayKind, Condition, Instruction, Kind, Opcode, StackOp};
 
-use super::fault::{Fault, Result, Stop, Wanted};
 use super::frame::Initialization;
 use super::types::{Element, Reference, Slot};
+use super::violation::{Result, Stop, Violation, Wanted};
 use super::{Dialect, Verifier};
 
 impl<'c> Verifier<'c> {
@@ -114,7 +114,7 @@ impl<'c> Verifier<'c> {
             _ => {
                 let top = self.pop_slot(Wanted::OneSlot)?;
                 if top == Slot::Top && !may_move_top {
-                    return Err(self.bad_operand(Fault::UnusableSlot, Wanted::OneSlot, top));
+                    return Err(self.bad_operand(Violation::UnusableSlot, Wanted::OneSlot, top));
                 }
                 [self.pop_if(Wanted::OneSlot, is_whole)?, top]
             }
@@ -158,10 +158,10 @@ impl<'c> Verifier<'c> {
         };
         let is_unconstructed = self.body.is_constructor && self.frame.is_this_uninitialized;
         match (found, self.body.result) {
-            (Some(found), Some(expected)) => self.require(found, expected, Fault::ReturnType),
-            (Some(found), None) => Err(self.bad_operand(Fault::ReturnsValue, Wanted::Void, found)),
-            (None, Some(expected)) => Err(self.fault(Fault::ReturnsNothing).types(expected, None)),
-            (None, None) => self.ensure(!is_unconstructed, Fault::Unconstructed),
+            (Some(found), Some(expected)) => self.require(found, expected, Violation::ReturnType),
+            (Some(found), None) => Err(self.bad_operand(Violation::ReturnsValue, Wanted::Void, found)),
+            (None, Some(expected)) => Err(self.violation(Violation::ReturnsNothing).types(expected, None)),
+            (None, None) => self.ensure(!is_unconstructed, Violation::Unconstructed),
         }
     }
 
@@ -169,7 +169,7 @@ impl<'c> Verifier<'c> {
         let is_instance =
             |found| matches!(found, Slot::Null | Slot::Reference(Reference { dimensions: 0, .. }));
         let found = self.pop_if(Reference::THROWABLE.into(), is_instance)?;
-        self.require(found, Reference::THROWABLE.into(), Fault::NotThrowable)
+        self.require(found, Reference::THROWABLE.into(), Violation::NotThrowable)
     }
 
     fn allocate(&mut self, array: Reference, lengths: u8) -> Result {

@@ -1,6 +1,6 @@
 //! Reading a `StackMapTable` (§4.7.4) into whole frames.
 //!
-//! It reads the bytes itself, to allocate nothing for a frame and to meet faults in the order of the file: which
+//! It reads the bytes itself, to allocate nothing for a frame and to meet violations in the order of the file: which
 //! comes first decides the error's class.
 
 use std::ops::Range;
@@ -8,8 +8,8 @@ use std::ops::Range;
 use bromo_classfile::{ClassIndex, Opcode};
 
 use super::Verifier;
-use super::fault::{Result, Stop};
 use super::types::Slot;
+use super::violation::{Result, Stop};
 use crate::ErrorKind;
 
 /// One method's frames. Its buffers serve every method of the class.

@@ -25,7 +25,9 @@ impl Subroutines {
     }
 
     pub fn touch(&mut self, local: usize) {
-        self.0.iter_mut().for_each(|subroutine| subroutine.touched[local / 64] |= 1 << (local % 64));
+        for subroutine in &mut self.0 {
+            subroutine.touched[local / 64] |= 1 << (local % 64);
+        }
     }
 
     pub fn contains(&self, entry: u16) -> bool {

@@ -159,7 +159,7 @@ fn mutated_methods_have_hotspots_outcome() {
             _ if ours.contains("Illegal constant pool index") => true,
             // So can a stack map, which then fails later or not at all.
             _ if ours != *theirs && ours.contains("bad class index") => maps_name_just_past_the_pool(bytes),
-            // HotSpot may come to another fault before the instruction that cannot be decoded.
+            // HotSpot may come to another violation before the instruction that cannot be decoded.
             "ok" if !is_decodable => false,
             _ if !is_decodable => ours.starts_with("java.lang.VerifyError"),
             // The format check has words of its own.

@@ -84,7 +84,10 @@ fn restore_strings(mut input: Input<'_>, strings: Strings<'_>) -> Option<Vec<u8>
                     5 | 6 => 8,
                     _ => return None,
                 };
-                index += usize::from(size == 8);
+                // A long or a double takes two entries.
+                if size == 8 {
+                    index += 1;
+                }
                 class.push(tag);
                 class.extend(input.take(size)?);
                 continue;

@@ -145,7 +145,9 @@ impl JImage {
             return Ok(None);
         }
         let mut name = Name::new();
-        [b"/", module.as_bytes(), b"/"].iter().chain(path).for_each(|part| name.extend_from_slice(part));
+        for part in [b"/", module.as_bytes(), b"/"].iter().chain(path) {
+            name.extend_from_slice(part);
+        }
         let hash = |seed: u32| {
             let hash = name.iter().fold(seed, |hash, &byte| hash.wrapping_mul(HASH_PRIME) ^ u32::from(byte));
             (hash & 0x7FFF_FFFF) as usize % self.table_length

@@ -73,7 +73,7 @@ impl<T: Into<Slot>> From<T> for Wanted {
 
 /// A broken rule that both kinds of verification have.
 #[derive(Clone, Copy)]
-pub(super) enum Fault {
+pub(super) enum Violation {
     Underflow,
     Overflow,
     Operand(Wanted),
@@ -119,24 +119,24 @@ pub(super) enum Fault {
 
 impl Verifier<'_> {
     #[cold]
-    pub(super) fn fault(&self, fault: Fault) -> Stop {
+    pub(super) fn violation(&self, violation: Violation) -> Stop {
         let opcode = self.opcode().unwrap_or(Opcode::NOP);
         Stop::verify(match self.dialect {
-            Dialect::Checking => self.checking_words(fault, opcode),
-            Dialect::Inference => inference_words(fault, opcode),
+            Dialect::Checking => self.checking_words(violation, opcode),
+            Dialect::Inference => inference_words(violation, opcode),
         })
     }
 
     /// A value on the stack is of the wrong type.
     #[cold]
-    pub(super) fn bad_operand(&self, fault: Fault, expected: impl Into<Wanted>, found: Slot) -> Stop {
-        self.fault(fault).types(expected, found.first_half().unwrap_or(found))
+    pub(super) fn bad_operand(&self, violation: Violation, expected: impl Into<Wanted>, found: Slot) -> Stop {
+        self.violation(violation).types(expected, found.first_half().unwrap_or(found))
     }
 
-    fn checking_words(&self, fault: Fault, opcode: Opcode) -> String {
-        use Fault::*;
+    fn checking_words(&self, violation: Violation, opcode: Opcode) -> String {
+        use Violation::*;
         let class = self.class;
-        String::from(match fault {
+        String::from(match violation {
             Underflow => "Operand stack underflow",
             Overflow => "Operand stack overflow",
             NotThatArray(_) | UnusableSlot => return format!("Bad type on operand stack in {opcode}"),
@@ -192,9 +192,9 @@ impl Verifier<'_> {
     }
 }
 
-fn inference_words(fault: Fault, opcode: Opcode) -> String {
-    use Fault::*;
-    String::from(match fault {
+fn inference_words(violation: Violation, opcode: Opcode) -> String {
+    use Violation::*;
+    String::from(match violation {
         Underflow => "Unable to pop operand off an empty stack",
         Overflow => "Stack size too large",
         Operand(Wanted::OneSlot) | UnusableSlot => "Attempt to split long or double on the stack",
