@@ -10,9 +10,9 @@ use bromo_tests::{files_under, root, target_dir};
 
 use super::build::Binaries;
 
-/// A row of the report for each. The first holds the next three.
-const FOLDERS: [&str; 5] =
-    ["jit/src", "jit/src/opt", "jit/src/x64/optimized", "jit/src/x64/baseline", "runtime/src/heap"];
+/// A row of the report for each. The first holds the next four.
+const FOLDERS: [&str; 6] =
+    ["jit/src", "jit/src/opt", "jit/src/backend", "jit/src/baseline", "jit/src/arch", "runtime/src/heap"];
 
 fn folder() -> PathBuf {
     target_dir().join("coverage")
@@ -95,7 +95,7 @@ pub fn report(binaries: &Binaries) -> Result<()> {
         println!("{folder:24}{lines:>16}{regions:>16}");
     }
     let show = ["show", "--show-line-counts-or-regions", "--show-instantiations=false"];
-    fs::write(&listing, llvm_cov(&show, &[FOLDERS[0], FOLDERS[4]])?)?;
+    fs::write(&listing, llvm_cov(&show, &[FOLDERS[0], FOLDERS[5]])?)?;
     println!("each line's count is in {}", listing.display());
     Ok(())
 }
