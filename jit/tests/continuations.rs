@@ -41,7 +41,9 @@ fn frames_of_each_tier_come_back_on_another_thread() {
     let options = Options { eager: true, foreground: true, threshold: 20, cold_age, ..Options::default() };
     for options in [None, Some(Options { optimizes: false, ..options.clone() }), Some(options)] {
         let runtime = testing::runtime(&Interpreter);
-        options.into_iter().for_each(|options| Jit::install(runtime, options).unwrap());
+        if let Some(options) = options {
+            Jit::install(runtime, options).unwrap();
+        }
         let t = &*testing::attach(runtime);
         let (class, (sender, sums)) = (class(t), std::sync::mpsc::channel());
         testing::method(t, class, "pause").set_native(Some(Box::new(|t, _| match continuation::pinned(t) {

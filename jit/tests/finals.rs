@@ -62,8 +62,9 @@ fn a_redefinition_that_writes_a_static_final_discards_the_code_that_has_folded_i
         for first_version in [52, 61] {
             let classes = testing::define(t, &[with_static(first_version, false), reader.build().unwrap()]);
             let reads = |expected: i32| {
-                (0..20)
-                    .for_each(|_| assert_eq!(testing::call(t, classes[1], "get", &[]), Ok(expected.into())));
+                for _ in 0..20 {
+                    assert_eq!(testing::call(t, classes[1], "get", &[]), Ok(expected.into()));
+                }
                 assert!(testing::method(t, classes[1], "get").is_compiled());
             };
             let redefine = |bytes| assert!(redefine_classes(t, &[(classes[0], bytes)]).is_ok());

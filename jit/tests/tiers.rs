@@ -101,9 +101,9 @@ fn every_mixture_of_tiers_calls_returns_throws_and_collects() {
             if mixture.count_ones() % 2 == 0 {
                 run(1).unwrap();
             }
-            (0..DEPTH).for_each(|level| {
+            for level in 0..DEPTH {
                 set_tier(t, class, &format!("m{level}"), mixture >> (DEPTH - 1 - level) & 1 == 1)
-            });
+            }
 
             assert_eq!(run(1), Ok((1 << 40) + 5000 + mixture));
             let caught = catcher.map(|level| -100_000 + 1000 * level as i64);
@@ -214,7 +214,7 @@ fn a_running_frame_keeps_its_body_but_calls_the_redefined_methods() {
     }
 }
 
-/// A removed object has no monitor, so the optimiser must leave alone what it cannot count.
+/// A virtual object has no monitor, so the optimiser must leave alone what it cannot count.
 #[test]
 fn unbalanced_locks_on_a_local_object_act_as_in_the_interpreter() {
     let runtime = testing::runtime(&Interpreter);
@@ -230,7 +230,8 @@ fn unbalanced_locks_on_a_local_object_act_as_in_the_interpreter() {
                     code.load(Kind::Reference, 1).op(Opcode::MONITOREXIT);
                     code.load(Kind::Int, 0).int(1).op(Opcode::ISUB).store(Kind::Int, 0);
                 }
-                let (again, done) = (code.here(), code.label());
+                let again = code.here();
+                let done = code.label();
                 code.load(Kind::Int, 0).jump(Opcode::IFEQ, done);
                 code.load(Kind::Reference, 1).op(Opcode::MONITOREXIT);
                 if in_loop {

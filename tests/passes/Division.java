@@ -6,7 +6,7 @@ class Division {
         for (int i = 0; i < 1000; i++) subject(i);
     }
 }
-/* after Widen
+/* after VectorizeAndUnroll
 b0:
   v0 = Param 16
   v1 = Shr v0, 31

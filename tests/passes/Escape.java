@@ -1,4 +1,4 @@
-// Objects that no other code sees are removed, with their locks.
+// Objects that no other code sees become virtual, and lose their locks.
 class Escape {
     int value;
     Escape inner;
@@ -17,7 +17,7 @@ class Escape {
         for (int i = 0; i < 1000; i++) subject(i, i);
     }
 }
-/* after Widen
+/* after VectorizeAndUnroll
 b0:
   v0 = Param 24
   v1 = Param 16

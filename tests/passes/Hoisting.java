@@ -13,7 +13,7 @@ class Hoisting {
         for (int i = 0; i < 1000; i++) new Hoisting().subject(1, 5);
     }
 }
-/* after Hoist
+/* after LoopPredication
 b0:
   v0 = Param 32
   v1 = Param 24

@@ -17,7 +17,7 @@ class Unhoisted {
         for (int i = 0; i < 1000; i++) subject(3);
     }
 }
-/* after Hoist
+/* after LoopPredication
 b0:
   v0 = Param 16
   LoopEntry

@@ -10,7 +10,7 @@ class Unrolling {
         for (int i = 0; i < 1000; i++) subject(new int[40]);
     }
 }
-/* after Widen
+/* after VectorizeAndUnroll
 b0:
   v0 = Param 16
   Guard Rare not Equal(v0, null)

@@ -10,7 +10,7 @@ class Vectors {
         for (int i = 0; i < 1000; i++) subject(new int[40], i);
     }
 }
-/* after Widen
+/* after VectorizeAndUnroll
 b0:
   v0 = Param 24
   v1 = Param 16

@@ -26,11 +26,15 @@ impl Bits {
     }
 
     pub fn add_all(&mut self, other: &Bits) {
-        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours |= theirs);
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            *ours |= theirs;
+        }
     }
 
     pub fn keep_only(&mut self, other: &Bits) {
-        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours &= theirs);
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            *ours &= theirs;
+        }
     }
 
     /// Removes every number from `count` on.

@@ -85,13 +85,13 @@ pub struct Block {
     pub phis: Vec<Value>,
     /// The last one ends the block.
     pub nodes: Vec<Value>,
-    /// A loop's header has the way in, and then the way back.
+    /// A loop's header has the entry edge, and then the back edge.
     pub predecessors: SmallVec<[BlockId; 2]>,
     pub successors: SmallVec<[BlockId; 2]>,
     /// How often it runs for each entry into the code.
     pub frequency: f32,
     pub dominator: BlockId,
-    /// A dominator further up, which makes the search logarithmic.
+    /// A dominator further up. These are the jump pointers of a skew-binary list, which make a search logarithmic.
     shortcut: BlockId,
     depth: u32,
 }
@@ -107,10 +107,11 @@ pub struct State {
     pub index: InsnIndex,
     pub slots: Box<[Value]>,
     pub caller: Option<StateId>,
-    /// The removed objects that this frame and its callers refer to. Only the newest frame's list counts.
+    /// The virtual objects that this frame and its callers refer to. Only the newest frame's list counts.
     pub removed: Vec<Snapshot>,
 }
 
+/// What deoptimisation needs to make a virtual object.
 #[derive(Clone)]
 pub struct Snapshot {
     pub object: Value,
@@ -144,7 +145,11 @@ impl Graph {
         let is_phi = node.op == Op::Phi;
         let value = self.add_node(Node { block: Some(block), ..node });
         let block = &mut self[block];
-        if is_phi { &mut block.phis } else { &mut block.nodes }.push(value);
+        if is_phi {
+            block.phis.push(value);
+        } else {
+            block.nodes.push(value);
+        }
         value
     }
 
@@ -161,27 +166,33 @@ impl Graph {
     /// Also makes it a successor of its predecessors.
     pub fn add_block(&mut self, predecessors: &[BlockId], frequency: f32) -> BlockId {
         let id = BlockId(self.blocks.len() as u32);
-        let (mut dominator, mut shortcut, mut depth) = (id, id, 0);
-        if let Some(common) = predecessors.iter().copied().reduce(|a, b| self.common_dominator(a, b)) {
-            let (one, two) = (self[common].shortcut, self[self[common].shortcut].shortcut);
-            let is_even = self[common].depth - self[one].depth == self[one].depth - self[two].depth;
-            (dominator, shortcut, depth) =
-                (common, if is_even { two } else { common }, self[common].depth + 1);
+        let common = predecessors.iter().copied().reduce(|a, b| self.common_dominator(a, b));
+        let (dominator, shortcut, depth) = match common {
+            Some(dominator) => (dominator, self.shortcut_below(dominator), self[dominator].depth + 1),
+            None => (id, id, 0),
+        };
+        for &from in predecessors {
+            self[from].successors.push(id);
         }
-        predecessors.iter().for_each(|&from| self[from].successors.push(id));
-        let (phis, nodes, successors) = Default::default();
-        let predecessors = predecessors.into();
         self.blocks.push(Block {
-            phis,
-            nodes,
-            predecessors,
-            successors,
+            phis: Vec::new(),
+            nodes: Vec::new(),
+            predecessors: predecessors.into(),
+            successors: SmallVec::new(),
             frequency,
             dominator,
             shortcut,
             depth,
         });
         id
+    }
+
+    /// The shortcut of a new block: two jumps of one length make a longer one.
+    fn shortcut_below(&self, dominator: BlockId) -> BlockId {
+        let one = self[dominator].shortcut;
+        let two = self[one].shortcut;
+        let are_equal = self[dominator].depth - self[one].depth == self[one].depth - self[two].depth;
+        if are_equal { two } else { dominator }
     }
 
     fn dominator_at(&self, mut block: BlockId, depth: u32) -> BlockId {
@@ -244,6 +255,8 @@ impl Graph {
     pub fn visit_state(&self, state: StateId, mut visit: impl FnMut(Value)) {
         let fields = self[state].removed.iter().flat_map(|object| &object.fields).map(|field| field.2);
         let slots = self.frames(state).flat_map(|frame| &frame.slots).filter_map(|value| value.some());
-        fields.chain(slots).for_each(&mut visit);
+        for value in fields.chain(slots) {
+            visit(value);
+        }
     }
 }

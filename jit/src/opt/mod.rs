@@ -1,5 +1,6 @@
 //! The optimising compiler, but for what is particular to the machine.
 
+mod behavior;
 pub mod bits;
 mod build;
 pub mod constants;
@@ -22,7 +23,7 @@ use crate::Jit;
 use crate::code::blob::{Compilation, OptimizedTables, Tier};
 use crate::tiering::report;
 use crate::tiering::unit::Unit;
-pub use build::faults::may_be_ignored;
+pub use build::exceptions::may_be_ignored;
 use constants::Constants;
 use ir::Graph;
 
@@ -42,23 +43,22 @@ pub fn compile(
 ) -> Result<(Compilation, Vec<&'static Code>), Refusal> {
     let name = jit.options.print_ir.as_ref().map(|wanted| (report::name(unit.code.method()), wanted));
     let name = name.filter(|(name, wanted)| name.contains(*wanted)).map(|(name, _)| name);
-    let observe = |stage: &dyn std::fmt::Debug, graph: &Graph, constants: &Constants| {
+    let observe = |stage: &str, graph: &Graph, constants: &Constants| {
         if let Some(name) = &name {
-            report::print(&format!("{name} after {stage:?}\n{}\n", print::text(graph, constants, true)));
+            report::print(&format!("{name} after {stage}\n{}\n", print::text(graph, constants, true)));
         }
         if jit.options.verify
             && let Err(why) = verify::verify(graph)
         {
-            let (name, graph) = (report::name(unit.code.method()), print::text(graph, constants, true));
-            panic!("the graph of {name} is wrong after {stage:?}: {why}\n{graph}");
+            let name = report::name(unit.code.method());
+            let graph = print::text(graph, constants, true);
+            panic!("the graph of {name} is wrong after {stage}: {why}\n{graph}");
         }
     };
     let mut constants = Constants::default();
     let (graph, dependencies) = build::build(jit, t, &mut constants, unit, entry)?;
-    observe(&format_args!("Build"), &graph, &constants);
-    let mut graph = passes::run(t, &mut constants, graph, jit.options.verify, |pass, graph, constants| {
-        observe(&pass, graph, constants)
-    })?;
+    observe("Build", &graph, &constants);
+    let mut graph = passes::run(t, &mut constants, graph, jit.options.verify, observe)?;
     if jit.options.verify_assumptions {
         passes::assertions::insert(&mut graph);
     }

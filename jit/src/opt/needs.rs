@@ -1,4 +1,4 @@
-//! What must hold for a node to be safe. This is the one list of such conditions.
+//! The preconditions of nodes: what must hold for each to be safe. This is the one list of such conditions.
 //!
 //! A node's needs follow from its operation and its arguments, so no pass can lose them. They are proved when the
 //! node is built and whenever it is moved, and `-XX:+VerifyAssumptions` tests them as the code runs.
@@ -82,9 +82,9 @@ pub fn of(graph: &Graph, op: Op, args: &[Value]) -> Needs {
         (Op::Call(None), &[.., target]) => smallvec![NonZero(target)],
         (Op::Call(Some(callee)), &[receiver, ..]) if !callee.0.flags().is_static() => {
             let holder = ShapeRef(callee.0.class().shape());
-            let mut needs = smallvec![NonZero(receiver)];
+            let mut needs: Needs = smallvec![NonZero(receiver)];
             if !is_interface(&holder) {
-                Needs::push(&mut needs, Instance(receiver, holder));
+                needs.push(Instance(receiver, holder));
             }
             needs
         }
@@ -105,7 +105,7 @@ pub fn of_access(access: Access, object: Value, index: Option<Value>) -> Needs {
         Alias::Element(_) => {
             let mut needs: Needs = smallvec![NonZero(object), Array(object)];
             if distance(access) != 0 {
-                // The machine extends the index with zeroes before it adds the distance.
+                // An access takes its index as unsigned, and adds the distance after that.
                 needs.extend(index.map(NotNegative));
             }
             needs.push(Inside { array: object, index, distance: distance(access) });

@@ -1,4 +1,4 @@
-//! What a node does.
+//! What a node does. [behavior](super::behavior) says what follows from that for the passes.
 
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{MethodRef, Rounding, Trust, Width};
@@ -158,6 +158,35 @@ pub struct Access {
     pub dimensions: u8,
 }
 
+impl Access {
+    /// Whether a load may give what an earlier access has found or left there, in place of reading memory.
+    pub fn may_reuse_value(self) -> bool {
+        matches!(self.trust, Trust::Plain | Trust::Final | Trust::Stable)
+    }
+}
+
+/// How other threads may see the accesses around a node, in the terms of C++.
+///
+/// Beyond this the machine has to keep only the order of a load and the accesses through the reference that it gives.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Order {
+    Relaxed,
+    /// Later accesses stay after it.
+    Acquire,
+    /// Earlier accesses stay before it.
+    Release,
+    /// Both. As a fence it keeps every order but that of an earlier store and a later load.
+    AcquireRelease,
+    /// It keeps that one too.
+    Sequential,
+}
+
+impl Order {
+    pub fn acquires(self) -> bool {
+        matches!(self, Order::Acquire | Order::AcquireRelease | Order::Sequential)
+    }
+}
+
 /// What a node may change.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Effect {
@@ -186,12 +215,12 @@ impl std::fmt::Debug for Callee {
 /// What is done to each lane of a vector. The width is that of a lane.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Lanes {
-    /// Puts a scalar in every lane.
+    /// Broadcasts a scalar to every lane.
     Fill,
     /// A shift has one scalar count for all lanes.
     Int(Int),
     Float(Float),
-    /// Combines the lanes into a scalar.
+    /// Reduces the lanes to a scalar.
     Fold(Int),
     /// Loads elements of the access's width, and extends each to a lane.
     Load(Access),
@@ -203,7 +232,7 @@ pub enum Op {
     /// Extended by its sign. As a reference it is null.
     Const(i64),
     Object(ObjectId),
-    /// Stands for an object in states, whose snapshots describe it.
+    /// A virtual object: it appears only in frame states, whose snapshots describe it.
     Virtual,
     /// What a slot holds on entry.
     Param(Slot),
@@ -239,9 +268,9 @@ pub enum Op {
     /// Gives the old value.
     CompareAndExchange(Width),
     GetAndAdd(Width),
-    /// Keeps later loads behind it.
+    /// A fence of [`Order::AcquireRelease`].
     Acquire,
-    /// Also waits for earlier stores.
+    /// A fence of [`Order::Sequential`].
     Fence,
     /// Ends the process unless the test gives this result.
     Assert(bool),
@@ -258,11 +287,11 @@ pub enum Op {
     Call(Option<Callee>),
 
     // The states of these are those before their instruction.
-    /// Leaves the code unless the test gives this result.
+    /// Deoptimises unless the test gives this result.
     Guard(bool, Trap),
     Poll,
     Stress,
-    /// Does nothing, but has the state for checks that are moved out of the loop which follows.
+    /// Does nothing, but has the state for the predicates of the loop which follows.
     LoopEntry,
 
     // These end a block.
@@ -273,46 +302,4 @@ pub enum Op {
     Return,
     Throw,
     Exit(Trap),
-}
-
-impl Op {
-    /// Whether equal arguments always give an equal result, and nothing else happens. It may still have
-    /// [needs](super::needs).
-    pub fn is_pure(self) -> bool {
-        use Op::*;
-        match self {
-            Lanes(lanes, _) => !matches!(lanes, self::Lanes::Load(_) | self::Lanes::Store(_)),
-            Int(_) | Unary(_) | Float(_) | Compare | FloatCompare(_) | Test(_) | Select => true,
-            Const(_) | Object(_) | Pointer | Length | ShapeOf | Meta(_) | Selection => true,
-            _ => false,
-        }
-    }
-
-    /// Whether it may be left out if nothing uses its value.
-    pub fn is_optional(self) -> bool {
-        use Op::*;
-        match self {
-            Load(Access { trust, .. }) | RawLoad(_, trust) => !trust.is_volatile(),
-            Virtual | Param(_) | Phi | CurrentThread | New(_) | Lanes(self::Lanes::Load(_), _) => true,
-            _ => self.is_pure(),
-        }
-    }
-
-    pub fn effect(self) -> Effect {
-        use Op::*;
-        match self {
-            Store(access) | Lanes(self::Lanes::Store(access), _) => Effect::One(access.alias),
-            RawStore(_, effect) => effect,
-            Load(Access { trust: Trust::Volatile | Trust::Weak, .. }) | RawLoad(_, Trust::Volatile) => {
-                Effect::Anything
-            }
-            CompareAndExchange(_) | GetAndAdd(_) | Acquire | Fence | Lock | Call(_) => Effect::Anything,
-            _ => Effect::Nothing,
-        }
-    }
-
-    /// Whether it changes every register.
-    pub fn is_call(self) -> bool {
-        matches!(self, Op::Call(_) | Op::Float(Float::Rem) | Op::Selection)
-    }
 }

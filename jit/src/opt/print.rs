@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::constants::Constants;
 use super::ir::{BlockId, Graph, StateId, Value};
-use super::op::{Access, Alias, Kind, Lanes, Op, Test};
+use super::op::{Access, Alias, Kind, Lanes, Op, Order, Test};
 use super::passes::Liveness;
 use crate::code::sites::Trap;
 use crate::tiering::report::name;
@@ -56,7 +56,7 @@ impl Printer<'_> {
                 Some(class) => format!("{class}.class"),
                 None => format!("<{}>", self.constants.object(id).class()),
             },
-            Op::Virtual => "removed".into(),
+            Op::Virtual => "virtual".into(),
             Op::Test(_) => format!("{}({})", operation(node.op), self.list(&node.args)),
             _ => format!("v{}", self.numbers[value.index()]),
         }
@@ -73,7 +73,7 @@ impl Printer<'_> {
     }
 }
 
-/// Only the nodes that count are shown. `in_full` adds frequencies, and the newest frame of each state.
+/// Only live nodes are shown. `in_full` adds frequencies, memory orders, and the newest frame of each state.
 pub fn text(graph: &Graph, constants: &Constants, in_full: bool) -> String {
     let live = Liveness::of(graph);
     let nodes_of = |block: BlockId| {
@@ -81,7 +81,9 @@ pub fn text(graph: &Graph, constants: &Constants, in_full: bool) -> String {
     };
     let mut printer = Printer { graph, constants, numbers: vec![0; graph.nodes.len()] };
     let values = graph.block_ids().flat_map(nodes_of).filter(|&value| graph[value].kind != Kind::Void);
-    values.enumerate().for_each(|(number, value)| printer.numbers[value.index()] = number);
+    for (number, value) in values.enumerate() {
+        printer.numbers[value.index()] = number;
+    }
 
     let mut out = String::new();
     for block in graph.block_ids() {
@@ -94,13 +96,20 @@ pub fn text(graph: &Graph, constants: &Constants, in_full: bool) -> String {
                 line = format!("{} = {line}", printer.value(value));
             }
             if matches!(node.op, Op::Goto | Op::If | Op::Switch(_)) {
-                line = graph[block]
-                    .successors
-                    .iter()
-                    .fold(line.trim_end().to_owned(), |line, to| format!("{line} b{}", to.0));
+                line.truncate(line.trim_end().len());
+                for to in &graph[block].successors {
+                    _ = write!(line, " b{}", to.0);
+                }
             }
-            let state = node.state.filter(|_| in_full).map(|state| printer.state(state));
-            _ = writeln!(out, "  {}{}", line.trim_end(), state.unwrap_or_default());
+            out += "  ";
+            out += line.trim_end();
+            if in_full && node.op.order() != Order::Relaxed {
+                _ = write!(out, "  ; {:?}", node.op.order());
+            }
+            if in_full && let Some(state) = node.state {
+                out += &printer.state(state);
+            }
+            out.push('\n');
         }
     }
     out

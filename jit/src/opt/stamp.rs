@@ -1,4 +1,8 @@
 //! What is known of a value: a range, and for a reference a class.
+//!
+//! Stamps form a lattice, with [`Stamp::and`] and [`Stamp::or`]. Each operation on them may say too little but never too
+//! much: its result admits every value that can occur. The range of an operation is worked out in 128 bits, and given
+//! up if it could wrap round.
 
 use bromo_runtime::Width;
 use bromo_runtime::object::{DEPTH_OF_INTERFACE, Layout, Shape};
@@ -92,17 +96,23 @@ impl Stamp {
 
     /// Both hold. If that cannot be, the code is dead and any answer will do.
     pub fn and(self, other: Stamp) -> Stamp {
-        let (low, high) = (self.low.max(other.low), self.high.min(other.high));
+        let low = self.low.max(other.low);
+        let high = self.high.min(other.high);
+        if low > high {
+            return self;
+        }
+        // A stamp has room for one class. An exact one says most, then a subtype, and a class more than an interface.
         let keeps_ours = match (self.shape, other.shape) {
+            (None, _) => false,
+            (Some(_), None) => true,
+            _ if self.exact => true,
+            _ if other.exact => false,
             (Some(ours), Some(theirs)) => {
-                self.exact
-                    || !other.exact
-                        && !theirs.is_subtype_of(&ours)
-                        && (ours.is_subtype_of(&theirs) || is_interface(&theirs))
+                !theirs.is_subtype_of(&ours) && (ours.is_subtype_of(&theirs) || is_interface(&theirs))
             }
-            (ours, _) => ours.is_some(),
         };
-        if low > high { self } else { Stamp { low, high, ..if keeps_ours { self } else { other } } }
+        let class = if keeps_ours { self } else { other };
+        Stamp { low, high, ..class }
     }
 
     /// One of them holds.

@@ -41,7 +41,9 @@ static TIERS: LazyLock<Vec<(&str, &Runtime, bool)>> = LazyLock::new(|| {
         let config = Config { stress: NonZeroU32::new(stress), ..testing::config(4 * MB) };
         let runtime = testing::runtime_with(&Interpreter, &config);
         let optimizes = options.as_ref().is_some_and(|options| options.optimizes);
-        options.into_iter().for_each(|options| Jit::install(runtime, options).unwrap());
+        if let Some(options) = options {
+            Jit::install(runtime, options).unwrap();
+        }
         (name, runtime, optimizes)
     };
     tiers.into_iter().map(start).collect()

@@ -65,7 +65,8 @@ fn every_tier_gives_the_result_of_plain_evaluation() {
     if worker::is_this_process() {
         return worker::serve();
     }
-    let (first, cases) = (setting("SEED", 1), setting("CASES", 150) as usize);
+    let first = setting("SEED", 1);
+    let cases = setting("CASES", 150) as usize;
     let seed = |case: usize| first.wrapping_add(case as u64);
     let mut passed = Vec::new();
     while passed.len() < cases {

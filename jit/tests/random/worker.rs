@@ -1,4 +1,4 @@
-//! Runs cases in another process, since a fault may crash or hang, and a runtime never frees their classes.
+//! Runs cases in another process, since a miscompilation may crash or hang, and a runtime never frees their classes.
 
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
@@ -39,7 +39,8 @@ pub fn run(test: &str, scripts: &[Vec<u8>]) -> Outcome {
     }
     drop(input);
     let output = child.wait_with_output().unwrap();
-    let (said, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let said = String::from_utf8_lossy(&output.stdout);
+    let errors = String::from_utf8_lossy(&output.stderr);
     let reports = said.lines().filter_map(|line| Some(line.split_once(PASSED)?.1));
     let passed: Vec<_> = reports.map(|report| [report.contains("[true"), report.contains("true]")]).collect();
     let failure = (passed.len() < scripts.len()).then(|| format!("{}\n{errors}", output.status));

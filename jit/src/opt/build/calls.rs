@@ -1,4 +1,11 @@
-//! Finding the targets of calls: by what is known of the receiver, by the class hierarchy and by the profile.
+//! Finding the targets of calls. A virtual or interface call is bound by the first of these that applies:
+//!
+//! 1. The receiver's exact class is known.
+//! 2. Class hierarchy analysis finds one target among the loaded subclasses. The code then depends on that assumption.
+//! 3. The profile has a few frequent receivers. Each gets a type test, and the last a guard if there has been no other.
+//! 4. Otherwise the target is loaded from the vtable or the itable.
+//!
+//! A target is bound only where selection (JVMS 5.4.6) would raise no error. The interpreter deals with the rest.
 
 #![expect(unsafe_code)]
 
@@ -7,7 +14,7 @@ use bromo_runtime::code::{CallSite, Op as Insn, Operands};
 use bromo_runtime::metadata::{Dispatch, Method};
 use bromo_runtime::slow_path::HandleOffsets;
 use bromo_runtime::{ClassRef, Exception, FieldOffset, MethodRef, Trust, Width};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Builder;
 use crate::Order;
@@ -20,6 +27,12 @@ use crate::tiering::report::name;
 
 /// The least share of a site's receivers for which a class gets a test of its own, if the site has others too.
 const NOTABLE_SHARE: f32 = 0.15;
+/// With this share it gets a test even if its target is not inlined: the test mostly saves the dispatch.
+const DOMINANT_SHARE: f32 = 0.6;
+/// Of the receivers that found no row in the profile, this share is taken to override a method that all others inherit.
+const OVERRIDING_SHARE: f32 = 0.25;
+/// No type test is taken to be surer than this, so that the code behind it does not count as dead.
+const MAX_PROBABILITY: f32 = 0.99;
 
 /// The receivers that get one test and one target.
 struct Case {
@@ -33,7 +46,8 @@ impl Builder<'_, '_> {
     pub(super) fn call(&mut self, op: Insn, bc: Operands) {
         use Insn::*;
         let insn = self.code().insn(self.index());
-        let (mut args, mut taken) = (Args::new(), 0);
+        let mut args = Args::new();
+        let mut taken = 0;
         while taken < i32::from(insn.x()) {
             let arg = self.get(insn.a().next(taken));
             taken += self.r.kind(arg).slots() as i32;
@@ -66,12 +80,17 @@ impl Builder<'_, '_> {
         if self.r.is_dead() {
             return;
         }
-        self.name_class(method.class());
-        if method.traits().intrinsic.is_some_and(|intrinsic| self.intrinsic(intrinsic, args)) {
-            return self.dependencies.replaced.push(method);
+        self.depend_on_class(method.class());
+        if let Some(intrinsic) = method.traits().intrinsic
+            && let Some(result) = self.intrinsic(intrinsic, args)
+        {
+            self.finish_call(result);
+            self.dependencies.replaced.push(method);
+            return;
         }
         if self.jit.options.commands.orders(Order::Blackhole, method) && self.blackhole(method, args) {
-            return self.dependencies.replaced.push(method);
+            self.dependencies.replaced.push(method);
+            return;
         }
         match self.worth_inlining(method, args) {
             Some(body) => self.inline(body, args),
@@ -89,7 +108,9 @@ impl Builder<'_, '_> {
                 .warn_once(format!("{} is no blackhole: it must be static, void and empty", name(method)));
             return false;
         }
-        args.iter().for_each(|&arg| self.r.act(Op::Consume, &[arg], None));
+        for &arg in args.iter() {
+            self.r.act(Op::Consume, &[arg], None);
+        }
         self.finish_call(Value::NONE);
         true
     }
@@ -113,7 +134,8 @@ impl Builder<'_, '_> {
 
     fn call_site(&mut self, site: &CallSite, args: &[Value]) {
         if site.selects {
-            return self.call_selected(site.interface.class(), site.method, args);
+            self.call_selected(site.interface.class(), site.method, args);
+            return;
         }
         let fits = self.r.is(args[0], ShapeRef(site.interface), false, Null::Absent);
         self.check(fits, Trap::Rare);
@@ -126,19 +148,29 @@ impl Builder<'_, '_> {
             !target.flags().is_abstract()
                 && (!referenced.is_interface() || target.flags().is_public() || *target == method)
         };
-        (class.is_subtype_of(referenced) && class.is_linked())
-            .then(|| class.selection(method))?
-            .filter(is_callable)
+        if !class.is_subtype_of(referenced) || !class.is_linked() {
+            return None;
+        }
+        class.selection(method).filter(is_callable)
     }
 
-    /// The one target for all instances of `class` and its subclasses so far. The code then depends on that.
-    fn sole_target(&mut self, class: ClassRef, referenced: ClassRef, method: MethodRef) -> Option<MethodRef> {
-        class.is_subtype_of(referenced).then_some(())?;
+    /// Class hierarchy analysis: the one target for all instances of `class` and its subclasses so far.
+    /// The code then depends on that.
+    fn unique_target(
+        &mut self,
+        class: ClassRef,
+        referenced: ClassRef,
+        method: MethodRef,
+    ) -> Option<MethodRef> {
+        if !class.is_subtype_of(referenced) {
+            return None;
+        }
         let assumption = self.jit.installed.lock().hierarchy.sole_selection(class, method)?;
         let target = assumption.selected;
-        (!target.flags().is_abstract() && (!referenced.is_interface() || target.flags().is_public()))
-            .then_some(())?;
-        self.name_class(target.class());
+        if target.flags().is_abstract() || referenced.is_interface() && !target.flags().is_public() {
+            return None;
+        }
+        self.depend_on_class(target.class());
         if !self.dependencies.assumptions.contains(&assumption) {
             self.dependencies.assumptions.push(assumption);
         }
@@ -151,20 +183,24 @@ impl Builder<'_, '_> {
             stamp.shape.filter(|shape| !is_interface(shape) && shape.is_subtype_of(referenced.shape()));
         let target = match known.map(|shape| shape.class()) {
             Some(class) if stamp.exact => Builder::target_in(class, referenced, method),
-            class => self.sole_target(class.unwrap_or(referenced), referenced, method),
+            class => self.unique_target(class.unwrap_or(referenced), referenced, method),
         };
         if let Some(target) = target {
-            return self.call_method(target, args);
+            self.call_method(target, args);
+            return;
         }
         let (cases, mut left) = self.cases(referenced, method, args);
-        cases.iter().for_each(|case| self.name_class(case.shape.class()));
+        for case in cases.iter() {
+            self.depend_on_class(case.shape.class());
+        }
         for Case { shape, exact, target, count } in cases {
             let fits = self.r.is(args[0], shape, exact, Null::Absent);
-            if count >= left && self.may_guess() && fits != Condition::Known(false) {
+            if count >= left && self.may_speculate() && fits != Condition::Known(false) {
                 self.check(fits, Trap::Mispredicted);
-                return self.call_method(target, args);
+                self.call_method(target, args);
+                return;
             }
-            let [this, others] = self.r.branch(fits, (count / left).min(0.99));
+            let [this, others] = self.r.branch(fits, (count / left).min(MAX_PROBABILITY));
             self.r.resume(this);
             self.call_method(target, args);
             self.r.resume(others);
@@ -198,22 +234,19 @@ impl Builder<'_, '_> {
         if let [first, rest @ ..] = &*cases
             && !rest.is_empty()
             && rest.iter().all(|case| case.target == first.target)
-            && let (target, holder) = (first.target, first.target.class())
-            && self.sole_target(holder, referenced, method) == Some(target)
+            && let target = first.target
+            && let holder = target.class()
+            && self.unique_target(holder, referenced, method) == Some(target)
         {
-            // Of the receivers that found no row, most will inherit the method too.
-            let count = if types.others == 0 { total } else { total - 0.25 * types.others as f32 };
-            return (
-                [Case { shape: ShapeRef(holder.shape()), exact: false, target, count }].into_iter().collect(),
-                total,
-            );
+            let count = total - OVERRIDING_SHARE * types.others as f32;
+            return (smallvec![Case { shape: ShapeRef(holder.shape()), exact: false, target, count }], total);
         }
         let is_complete = types.others == 0 && cases.len() == types.rows.len();
         if !is_complete || cases.len() > 2 {
             // Testing for a target that is not inlined saves less than it may cost.
             cases.retain(|case| {
                 let share = case.count / total;
-                share >= 0.6
+                share >= DOMINANT_SHARE
                     || (is_complete || share >= NOTABLE_SHARE) && self.is_likely_inlined(case.target, share)
             });
         }
@@ -234,7 +267,10 @@ impl Builder<'_, '_> {
             let fits = self.r.is(args[0], ShapeRef(referenced.shape()), false, Null::Absent);
             self.check(fits, Trap::Rare);
         }
-        let Some(table) = table else { return self.call_method(method, args) };
+        let Some(table) = table else {
+            self.call_method(method, args);
+            return;
+        };
         let shape = self.r.shape_of(args[0]);
         let target = self.r.meta(table, shape);
         self.call_indirectly(target, Some(method), args);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bromo_runtime::code::{Code, InsnIndex, Op};
 use bromo_runtime::stack::Slot;
 
-use super::flow::{Flow, PartId};
+use super::flow::{BasicBlockId, Flow};
 use super::slots::{Liveness, slot_count, written};
 use crate::code::sites::Trap;
 use crate::opt::bits::Bits;
@@ -45,7 +45,7 @@ impl Body {
     }
 
     /// Whether an instruction has run and is still not linked, as happens while a class is being initialised.
-    pub fn is_stuck(&self) -> bool {
+    pub fn awaits_initialization(&self) -> bool {
         let is_unlinked = |index| matches!(self.code.insn(index).op(), Op::Unlinked | Op::UnlinkedCall);
         self.traps
             .of(Trap::Unreached)
@@ -53,14 +53,14 @@ impl Body {
     }
 }
 
-/// A way to a part that has not been translated yet.
+/// An edge to a block that has not been translated yet.
 pub struct Edge {
     pub path: Path,
     pub slots: Vec<Value>,
 }
 
 pub struct OpenLoop {
-    pub part: PartId,
+    pub block: BasicBlockId,
     pub header: BlockId,
     /// The slot of each phi.
     pub numbers: Vec<usize>,
@@ -70,10 +70,10 @@ pub struct Frame {
     pub body: Rc<Body>,
     pub flow: Rc<Flow>,
     pub caller: Option<StateId>,
-    pub part: PartId,
+    pub block: BasicBlockId,
     pub index: InsnIndex,
     pub slots: Vec<Value>,
-    /// For each part.
+    /// For each block.
     pub edges: Vec<Vec<Edge>>,
     pub loops: Vec<OpenLoop>,
     pub returns: Vec<(Path, Value)>,
@@ -85,9 +85,9 @@ impl Frame {
     pub fn new(body: Rc<Body>, flow: Rc<Flow>, caller: Option<StateId>) -> Frame {
         Frame {
             slots: vec![Value::NONE; slot_count(body.code)],
-            edges: flow.parts.iter().map(|_| Vec::new()).collect(),
-            part: PartId(0),
-            index: flow.parts[0].first,
+            edges: flow.blocks.iter().map(|_| Vec::new()).collect(),
+            block: BasicBlockId(0),
+            index: flow.blocks[0].first,
             loops: Vec::new(),
             returns: Vec::new(),
             before: None,
@@ -102,7 +102,8 @@ impl Frame {
     }
 
     pub fn move_to(&mut self, index: InsnIndex) {
-        (self.index, self.before) = (index, None);
+        self.index = index;
+        self.before = None;
     }
 
     /// Writes the result of the current instruction.

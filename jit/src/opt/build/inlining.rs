@@ -1,8 +1,12 @@
 //! Which calls are inlined. Sizes count the decoded instructions that have run.
+//!
+//! Each call is decided as it is met: the larger the callee, the hotter the site must be and the smaller the graph so
+//! far. Only two limits are needed for the code to be right: a native method or one that must keep its frame is never
+//! inlined, and the frames that deoptimisation rebuilds must fit on the stack.
 
 use std::rc::Rc;
 
-use bromo_runtime::code::InsnIndex;
+use bromo_runtime::code::{InsnIndex, Op as Insn};
 use bromo_runtime::stack::{OVERHANG, Slot};
 use bromo_runtime::{Inlining, MethodRef};
 
@@ -15,21 +19,38 @@ use crate::tiering::unit::Unit;
 
 /// No larger than the call.
 const TINY: usize = 8;
+/// The call is still a good part of its cost.
 const SMALL: usize = 24;
+/// Beyond this the call hardly counts.
 const LARGE: usize = 130;
-/// The share of the threshold that a site must have run for, to get a small callee and a large one.
+/// A larger method is not even analysed, however little of it has run.
+const MAX_CALLEE_INSTRUCTIONS: usize = 8 * LARGE;
+
+/// The share of the compile threshold that a site must have run for, to get a tiny callee, a small one and a large one.
+const TEPID: f32 = WARM / 10.0;
 const WARM: f32 = 0.005;
 const HOT: f32 = 0.08;
-/// A method that has come to this many bytes when optimised alone is called instead.
+/// A method that has come to this many bytes when optimised alone is called instead: its own callees make it large.
 const LARGE_CODE: usize = 3000;
 
 /// The nodes that a graph may have before it gets no more large callees, small ones, and any at all.
-const NODES: [usize; 3] = [2500, 5000, 12_000];
+/// They bound the time of a compilation, and keep room for the callees that gain most.
+const MAX_NODES_FOR_LARGE: usize = 2500;
+const MAX_NODES_FOR_SMALL: usize = 5000;
+const MAX_NODES: usize = 12_000;
 /// The instructions of all inlined bodies together. Those that fold to nothing add no node, but take time and memory.
-const MOST_INLINED: usize = 100_000;
-const DEPTH: usize = 14;
+const MAX_INLINED: usize = 100_000;
+
+/// Every frame state grows with the depth. Adapters do not count, and tiny callees may go deeper.
+const MAX_DEPTH: usize = 14;
+const MAX_TINY_DEPTH: usize = 20;
+/// How often a method may be among the frames already. Method handles pass through the same adapters many times.
+const MAX_RECURSION: usize = 1;
+const MAX_FORCED_RECURSION: usize = 7;
+/// Those between a frame's arguments and its other locals.
+const HEADER_SLOTS: usize = 4;
 /// For all the interpreter's frames that one optimised frame stands for. They must fit below the stack's limit.
-const MOST_SLOTS: usize = OVERHANG / Slot::SIZE as usize;
+const MAX_SLOTS: usize = OVERHANG / Slot::SIZE as usize;
 
 impl Builder<'_, '_> {
     /// How often the current call has run, if it runs with this probability, as a share of the threshold.
@@ -38,58 +59,63 @@ impl Builder<'_, '_> {
     }
 
     fn inlinable(&mut self, method: MethodRef) -> Option<Rc<Body>> {
-        let (traits, code) =
-            (method.traits(), method.decoded().filter(|_| !method.class().owner().is_dead())?);
-        let is_native = code.insns().iter().any(|insn| insn.op() == bromo_runtime::code::Op::Native);
+        let code = method.decoded()?;
         let is_allowed =
             matches!(self.jit.options.commands.inlining(method), Inlining::IfWorthwhile | Inlining::Always)
-                && traits.library_intrinsic.is_none();
-        let slots: usize = self
-            .frames
-            .iter()
-            .map(|frame| frame.body.code)
-            .chain([code])
-            .map(|code| slot_count(code) + 4)
-            .sum();
-        let has_room = self.r.graph.nodes.len() < NODES[2] && self.inlined < MOST_INLINED;
-        let is_modest = code.insns().len() <= 8 * LARGE && slots <= MOST_SLOTS && has_room;
-        (is_allowed && !is_native && is_modest).then(|| self.body(code))?.filter(|body| !body.is_stuck())
+                && method.traits().library_intrinsic.is_none()
+                && !method.class().owner().is_dead();
+        let has_room = self.r.graph.nodes.len() < MAX_NODES && self.inlined < MAX_INLINED;
+        if !is_allowed || !has_room || code.insns().len() > MAX_CALLEE_INSTRUCTIONS {
+            return None;
+        }
+        let is_native = code.insns().iter().any(|insn| insn.op() == Insn::Native);
+        let frames = self.frames.iter().map(|frame| frame.body.code).chain([code]);
+        let slots: usize = frames.map(|code| slot_count(code) + HEADER_SLOTS).sum();
+        if is_native || slots > MAX_SLOTS {
+            return None;
+        }
+        self.body(code).filter(|body| !body.awaits_initialization())
     }
 
     pub(super) fn is_likely_inlined(&mut self, method: MethodRef, share: f32) -> bool {
         method.traits().intrinsic.is_some()
-            || self.inlinable(method).is_some_and(|body| self.pays(&body, share, false))
+            || self.inlinable(method).is_some_and(|body| self.is_profitable(&body, share, false))
     }
 
     pub(super) fn worth_inlining(&mut self, method: MethodRef, args: &[Value]) -> Option<Rc<Body>> {
-        // The callee may be all that keeps a new object from being removed, or a lambda from being inlined.
+        // The callee may be all that makes a new object escape, or keeps a lambda from being inlined.
         let is_fresh = |&arg: &Value| matches!(self.r.graph[arg].op, Op::New(_));
         let has_fresh_argument = args.iter().any(is_fresh);
-        self.inlinable(method).filter(|body| self.pays(body, 1.0, has_fresh_argument))
+        self.inlinable(method).filter(|body| self.is_profitable(body, 1.0, has_fresh_argument))
     }
 
-    fn pays(&self, body: &Body, share: f32, has_fresh_argument: bool) -> bool {
-        let (method, size, nodes) = (body.code.method(), body.flow.live_size, self.r.graph.nodes.len());
-        let is_glue =
+    fn is_profitable(&self, body: &Body, share: f32, has_fresh_argument: bool) -> bool {
+        let method = body.code.method();
+        let size = body.flow.live_size;
+        let nodes = self.r.graph.nodes.len();
+        let is_adapter =
             |method: MethodRef| method.traits().inlining == Inlining::Always || method.traits().hidden;
         let recursion = self.frames.iter().filter(|frame| frame.body.code.method() == method).count();
-        let depth = self.frames.iter().filter(|frame| !is_glue(frame.body.code.method())).count();
+        let depth = self.frames.iter().filter(|frame| !is_adapter(frame.body.code.method())).count();
         let heat = self.heat(share);
         let is_large_alone = || {
             let alone = Unit::of(body.code)
                 .and_then(|unit| unit.history.lock().optimized_at(InsnIndex::ENTER).map(|blob| blob.size));
             alone.is_some_and(|bytes| bytes > if has_fresh_argument { 2 * LARGE_CODE } else { LARGE_CODE })
         };
+        let max_depth = if size <= TINY { MAX_TINY_DEPTH } else { MAX_DEPTH };
         match size {
             _ if self.jit.options.commands.inlining(method) == Inlining::Always => {
-                recursion < 8 && (heat >= WARM / 10.0 || size <= SMALL)
+                recursion <= MAX_FORCED_RECURSION && (heat >= TEPID || size <= SMALL)
             }
-            _ if recursion > 1 || depth > DEPTH + if size <= TINY { 6 } else { 0 } => false,
+            _ if recursion > MAX_RECURSION || depth > max_depth => false,
             _ if size <= TINY && !body.flow.has_loops() => {
-                heat >= WARM / 10.0 || has_fresh_argument || size <= TINY / 2
+                heat >= TEPID || has_fresh_argument || size <= TINY / 2
             }
-            _ if size <= SMALL => heat >= WARM && nodes < NODES[1] && !is_large_alone(),
-            ..=LARGE => heat >= HOT && nodes < NODES[0] && body.profile.is_some() && !is_large_alone(),
+            _ if size <= SMALL => heat >= WARM && nodes < MAX_NODES_FOR_SMALL && !is_large_alone(),
+            ..=LARGE => {
+                heat >= HOT && nodes < MAX_NODES_FOR_LARGE && body.profile.is_some() && !is_large_alone()
+            }
             _ => false,
         }
     }

@@ -88,7 +88,8 @@ impl Builder<'_, '_> {
             Unlinked if self.code().origin(self.index()).tests_type() => {
                 // Only null has come here so far.
                 let object = self.get(bc.b_slot());
-                let (is_null, zero) = (self.r.is_zero(object), self.r.word(0));
+                let is_null = self.r.is_zero(object);
+                let zero = self.r.word(0);
                 self.check(is_null, Trap::Unreached);
                 self.set(zero);
             }
@@ -151,7 +152,8 @@ impl Builder<'_, '_> {
     }
 
     fn compute(&mut self, insn: Insn, op: Op, bc: Operands) {
-        let (left, kind) = (self.get(bc.b_slot()), self.result_kind());
+        let left = self.get(bc.b_slot());
+        let kind = self.result_kind();
         let result = match op {
             Op::Int(op) if insn as u8 >= Insn::IAddImm as u8 => self.r.int_by(op, left, bc.c().into()),
             _ if insn as u8 >= Insn::INeg as u8 => self.r.make(op, kind, &[left]),

@@ -1,35 +1,38 @@
 //! Nodes in place of the methods that the class library has marked.
+//!
+//! Each intrinsic is one arm of [`Builder::intrinsic`]. It must do all that the method would, or leave the case to the
+//! method: by a guard, which makes the interpreter repeat the call, or by giving `None` before it has added any effect.
 
 use bromo_runtime::object::Layout;
-use bromo_runtime::{ClassRef, Intrinsic, Width};
+use bromo_runtime::object::raw::ELEMENTS_OFFSET;
+use bromo_runtime::{ClassRef, Intrinsic, Trust, Width};
 
 use super::Builder;
-use super::objects::element;
 use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::Value;
-use crate::opt::op::{Float, Int, Kind, Meta, Null, Op, Test, Unary};
+use crate::opt::op::{Alias, Effect, Float, Int, Kind, Meta, Null, Op, Test, Unary};
 use crate::opt::stamp::Stamp;
 
-impl Builder<'_, '_> {
-    /// Says whether it has completed the call. A receiver is not null.
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value]) -> bool {
-        self.result_of(intrinsic, args).map(|result| self.finish_call(result)).is_some()
-    }
+/// How often the argument of an intrinsic is taken to be null.
+const NULL_SHARE: f32 = 0.01;
 
+impl Builder<'_, '_> {
     fn class_of(&self, mirror: Value) -> Option<ClassRef> {
         self.r.as_object(mirror)?.as_class()
     }
 
     /// Completes the call with zero if the object is null, and goes on where it is not.
     fn zero_for_null(&mut self, object: Value) {
-        let (is_null, zero) = (self.r.is_zero(object), self.r.word(0));
-        let [null, present] = self.r.branch(is_null, 0.01);
+        let is_null = self.r.is_zero(object);
+        let zero = self.r.word(0);
+        let [null, present] = self.r.branch(is_null, NULL_SHARE);
         self.r.resume(null);
         self.finish_call(zero);
         self.r.resume(present);
     }
 
-    fn result_of(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Option<Value> {
+    /// Gives the result of the call, or `None` if it is to be compiled as any other. A receiver is not null.
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Option<Value> {
         use Intrinsic::*;
         let kind = self.result_kind();
         Some(match intrinsic {
@@ -45,7 +48,9 @@ impl Builder<'_, '_> {
             }
             CallerClass => {
                 let mut methods = self.frames.iter().rev().map(|frame| frame.body.code.method());
-                methods.next().filter(|asking| asking.traits().caller_sensitive)?;
+                if !methods.next()?.traits().caller_sensitive {
+                    return None;
+                }
                 let caller = methods.find(|&method| !self.r.t.library().hints.passes_calls_on(method))?;
                 self.r.object(Some(caller.class().existing_mirror(self.r.t)?))
             }
@@ -68,8 +73,8 @@ impl Builder<'_, '_> {
             }
             IsArray => {
                 let shape = self.r.meta(Meta::Subject, args[0]);
-                let (layout, least) =
-                    (self.r.meta(Meta::Layout, shape), self.r.word(Layout::Primitives as i32));
+                let layout = self.r.meta(Meta::Layout, shape);
+                let least = self.r.word(Layout::Primitives as i32);
                 let is_other = self.r.less(layout, least);
                 self.r.boolean(!is_other)
             }
@@ -108,30 +113,50 @@ impl Builder<'_, '_> {
             TrailingZeros(_) => self.r.unary(Unary::TrailingZeros, args[0]),
             ReverseBytes(_) => self.r.unary(Unary::ReverseBytes, args[0]),
 
-            // With no check before them to keep them in place, these are not plain elements.
-            GetUtf16 | PutUtf16 => {
-                let index = self.r.unary(Unary::WidenUnsigned, args[1]);
-                let distance = self.r.int_by(Int::Shl, index, 1);
-                let access = element(Width::Byte, Width::Char);
-                let offset = self.r.int_by(Int::Add, distance, access.offset.into());
-                match args.get(2) {
-                    Some(&value) => self.r.make(
-                        Op::RawStore(Width::Char, crate::opt::op::Effect::One(access.alias)),
-                        Kind::Void,
-                        &[args[0], offset, value],
-                    ),
-                    None => self.r.emit(
-                        Op::RawLoad(Width::Char, access.trust),
-                        kind,
-                        &[args[0], offset],
-                        None,
-                        Stamp::of_width(Width::Char),
-                    ),
-                }
+            GetUtf16 => {
+                let offset = self.utf16_offset(args[1]);
+                let load = Op::RawLoad(Width::Char, Trust::Plain);
+                self.r.emit(load, kind, &[args[0], offset], None, Stamp::of_width(Width::Char))
             }
+            PutUtf16 => {
+                let offset = self.utf16_offset(args[1]);
+                let store = Op::RawStore(Width::Char, Effect::One(Alias::element(Width::Byte)));
+                self.r.make(store, Kind::Void, &[args[0], offset, args[2]])
+            }
+
+            UnsafeGet(width) => self.unsafe_load(width, Trust::Plain, &args[1..]),
+            UnsafeGetOrdered(width) => self.unsafe_load(width, Trust::Volatile, &args[1..]),
+            UnsafeGetBoolean => {
+                let byte = self.unsafe_load(Width::Byte, Trust::Volatile, &args[1..]);
+                let is_zero = self.r.is_zero(byte);
+                self.r.boolean(!is_zero)
+            }
+            UnsafePut(width) => self.unsafe_store(width, &args[1..]),
+            UnsafePutVolatile(width) => {
+                let store = self.unsafe_store(width, &args[1..]);
+                self.r.act(Op::Fence, &[], None);
+                store
+            }
+            UnsafeCompareAndExchange(width) => {
+                self.r.make(Op::CompareAndExchange(width), Kind::of(width), &args[1..])
+            }
+            UnsafeCompareAndSet(width) => {
+                let found = self.r.make(Op::CompareAndExchange(width), Kind::of(width), &args[1..]);
+                let succeeded = self.r.equal(found, args[3]);
+                self.r.boolean(succeeded)
+            }
+            UnsafeGetAndAdd(width) => self.r.make(Op::GetAndAdd(width), Kind::of(width), &args[1..]),
             OrderingFence => self.r.make(Op::Acquire, Kind::Void, &[]),
             FullFence => self.r.make(Op::Fence, Kind::Void, &[]),
-            _ => self.unsafe_access(intrinsic, args.get(1..)?)?,
+            // A call of its library intrinsic does as well.
+            ArrayCopy => return None,
         })
+    }
+
+    /// The offset of a `char` in an array of bytes. It is accessed raw: no range check would keep a plain element in place.
+    fn utf16_offset(&mut self, index: Value) -> Value {
+        let index = self.r.unary(Unary::WidenUnsigned, index);
+        let distance = self.r.int_by(Int::Shl, index, 1);
+        self.r.int_by(Int::Add, distance, ELEMENTS_OFFSET as i64)
     }
 }

@@ -1,8 +1,16 @@
 //! From decoded instructions and their profiles to a graph, with callees inlined on the way.
+//!
+//! The builder interprets a method abstractly: each slot holds a value of the graph, and the basic blocks are visited
+//! once, in [an order](flow) in which all forward edges into one are known before it. A callee is inlined by visiting
+//! its blocks in the middle of the caller's.
+//!
+//! Only the common case of an instruction is compiled. Whatever would throw, has never run, or goes against the profile
+//! becomes a guard, which deoptimises to the state before that instruction. So each guard of an instruction must come
+//! before the instruction's first effect. What no guard checks is listed in the [`Dependencies`].
 
 mod calls;
 mod control;
-pub mod faults;
+pub mod exceptions;
 mod flow;
 mod frame;
 mod inlining;
@@ -37,11 +45,11 @@ use crate::tiering::unit::Unit;
 use flow::Flow;
 use frame::{Body, Frame};
 
-/// Larger methods stay in the baseline tier.
-const MOST_INSTRUCTIONS: usize = 12_000;
-const MOST_SLOTS: usize = 1024;
+/// Larger methods stay in the baseline tier: the liveness of slots and the frame states grow as the product of the two.
+const MAX_INSTRUCTIONS: usize = 12_000;
+const MAX_SLOTS: usize = 1024;
 
-/// What a graph is only right under.
+/// The code has to be discarded if any of these methods is redefined, or a new class breaks an assumption.
 #[derive(Default)]
 pub struct Dependencies {
     pub bodies: Vec<&'static Code>,
@@ -62,7 +70,9 @@ struct Builder<'c, 't> {
     inlined: usize,
     /// How often the code would have been entered so far.
     entries: f32,
-    is_cautious: bool,
+    /// The method has deoptimised so often that branches which have never been taken are compiled too.
+    compiles_all_branches: bool,
+    /// The identity hash of a call site, for each time that its new target has cost the method its code.
     retargeted: Vec<i32>,
     refusal: Option<Refusal>,
 }
@@ -75,7 +85,7 @@ pub fn build<'t>(
     entry: InsnIndex,
 ) -> Result<(Graph, Dependencies), Refusal> {
     let code = unit.code;
-    if code.insns().len() > MOST_INSTRUCTIONS || slots::slot_count(code) > MOST_SLOTS {
+    if code.insns().len() > MAX_INSTRUCTIONS || slots::slot_count(code) > MAX_SLOTS {
         return Err(Refusal::Lasting("it is too large"));
     }
     let history = unit.history.lock();
@@ -88,36 +98,39 @@ pub fn build<'t>(
         dependencies: Dependencies { bodies: vec![code], ..Dependencies::default() },
         inlined: 0,
         entries: 1.0,
-        is_cautious: history.failures >= CAUTIOUS_AFTER,
+        compiles_all_branches: history.failures >= CAUTIOUS_AFTER,
         retargeted: history.retargeted.clone(),
         refusal: None,
     };
     drop(history);
     builder.r.given = Some(Proof::Verified);
-    let tangled = Refusal::Lasting("its loops have too many entries");
-    let body = builder.body(code).ok_or(tangled)?;
-    if body.is_stuck() {
+    let irreducible = Refusal::Lasting("its loops have too many entries");
+    let body = builder.body(code).ok_or(irreducible)?;
+    if body.awaits_initialization() {
         return Err(Refusal::ForNow("it uses a class that is being initialised"));
     }
     let frame = if entry == InsnIndex::ENTER {
         builder.entries = body.profile.map_or(1, |profile| profile.counter(entry).count.get().max(1)) as f32;
-        builder.called(body)
+        builder.entry_frame(body)
     } else {
-        builder.taken_over(body, entry).ok_or(tangled)?
+        builder.osr_frame(body, entry).ok_or(irreducible)?
     };
     builder.translate(frame);
-    builder.refusal.map_or(Ok((builder.r.graph, builder.dependencies)), Err)
+    match builder.refusal {
+        Some(refusal) => Err(refusal),
+        None => Ok((builder.r.graph, builder.dependencies)),
+    }
 }
 
 impl Builder<'_, '_> {
     /// For a class that the method's own does not keep loaded. The code then lasts no longer than that class.
-    fn name_class(&mut self, class: ClassRef) {
+    fn depend_on_class(&mut self, class: ClassRef) {
         if let Some(keeper) = class.keeper(self.r.t) {
-            self.r.constants.intern(keeper);
+            self.r.constants.intern(self.r.t, keeper);
         }
     }
 
-    /// What the current instruction has met. Any node may name these classes, so they stay loaded while it is compiled.
+    /// The type profile of the current instruction. Any node may name these classes, so they stay loaded while it is compiled.
     fn types_seen(&self) -> Types {
         let types = self.frame().body.profile.map(|profile| profile.types(self.index())).unwrap_or_default();
         for (shape, _) in &types.rows {
@@ -127,7 +140,7 @@ impl Builder<'_, '_> {
     }
 
     fn body(&mut self, code: &'static Code) -> Option<Rc<Body>> {
-        self.name_class(code.method().class());
+        self.depend_on_class(code.method().class());
         self.bodies.entry(Address::of(code)).or_insert_with(|| Body::of(code).map(Rc::new)).clone()
     }
 
@@ -140,8 +153,9 @@ impl Builder<'_, '_> {
         Stamp::declared(types::trusted(method.class())).non_null()
     }
 
-    fn called(&mut self, body: Rc<Body>) -> Frame {
-        let (method, mut frame) = (body.code.method(), Frame::new(body.clone(), body.flow.clone(), None));
+    fn entry_frame(&mut self, body: Rc<Body>) -> Frame {
+        let method = body.code.method();
+        let mut frame = Frame::new(body.clone(), body.flow.clone(), None);
         if !method.flags().is_static() {
             self.parameter(&mut frame, 0, Kind::Ref, Builder::receiver_stamp(method));
         }
@@ -155,11 +169,12 @@ impl Builder<'_, '_> {
         frame
     }
 
-    /// The frame of code that goes on with a baseline frame.
-    fn taken_over(&mut self, body: Rc<Body>, entry: InsnIndex) -> Option<Frame> {
-        let (code, flow) = (body.code, Flow::of(body.code, body.profile, &body.traps, entry)?);
-        let (kinds, mut frame) =
-            (slots::kinds_at(code, entry)?, Frame::new(body.clone(), Rc::new(flow), None));
+    /// The first frame of code for on-stack replacement, whose parameters are the live slots of a baseline frame.
+    fn osr_frame(&mut self, body: Rc<Body>, entry: InsnIndex) -> Option<Frame> {
+        let code = body.code;
+        let flow = Flow::of(code, body.profile, &body.traps, entry)?;
+        let kinds = slots::kinds_at(code, entry)?;
+        let mut frame = Frame::new(body.clone(), Rc::new(flow), None);
         for number in body.live().before(entry).iter().filter(|&number| kinds[number] != Kind::Void) {
             let is_receiver = number == 0 && code.receiver().is_some();
             let stamp =
@@ -202,14 +217,14 @@ impl Builder<'_, '_> {
         self.frame_mut().set(value);
     }
 
-    /// Unless the condition holds, the interpreter performs the current instruction.
+    /// Unless the condition holds, the code deoptimises and the interpreter executes the current instruction.
     fn check(&mut self, condition: Condition, trap: Trap) {
         let frame = self.frames.last_mut().expect("a method is being translated");
         self.r.guard(condition, trap, |r| frame.state_before(&mut r.graph));
     }
 
-    /// Whether guessing has not gone wrong at the current instruction.
-    fn may_guess(&self) -> bool {
+    /// Whether no speculation has failed at the current instruction.
+    fn may_speculate(&self) -> bool {
         !self.frame().body.traps.has(self.index(), Trap::Mispredicted)
     }
 

@@ -13,10 +13,12 @@ use crate::opt::reduce::Condition;
 use crate::opt::stamp::Stamp;
 use crate::tiering::policy::MOST_RETARGETS;
 
-/// An access of `width` to an array whose elements have the width `elements`.
-pub fn element(elements: Width, width: Width) -> Access {
+/// How often a reference that is stored in an array is taken to be null.
+const NULL_SHARE: f32 = 0.1;
+
+fn element(width: Width) -> Access {
     Access {
-        alias: Alias::element(elements),
+        alias: Alias::element(width),
         width,
         offset: ELEMENTS_OFFSET as i32,
         trust: Trust::Plain,
@@ -41,7 +43,7 @@ impl Builder<'_, '_> {
             New | NewArray | NewNestedArray => {
                 let lengths: Args = match op {
                     New => Args::new(),
-                    NewArray => [self.get(bc.b_slot())][..].into(),
+                    NewArray => Args::from_slice(&[self.get(bc.b_slot())]),
                     _ => (0..insn.x()).map(|n| self.get(a.next(n.into()))).collect(),
                 };
                 let object = self.allocate(shape(), &lengths);
@@ -64,7 +66,8 @@ impl Builder<'_, '_> {
                 self.set(result);
             }
             Lock | Unlock => {
-                let (object, state) = (self.non_null(a), self.state_across());
+                let object = self.non_null(a);
+                let state = self.state_across();
                 self.r.act(if op == Lock { Op::Lock } else { Op::Unlock }, &[object], state);
             }
             _ => self.field(op, a, bc),
@@ -78,22 +81,22 @@ impl Builder<'_, '_> {
             let is_negative = self.r.less(length, zero);
             self.check(!is_negative, Trap::Rare);
         }
-        let (op, state) =
-            (if lengths.is_empty() { Op::New(shape) } else { Op::NewArray(shape) }, self.state_across());
+        let op = if lengths.is_empty() { Op::New(shape) } else { Op::NewArray(shape) };
+        let state = self.state_across();
         self.r.emit(op, Kind::Ref, lengths, state, Stamp::exactly(shape))
     }
 
-    /// A test that takes a search is made cheap by guessing the one class that it has seen.
+    /// If the profile has seen one class only, a guard for that exact class decides the test.
     fn type_test(&mut self, slot: Slot, shape: ShapeRef, null: Null) -> Condition {
         let object = self.get(slot);
         let types = self.types_seen();
         if let (&[(seen, _)], 0) = (&*types.rows, types.others)
-            && self.may_guess()
+            && self.may_speculate()
             && let Condition::Open(..) = self.r.is(object, shape, false, Null::Absent)
             && self.r.stamp(object).shape.is_none_or(|known| !known.is_subtype_of(&shape))
             && let guess @ Condition::Open(..) = self.r.is(object, ShapeRef(seen), true, Null::Passes)
         {
-            self.name_class(seen.class());
+            self.depend_on_class(seen.class());
             self.check(guess, Trap::Mispredicted);
         }
         self.r.is(object, shape, false, null)
@@ -103,7 +106,8 @@ impl Builder<'_, '_> {
         use Insn::*;
         let field = self.code().field_at(self.index());
         let Some((field, access)) = field.and_then(|field| Some((field, self.access_to(field)?))) else {
-            return self.refuse("a field is not resolved");
+            self.refuse("a field is not resolved");
+            return;
         };
         let holder = match op {
             GetStatic | GetFinal | PutStatic | PutStaticVolatile => {
@@ -113,15 +117,18 @@ impl Builder<'_, '_> {
         };
         if matches!(op, GetWord | GetWide | GetNarrow | GetWeak | GetStatic | GetFinal) {
             let value = self.load_field(access, holder);
-            return self.set(value);
+            self.set(value);
+            return;
         }
         let value = self.get(a);
         self.r.store(access, holder, None, value);
         if matches!(op, PutVolatile | PutStaticVolatile) {
+            // The store releases. This keeps later volatile loads after it.
             self.r.act(Op::Fence, &[], None);
         }
     }
 
+    /// The target of a constant call site becomes a constant behind a guard, unless it has changed too often.
     pub(super) fn load_field(&mut self, access: Access, holder: Value) -> Value {
         let value = self.r.load(access, holder, None);
         let fits = |object: &bromo_runtime::Obj| matches!(access.alias, Alias::Field(class, _) if object.shape().is_subtype_of(&class));
@@ -139,7 +146,8 @@ impl Builder<'_, '_> {
 
     fn array(&mut self, op: Insn, a: Slot, bc: Operands) {
         use Insn::*;
-        let (array, index) = (self.non_null(bc.b_slot()), self.get(bc.c_slot()));
+        let array = self.non_null(bc.b_slot());
+        let index = self.get(bc.c_slot());
         let length = self.r.length(array);
         let is_inside = self.r.below(index, length);
         self.check_or_throw(is_inside, Exception::ArrayIndexOutOfBounds);
@@ -152,8 +160,9 @@ impl Builder<'_, '_> {
             _ => Width::Word,
         };
         if self.result_kind() != Kind::Void {
-            let value = self.r.load(element(width, width), array, Some(index));
-            return self.set(value);
+            let value = self.r.load(element(width), array, Some(index));
+            self.set(value);
+            return;
         }
         let mut value = self.get(a);
         if op == StoreRef {
@@ -161,7 +170,7 @@ impl Builder<'_, '_> {
         } else if op == StoreByte && !self.r.stamp(value).is_within(Stamp::range(0, 1)) {
             value = self.mask_for(array, value);
         }
-        self.r.store(element(width, width), array, Some(index), value);
+        self.r.store(element(width), array, Some(index), value);
     }
 
     /// `bastore` keeps one bit for an array of `boolean`s. Compilers only store 0 and 1 there, but what
@@ -172,6 +181,7 @@ impl Builder<'_, '_> {
         if self.r.only(mask) == Some(0xff) { value } else { self.r.int(Int::And, value, mask) }
     }
 
+    /// The check of `aastore`. A guard for the exact class of the array makes the class of its elements a constant.
     fn check_store(&mut self, array: Value, value: Value) {
         if self.r.stamp(value).high == 0 {
             return;
@@ -188,22 +198,24 @@ impl Builder<'_, '_> {
         // Most arrays are of the very class that they are declared with.
         if let Some(declared) =
             self.r.stamp(array).shape.filter(|shape| shape.component != 0).or_else(objects)
-            && self.may_guess()
+            && self.may_speculate()
             && let guess @ Condition::Open(..) = self.r.is(array, declared, true, Null::Absent)
         {
             self.check(guess, Trap::Mispredicted);
         }
         if let Some(component) = self.r.stamp(array).exact_shape().and_then(|shape| shape.component()) {
             let fits = self.r.is(value, ShapeRef(component), false, Null::Passes);
-            return self.check(fits, Trap::Rare);
+            self.check(fits, Trap::Rare);
+            return;
         }
         let shape = self.r.shape_of(array);
-        let (component, is_null) = (self.r.meta(Meta::Component, shape), self.r.is_zero(value));
-        let [null, present] = self.r.branch(is_null, 0.1);
+        let component = self.r.meta(Meta::Component, shape);
+        let is_null = self.r.is_zero(value);
+        let [null, present] = self.r.branch(is_null, NULL_SHARE);
         self.r.resume(present);
         if !self.r.is_dead() {
-            let its = self.r.shape_of(value);
-            let fits = self.r.test(Test::Subtype, &[its, component]);
+            let stored = self.r.shape_of(value);
+            let fits = self.r.test(Test::Subtype, &[stored, component]);
             self.check(fits, Trap::Rare);
         }
         let paths = null.into_iter().chain(self.r.suspend()).collect();

@@ -1,4 +1,7 @@
 //! Which slots of a method are live, and what they hold. This is judged on each method alone.
+//!
+//! Liveness is a backward data-flow analysis, repeated until nothing changes if there are loops or handlers. A local that
+//! a handler reads is live across every instruction that may throw to it. Frame states leave the dead slots out.
 
 use bromo_classfile::{FieldType, MethodDescriptor};
 use bromo_runtime::MethodRef;
@@ -39,12 +42,13 @@ pub fn kind_of(declared: FieldType) -> Kind {
 /// The number of each parameter's slot, and its type. A receiver is not among them.
 pub fn parameters(method: MethodRef) -> SmallVec<[(usize, FieldType<'static>); 8]> {
     let descriptor = MethodDescriptor::parse(method.descriptor());
-    let mut next = usize::from(!method.flags().is_static());
-    let numbered = descriptor.iter().flat_map(MethodDescriptor::parameters).map(|&parameter| {
+    let mut next = if method.flags().is_static() { 0 } else { 1 };
+    let mut numbered = SmallVec::new();
+    for &parameter in descriptor.iter().flat_map(MethodDescriptor::parameters) {
+        numbered.push((next, parameter));
         next += usize::from(parameter.slots());
-        (next - usize::from(parameter.slots()), parameter)
-    });
-    numbered.collect()
+    }
+    numbered
 }
 
 /// The live slots before each instruction.
@@ -58,9 +62,9 @@ impl Liveness {
             let mut changed = false;
             for index in (0..code.insns().len() as u32).rev().map(InsnIndex) {
                 let mut before = live.across(code, index);
-                code.reads(index)
-                    .iter()
-                    .for_each(|slot| _ = before.insert(slot.number(code.arguments()) as usize));
+                for slot in code.reads(index).iter() {
+                    before.insert(slot.number(code.arguments()) as usize);
+                }
                 changed |= before != live.0[index.0 as usize];
                 live.0[index.0 as usize] = before;
             }
@@ -77,8 +81,12 @@ impl Liveness {
     /// The slots whose present values are needed once the instruction has completed, or has thrown.
     pub fn across(&self, code: &Code, index: InsnIndex) -> Bits {
         let mut live = Bits::new(slot_count(code));
-        successors(code, index).iter().for_each(|&next| live.add_all(self.before(next)));
-        written(code, index).for_each(|number| live.remove(number));
+        for next in successors(code, index) {
+            live.add_all(self.before(next));
+        }
+        for number in written(code, index) {
+            live.remove(number);
+        }
         live.truncate(code.origin(index).keeps as usize);
         for handler in code.handlers_at(index).filter(|_| code.may_throw(index)) {
             let mut locals = self.before(handler.target).clone();
@@ -102,11 +110,15 @@ pub fn kinds_at(code: &Code, target: InsnIndex) -> Option<Vec<Kind>> {
     Some(kinds)
 }
 
+/// Follows any one path to `target`. Verification ensures that the others agree on the live slots.
 fn kinds_on_a_path(code: &Code, target: InsnIndex) -> Option<Vec<Kind>> {
     let mut kinds = vec![Kind::Void; slot_count(code)];
     kinds[0] = Kind::Ref;
-    parameters(code.method()).iter().for_each(|&(number, declared)| kinds[number] = kind_of(declared));
-    let (mut work, mut seen) = (vec![(InsnIndex::ENTER, kinds)], Bits::new(code.insns().len()));
+    for (number, declared) in parameters(code.method()) {
+        kinds[number] = kind_of(declared);
+    }
+    let mut work = vec![(InsnIndex::ENTER, kinds)];
+    let mut seen = Bits::new(code.insns().len());
     while let Some((index, mut kinds)) = work.pop() {
         if index == target {
             return Some(kinds);
@@ -119,12 +131,15 @@ fn kinds_on_a_path(code: &Code, target: InsnIndex) -> Option<Vec<Kind>> {
             caught[code.first_operand().number(code.arguments()) as usize] = Kind::Ref;
             work.push((handler.target, caught));
         }
-        let (insn, slots) = (code.insn(index), written(code, index));
+        let insn = code.insn(index);
+        let slots = written(code, index);
         let kind = match (insn.op(), insn.bc()) {
             (Op::Move, bc) if bc.c() == 0 => kinds[bc.b_slot().number(code.arguments()) as usize],
             _ => kind_written(code.origin(index).writes),
         };
-        slots.zip([kind, Kind::Void]).for_each(|(number, kind)| kinds[number] = kind);
+        for (number, kind) in slots.zip([kind, Kind::Void]) {
+            kinds[number] = kind;
+        }
         let unseen = successors(code, index).into_iter().filter(|next| seen.insert(next.0 as usize));
         work.extend(unseen.map(|next| (next, kinds.clone())));
     }

@@ -33,14 +33,13 @@ impl Builder<'_, '_> {
             }
             FieldType::Array(_) => self.class_named(user, name.component()?)?.existing_array_class(),
             FieldType::Object(name) => {
-                let found = runtime.linker().find_loaded(user.loader().id(), name.as_bytes());
+                let mut found = runtime.linker().find_loaded(user.loader().id(), name.as_bytes());
                 // Only the boot loader defines a class of the package `java.lang`.
                 let is_core =
                     name.as_bytes().strip_prefix(b"java/lang/").is_some_and(|rest| !rest.contains(&b'/'));
-                let found = found.or_else(|| {
-                    is_core
-                        .then(|| runtime.linker().find_loaded(runtime.boot_loader().id(), name.as_bytes()))?
-                });
+                if found.is_none() && is_core {
+                    found = runtime.linker().find_loaded(runtime.boot_loader().id(), name.as_bytes());
+                }
                 found.filter(|class| class.is_linked()).map(|class| runtime.class_of(&class))
             }
             _ => None,
@@ -48,7 +47,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn access_to(&mut self, field: FieldRef) -> Option<Access> {
-        let (holder, offset) = (ShapeRef(field.class().shape()), field.offset().0 as i32);
+        let holder = ShapeRef(field.class().shape());
+        let offset = field.offset().0 as i32;
         let alias = if field.flags().is_static() {
             Alias::Static(holder, offset)
         } else {

@@ -1,7 +1,11 @@
-//! The accessors of `Unsafe`, which method handles and VarHandles come down to.
+//! The loads and stores of `Unsafe`, which method handles and VarHandles come down to.
+//!
+//! If the object's class and the offset are known and name a field of that width, the access is one to that field, with
+//! its alias. Any other is raw: it never moves, its value is never reused, and a store may change whatever the object's
+//! class allows. The arguments are an object, an offset, and for a store the value.
 
 use bromo_runtime::object::Layout;
-use bromo_runtime::{Intrinsic, Trust, Width};
+use bromo_runtime::{Trust, Width};
 
 use super::Builder;
 use crate::opt::ir::Value;
@@ -9,43 +13,16 @@ use crate::opt::op::{Access, Alias, Effect, Kind, Op};
 use crate::opt::stamp::Stamp;
 
 impl Builder<'_, '_> {
-    /// The arguments are an object, an offset, and any values.
-    pub(super) fn unsafe_access(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Option<Value> {
-        use Intrinsic::*;
-        Some(match intrinsic {
-            UnsafeGet(width) => self.unsafe_load(width, Trust::Plain, args),
-            UnsafeGetOrdered(width) => self.unsafe_load(width, Trust::Volatile, args),
-            UnsafeGetBoolean => {
-                let byte = self.unsafe_load(Width::Byte, Trust::Volatile, args);
-                let is_zero = self.r.is_zero(byte);
-                self.r.boolean(!is_zero)
-            }
-            UnsafePut(width) | UnsafePutVolatile(width) => {
-                let store = match self.field_behind(width, args) {
-                    Some(access) => {
-                        self.r.store(Access { trust: Trust::Plain, ..access }, args[0], None, args[2])
-                    }
-                    None => self.r.make(Op::RawStore(width, self.reach_of(args[0])), Kind::Void, args),
-                };
-                if intrinsic == UnsafePutVolatile(width) {
-                    self.r.act(Op::Fence, &[], None);
-                }
-                store
-            }
-            UnsafeCompareAndExchange(width) => {
-                self.r.make(Op::CompareAndExchange(width), Kind::of(width), args)
-            }
-            UnsafeCompareAndSet(width) => {
-                let found = self.r.make(Op::CompareAndExchange(width), Kind::of(width), args);
-                let succeeded = self.r.equal(found, args[2]);
-                self.r.boolean(succeeded)
-            }
-            UnsafeGetAndAdd(width) => self.r.make(Op::GetAndAdd(width), Kind::of(width), args),
-            _ => return None,
-        })
+    /// The store releases, since the intrinsic does not say whether it has to.
+    pub(super) fn unsafe_store(&mut self, width: Width, args: &[Value]) -> Value {
+        match self.field_behind(width, args) {
+            Some(access) => self.r.store(Access { trust: Trust::Volatile, ..access }, args[0], None, args[2]),
+            None => self.r.make(Op::RawStore(width, self.reach_of(args[0])), Kind::Void, args),
+        }
     }
 
-    fn unsafe_load(&mut self, width: Width, order: Trust, args: &[Value]) -> Value {
+    /// `order` is `Plain` or `Volatile`.
+    pub(super) fn unsafe_load(&mut self, width: Width, order: Trust, args: &[Value]) -> Value {
         match self.field_behind(width, args) {
             Some(access) if order == Trust::Plain || access.trust == Trust::Weak => {
                 self.load_field(access, args[0])
@@ -64,8 +41,12 @@ impl Builder<'_, '_> {
 
     /// The field that an access is to, if that can be told.
     fn field_behind(&mut self, width: Width, args: &[Value]) -> Option<Access> {
-        let (stamp, offset) = (self.r.stamp(args[0]), self.r.only(args[1])?);
-        let class = stamp.shape.filter(|_| stamp.low == 1)?.class();
+        let offset = self.r.only(args[1])?;
+        let stamp = self.r.stamp(args[0]);
+        if stamp.low == 0 {
+            return None;
+        }
+        let class = stamp.shape?.class();
         let subject = self.r.as_object(args[0]).and_then(|mirror| mirror.as_class());
         let own = class.superclasses().map(|class| (class, false));
         let field = own.chain(subject.map(|class| (class, true))).find_map(|(class, is_static)| {

@@ -2,7 +2,7 @@
 //!
 //! The tests bypass the reducer, which would fold them by the very facts that are in doubt.
 
-use super::liveness::Liveness;
+use super::analysis::Liveness;
 use crate::opt::ir::{BlockId, Graph, Node, Value};
 use crate::opt::needs::{self, Checker};
 use crate::opt::op::{Kind, Null, Op, Test};
@@ -16,7 +16,8 @@ struct Asserter<'g> {
 pub fn insert(graph: &mut Graph) {
     let live = Liveness::of(graph);
     for block in graph.block_ids() {
-        let (phis, nodes) = (graph[block].phis.clone(), std::mem::take(&mut graph[block].nodes));
+        let phis = graph[block].phis.clone();
+        let nodes = std::mem::take(&mut graph[block].nodes);
         let mut asserter = Asserter { graph, block };
         // The back end takes all parameters before anything else runs.
         let is_parameter = |&node: &Value| matches!(asserter.graph[node].op, Op::Param(_));
@@ -42,7 +43,8 @@ impl Asserter<'_> {
     }
 
     fn stamp(&mut self, value: Value) {
-        let (kind, stamp) = (self.graph[value].kind, self.graph[value].stamp);
+        let kind = self.graph[value].kind;
+        let stamp = self.graph[value].stamp;
         let any = Stamp::any(kind);
         if kind == Kind::Ref {
             if let Some(only) = stamp.only() {

@@ -1,72 +1,81 @@
-//! The passes. Each copies the graph through a reducer, and changes something on the way.
+//! The passes, and the order in which they run.
+//!
+//! No pass changes a graph in place. The [copier](copier) rebuilds it through a new reducer, and a [`Pass`] steps in
+//! at a few hooks. So whatever a pass uncovers is folded, and whatever it leaves unused is dropped by the next copy.
+//!
+//! A new pass is a file with a type that implements [`Pass`], and its entry in [`PHASES`].
 
+mod analysis;
 pub mod assertions;
-mod choices;
 mod copier;
 mod escape;
-mod hoist;
-mod induction;
-mod liveness;
-mod loops;
-mod ranges;
+mod invariant_motion;
+mod main_loop;
+mod pass;
+mod predicates;
+mod predication;
 mod unroll;
-mod vectors;
+mod vectorize;
+
+use std::cell::RefCell;
 
 use bromo_runtime::Thread;
 
-pub use liveness::Liveness;
-pub use loops::{Loop, Loops};
+pub use analysis::{Liveness, Loop, Loops};
 
 use super::Refusal;
 use super::constants::Constants;
 use super::ir::Graph;
 use super::reduce::Reducer;
 use copier::Copier;
+use pass::{Input, Pass};
 
-/// An object that only a removed one refers to is removed by the next round.
-const ESCAPE_ROUNDS: usize = 4;
+/// Makes a pass's state for one copy of a graph, or `None` if the pass has nothing to do there.
+type Start = fn(&Input) -> Option<Box<dyn Pass>>;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Pass {
-    /// Drops what is dead, and folds what is known now that the loops are closed.
-    Simplify,
-    /// Removes the objects, and their locks, that no other code can see.
-    Escape,
-    /// Moves computations and checks out of loops.
-    Hoist,
-    /// Puts a vectorised or unrolled loop before each simple one, and expands what is left to expand.
-    Widen,
+/// Passes that share one copy of the graph, which costs more than most of them do.
+struct Phase {
+    /// For `-XX:PrintIR` and the verifier's reports.
+    name: &'static str,
+    /// Their hooks are called in this order. The phase is skipped if it has passes and none of them starts.
+    passes: &'static [Start],
+    /// It is repeated at most this often, for as long as a pass starts.
+    rounds: usize,
 }
 
-/// `observe` sees the result of each pass that has had something to do.
+const PHASES: &[Phase] = &[
+    // A plain copy folds what has become known now that the loops are closed.
+    Phase { name: "Simplify", passes: &[], rounds: 1 },
+    Phase { name: "EscapeAnalysis", passes: &[escape::start], rounds: escape::ROUNDS },
+    Phase { name: "LoopPredication", passes: &[invariant_motion::start, predication::start], rounds: 1 },
+    Phase { name: "VectorizeAndUnroll", passes: &[vectorize::start, unroll::start], rounds: 1 },
+];
+
+/// Runs all phases. `observe` gets the name and the result of each copy.
 pub fn run<'t>(
     t: &'t Thread,
     constants: &mut Constants<'t>,
-    mut graph: Graph,
+    graph: Graph,
     verifies: bool,
-    mut observe: impl FnMut(Pass, &Graph, &Constants),
+    mut observe: impl FnMut(&str, &Graph, &Constants),
 ) -> Result<Graph, Refusal> {
-    let rounds = [Pass::Escape; ESCAPE_ROUNDS];
-    let mut may_remove = true;
-    for pass in [Pass::Simplify].into_iter().chain(rounds).chain([Pass::Hoist, Pass::Widen]) {
-        let is_idle = match pass {
-            Pass::Escape => !may_remove || !graph.nodes.iter().any(|node| escape::is_candidate(&graph, node)),
-            Pass::Hoist => !graph.block_ids().any(|block| graph.is_header(block)),
-            _ => false,
-        };
-        if is_idle {
-            continue;
+    let mut input = Input::new(graph);
+    for (number, phase) in PHASES.iter().enumerate() {
+        for round in 0..phase.rounds {
+            let passes: Vec<_> =
+                phase.passes.iter().filter_map(|start| start(&input)).map(RefCell::new).collect();
+            // The last copy also expands what the back end does not take, so it is always made.
+            let is_last = number + 1 == PHASES.len();
+            let is_due = round == 0 && (is_last || phase.passes.is_empty());
+            if passes.is_empty() && !is_due {
+                break;
+            }
+            let mut r = Reducer::new(t, constants, verifies);
+            r.is_last = is_last;
+            let copy = Copier::new(r, &input, &passes).run()?;
+            observe(phase.name, &copy, constants);
+            input = Input::new(copy);
         }
-        let (live, loops) = (Liveness::of(&graph), Loops::of(&graph));
-        let removable =
-            if pass == Pass::Escape { escape::removable(&graph, &live) } else { Default::default() };
-        if pass == Pass::Escape && removable.is_empty() {
-            may_remove = false;
-            continue;
-        }
-        let r = Reducer::new(t, constants, verifies);
-        graph = Copier::new(r, &graph, &live, &loops, pass, removable).run()?;
-        observe(pass, &graph, constants);
     }
-    Ok(graph)
+    Ok(input.graph)
 }

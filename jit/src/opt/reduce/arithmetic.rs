@@ -1,4 +1,9 @@
-//! Folding and simplifying arithmetic.
+//! Constant folding and algebraic simplification.
+//!
+//! Every rule holds under Java's arithmetic: integers wrap round, and a shift takes its count modulo the size. Some rules
+//! also use the operands' ranges. Commutative operations get a canonical order, with a constant on the right, so that
+//! value numbering finds more. Floating point is never reassociated, and a result that is NaN is not folded, so that its
+//! bits are those that the other tiers give.
 
 use bromo_runtime::Width;
 
@@ -81,12 +86,16 @@ impl Reducer<'_, '_> {
 
     /// The two sides of `value`, if it is `op` with a constant.
     pub(super) fn by_constant(&self, op: Int, value: Value) -> Option<(Value, i64)> {
-        let (its, left, right) = self.parts(value);
-        (its == Op::Int(op)).then(|| Some((left, self.graph.constant(right)?)))?
+        let (found, left, right) = self.parts(value);
+        if found != Op::Int(op) {
+            return None;
+        }
+        Some((left, self.graph.constant(right)?))
     }
 
     fn with_constant(&mut self, op: Int, a: Value, b: i64) -> Option<Value> {
-        let (kind, range) = (self.kind(a), self.stamp(a));
+        let kind = self.kind(a);
+        let range = self.stamp(a);
         let last_bit = i64::from(kind.bits() - 1);
         Some(match (op, b) {
             _ if op.is_shift() && b != b & last_bit => self.int_by(op, a, b & last_bit),
@@ -115,27 +124,22 @@ impl Reducer<'_, '_> {
     }
 
     fn with_variable(&mut self, op: Int, a: Value, b: Value) -> Option<Value> {
-        let (kind, left, right) = (self.kind(a), self.parts(a), self.parts(b));
+        let kind = self.kind(a);
+        let left = self.parts(a);
+        let right = self.parts(b);
         let last_bit = i64::from(kind.bits() - 1);
         Some(match op {
             Int::Sub | Int::Xor if a == b => self.constant(kind, 0),
             Int::And | Int::Or | Int::Min | Int::Max if a == b => a,
-            Int::Sub if left.0 == Op::Int(Int::Add) && (left.1 == b || left.2 == b) => {
-                if left.1 == b {
-                    left.2
-                } else {
-                    left.1
-                }
-            }
+            Int::Sub if left.0 == Op::Int(Int::Add) && left.1 == b => left.2,
+            Int::Sub if left.0 == Op::Int(Int::Add) && left.2 == b => left.1,
             Int::Add if right.0 == Op::Unary(Unary::Neg) => self.int(Int::Sub, a, right.1),
             Int::Or => return self.rotation(a, b).or_else(|| self.rotation(b, a)),
-            Int::Min | Int::Max if self.stamp(a).high <= self.stamp(b).low => {
-                [a, b][usize::from(op == Int::Max)]
-            }
-            Int::Min | Int::Max if self.stamp(b).high <= self.stamp(a).low => {
-                [b, a][usize::from(op == Int::Max)]
-            }
-            // The processor looks at no more bits of a count than Java does.
+            Int::Min if self.stamp(a).high <= self.stamp(b).low => a,
+            Int::Max if self.stamp(a).high <= self.stamp(b).low => b,
+            Int::Min if self.stamp(b).high <= self.stamp(a).low => b,
+            Int::Max if self.stamp(b).high <= self.stamp(a).low => a,
+            // A shift masks its count anyway.
             _ if op.is_shift() => {
                 let (count, _) =
                     self.by_constant(Int::And, b).filter(|&(_, mask)| mask & last_bit == last_bit)?;
@@ -161,7 +165,8 @@ impl Reducer<'_, '_> {
     }
 
     pub fn unary(&mut self, op: Unary, a: Value) -> Value {
-        let (from, range) = (self.kind(a), self.stamp(a));
+        let from = self.kind(a);
+        let range = self.stamp(a);
         let kind = match op {
             Unary::Neg | Unary::ReverseBytes => from,
             Unary::Widen | Unary::WidenUnsigned => Kind::Wide,

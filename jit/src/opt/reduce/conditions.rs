@@ -1,8 +1,13 @@
 //! Tests: deciding them, and what their outcome teaches.
+//!
+//! A test is decided by the stamps of its operands, or by an earlier outcome of the same test. Otherwise it is put in a
+//! canonical form, so that equal tests are one node: constants go on the right, negation lies in the [`Condition`], and a
+//! test of a three-way comparison or of a select of constants becomes the comparison behind it. A rule must hold for all
+//! values within the stamps, overflow and NaN included. [`Reducer::assume`] then narrows those stamps by an outcome.
 
 use super::Reducer;
 use crate::code::sites::ShapeRef;
-use crate::opt::ir::Value;
+use crate::opt::ir::{Args, Value};
 use crate::opt::op::{Int, Kind, Meta, Null, Op, Test, Unary};
 use crate::opt::stamp::{Stamp, is_leaf, may_overlap};
 use Condition::{Known, Open};
@@ -53,7 +58,7 @@ impl Reducer<'_, '_> {
     }
 
     /// Puts a constant in place of a number that can have only one value.
-    fn settled(&mut self, value: Value) -> Value {
+    fn constant_if_known(&mut self, value: Value) -> Value {
         let known = self.only(value).filter(|&known| self.kind(value) != Kind::Ref || known == 0);
         known.map_or(value, |known| self.constant(self.kind(value), known))
     }
@@ -64,9 +69,9 @@ impl Reducer<'_, '_> {
         let [less, equal, greater] = [-1, 0, 1].map(&holds);
         match op {
             Op::Select => {
-                let [then, otherwise] =
-                    [b, self.graph[value].args[2]].map(|side| self.graph.constant(side).map(&holds));
-                let (then, otherwise, args) = (then?, otherwise?, self.graph[a].args.clone());
+                let then = holds(self.graph.constant(b)?);
+                let otherwise = holds(self.graph.constant(self.graph[value].args[2])?);
+                let args = self.graph[a].args.clone();
                 let Op::Test(test) = self.graph[a].op else { return None };
                 Some(if then == otherwise { Known(then) } else { self.test(test, &args).is(then) })
             }
@@ -96,7 +101,7 @@ impl Reducer<'_, '_> {
     }
 
     pub fn equal(&mut self, a: Value, b: Value) -> Condition {
-        let (a, b) = (self.settled(a), self.settled(b));
+        let [a, b] = [a, b].map(|value| self.constant_if_known(value));
         let is_constant = |value: Value| matches!(self.graph[value].op, Op::Const(_) | Op::Object(_));
         let (a, b) = if is_constant(a) || !is_constant(b) && b < a { (b, a) } else { (a, b) };
         let (left, right) = (self.stamp(a), self.stamp(b));
@@ -120,7 +125,9 @@ impl Reducer<'_, '_> {
             _ => false,
         };
         match (self.parts(a), self.parts(b)) {
-            _ if self.are_distinct(a, b) || differ_in_class && left.low + right.low > 0 => Known(false),
+            _ if self.are_distinct(a, b) || differ_in_class && (left.low == 1 || right.low == 1) => {
+                Known(false)
+            }
             // A mirror has been checked for null before anything else is done with it.
             ((Op::Meta(Meta::Mirror), x, _), (Op::Meta(Meta::Mirror), y, _)) => self.equal(x, y),
             ((Op::Meta(Meta::Mirror), shape, _), _)
@@ -145,7 +152,7 @@ impl Reducer<'_, '_> {
     }
 
     pub fn less(&mut self, a: Value, b: Value) -> Condition {
-        let (a, b) = (self.settled(a), self.settled(b));
+        let [a, b] = [a, b].map(|value| self.constant_if_known(value));
         let (left, right) = (self.stamp(a), self.stamp(b));
         match (self.parts(a), self.parts(b)) {
             _ if left.high < right.low => Known(true),
@@ -174,7 +181,7 @@ impl Reducer<'_, '_> {
     }
 
     pub fn below(&mut self, index: Value, length: Value) -> Condition {
-        let (index, length) = (self.settled(index), self.settled(length));
+        let [index, length] = [index, length].map(|value| self.constant_if_known(value));
         let (left, right) = (self.stamp(index), self.stamp(length));
         let is_mask = |mask: Value| self.by_constant(Int::Add, mask) == Some((length, -1));
         match self.parts(index) {
@@ -193,7 +200,8 @@ impl Reducer<'_, '_> {
     }
 
     pub fn is(&mut self, object: Value, shape: ShapeRef, exact: bool, null: Null) -> Condition {
-        let (stamp, exact) = (self.stamp(object), exact || is_leaf(&shape));
+        let stamp = self.stamp(object);
+        let exact = exact || is_leaf(&shape);
         let null = match null {
             _ if stamp.low == 1 => Null::Absent,
             Null::Absent => Null::Fails,
@@ -205,24 +213,28 @@ impl Reducer<'_, '_> {
             Some(known) if stamp.exact => {
                 Some(if exact { known == shape } else { known.is_subtype_of(&shape) })
             }
-            Some(known) if exact => (!shape.is_subtype_of(&known)).then_some(false),
+            Some(known) if exact && !shape.is_subtype_of(&known) => Some(false),
+            Some(_) if exact => None,
             Some(known) if known.is_subtype_of(&shape) => Some(true),
-            Some(known) => (!may_overlap(&known, &shape)).then_some(false),
-            None => None,
+            Some(known) if !may_overlap(&known, &shape) => Some(false),
+            _ => None,
         };
-        // A stamp has one class, so a test that has passed may have left no trace there but that it is not null.
-        let has_passed = || {
-            let earlier =
-                (Op::Test(Test::Is { shape, exact, null: Null::Fails }), Kind::Test, [object][..].into());
-            null == Null::Absent && self.known.get(&earlier).is_some_and(|test| self.only(test[0]) == Some(1))
-        };
-        let fits = fits.or_else(|| has_passed().then_some(true));
         match (fits, null) {
             (Some(true), Null::Fails) => !self.is_zero(object),
             (Some(false), Null::Passes) => self.is_zero(object),
             (Some(fits), _) => Known(fits),
+            (None, Null::Absent) if self.has_passed(Test::Is { shape, exact, null: Null::Fails }, object) => {
+                Known(true)
+            }
             (None, _) => self.open(Test::Is { shape, exact, null }, &[object]),
         }
+    }
+
+    /// A stamp has room for one class, so a type test that has passed may have left no trace there but that the
+    /// object is not null.
+    fn has_passed(&self, test: Test, object: Value) -> bool {
+        let key = (Op::Test(test), Kind::Test, Args::from_slice(&[object]));
+        self.known.get(&key).is_some_and(|tests| self.only(tests[0]) == Some(1))
     }
 
     fn subtype(&mut self, sub: Value, of: Value) -> Condition {
@@ -238,14 +250,14 @@ impl Reducer<'_, '_> {
     pub fn assume(&mut self, test: Value, holds: bool) {
         self.learn(test, Stamp::range(holds.into(), holds.into()));
         let (Op::Test(op), a, b) = self.parts(test) else { return };
-        if let (Test::Is { shape, exact, null }, true) = (op, holds) {
-            return self
-                .learn(a, Stamp { low: (null != Null::Passes).into(), high: 1, shape: Some(shape), exact });
-        }
-        let (Some(left), Some(right)) = (a.some().map(|a| self.stamp(a)), b.some().map(|b| self.stamp(b)))
-        else {
+        if let Test::Is { shape, exact, null } = op {
+            if holds {
+                let low = if null == Null::Passes { 0 } else { 1 };
+                self.learn(a, Stamp { low, high: 1, shape: Some(shape), exact });
+            }
             return;
-        };
+        }
+        let (left, right) = (self.stamp(a), self.stamp(b));
         let (least, most) = (i64::MIN, i64::MAX);
         let (left, right) = match (op, holds) {
             (Test::Equal, true) => (right, left),
@@ -293,7 +305,8 @@ impl Reducer<'_, '_> {
 
     /// One if the condition holds, and otherwise zero.
     pub fn boolean(&mut self, condition: Condition) -> Value {
-        let (one, zero) = (self.word(1), self.word(0));
+        let one = self.word(1);
+        let zero = self.word(0);
         self.select(condition, one, zero)
     }
 }

@@ -1,4 +1,9 @@
 //! Dividing by a constant with shifts and a multiplication (Granlund and Montgomery, 1994).
+//!
+//! For n-bit numbers and 2^(l-1) < d < 2^l, let m be 2^(n-1+l) / d, rounded up. The error of m is then too small to
+//! matter for any dividend a: a * m >> (n-1+l) is a / d rounded toward zero if a is not negative, and one less if it is.
+//! A power of two needs only a shift, after a negative dividend has been biased by d - 1. The least number has no
+//! absolute value, so a division by it stays.
 
 use super::Reducer;
 use crate::opt::ir::Value;
@@ -8,7 +13,8 @@ use crate::opt::stamp::Stamp;
 impl Reducer<'_, '_> {
     /// `op` is `Div` or `Rem`.
     pub(super) fn divide(&mut self, op: Int, a: Value, divisor: i64) -> Option<Value> {
-        let (kind, range) = (self.kind(a), self.stamp(a));
+        let kind = self.kind(a);
+        let range = self.stamp(a);
         if divisor == 0 || divisor == Stamp::any(kind).low {
             return None;
         }
@@ -16,7 +22,7 @@ impl Reducer<'_, '_> {
         let result = match op {
             Int::Rem if range.low >= 0 && size.count_ones() == 1 => self.int_by(Int::And, a, size - 1),
             Int::Rem if range.is_within(Stamp::range(1 - size, size - 1)) => a,
-            // Until then the plain form says more about the result.
+            // Until the last copy the plain form stays, since more can be told of its result.
             _ if !self.is_last && size > 1 && (range.low < 0 || size.count_ones() > 1) => return None,
             Int::Rem => {
                 let quotient = self.quotient(a, size);

@@ -1,20 +1,31 @@
-//! Loads and stores. A load whose value is known is left out; stores stay as they are, and in order.
+//! Redundant load elimination. A load whose value is known is left out; stores stay as they are, and in order.
+//!
+//! Each path remembers what its recent loads have found and its stores have left. A later load of the same place reuses
+//! that value, unless it is volatile or otherwise has to be made. A place is forgotten at
+//!
+//! - a store with the same alias, unless the offsets or the objects are sure to differ, and
+//! - a call, or any node that acquires, after which the writes of other threads may be seen.
+//!
+//! A final field that has been stored to outlasts the second, since it is not written again. A load from a constant object
+//! becomes a constant if the field is trusted never to change.
 
 #![expect(unsafe_code)]
 
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::{Trust, Width, slow_path};
+use smallvec::smallvec;
 
 use super::Reducer;
 use crate::code::sites::ShapeRef;
-use crate::opt::ir::{Node, Value};
+use crate::opt::ir::{Args, Node, Value};
 use crate::opt::needs;
 use crate::opt::op::{Access, Alias, Effect, Int, Kind, Op, Unary};
 use crate::opt::stamp::Stamp;
 
-const MOST_CELLS: usize = 32;
-/// The largest index that is made part of an offset.
-const NEAR: i64 = 1 << 20;
+/// Every branch copies the cells, and every access searches them.
+const MAX_CELLS: usize = 32;
+/// The largest index that is made part of an offset. Scaled by any element size, it still fits in 32 bits.
+const MAX_FOLDED_INDEX: i64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Place {
@@ -30,7 +41,7 @@ struct Cell {
     place: Place,
     value: Value,
     /// A final field has been given its value.
-    lasts: bool,
+    is_final: bool,
 }
 
 /// The places whose contents are known.
@@ -40,13 +51,15 @@ pub struct Memory(Vec<Cell>);
 impl Memory {
     pub fn common<'m>(mut all: impl Iterator<Item = &'m Memory>) -> Memory {
         let mut common = all.next().cloned().unwrap_or_default();
-        all.for_each(|other| common.0.retain(|cell| other.0.contains(cell)));
+        for other in all {
+            common.0.retain(|cell| other.0.contains(cell));
+        }
         common
     }
 
     fn remember(&mut self, cell: Cell) {
-        if self.0.len() == MOST_CELLS {
-            self.0.remove(self.0.iter().position(|cell| !cell.lasts).unwrap_or(0));
+        if self.0.len() == MAX_CELLS {
+            self.0.remove(self.0.iter().position(|cell| !cell.is_final).unwrap_or(0));
         }
         self.0.push(cell);
     }
@@ -57,21 +70,22 @@ impl Reducer<'_, '_> {
         match (&mut self.path, effect) {
             (None, _) | (_, Effect::Nothing) => {}
             (Some(path), Effect::One(alias)) => path.memory.0.retain(|cell| cell.place.alias != alias),
-            (Some(path), Effect::Anything) => path.memory.0.retain(|cell| cell.lasts),
+            (Some(path), Effect::Anything) => path.memory.0.retain(|cell| cell.is_final),
         }
     }
 
     /// Moves what is constant in an index into the offset.
     fn place(&mut self, access: Access, object: Value, index: Option<Value>) -> Place {
-        let is_near = |part: &i64| (-NEAR..NEAR).contains(&(part + i64::from(access.offset)));
+        let is_small =
+            |part: &i64| (-MAX_FOLDED_INDEX..MAX_FOLDED_INDEX).contains(&(part + i64::from(access.offset)));
         if let Some(index) = index {
             self.learn(index, Stamp::range(0, i64::MAX));
         }
         let (index, part) = match index {
-            Some(index) if let Some(known) = self.only(index).filter(is_near) => (None, known),
+            Some(index) if let Some(known) = self.only(index).filter(is_small) => (None, known),
             Some(index)
                 if let Some((rest, part)) = self.by_constant(Int::Add, index)
-                    && is_near(&part)
+                    && is_small(&part)
                     && self.stamp(rest).low >= 0 =>
             {
                 (Some(rest), part)
@@ -82,25 +96,25 @@ impl Reducer<'_, '_> {
         Place { alias: access.alias, object, index, offset, width: access.width }
     }
 
-    fn address(&mut self, place: Place) -> crate::opt::ir::Args {
+    fn address(&mut self, place: Place) -> Args {
         match place.index {
-            Some(index) => [self.make(Op::Pointer, Kind::Pointer, &[place.object]), index][..].into(),
-            None => [place.object][..].into(),
+            Some(index) => smallvec![self.make(Op::Pointer, Kind::Pointer, &[place.object]), index],
+            None => smallvec![place.object],
         }
     }
 
     pub fn load(&mut self, access: Access, object: Value, index: Option<Value>) -> Value {
         let proof = self.find_proof(|_| needs::of_access(access, object, index));
-        let (place, kind) = (self.place(access, object, index), Kind::of(access.width));
-        let is_ordered = matches!(access.trust, Trust::Volatile | Trust::Weak | Trust::Settled);
-        let cell = self
-            .path
-            .as_ref()
-            .and_then(|path| path.memory.0.iter().find(|cell| cell.place == place).copied());
-        if let Some(known) =
-            self.constant_contents(access, place).or(cell.map(|cell| cell.value).filter(|_| !is_ordered))
+        let place = self.place(access, object, index);
+        let kind = Kind::of(access.width);
+        if let Some(constant) = self.constant_contents(access, place) {
+            return constant;
+        }
+        if access.may_reuse_value()
+            && let Some(path) = &self.path
+            && let Some(cell) = path.memory.0.iter().find(|cell| cell.place == place)
         {
-            return known;
+            return cell.value;
         }
         let stamp = match (access.alias, self.stamp(object).shape) {
             _ if kind != Kind::Ref => Stamp::of_width(access.width),
@@ -110,8 +124,10 @@ impl Reducer<'_, '_> {
         let args = self.address(place);
         let op = Op::Load(Access { offset: place.offset, ..access });
         let value = self.append_node(Node { proof, ..Node::new(op, kind, &args, stamp) });
-        if let Some(path) = self.path.as_mut().filter(|_| !is_ordered) {
-            path.memory.remember(Cell { place, value, lasts: false });
+        if access.may_reuse_value()
+            && let Some(path) = &mut self.path
+        {
+            path.memory.remember(Cell { place, value, is_final: false });
         }
         value
     }
@@ -129,7 +145,10 @@ impl Reducer<'_, '_> {
                 let end = ELEMENTS_OFFSET + (object.length() << object.shape().element_shift);
                 let fits = (ELEMENTS_OFFSET..end).contains(&(place.offset as usize))
                     && array.primitive().is_none() == (access.width == Width::Reference);
-                fits.then_some((below, false))?
+                if !fits {
+                    return None;
+                }
+                (below, false)
             }
             (Alias::Static(holder, _), Trust::Final | Trust::Stable) if holder.class().is_initialized() => {
                 (of_field, access.trust == Trust::Final)
@@ -174,6 +193,7 @@ impl Reducer<'_, '_> {
         }
         let mut args = self.address(place);
         args.push(value);
+        // The memory is set aside, or adding the node would forget its whole alias.
         let mut memory = self.path.as_mut().map(|path| std::mem::take(&mut path.memory)).unwrap_or_default();
         memory.0.retain(|Cell { place: other, .. }| {
             let end = |place: &Place| place.offset + (1 << place.width.shift());
@@ -181,7 +201,7 @@ impl Reducer<'_, '_> {
                 other.index == place.index && (end(other) <= place.offset || end(&place) <= other.offset);
             other.alias != place.alias || is_beside || self.are_distinct(other.object, object)
         });
-        memory.remember(Cell { place, value: loaded, lasts: access.trust == Trust::Final });
+        memory.remember(Cell { place, value: loaded, is_final: access.trust == Trust::Final });
         let op = Op::Store(Access { offset: place.offset, ..access });
         let store =
             self.append_node(Node { proof, ..Node::new(op, Kind::Void, &args, Stamp::any(Kind::Void)) });

@@ -1,6 +1,14 @@
 //! Adding nodes to a graph. Each is simplified by what is known on the way to it, and made only once.
 //!
-//! The builder and every pass go through here, so that what one of them uncovers is folded at once.
+//! The builder and every pass go through here, so that what one of them uncovers is folded at once. Nodes arrive in an
+//! order in which each block comes after its dominators, and the reducer keeps three kinds of knowledge:
+//!
+//! - Global value numbering. A pure node is replaced by an equal one, if that one's block dominates the current block.
+//! - Facts. A branch or a guard narrows the stamps of the values that it tests, for the blocks that it dominates.
+//!   Values never change, so a fact needs no other limit. A node's own stamp holds wherever the node can be used.
+//! - The known contents of [memory], which can change, and so travel with each [path](paths).
+//!
+//! Where control cannot be, nothing is added, and any node gives a zero of its kind.
 
 mod arithmetic;
 mod conditions;
@@ -14,7 +22,7 @@ mod properties;
 
 use bromo_runtime::{Obj, Thread};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 pub use conditions::Condition;
 pub use paths::{Path, Variable};
@@ -27,7 +35,7 @@ use super::op::{Kind, Op};
 use super::stamp::Stamp;
 use crate::code::sites::ShapeRef;
 
-/// A list, newest first, whose entries hold in the blocks that theirs dominates.
+/// A stamp that holds for a value wherever `block` dominates. The facts about a value form a list, newest first.
 #[derive(Clone, Copy)]
 struct Fact {
     block: BlockId,
@@ -47,6 +55,7 @@ pub struct Reducer<'c, 't> {
     pub given: Option<Proof>,
     /// `None` where control cannot be. Nothing is added then.
     path: Option<Path>,
+    /// The table of value numbering.
     known: FxHashMap<(Op, Kind, Args), SmallVec<[Value; 2]>>,
     facts: Vec<Fact>,
     /// The newest fact about each value.
@@ -93,7 +102,7 @@ impl<'c, 't> Reducer<'c, 't> {
     /// A node that belongs to no block.
     fn floating(&mut self, op: Op, kind: Kind, args: &[Value], stamp: Stamp) -> Value {
         let graph = &mut self.graph;
-        let make = || [graph.add_node(Node::new(op, kind, args, stamp))][..].into();
+        let make = || smallvec![graph.add_node(Node::new(op, kind, args, stamp))];
         self.known.entry((op, kind, args.into())).or_insert_with(make)[0]
     }
 
@@ -105,8 +114,9 @@ impl<'c, 't> Reducer<'c, 't> {
         let Some(block) = self.block() else { return self.constant(kind, 0) };
         let proof = self.find_proof(|graph| needs::of(graph, op, args));
         let equals = self.known.entry((op, kind, args.into())).or_default();
-        let is_usable =
-            |other: &Value| self.graph[*other].block.is_some_and(|its| self.graph.dominates(its, block));
+        let is_usable = |other: &Value| {
+            self.graph[*other].block.is_some_and(|theirs| self.graph.dominates(theirs, block))
+        };
         if let Some(found) = equals.iter().rev().copied().find(is_usable) {
             self.learn(found, stamp);
             return found;
@@ -127,7 +137,7 @@ impl<'c, 't> Reducer<'c, 't> {
 
     pub fn object(&mut self, object: Option<Obj<'t>>) -> Value {
         let Some(object) = object else { return self.constant(Kind::Ref, 0) };
-        let id = self.constants.intern(object);
+        let id = self.constants.intern(self.t, object);
         self.floating(Op::Object(id), Kind::Ref, &[], Stamp::exactly(ShapeRef(object.shape())))
     }
 
@@ -135,7 +145,7 @@ impl<'c, 't> Reducer<'c, 't> {
         if let Op::Object(id) = self.graph[value].op { Some(self.constants.object(id)) } else { None }
     }
 
-    pub fn removed(&mut self, stamp: Stamp) -> Value {
+    pub fn virtual_object(&mut self, stamp: Stamp) -> Value {
         self.graph.add_node(Node::new(Op::Virtual, Kind::Ref, &[], stamp))
     }
 
@@ -171,7 +181,8 @@ impl<'c, 't> Reducer<'c, 't> {
 
     /// From here on `stamp` holds for `value`.
     pub fn learn(&mut self, value: Value, stamp: Stamp) {
-        let (Some(block), before) = (self.block(), self.stamp(value)) else { return };
+        let Some(block) = self.block() else { return };
+        let before = self.stamp_at(block, value);
         let stamp = before.and(stamp);
         if stamp != before {
             self.newest_facts.resize(self.graph.nodes.len(), None);
@@ -211,7 +222,7 @@ impl<'c, 't> Reducer<'c, 't> {
                 self.path = None;
                 value
             }
-            // No vector outlasts its loop.
+            // Vectors are not numbered, so that none is live beyond its loop.
             (Op::Lanes(..), _) => self.append(op, kind, args, state, stamp),
             _ if op.is_pure() => self.pure(op, kind, args, Stamp::any(kind)),
             _ => self.append(op, kind, args, state, stamp),

@@ -1,4 +1,6 @@
-//! What never changes in an object or a class.
+//! What never changes in an object or a class: lengths, shapes and metadata.
+//!
+//! Such loads are pure nodes, which no store or call invalidates. They fold if the object or its exact class is known.
 
 #![expect(unsafe_code)]
 

@@ -1,5 +1,11 @@
 //! Control: branching, joining and loops.
+//!
+//! A branch forks the current [`Path`], and each side assumes its outcome. A join keeps the memory that all its paths
+//! agree on, and makes a phi for each variable that they all have. A loop's header is made before its body is seen, so
+//! the caller has to forget what the body changes, and to make a phi for each value that it may change.
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::memory::Memory;
@@ -9,7 +15,8 @@ use crate::opt::ir::{Args, BlockId, Cases, Node, StateId, Value};
 use crate::opt::op::{Kind, Op};
 use crate::opt::stamp::Stamp;
 
-/// A field of a removed object: the allocation in the old graph, and an offset.
+/// Something that a pass assigns to, and that the reducer puts into SSA form. A node of the old graph and a number
+/// name it, such as an allocation and the offset of a field.
 pub type Variable = (Value, i32);
 
 /// A block that is not ended yet, and what is known at its end.
@@ -17,23 +24,12 @@ pub type Variable = (Value, i32);
 pub struct Path {
     pub block: BlockId,
     pub(super) memory: Memory,
-    pub variables: Vec<(Variable, Value)>,
+    variables: IndexMap<Variable, Value, FxBuildHasher>,
 }
 
 impl Path {
     pub(super) fn at(block: BlockId) -> Path {
-        Path { block, memory: Memory::default(), variables: Vec::new() }
-    }
-
-    pub fn variable(&self, wanted: Variable) -> Option<Value> {
-        self.variables.iter().find(|(variable, _)| *variable == wanted).map(|&(_, value)| value)
-    }
-
-    pub fn set_variable(&mut self, variable: Variable, value: Value) {
-        match self.variables.iter_mut().find(|(other, _)| *other == variable) {
-            Some(found) => found.1 = value,
-            None => self.variables.push((variable, value)),
-        }
+        Path { block, memory: Memory::default(), variables: IndexMap::default() }
     }
 }
 
@@ -42,8 +38,14 @@ impl Reducer<'_, '_> {
         self.path.as_ref().map(|path| path.block)
     }
 
-    pub fn path(&mut self) -> Option<&mut Path> {
-        self.path.as_mut()
+    pub fn variable(&self, variable: Variable) -> Option<Value> {
+        self.path.as_ref()?.variables.get(&variable).copied()
+    }
+
+    pub fn set_variable(&mut self, variable: Variable, value: Value) {
+        if let Some(path) = &mut self.path {
+            path.variables.insert(variable, value);
+        }
     }
 
     pub fn is_dead(&self) -> bool {
@@ -117,7 +119,7 @@ impl Reducer<'_, '_> {
         paths
     }
 
-    /// Leaves the code unless the condition holds. `state` is asked for only if that can happen.
+    /// Deoptimises unless the condition holds. `state` is asked for only if that can happen.
     pub fn guard(&mut self, condition: Condition, trap: Trap, state: impl FnOnce(&mut Self) -> StateId) {
         if self.is_dead() || condition == Condition::Known(true) {
             return;
@@ -140,15 +142,22 @@ impl Reducer<'_, '_> {
             return;
         }
         let blocks: SmallVec<[BlockId; 4]> = paths.iter().map(|path| path.block).collect();
-        blocks.iter().for_each(|&block| self.end(block, Op::Goto, &[]));
+        for &block in blocks.iter() {
+            self.end(block, Op::Goto, &[]);
+        }
         let frequency = blocks.iter().map(|&block| self.graph[block].frequency).sum();
         let memory = Memory::common(paths.iter().map(|path| &path.memory));
-        self.path =
-            Some(Path { block: self.graph.add_block(&blocks, frequency), memory, variables: Vec::new() });
-        for &(variable, _) in &paths[0].variables {
-            if let Some(inputs) = paths.iter().map(|path| path.variable(variable)).collect::<Option<Args>>() {
+        self.path = Some(Path {
+            block: self.graph.add_block(&blocks, frequency),
+            memory,
+            variables: IndexMap::default(),
+        });
+        for variable in paths[0].variables.keys() {
+            let inputs: Option<Args> =
+                paths.iter().map(|path| path.variables.get(variable).copied()).collect();
+            if let Some(inputs) = inputs {
                 let merged = self.phi(&inputs);
-                self.path.as_mut().expect("it was just set").variables.push((variable, merged));
+                self.set_variable(*variable, merged);
             }
         }
     }
@@ -181,12 +190,12 @@ impl Reducer<'_, '_> {
         self.graph.append(block, Node::new(Op::Phi, self.kind(inputs[0]), inputs, stamp))
     }
 
-    /// Goes on in the header of a loop that turns so often for each entry. The caller must have the
+    /// Goes on in the header of a loop with this expected trip count. The caller must have the
     /// reducer [forget](Reducer::forget) what the loop changes.
-    pub fn open_loop(&mut self, turns: f32) -> Option<BlockId> {
+    pub fn open_loop(&mut self, trip_count: f32) -> Option<BlockId> {
         let path = self.path.take()?;
         self.end(path.block, Op::Goto, &[]);
-        self.path = Some(self.fork(&path, turns));
+        self.path = Some(self.fork(&path, trip_count));
         self.block()
     }
 
@@ -204,7 +213,7 @@ impl Reducer<'_, '_> {
         debug_assert_eq!(inputs.len(), self.graph[header].phis.len());
         for (index, &input) in inputs.iter().enumerate() {
             let phi = self.graph[header].phis[index];
-            // What holds on both ways in holds for the phi, whatever was assumed of it.
+            // What holds on both edges holds for the phi, whatever was assumed of it.
             let first = self.stamp_at(self.graph[header].predecessors[0], self.graph[phi].args[0]);
             let both = first.or(self.stamp_at(block, input), self.kind(phi));
             self.graph[phi].stamp = self.graph[phi].stamp.and(both);

@@ -1,4 +1,7 @@
 //! Proving a node's needs from what is known on the way to it.
+//!
+//! Each need is spelt out as tests, and is proved if the reducer decides them all in its favour. A test about a class
+//! that stays open may become a guard instead, if the caller has a state to deoptimise to.
 
 use super::{Condition, Reducer};
 use crate::code::sites::Trap;
@@ -6,7 +9,7 @@ use crate::opt::ir::{Graph, StateId, Value};
 use crate::opt::needs::{Checker, Need, Needs, Proof};
 use crate::opt::op::{Kind, Op, Test};
 
-/// Where a guard may leave the code.
+/// Why a guard deoptimises, and to which state.
 pub type Speculation = (Trap, StateId);
 
 struct Prover<'r, 'c, 't> {

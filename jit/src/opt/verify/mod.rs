@@ -1,4 +1,7 @@
 //! The verifier of graphs, which runs after each pass under `-XX:+VerifyCompilation`.
+//!
+//! A first walk checks the blocks and their edges, and works out the dominators again as plain sets. A second checks each
+//! node: its arguments dominate it, its [kinds] fit, its [frame state](states) is complete, and its needs have a proof.
 
 mod kinds;
 mod states;
@@ -58,7 +61,8 @@ pub fn verify(graph: &Graph) -> Verdict {
 
 impl Verifier<'_> {
     fn block(&mut self, id: BlockId) -> Verdict {
-        let (graph, block) = (self.graph, &self.graph[id]);
+        let graph = self.graph;
+        let block = &self.graph[id];
         let (last, body) = block.nodes.split_last().ok_or("it is not ended")?;
         require!(body.iter().all(|&node| self.successors_of(node).is_none()), "it is ended twice");
         let (least, most) = self.successors_of(*last).ok_or("it is not ended")?;
@@ -114,7 +118,8 @@ impl Verifier<'_> {
     }
 
     fn node(&self, value: Value, place: Place, states: &mut States) -> Verdict {
-        let (graph, node) = (self.graph, &self.graph[value]);
+        let graph = self.graph;
+        let node = &self.graph[value];
         if node.op == Op::Phi {
             let predecessors = &graph[place.block].predecessors;
             require!(node.args.len() == predecessors.len(), "it does not have an input for each edge");
@@ -133,7 +138,7 @@ impl Verifier<'_> {
 
     fn argument(&self, value: Value, place: Place) -> Verdict {
         let node = &self.graph[value.some().ok_or("an argument is missing")?];
-        require!(node.op != Op::Virtual, "it uses a removed object");
+        require!(node.op != Op::Virtual, "it uses a virtual object");
         if node.kind != Kind::Test {
             return self.dominance(value, place);
         }

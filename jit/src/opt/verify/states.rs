@@ -1,20 +1,17 @@
 //! Whether the interpreter could go on from each frame state.
+//!
+//! A frame must have every slot that is live at its instruction, with a reference exactly where the method's reference
+//! map has one. Its values must dominate the node, and each virtual object must have one snapshot that fits its class.
 
 use bromo_runtime::memory::Address;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kinds::is_in_slot;
 use super::{Verdict, require};
+use crate::opt::behavior::Moment;
 use crate::opt::build::slots::Liveness;
 use crate::opt::ir::{Graph, Node, Snapshot, State, StateId, Value};
 use crate::opt::op::{Kind, Op};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Moment {
-    Before,
-    /// The instruction has taken its operands, and waits for its result.
-    Across,
-}
 
 #[derive(Default)]
 pub struct States {
@@ -22,31 +19,27 @@ pub struct States {
     checked: FxHashSet<(StateId, Moment)>,
 }
 
-fn moment(op: Op) -> Option<Moment> {
-    match op {
-        Op::Guard(..) | Op::Poll | Op::Stress | Op::LoopEntry | Op::Exit(_) => Some(Moment::Before),
-        Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock | Op::IdentityHash => Some(Moment::Across),
-        Op::Call(_) | Op::Throw => Some(Moment::Across),
-        _ => None,
-    }
-}
-
 impl States {
     /// `dominance` checks that a value has been made before the node.
     pub fn check(&mut self, graph: &Graph, node: &Node, dominance: impl Fn(Value) -> Verdict) -> Verdict {
-        let (Some(state), Some(moment)) = (node.state, moment(node.op)) else {
-            require!(node.state.is_none() && moment(node.op).is_none(), "a state is missing, or needless");
+        let (Some(state), Some(moment)) = (node.state, node.op.state_moment()) else {
+            require!(
+                node.state.is_none() && node.op.state_moment().is_none(),
+                "a state is missing, or needless"
+            );
             return Ok(());
         };
         self.frame(graph, state, moment)?;
-        let (snapshots, mut values) = (&graph[state].removed, Vec::new());
+        let snapshots = &graph[state].removed;
+        let mut values = Vec::new();
         graph.visit_state(state, |value| values.push(value));
         for value in values {
             dominance(value)?;
             require!(is_in_slot(graph[value].kind), "its state holds a {:?}", graph[value].kind);
             let descriptions = snapshots.iter().filter(|snapshot| snapshot.object == value).count();
+            let expected = if graph[value].op == Op::Virtual { 1 } else { 0 };
             require!(
-                descriptions == usize::from(graph[value].op == Op::Virtual),
+                descriptions == expected,
                 "its state describes a {:?} {descriptions} times",
                 graph[value].op
             );
@@ -100,7 +93,7 @@ fn fields(graph: &Graph, &Snapshot { shape, length, ref fields, .. }: &Snapshot)
             offset as usize + (1 << width.shift()) <= size
                 && graph[value].kind == Kind::of(width)
                 && holds_reference == (Kind::of(width) == Kind::Ref),
-            "a removed {shape:?} has no {width:?} at {offset}"
+            "a virtual {shape:?} has no {width:?} at {offset}"
         );
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! A sound graph, and the same with one fault of each kind.
+//! A sound graph, and the same with one mistake of each kind.
 
 use bromo_classfile::{ClassBuilder, Kind as SlotKind, MethodFlags, Opcode};
 use bromo_interp::Interpreter;
@@ -41,7 +41,8 @@ fn verdict(checks_for_null: bool, spoil: impl FnOnce(&mut Graph, Parts)) -> Resu
     r.given = Some(Proof::Verified);
     let [array, number] = [(0, Kind::Ref), (1, Kind::Word)]
         .map(|(slot, kind)| r.append(Op::Param(Slot::numbered(slot, 2)), kind, &[], None, Stamp::any(kind)));
-    let (index, slots) = (InsnIndex::ENTER, [array, number].into());
+    let index = InsnIndex::ENTER;
+    let slots = [array, number].into();
     let state = r.graph.add_state(State { code, index, slots, caller: None, removed: Vec::new() });
     if checks_for_null {
         let is_null = r.is_zero(array);
@@ -100,7 +101,7 @@ fn a_state_has_what_the_interpreter_needs() {
     check("has 1 slots", |graph, at| graph[at.state].slots = [at.array].into());
     check("at odds with the Word in slot 0", |graph, at| graph[at.state].slots[0] = at.number);
     check("describes a Virtual 0 times", |graph, at| {
-        let removed = crate::opt::ir::Node::new(Op::Virtual, Kind::Ref, &[], Stamp::any(Kind::Ref));
-        graph[at.state].slots[0] = graph.add_node(removed);
+        let object = crate::opt::ir::Node::new(Op::Virtual, Kind::Ref, &[], Stamp::any(Kind::Ref));
+        graph[at.state].slots[0] = graph.add_node(object);
     });
 }

@@ -26,7 +26,9 @@ impl Writer<'_, '_> {
         if operands == 0 {
             self.test(depth);
         }
-        (0..operands).for_each(|_| self.value(kind, depth));
+        for _ in 0..operands {
+            self.value(kind, depth);
+        }
         self.code.jump(opcode, target);
     }
 
@@ -41,7 +43,8 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn switch(&mut self) {
-        let (low, stride) = (self.pick(&[-2, 0, i32::MIN]), self.pick(&[1, 1, 3]));
+        let low = self.pick(&[-2, 0, i32::MIN]);
+        let stride = self.pick(&[1, 1, 3]);
         let labels: Vec<_> = (0..self.choose(8)).map(|_| self.code.label()).collect();
         let default = self.code.label();
         self.value(Kind::Int, 1);
@@ -84,13 +87,15 @@ impl Writer<'_, '_> {
     }
 
     fn count_exception(&mut self) {
-        let (index, delta) = (self.local(Kind::Int, 0), self.pick(&[1001, 2002, 37]));
+        let index = self.local(Kind::Int, 0);
+        let delta = self.pick(&[1001, 2002, 37]);
         self.code.emit(Instruction::Iinc { index, delta });
     }
 
     /// Counts any exception of `body` in the first `int`.
     pub(super) fn guarded(&mut self, body: impl FnOnce(&mut Self)) {
-        let (start, end) = (self.code.here(), self.code.label());
+        let start = self.code.here();
+        let end = self.code.label();
         body(self);
         let handler = self.code.jump(Opcode::GOTO, end).here();
         self.code.handler(start, handler, handler, None).op(Opcode::POP);
@@ -137,7 +142,9 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn attempt(&mut self, depth: u32) {
-        let (start, end, caught) = (self.code.here(), self.code.label(), self.pick(&CAUGHT));
+        let start = self.code.here();
+        let end = self.code.label();
+        let caught = self.pick(&CAUGHT);
         self.risky_block(depth);
         // The normal path may fall into the handler.
         if self.one_in(4) {
@@ -157,10 +164,14 @@ impl Writer<'_, '_> {
         for &kind in kinds.iter().chain(&[Kind::Reference, Kind::Reference, Kind::Int]) {
             self.value(kind, 0);
         }
-        let (start, end, caught) = (self.code.here(), self.code.label(), self.pick(&CAUGHT));
+        let start = self.code.here();
+        let end = self.code.label();
+        let caught = self.pick(&CAUGHT);
         self.call("risk", "(LT;LT;I)I");
         let returned = self.code.here();
-        [Kind::Int].iter().chain(kinds.iter().rev()).for_each(|&kind| self.digest(kind));
+        for &kind in [Kind::Int].iter().chain(kinds.iter().rev()) {
+            self.digest(kind);
+        }
         let handler = self.code.jump(Opcode::GOTO, end).here();
         self.code.handler(start, returned, handler, caught);
         self.catcher(depth);
@@ -169,13 +180,15 @@ impl Writer<'_, '_> {
 
     /// Of three blocks, one handler covers the first two and another the last two.
     pub(super) fn overlapping_handlers(&mut self, depth: u32) {
-        let (mut bounds, end) = (vec![self.code.here()], self.code.label());
+        let mut bounds = vec![self.code.here()];
+        let end = self.code.label();
         for _ in 0..3 {
             self.risky_block(depth);
             bounds.push(self.code.here());
         }
         for first in self.pick(&[[0, 1], [1, 0]]) {
-            let (handler, caught) = (self.code.jump(Opcode::GOTO, end).here(), self.pick(&CAUGHT));
+            let handler = self.code.jump(Opcode::GOTO, end).here();
+            let caught = self.pick(&CAUGHT);
             self.code.handler(bounds[first], bounds[first + 2], handler, caught);
             self.catcher(0);
             if self.one_in(2) {
@@ -188,7 +201,9 @@ impl Writer<'_, '_> {
 
     /// A handler that comes before its range and falls into it, so that only exceptions close the loop.
     pub(super) fn retry(&mut self, depth: u32) {
-        let (start, end, caught) = (self.code.label(), self.code.label(), self.pick(&CAUGHT));
+        let start = self.code.label();
+        let end = self.code.label();
+        let caught = self.pick(&CAUGHT);
         let handler = self.code.jump(Opcode::GOTO, start).here();
         self.code.op(Opcode::POP);
         self.count_exception();
@@ -202,10 +217,13 @@ impl Writer<'_, '_> {
     /// Calls a subroutine twice. A local that it leaves alone holds another kind each time.
     pub(super) fn subroutine(&mut self, depth: u32) {
         let is_written = self.with_scratch(3, |writer, slot| {
-            let (address, kept) = (slot, slot + 1);
-            let (subroutine, end) = (writer.code.label(), writer.code.label());
+            let address = slot;
+            let kept = slot + 1;
+            let subroutine = writer.code.label();
+            let end = writer.code.label();
             for _ in 0..2 {
-                let (kind, jsr) = (writer.pick(&KINDS), writer.pick(&[Opcode::JSR, Opcode::JSR_W]));
+                let kind = writer.pick(&KINDS);
+                let jsr = writer.pick(&[Opcode::JSR, Opcode::JSR_W]);
                 writer.value(kind, 0);
                 writer.code.store(kind, kept).jump(jsr, subroutine).load(kind, kept);
                 writer.digest(kind);

@@ -34,7 +34,8 @@ pub fn add([i, t, u]: [&mut ClassBuilder; 3], script: &[u8]) {
         });
     }
     for kind in NUMBERS {
-        let (descriptor, leave) = (&*format!("({0}){0}", letter(kind)), Instruction::Return(Some(kind)));
+        let descriptor = &*format!("({0}){0}", letter(kind));
+        let leave = Instruction::Return(Some(kind));
         i.declare_method(MethodFlags::PUBLIC | MethodFlags::ABSTRACT, "pass", descriptor);
         t.method(MethodFlags::PUBLIC, "pass", descriptor, |code| _ = code.load(kind, 1).emit(leave));
         // It loses its receiver, but must still leave that one's monitor.

@@ -181,7 +181,8 @@ impl<'a, 'c> Writer<'a, 'c> {
             self.constant(kind);
             self.code.store(kind, index);
         }
-        let (long, int) = (self.local(Kind::Long, 0), self.local(Kind::Int, 0));
+        let long = self.local(Kind::Long, 0);
+        let int = self.local(Kind::Int, 0);
         self.code.load(Kind::Long, DIGEST).op(Opcode::DUP2).store(Kind::Long, long);
         self.code.op(Opcode::L2I).store(Kind::Int, int);
     }
@@ -228,7 +229,8 @@ impl<'a, 'c> Writer<'a, 'c> {
                 break;
             }
             self.script = paragraph.iter();
-            let (kind, depth) = (self.pick(&NUMBERS), self.pick(&[1, 2, 2, 3]));
+            let kind = self.pick(&NUMBERS);
+            let depth = self.pick(&[1, 2, 2, 3]);
             let shown = self.any_local(kind);
             self.refuel();
             self.guarded(|writer| writer.statement(depth));

@@ -26,7 +26,8 @@ impl Writer<'_, '_> {
     pub(super) fn shuffle(&mut self, depth: u32) {
         let mut stack = Vec::new();
         for _ in 0..2 + self.choose(3) {
-            let (kind, depth) = (self.pick(&KINDS), self.choose(2));
+            let kind = self.pick(&KINDS);
+            let depth = self.choose(2);
             self.value(kind, depth as u32);
             stack.push(kind);
         }

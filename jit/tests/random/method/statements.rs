@@ -6,7 +6,9 @@ use super::{STORAGE, Writer};
 
 impl Writer<'_, '_> {
     pub(super) fn block(&mut self, depth: u32) {
-        (0..=self.choose(2)).for_each(|_| self.statement(depth));
+        for _ in 0..=self.choose(2) {
+            self.statement(depth);
+        }
     }
 
     pub(super) fn statement(&mut self, depth: u32) {
@@ -51,7 +53,8 @@ impl Writer<'_, '_> {
             }
             7 => self.garbage(),
             8 => {
-                let (index, delta) = (self.any_local(Kind::Int), self.pick(&[1, -1, 127, -300, i16::MAX]));
+                let index = self.any_local(Kind::Int);
+                let delta = self.pick(&[1, -1, 127, -300, i16::MAX]);
                 self.code.emit(Instruction::Iinc { index, delta });
             }
             9 => {
@@ -92,7 +95,8 @@ impl Writer<'_, '_> {
 
     /// Locking need not be structured (JVMS 2.11.10), and the block may overwrite the locals or throw.
     fn monitors(&mut self, depth: u32) {
-        let (first, second) = (self.any_local(Kind::Reference), self.any_local(Kind::Reference));
+        let first = self.any_local(Kind::Reference);
+        let second = self.any_local(Kind::Reference);
         match self.choose(6) {
             0 | 1 if !self.holds_operands => {
                 self.monitor(first, Opcode::MONITORENTER);

@@ -228,7 +228,8 @@ impl Writer<'_, '_> {
             0 => self.test(depth),
             6 => {
                 self.test(depth);
-                let (target, end) = (self.any_local(Kind::Int), self.code.label());
+                let target = self.any_local(Kind::Int);
+                let end = self.code.label();
                 self.code.op(Opcode::DUP).jump(Opcode::IFEQ, end);
                 self.code.op(Opcode::DUP).store(Kind::Int, target).bind(end);
             }

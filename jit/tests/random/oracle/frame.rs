@@ -115,7 +115,8 @@ impl<'a> Frame<'a> {
             I::Invoke { kind, index, .. } => {
                 let method = self.pool.member_ref(index).unwrap();
                 let parameters = MethodDescriptor::parse(method.descriptor).unwrap().parameter_slots();
-                let count = usize::from(parameters) + usize::from(kind != InvokeKind::Static);
+                let receivers = if kind == InvokeKind::Static { 0 } else { 1 };
+                let count = receivers + usize::from(parameters);
                 let slots = self.stack.split_off(self.stack.len() - count);
                 if let Some(result) = self.oracle.invoke(kind, method, slots)? {
                     self.push(result);
@@ -156,11 +157,13 @@ impl<'a> Frame<'a> {
             },
             I::Load { index, .. } => self.locals[usize::from(index)].clone(),
             I::Arithmetic { op, .. } => {
-                let (right, left) = (self.pop(), self.pop());
+                let right = self.pop();
+                let left = self.pop();
                 numbers::arithmetic(op, left, right)?
             }
             I::Compare(op) => {
-                let (right, left) = (self.pop(), self.pop());
+                let right = self.pop();
+                let left = self.pop();
                 numbers::compare(op, left, right)
             }
             I::Neg(_) => numbers::negate(self.pop()),
@@ -220,7 +223,8 @@ impl<'a> Frame<'a> {
             Condition::Null => top.reference().is_none(),
             Condition::NonNull => top.reference().is_some(),
             Condition::Same | Condition::NotSame => {
-                let (left, right) = (self.pop().reference(), top.reference());
+                let left = self.pop().reference();
+                let right = top.reference();
                 (left.as_ref().map(Rc::as_ptr) == right.as_ref().map(Rc::as_ptr))
                     == (condition == Condition::Same)
             }
@@ -229,7 +233,8 @@ impl<'a> Frame<'a> {
 
     /// Pops an array and an index, and gives the element's key.
     fn element(&mut self) -> Outcome<(Rc<Object>, String)> {
-        let (index, array) = (self.pop().int(), self.pop().object()?);
+        let index = self.pop().int();
+        let array = self.pop().object()?;
         if !(0..array.length).contains(&index) {
             return throw("ArrayIndexOutOfBounds");
         }

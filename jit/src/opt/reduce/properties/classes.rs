@@ -27,7 +27,9 @@ fn shapes(t: &Thread) -> Vec<ShapeRef> {
         ClassBuilder::new(49, "E").implements("I").flags(ClassFlags::FINAL).build(),
     ];
     let mut classes = testing::define(t, &files.map(Result::unwrap));
-    classes.iter().for_each(|class| class.initialize(t).unwrap());
+    for class in classes.iter() {
+        class.initialize(t).unwrap();
+    }
     classes.extend(
         ["java/lang/Object", "java/lang/Cloneable"].map(|name| loading::boot_class(t, name).unwrap()),
     );
@@ -63,15 +65,18 @@ fn admits(stamp: Stamp, reference: Reference) -> bool {
 #[test]
 fn stamps_that_meet_admit_what_they_should() {
     let t = &*super::attach();
-    let (shapes, mut checks) = (shapes(t), 0);
-    let (stamps, references) = (stamps(&shapes), references(&shapes));
+    let shapes = shapes(t);
+    let mut checks = 0;
+    let stamps = stamps(&shapes);
+    let references = references(&shapes);
     for (a, b) in stamps.iter().flat_map(|&a| stamps.iter().map(move |&b| (a, b))) {
         let mut constants = Constants::default();
         let mut r = Reducer::new(t, &mut constants, false);
         let [x, y] = [a, b].map(|stamp| r.append(Op::Param(Slot(0)), Kind::Ref, &[], None, stamp));
         let differ = r.equal(x, y) == Condition::Known(false);
         for &reference in references.iter().filter(|&&reference| admits(a, reference)) {
-            let (either, both) = (a.or(b, Kind::Ref), a.and(b));
+            let either = a.or(b, Kind::Ref);
+            let both = a.and(b);
             assert!(admits(either, reference) && admits(b.or(a, Kind::Ref), reference), "{a:?} or {b:?}");
             assert!(!admits(b, reference) || admits(both, reference) && !differ, "{a:?} and {b:?}");
             checks += 1;
@@ -83,7 +88,8 @@ fn stamps_that_meet_admit_what_they_should() {
 #[test]
 fn type_tests_give_and_teach_what_they_should() {
     let t = &*super::attach();
-    let (shapes, mut checks) = (shapes(t), 0);
+    let shapes = shapes(t);
+    let mut checks = 0;
     let forms = [Null::Passes, Null::Fails].map(|null| [(null, false), (null, true)]).concat();
     for (stamp, &shape) in stamps(&shapes).into_iter().flat_map(|a| shapes.iter().map(move |b| (a, b))) {
         for &(null, exact) in &forms {

@@ -117,7 +117,8 @@ impl Case<'_, '_> {
         }
         for (value, rows) in (0..).map(Value).zip(&self.made) {
             for &row in &self.rows {
-                let (stamp, op) = (self.r.stamp(value), graph[value].op);
+                let stamp = self.r.stamp(value);
+                let op = graph[value].op;
                 let is_within = rows[row].is_some_and(|result| stamp.contains(result));
                 assert!(is_within, "{value:?}, {op:?}, is {:?} in {stamp:?}\n{:#?}", rows[row], self.story);
             }
@@ -172,8 +173,8 @@ impl Case<'_, '_> {
 
     fn test(&mut self, test: Test, a: Term, b: Term) -> (Condition, [i64; ROWS]) {
         self.tell(Op::Test(test), &[a, b]);
-        let (condition, rows) =
-            (self.r.test(test, &[a.value, b.value]), self.expect(Op::Test(test), Kind::Test, &[a, b]));
+        let condition = self.r.test(test, &[a.value, b.value]);
+        let rows = self.expect(Op::Test(test), Kind::Test, &[a, b]);
         self.compare(&rows, |case, row| match condition {
             Condition::Known(holds) => Some(holds.into()),
             Condition::Open(test, sense) => Some((case.made[test.index()][row]? == sense.into()).into()),
@@ -182,7 +183,8 @@ impl Case<'_, '_> {
     }
 
     fn any_test(&mut self, kind: Kind) -> (Condition, [i64; ROWS]) {
-        let (a, small) = (self.operand(kind), self.random.i64(-1..=1));
+        let a = self.operand(kind);
+        let small = self.random.i64(-1..=1);
         let b = if self.random.u8(..3) == 0 { self.constant(kind, small) } else { self.operand(kind) };
         let (a, b) = self.pick(&[(a, b), (a, b), (b, a)]);
         let test =
@@ -213,10 +215,12 @@ impl Case<'_, '_> {
 
     fn step(&mut self) {
         let kind = self.pick(&[Kind::Word, Kind::Word, Kind::Wide]);
-        let (a, b) = (self.operand(kind), self.operand(kind));
+        let a = self.operand(kind);
+        let b = self.operand(kind);
         match self.random.u8(..20) {
             0..8 => {
-                let op = self.pick(&INTS[..INTS.len() - usize::from(kind == Kind::Word)]);
+                // The last, `MultiplyHigh`, is only for `long`s.
+                let op = self.pick(if kind == Kind::Wide { &INTS } else { &INTS[..INTS.len() - 1] });
                 let b = if op.is_shift() { self.operand(Kind::Word) } else { b };
                 self.int(op, a, b);
             }
@@ -230,10 +234,8 @@ impl Case<'_, '_> {
                 self.apply(Op::Float(op), kind, &[a, b]);
             }
             11 => {
-                let (other, any) = (
-                    if kind == Kind::Wide { Kind::Word } else { Kind::Wide },
-                    self.pick(&[Kind::Word, Kind::Wide]),
-                );
+                let other = if kind == Kind::Wide { Kind::Word } else { Kind::Wide };
+                let any = self.pick(&[Kind::Word, Kind::Wide]);
                 let choices = [
                     (Float::Neg, kind),
                     (Float::Abs, kind),
@@ -245,10 +247,8 @@ impl Case<'_, '_> {
                 self.apply(Op::Float(op), to, &[a]);
             }
             12 => {
-                let op = self.pick(
-                    &[Op::FloatCompare(-1), Op::FloatCompare(1), Op::Compare]
-                        [..2 + usize::from(kind == Kind::Wide)],
-                );
+                let comparisons = [Op::FloatCompare(-1), Op::FloatCompare(1), Op::Compare];
+                let op = self.pick(if kind == Kind::Wide { &comparisons } else { &comparisons[..2] });
                 self.apply(op, Kind::Word, &[a, b]);
                 self.any_test(Kind::Word);
             }
@@ -260,7 +260,8 @@ impl Case<'_, '_> {
                 self.select(test, then, otherwise);
             }
             15 | 16 => {
-                let (test, holds) = (self.any_test(kind), self.random.bool());
+                let test = self.any_test(kind);
+                let holds = self.random.bool();
                 self.assume(test, holds);
             }
             17 => _ = self.any_test(kind),
@@ -270,8 +271,10 @@ impl Case<'_, '_> {
 
     /// The shapes of several nodes that rules look for, and their near misses.
     fn idiom(&mut self, a: Term, b: Term) {
-        let (miss, bits) = (self.pick(&[0, 0, 0, 1, -1]), i64::from(a.kind.bits()));
-        let (count, word) = (self.operand(Kind::Word), self.operand(Kind::Word));
+        let miss = self.pick(&[0, 0, 0, 1, -1]);
+        let bits = i64::from(a.kind.bits());
+        let count = self.operand(Kind::Word);
+        let word = self.operand(Kind::Word);
         match self.random.u8(..8) {
             0 => {
                 let other = match self.r.graph.constant(count.value) {
@@ -279,12 +282,15 @@ impl Case<'_, '_> {
                     None if miss == 0 => self.apply(Op::Unary(Unary::Neg), Kind::Word, &[count]),
                     None => word,
                 };
-                let (shift, same) = (self.pick(&[Int::Ushr, Int::Ushr, Int::Shr]), self.pick(&[a, a, b]));
-                let (up, down) = (self.int(Int::Shl, a, count), self.int(shift, same, other));
+                let shift = self.pick(&[Int::Ushr, Int::Ushr, Int::Shr]);
+                let same = self.pick(&[a, a, b]);
+                let up = self.int(Int::Shl, a, count);
+                let down = self.int(shift, same, other);
                 self.int(Int::Or, up, down);
             }
             1 => {
-                let (mask, op) = (self.pick(&[15, 31, 63, 62]), self.pick(&[Int::Shl, Int::Shr, Int::Ushr]));
+                let mask = self.pick(&[15, 31, 63, 62]);
+                let op = self.pick(&[Int::Shl, Int::Shr, Int::Ushr]);
                 let count = self.int_by(Int::And, count, mask);
                 self.int(op, a, count);
             }
@@ -294,7 +300,8 @@ impl Case<'_, '_> {
                 self.test(Test::Below, index, b);
             }
             3 => {
-                let (index, length) = (self.int(Int::Rem, a, b), self.pick(&[b, b, a]));
+                let index = self.int(Int::Rem, a, b);
+                let length = self.pick(&[b, b, a]);
                 self.test(Test::Below, index, length);
             }
             4 => {
@@ -312,11 +319,13 @@ impl Case<'_, '_> {
             }
             6 => {
                 let op = self.pick(&[Int::Add, Int::Add, Int::Sub]);
-                let (both, one) = (self.int(op, a, b), self.pick(&[a, b]));
+                let both = self.int(op, a, b);
+                let one = self.pick(&[a, b]);
                 self.int(Int::Sub, both, one);
             }
             _ => {
-                let (op, divisor) = (self.pick(&[Int::Div, Int::Rem]), self.number(a.kind));
+                let op = self.pick(&[Int::Div, Int::Rem]);
+                let divisor = self.number(a.kind);
                 self.int_by(op, a, divisor);
             }
         }
@@ -329,8 +338,10 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn reduced_expressions_give_what_plain_ones_give() {
-    let (t, cases) = (&*super::attach(), setting("CASES", 3000));
-    let (mut seeds, mut comparisons) = (Rng::with_seed(setting("SEED", 1)), 0);
+    let t = &*super::attach();
+    let cases = setting("CASES", 3000);
+    let mut seeds = Rng::with_seed(setting("SEED", 1));
+    let mut comparisons = 0;
     for _ in 0..cases {
         let mut constants = Constants::default();
         let mut case = Case {
@@ -343,8 +354,12 @@ fn reduced_expressions_give_what_plain_ones_give() {
             comparisons: 0,
         };
         case.r.is_last = case.random.bool();
-        [Kind::Word, Kind::Word, Kind::Wide, Kind::Wide].into_iter().for_each(|kind| case.parameter(kind));
-        (0..STEPS).for_each(|_| case.step());
+        for kind in [Kind::Word, Kind::Word, Kind::Wide, Kind::Wide] {
+            case.parameter(kind);
+        }
+        for _ in 0..STEPS {
+            case.step();
+        }
         comparisons += case.comparisons;
     }
     assert!(comparisons > cases * (STEPS * ROWS / 4) as u64, "too few rows were left: {comparisons}");

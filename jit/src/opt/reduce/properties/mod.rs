@@ -3,6 +3,7 @@
 mod classes;
 mod evaluate;
 mod expressions;
+mod orders;
 mod ranges;
 
 use std::sync::LazyLock;

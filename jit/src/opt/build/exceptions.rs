@@ -1,18 +1,23 @@
-//! Instructions that throw. If they often do, and the handler never looks at the exception, none need be made.
+//! Implicit exceptions: null checks, range checks, casts and divisions.
+//!
+//! Such a check is normally a guard, and the interpreter throws. Once it has failed, the code may jump straight to the
+//! handler instead, with null for the exception. That is right if the handler is in this code, its catch type is
+//! resolved, and the exception is dead at its first instruction: nothing can then tell that none was made.
 
 use bromo_linker::LoaderId;
 use bromo_runtime::code::{Code, InsnIndex, Op};
-use bromo_runtime::stack::Position;
+use bromo_runtime::stack::{Position, Slot};
 use bromo_runtime::{Exception, Runtime};
 
 use super::Builder;
+use super::flow::BasicBlockId;
 use super::slots::Liveness;
 use crate::code::sites::Trap;
 use crate::opt::op::Kind;
 use crate::opt::reduce::Condition;
 
 /// How often a check is taken to fail, once it is known to.
-const FAULT_SHARE: f32 = 0.1;
+const THROW_SHARE: f32 = 0.1;
 
 /// The handler that catches `kind` and drops it, with the number of frames that are popped before it.
 fn ignoring_handler(
@@ -38,10 +43,10 @@ fn ignoring_handler(
 }
 
 fn drops_exception(code: &Code, handler: InsnIndex) -> bool {
-    let (live, operand, first) = (Liveness::of(code), code.first_operand(), code.insn(handler));
-    let is_live = |index, slot: bromo_runtime::stack::Slot| {
-        live.before(index).has(slot.number(code.arguments()) as usize)
-    };
+    let live = Liveness::of(code);
+    let operand = code.first_operand();
+    let first = code.insn(handler);
+    let is_live = |index, slot: Slot| live.before(index).has(slot.number(code.arguments()) as usize);
     match first.op() {
         Op::Move if first.bc().b_slot() == operand => {
             ![operand, first.a()].iter().any(|&slot| is_live(handler.next(), slot))
@@ -68,20 +73,28 @@ pub fn may_be_ignored(runtime: &Runtime, position: Position) -> bool {
 impl Builder<'_, '_> {
     /// Unless the condition holds, the current instruction throws `kind`.
     pub(super) fn check_or_throw(&mut self, condition: Condition, kind: Exception) {
-        let target = || {
-            self.frame().body.traps.has(self.index(), Trap::Rare).then_some(())?;
-            let frames = self.frames.iter().rev().map(|frame| (frame.body.code, frame.index));
-            let (popped, handler) = ignoring_handler(self.jit.runtime, kind, frames)?;
-            let depth = self.frames.len() - 1 - popped;
-            Some((depth, self.frames[depth].flow.parts[self.frames[depth].part.0].successor(handler)?))
+        let Some((depth, block)) = self.direct_handler(kind) else {
+            self.check(condition, Trap::Rare);
+            return;
         };
-        let Some((depth, part)) = target() else { return self.check(condition, Trap::Rare) };
-        let [passes, fails] = self.r.branch(condition, 1.0 - FAULT_SHARE);
+        let [passes, fails] = self.r.branch(condition, 1.0 - THROW_SHARE);
         self.r.resume(fails);
         if !self.r.is_dead() {
             let nothing = self.r.constant(Kind::Ref, 0);
-            self.go_to_handler(depth, part, nothing);
+            self.go_to_handler(depth, block, nothing);
         }
         self.r.resume(passes);
+    }
+
+    /// The frame and the block to jump to, if the current instruction has thrown and its handler ignores `kind`.
+    fn direct_handler(&self, kind: Exception) -> Option<(usize, BasicBlockId)> {
+        if !self.frame().body.traps.has(self.index(), Trap::Rare) {
+            return None;
+        }
+        let frames = self.frames.iter().rev().map(|frame| (frame.body.code, frame.index));
+        let (popped, handler) = ignoring_handler(self.jit.runtime, kind, frames)?;
+        let depth = self.frames.len() - 1 - popped;
+        let frame = &self.frames[depth];
+        Some((depth, frame.flow.blocks[frame.block.0].successor(handler)?))
     }
 }
