@@ -1,4 +1,4 @@
-// A short counted loop does four turns at once, and then the rest.
+// A short counted loop does four iterations at once, and then the rest.
 class Unrolling {
     static int subject(int[] values) {
         int hash = 0;

@@ -96,16 +96,19 @@ impl Op {
 
     /// Whether equal arguments always give an equal result, and nothing else happens. It may still have
     /// [needs](super::needs).
+    #[inline]
     pub fn is_pure(self) -> bool {
         self.behavior().purity == Purity::Pure
     }
 
     /// Whether it may be left out if nothing uses its value.
+    #[inline]
     pub fn is_optional(self) -> bool {
         self.behavior().purity != Purity::Required
     }
 
     /// The memory that may hold something else afterwards: by its own writes, or by those of other threads.
+    #[inline]
     pub fn effect(self) -> Effect {
         let Behavior { writes, order, .. } = self.behavior();
         if order.acquires() { Effect::Anything } else { writes }
@@ -113,6 +116,7 @@ impl Op {
 
     /// The order that the machine has to keep. The passes keep it too: they never move or drop an ordered node of an
     /// object that other threads can reach, no access goes down past one, and no load goes up past one that acquires.
+    #[inline]
     pub fn order(self) -> Order {
         self.behavior().order
     }
@@ -122,6 +126,7 @@ impl Op {
     }
 
     /// Whether it changes every register.
+    #[inline]
     pub fn is_call(self) -> bool {
         self.behavior().is_call
     }

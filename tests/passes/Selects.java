@@ -1,5 +1,5 @@
-// A branch that is hard to predict becomes a choice.
-class Choices {
+// A branch that is hard to predict becomes a select.
+class Selects {
     static int subject(int a, int b) { return (a & 1) == 0 ? a + b : b; }
 
     public static void main(String[] args) {
