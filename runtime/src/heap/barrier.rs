@@ -8,8 +8,8 @@
 //! card's mark is free. Nothing marks while the program runs, so a weak load needs no work.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Release, SeqCst};
+use std::sync::atomic::{AtomicU32, fence};
 
 use super::cards::{CARD_SHIFT, Cards};
 use crate::memory::Address;
@@ -112,6 +112,8 @@ impl Barrier {
     /// The slots must be references in one object. `write` must not reach a safepoint.
     #[inline(always)]
     pub unsafe fn overwrite<R>(self, slots: Range<Address>, write: impl FnOnce() -> R) -> R {
+        // Bulk stores are relaxed, and must not publish an object before its header.
+        fence(Release);
         let result = write();
         // SAFETY: the caller's promise.
         unsafe { self.cards.mark_range(slots) };
@@ -134,6 +136,7 @@ impl Barrier {
     #[inline(always)]
     pub unsafe fn fill(self, slots: Range<Address>, value: RawRef) {
         let pair = u64::from(value.0) << u32::BITS | u64::from(value.0);
+        fence(Release);
         // SAFETY: the caller's promise.
         unsafe {
             shared::fill(slots.start, slots.end - slots.start, pair);

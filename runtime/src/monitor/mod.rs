@@ -149,7 +149,7 @@ pub fn enter_or_pause(t: &Thread, object: Obj) -> JResult<()> {
     Ok(())
 }
 
-/// Lists a monitor that [`acquire_or_queue`] has taken.
+/// Lists a monitor that [`unmounted::acquire_or_queue`] has taken.
 pub fn list(t: &Thread, object: Obj) {
     t.locks.push(object.raw_unchecked(), 0);
 }
