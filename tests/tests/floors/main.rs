@@ -7,3 +7,4 @@ mod examples;
 mod imports;
 mod jdk;
 mod order;
+mod passes;

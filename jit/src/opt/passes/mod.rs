@@ -1,6 +1,6 @@
 //! The passes, and the order in which they run.
 //!
-//! No pass changes a graph in place. The [copier](copier) rebuilds it through a new reducer, and a [`Pass`] steps in
+//! No pass changes a graph in place. The [copier] rebuilds it through a new reducer, and a [`Pass`] steps in
 //! at a few hooks. So whatever a pass uncovers is folded, and whatever it leaves unused is dropped by the next copy.
 //!
 //! A new pass is a file with a type that implements [`Pass`], and its entry in [`PHASES`].
