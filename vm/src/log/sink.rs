@@ -12,12 +12,17 @@ pub fn open(output: &Output, rotation: Rotation) -> Result<Box<dyn Write + Send>
         Output::Stdout => Box::new(io::stdout()),
         Output::Stderr => Box::new(io::stderr()),
         Output::File(pattern) => {
-            let path = pattern.replace("%p", &std::process::id().to_string()).replace("%hn", &host());
-            let path = path.replace("%t", &calendar(since_epoch(), false, c"%F_%H-%M-%S"));
+            let path = file_name(pattern, &host(), &calendar(since_epoch(), false, c"%F_%H-%M-%S"));
             let file = LogFile::open(path.clone(), rotation);
             Box::new(file.map_err(|error| Error(format!("cannot write the log {path}: {error}")))?)
         }
     })
+}
+
+/// Expands `%p`, `%hn` and `%t`. The pattern is split at each `%%` first, so that the `%` it stands for starts nothing.
+fn file_name(pattern: &str, host: &str, time: &str) -> String {
+    let expand = |part| bromo_jdk::with_process_id(part).replace("%t", time).replace("%hn", host);
+    pattern.split("%%").map(expand).collect::<Vec<_>>().join("%")
 }
 
 struct LogFile {
@@ -82,6 +87,16 @@ impl Write for LogFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_doubled_percent_sign_starts_no_pattern() {
+        let id = std::process::id();
+        let name = |pattern| file_name(pattern, "host", "noon");
+        assert_eq!(name("%p-%t-%hn-%p"), format!("{id}-noon-host-{id}"));
+        assert_eq!(name("%%p-%%t-%%hn"), "%p-%t-%hn");
+        assert_eq!(name("%%%p-%%%t-%%%hn"), format!("%{id}-%noon-%host"));
+        assert_eq!(name("%%%%-%h-%"), "%%-%h-%");
+    }
 
     #[test]
     fn full_files_are_set_aside_in_turn() {
