@@ -85,7 +85,8 @@ macro_rules! global {
             table: &'static Globals,
         }
 
-        // SAFETY: the cell is read only by running threads, and written only atomically, by the collector and by `drop`.
+        // SAFETY: the cell is read only by running threads, and written only atomically, by the collector and by
+        // `drop`.
         unsafe impl Send for $name {}
         // SAFETY: as above.
         unsafe impl Sync for $name {}
@@ -143,6 +144,22 @@ impl Global {
 }
 
 impl WeakGlobal {
+    /// Unlike [`get`](Self::get), this has no barrier, so it does not keep the object alive. Only a running thread
+    /// may ask, since the collector writes the cell.
+    pub fn is_cleared(&self, _running: &Thread) -> bool {
+        self.peek().is_null()
+    }
+
+    /// As [`is_cleared`](Self::is_cleared), it does not keep the handle's object alive.
+    pub fn refers_to(&self, object: Obj) -> bool {
+        self.peek() == object.raw_unchecked()
+    }
+
+    fn peek(&self) -> RawRef {
+        // SAFETY: the cell is ours, and the result is only compared.
+        unsafe { raw::load(Address::of(self.cell.as_ptr())) }
+    }
+
     /// Gives the handle's object, which is `object` if it had been cleared.
     pub fn get_or_set<'t>(&self, t: &'t Thread, object: Obj) -> Obj<'t> {
         // SAFETY: the cell is ours, and running threads read it atomically.
