@@ -117,8 +117,11 @@ impl<'t> Argument<'t> for MethodRef {
     type C = u64;
 
     unsafe fn from_c(t: &'t Thread, bits: u64) -> JResult<Self> {
+        if bits == 0 {
+            return Err(throw::null_pointer(t));
+        }
         // SAFETY: the caller's promise.
-        (bits != 0).then(|| unsafe { Method::from_bits(bits) }).ok_or_else(|| throw::null_pointer(t))
+        Ok(unsafe { Method::from_bits(bits) })
     }
 }
 

@@ -1,4 +1,8 @@
-//! A thread's `JNIEnv`, and the passage between C and the VM.
+//! A thread's `JNIEnv`, and the transitions between the native state and the VM.
+//!
+//! A thread in the native state counts as stopped, so the collector may move objects while C code runs. C therefore
+//! holds only handles, and each JNI function goes back into the VM, waiting for a safepoint to end, before it reads
+//! one.
 
 #![expect(unsafe_code)]
 
@@ -38,7 +42,7 @@ impl JniFunctions {
     }
 }
 
-/// The JNI's functions are written with this module, so they are handed down to it once.
+/// `jni` depends on this module, so it installs its table here at start-up.
 pub(crate) fn set_functions(functions: Vec<Function>) {
     STATE.jni_functions.0.get_or_init(|| functions.into());
 }
@@ -174,7 +178,9 @@ impl Env {
         // SAFETY: the caller's promise; nothing collects between the release and the new handle.
         unsafe {
             let t = self.thread();
-            if let Some(pending) = call.pending.filter(|_| !t.has_exception()) {
+            if let Some(pending) = call.pending
+                && !t.has_exception()
+            {
                 let _still_pending = t.throw(pending);
             }
             let mut bits = result.as_ref().map_or(0, |value| value.bits_unchecked());
@@ -196,7 +202,7 @@ impl Env {
     }
 }
 
-/// A strong handle of its own to what a `jobject` holds.
+/// A new strong handle to the object of a `jobject`.
 ///
 /// # Safety
 /// It must be null or valid.

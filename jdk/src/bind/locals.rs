@@ -1,4 +1,8 @@
 //! Local references: the frames that they lie in, and the cells of deleted ones.
+//!
+//! Local references are cells on the thread's stack of handles. Deleting the newest one pops it, together with the
+//! free cells directly below. Any other deleted cell goes on a free list, and is reused only while its frame is the
+//! innermost, so that popping a frame releases exactly the references that were made in it.
 
 #![expect(unsafe_code)]
 
@@ -13,10 +17,11 @@ use super::env::JObject;
 
 /// A local reference is a handle, and a frame is a scope of handles.
 pub(crate) struct Locals {
-    /// Where the frame of the running C code's own starts, as opposed to those that it has pushed.
-    own: Option<HandleMark>,
-    /// Where each pushed frame starts, and how many of them belong to C code further out.
+    /// The start of the implicit frame that the running C code was entered with.
+    base: Option<HandleMark>,
+    /// The start of each frame from `PushLocalFrame`.
     pushed: Vec<HandleMark>,
+    /// How many of those belong to C code further down the stack.
     outer_pushed: usize,
     /// Empty cells below the newest handle. Those of the innermost frame are the highest.
     free: BinaryHeap<HandleMark>,
@@ -24,41 +29,43 @@ pub(crate) struct Locals {
 
 /// What the [`Locals`] were before C code was entered.
 pub(crate) struct Outer {
-    own: Option<HandleMark>,
+    base: Option<HandleMark>,
     outer_pushed: usize,
 }
 
 impl Locals {
     pub const fn new() -> Locals {
-        Locals { own: None, pushed: Vec::new(), outer_pushed: 0, free: BinaryHeap::new() }
+        Locals { base: None, pushed: Vec::new(), outer_pushed: 0, free: BinaryHeap::new() }
     }
 
     #[inline]
     pub fn enter(&mut self, t: &Thread) -> Outer {
-        let outer = Outer { own: self.own, outer_pushed: self.outer_pushed };
-        (self.own, self.outer_pushed) = (Some(t.handle_mark()), self.pushed.len());
+        let outer = Outer { base: self.base, outer_pushed: self.outer_pushed };
+        self.base = Some(t.handle_mark());
+        self.outer_pushed = self.pushed.len();
         outer
     }
 
     /// The handles are the caller's to release.
     #[inline]
     pub fn leave(&mut self, outer: Outer) {
-        if outer.own.is_none() {
+        if outer.base.is_none() {
             // No destructor runs when the thread ends.
             *self = Locals::new();
             return;
         }
-        self.forget_from(self.own());
+        self.drop_free_cells_from(self.base());
         self.pushed.truncate(self.outer_pushed);
-        (self.own, self.outer_pushed) = (outer.own, outer.outer_pushed);
+        self.base = outer.base;
+        self.outer_pushed = outer.outer_pushed;
     }
 
-    fn own(&self) -> HandleMark {
-        self.own.expect("C code has a local frame")
+    fn base(&self) -> HandleMark {
+        self.base.expect("C code has a local frame")
     }
 
     fn innermost(&self) -> HandleMark {
-        self.pushed[self.outer_pushed..].last().copied().unwrap_or(self.own())
+        self.pushed[self.outer_pushed..].last().copied().unwrap_or(self.base())
     }
 
     /// Takes the highest free cell, unless it lies below `start`.
@@ -67,7 +74,7 @@ impl Locals {
         if *self.free.peek()? >= start(self) { self.free.pop() } else { None }
     }
 
-    fn forget_from(&mut self, start: HandleMark) {
+    fn drop_free_cells_from(&mut self, start: HandleMark) {
         while self.take_free(|_| start).is_some() {}
     }
 
@@ -75,7 +82,7 @@ impl Locals {
         self.pushed.push(t.handle_mark());
     }
 
-    /// It does nothing if only the code's own frame is left.
+    /// It does nothing if only the implicit frame is left.
     ///
     /// # Safety
     /// The frame's references may not be used again.
@@ -83,7 +90,7 @@ impl Locals {
         if self.pushed.len() > self.outer_pushed {
             let start = self.innermost();
             self.pushed.pop();
-            self.forget_from(start);
+            self.drop_free_cells_from(start);
             // SAFETY: the caller's promise.
             unsafe { t.release_handles(start) };
         }
@@ -117,11 +124,12 @@ impl Locals {
         }
         // The cell of an argument is the VM's.
         let mut deleted = HandleMark::before(cell);
-        if deleted < self.own() {
+        if deleted < self.base() {
             return;
         }
         if deleted < self.innermost() || deleted.next() != t.handle_mark() {
-            return self.free.push(deleted);
+            self.free.push(deleted);
+            return;
         }
         while let Some(lower) =
             self.free.peek().filter(|free| free.next() == deleted && **free >= self.innermost())

@@ -1,5 +1,5 @@
 //! The machinery with which natives are written: the [`natives!`] macro, conversions of values and text, the members of
-//! the JDK that the VM knows, and the passage between C and the VM. It knows no particular native.
+//! the JDK that the VM knows, and the transitions between C and the VM. It knows no particular native.
 
 pub mod boxing;
 mod convert;

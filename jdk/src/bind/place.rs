@@ -10,7 +10,7 @@ use bromo_runtime::metadata::Method;
 use bromo_runtime::stack::Frame;
 use bromo_runtime::{ClassRef, MethodRef, Thread};
 
-/// A method, and in the 16 bits that no address uses an offset in its bytecode.
+/// A method and a bytecode index. The index is packed into the upper 16 bits, which no address uses.
 #[derive(Clone, Copy)]
 pub struct Place(u64);
 
@@ -77,7 +77,10 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let method = self.method();
         write!(f, "{}.{}", method.class(), method.name())?;
-        method.line_number(self.bci()).map_or(Ok(()), |line| write!(f, " (line {line})"))
+        if let Some(line) = method.line_number(self.bci()) {
+            write!(f, " (line {line})")?;
+        }
+        Ok(())
     }
 }
 

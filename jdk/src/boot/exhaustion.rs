@@ -14,24 +14,25 @@ use crate::management::heap_dump;
 use crate::os::crash::run_commands;
 use crate::os::with_process_id;
 
-/// The errors that count. A lack of threads or of C memory does not, nor does an error that a program throws.
+/// The messages of the errors that trigger the `OnOutOfMemoryError` flags. A lack of threads or of C memory does not,
+/// nor does an error that a program throws.
 const CAUSES: [&str; 4] =
     ["Java heap space", "Metaspace", "Compressed class space", "Requested array size exceeds VM limit"];
 
 const EXIT_CODE: i32 = 3;
 
-/// Which of the reactions have been used up. Each happens once.
+/// Which of the actions have been taken. Each happens once in a process.
 pub(super) struct Exhaustion {
-    acted: Once,
+    actions_run: Once,
     is_dumped: AtomicBool,
 }
 
 impl Exhaustion {
     pub const fn new() -> Exhaustion {
-        Exhaustion { acted: Once::new(), is_dumped: AtomicBool::new(false) }
+        Exhaustion { actions_run: Once::new(), is_dumped: AtomicBool::new(false) }
     }
 
-    /// Acts on the first `OutOfMemoryError` that counts.
+    /// Acts on the first `OutOfMemoryError` with one of the [`CAUSES`].
     pub fn react(&self, t: &Thread, message: &str) {
         if !CAUSES.contains(&message) {
             return;
@@ -40,11 +41,11 @@ impl Exhaustion {
         if dump.is_on && !self.is_dumped.swap(true, Ordering::SeqCst) {
             dump_heap(t, &dump, message);
         }
-        t.blocking(|| self.acted.call_once(|| act(&config().settings.on_exhaustion, message)));
+        t.blocking(|| self.actions_run.call_once(|| run_actions(&config().settings.on_exhaustion, message)));
     }
 }
 
-fn act(settings: &OnExhaustion, message: &str) {
+fn run_actions(settings: &OnExhaustion, message: &str) {
     run_commands(slice::from_ref(&settings.commands));
     let Some(ending) = settings.ending else { return };
     let verb = if ending == Ending::Exit { "Terminating" } else { "Aborting" };
@@ -56,7 +57,8 @@ fn act(settings: &OnExhaustion, message: &str) {
 }
 
 fn dump_heap(t: &Thread, dump: &HeapDump, message: &str) {
-    let (id, start) = (process::id(), Instant::now());
+    let id = process::id();
+    let start = Instant::now();
     let path = PathBuf::from(with_process_id(&dump.path));
     let path = if path.as_os_str().is_empty() || path.is_dir() {
         let suffix = if dump.gzip_level.is_some() { ".gz" } else { "" };

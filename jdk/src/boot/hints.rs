@@ -10,7 +10,7 @@ use crate::natives::reflect;
 
 /// The names of a member's annotations, if its class may use those of the VM.
 fn annotations<'c>(class: &'c Class, attributes: RawAttributes<'c>) -> impl Iterator<Item = &'c [u8]> {
-    let found = loader::is_privileged_id(class.loader()).then(|| attributes.get().ok().flatten()).flatten();
+    let found = if loader::is_privileged_id(class.loader()) { attributes.get().ok().flatten() } else { None };
     found
         .into_iter()
         .flat_map(|RuntimeVisibleAnnotations(annotations)| annotations)
@@ -34,9 +34,12 @@ pub fn of_method(method: Method) -> MethodTraits {
     {
         traits.inlining = Inlining::KeepsFrame;
     }
-    traits.hidden |= method.flags().is_native()
+    if method.flags().is_native()
         && class.name() == "jdk/internal/vm/Continuation"
-        && matches!(method.name().as_bytes(), b"doYield" | b"enterSpecial");
+        && matches!(method.name().as_bytes(), b"doYield" | b"enterSpecial")
+    {
+        traits.hidden = true;
+    }
     traits
 }
 
@@ -44,6 +47,7 @@ pub fn is_referent(field: FieldRef) -> bool {
     field.class().name() == "java/lang/ref/Reference" && field.name() == "referent"
 }
 
+/// Whether a compiler may fold or reuse loads of `field`. The first rule that applies decides.
 pub fn trust(t: &Thread, field: FieldRef) -> Trust {
     let (class, flags) = (field.class(), field.flags());
     let is_boot = class.linked().loader() == LoaderId::BOOT;
@@ -57,7 +61,7 @@ pub fn trust(t: &Thread, field: FieldRef) -> Trust {
         _ if !flags.is_volatile() && annotations(class, field.linked().attributes()).any(is_stable) => {
             Trust::Stable
         }
-        _ if (reflect::is_trusted_final(t, field) || is_boot && keeps_finals(class))
+        _ if (reflect::is_trusted_final(t, field) || is_boot && has_trusted_finals(class))
             && field.is_set_once() =>
         {
             Trust::Final
@@ -67,7 +71,7 @@ pub fn trust(t: &Thread, field: FieldRef) -> Trust {
 }
 
 /// Whether the library counts on the final fields of a boot class being constants.
-fn keeps_finals(class: &Class) -> bool {
+fn has_trusted_finals(class: &Class) -> bool {
     let name = class.name().as_bytes();
     match class.package().as_bytes() {
         // The VM fills these in after they are made.

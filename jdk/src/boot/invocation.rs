@@ -27,10 +27,13 @@ pub fn create(runtime: &'static Runtime) -> io::Result<Created> {
     let mask = handlers::unblock_for_java();
     let t = lifecycle::attach(runtime, launch::main_stack_size(), lifecycle::new_control())?;
     publish(runtime);
-    let vm = current().filter(|_| super::start(&t)).ok_or_else(|| {
-        close();
-        io::Error::other("the class library did not start")
-    })?;
+    let vm = match current() {
+        Some(vm) if super::start(&t) => vm,
+        _ => {
+            close();
+            return Err(io::Error::other("the class library did not start"));
+        }
+    };
     leave_to_c(t, mask);
     Ok(Created { vm: ptr::from_ref(vm).cast(), env: ptr::from_ref(Env::current()).cast() })
 }

@@ -103,7 +103,7 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
         lifecycle::finish(&t);
         shutdown::run_hooks(&t);
         lifecycle::halt(t);
-        Ok(failed.into())
+        Ok(if failed { 1 } else { 0 })
     };
     if let Some(main) = &task.main
         && !boot_loader().is_patched()
@@ -123,8 +123,13 @@ pub fn main_stack_size() -> usize {
 }
 
 fn perform(t: &Thread, task: &Task) -> JResult<()> {
-    task.reports.iter().try_for_each(|report| print(t, report))?;
-    task.main.iter().try_for_each(|main| run(t, main))
+    for report in task.reports {
+        print(t, report)?;
+    }
+    if let Some(main) = &task.main {
+        run(t, main)?;
+    }
+    Ok(())
 }
 
 fn print(t: &Thread, report: &Report) -> JResult<()> {
@@ -156,12 +161,20 @@ fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<
     let MainKind { is_static, takes_arguments } = MainKind::chosen(t)?;
     let main =
         find(t, class, "main", if takes_arguments { "([Ljava/lang/String;)V" } else { "()V" }, is_static)?;
-    let receiver = (!is_static)
-        .then(|| upcall::construct(t, find(t, class, "<init>", "()V", false)?, &[]))
-        .transpose()?;
-    let values: Vec<_> =
-        receiver.into_iter().chain(takes_arguments.then_some(arguments)).map(Value::from).collect();
-    if is_static { upcall::call(t, main, &values) } else { upcall::call_virtual(t, main, &values) }.map(drop)
+    let mut values = Vec::new();
+    if !is_static {
+        let constructor = find(t, class, "<init>", "()V", false)?;
+        values.push(Value::from(upcall::construct(t, constructor, &[])?));
+    }
+    if takes_arguments {
+        values.push(arguments.into());
+    }
+    if is_static {
+        upcall::call(t, main, &values)?;
+    } else {
+        upcall::call_virtual(t, main, &values)?;
+    }
+    Ok(())
 }
 
 struct MainKind {
@@ -170,7 +183,7 @@ struct MainKind {
 }
 
 impl MainKind {
-    /// That of the method which the helper has found.
+    /// The kind of the `main` method that `LauncherHelper` has chosen.
     fn chosen(t: &Thread) -> JResult<MainKind> {
         const WITHOUT_ARGUMENTS: i32 = 1;
         const NOT_STATIC: i32 = 2;

@@ -87,15 +87,15 @@ impl ClassLoading for Jdk {
 impl Hints for Jdk {
     fn method_traits(&self, method: bromo_linker::Method) -> MethodTraits {
         let mut traits = hints::of_method(method);
-        traits.intrinsic =
-            intrinsics::compiler::of(method).filter(|_| !self.config.settings.disable_intrinsics);
-        traits.library_intrinsic =
-            intrinsics::of(method).filter(|_| !self.config.settings.disable_intrinsics);
+        if !self.config.settings.disable_intrinsics {
+            traits.intrinsic = intrinsics::compiler::of(method);
+            traits.library_intrinsic = intrinsics::of(method);
+        }
         traits
     }
 
     fn passes_calls_on(&self, method: MethodRef) -> bool {
-        reflect::is_call_machinery(method)
+        reflect::is_reflection_frame(method)
     }
 
     fn trust(&self, t: &Thread, field: FieldRef) -> Trust {
@@ -118,7 +118,7 @@ impl Throwables for Jdk {
     }
 
     fn spare_error<'t>(&self, t: &'t Thread, kind: Exception) -> Obj<'t> {
-        throwable::spare(t, kind)
+        throwable::preallocated(t, kind)
     }
 
     fn will_keep_error(&self, t: &Thread, error: Obj) {
@@ -126,7 +126,9 @@ impl Throwables for Jdk {
     }
 
     fn repeat_error<'t>(&self, t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
-        throwable::repeat(t, error).inspect(|&repeated| linkage::on_repeat(t, error, repeated))
+        let repeated = throwable::repeat(t, error)?;
+        linkage::on_repeat(t, error, repeated);
+        Ok(repeated)
     }
 
     fn has_thrown(&self, t: &Thread, error: &bromo_linker::LinkError) {
@@ -201,7 +203,7 @@ impl CollectorListener for Jdk {
     }
 
     fn forget_dead_classes(&self) {
-        module::forget_the_dead();
+        module::remove_unloaded();
     }
 
     fn has_collected(&self) {
@@ -212,8 +214,9 @@ impl CollectorListener for Jdk {
 impl MonitorListener for Jdk {
     fn set_blocked(&self, t: &Thread, thread: Obj, blocked: bool) {
         if virtual_thread::is_virtual(thread) {
-            return virtual_thread::notified(t, thread);
+            virtual_thread::notified(t, thread);
+        } else {
+            thread::set_status_of(t, thread, if blocked { Status::Blocked } else { Status::Runnable });
         }
-        thread::set_status_of(t, thread, if blocked { Status::Blocked } else { Status::Runnable });
     }
 }

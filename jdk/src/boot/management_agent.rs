@@ -21,7 +21,7 @@ pub(super) fn start(t: &Thread) -> bool {
     {
         return true;
     }
-    // The agent has printed the details of the faults that it expects.
+    // The agent has printed the details of the exceptions that it expects.
     let exception = t.take_exception().expect("a failure leaves an exception");
     bromo_runtime::complain!(
         "bromo: the management agent cannot start: {}",

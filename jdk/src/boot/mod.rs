@@ -1,4 +1,8 @@
 //! The top floor: it joins the others, answers the runtime's questions, and starts the class library.
+//!
+//! Start-up follows the order that the library assumes: the core classes, the main thread with its groups, and then
+//! `System.initPhase1` (properties and streams), `initPhase2` (modules) and `initPhase3` (the system class loader).
+//! No exception can be made before the preallocated errors exist, so a failure up to there ends the process.
 
 pub(crate) mod all_natives;
 mod exhaustion;
@@ -93,15 +97,17 @@ fn run_phases(t: &Thread) -> JResult<bool> {
 
 /// Prints an exception and its causes without running Java code, which may not work yet.
 fn report(t: &Thread, exception: Obj) {
-    const MOST_CAUSES: usize = 16;
+    const MAX_CAUSES: usize = 16;
     bromo_runtime::complain!("{}", throwable::START_FAILURE);
     let cause = |&effect: &Obj| known::throwable::CAUSE.get(t, effect).filter(|&cause| cause != effect);
-    for (index, exception) in std::iter::successors(Some(exception), cause).take(MOST_CAUSES).enumerate() {
+    for (index, exception) in std::iter::successors(Some(exception), cause).take(MAX_CAUSES).enumerate() {
         bromo_runtime::complain!(
             "{}{}",
             if index == 0 { "" } else { "Caused by: " },
             throwable::describe(t, exception)
         );
-        backtrace::places_of(t, exception).for_each(|place| bromo_runtime::complain!("\tat {place}"));
+        for place in backtrace::places_of(t, exception) {
+            bromo_runtime::complain!("\tat {place}");
+        }
     }
 }

@@ -26,7 +26,7 @@ const NAME: &str = "Signal Dispatcher";
 pub fn start(runtime: &'static Runtime) -> io::Result<()> {
     let settings = &config().settings;
     open_queue();
-    // With signals left alone, none can ask for the listener.
+    // Under `-Xrs` no signal can start the attach listener, so it starts now.
     let listens = settings.reduce_signal_usage || settings.process.listen_from_start;
     if listens {
         attach::start_listener(runtime);

@@ -15,30 +15,35 @@ pub struct Home {
 }
 
 impl Home {
-    /// Who the `release` file of a home from `bromo home` says has made it.
+    /// The `IMPLEMENTOR` in the `release` file that `bromo home` writes.
     pub const IMPLEMENTOR: &str = "Bromo";
 
     /// The JDK that [`locate`](Self::locate) gives, if Bromo can run it.
     pub fn find(chosen: Option<&Path>) -> Result<Home, String> {
         let (path, source) = Home::locate(chosen)?;
-        Home::check(&path).map_err(|fault| format!("{} (from {source}) {fault}", path.display()))
+        Home::check(&path).map_err(|reason| format!("{} (from {source}) {reason}", path.display()))
     }
 
     /// Takes `chosen`, or else `JAVA_HOME`, or else the JDK of the `java` on the `PATH`, and says which it was.
     pub fn locate(chosen: Option<&Path>) -> Result<(PathBuf, &'static str), String> {
-        let variable = || env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
-        (chosen.map(|path| (path.to_owned(), "--java-home")))
-            .or_else(|| Some((variable()?.into(), "JAVA_HOME")))
-            .or_else(|| Some((on_path()?, "the `java` on the PATH")))
-            .ok_or_else(|| {
-                let path = env::var_os("PATH").unwrap_or_default();
-                format!(
-                    "no JDK was found: there is no --java-home, JAVA_HOME is not set, and the PATH ({}) has no \
-                     `java`. Install JDK {}.",
-                    path.display(),
-                    Release::LIST
-                )
-            })
+        if let Some(path) = chosen {
+            return Ok((path.to_owned(), "--java-home"));
+        }
+        if let Some(home) = env::var_os("JAVA_HOME")
+            && !home.is_empty()
+        {
+            return Ok((home.into(), "JAVA_HOME"));
+        }
+        if let Some(home) = on_path() {
+            return Ok((home, "the `java` on the PATH"));
+        }
+        let path = env::var_os("PATH").unwrap_or_default();
+        Err(format!(
+            "no JDK was found: there is no --java-home, JAVA_HOME is not set, and the PATH ({}) has no \
+             `java`. Install JDK {}.",
+            path.display(),
+            Release::LIST
+        ))
     }
 
     fn check(path: &Path) -> Result<Home, String> {

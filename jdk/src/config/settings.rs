@@ -1,4 +1,4 @@
-//! The settings that the flags come down to.
+//! The settings that are derived from the VM's flags.
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -64,7 +64,7 @@ pub enum LateAgents {
     Refuse,
 }
 
-/// Which errors get a note.
+/// Which linkage errors get a note that names the jars involved.
 #[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
 pub enum LinkageNotes {
     None,

@@ -30,7 +30,9 @@ pub fn new_objects<'t>(
     t.runtime().class_of(class.element()).initialize(t)?;
     let array = allocate::array(t, class, length)?;
     if initial.is_some() {
-        (0..array.length()).for_each(|index| array.set_ref_element(t, index, initial));
+        for index in 0..array.length() {
+            array.set_ref_element(t, index, initial);
+        }
     }
     Ok(array)
 }
@@ -50,7 +52,9 @@ pub fn get_object<'t>(t: &'t Thread, array: Obj, index: i32) -> JResult<Option<O
 
 pub fn set_object(t: &Thread, array: Obj, index: i32, value: Option<Obj>) -> JResult<()> {
     let index = check_index(t, array, index)?;
-    if let Some(value) = value.filter(|_| !array.accepts(value)) {
+    if !array.accepts(value)
+        && let Some(value) = value
+    {
         let (element, more) = (array.class().element(), "[]".repeat(array.class().dimensions() - 1));
         let message = format!("type mismatch: can not store {} to {element}[{index}]{more}", value.class());
         return Err(throw::new(t, Exception::ArrayStore, message));
@@ -92,9 +96,10 @@ pub fn get_region<const SIZE: usize>(
     count: i32,
     buffer: *mut u8,
 ) -> JResult<()> {
+    let (elements, size) = region::<SIZE>(t, array, start, count)?;
     // SAFETY: the region is checked, and C passes room for it.
-    region::<SIZE>(t, array, start, count)
-        .map(|(elements, size)| unsafe { shared::copy(elements, Address::of(buffer), size) })
+    unsafe { shared::copy(elements, Address::of(buffer), size) };
+    Ok(())
 }
 
 pub fn set_region<const SIZE: usize>(
@@ -104,16 +109,18 @@ pub fn set_region<const SIZE: usize>(
     count: i32,
     buffer: *const u8,
 ) -> JResult<()> {
+    let (elements, size) = region::<SIZE>(t, array, start, count)?;
     // SAFETY: the region is checked, and C passes as many elements.
-    region::<SIZE>(t, array, start, count)
-        .map(|(elements, size)| unsafe { shared::copy(Address::of(buffer), elements, size) })
+    unsafe { shared::copy(Address::of(buffer), elements, size) };
+    Ok(())
 }
 
 pub fn get_elements<const SIZE: usize>(t: &Thread, array: Obj, is_copy: *mut u8) -> JResult<*mut u8> {
     let length = length(t, array)?;
     let copy = allocate(t, length as usize * SIZE)?;
     report_copy(is_copy, true);
-    get_region::<SIZE>(t, array, 0, length, copy).map(|()| copy)
+    get_region::<SIZE>(t, array, 0, length, copy)?;
+    Ok(copy)
 }
 
 pub fn release_elements<const SIZE: usize>(t: &Thread, array: Obj, copy: *mut u8, mode: i32) -> JResult<()> {

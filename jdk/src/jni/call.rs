@@ -13,6 +13,8 @@ use crate::natives::lang::object::allocate_instance;
 
 pub const NO_SUCH_METHOD: &str = "java/lang/NoSuchMethodError";
 
+/// Initialises `class`, and looks in it, in its superclasses, and then among the instance methods of its interfaces.
+/// Constructors and initialisers are not inherited. As in all of the JNI, access is not checked.
 pub fn find(
     t: &Thread,
     class: ClassRef,
@@ -133,7 +135,7 @@ pub fn nonvirtual_method<'t, S: Source>(
     method: MethodRef,
     source: *const S,
 ) -> JResult<Value<'t>> {
-    let receiver = Some(this).filter(|_| !method.flags().is_static());
+    let receiver = if method.flags().is_static() { None } else { Some(this) };
     upcall::call(t, method, &arguments(t, method, receiver, source)?)
 }
 
@@ -157,5 +159,6 @@ pub fn new_object<S: Source>(
     source: *const S,
 ) -> JResult<Obj<'_>> {
     let object = allocate_instance(t, class)?;
-    nonvirtual_method(t, object, Ignored, constructor, source).map(|_| object)
+    nonvirtual_method(t, object, Ignored, constructor, source)?;
+    Ok(object)
 }

@@ -8,7 +8,7 @@ use bromo_runtime::{ClassRef, Exception, JResult, LoaderRef, MethodRef, Obj, Thr
 
 use super::call::NO_SUCH_METHOD;
 use super::field::FieldId;
-use super::{Utf, link, status};
+use super::{ERROR, OK, Utf, link};
 use crate::bind::Ignored;
 use crate::bind::known::{class_loader, known};
 use crate::natives::lang;
@@ -58,7 +58,7 @@ pub fn define(
 }
 
 pub fn superclass(_: &Thread, class: ClassRef) -> Option<ClassRef> {
-    class.super_class().filter(|_| !class.is_interface())
+    if class.is_interface() { None } else { class.super_class() }
 }
 
 pub fn is_assignable(_: &Thread, from: ClassRef, to: ClassRef) -> bool {
@@ -71,7 +71,8 @@ pub fn module(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
 
 pub fn from_reflected_method(t: &Thread, executable: Obj) -> JResult<MethodRef> {
     let method = reflect::method_of(t, executable)?;
-    method.class().initialize(t).map(|()| method)
+    method.class().initialize(t)?;
+    Ok(method)
 }
 
 pub fn from_reflected_field(t: &Thread, field: Obj) -> JResult<FieldId> {
@@ -102,8 +103,13 @@ pub struct Registration {
 }
 
 pub fn register_natives(t: &Thread, class: ClassRef, rows: *const Registration, count: i32) -> i32 {
-    // SAFETY: C passes that many rows, and vouches for each.
-    status((0..count).try_for_each(|index| unsafe { register(t, class, &*rows.add(index as usize)) }))
+    for index in 0..count {
+        // SAFETY: C passes that many rows, and vouches for each.
+        if unsafe { register(t, class, &*rows.add(index as usize)) }.is_err() {
+            return ERROR;
+        }
+    }
+    OK
 }
 
 unsafe fn register(t: &Thread, class: ClassRef, row: &Registration) -> JResult<()> {
@@ -123,6 +129,8 @@ unsafe fn register(t: &Thread, class: ClassRef, row: &Registration) -> JResult<(
 
 pub fn unregister_natives(_: &Thread, class: ClassRef) -> i32 {
     let natives = class.methods().filter(|method| method.flags().is_native());
-    natives.for_each(|method| class.method_at(method.index()).set_native(None));
-    super::OK
+    for method in natives {
+        class.method_at(method.index()).set_native(None);
+    }
+    OK
 }

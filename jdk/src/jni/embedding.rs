@@ -26,12 +26,12 @@ impl Drop for NoUnwinding {
 pub fn with_thread<R>(work: impl for<'t> FnOnce(&'t Thread) -> R) -> Option<R> {
     let env = Env::current();
     invocation::current()?;
-    // The VM itself can get to the program's code, through a subscriber of `tracing` or a panic hook.
+    // The VM may itself be calling the host's code, through a subscriber of `tracing` or a panic hook.
     if fault::is_running() {
         return None;
     }
-    if !env.is_attached() {
-        (!fault::has_current() && invocation::attach_until_exit()).then_some(())?;
+    if !env.is_attached() && (fault::has_current() || !invocation::attach_until_exit()) {
+        return None;
     }
     let guard = NoUnwinding;
     // SAFETY: the thread is attached, and in the native state.

@@ -45,12 +45,16 @@ pub unsafe extern "C" fn check(env: &Env) -> u32 {
 
 pub unsafe extern "C" fn clear(env: &Env) {
     // SAFETY: C calls this on its own thread.
-    unsafe { env.in_vm(|t| t.scope(|t| t.take_exception().map(drop))) };
+    unsafe { env.in_vm(|t| t.scope(clear_exception)) }
 }
 
 pub unsafe extern "C" fn describe(env: &Env) {
     // SAFETY: C calls this on its own thread.
     unsafe { env.in_vm(|t| t.scope(print_exception)) }
+}
+
+fn clear_exception(t: &Thread) {
+    t.take_exception();
 }
 
 fn print_exception(t: &Thread) {
@@ -73,7 +77,11 @@ pub unsafe extern "C" fn fatal_error(env: &Env, message: *const c_char) -> ! {
     // SAFETY: C calls this on its own thread, with a C string.
     unsafe {
         println!("FATAL ERROR in native method: {}", Utf::new(message).or_empty());
-        env.in_vm(|t| t.frames().for_each(|frame| println!("\tat {}", frame.method())));
+        env.in_vm(|t| {
+            for frame in t.frames() {
+                println!("\tat {}", frame.method());
+            }
+        });
     }
     std::process::abort()
 }

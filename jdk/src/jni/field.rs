@@ -7,7 +7,7 @@ use bromo_runtime::{ClassRef, FieldOffset, FieldRef, JResult, Obj, Thread, Value
 use super::Utf;
 use crate::bind::{Argument, Output};
 
-/// A `jfieldID`. The mirror of the declaring class never moves, so that it can be a part of it.
+/// A `jfieldID`. It packs the field's offset with the mirror of the declaring class, which never moves.
 #[derive(Clone, Copy)]
 pub struct FieldId {
     mirror: RawRef,
@@ -55,7 +55,7 @@ impl FieldId {
     }
 }
 
-/// Field lookup (JVMS 5.4.3.2) that passes over the other kind of field.
+/// Field lookup (JVMS 5.4.3.2) among either the static fields or the instance fields.
 fn find(t: &Thread, class: ClassRef, name: Mutf8, descriptor: Mutf8, is_static: bool) -> Option<FieldRef> {
     let declared = |class: ClassRef| {
         class.declared_field(name, descriptor).filter(|field| field.flags().is_static() == is_static)
@@ -99,7 +99,8 @@ pub fn set<T: Primitive, const STATIC: bool>(
     id: FieldId,
     value: T,
 ) -> JResult<()> {
-    id.holder::<STATIC>(t, object).map(|holder| holder.set(id.offset, value))
+    id.holder::<STATIC>(t, object)?.set(id.offset, value);
+    Ok(())
 }
 
 /// A `boolean` is narrowed as `putfield` does it.
@@ -118,5 +119,6 @@ pub fn set_object<const STATIC: bool>(
     id: FieldId,
     value: Option<Obj>,
 ) -> JResult<()> {
-    id.holder::<STATIC>(t, object).map(|holder| holder.set_ref(t, id.offset, value))
+    id.holder::<STATIC>(t, object)?.set_ref(t, id.offset, value);
+    Ok(())
 }

@@ -63,8 +63,19 @@ pub fn delete_weak(t: &Thread, object: JObject) {
 
 /// A `jobjectRefType`.
 pub fn kind(t: &Thread, object: JObject) -> i32 {
-    let kinds = [t.owns_handle(object), Global::owns(t, object), WeakGlobal::owns(t, object)];
-    kinds.iter().position(|&is| is).map_or(0, |index| index as i32 + 1)
+    const INVALID: i32 = 0;
+    const LOCAL: i32 = 1;
+    const GLOBAL: i32 = 2;
+    const WEAK_GLOBAL: i32 = 3;
+    if t.owns_handle(object) {
+        LOCAL
+    } else if Global::owns(t, object) {
+        GLOBAL
+    } else if WeakGlobal::owns(t, object) {
+        WEAK_GLOBAL
+    } else {
+        INVALID
+    }
 }
 
 /// C asks this to learn whether a weak global has been cleared, so it must not keep the object alive.
@@ -82,11 +93,20 @@ pub fn is_instance_of(_: &Thread, object: Option<Obj>, class: ClassRef) -> bool 
 }
 
 pub fn monitor_enter(t: &Thread, object: Option<Obj>) -> i32 {
-    status(object.map(|object| monitor::enter(t, object)).ok_or_else(|| throw::null_pointer(t)))
+    let Some(object) = object else {
+        let _pending = throw::null_pointer(t);
+        return ERROR;
+    };
+    monitor::enter(t, object);
+    OK
 }
 
 pub fn monitor_exit(t: &Thread, object: Option<Obj>) -> i32 {
-    status(object.map_or_else(|| Err(throw::null_pointer(t)), |object| monitor::exit(t, object)))
+    let Some(object) = object else {
+        let _pending = throw::null_pointer(t);
+        return ERROR;
+    };
+    status(monitor::exit(t, object))
 }
 
 pub fn is_virtual_thread(_: &Thread, object: Option<Obj>) -> bool {

@@ -1,4 +1,4 @@
-//! The way up to JVMTI, which `boot` provides.
+//! The interface through which the JNI calls JVMTI without importing it. `boot` installs the implementation.
 
 use std::ffi::c_void;
 use std::sync::OnceLock;

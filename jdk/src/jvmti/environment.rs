@@ -15,7 +15,7 @@ use crate::sharing::ahead;
 
 /// The environments that have not been disposed of.
 pub(crate) struct Environments {
-    /// In the order of their making. None is freed, since another thread may be in one of its callbacks.
+    /// Oldest first. None is freed, since another thread may be in one of its callbacks.
     all: RwLock<Vec<&'static Environment>>,
 }
 
@@ -67,12 +67,13 @@ thread_local! {
 pub(crate) fn new_environment(version: i32) -> Option<*const c_void> {
     const FIRST: i32 = 0x3001_0000;
     const MICRO: i32 = 0xff;
-    (FIRST..=newest_version() | MICRO).contains(&version).then(|| {
-        ahead::end();
-        let env = Box::leak(Box::new(Environment { functions: table::functions(), state: Mutex::default() }));
-        STATE.environments.all.write().push(env);
-        ptr::from_ref(env).cast()
-    })
+    if !(FIRST..=newest_version() | MICRO).contains(&version) {
+        return None;
+    }
+    ahead::end();
+    let env = Box::leak(Box::new(Environment { functions: table::functions(), state: Mutex::default() }));
+    STATE.environments.all.write().push(env);
+    Some(ptr::from_ref(env).cast())
 }
 
 pub fn all() -> Vec<&'static Environment> {
@@ -88,7 +89,10 @@ pub fn native_prefixes() -> Vec<Vec<u8>> {
 
 impl Environment {
     pub fn require(&self, capability: u128) -> Outcome {
-        (self.state.lock().capabilities & capability != 0).then_some(()).ok_or(Error::MUST_POSSESS_CAPABILITY)
+        if self.state.lock().capabilities & capability == 0 {
+            return Err(Error::MUST_POSSESS_CAPABILITY);
+        }
+        Ok(())
     }
 
     fn address(&self) -> usize {

@@ -49,8 +49,8 @@ impl<F> Default for Event<F> {
 }
 
 impl<F: Copy> Event<F> {
-    fn wanted(&self) -> Option<F> {
-        self.callback.filter(|_| self.enabled)
+    fn enabled_callback(&self) -> Option<F> {
+        if self.enabled { self.callback } else { None }
     }
 }
 
@@ -94,7 +94,7 @@ pub extern "C" fn set_mode(env: &Environment, mode: u32, event: u32, thread: Ref
 
 pub fn post_vm_init(t: &Thread) {
     for env in environment::all() {
-        let Some(callback) = env.state.lock().events.vm_init.wanted() else { continue };
+        let Some(callback) = env.state.lock().events.vm_init.enabled_callback() else { continue };
         t.scope(|t| {
             let thread = local(t, t.object());
             // SAFETY: the agent vouches for its callback.
@@ -115,7 +115,7 @@ pub fn hooks() -> Vec<Hook> {
     let hook = |env: &'static Environment| {
         let state = env.state.lock();
         let retransforms = state.capabilities & RETRANSFORM != 0;
-        Some(Hook { env, callback: state.events.load_hook.wanted()?, retransforms })
+        Some(Hook { env, callback: state.events.load_hook.enabled_callback()?, retransforms })
     };
     environment::all().into_iter().filter_map(hook).collect()
 }
@@ -146,11 +146,14 @@ impl Hook {
             };
             without_exceptions(t, || Env::in_native(t, call));
         });
+        if new_bytes.is_null() {
+            return None;
+        }
         // SAFETY: the agent hands over a block of that length from `Allocate`.
-        (!new_bytes.is_null()).then(|| unsafe {
+        unsafe {
             let copy = slice::from_raw_parts(new_bytes, new_length.max(0) as usize).into();
             libc::free(new_bytes.cast());
-            copy
-        })
+            Some(copy)
+        }
     }
 }

@@ -60,6 +60,8 @@ fn without_exceptions<T>(t: &Thread, work: impl FnOnce() -> T) -> T {
     let pending = t.take_exception();
     let result = work();
     t.take_exception();
-    let _still_pending = pending.map(|pending| t.throw(pending));
+    if let Some(pending) = pending {
+        let _still_pending = t.throw(pending);
+    }
     result
 }

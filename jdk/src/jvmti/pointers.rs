@@ -14,12 +14,16 @@ pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
     pub fn set(self, value: T) -> Outcome {
-        // SAFETY: C passes null or room for a `T`.
-        (!self.0.is_null()).then(|| unsafe { self.0.write(value) }).ok_or(Error::NULL_POINTER)
+        if self.0.is_null() {
+            return Err(Error::NULL_POINTER);
+        }
+        // SAFETY: C passes room for a `T`.
+        unsafe { self.0.write(value) };
+        Ok(())
     }
 }
 
-/// An array, whose length comes apart from it.
+/// An array, whose length is another parameter.
 #[repr(transparent)]
 pub struct Array<T>(*const T);
 
@@ -32,8 +36,11 @@ impl<T> Array<T> {
     /// `length` must be the one that C has passed for this array.
     pub unsafe fn get(&self, length: i32) -> Outcome<&[T]> {
         let length = usize::try_from(length).map_err(|_| Error::ILLEGAL_ARGUMENT)?;
+        if self.is_null() {
+            return Err(Error::NULL_POINTER);
+        }
         // SAFETY: the caller's promise.
-        (!self.is_null()).then(|| unsafe { slice::from_raw_parts(self.0, length) }).ok_or(Error::NULL_POINTER)
+        Ok(unsafe { slice::from_raw_parts(self.0, length) })
     }
 }
 
@@ -42,8 +49,11 @@ pub struct Text(*const c_char);
 
 impl Text {
     pub fn bytes(&self) -> Outcome<&[u8]> {
-        // SAFETY: C passes null or a C string.
-        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes()).ok_or(Error::NULL_POINTER)
+        if self.0.is_null() {
+            return Err(Error::NULL_POINTER);
+        }
+        // SAFETY: C passes a C string.
+        Ok(unsafe { CStr::from_ptr(self.0) }.to_bytes())
     }
 
     pub fn string(&self) -> Outcome<String> {
@@ -80,7 +90,8 @@ fn block(size: usize) -> Outcome<*mut c_void> {
         return Ok(ptr::null_mut());
     }
     // SAFETY: `malloc` has no precondition.
-    Some(unsafe { libc::malloc(size) }).filter(|block| !block.is_null()).ok_or(Error::OUT_OF_MEMORY)
+    let block = unsafe { libc::malloc(size) };
+    if block.is_null() { Err(Error::OUT_OF_MEMORY) } else { Ok(block) }
 }
 
 /// A copy for the agent to deallocate.

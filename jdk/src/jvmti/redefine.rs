@@ -1,4 +1,8 @@
 //! Redefining and retransforming loaded classes.
+//!
+//! The caller first claims its classes, all at once, so that two threads cannot each hold a part. Every class file
+//! then goes through the transformers, and the runtime installs the results together. Last, `classRedefinedCount` is
+//! raised in each class and its subtypes, which makes reflection drop its caches.
 
 use bromo_linker::{ClassBytes, ClassId};
 use bromo_runtime::metadata::redefine_classes;
@@ -75,7 +79,8 @@ fn original_bytes(t: &Thread, class: ClassRef) -> Outcome<ClassBytes> {
     }
 }
 
-/// Keeps other threads from changing some classes. Otherwise, the result of fewer transformers could land last.
+/// Keeps other threads from changing some classes. Otherwise a thread that began before a transformer was added
+/// could finish last, and undo that transformer's change.
 struct Claim(Vec<ClassId>);
 
 impl Claim {

@@ -39,7 +39,9 @@ pub extern "C" fn set_property(_: &Environment, name: Text, value: Text) -> Outc
     }
     let name = name.string()?;
     // A null only asks whether the property can be set.
-    value.string().into_iter().for_each(|value| properties::set(&name, &value));
+    if let Ok(value) = value.string() {
+        properties::set(&name, &value);
+    }
     Ok(())
 }
 

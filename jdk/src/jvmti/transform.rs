@@ -35,12 +35,14 @@ pub(super) fn transform(
         let mut changed = false;
         for hook in hooks {
             if let Some(new) = hook.call(t, subject, bytes) {
-                (*bytes, changed) = (new, true);
+                *bytes = new;
+                changed = true;
             }
         }
         changed
     };
     let changed_once = occasion == Occasion::NewBytes && run(&once, bytes);
-    let original = Some(bytes.clone()).filter(|_| run(&repeated, bytes));
+    let before = bytes.clone();
+    let original = if run(&repeated, bytes) { Some(before) } else { None };
     Changes { any: changed_once || original.is_some(), original }
 }

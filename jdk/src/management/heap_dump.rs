@@ -1,4 +1,8 @@
 //! Writing the reachable objects and the threads' stacks to an HPROF file.
+//!
+//! The world is stopped throughout and nothing is allocated in the heap, so an object's address serves as its id. The
+//! reachable objects are walked twice. The first walk writes the names and the `LOAD CLASS` records, which readers want
+//! before any segment. Then come the stack traces, the class dumps, the second walk with the objects, and the roots.
 
 use std::fs::OpenOptions;
 use std::io::{self, BufWriter, Write};
@@ -14,20 +18,22 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use rustc_hash::FxHashMap;
 
-use super::hprof::{Bytes, Id, Part, Record, Writer, type_of};
+use super::hprof::{Bytes, Id, Record, SubRecord, Writer, type_of};
 use crate::bind::source_file;
 
-/// The number of a stack trace with no frames, which stands for where each object was made.
+/// The serial number of an empty stack trace, which is given as the allocation site of every object.
 const NO_TRACE: usize = 1;
+const UNKNOWN_LINE: i64 = -1;
+const NATIVE_LINE: i64 = -3;
 
 /// The file must be new, and only its owner may read it. Gives its size.
 pub fn write(t: &Thread, path: &Path, gzip_level: Option<NonZeroU32>) -> io::Result<u64> {
     let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
     match gzip_level {
         Some(level) => {
-            let mut packed = GzEncoder::new(&file, Compression::new(level.get()));
-            write_to(t, &mut packed)?;
-            packed.finish()?;
+            let mut encoder = GzEncoder::new(&file, Compression::new(level.get()));
+            write_to(t, &mut encoder)?;
+            encoder.finish()?;
         }
         None => write_to(t, &mut file)?,
     }
@@ -39,7 +45,7 @@ fn write_to(t: &Thread, out: &mut dyn Write) -> io::Result<()> {
     stop_the_world(t, |world| Dump { t, out, classes: FxHashMap::default() }.write(world))
 }
 
-struct Described {
+struct DumpedClass {
     class: ClassRef,
     serial: usize,
     /// An instance's fields: the class's own, and then those of each superclass.
@@ -50,7 +56,7 @@ struct Dump<'a> {
     t: &'a Thread,
     out: Writer<BufWriter<&'a mut dyn Write>>,
     /// By the word of their shapes.
-    classes: FxHashMap<u32, Described>,
+    classes: FxHashMap<u32, DumpedClass>,
 }
 
 fn id(object: Option<Obj>) -> Id {
@@ -83,14 +89,19 @@ impl Dump<'_> {
         })
     }
 
-    /// Gives the class's number.
+    /// Writes the `LOAD CLASS` records of the class and its superclasses, once each. Gives the class's serial number.
     fn declare(&mut self, class: ClassRef) -> io::Result<usize> {
         if let Some(known) = self.classes.get(&class.shape().word()) {
             return Ok(known.serial);
         }
-        class.super_class().map(|parent| self.declare(parent)).transpose()?;
-        class.fields().try_for_each(|field| self.out.string(field.name().as_bytes()).map(drop))?;
-        let (serial, name) = (self.classes.len() + 1, self.out.string(class.name().as_bytes())?);
+        if let Some(parent) = class.super_class() {
+            self.declare(parent)?;
+        }
+        for field in class.fields() {
+            self.out.string(field.name().as_bytes())?;
+        }
+        let serial = self.classes.len() + 1;
+        let name = self.out.string(class.name().as_bytes())?;
         self.out.record(
             Record::Class,
             Bytes::default().word(serial).id(self.class_id(class)).word(NO_TRACE).id(name),
@@ -99,25 +110,29 @@ impl Dump<'_> {
             .superclasses()
             .flat_map(|class| fields(class, false))
             .map(|(field, declared)| (field.offset(), declared));
-        self.classes.insert(class.shape().word(), Described { class, serial, fields: fields.collect() });
+        self.classes.insert(class.shape().word(), DumpedClass { class, serial, fields: fields.collect() });
         Ok(serial)
     }
 
     fn write(mut self, world: &World) -> io::Result<()> {
-        let subject = |object: Obj| object.as_class().filter(|class| class.primitive().is_none());
+        let mirrored_class = |object: Obj| object.as_class().filter(|class| class.primitive().is_none());
         world.try_for_each_object(|object| {
-            self.declare(subject(object).unwrap_or(object.class())).map(drop)
+            self.declare(mirrored_class(object).unwrap_or(object.class())).map(drop)
         })?;
         self.out.record(Record::Trace, Bytes::default().word(NO_TRACE).word(0).word(0))?;
         let roots = self.threads(world)?;
         let mut classes: Vec<_> = self.classes.values().map(|known| (known.serial, known.class)).collect();
         classes.sort_unstable_by_key(|entry| entry.0);
-        classes.into_iter().try_for_each(|(_, class)| self.class(class))?;
-        world.try_for_each_object(
-            |object| if subject(object).is_none() { self.object(object) } else { Ok(()) },
-        )?;
+        for (_, class) in classes {
+            self.class(class)?;
+        }
+        world.try_for_each_object(|object| {
+            if mirrored_class(object).is_none() { self.object(object) } else { Ok(()) }
+        })?;
         self.out.segment.0.extend(roots.0);
-        world.for_each_global_root(|root| _ = self.out.segment.part(Part::OtherRoot).id(id(Some(root))));
+        world.for_each_global_root(|root| {
+            self.out.segment.sub_record(SubRecord::UnknownRoot).id(id(Some(root)));
+        });
         self.out.finish()
     }
 
@@ -140,15 +155,23 @@ impl Dump<'_> {
                 ] {
                     body.id(self.out.string(text)?);
                 }
-                let line = if method.flags().is_native() { -3 } else { line.map_or(-1, i64::from) };
+                let line = if method.flags().is_native() {
+                    NATIVE_LINE
+                } else {
+                    line.map_or(UNKNOWN_LINE, i64::from)
+                };
                 body.word(self.declare(method.class())?).number(4, line as u64);
                 self.out.record(Record::Frame, &body)?;
                 trace.id(Id(frames));
             }
             self.out.record(Record::Trace, &trace)?;
-            roots.part(Part::ThreadRoot).id(id(thread.object())).word(serial).word(NO_TRACE + serial);
+            roots
+                .sub_record(SubRecord::ThreadRoot)
+                .id(id(thread.object()))
+                .word(serial)
+                .word(NO_TRACE + serial);
             thread.for_each_local(|depth, object| {
-                _ = roots.part(Part::FrameRoot).id(id(Some(object))).word(serial).word(depth)
+                roots.sub_record(SubRecord::FrameRoot).id(id(Some(object))).word(serial).word(depth);
             });
         }
         Ok(roots)
@@ -161,13 +184,16 @@ impl Dump<'_> {
             let size: usize =
                 self.classes[&class.shape().word()].fields.iter().map(|field| type_of(field.1).1).sum();
             let mut body = Bytes::default();
-            body.part(Part::Class)
+            body.sub_record(SubRecord::Class)
                 .id(own)
                 .word(NO_TRACE)
                 .id(parent.unwrap_or_default())
                 .id(id(class.loader().object(t)));
             // No signers, protection domain, reserved words or constants.
-            (0..4).fold(&mut body, |body, _| body.id(Id(0))).word(size).number(2, 0);
+            for _ in 0..4 {
+                body.id(Id(0));
+            }
+            body.word(size).number(2, 0);
             for is_static in [true, false] {
                 body.number(2, fields(class, is_static).count() as u64);
                 for (field, declared) in fields(class, is_static) {
@@ -184,39 +210,52 @@ impl Dump<'_> {
                 }
             }
             if class.owner().is_lasting() {
-                body.part(Part::ClassRoot).id(own);
+                body.sub_record(SubRecord::ClassRoot).id(own);
             }
             self.out.segment.0.extend(body.0);
-            self.out.end_part(0, 0, |_| 0)
+            self.out.end_sub_record(0, 0, |_| 0)
         })
     }
 
     fn object(&mut self, object: Obj) -> io::Result<()> {
-        let (t, class) = (self.t, self.class_id(object.class()));
-        let Some(element) = object
-            .class()
-            .component()
-            .and_then(|element| FieldType::parse(element.descriptor().as_mutf8()).ok().map(type_of))
-        else {
-            let fields = &self.classes[&object.shape().word()].fields;
-            let body = self.out.segment.part(Part::Instance).id(id(Some(object))).word(NO_TRACE).id(class);
-            body.word(fields.iter().map(|field| type_of(field.1).1).sum());
-            fields.iter().for_each(|&(offset, declared)| {
-                _ = body.number(type_of(declared).1, value(t, object, offset, declared))
-            });
-            return self.out.end_part(0, 0, |_| 0);
-        };
-        let ((number, size), is_primitive) =
-            (element, object.class().component().is_some_and(|element| element.primitive().is_some()));
-        let count = object.length().min(Writer::<Vec<u8>>::most_elements(size));
-        let body = self.out.segment.part(if is_primitive { Part::Primitives } else { Part::References });
+        let Some(component) = object.class().component() else { return self.instance(object) };
+        let descriptor = component.descriptor();
+        match FieldType::parse(descriptor.as_mutf8()) {
+            Ok(element) => self.array(object, element),
+            Err(_) => self.instance(object),
+        }
+    }
+
+    fn instance(&mut self, object: Obj) -> io::Result<()> {
+        let class = self.class_id(object.class());
+        let fields = &self.classes[&object.shape().word()].fields;
+        let body =
+            self.out.segment.sub_record(SubRecord::Instance).id(id(Some(object))).word(NO_TRACE).id(class);
+        body.word(fields.iter().map(|field| type_of(field.1).1).sum());
+        for &(offset, declared) in fields {
+            body.number(type_of(declared).1, value(self.t, object, offset, declared));
+        }
+        self.out.end_sub_record(0, 0, |_| 0)
+    }
+
+    fn array(&mut self, object: Obj, element: FieldType) -> io::Result<()> {
+        let t = self.t;
+        let class = self.class_id(object.class());
+        let (type_code, size) = type_of(element);
+        let is_primitive = !matches!(element, FieldType::Object(_) | FieldType::Array(_));
+        let count = object.length().min(Writer::<Vec<u8>>::max_elements(size));
+        let body = self.out.segment.sub_record(if is_primitive {
+            SubRecord::PrimitiveArray
+        } else {
+            SubRecord::ObjectArray
+        });
         body.id(id(Some(object))).word(NO_TRACE).word(count);
         if is_primitive {
-            body.number(1, number.into())
+            body.number(1, type_code.into());
         } else {
-            body.id(class)
-        };
-        self.out.end_part(count, size, |index| match size {
+            body.id(class);
+        }
+        self.out.end_sub_record(count, size, |index| match size {
             _ if !is_primitive => t.scope(|t| id(object.ref_element(t, index)).0),
             1 => object.element::<u8>(index).into(),
             2 => object.element::<u16>(index).into(),

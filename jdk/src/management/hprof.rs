@@ -21,17 +21,17 @@ pub enum Record {
     End = 0x2c,
 }
 
-/// What a segment is made of.
+/// The tags of the sub-records of a heap dump segment.
 #[derive(Clone, Copy)]
-pub enum Part {
+pub enum SubRecord {
     FrameRoot = 0x03,
     ClassRoot = 0x05,
     ThreadRoot = 0x08,
     Class = 0x20,
     Instance = 0x21,
-    References = 0x22,
-    Primitives = 0x23,
-    OtherRoot = 0xff,
+    ObjectArray = 0x22,
+    PrimitiveArray = 0x23,
+    UnknownRoot = 0xff,
 }
 
 /// The format's number for a type, and the size of a value.
@@ -59,8 +59,8 @@ impl Bytes {
         self
     }
 
-    pub fn part(&mut self, part: Part) -> &mut Bytes {
-        self.number(1, part as u64)
+    pub fn sub_record(&mut self, sub_record: SubRecord) -> &mut Bytes {
+        self.number(1, sub_record as u64)
     }
 
     pub fn word(&mut self, value: usize) -> &mut Bytes {
@@ -75,7 +75,7 @@ impl Bytes {
 pub struct Writer<W> {
     out: W,
     strings: FxHashMap<Vec<u8>, Id>,
-    /// Whole parts that are not written yet.
+    /// Complete sub-records that are not written yet.
     pub segment: Bytes,
 }
 
@@ -105,25 +105,35 @@ impl<W: Write> Writer<W> {
         let (id, mut body) = (Id(self.strings.len() as u64 + 1), Bytes::default());
         body.id(id).0.extend(text);
         self.strings.insert(text.into(), id);
-        self.record(Record::String, &body).map(|()| id)
+        self.record(Record::String, &body)?;
+        Ok(id)
     }
 
-    /// Ends a part with an array's elements, which may be too many to gather.
-    pub fn end_part(&mut self, count: usize, size: usize, element: impl Fn(usize) -> u64) -> io::Result<()> {
+    /// Ends a sub-record with `count` elements of `size` bytes. Once the segment is large it is written out, and the
+    /// elements are streamed after it, so that a large array is never copied.
+    pub fn end_sub_record(
+        &mut self,
+        count: usize,
+        size: usize,
+        element: impl Fn(usize) -> u64,
+    ) -> io::Result<()> {
         let length = self.segment.0.len() + count * size;
         if length < MB {
-            (0..count).for_each(|index| _ = self.segment.number(size, element(index)));
+            for index in 0..count {
+                self.segment.number(size, element(index));
+            }
             return Ok(());
         }
         self.begin(Record::Segment, length)?;
         self.out.write_all(&std::mem::take(&mut self.segment).0)?;
-        (0..count).try_for_each(|index| {
-            self.out.write_all(&element(index).to_be_bytes()[size_of::<u64>() - size..])
-        })
+        for index in 0..count {
+            self.out.write_all(&element(index).to_be_bytes()[size_of::<u64>() - size..])?;
+        }
+        Ok(())
     }
 
     /// A record's length has 32 bits, so a longer array is cut off.
-    pub fn most_elements(size: usize) -> usize {
+    pub fn max_elements(size: usize) -> usize {
         (u32::MAX as usize - 2 * MB) / size
     }
 

@@ -85,7 +85,7 @@ static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
 });
 
 extern "C" fn table(version: i32) -> *const usize {
-    // The function that version 3 got late, in a reserved slot, has a new slot among its kin.
+    // Version 4 inserts the total of allocated bytes at slot 9. Version 3 has it in slot 32, which was reserved.
     // As `TABLE`, it never changes once it is built.
     static TABLE_4: LazyLock<Vec<usize>> =
         LazyLock::new(|| [&TABLE[..9], &[TABLE[32]], &TABLE[9..]].concat());

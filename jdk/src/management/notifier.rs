@@ -1,4 +1,8 @@
 //! The thread that tells listeners of collections and of crossed thresholds. It starts with the first of them.
+//!
+//! The collector runs no Java code: it records each collection and unparks this thread. The thread goes through the
+//! records that are newer than the last that it has seen, checks the thresholds against each, and notifies the
+//! listeners that were registered before that collection began. No lock is held while a listener runs.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -55,7 +59,7 @@ struct Watch {
     exceeded: bool,
 }
 
-/// Who is to be told of what, and the thread that tells them.
+/// The thresholds and listeners, and the thread that serves them.
 pub(crate) struct Notifier {
     watches: Mutex<Vec<Watch>>,
     /// The collectors that have listeners, and since when.
@@ -76,7 +80,9 @@ impl Notifier {
 }
 
 pub fn wake() {
-    STATE.notifier.thread.get().inspect(|control| control.unpark());
+    if let Some(control) = STATE.notifier.thread.get() {
+        control.unpark();
+    }
 }
 
 fn start(t: &Thread) -> JResult<()> {
@@ -111,14 +117,8 @@ fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
             }
             let tenured = collection.before[Pool::Tenured as usize];
             attempt(&|t| check(t, Pool::Tenured, AT_ANY_TIME, tenured));
-            if STATE
-                .notifier
-                .listening
-                .lock()
-                .iter()
-                .any(|&(listened, since)| listened == manager && since < seen)
-            {
-                attempt(&|t| announce(t, manager, &collection));
+            if had_listener(manager, collection.start) {
+                attempt(&|t| notify_collection(t, manager, &collection));
             }
         }
         for pool in Pool::ALL.into_iter().filter(|pool| pool.has_threshold()) {
@@ -128,25 +128,31 @@ fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
     }
 }
 
-/// A threshold after collection is reported each time that it is exceeded, and the other kind when it is crossed.
-fn check(t: &Thread, pool: Pool, kind: i32, occupancy: Occupancy) -> JResult<()> {
-    let state =
-        STATE.notifier.watches.lock().iter_mut().find(|watch| (watch.pool, watch.kind) == (pool, kind)).map(
-            |watch| {
-                let exceeded = (1..=occupancy.used).contains(&watch.threshold);
-                (watch.sensor.get(t), std::mem::replace(&mut watch.exceeded, exceeded), exceeded)
-            },
-        );
-    match state {
-        Some((sensor, before, true)) if !before || kind == AFTER_COLLECTION => sensor::TRIGGER
-            .call(t, &[sensor.into(), 1.into(), memory::new_usage(t, occupancy)?.into()])
-            .map(drop),
-        Some((sensor, true, false)) => sensor::CLEAR.call(t, &[sensor.into()]).map(drop),
-        _ => Ok(()),
-    }
+fn had_listener(manager: Manager, time: Instant) -> bool {
+    STATE.notifier.listening.lock().iter().any(|&(listened, since)| listened == manager && since < time)
 }
 
-fn announce(t: &Thread, manager: Manager, collection: &Collection) -> JResult<()> {
+/// A threshold after collection is reported each time that it is exceeded, and the other kind when it is crossed.
+fn check(t: &Thread, pool: Pool, kind: i32, occupancy: Occupancy) -> JResult<()> {
+    let mut watches = STATE.notifier.watches.lock();
+    let Some(watch) = watches.iter_mut().find(|watch| watch.pool == pool && watch.kind == kind) else {
+        return Ok(());
+    };
+    let was_exceeded = watch.exceeded;
+    let is_exceeded = watch.threshold != 0 && occupancy.used >= watch.threshold;
+    watch.exceeded = is_exceeded;
+    let sensor = watch.sensor.get(t);
+    drop(watches);
+
+    if is_exceeded && (!was_exceeded || kind == AFTER_COLLECTION) {
+        sensor::TRIGGER.call(t, &[sensor.into(), 1.into(), memory::new_usage(t, occupancy)?.into()])?;
+    } else if was_exceeded && !is_exceeded {
+        sensor::CLEAR.call(t, &[sensor.into()])?;
+    }
+    Ok(())
+}
+
+fn notify_collection(t: &Thread, manager: Manager, collection: &Collection) -> JResult<()> {
     let (bean, end) = (manager.bean(t)?, collection.start + collection.time);
     let extra = object::CLASS.new_array(t, 1)?;
     extra.set_ref_element(t, 0, integer::VALUE_OF.call(t, &[COLLECTING_THREADS.into()])?.obj());
@@ -172,13 +178,16 @@ pub fn set_listening(t: &Thread, collector: Obj, listening: bool) -> JResult<()>
     start(t)?;
     let mut all = STATE.notifier.listening.lock();
     all.retain(|entry| entry.0 != manager);
-    all.extend(listening.then(|| (manager, Instant::now())));
+    if listening {
+        all.push((manager, Instant::now()));
+    }
     Ok(())
 }
 
 /// The library calls this once for each kind, before it sets a threshold.
 pub fn set_sensor(t: &Thread, pool: Obj, kind: i32, sensor: Obj) -> JResult<()> {
-    let (pool, sensor) = (Pool::of(t, pool)?, Global::new(t, sensor));
+    let pool = Pool::of(t, pool)?;
+    let sensor = Global::new(t, sensor);
     STATE.notifier.watches.lock().push(Watch { pool, kind, sensor, threshold: 0, exceeded: false });
     Ok(())
 }
@@ -186,13 +195,12 @@ pub fn set_sensor(t: &Thread, pool: Obj, kind: i32, sensor: Obj) -> JResult<()> 
 /// Returns the former threshold.
 pub fn set_threshold(t: &Thread, pool: Obj, kind: i32, threshold: i64) -> JResult<i64> {
     let pool = Pool::of(t, pool)?;
-    let replace = |watch: &mut Watch| std::mem::replace(&mut watch.threshold, threshold as usize) as i64;
-    let former = STATE
-        .notifier
-        .watches
-        .lock()
-        .iter_mut()
-        .find(|watch| (watch.pool, watch.kind) == (pool, kind))
-        .map(replace);
-    start(t).map(|()| former.unwrap_or(0))
+    let mut watches = STATE.notifier.watches.lock();
+    let former = match watches.iter_mut().find(|watch| watch.pool == pool && watch.kind == kind) {
+        Some(watch) => std::mem::replace(&mut watch.threshold, threshold as usize),
+        None => 0,
+    };
+    drop(watches);
+    start(t)?;
+    Ok(former as i64)
 }

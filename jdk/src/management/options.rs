@@ -52,7 +52,7 @@ const WRITABLE: u32 = 0b01;
 const EXTERNAL: u32 = 0b10;
 
 /// A call's own handles end with it, and the library reads the strings afterwards. So each text gets a global one.
-fn lasting_string(t: &Thread, text: &str) -> JResult<JObject> {
+fn global_string(t: &Thread, text: &str) -> JResult<JObject> {
     let string = text::new_string(t, text)?;
     let global = || Global::new(t, string).into_cell() as usize;
     Ok(*STATE.option_strings.cells.lock().entry(text.into()).or_insert_with(global) as JObject)
@@ -64,7 +64,7 @@ impl Description {
             &OptionValue::Switch(on) => (BOOLEAN, on.into()),
             &OptionValue::Number(number) => (LONG, number as u64),
             OptionValue::Real(real) => (DOUBLE, real.to_bits()),
-            OptionValue::Text(text) => (STRING, lasting_string(t, text)? as u64),
+            OptionValue::Text(text) => (STRING, global_string(t, text)? as u64),
         };
         let origin = match option.origin {
             Origin::Default => 1,
@@ -77,14 +77,7 @@ impl Description {
             Origin::Image => 99,
         };
         let flags = if option.is_writable { EXTERNAL | WRITABLE } else { EXTERNAL };
-        Ok(Description {
-            name: lasting_string(t, option.name)?,
-            value,
-            kind,
-            origin,
-            flags,
-            reserved: [0; 2],
-        })
+        Ok(Description { name: global_string(t, option.name)?, value, kind, origin, flags, reserved: [0; 2] })
     }
 }
 

@@ -49,15 +49,20 @@ impl<'t> Stack<'t> {
         let (depths, places): (Vec<_>, Vec<_>) =
             shown.take(self.limit - newer).map(|(depth, frame)| (depth, Place::of(frame).held(t))).unzip();
         self.frames.extend(places);
-        self.monitors.extend(monitors.into_iter().filter_map(|HeldMonitor { object, depth }| match depth {
-            Some(depth) => {
-                Some(HeldMonitor { object, depth: Some(newer + depths.binary_search(&depth).ok()?) })
-            }
-            None => Some(HeldMonitor { object, depth }),
-        }));
+        for HeldMonitor { object, depth } in monitors {
+            let depth = match depth {
+                None => None,
+                Some(depth) => {
+                    // The monitors of a frame that is not shown are left out.
+                    let Ok(index) = depths.binary_search(&depth) else { continue };
+                    Some(newer + index)
+                }
+            };
+            self.monitors.push(HeldMonitor { object, depth });
+        }
     }
 
-    pub fn monitors_but(&self, given_up: Option<Obj>) -> Vec<&HeldMonitor<'t>> {
+    pub fn monitors_except(&self, given_up: Option<Obj>) -> Vec<&HeldMonitor<'t>> {
         self.monitors.iter().filter(|monitor| Some(monitor.object) != given_up).collect()
     }
 }
@@ -91,7 +96,7 @@ impl<'t> Snapshot<'t> {
 
     /// Without the one that it has given up to wait.
     pub fn held_monitors(&self) -> Vec<&HeldMonitor<'t>> {
-        self.stack.monitors_but(self.lock.filter(|_| !self.is_parked()))
+        self.stack.monitors_except(if self.is_parked() { None } else { self.lock })
     }
 
     fn of(t: &'t Thread, object: Obj<'t>, stopped: Option<&Stopped<'t, '_>>, detail: Detail) -> Self {
@@ -121,11 +126,13 @@ impl<'t> Snapshot<'t> {
             stopped.frames(),
             if detail.monitors { stopped.monitors() } else { Vec::new() },
         );
-        snapshot.carried = stopped.carried().filter(|carried| carried.0 != object).map(|(thread, frames)| {
+        if let Some((thread, frames)) = stopped.carried()
+            && thread != object
+        {
             let mut stack = Stack::new(detail.frames);
             stack.add(t, frames, if detail.monitors { stopped.carried_monitors() } else { Vec::new() });
-            (thread, stack)
-        });
+            snapshot.carried = Some((thread, stack));
+        }
         snapshot
     }
 }
@@ -142,10 +149,12 @@ pub fn take(t: &Thread, detail: Detail, wanted: impl Fn(Obj) -> bool) -> JResult
             let own = stopped.iter().find(|entry| entry.0 == Some(object));
             let mut snapshot = Snapshot::of(t, object, own.map(|entry| &entry.1), detail);
             snapshot.owner = snapshot.lock.and_then(|lock| {
-                if snapshot.is_parked() {
-                    lock.is_instance_of(ownable).then(|| synchronizer::OWNER.get(t, lock))?
-                } else {
+                if !snapshot.is_parked() {
                     stopped.iter().find_map(|entry| entry.1.owner_of(lock))
+                } else if lock.is_instance_of(ownable) {
+                    synchronizer::OWNER.get(t, lock)
+                } else {
+                    None
                 }
             });
             snapshot.synchronizers =
@@ -157,18 +166,25 @@ pub fn take(t: &Thread, detail: Detail, wanted: impl Fn(Obj) -> bool) -> JResult
 }
 
 /// Each cycle of threads that wait for a lock which the next one owns, as indices into `threads`.
+///
+/// A thread waits for at most one other, so the wait-for graph is followed as a chain from each thread, until it ends
+/// or meets a thread that has been seen. That is a new cycle if the thread is on the current chain.
 pub fn deadlocks(threads: &[Snapshot], with_synchronizers: bool) -> Vec<Vec<usize>> {
     let next = |index: usize| {
         let waiter = &threads[index];
-        let owner =
-            waiter.owner.filter(|_| waiter.is_blocked() || with_synchronizers && waiter.is_parked())?;
+        let waits_for_owner = waiter.is_blocked() || with_synchronizers && waiter.is_parked();
+        if !waits_for_owner {
+            return None;
+        }
+        let owner = waiter.owner?;
         threads.iter().position(|other| other.thread == owner)
     };
     let mut seen = vec![false; threads.len()];
     let cycle_from = |first: usize| {
         let mut path = Vec::new();
         let mut index = first;
-        while !std::mem::replace(&mut seen[index], true) {
+        while !seen[index] {
+            seen[index] = true;
             path.push(index);
             index = next(index)?;
         }

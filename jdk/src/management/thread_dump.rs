@@ -47,7 +47,9 @@ impl Dump<'_> {
 
     fn all(&mut self, threads: &[Snapshot]) -> fmt::Result {
         writeln!(self.out, "Full thread dump {VM_NAME} ({}):\n", config().vm_version())?;
-        threads.iter().try_for_each(|thread| self.thread(thread))?;
+        for thread in threads {
+            self.thread(thread)?;
+        }
         let cycles = snapshot::deadlocks(threads, true);
         for cycle in &cycles {
             self.deadlock(&cycle.iter().map(|&index| &threads[index]).collect::<Vec<_>>())?;
@@ -63,8 +65,9 @@ impl Dump<'_> {
         let (t, object) = (self.t, snapshot.thread);
         let (_, activity, state) =
             STATES.iter().find(|row| row.0 as i32 == snapshot.status).unwrap_or(&STATES[0]);
-        let (name, id, priority) =
-            (self.name(object), thread::ID.get(t, object), thread_fields::PRIORITY.get(t, object));
+        let name = self.name(object);
+        let id = thread::ID.get(t, object);
+        let priority = thread_fields::PRIORITY.get(t, object);
         let daemon = if thread_fields::DAEMON.get(t, object) { " daemon" } else { "" };
         let cpu = snapshot::cpu_time(t, object, true).unwrap_or_default().as_secs_f64() * 1e3;
         let os_id = lifecycle::control_of(t, object).map_or(0, |control| control.os_id());
@@ -93,14 +96,17 @@ impl Dump<'_> {
     fn frames(&mut self, snapshot: &Snapshot, stack: &Stack, awaited: Option<Obj>) -> fmt::Result {
         for (depth, place) in stack.frames.iter().enumerate() {
             writeln!(self.out, "\tat {}", place.with_source(self.t))?;
-            if let Some(lock) = awaited.filter(|_| depth == 0) {
-                let verb = match (snapshot.is_parked(), snapshot.is_blocked()) {
-                    (true, _) => "parking to wait for ",
-                    (_, false) => "waiting on",
-                    _ if stack.monitors.iter().any(|held| held.object == lock) => {
-                        "waiting to re-lock in wait()"
-                    }
-                    _ => "waiting to lock",
+            if depth == 0
+                && let Some(lock) = awaited
+            {
+                let verb = if snapshot.is_parked() {
+                    "parking to wait for "
+                } else if !snapshot.is_blocked() {
+                    "waiting on"
+                } else if stack.monitors.iter().any(|held| held.object == lock) {
+                    "waiting to re-lock in wait()"
+                } else {
+                    "waiting to lock"
                 };
                 writeln!(self.out, "\t- {verb} {}", Dump::lock(lock))?;
             }

@@ -44,19 +44,19 @@ pub(super) static NATIVES: Natives = natives! {
     }
 };
 
-struct Facts<'t> {
+struct ThreadState<'t> {
     status: i32,
     awaited: Option<Obj<'t>>,
     stack: Stack<'t>,
 }
 
-fn of_platform_thread<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Facts<'t>>> {
+fn of_platform_thread<'t>(t: &'t Thread, object: Obj) -> JResult<Option<ThreadState<'t>>> {
     let detail = Detail { frames: MAX_DEPTH, monitors: true, synchronizers: false };
     let found = snapshot::take(t, detail, |other| other == object)?.pop();
-    Ok(found.map(|it| Facts { status: it.status, awaited: it.lock, stack: it.stack }))
+    Ok(found.map(|it| ThreadState { status: it.status, awaited: it.lock, stack: it.stack }))
 }
 
-fn of_virtual_thread<'t>(t: &'t Thread, object: Obj) -> Option<Facts<'t>> {
+fn of_virtual_thread<'t>(t: &'t Thread, object: Obj) -> Option<ThreadState<'t>> {
     stop_the_world(t, |world| {
         let mut status = virtual_thread::status(t, object)? as i32;
         let mut stack = Stack::new(MAX_DEPTH);
@@ -76,25 +76,22 @@ fn of_virtual_thread<'t>(t: &'t Thread, object: Obj) -> Option<Facts<'t>> {
             }
         };
         let awaited = awaited.or_else(|| thread::PARK_BLOCKER.get(t, object));
-        Some(Facts { status, awaited, stack })
+        Some(ThreadState { status, awaited, stack })
     })
 }
 
 fn create<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Obj<'t>>> {
     let is_virtual = virtual_thread::is_virtual(object);
-    let Some(facts) =
-        (if is_virtual { of_virtual_thread(t, object) } else { of_platform_thread(t, object)? })
-    else {
-        return Ok(None);
-    };
+    let state = if is_virtual { of_virtual_thread(t, object) } else { of_platform_thread(t, object)? };
+    let Some(state) = state else { return Ok(None) };
     let result = entry::CLASS.allocate(t)?;
     entry::NAME.set(t, result, thread::NAME.get(t, object));
-    entry::STATUS.set(t, result, facts.status);
-    entry::CARRIER.set(t, result, is_virtual.then(|| fields::CARRIER.get(t, object)).flatten());
+    entry::STATUS.set(t, result, state.status);
+    entry::CARRIER.set(t, result, if is_virtual { fields::CARRIER.get(t, object) } else { None });
     entry::FRAMES.set(
         t,
         result,
-        element::FORMAT.call(t, &[backtrace::new_elements(t, &facts.stack.frames)?.into()])?.obj(),
+        element::FORMAT.call(t, &[backtrace::new_elements(t, &state.stack.frames)?.into()])?.obj(),
     );
     // The kinds of blocker, in the library's order.
     let kinds: [&[Status]; 3] = [
@@ -102,13 +99,13 @@ fn create<'t>(t: &'t Thread, object: Obj) -> JResult<Option<Obj<'t>>> {
         &[Status::Blocked],
         &[Status::Waiting, Status::WaitingTimed],
     ];
-    if let Some(kind) = kinds.iter().position(|kind| kind.iter().any(|&status| status as i32 == facts.status))
+    if let Some(kind) = kinds.iter().position(|kind| kind.iter().any(|&status| status as i32 == state.status))
     {
         entry::BLOCKER_KIND.set(t, result, kind as i32);
-        entry::BLOCKER.set(t, result, facts.awaited);
+        entry::BLOCKER.set(t, result, state.awaited);
     }
-    let is_parked = kinds[0].iter().any(|&status| status as i32 == facts.status);
-    let owned = facts.stack.monitors_but(facts.awaited.filter(|_| !is_parked));
+    let is_parked = kinds[0].iter().any(|&status| status as i32 == state.status);
+    let owned = state.stack.monitors_except(if is_parked { None } else { state.awaited });
     let locks = lock::CLASS.array_of(t, owned, |t, monitor| {
         let lock = lock::CLASS.allocate(t)?;
         lock::DEPTH.set(t, lock, monitor.depth.map_or(-1, |depth| depth as i32));

@@ -30,7 +30,12 @@ fn new_info<'t>(t: &'t Thread, snapshot: &Snapshot) -> JResult<Obj<'t>> {
         Some((carried, _)) => (Status::Waiting as i32, Some(carried), Some(carried)),
         None => (snapshot.status, snapshot.lock, snapshot.owner),
     };
-    state |= if snapshot.suspended { SUSPENDED } else { 0 } | if snapshot.in_native { IN_NATIVE } else { 0 };
+    if snapshot.suspended {
+        state |= SUSPENDED;
+    }
+    if snapshot.in_native {
+        state |= IN_NATIVE;
+    }
     let time = |delays: Delays| if times_contention() { millis(delays.time()) } else { NOT_AVAILABLE };
     let held = snapshot.held_monitors().into_iter();
     let (monitors, depths): (Vec<_>, Vec<_>) =
@@ -61,17 +66,19 @@ fn frames(depth: i32) -> usize {
 /// Leaves a null for each id that no live thread has.
 fn fill(t: &Thread, ids: &[i64], detail: Detail, infos: Obj) -> JResult<()> {
     let snapshots = snapshot::take(t, detail, |object| ids.contains(&thread::ID.get(t, object)))?;
-    ids.iter().enumerate().try_for_each(|(index, &id)| {
+    for (index, &id) in ids.iter().enumerate() {
         let snapshot = snapshots.iter().find(|snapshot| thread::ID.get(t, snapshot.thread) == id);
-        t.scope(|t| {
+        t.scope(|t| -> JResult<()> {
             infos.set_ref_element(t, index, snapshot.map(|snapshot| new_info(t, snapshot)).transpose()?);
             Ok(())
-        })
-    })
+        })?;
+    }
+    Ok(())
 }
 
 pub fn fill_infos(t: &Thread, ids: Obj, depth: i32, infos: Obj) -> JResult<i32> {
-    fill(t, &ids.to_vec(), Detail { frames: frames(depth), ..Detail::default() }, infos).map(|()| 0)
+    fill(t, &ids.to_vec(), Detail { frames: frames(depth), ..Detail::default() }, infos)?;
+    Ok(0)
 }
 
 /// With no `ids`, of every thread.
@@ -87,14 +94,17 @@ pub fn dump<'t>(
         return thread_info::CLASS.array_of(t, &snapshot::take(t, detail, |_| true)?, new_info);
     };
     let infos = thread_info::CLASS.new_array(t, ids.length())?;
-    fill(t, &ids.to_vec(), detail, infos).map(|()| infos)
+    fill(t, &ids.to_vec(), detail, infos)?;
+    Ok(infos)
 }
 
 pub fn deadlocked(t: &Thread, monitors_only: bool) -> JResult<Option<Obj<'_>>> {
     let threads = snapshot::take(t, Detail::default(), |_| true)?;
     let members = snapshot::deadlocks(&threads, !monitors_only).concat();
-    let array = || thread::CLASS.array_of(t, &members, |t, &index| Ok(t.local(threads[index].thread)));
-    (!members.is_empty()).then(array).transpose()
+    if members.is_empty() {
+        return Ok(None);
+    }
+    thread::CLASS.array_of(t, &members, |t, &index| Ok(t.local(threads[index].thread))).map(Some)
 }
 
 pub fn deadlocked_on_monitors(t: &Thread) -> JResult<Option<Obj<'_>>> {
@@ -148,7 +158,9 @@ pub fn allocated_by_all(t: &Thread) -> i64 {
 pub fn reset_delay_times(t: &Thread, id: i64) {
     stop_the_world(t, |world| {
         let chosen = world.threads().filter(|thread| id == 0 || id_of(t, thread) == Some(id));
-        chosen.for_each(|thread| thread.reset_delay_times());
+        for thread in chosen {
+            thread.reset_delay_times();
+        }
     });
 }
 

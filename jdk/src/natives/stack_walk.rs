@@ -1,4 +1,9 @@
 //! `StackWalker`, which takes the current thread's frames in batches.
+//!
+//! `callStackWalk` makes an iterator over the frames, fills the first batch, and calls back into the library with the
+//! iterator's address as the anchor. The library asks for each further batch through that anchor. This is sound because
+//! the whole walk happens within that call: the frames below it cannot return, and the library keeps a continuation
+//! that is being walked from running.
 
 #![expect(unsafe_code)]
 
@@ -128,7 +133,7 @@ fn store_25(t: &Thread, mode: i64, info: Obj, frame: Frame) -> JResult<()> {
     Ok(())
 }
 
-fn is_of_the_walker(frame: &Frame) -> bool {
+fn is_walker_frame(frame: &Frame) -> bool {
     let class = frame.method().class();
     stack_walker::CLASS.is(class) || class.superclasses().any(|class| walk::CLASS.is(class))
 }
@@ -183,8 +188,12 @@ fn begin<'t>(
         None => vec![t.frames()],
     };
     if let Some(frames) = parts.last_mut() {
-        let own = frames.clone().take_while(is_of_the_walker).count();
-        frames.take(own + skipped as usize).for_each(drop);
+        let own = frames.clone().take_while(is_walker_frame).count();
+        for _ in 0..own + skipped as usize {
+            if frames.next().is_none() {
+                break;
+            }
+        }
     }
     let walk = Walk(RefCell::new(parts));
     let end = walk.fill(t, mode, buffer, start, count)?;

@@ -7,10 +7,10 @@ use super::lang::loader::Loaders;
 use super::lang::module::ModuleObjects;
 use super::lang::properties::AgentProperties;
 use super::lang::reference::PendingSignal;
-use super::lang::throwable::SpareErrors;
+use super::lang::throwable::PreallocatedErrors;
 use super::lang::transform::Transformer;
 use super::linkage::LinkErrors;
-use super::reflect::revised::AddedConstants;
+use super::reflect::redefined::AddedConstants;
 
 /// The fields of each part are private to its module, which alone reads and writes them.
 pub(super) struct State {
@@ -20,7 +20,7 @@ pub(super) struct State {
     pub modules: ModuleObjects,
     pub threads: Threads,
     pub references: PendingSignal,
-    pub spare_errors: SpareErrors,
+    pub preallocated_errors: PreallocatedErrors,
     pub link_errors: LinkErrors,
     pub properties: AgentProperties,
     pub polymorphic: PolymorphicMethods,
@@ -35,7 +35,7 @@ pub(super) static STATE: State = State {
     modules: ModuleObjects::new(),
     threads: Threads::new(),
     references: PendingSignal::new(),
-    spare_errors: SpareErrors::new(),
+    preallocated_errors: PreallocatedErrors::new(),
     link_errors: LinkErrors::new(),
     properties: AgentProperties::new(),
     polymorphic: PolymorphicMethods::new(),

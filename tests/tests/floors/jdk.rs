@@ -45,9 +45,9 @@ const MUTABLE_STATICS: &[&str] = &[
     "management/mod.rs TABLE_4",
     // Thread-locals.
     "bind/env.rs ENV",
-    "jni/invocation.rs ATTACHMENT",
+    "jni/invocation/threads.rs ATTACHMENT",
     "jvmti/environment.rs THREAD_STORAGE",
-    "natives/lang/loader.rs ASKED",
+    "natives/lang/loader/mod.rs IN_PROGRESS",
     "natives/linkage/mod.rs IS_WRITING",
     "natives/linkage/mod.rs LAUNCH_NOTE",
     "os/crash.rs IS_PART_OF_REPORT",

@@ -1,10 +1,15 @@
-//! The classes, fields and methods of the JDK that the VM uses, by name.
-//! A row that only some releases have is used only on those.
+//! The classes, fields and methods of the JDK that the VM uses, by name. Each is looked up at its first use, so a
+//! member that only some releases have may be listed, if it is used only on those.
 
-mod row;
+mod boot_class;
+mod field;
+mod method;
+mod table;
 
-pub(crate) use row::known;
-pub use row::{Class, Field, FieldValue, Method, Ref, Static};
+pub use boot_class::Class;
+pub use field::{Field, FieldValue, Ref, Static};
+pub use method::Method;
+pub(crate) use table::known;
 
 known! {
     // Objects and classes.

@@ -28,9 +28,9 @@ use crate::os::thread::{DEFAULT_STACK, os_thread};
 
 const THREAD_NAME: &str = "Attach Listener";
 /// Requests are served in turn, so a tool that has stalled must not keep the others waiting for ever.
-const PATIENCE: Duration = Duration::from_secs(10);
+const IO_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// What outlasts one socket.
+/// The state that is kept when the socket is made anew.
 pub(crate) struct Listener {
     clean_up_at_exit: Once,
 }
@@ -71,14 +71,16 @@ pub fn start_listener(runtime: &'static Runtime) {
 #[expect(unsafe_code)]
 fn listen(runtime: &'static Runtime) -> io::Result<()> {
     // A tool takes the socket to be ready, and checks its permissions and its group, as soon as it is there.
-    let draft = socket_path().with_added_extension("tmp");
-    let _usually_missing = fs::remove_file(&draft);
-    let listener = UnixListener::bind(&draft)?;
-    fs::set_permissions(&draft, Permissions::from_mode(0o600))?;
-    lchown(&draft, None, Some(rustix::process::getegid().as_raw()))?;
+    let temporary = socket_path().with_added_extension("tmp");
+    let _usually_missing = fs::remove_file(&temporary);
+    let listener = UnixListener::bind(&temporary)?;
+    fs::set_permissions(&temporary, Permissions::from_mode(0o600))?;
+    lchown(&temporary, None, Some(rustix::process::getegid().as_raw()))?;
     // SAFETY: the function can run at any time.
-    STATE.listener.clean_up_at_exit.call_once(|| _ = unsafe { libc::atexit(remove_socket) });
-    fs::rename(&draft, socket_path())?;
+    STATE.listener.clean_up_at_exit.call_once(|| unsafe {
+        libc::atexit(remove_socket);
+    });
+    fs::rename(&temporary, socket_path())?;
     let accept = move || {
         agents::await_live_phase();
         for stream in listener.incoming().map_while(Result::ok) {
@@ -99,9 +101,12 @@ fn serve(
     if peer(&stream)? != owner {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    stream.set_read_timeout(Some(PATIENCE))?;
-    stream.set_write_timeout(Some(PATIENCE))?;
-    let reply = Request::read(&stream).map_or_else(|refusal| refusal, |request| perform(&request));
+    stream.set_read_timeout(Some(IO_TIMEOUT))?;
+    stream.set_write_timeout(Some(IO_TIMEOUT))?;
+    let reply = match Request::read(&stream) {
+        Ok(request) => perform(&request),
+        Err(refusal) => refusal,
+    };
     stream.write_all(&reply.into_bytes())
 }
 

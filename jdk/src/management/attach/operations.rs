@@ -36,7 +36,10 @@ pub fn perform(runtime: &'static Runtime, thread_name: &str, request: &Request) 
         });
         Ok(())
     });
-    served.map_or_else(Reply::failed, |()| reply)
+    match served {
+        Ok(()) => reply,
+        Err(error) => Reply::failed(error),
+    }
 }
 
 fn dispatch(t: &Thread, request: &Request) -> JResult<Reply> {

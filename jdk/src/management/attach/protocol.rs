@@ -3,7 +3,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-const LONGEST_REQUEST: u64 = 64 * 1024;
+const MAX_REQUEST_SIZE: u64 = 64 * 1024;
 
 pub struct Request {
     pub name: Vec<u8>,
@@ -13,12 +13,13 @@ pub struct Request {
 impl Request {
     pub fn read(stream: impl Read) -> Result<Request, Reply> {
         const BAD_VERSION: i32 = 101;
-        let mut stream = BufReader::new(stream.take(LONGEST_REQUEST));
+        let mut stream = BufReader::new(stream.take(MAX_REQUEST_SIZE));
         let mut part = || {
             let mut part = Vec::new();
-            match (stream.read_until(0, &mut part), part.pop()) {
-                (Ok(_), Some(0)) => Ok(part),
-                _ => Err(Reply::failed("the request is incomplete or too long")),
+            if stream.read_until(0, &mut part).is_ok() && part.pop() == Some(0) {
+                Ok(part)
+            } else {
+                Err(Reply::failed("the request is incomplete or too long"))
             }
         };
         if part()? != b"1" {

@@ -108,11 +108,12 @@ pub(super) fn bootstrap_arguments<'t>(
     let resolved_type = resolve_type()?;
     let array = known::object::CLASS.new_array(t, bootstrap.arguments.len())?;
     for (position, argument) in bootstrap.arguments.iter().enumerate() {
-        t.scope(|t| {
-            boxed_constant(t, caller, argument).map(|value| array.set_ref_element(t, position, value))
+        t.scope(|t| -> JResult<()> {
+            array.set_ref_element(t, position, boxed_constant(t, caller, argument)?);
+            Ok(())
         })?;
     }
-    // The library has shorter paths for no argument and for a lone one that it cannot take for a list.
+    // The library takes null for no arguments, and a single argument as it is, unless that is itself an array.
     let arguments = match array.length() {
         0 => None,
         1 => array.ref_element(t, 0).filter(|only| !only.is_array()).or(Some(array)),
@@ -120,7 +121,9 @@ pub(super) fn bootstrap_arguments<'t>(
     };
     let name = text::intern(t, reference.name)?;
     let mut all = vec![caller.mirror(t)?.into()];
-    all.extend(takes_index().then(|| Value::from(index.0)));
+    if takes_index() {
+        all.push(Value::from(index.0));
+    }
     all.extend([method, name.into(), resolved_type, arguments.into()]);
     Ok(all)
 }

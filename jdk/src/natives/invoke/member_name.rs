@@ -22,7 +22,7 @@ const KIND_SHIFT: i32 = 24;
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/invoke/MethodHandleNatives" {
-        static "registerNatives" "()V" => register_natives;
+        static "registerNatives" "()V" => crate::bind::nothing_to_register;
         static "getNamedCon" "(I[Ljava/lang/Object;)I" => named_constant;
         static "init" "(Ljava/lang/invoke/MemberName;Ljava/lang/Object;)V" => init;
         static "expand" "(Ljava/lang/invoke/MemberName;)V" => expand;
@@ -32,9 +32,6 @@ pub(super) static NATIVES: Natives = natives! {
         static "getMemberVMInfo" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => describe;
     }
 };
-
-/// Every method that it would register is in the VM's own tables.
-fn register_natives(_: &Thread) {}
 
 /// Under `-esa` the library compares the constants that the VM names with its own. Naming none is allowed.
 fn named_constant(_: &Thread, _which: i32, _name: Ignored) -> i32 {
@@ -94,8 +91,9 @@ pub fn set_method(t: &Thread, name: Obj, method: MethodRef) -> JResult<()> {
     set_call(t, name, method.class(), method, kind)
 }
 
-/// Makes `name` stand for what a receiver selects for `method`, which was found through `referenced`.
-pub(super) fn set_selected(t: &Thread, name: Obj, referenced: ClassRef, method: MethodRef) -> JResult<()> {
+/// Makes `name` a virtual or interface call of `method`, which was resolved in `referenced`. A method that cannot be
+/// overridden becomes a direct call.
+pub(super) fn set_dispatched(t: &Thread, name: Obj, referenced: ClassRef, method: MethodRef) -> JResult<()> {
     match method.dispatch() {
         Dispatch::Direct => set_method(t, name, method),
         Dispatch::Virtual(_) => set_call(t, name, method.class(), method, ReferenceKind::InvokeVirtual),
@@ -136,7 +134,7 @@ fn init(t: &Thread, name: Obj, reflected: Obj) -> JResult<()> {
     if method.linked().is_signature_polymorphic() {
         return Ok(());
     }
-    set_selected(t, name, method.class(), method)
+    set_dispatched(t, name, method.class(), method)
 }
 
 /// Fills in the name and the type, which only the member of a stack frame lacks.

@@ -13,37 +13,37 @@ use crate::natives::reflect::OrMalformed;
 use crate::natives::state::STATE;
 
 /// By the declared method and the descriptor.
-type Made = FxHashMap<(u64, Box<[u8]>), MethodRef>;
+type Instances = FxHashMap<(u64, Box<[u8]>), MethodRef>;
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/invoke/MethodHandle" {
-        "invoke" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse;
-        "invokeExact" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse;
+        "invoke" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse_reflective_invoke;
+        "invokeExact" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse_reflective_invoke;
     }
     class "java/lang/invoke/VarHandle" {
-        "get" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse_access;
+        "get" "([Ljava/lang/Object;)Ljava/lang/Object;" => refuse_reflective_access;
     }
 };
 
-/// The forms of signature polymorphic methods that have been made for a descriptor.
+/// The instances of signature polymorphic methods, one for each descriptor that has been asked for.
 pub(crate) struct PolymorphicMethods {
-    made: LazyLock<Mutex<Made>>,
+    instances: LazyLock<Mutex<Instances>>,
 }
 
 impl PolymorphicMethods {
     pub const fn new() -> PolymorphicMethods {
-        PolymorphicMethods { made: LazyLock::new(Mutex::default) }
+        PolymorphicMethods { instances: LazyLock::new(Mutex::default) }
     }
 }
 
 /// Bytecode never gets to the declared methods. Reflection and JNI do.
-fn refuse(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
+fn refuse_reflective_invoke(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
     let name = t.frames().next().expect("a native method has a frame").method().name();
     let message = format!("MethodHandle.{name} cannot be invoked reflectively");
     Err(throw::named(t, "java/lang/UnsupportedOperationException", Some(&message), None))
 }
 
-fn refuse_access(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
+fn refuse_reflective_access(t: &Thread, _: Ignored, _: Ignored) -> JResult<()> {
     let message = "VarHandle access mode methods cannot be invoked reflectively";
     Err(throw::named(t, "java/lang/UnsupportedOperationException", Some(message), None))
 }
@@ -115,11 +115,11 @@ pub(super) fn at_descriptor(t: &Thread, method: MethodRef, descriptor: Mutf8) ->
         return Ok(None);
     }
     let key = (method.to_bits(), descriptor.as_bytes().into());
-    if let Some(&made) = STATE.polymorphic.made.lock().get(&key) {
-        return Ok(Some(made));
+    if let Some(&instance) = STATE.polymorphic.instances.lock().get(&key) {
+        return Ok(Some(instance));
     }
-    let made = method.at_descriptor(form, descriptor).or_malformed(t)?;
-    Ok(Some(STATE.polymorphic.made.lock().entry(key).or_insert(made)))
+    let instance = method.at_descriptor(form, descriptor).or_malformed(t)?;
+    Ok(Some(STATE.polymorphic.instances.lock().entry(key).or_insert(instance)))
 }
 
 #[cfg(test)]

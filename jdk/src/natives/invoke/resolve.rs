@@ -1,4 +1,9 @@
 //! Resolving a `MemberName` as the instruction of its reference kind would (JVMS 5.4.3.5).
+//!
+//! The linker resolves the class, name and descriptor, and checks access from the lookup class. The member then
+//! records a field's offset, or the method with the reference kind that says how to call it. A member that has either
+//! is resolved. Resolution gives the same answer each time, and the library resolves a private copy, so no lock is
+//! needed.
 
 use bromo_classfile::{InvokeKind, Mutf8, ReferenceKind};
 use bromo_linker::{ErrorKind, LinkError, Linker};
@@ -97,12 +102,13 @@ impl Request<'_> {
             InvokeSpecial | NewInvokeSpecial => InvokeKind::Special,
         };
         let method = self.method(t, linker, env, invoke)?;
-        Ok(match invoke {
+        match invoke {
             InvokeKind::Virtual | InvokeKind::Interface => {
-                member_name::set_selected(t, member, self.class, method)
+                member_name::set_dispatched(t, member, self.class, method)?
             }
-            _ => member_name::set_method(t, member, method),
-        }?)
+            _ => member_name::set_method(t, member, method)?,
+        }
+        Ok(())
     }
 
     fn method(
@@ -114,14 +120,16 @@ impl Request<'_> {
     ) -> Result<MethodRef, LinkFailure> {
         let &Request { class, name, descriptor, .. } = self;
         let caller = self.caller.map(|caller| &**caller);
-        let from = caller.filter(|_| !self.is_public_lookup);
+        let from = if self.is_public_lookup { None } else { caller };
         let mut method =
             if invoke == InvokeKind::Interface || invoke != InvokeKind::Virtual && class.is_interface() {
                 linker.resolve_interface_method(env, from, class, name, descriptor)?
             } else {
                 linker.resolve_method(env, from, class, name, descriptor)?
             };
-        if let Some(caller) = caller.filter(|_| self.is_public_lookup) {
+        if self.is_public_lookup
+            && let Some(caller) = caller
+        {
             linker.check_method_access(env, caller, class, method)?;
         }
         bromo_linker::check_invoke(invoke, caller, class, method)?;

@@ -8,7 +8,7 @@ use super::loader;
 use crate::bind::known::{class, class_loader, known, system, thread};
 use crate::bind::{Ignored, Natives, natives};
 use crate::config::Release;
-use crate::natives::reflect::{is_call_machinery, mirror};
+use crate::natives::reflect::{is_reflection_frame, mirror};
 
 known! {
     controller = "java/security/AccessController" {}
@@ -26,7 +26,7 @@ known! {
 pub(super) static NATIVES: Natives = natives! {
     class "java/security/AccessController" {
         static "getProtectionDomain" "(Ljava/lang/Class;)Ljava/security/ProtectionDomain;" => domain_of;
-        static "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => let_escape;
+        static "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => ensure_materialized;
         static "getStackAccessControlContext" "()Ljava/security/AccessControlContext;" => stack_context
             as JVM_GetStackAccessControlContext;
         static "getInheritedAccessControlContext" "()Ljava/security/AccessControlContext;" => inherited_context
@@ -46,28 +46,34 @@ fn domain_of(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
     mirror::protection_domain().get(t, class.existing_mirror(t)?)
 }
 
-/// Being passed to a native is all that it takes.
-pub(super) fn let_escape(_: &Thread, _: Ignored) {}
+/// Passing an object to a native makes it escape, so the optimiser cannot turn it into a virtual object.
+pub(super) fn ensure_materialized(_: &Thread, _: Ignored) {}
 
 /// The protection domains on the stack, down to the caller of the newest `doPrivileged`.
 fn stack_context(t: &Thread) -> JResult<Option<Obj<'_>>> {
     let mut domains = Vec::new();
-    let mut privileged = None;
+    let mut is_privileged = false;
+    let mut privileged_context = None;
     for frame in t.frames() {
         let mut class = Some(frame.method().class());
         if controller::CLASS.is(frame.method().class()) && frame.method().name() == "executePrivileged" {
             // SAFETY: its parameters are an action, a context and a class, which it keeps to its end.
             let [context, caller] = [1, 2].map(|slot| unsafe { frame.reference_argument(t, slot) });
-            (privileged, class) = (Some(context), caller.and_then(Obj::as_class));
+            is_privileged = true;
+            privileged_context = context;
+            class = caller.and_then(Obj::as_class);
         }
-        domains
-            .extend(class.and_then(|class| domain_of(t, class)).filter(|domain| !domains.contains(domain)));
-        if privileged.is_some() {
+        if let Some(domain) = class.and_then(|class| domain_of(t, class))
+            && !domains.contains(&domain)
+        {
+            domains.push(domain);
+        }
+        if is_privileged {
             break;
         }
     }
     // Null stands for privileged system code.
-    if domains.is_empty() && privileged == Some(None) {
+    if domains.is_empty() && is_privileged && privileged_context.is_none() {
         return Ok(None);
     }
     let context = context::CLASS.allocate(t)?;
@@ -75,8 +81,8 @@ fn stack_context(t: &Thread) -> JResult<Option<Obj<'_>>> {
         let array = domain::CLASS.array_of(t, domains, |t, domain| Ok(t.local(domain)))?;
         context::DOMAINS.set(t, context, Some(array));
     }
-    context::PRIVILEGED_CONTEXT.set(t, context, privileged.flatten());
-    context::IS_PRIVILEGED.set(t, context, privileged.is_some());
+    context::PRIVILEGED_CONTEXT.set(t, context, privileged_context);
+    context::IS_PRIVILEGED.set(t, context, is_privileged);
     context::IS_AUTHORIZED.set(t, context, true);
     Ok(Some(context))
 }
@@ -93,9 +99,10 @@ pub fn check_package(t: &Thread, user: ClassRef, named: ClassRef) -> JResult<()>
 /// The same, for a class that `user` has asked `loader` for.
 pub fn check_package_in(t: &Thread, loader: LoaderRef, user: ClassRef, named: ClassRef) -> JResult<()> {
     // JDK 25 has no security manager.
-    let Some(loader) = loader.object(t).filter(|_| Release::current() < Release::Jdk25) else {
+    if Release::current() >= Release::Jdk25 {
         return Ok(());
-    };
+    }
+    let Some(loader) = loader.object(t) else { return Ok(()) };
     let (Some(_manager), Some(domain)) = (system::SECURITY.get(t)?, domain_of(t, user)) else {
         return Ok(());
     };
@@ -115,7 +122,7 @@ fn class_context(t: &Thread, _: Ignored) -> JResult<Obj<'_>> {
 fn classes_on_stack(t: &Thread) -> JResult<Obj<'_>> {
     let methods = t.frames().map(|frame| frame.method());
     let methods: Vec<_> =
-        methods.filter(|&method| !method.flags().is_native() && !is_call_machinery(method)).collect();
+        methods.filter(|&method| !method.flags().is_native() && !is_reflection_frame(method)).collect();
     class::CLASS.array_of(t, methods, |t, method| method.class().mirror(t))
 }
 

@@ -1,7 +1,8 @@
 //! Stack traces. A throwable keeps one `long` for each frame until somebody asks for the elements.
 //!
-//! The backtrace is that array. If a class in it could be unloaded, it is an `Object[]` of that array and of what keeps
-//! each such class, so that whoever holds a backtrace can read it.
+//! Each `long` packs a method and a bytecode index, and the backtrace is the array of them. If one of the classes could
+//! be unloaded, the backtrace is an `Object[]` of that array and of the objects that keep those classes loaded. So the
+//! methods are valid for as long as the backtrace is reachable.
 
 #![expect(unsafe_code)]
 
@@ -77,7 +78,8 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
     {
         let method = frame.method();
         if !method.traits().hidden {
-            places.push(Place::new(method, frame.bci()).to_bits() | std::mem::take(&mut flag));
+            places.push(Place::new(method, frame.bci()).to_bits() | flag);
+            flag = 0;
             let owner = method.class().owner();
             if !owner.is_lasting() && classes.last().is_none_or(|last| !std::ptr::eq(last.owner(), owner)) {
                 classes.push(method.class());
@@ -98,11 +100,13 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
 }
 
 /// Replaces a backtrace that keeps classes loaded by its elements, if there is room to make those.
-pub fn let_classes_go(t: &Thread, throwable: Obj) {
+pub fn release_classes(t: &Thread, throwable: Obj) {
     if throwable::BACKTRACE.get(t, throwable).is_some_and(has_keepers) {
         match throwable::GET_OUR_STACK_TRACE.call(t, &[throwable.into()]) {
             Ok(_) => throwable::BACKTRACE.set(t, throwable, None),
-            Err(_) => drop(t.take_exception()),
+            Err(_) => {
+                t.take_exception();
+            }
         }
     }
 }
@@ -120,12 +124,13 @@ fn init_from_throwable(t: &Thread, elements: Obj, throwable: Obj) -> JResult<()>
 }
 
 fn init_from_backtrace(t: &Thread, elements: Obj, backtrace: Option<Obj>, _depth: i32) -> JResult<()> {
-    places_in(t, backtrace).take(elements.length()).enumerate().try_for_each(|(index, place)| {
+    for (index, place) in places_in(t, backtrace).take(elements.length()).enumerate() {
         t.scope(|t| {
             let element = elements.ref_element(t, index).ok_or_else(|| throw::null_pointer(t))?;
             fill_element(t, element, place.method(), place.bci())
-        })
-    })
+        })?;
+    }
+    Ok(())
 }
 
 /// A `StackTraceElement[]`.

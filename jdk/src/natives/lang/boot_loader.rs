@@ -78,19 +78,25 @@ impl BootLoader {
         self.added.write().push(source);
     }
 
+    /// A class in a package of a boot module comes from that module's patches, or else from the image. Any other comes
+    /// from `-Xbootclasspath/a`, or else from what agents have added.
     fn find(&self, linker: &Linker, name: &str) -> io::Result<Option<FoundClass>> {
         let package = name.rsplit_once('/').map_or("", |(package, _)| package);
         let module = linker.module(linker.module_of_package(LoaderId::BOOT, package));
         let Some(module) = &module.name else {
-            return self
-                .paths
-                .appended
-                .find(name)?
-                .map_or_else(|| self.added.read().find(name), |found| Ok(Some(found)));
+            if let Some(found) = self.paths.appended.find(name)? {
+                return Ok(Some(found));
+            }
+            return self.added.read().find(name);
         };
-        let mut patches = self.paths.patches.iter().filter(|patch| patch.0 == *module);
-        let patched = patches.find_map(|patch| patch.1.find(name).transpose());
-        patched.map_or_else(|| config().image.class(module, name), |found| found.map(Some))
+        for (patched_module, path) in &self.paths.patches {
+            if patched_module == module
+                && let Some(found) = path.find(name)?
+            {
+                return Ok(Some(found));
+            }
+        }
+        config().image.class(module, name)
     }
 
     pub fn load(&self, t: &Thread, name: Mutf8) -> JResult<Option<ClassRef>> {
@@ -100,14 +106,15 @@ impl BootLoader {
         let Some(FoundClass { bytes, origin, .. }) = found else { return Ok(None) };
         let mut definition = Definition::new(LoaderId::BOOT, bytes);
         definition.trusted = !config().settings.verify_boot_classes;
-        (definition.name, definition.origin) = (Some(name), origin);
+        definition.name = Some(name);
+        definition.origin = origin;
         definition.injected_fields = injected_fields(name);
         let changes = transform::on_load(t, &mut definition, None);
         let class =
             loading::define_class(t, definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |class| {
                 changes.apply(t, class)
             })?;
-        loader::note_loaded(class);
+        loader::log_loaded(class);
         Ok(Some(class))
     }
 }

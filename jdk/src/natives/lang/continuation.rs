@@ -1,4 +1,9 @@
 //! `jdk.internal.vm.Continuation`: running one, and keeping its frames while it has paused.
+//!
+//! A continuation runs on its carrier's stack, above the frame of `enterSpecial`. When it yields, or has to wait for
+//! a monitor, control comes back to that native, which freezes the frames into the continuation's `StackChunk` and
+//! returns. The next `enterSpecial` thaws them and resumes. A pinned continuation cannot be frozen, and its yield
+//! returns the reason.
 
 #![expect(unsafe_code)]
 
@@ -31,9 +36,11 @@ known! {
         }
         injected {
             FRAMES: Ref = "frames",
-            /// The monitor that a virtual thread needs before it goes on, its place in the queue, and what for.
+            /// The monitor that a virtual thread must acquire before it resumes.
             MONITOR: Ref = "monitor",
+            /// Its ticket in that monitor's queue or wait set.
             TICKET: i64 = "ticket",
+            /// Why it needs the monitor.
             NEED: i32 = "need",
         }
     }
@@ -43,7 +50,7 @@ pub(super) static NATIVES: Natives = natives! {
     class "jdk/internal/vm/Continuation" {
         static "registerNatives" "()V" => nothing_to_register;
         static "enterSpecial" "(Ljdk/internal/vm/Continuation;ZZ)V" => enter;
-        static "doYield" "()I" => pause;
+        static "doYield" "()I" => do_yield;
         static "isPinned0" "(Ljdk/internal/vm/ContinuationScope;)I" => is_pinned;
         static "pin" "()V" => pin;
         static "unpin" "()V" => unpin;
@@ -53,7 +60,11 @@ pub(super) static NATIVES: Natives = natives! {
 /// The frames of a continuation that has paused, and of those around it up to the one of `scope`.
 pub fn inspect<'t>(t: &'t Thread, innermost: Obj, scope: Option<Obj>) -> Vec<Inspection<'t>> {
     let parent = |&inner: &Obj| {
-        java_continuation::PARENT.get(t, inner).filter(|_| java_continuation::SCOPE.get(t, inner) != scope)
+        if java_continuation::SCOPE.get(t, inner) == scope {
+            None
+        } else {
+            java_continuation::PARENT.get(t, inner)
+        }
     };
     let nest = successors(Some(t.local(innermost)), parent);
     nest.map_while(|paused| Some(frames_in(t, chunk_of(t, paused)?)?.inspect())).collect()
@@ -75,44 +86,47 @@ fn frames_in<'t>(t: &'t Thread, chunk: Obj) -> Option<Frozen<'t>> {
     chunk::FRAMES.get(t, chunk).map(|frames| unsafe { Frozen::from_object(frames) })
 }
 
-fn freeze<'t>(t: &'t Thread, place: &Continuation<'t>, this: Obj) -> JResult<Obj<'t>> {
-    let chunk = java_continuation::TAIL.get(t, this).map_or_else(|| chunk::CLASS.allocate(t), Ok)?;
-    chunk::FRAMES.set(t, chunk, Some(place.freeze(frames_in(t, chunk))?.object()));
+fn freeze<'t>(t: &'t Thread, entry: &Continuation<'t>, this: Obj) -> JResult<Obj<'t>> {
+    let chunk = match chunk_of(t, this) {
+        Some(chunk) => chunk,
+        None => chunk::CLASS.allocate(t)?,
+    };
+    chunk::FRAMES.set(t, chunk, Some(entry.freeze(frames_in(t, chunk))?.object()));
     chunk::BOTTOM.set(t, chunk, 1);
     java_continuation::TAIL.set(t, this, Some(chunk));
     Ok(chunk)
 }
 
 /// Goes on with frozen frames, unless they need a monitor that is not free.
-fn thaw(t: &Thread, place: &Continuation, chunk: Obj) -> JResult<Option<Pause>> {
+fn thaw(t: &Thread, entry: &Continuation, chunk: Obj) -> JResult<Option<Pause>> {
     let Some(gained) = virtual_thread::regain_monitor(t, chunk) else { return Ok(None) };
-    place.thaw(frames_in(t, chunk).expect("a chunk is made for its frames"))?;
+    entry.thaw(frames_in(t, chunk).expect("a chunk is made for its frames"))?;
     chunk::BOTTOM.set(t, chunk, 0);
     let _pending = gained.complete(t);
-    place.resume()
+    entry.resume()
 }
 
 fn enter(t: &Thread, this: Obj, is_started: bool, is_virtual_thread: bool) -> JResult<()> {
     let task = Task { is_thread: is_virtual_thread, takes_monitors: Release::current() >= Release::Jdk25 };
     // SAFETY: the arguments have been read.
-    let place = unsafe { Continuation::on(t, task) };
-    let mut outcome = match chunk_of(t, this).filter(|_| is_started) {
-        Some(chunk) => thaw(t, &place, chunk),
-        None => place.start(java_continuation::ENTER.get(t)?, &[this.into(), false.into()]),
+    let entry = unsafe { Continuation::on(t, task) };
+    let mut outcome = match chunk_of(t, this) {
+        Some(chunk) if is_started => thaw(t, &entry, chunk),
+        _ => entry.start(java_continuation::ENTER.get(t)?, &[this.into(), false.into()]),
     };
     while let Some(pause) = outcome? {
-        outcome = t.scope(|t| put_away(t, &place, this, pause));
+        outcome = t.scope(|t| unmount(t, &entry, this, pause));
     }
     Ok(())
 }
 
-/// Gives the next pause, if the continuation could go on after all.
-fn put_away(t: &Thread, place: &Continuation, this: Obj, pause: Pause) -> JResult<Option<Pause>> {
-    let monitor = (pause != Pause::Yield).then(|| place.monitor());
-    match (freeze(t, place, this), pause, monitor) {
+/// Freezes a continuation that has paused. If it can resume at once, it does, and its next pause is returned.
+fn unmount(t: &Thread, entry: &Continuation, this: Obj, pause: Pause) -> JResult<Option<Pause>> {
+    let monitor = if pause == Pause::Yield { None } else { Some(entry.monitor()) };
+    match (freeze(t, entry, this), pause, monitor) {
         (Ok(chunk), Pause::Enter, Some(monitor)) => {
             virtual_thread::need_monitor(t, chunk, monitor);
-            thaw(t, place, chunk)
+            thaw(t, entry, chunk)
         }
         (Ok(chunk), Pause::Wait(timeout), Some(monitor)) => {
             virtual_thread::begin_waiting(t, chunk, monitor, timeout);
@@ -123,9 +137,9 @@ fn put_away(t: &Thread, place: &Continuation, this: Obj, pause: Pause) -> JResul
         (Err(_), Pause::Enter, Some(monitor)) => {
             t.take_exception();
             monitor::enter(t, monitor);
-            place.resume()
+            entry.resume()
         }
-        (Err(_), ..) => place.resume(),
+        (Err(_), ..) => entry.resume(),
     }
 }
 
@@ -138,7 +152,7 @@ fn pinned(t: &Thread) -> i32 {
     })
 }
 
-fn pause(t: &Thread) -> JResult<i32> {
+fn do_yield(t: &Thread) -> JResult<i32> {
     match pinned(t) {
         0 => Err(continuation::pause(t, Pause::Yield, None)),
         why => Ok(why),
@@ -150,11 +164,17 @@ fn is_pinned(t: &Thread, _scope: Ignored) -> i32 {
 }
 
 fn pin(t: &Thread) -> JResult<()> {
-    continuation::change_pins(t, 1).then_some(()).ok_or_else(|| illegal_state(t, "pin overflow"))
+    if !continuation::change_pins(t, 1) {
+        return Err(illegal_state(t, "pin overflow"));
+    }
+    Ok(())
 }
 
 fn unpin(t: &Thread) -> JResult<()> {
-    continuation::change_pins(t, -1).then_some(()).ok_or_else(|| illegal_state(t, "not pinned"))
+    if !continuation::change_pins(t, -1) {
+        return Err(illegal_state(t, "not pinned"));
+    }
+    Ok(())
 }
 
 fn illegal_state(t: &Thread, message: &str) -> bromo_runtime::Thrown {

@@ -80,19 +80,22 @@ fn define(
     let loader = loader_of(t, module::LOADER.get(t, object));
     let name = text::to_string(t, name);
     let mut packages = Vec::new();
-    for (names, index) in
-        names.into_iter().flat_map(|names| (0..names.length()).map(move |index| (names, index)))
-    {
-        let package = names.ref_element(t, index).filter(|package| string::CLASS.is(package.class()));
-        let package = text::to_string(t, package.ok_or_else(|| refuse("Bad package name"))?);
-        if package.split('.').next() == Some("java") && !is_privileged(t, loader) {
-            return Err(refuse(&format!("Module {name} may not define the prohibited package {package}")));
+    if let Some(names) = names {
+        for index in 0..names.length() {
+            let package = names.ref_element(t, index).filter(|package| string::CLASS.is(package.class()));
+            let package = text::to_string(t, package.ok_or_else(|| refuse("Bad package name"))?);
+            if package.split('.').next() == Some("java") && !is_privileged(t, loader) {
+                return Err(refuse(&format!(
+                    "Module {name} may not define the prohibited package {package}"
+                )));
+            }
+            packages.push(package);
         }
-        packages.push(package);
     }
     let mut module = Module::named(loader.id(), name);
     module.open = open;
-    [module.version, module.location] = [version, location].map(|text| Some(text::to_string(t, text?)));
+    module.version = version.map(|version| text::to_string(t, version));
+    module.location = location.map(|location| text::to_string(t, location));
     let id =
         t.runtime().linker().define_module(module, packages).map_err(|error| throw::link_error(t, &error))?;
     module::ID.set(t, object, id.index() as i32 + 1);
@@ -135,7 +138,7 @@ fn set_boot_unnamed_module(t: &Thread, object: Obj) {
     STATE.modules.objects.write().insert(id, (loader.owner().keep(t, object), loader));
 }
 
-pub fn forget_the_dead() {
+pub fn remove_unloaded() {
     STATE.modules.objects.write().retain(|_, (_, loader)| !loader.owner().is_dead());
 }
 
@@ -146,7 +149,8 @@ fn boot_packages(t: &Thread) -> JResult<Obj<'_>> {
 
 /// The location of a loaded package's module, or else the entry of the boot class path that has it.
 fn boot_package_location<'t>(t: &'t Thread, package: Obj) -> JResult<Option<Obj<'t>>> {
-    let (linker, package) = (t.runtime().linker(), text::to_string(t, package));
+    let linker = t.runtime().linker();
+    let package = text::to_string(t, package);
     if !linker.is_package_loaded(LoaderId::BOOT, &package) {
         return Ok(None);
     }

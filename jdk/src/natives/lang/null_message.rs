@@ -1,4 +1,9 @@
 //! The messages of `NullPointerException`s: what could not be done, and what was null (JEP 358).
+//!
+//! The instruction at the exception's bytecode index gives the action. To name the null, a forward data-flow analysis
+//! finds for each slot of the operand stack the instruction that pushed it; where paths disagree, the slot has no
+//! source. The expression is then rebuilt from the sources, backwards. The analysis stops when it reaches the
+//! instruction, not at a fixed point, so a store later in a loop is not seen. That affects only the wording.
 
 use bromo_classfile::attribute::LocalVariableTable;
 use bromo_classfile::{
@@ -8,7 +13,7 @@ use bromo_classfile::{
 use bromo_runtime::MethodRef;
 
 /// How many links of a chain such as `a.b[i].c` are shown.
-const MOST_LINKS: u32 = 5;
+const MAX_LINKS: u32 = 5;
 
 /// What is known just before an instruction.
 #[derive(Clone, Default, PartialEq)]
@@ -19,7 +24,7 @@ struct State {
     written: u64,
 }
 
-struct Body<'a> {
+struct Analysis<'a> {
     method: MethodRef,
     code: Code<'a>,
     pool: Pool<'a>,
@@ -30,14 +35,14 @@ struct Body<'a> {
 pub fn describe(method: MethodRef, bci: u16) -> Option<String> {
     let (code, bci) = (method.linked().code().ok()??, u32::from(bci));
     let states = vec![None; code.code.len()];
-    let mut body = Body { method, code, pool: method.class().pool(), states };
-    let instruction = body.code.instruction_at(bci).ok()?.0;
-    let action = body.action(instruction)?;
+    let mut analysis = Analysis { method, code, pool: method.class().pool(), states };
+    let instruction = analysis.code.instruction_at(bci).ok()?.0;
+    let action = analysis.action(instruction)?;
     // The reference that an instruction needs is always its first operand.
-    let depth = instruction.stack_effect(body.pool).ok()?.0 - 1;
-    body.analyze(bci);
-    let Some(null) = body.expression(bci, depth, MOST_LINKS) else { return Some(action) };
-    let is_result = matches!(body.source(bci, depth)?.1, Instruction::Invoke { .. });
+    let depth = instruction.stack_effect(analysis.pool).ok()?.0 - 1;
+    analysis.analyze(bci);
+    let Some(null) = analysis.expression(bci, depth, MAX_LINKS) else { return Some(action) };
+    let is_result = matches!(analysis.source(bci, depth)?.1, Instruction::Invoke { .. });
     Some(format!(
         "{action} because {}\"{null}\" is null",
         if is_result { "the return value of " } else { "" }
@@ -77,7 +82,7 @@ fn parameter_name(parameter: FieldType) -> String {
         + &"[]".repeat(parameter.dimensions())
 }
 
-impl<'a> Body<'a> {
+impl<'a> Analysis<'a> {
     fn action(&self, instruction: Instruction) -> Option<String> {
         let name = |index| Some(self.pool.member_ref(index).ok()?.name);
         Some(match instruction {
@@ -123,7 +128,10 @@ impl<'a> Body<'a> {
 
     /// That slot's value as source code.
     fn expression(&self, bci: u32, depth: u16, links: u32) -> Option<String> {
-        let (source, instruction) = self.source(bci, depth).filter(|_| links > 0)?;
+        if links == 0 {
+            return None;
+        }
+        let (source, instruction) = self.source(bci, depth)?;
         match instruction {
             Instruction::Load { kind: Kind::Int | Kind::Reference, index } => {
                 let written =
@@ -155,7 +163,7 @@ impl<'a> Body<'a> {
         if let Some(name) = row.and_then(|row| self.pool.utf8(row.name).ok()) {
             return name.to_string();
         }
-        let mut end = u16::from(!self.method.flags().is_static());
+        let mut end: u16 = if self.method.flags().is_static() { 0 } else { 1 };
         if is_unchanged && slot < end {
             return "this".into();
         }
@@ -175,15 +183,16 @@ impl<'a> Body<'a> {
     fn analyze(&mut self, goal: u32) {
         self.states[0] = Some(State::default());
         for row in self.code.handlers.to_vec() {
-            self.reach(row.handler_pc.into(), &State { sources: vec![None], written: 0 });
+            self.merge_into(row.handler_pc.into(), &State { sources: vec![None], written: 0 });
         }
         loop {
-            let (mut bci, reached) = (0, self.states.iter().flatten().count());
+            let reached = self.states.iter().flatten().count();
+            let mut bci = 0;
             while let Ok((instruction, next)) = self.code.instruction_at(bci) {
                 if bci == goal && self.states[bci as usize].is_some() {
                     return;
                 }
-                self.pass(bci, instruction, next);
+                self.transfer(bci, instruction, next);
                 bci = next;
             }
             if reached == self.states.iter().flatten().count() {
@@ -192,7 +201,9 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn pass(&mut self, bci: u32, instruction: Instruction, next: u32) -> Option<()> {
+    /// Applies one instruction to its state, and merges the result into its successors. Gives `None` if the instruction
+    /// has not been reached, or is malformed.
+    fn transfer(&mut self, bci: u32, instruction: Instruction, next: u32) -> Option<()> {
         let mut state = self.states[bci as usize].clone()?;
         let (pops, pushes) = instruction.stack_effect(self.pool).ok()?;
         let popped = state.sources.split_off(state.sources.len().checked_sub(pops.into())?);
@@ -210,25 +221,32 @@ impl<'a> Body<'a> {
             _ => state.sources.extend(std::iter::repeat_n(Some(bci), pushes)),
         }
         match instruction {
-            Instruction::Branch { target, .. } | Instruction::Goto(target) => self.reach(target, &state),
+            Instruction::Branch { target, .. } | Instruction::Goto(target) => self.merge_into(target, &state),
             Instruction::Jsr(target) => {
-                self.reach(target, &state);
+                self.merge_into(target, &state);
                 state.sources.pop();
             }
             Instruction::TableSwitch(switch) | Instruction::LookupSwitch(switch) => {
-                switch.targets().chain([switch.default()]).for_each(|target| self.reach(target, &state));
+                for target in switch.targets().chain([switch.default()]) {
+                    self.merge_into(target, &state);
+                }
             }
             _ => {}
         }
-        instruction.falls_through().then(|| self.reach(next, &state))
+        if instruction.falls_through() {
+            self.merge_into(next, &state);
+        }
+        Some(())
     }
 
-    fn reach(&mut self, bci: u32, state: &State) {
+    fn merge_into(&mut self, bci: u32, state: &State) {
         let Some(known) = self.states.get_mut(bci as usize) else { return };
         let known = known.get_or_insert_with(|| state.clone());
         known.written |= state.written;
         for (ours, theirs) in known.sources.iter_mut().zip(&state.sources) {
-            *ours = ours.filter(|_| ours == theirs);
+            if ours != theirs {
+                *ours = None;
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Natives that are so small that the way through C would be most of their cost, and what the machine offers.
+//! Numeric natives that are too small to be worth a JNI call, and queries about the processor.
 
 use bromo_runtime::{JResult, Obj, Thread};
 
@@ -6,12 +6,12 @@ use crate::bind::{Ignored, Natives, natives};
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/Float" {
-        static "floatToRawIntBits" "(F)I" => same::<i32>;
-        static "intBitsToFloat" "(I)F" => same::<i32>;
+        static "floatToRawIntBits" "(F)I" => identity::<i32>;
+        static "intBitsToFloat" "(I)F" => identity::<i32>;
     }
     class "java/lang/Double" {
-        static "doubleToRawLongBits" "(D)J" => same::<i64>;
-        static "longBitsToDouble" "(J)D" => same::<i64>;
+        static "doubleToRawLongBits" "(D)J" => identity::<i64>;
+        static "longBitsToDouble" "(J)D" => identity::<i64>;
     }
     class "java/lang/StrictMath" {
         static "sqrt" "(D)D" => square_root;
@@ -28,7 +28,7 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 /// Slots are untagged, so the bits need no conversion.
-fn same<T>(_: &Thread, bits: T) -> T {
+fn identity<T>(_: &Thread, bits: T) -> T {
     bits
 }
 

@@ -1,4 +1,4 @@
-//! `Object`, `String` and the bits of floating-point numbers.
+//! The natives of `Object` and `String`.
 
 use bromo_runtime::object::{Layout, allocate};
 use bromo_runtime::stack::continuation;

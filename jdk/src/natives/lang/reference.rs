@@ -1,4 +1,4 @@
-//! `java.lang.ref`: what the collector must know of references, and handing the dead ones over.
+//! `java.lang.ref`: what the collector must know of references, and the pending list for the reference handler.
 
 use bromo_linker::LoaderId;
 use bromo_runtime::object::{Strength, WeakFields};
@@ -23,11 +23,11 @@ pub(super) static NATIVES: Natives = natives! {
         "clear0" "()V" => clear;
     }
     class "java/lang/ref/Finalizer" {
-        static "isFinalizationEnabled" "()Z" => finalizes;
-        static "reportComplete" "(Ljava/lang/Object;)V" => has_finalized;
+        static "isFinalizationEnabled" "()Z" => is_finalization_enabled;
+        static "reportComplete" "(Ljava/lang/Object;)V" => report_finalized;
     }
-    export JVM_IsFinalizationEnabled => finalizes;
-    export JVM_ReportFinalizationComplete => has_finalized;
+    export JVM_IsFinalizationEnabled => is_finalization_enabled;
+    export JVM_ReportFinalizationComplete => report_finalized;
     export JVM_GetAndClearReferencePendingList => take_pending;
     export JVM_HasReferencePendingList => has_pending;
     export JVM_WaitForReferencePendingList => wait_for_pending;
@@ -92,10 +92,12 @@ fn has_pending(t: &Thread) -> bool {
 
 /// The first of a list that is linked through `discovered`.
 fn take_pending(t: &Thread) -> Option<Obj<'_>> {
-    gc::take_pending_references(t).into_iter().rfold(None, |rest, first| {
-        reference::DISCOVERED.set(t, first, rest);
-        Some(first)
-    })
+    let mut head = None;
+    for pending in gc::take_pending_references(t).into_iter().rev() {
+        reference::DISCOVERED.set(t, pending, head);
+        head = Some(pending);
+    }
+    head
 }
 
 /// It only compares, and must not keep the referent alive, so the load has no barrier.
@@ -107,9 +109,9 @@ fn clear(t: &Thread, this: Obj) {
     reference::REFERENT.set(t, this, None);
 }
 
-fn finalizes(_: &Thread) -> bool {
+fn is_finalization_enabled(_: &Thread) -> bool {
     !config().settings.disable_finalization
 }
 
 /// Only a flight recorder would count these.
-fn has_finalized(_: &Thread, _: Ignored) {}
+fn report_finalized(_: &Thread, _: Ignored) {}

@@ -5,7 +5,7 @@
 use bromo_linker::{LoaderId, Method};
 use bromo_runtime::{Obj, Thread};
 
-use super::access_control::let_escape;
+use super::access_control::ensure_materialized;
 use crate::bind::known::thread;
 use crate::bind::{Natives, natives};
 use crate::config::Release;
@@ -15,7 +15,7 @@ pub(super) static NATIVES: Natives = natives! {
         static "scopedValueCache" "()[Ljava/lang/Object;" => cache as JVM_ScopedValueCache;
         static "setScopedValueCache" "([Ljava/lang/Object;)V" => set_cache as JVM_SetScopedValueCache;
         static "findScopedValueBindings" "()Ljava/lang/Object;" => find_bindings as JVM_FindScopedValueBindings;
-        static "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => let_escape
+        static "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => ensure_materialized
             as JVM_EnsureMaterializedForStackWalk_func;
     }
 };
@@ -26,7 +26,9 @@ pub fn cache(t: &Thread) -> Option<Obj<'_>> {
 }
 
 pub fn set_cache(t: &Thread, cache: Option<Obj>) {
-    t.object().inspect(|&object| thread::SCOPED_VALUE_CACHE.set(t, object, cache));
+    if let Some(object) = t.object() {
+        thread::SCOPED_VALUE_CACHE.set(t, object, cache);
+    }
 }
 
 /// Whether the first parameter of this method holds the bindings that are in force while it runs.
@@ -46,8 +48,10 @@ fn find_bindings(t: &Thread) -> Option<Obj<'_>> {
 
 /// For when the stack or the heap runs out, which may keep the library from undoing a binding.
 /// It then looks for the bindings on the stack.
-pub fn forget(t: &Thread) {
-    if let Some(object) = t.current().filter(|_| Release::current() >= Release::Jdk21) {
+pub fn clear_bindings(t: &Thread) {
+    if Release::current() >= Release::Jdk21
+        && let Some(object) = t.current()
+    {
         set_cache(t, None);
         thread::SCOPED_VALUE_BINDINGS.set(t, object, None);
     }

@@ -53,7 +53,11 @@ pub enum Status {
 }
 
 pub fn set_status(t: &Thread, status: Status) {
-    t.scope(|t| t.object().map(|object| set_status_of(t, object, status)));
+    t.scope(|t| {
+        if let Some(object) = t.object() {
+            set_status_of(t, object, status);
+        }
+    });
 }
 
 pub fn set_status_of(t: &Thread, object: Obj, status: Status) {
@@ -117,7 +121,7 @@ fn yield_now(t: &Thread) {
     t.blocking(std::thread::yield_now);
 }
 
-/// The address of the counter from which the library takes ids. The main thread's is the one before the first.
+/// The address of the counter from which the library takes ids. It starts just after the main thread's id.
 fn next_id(_: &Thread) -> *mut i64 {
     lifecycle::next_id_counter().as_ptr()
 }
@@ -149,7 +153,9 @@ pub(super) fn set_native_name(t: &Thread, this: Obj, name: Obj) {
     // The name of a host's first thread is that of its process.
     if t.object() == Some(this) && rustix::thread::gettid() != rustix::process::getpid() {
         // The kernel keeps only its start.
-        let _named = CString::new(text::to_string(t, name)).map(|name| rustix::thread::set_name(&name));
+        if let Ok(name) = CString::new(text::to_string(t, name)) {
+            let _may_fail = rustix::thread::set_name(&name);
+        }
     }
 }
 
@@ -162,15 +168,18 @@ fn traces(t: &Thread, threads: &[Option<Obj>]) -> Vec<Option<Vec<Place>>> {
     stop_the_world(t, |world| {
         let stopped: Vec<_> = world.threads().map(|thread| (thread.object(), thread)).collect();
         let trace = |&object: &Option<Obj>| {
-            let carried = || {
-                stopped.iter().filter_map(|entry| entry.1.carried()).find(|carried| Some(carried.0) == object)
-            };
-            if let Some((_, frames)) = virtual_thread::is_virtual(object?).then(carried).flatten() {
+            if virtual_thread::is_virtual(object?)
+                && let Some((_, frames)) = stopped
+                    .iter()
+                    .filter_map(|entry| entry.1.carried())
+                    .find(|carried| Some(carried.0) == object)
+            {
                 return Some(backtrace::visible(frames).map(|place| place.held(t)).collect());
             }
-            let is_alive = lifecycle::control_of(t, object?).is_some();
+            // A thread that is not alive has no control.
+            lifecycle::control_of(t, object?)?;
             let frames = stopped.iter().filter(|entry| entry.0 == object).flat_map(|entry| entry.1.frames());
-            is_alive.then(|| backtrace::visible(frames).map(|place| place.held(t)).collect())
+            Some(backtrace::visible(frames).map(|place| place.held(t)).collect())
         };
         threads.iter().map(trace).collect()
     })
@@ -195,8 +204,8 @@ fn dump<'t>(t: &'t Thread, threads: Obj) -> JResult<Obj<'t>> {
     Ok(array)
 }
 
-/// Acts on the thread of `object` while it stands still, if it is alive.
-fn interfere(t: &Thread, object: Obj, act: impl Fn(Stopped)) {
+/// Runs `act` on the thread of `object` at a safepoint, if it is alive.
+fn with_stopped_thread(t: &Thread, object: Obj, act: impl Fn(Stopped)) {
     // A thread that has been started may not have joined the VM yet.
     while lifecycle::control_of(t, object).is_some() {
         let is_target = |thread: &Stopped| thread.object() == Some(object);
@@ -208,15 +217,15 @@ fn interfere(t: &Thread, object: Obj, act: impl Fn(Stopped)) {
 }
 
 fn stop(t: &Thread, this: Obj, error: Obj) -> JResult<()> {
-    interfere(t, this, |thread| thread.impose(error));
+    with_stopped_thread(t, this, |thread| thread.impose(error));
     t.throw_imposed()
 }
 
 fn suspend(t: &Thread, this: Obj) -> JResult<()> {
-    interfere(t, this, |thread| thread.set_suspended(true));
+    with_stopped_thread(t, this, |thread| thread.set_suspended(true));
     t.poll()
 }
 
 fn resume(t: &Thread, this: Obj) {
-    interfere(t, this, |thread| thread.set_suspended(false));
+    with_stopped_thread(t, this, |thread| thread.set_suspended(false));
 }

@@ -25,14 +25,19 @@ known! {
     }
 }
 
-pub static PRIORITY: PlatformField<i32> = PlatformField(&own::PRIORITY, &held::PRIORITY);
-pub static DAEMON: PlatformField<bool> = PlatformField(&own::DAEMON, &held::DAEMON);
-pub static STACK_SIZE: PlatformField<i64> = PlatformField(&own::STACK_SIZE, &held::STACK_SIZE);
-pub static STATUS: PlatformField<i32> = PlatformField(&own::STATUS, &held::STATUS);
+pub static PRIORITY: PlatformField<i32> =
+    PlatformField { in_thread: &own::PRIORITY, in_holder: &held::PRIORITY };
+pub static DAEMON: PlatformField<bool> = PlatformField { in_thread: &own::DAEMON, in_holder: &held::DAEMON };
+pub static STACK_SIZE: PlatformField<i64> =
+    PlatformField { in_thread: &own::STACK_SIZE, in_holder: &held::STACK_SIZE };
+pub static STATUS: PlatformField<i32> = PlatformField { in_thread: &own::STATUS, in_holder: &held::STATUS };
 
 /// A virtual thread has no holder, nor has a thread whose constructor has yet to make one. For those the field
 /// reads as zero, and is not written.
-pub struct PlatformField<T: 'static>(&'static Field<T>, &'static Field<T>);
+pub struct PlatformField<T: 'static> {
+    in_thread: &'static Field<T>,
+    in_holder: &'static Field<T>,
+}
 
 impl<T: Default + for<'t> FieldValue<Value<'t> = T>> PlatformField<T> {
     pub fn get(&self, t: &Thread, thread: Obj) -> T {
@@ -45,8 +50,8 @@ impl<T: Default + for<'t> FieldValue<Value<'t> = T>> PlatformField<T> {
 
     fn with<R>(&self, t: &Thread, thread: Obj, access: impl FnOnce(&Field<T>, Obj) -> R) -> Option<R> {
         match Release::current() {
-            Release::Jdk17 => Some(access(self.0, thread)),
-            _ => t.scope(|t| own::HOLDER.get(t, thread).map(|holder| access(self.1, holder))),
+            Release::Jdk17 => Some(access(self.in_thread, thread)),
+            _ => t.scope(|t| own::HOLDER.get(t, thread).map(|holder| access(self.in_holder, holder))),
         }
     }
 }

@@ -12,20 +12,20 @@ use crate::bind::known::{out_of_memory_error, stack_overflow_error, thread, thro
 use crate::bind::text;
 use crate::natives::state::STATE;
 
-struct Spares {
+struct Errors {
     out_of_memory: Global,
     stack_overflow: Global,
 }
 
 /// The errors that are thrown when there is no room to make one.
-pub(crate) struct SpareErrors {
+pub(crate) struct PreallocatedErrors {
     /// Set once exceptions can be made.
-    errors: OnceLock<Spares>,
+    errors: OnceLock<Errors>,
 }
 
-impl SpareErrors {
-    pub const fn new() -> SpareErrors {
-        SpareErrors { errors: OnceLock::new() }
+impl PreallocatedErrors {
+    pub const fn new() -> PreallocatedErrors {
+        PreallocatedErrors { errors: OnceLock::new() }
     }
 }
 
@@ -36,18 +36,19 @@ pub fn prepare(t: &Thread) -> JResult<()> {
     throwable::MESSAGE.set(t, out_of_memory, Some(text::new_string(t, "Java heap space")?));
     let stack_overflow = stack_overflow_error::CLASS.allocate(t)?;
     let (out_of_memory, stack_overflow) = (Global::new(t, out_of_memory), Global::new(t, stack_overflow));
-    STATE.spare_errors.errors.get_or_init(|| Spares { out_of_memory, stack_overflow });
+    STATE.preallocated_errors.errors.get_or_init(|| Errors { out_of_memory, stack_overflow });
     Ok(())
 }
 
-pub fn spare(t: &Thread, kind: Exception) -> Obj<'_> {
-    let spares = STATE.spare_errors.errors.get().unwrap_or_else(|| abort_start(t, kind.class_name(), None));
-    scoped_value::forget(t);
-    if kind == Exception::OutOfMemory { &spares.out_of_memory } else { &spares.stack_overflow }.get(t)
+pub fn preallocated(t: &Thread, kind: Exception) -> Obj<'_> {
+    let errors =
+        STATE.preallocated_errors.errors.get().unwrap_or_else(|| abort_start(t, kind.class_name(), None));
+    scoped_value::clear_bindings(t);
+    if kind == Exception::OutOfMemory { &errors.out_of_memory } else { &errors.stack_overflow }.get(t)
 }
 
 pub fn new<'t>(t: &'t Thread, class: &str, message: Option<&str>, cause: Option<Obj>) -> JResult<Obj<'t>> {
-    if STATE.spare_errors.errors.get().is_none() {
+    if STATE.preallocated_errors.errors.get().is_none() {
         abort_start(t, class, message);
     }
     let message = message.map(|message| text::new_string(t, message)).transpose()?;
@@ -65,7 +66,7 @@ pub fn new<'t>(t: &'t Thread, class: &str, message: Option<&str>, cause: Option<
 
 /// Does the work of `Throwable`'s constructor, for when there is no stack to run it on.
 fn new_without_java<'t>(t: &'t Thread, class: ClassRef, message: Option<Obj>) -> JResult<Obj<'t>> {
-    scoped_value::forget(t);
+    scoped_value::clear_bindings(t);
     let error = allocate::instance(t, class)?;
     throwable::MESSAGE.set(t, error, message);
     throwable::CAUSE.set(t, error, Some(error));
@@ -82,15 +83,21 @@ fn construct<'t>(
     message: Option<Obj>,
     cause: Option<Obj>,
 ) -> JResult<Option<Obj<'t>>> {
-    let choices: [(bool, &str, &[Value]); 3] = [
-        (message.is_none() && cause.is_some(), "(Ljava/lang/Throwable;)V", &[cause.into()]),
-        (message.is_none(), "()V", &[]),
-        (true, "(Ljava/lang/String;)V", &[message.into()]),
-    ];
-    let mut choices = choices.into_iter().filter(|choice| choice.0);
-    let choice =
-        choices.find_map(|(_, descriptor, args)| Some((class.declared_method("<init>", descriptor)?, args)));
-    let Some((constructor, args)) = choice else { return Ok(None) };
+    let find = |descriptor: &str| class.declared_method("<init>", descriptor);
+    let (constructor, args): (_, &[Value]) = if message.is_none()
+        && cause.is_some()
+        && let Some(constructor) = find("(Ljava/lang/Throwable;)V")
+    {
+        (constructor, &[cause.into()])
+    } else if message.is_none()
+        && let Some(constructor) = find("()V")
+    {
+        (constructor, &[])
+    } else if let Some(constructor) = find("(Ljava/lang/String;)V") {
+        (constructor, &[message.into()])
+    } else {
+        return Ok(None);
+    };
     let exception = upcall::construct(t, constructor, args)?;
     if cause.is_some() {
         throwable::CAUSE.set(t, exception, cause);
@@ -98,21 +105,21 @@ fn construct<'t>(
     Ok(Some(exception))
 }
 
+/// A copy of `error` with a new stack trace, for a resolution that has failed before (JVMS 5.4.3).
 pub fn repeat<'t>(t: &'t Thread, error: Obj) -> JResult<Obj<'t>> {
     let cause = throwable::CAUSE.get(t, error).filter(|&cause| cause != error);
     Ok(construct(t, error.class(), throwable::MESSAGE.get(t, error), cause)?
         .unwrap_or_else(|| t.local(error)))
 }
 
-/// For a linkage error that a class remembers, which is not to keep the loaders of whoever first met it.
+/// For a linkage error that is recorded in a constant pool: its backtrace must not keep the callers' classes loaded.
 pub fn prepare_to_keep(t: &Thread, error: Obj) {
     let is_missing_class =
         |cause: &Obj| cause.class().extends_boot_class(Exception::ClassNotFound.class_name());
-    backtrace::let_classes_go(t, error);
-    throwable::CAUSE
-        .get(t, error)
-        .filter(is_missing_class)
-        .inspect(|&cause| backtrace::let_classes_go(t, cause));
+    backtrace::release_classes(t, error);
+    if let Some(cause) = throwable::CAUSE.get(t, error).filter(is_missing_class) {
+        backtrace::release_classes(t, cause);
+    }
 }
 
 /// The class and the message of a throwable, read without running Java code.
@@ -133,7 +140,7 @@ pub fn describe_failed_initializer<'t>(t: &'t Thread, exception: Obj) -> JResult
         field.set(t, error, field.get(t, exception));
     }
     throwable::DEPTH.set(t, error, throwable::DEPTH.get(t, exception));
-    backtrace::let_classes_go(t, error);
+    backtrace::release_classes(t, error);
     Ok(error)
 }
 
@@ -143,6 +150,8 @@ pub const START_FAILURE: &str = "Error occurred during initialization of VM";
 fn abort_start(t: &Thread, class: &str, message: Option<&str>) -> ! {
     let message = message.map(|message| format!(": {message}")).unwrap_or_default();
     bromo_runtime::complain!("{START_FAILURE}\n{}{message}", class.replace('/', "."));
-    backtrace::visible(t.frames()).for_each(|place| bromo_runtime::complain!("\tat {place}"));
+    for place in backtrace::visible(t.frames()) {
+        bromo_runtime::complain!("\tat {place}");
+    }
     std::process::exit(1)
 }

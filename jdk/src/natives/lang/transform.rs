@@ -101,10 +101,13 @@ impl Changes {
 
     /// Lets the module of a changed class read the two unnamed modules in which agents have their classes.
     pub fn add_reads(&self, t: &Thread, class: ClassRef) -> JResult<()> {
-        let object = self.any.then(|| module::named_object(t, class.module())).flatten();
-        let Some(object) = object.filter(|&object| !known::module::READS_AGENTS.get(t, object)) else {
+        if !self.any {
             return Ok(());
-        };
+        }
+        let Some(object) = module::named_object(t, class.module()) else { return Ok(()) };
+        if known::module::READS_AGENTS.get(t, object) {
+            return Ok(());
+        }
         // The linker is told first, because the Java code below may itself need transformed classes.
         let linker = t.runtime().linker();
         for loader in [LoaderId::BOOT, loader::loader_of(t, class_loaders::APP_LOADER.get(t)?).id()] {

@@ -1,4 +1,10 @@
 //! The VM's half of `java.lang.VirtualThread`: waiting for monitors while unmounted, as from JDK 25 on.
+//!
+//! A virtual thread that finds a monitor taken, or calls `Object.wait`, is frozen, and its chunk records the monitor,
+//! its ticket in the monitor's queue, and why it waits. The VM sets a transitional state, such as `BLOCKING`, which
+//! the library completes after unmounting. When the monitor is released, the library's unblocker thread takes the
+//! waiter from the VM and schedules it. The monitor is not handed over: before its frames are thawed the thread
+//! competes for it again, and queues anew if it loses. So its frames never run without the monitor.
 
 #![expect(unsafe_code)]
 
@@ -31,21 +37,21 @@ known! {
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/VirtualThread" {
         static "registerNatives" "()V" => nothing_to_register;
-        static "takeVirtualThreadListToUnblock" "()Ljava/lang/VirtualThread;" => take_chosen;
-        "notifyJvmtiStart" "()V" => tell_no_one;
-        "notifyJvmtiEnd" "()V" => tell_no_one;
-        "notifyJvmtiMount" "(Z)V" => tell_no_one_of;
-        "notifyJvmtiUnmount" "(Z)V" => tell_no_one_of;
-        "notifyJvmtiHideFrames" "(Z)V" => tell_no_one_of;
-        static "notifyJvmtiDisableSuspend" "(Z)V" => tell_no_one;
-        static "postPinnedEvent" "(Ljava/lang/String;)V" => tell_no_one;
+        static "takeVirtualThreadListToUnblock" "()Ljava/lang/VirtualThread;" => take_threads_to_unblock;
+        "notifyJvmtiStart" "()V" => ignore_event;
+        "notifyJvmtiEnd" "()V" => ignore_event;
+        "notifyJvmtiMount" "(Z)V" => ignore_event_with_flag;
+        "notifyJvmtiUnmount" "(Z)V" => ignore_event_with_flag;
+        "notifyJvmtiHideFrames" "(Z)V" => ignore_event_with_flag;
+        static "notifyJvmtiDisableSuspend" "(Z)V" => ignore_event;
+        static "postPinnedEvent" "(Ljava/lang/String;)V" => ignore_event;
     }
 };
 
 /// These are for debuggers and the flight recorder, which Bromo does not have.
-fn tell_no_one(_: &Thread, _: Ignored) {}
+fn ignore_event(_: &Thread, _: Ignored) {}
 
-fn tell_no_one_of(_: &Thread, _: Ignored, _: Ignored) {}
+fn ignore_event_with_flag(_: &Thread, _: Ignored, _: Ignored) {}
 
 /// The values of `VirtualThread.state` that the VM sets or looks for.
 #[derive(Clone, Copy)]
@@ -67,18 +73,22 @@ enum State {
 enum Need {
     Nothing,
     Entering,
-    /// It is in the wait set, for all that it knows.
+    /// It was put in the wait set, and has not run since. It may have been notified meanwhile.
     Waiting,
     Notified,
     /// The wait has ended by an interrupt or by its time.
     Woken,
 }
 
+impl Need {
+    const ALL: [Need; 5] = [Need::Nothing, Need::Entering, Need::Waiting, Need::Notified, Need::Woken];
+}
+
 pub fn is_virtual(thread: Obj) -> bool {
     virtual_thread::CLASS.is(thread.class())
 }
 
-/// That of a thread which is not mounted. `None` if it is not alive.
+/// The status of a virtual thread that is not mounted. `None` if it is not alive.
 pub fn status(t: &Thread, thread: Obj) -> Option<Status> {
     /// The library adds this to the state while it walks the frames.
     const SUSPENDED: i32 = 1 << 8;
@@ -125,7 +135,8 @@ pub(super) fn begin_waiting(t: &Thread, chunk: Obj, monitor: Obj, timeout: Optio
     virtual_thread::TIMEOUT.set(t, thread, timeout.unwrap_or_default().as_millis() as i64);
     state(t, thread)
         .store(if timeout.is_some() { State::TimedWaiting } else { State::Waiting } as i32, SeqCst);
-    set_need(t, chunk, Some(monitor), Need::Waiting, unmounted::wait(t, monitor, thread));
+    let ticket = unmounted::wait(t, monitor, thread);
+    set_need(t, chunk, Some(monitor), Need::Waiting, ticket);
 }
 
 /// A thread in a wait set is now queued to enter. If it is still unmounting, it sees the flag.
@@ -157,9 +168,7 @@ impl Regained<'_> {
 pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'t>> {
     let Some(monitor) = chunk::MONITOR.get(t, chunk) else { return Some(Regained(Need::Nothing, None)) };
     let was_waiting = unmounted::withdraw(t, monitor, Ticket(chunk::TICKET.get(t, chunk) as u64));
-    let need = match [Need::Nothing, Need::Entering, Need::Waiting, Need::Notified, Need::Woken]
-        [chunk::NEED.get(t, chunk) as usize]
-    {
+    let need = match Need::ALL[chunk::NEED.get(t, chunk) as usize] {
         Need::Waiting if was_waiting => Need::Woken,
         Need::Waiting => Need::Notified,
         need => need,
@@ -178,13 +187,14 @@ pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'
 }
 
 /// Links the threads that should try for their monitors. The library has emptied the list before.
-fn take_chosen(t: &Thread) -> Option<Obj<'_>> {
-    unmounted::take_chosen(t).into_iter().rev().fold(None, |next, thread| {
-        if virtual_thread::IS_LISTED.get(t, thread) {
-            return next;
+fn take_threads_to_unblock(t: &Thread) -> Option<Obj<'_>> {
+    let mut head = None;
+    for thread in unmounted::take_chosen(t).into_iter().rev() {
+        if !virtual_thread::IS_LISTED.get(t, thread) {
+            virtual_thread::IS_LISTED.set(t, thread, true);
+            virtual_thread::NEXT.set(t, thread, head);
+            head = Some(thread);
         }
-        virtual_thread::IS_LISTED.set(t, thread, true);
-        virtual_thread::NEXT.set(t, thread, next);
-        Some(thread)
-    })
+    }
+    head
 }

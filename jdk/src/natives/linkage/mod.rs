@@ -16,7 +16,7 @@ use super::state::STATE;
 use crate::bind::known::throwable;
 use crate::config::{LinkageNotes, config};
 
-/// Causes can form a ring.
+/// Causes can form a cycle.
 const MAX_CAUSES: usize = 64;
 
 thread_local! {
@@ -61,7 +61,7 @@ pub fn on_throw(t: &Thread, error: &LinkError) {
 
 /// `repeated` is thrown for a reference whose resolution has failed with `first`.
 pub fn on_repeat(t: &Thread, first: Obj, repeated: Obj) {
-    if let Some(error) = recall(t, first) {
+    if let Some(error) = recall(first) {
         remember(t, repeated, error);
     }
 }
@@ -71,9 +71,15 @@ pub fn on_uncaught(t: &Thread, uncaught: Obj) {
     let cause = |&exception: &Obj| throwable::CAUSE.get(t, exception).filter(|&cause| cause != exception);
     let chain = std::iter::successors(Some(t.local(uncaught)), cause).take(MAX_CAUSES);
     let mut notes: Vec<String> = Vec::new();
-    for exception in chain.filter(|_| setting() == LinkageNotes::Uncaught) {
-        let note = recall(t, exception).map(|error| write(t, exception, &error));
-        notes.extend(note.filter(|note| !notes.contains(note)));
+    for exception in chain {
+        if setting() == LinkageNotes::Uncaught
+            && let Some(error) = recall(exception)
+        {
+            let note = write(t, exception, &error);
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
     }
     print(&notes.concat());
 }
@@ -87,7 +93,9 @@ pub fn during_launch<T>(load: impl FnOnce() -> T) -> T {
 }
 
 pub fn on_halt() {
-    LAUNCH_NOTE.take().inspect(|note| print(note));
+    if let Some(note) = LAUNCH_NOTE.take() {
+        print(&note);
+    }
 }
 
 fn write(t: &Thread, exception: Obj, error: &LinkError) -> String {
@@ -104,16 +112,17 @@ fn print(note: &str) {
 
 fn remember(t: &Thread, exception: Obj, error: LinkError) {
     let mut thrown = STATE.link_errors.thrown.lock();
+    // Sweeping only when the list is full, and then leaving as much room as is in use, takes amortised constant time.
     if thrown.len() == thrown.capacity() {
-        thrown.retain(|(exception, _)| t.scope(|t| exception.get(t).is_some()));
+        thrown.retain(|(exception, _)| !exception.is_cleared(t));
         let live = thrown.len();
         thrown.reserve(live);
     }
     thrown.push((WeakGlobal::new(t, exception), error));
 }
 
-fn recall(t: &Thread, exception: Obj) -> Option<LinkError> {
+fn recall(exception: Obj) -> Option<LinkError> {
     let thrown = STATE.link_errors.thrown.lock();
-    let found = thrown.iter().find(|(known, _)| t.scope(|t| known.get(t) == Some(exception)));
+    let found = thrown.iter().find(|(known, _)| known.refers_to(exception));
     found.map(|(_, error)| error.clone())
 }

@@ -10,10 +10,10 @@ use crate::natives::lang::loader::is_privileged_id;
 /// Is empty for an error that only the JDK's own classes have a part in.
 pub fn write(t: &Thread, exception: Obj, error: &LinkError) -> String {
     let (linker, parties) = (t.runtime().linker(), error.parties());
-    // Selection does not know who calls, and the stack does.
+    // An error from method selection does not name the caller, so that is taken from the stack trace.
     let has_user = parties.iter().any(|party| !matches!(party.role, Role::Target | Role::Receiver));
     let mut classes = places_of(t, exception).map(|place| place.method().class());
-    let caller = classes.find(|class| !is_privileged_id(class.loader().id())).filter(|_| !has_user);
+    let caller = if has_user { None } else { classes.find(|class| !is_privileged_id(class.loader().id())) };
     let loaders =
         caller.map(|class| class.loader().id()).into_iter().chain(parties.iter().map(|party| party.loader));
     let loaders: Vec<LoaderId> = loaders.filter(|&loader| !is_privileged_id(loader)).collect();
@@ -21,15 +21,19 @@ pub fn write(t: &Thread, exception: Obj, error: &LinkError) -> String {
 
     let place = |origin: &Origin, loader: LoaderId| {
         let origin = resources::shown(origin);
-        match loaders.iter().any(|&other| other != home) {
-            true => format!("{origin}, by loader {}", linker.describe_loader(loader)),
-            false => origin,
+        if loaders.iter().any(|&other| other != home) {
+            format!("{origin}, by loader {}", linker.describe_loader(loader))
+        } else {
+            origin
         }
     };
     let mut rows: Vec<(String, String)> = Vec::new();
-    rows.extend(caller.map(|class| {
-        (Role::Caller.to_string(), format!("{class} in {}", place(class.origin(), class.loader().id())))
-    }));
+    if let Some(class) = caller {
+        rows.push((
+            Role::Caller.to_string(),
+            format!("{class} in {}", place(class.origin(), class.loader().id())),
+        ));
+    }
     for Party { role, name, loader, origin, .. } in parties {
         let (internal, name) = (name.to_string(), name.to_string().replace('/', "."));
         let Some(origin) = origin else {
@@ -37,14 +41,12 @@ pub fn write(t: &Thread, exception: Obj, error: &LinkError) -> String {
                 role.to_string(),
                 format!("{name}, which loader {} does not find", linker.describe_loader(*loader)),
             ));
-            let package = internal
-                .rsplit_once('/')
-                .map(|(package, _)| resources::places_of_package(t, *loader, package));
-            rows.extend(
-                package
-                    .filter(|places| !places.is_empty())
-                    .map(|places| ("package".into(), format!("is in {}", places.join(", ")))),
-            );
+            if let Some((package, _)) = internal.rsplit_once('/') {
+                let places = resources::places_of_package(t, *loader, package);
+                if !places.is_empty() {
+                    rows.push(("package".into(), format!("is in {}", places.join(", "))));
+                }
+            }
             continue;
         };
         rows.push((role.to_string(), format!("{name} in {}", place(origin, *loader))));
@@ -55,12 +57,14 @@ pub fn write(t: &Thread, exception: Obj, error: &LinkError) -> String {
     });
     for Party { role, name, loader, origin, .. } in &diagnosis.supertypes {
         let name = name.to_string().replace('/', ".");
-        rows.extend(
-            origin.iter().map(|origin| (role.to_string(), format!("{name} in {}", place(origin, *loader)))),
-        );
+        if let Some(origin) = origin {
+            rows.push((role.to_string(), format!("{name} in {}", place(origin, *loader))));
+        }
     }
     rows.extend(diagnosis.shadowed.iter().map(|copy| ("shadowed".into(), copy.to_string())));
-    rows.extend(diagnosis.nearest.map(|member| ("nearest".into(), member.to_string())));
+    if let Some(member) = diagnosis.nearest {
+        rows.push(("nearest".into(), member.to_string()));
+    }
 
     let subject = error.member().map(|member| format!(" for {member}")).unwrap_or_default();
     let title =

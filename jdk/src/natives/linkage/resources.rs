@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::bind::text;
 
-/// A loader's enumeration need not end.
+/// A limit, since a loader's enumeration may be endless.
 const MAX_COPIES: usize = 32;
 
 crate::bind::known::known! {
@@ -51,7 +51,7 @@ pub fn places_of_package(t: &Thread, loader: LoaderId, package: &str) -> Vec<Str
     each_resource(t, loader, &format!("{package}/"), |_, place, _| Ok(place))
 }
 
-/// A loader that throws has said all that it is going to say.
+/// If the loader throws, the exception is dropped and the results so far are returned.
 fn each_resource<T>(
     t: &Thread,
     loader: LoaderId,

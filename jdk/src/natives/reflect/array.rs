@@ -81,10 +81,11 @@ fn primitive_component(t: &Thread, array: Obj) -> JResult<Primitive> {
 }
 
 fn length(t: &Thread, array: Obj) -> JResult<i32> {
-    component(t, array).map(|_| array.length() as i32)
+    component(t, array)?;
+    Ok(array.length() as i32)
 }
 
-fn checked(t: &Thread, array: Obj, index: i32) -> JResult<usize> {
+fn checked_index(t: &Thread, array: Obj, index: i32) -> JResult<usize> {
     let index = usize::try_from(index).ok().filter(|&index| index < array.length());
     index.ok_or_else(|| throw::named(t, Exception::ArrayIndexOutOfBounds.class_name(), None, None))
 }
@@ -113,7 +114,8 @@ fn store(array: Obj, element: Primitive, index: usize, value: Value) {
 }
 
 fn get<'t>(t: &'t Thread, array: Obj, index: i32) -> JResult<Option<Obj<'t>>> {
-    let (component, index) = (component(t, array)?, checked(t, array, index)?);
+    let component = component(t, array)?;
+    let index = checked_index(t, array, index)?;
     match component.primitive() {
         Some(element) => boxing::box_value(t, element, load(array, element, index)),
         None => Ok(array.ref_element(t, index)),
@@ -121,7 +123,8 @@ fn get<'t>(t: &'t Thread, array: Obj, index: i32) -> JResult<Option<Obj<'t>>> {
 }
 
 fn set(t: &Thread, array: Obj, index: i32, value: Option<Obj>) -> JResult<()> {
-    let (component, index) = (component(t, array)?, checked(t, array, index)?);
+    let component = component(t, array)?;
+    let index = checked_index(t, array, index)?;
     match component.primitive() {
         Some(element) => store(array, element, index, to_primitive(t, value, element)?),
         None if array.accepts(value) => array.set_ref_element(t, index, value),
@@ -132,22 +135,23 @@ fn set(t: &Thread, array: Obj, index: i32, value: Option<Obj>) -> JResult<()> {
 
 fn get_primitive(t: &Thread, array: Obj, index: i32, to: Primitive) -> JResult<Value<'static>> {
     let element = primitive_component(t, array)?;
-    boxing::widen(load(array, element, checked(t, array, index)?), element, to)
+    boxing::widen(load(array, element, checked_index(t, array, index)?), element, to)
         .ok_or_else(|| type_mismatch(t))
 }
 
 fn set_primitive(t: &Thread, array: Obj, index: i32, from: Primitive, value: Value) -> JResult<()> {
-    let (element, index) = (primitive_component(t, array)?, checked(t, array, index)?);
+    let element = primitive_component(t, array)?;
+    let index = checked_index(t, array, index)?;
     store(array, element, index, boxing::widen(value, from, element).ok_or_else(|| type_mismatch(t))?);
     Ok(())
 }
 
-fn with_letter(letter: u8) -> Primitive {
+fn primitive_of_descriptor(letter: u8) -> Primitive {
     Primitive::from_descriptor(letter).expect("the table has descriptors of primitive types")
 }
 
 fn get_as<'t, const TYPE: u8>(t: &'t Thread, array: Obj, index: i32) -> JResult<Value<'t>> {
-    get_primitive(t, array, index, with_letter(TYPE))
+    get_primitive(t, array, index, primitive_of_descriptor(TYPE))
 }
 
 fn set_from<const TYPE: u8, T: Into<Value<'static>>>(
@@ -156,22 +160,22 @@ fn set_from<const TYPE: u8, T: Into<Value<'static>>>(
     index: i32,
     value: T,
 ) -> JResult<()> {
-    set_primitive(t, array, index, with_letter(TYPE), value.into())
+    set_primitive(t, array, index, primitive_of_descriptor(TYPE), value.into())
 }
 
 /// C names a type as `newarray` does (JVMS table 6.5.newarray-A).
-fn with_code(t: &Thread, code: i32) -> JResult<Primitive> {
+fn primitive_of_type_code(t: &Thread, code: i32) -> JResult<Primitive> {
     let letter = usize::try_from(code).ok().and_then(|code| b"ZCFDBSIJ".get(code.checked_sub(4)?));
-    letter.map(|&letter| with_letter(letter)).ok_or_else(|| type_mismatch(t))
+    letter.map(|&letter| primitive_of_descriptor(letter)).ok_or_else(|| type_mismatch(t))
 }
 
 /// The result is a `jvalue`.
 fn get_for_c(t: &Thread, array: Obj, index: i32, code: i32) -> JResult<i64> {
-    Ok(get_primitive(t, array, index, with_code(t, code)?)?.bits_unchecked() as i64)
+    Ok(get_primitive(t, array, index, primitive_of_type_code(t, code)?)?.bits_unchecked() as i64)
 }
 
 fn set_for_c(t: &Thread, array: Obj, index: i32, jvalue: i64, code: i8) -> JResult<()> {
-    let from = with_code(t, code.into())?;
+    let from = primitive_of_type_code(t, code.into())?;
     let value = match from {
         Primitive::Boolean => (jvalue as u8 != 0).into(),
         Primitive::Byte => (jvalue as i8).into(),

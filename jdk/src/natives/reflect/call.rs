@@ -74,9 +74,10 @@ fn arguments<'t>(
 /// Puts the pending exception inside an `InvocationTargetException`.
 fn wrap(t: &Thread, _: Thrown) -> Thrown {
     let target = t.take_exception();
-    invocation_target_exception::NEW
-        .construct(t, &[target.into()])
-        .map_or_else(|thrown| thrown, |new| t.throw(new))
+    match invocation_target_exception::NEW.construct(t, &[target.into()]) {
+        Ok(wrapper) => t.throw(wrapper),
+        Err(thrown) => thrown,
+    }
 }
 
 fn invoke<'t>(

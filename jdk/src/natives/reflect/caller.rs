@@ -15,7 +15,7 @@ pub(super) static NATIVES: Natives = natives! {
 
 /// Whether a frame of `method` only passes a call on, for reflection or for a method handle, and so is
 /// nobody's caller. Other hidden frames, such as a lambda's, do count as callers.
-pub fn is_call_machinery(method: MethodRef) -> bool {
+pub fn is_reflection_frame(method: MethodRef) -> bool {
     let class = method.class();
     method::CLASS.is(class) && method.name() == "invoke"
         || class.superclasses().any(|class| method_accessor::CLASS.is(class))
@@ -39,5 +39,5 @@ fn caller_class(t: &Thread) -> JResult<Option<ClassRef>> {
     if methods.next().is_some_and(|asking| !asking.traits().caller_sensitive) {
         return Err(throw::new(t, Exception::Internal, "CallerSensitive annotation expected at frame 1"));
     }
-    Ok(methods.find(|method| !is_call_machinery(method)).map(|method| method.class()))
+    Ok(methods.find(|method| !is_reflection_frame(method)).map(|method| method.class()))
 }

@@ -1,4 +1,4 @@
-//! What a `Class` says of itself.
+//! The natives of `java.lang.Class` that describe the class itself, and `Class.forName`.
 
 #![expect(unsafe_code)]
 
@@ -19,7 +19,7 @@ use crate::natives::lang::loader::loader_of;
 
 pub(super) static NATIVES: Natives = natives! {
     class "java/lang/Class" {
-        static "registerNatives" "()V" => register_natives;
+        static "registerNatives" "()V" => crate::bind::nothing_to_register;
         static "getPrimitiveClass" "(Ljava/lang/String;)Ljava/lang/Class;" => primitive_class;
         "isInstance" "(Ljava/lang/Object;)Z" => is_instance;
         "isAssignableFrom" "(Ljava/lang/Class;)Z" => is_assignable_from;
@@ -47,9 +47,6 @@ pub(super) static NATIVES: Natives = natives! {
     export JVM_FindPrimitiveClass => primitive_class_for_c;
 };
 
-/// Every method that it would register is in the VM's own tables.
-fn register_natives(_: &Thread) {}
-
 /// # Safety
 /// `name` must be null or a C string that lasts as long as the result.
 unsafe fn c_name<'a>(t: &Thread, name: *const c_char) -> JResult<Mutf8<'a>> {
@@ -72,7 +69,9 @@ fn for_name(
     let name = unsafe { c_name(t, name)? };
     let class = loading::try_load_class(t, loader_of(t, loader), name)?;
     let class = class.ok_or_else(|| throw::new(t, Exception::ClassNotFound, name.to_str_lossy()))?;
-    caller.map_or(Ok(()), |caller| check_package_in(t, loader_of(t, loader), caller, class))?;
+    if let Some(caller) = caller {
+        check_package_in(t, loader_of(t, loader), caller, class)?;
+    }
     if initialize && !class.is_array() {
         class.initialize(t)?;
     }
@@ -120,7 +119,7 @@ fn is_hidden(_: &Thread, class: ClassRef) -> bool {
 }
 
 fn superclass(_: &Thread, class: ClassRef) -> Option<ClassRef> {
-    class.super_class().filter(|_| !class.is_interface())
+    if class.is_interface() { None } else { class.super_class() }
 }
 
 fn interfaces(t: &Thread, class: ClassRef) -> JResult<Obj<'_>> {

@@ -8,7 +8,7 @@ use bromo_runtime::metadata::loading;
 use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, throw};
 
 use super::known::constant_pool;
-use super::{new_executable, new_field, revised};
+use super::{new_executable, new_field, redefined};
 use crate::bind::{Ignored, Natives, known, natives, text};
 
 pub(super) static NATIVES: Natives = natives! {
@@ -70,7 +70,7 @@ fn read<T>(t: &Thread, owner: ClassRef, index: i32, get: impl FnOnce(u16) -> Opt
 macro_rules! parts {
     ($($name:ident -> $type:ty { $pattern:pat => $part:expr })*) => {$(
         fn $name(t: &Thread, _: Ignored, owner: ClassRef, index: i32) -> JResult<$type> {
-            let (owner, index) = revised::locate(owner, index);
+            let (owner, index) = redefined::locate(owner, index);
             read(t, owner, index, |index| match owner.pool().get(ConstantIndex(index)) {
                 Ok($pattern) => Some($part),
                 _ => None,
@@ -98,7 +98,7 @@ fn tag(t: &Thread, _: Ignored, owner: ClassRef, index: i32) -> JResult<i8> {
 }
 
 fn utf8(t: &Thread, _: Ignored, owner: ClassRef, index: i32) -> JResult<Obj<'_>> {
-    let (owner, index) = revised::locate(owner, index);
+    let (owner, index) = redefined::locate(owner, index);
     text::from_mutf8(t, read(t, owner, index, |index| owner.pool().utf8(Utf8Index(index)).ok())?)
 }
 

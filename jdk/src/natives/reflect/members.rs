@@ -50,17 +50,17 @@ pub(super) struct Executable {
 }
 
 macro_rules! executable {
-    ($rows:ident) => {
+    ($layout:ident) => {
         Executable {
-            class: &$rows::CLASS,
-            holder: &$rows::HOLDER,
-            slot: &$rows::SLOT,
-            parameter_types: &$rows::PARAMETER_TYPES,
-            exception_types: &$rows::EXCEPTION_TYPES,
-            modifiers: &$rows::MODIFIERS,
-            signature: &$rows::SIGNATURE,
-            annotations: &$rows::ANNOTATIONS,
-            parameter_annotations: &$rows::PARAMETER_ANNOTATIONS,
+            class: &$layout::CLASS,
+            holder: &$layout::HOLDER,
+            slot: &$layout::SLOT,
+            parameter_types: &$layout::PARAMETER_TYPES,
+            exception_types: &$layout::EXCEPTION_TYPES,
+            modifiers: &$layout::MODIFIERS,
+            signature: &$layout::SIGNATURE,
+            annotations: &$layout::ANNOTATIONS,
+            parameter_annotations: &$layout::PARAMETER_ANNOTATIONS,
         }
     };
 }
@@ -71,9 +71,10 @@ pub(super) static CONSTRUCTOR: Executable = executable!(constructor);
 /// The method that a `Method` or a `Constructor` stands for.
 pub fn method_of(t: &Thread, executable: Obj) -> JResult<MethodRef> {
     let find = || {
-        let rows = [&METHOD, &CONSTRUCTOR].into_iter().find(|rows| rows.class.is(executable.class()))?;
-        let class = rows.holder.get(t, executable)?.as_class()?;
-        let slot = usize::try_from(rows.slot.get(t, executable)).ok()?;
+        let layout =
+            [&METHOD, &CONSTRUCTOR].into_iter().find(|layout| layout.class.is(executable.class()))?;
+        let class = layout.holder.get(t, executable)?.as_class()?;
+        let slot = usize::try_from(layout.slot.get(t, executable)).ok()?;
         (slot < class.methods().len()).then(|| class.method_at(MethodIndex::from_index(slot)))
     };
     find().ok_or_else(|| throw::new(t, Exception::IllegalArgument, "the object stands for no method"))
@@ -87,7 +88,9 @@ pub fn is_field(object: Obj) -> bool {
 /// The field that a `Field` stands for.
 pub fn field_of(t: &Thread, object: Obj) -> JResult<FieldRef> {
     let find = || {
-        let object = Some(object).filter(|&object| is_field(object))?;
+        if !is_field(object) {
+            return None;
+        }
         let class = field::HOLDER.get(t, object)?.as_class()?;
         let slot = usize::try_from(field::SLOT.get(t, object)).ok()?;
         (slot < class.fields().len()).then(|| class.field_at(FieldIndex::from_index(slot)))
@@ -136,17 +139,17 @@ pub fn new_executable<'t>(t: &'t Thread, method: bromo_linker::Method) -> JResul
         types.named(t, version.pool().class_name(index).or_malformed(t)?)?.mirror(t)
     })?;
 
-    let rows = if method.is_constructor() { &CONSTRUCTOR } else { &METHOD };
-    let object = rows.class.allocate(t)?;
+    let layout = if method.is_constructor() { &CONSTRUCTOR } else { &METHOD };
+    let object = layout.class.allocate(t)?;
     let bytes = |name| attribute_bytes(t, version, &attributes, name);
-    rows.holder.set(t, object, Some(class.mirror(t)?));
-    rows.slot.set(t, object, method.index().index() as i32);
-    rows.parameter_types.set(t, object, Some(parameters));
-    rows.exception_types.set(t, object, Some(exceptions));
-    rows.modifiers.set(t, object, method_modifiers(method));
-    rows.signature.set(t, object, generic_signature(t, version.pool(), &attributes)?);
-    rows.annotations.set(t, object, bytes(ANNOTATIONS)?);
-    rows.parameter_annotations.set(t, object, bytes(PARAMETER_ANNOTATIONS)?);
+    layout.holder.set(t, object, Some(class.mirror(t)?));
+    layout.slot.set(t, object, method.index().index() as i32);
+    layout.parameter_types.set(t, object, Some(parameters));
+    layout.exception_types.set(t, object, Some(exceptions));
+    layout.modifiers.set(t, object, method_modifiers(method));
+    layout.signature.set(t, object, generic_signature(t, version.pool(), &attributes)?);
+    layout.annotations.set(t, object, bytes(ANNOTATIONS)?);
+    layout.parameter_annotations.set(t, object, bytes(PARAMETER_ANNOTATIONS)?);
     if !method.is_constructor() {
         method::NAME.set(t, object, Some(text::intern(t, method.name())?));
         method::RETURN_TYPE.set(t, object, Some(result));
@@ -174,14 +177,14 @@ fn declared_constructors(t: &Thread, class: ClassRef, public_only: bool) -> JRes
 fn executables<'t>(
     t: &'t Thread,
     class: ClassRef,
-    rows: &Executable,
+    layout: &Executable,
     public_only: bool,
     is_wanted: fn(bromo_linker::Method) -> bool,
 ) -> JResult<Obj<'t>> {
     class.link(t)?;
     let methods =
         class.methods().filter(|&method| is_wanted(method) && (method.flags().is_public() || !public_only));
-    rows.class.array_of(t, methods.collect::<Vec<_>>(), new_executable)
+    layout.class.array_of(t, methods.collect::<Vec<_>>(), new_executable)
 }
 
 fn parameters<'t>(t: &'t Thread, executable: Obj) -> JResult<Option<Obj<'t>>> {

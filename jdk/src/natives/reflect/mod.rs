@@ -9,18 +9,18 @@ mod known;
 mod members;
 pub mod mirror;
 mod nesting;
-pub(super) mod revised;
+pub(super) mod redefined;
+mod types;
 
 use bromo_classfile::attribute::Signature;
-use bromo_classfile::{FieldType, MethodDescriptor, Mutf8, Pool, RawAttributes};
-use bromo_linker::Primitive;
-use bromo_runtime::metadata::loading;
+use bromo_classfile::{Pool, RawAttributes};
 use bromo_runtime::object::allocate;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread, throw};
-pub use caller::is_call_machinery;
+pub use caller::is_reflection_frame;
 pub use class::{KNOWN_MODIFIERS, access_flags};
 pub use members::{field_modifiers, field_of, is_field, is_trusted_final, method_modifiers, method_of};
 pub use members::{new_executable, new_field};
+pub use types::Types;
 
 use crate::bind::{Natives, natives, text};
 
@@ -50,58 +50,6 @@ impl<T> OrMalformed<T> for bromo_classfile::Result<T> {
     }
 }
 
-/// How the names in a descriptor become classes.
-#[derive(Clone, Copy)]
-pub enum Types {
-    /// They are loaded by this class's loader, and need not be accessible.
-    LoadedFor(ClassRef),
-    /// They are resolved as if this class's constant pool named them (JVMS 5.4.3.5).
-    ResolvedBy(ClassRef),
-}
-
-impl Types {
-    pub fn named(self, t: &Thread, name: Mutf8) -> JResult<ClassRef> {
-        match self {
-            Types::LoadedFor(class) => loading::load_class(t, class.loader(), name),
-            Types::ResolvedBy(class) => {
-                let resolved = loading::with_linker(t, |linker, env| linker.resolve_class(env, class, name))?;
-                Ok(t.runtime().class_of(&resolved))
-            }
-        }
-    }
-
-    /// `None` stands for `void`.
-    pub fn class(self, t: &Thread, field_type: Option<FieldType>) -> JResult<ClassRef> {
-        Ok(t.runtime().primitive(match field_type {
-            Some(FieldType::Object(name) | FieldType::Array(name)) => return self.named(t, name),
-            Some(FieldType::Boolean) => Primitive::Boolean,
-            Some(FieldType::Byte) => Primitive::Byte,
-            Some(FieldType::Char) => Primitive::Char,
-            Some(FieldType::Short) => Primitive::Short,
-            Some(FieldType::Int) => Primitive::Int,
-            Some(FieldType::Long) => Primitive::Long,
-            Some(FieldType::Float) => Primitive::Float,
-            Some(FieldType::Double) => Primitive::Double,
-            None => Primitive::Void,
-        }))
-    }
-
-    /// The `Class` for a field descriptor.
-    pub fn of_field<'t>(self, t: &'t Thread, descriptor: Mutf8) -> JResult<Obj<'t>> {
-        self.class(t, Some(FieldType::parse(descriptor).or_malformed(t)?))?.mirror(t)
-    }
-
-    /// The `Class[]` of the parameters and the `Class` of the result, for a method descriptor.
-    pub fn of_method<'t>(self, t: &'t Thread, descriptor: Mutf8) -> JResult<(Obj<'t>, Obj<'t>)> {
-        let descriptor = MethodDescriptor::parse(descriptor).or_malformed(t)?;
-        let parameters =
-            crate::bind::known::class::CLASS.array_of(t, descriptor.parameters(), |t, &parameter| {
-                self.class(t, Some(parameter))?.mirror(t)
-            })?;
-        Ok((parameters, self.class(t, descriptor.return_type())?.mirror(t)?))
-    }
-}
-
 fn class_array<'t>(
     t: &'t Thread,
     classes: impl IntoIterator<Item = ClassRef, IntoIter: ExactSizeIterator>,
@@ -121,7 +69,7 @@ fn attribute_bytes<'t>(
     if std::ptr::eq(version, version.shape().class()) {
         return allocate::array_of(t, text::byte_array_class(t)?, attribute.bytes).map(Some);
     }
-    let bytes = revised::renumber(version, name, &attribute).ok_or_else(|| {
+    let bytes = redefined::renumber(version, name, &attribute).ok_or_else(|| {
         let message =
             format!("{name} of the redefined class {version} is malformed or has too many constants");
         throw::named(t, "java/lang/annotation/AnnotationFormatError", Some(&message), None)
@@ -136,5 +84,5 @@ fn generic_signature<'t>(t: &'t Thread, pool: Pool, attributes: &RawAttributes) 
 
 /// `ACC_SYNTHETIC`, if the attribute that old compilers wrote in its place is there (JVMS 4.7.8).
 fn synthetic_flag(attributes: &RawAttributes) -> u16 {
-    attributes.by_name("Synthetic").map_or(0, |_| bromo_classfile::ClassFlags::SYNTHETIC.0)
+    if attributes.by_name("Synthetic").is_some() { bromo_classfile::ClassFlags::SYNTHETIC.0 } else { 0 }
 }

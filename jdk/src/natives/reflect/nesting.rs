@@ -113,7 +113,9 @@ fn resolvable<'a>(
             match linker.resolve_class(env, from, name) {
                 Ok(class) if class.is_array() => {}
                 Ok(class) => classes.push(t.runtime().class_of(&class)),
-                Err(error) => drop(env.ignore(error)?),
+                Err(error) => {
+                    env.ignore(error)?;
+                }
             }
         }
         Ok(classes)

@@ -12,9 +12,9 @@ use rustix::process::geteuid;
 
 use crate::config::Config;
 
-/// Programs share so many files, which bounds the cache with no cleaning.
+/// The cache is direct-mapped: a program's key chooses one of this many files, so it never needs cleaning.
 const SLOTS: u64 = 256;
-const LARGEST: u64 = 2 << 20;
+const MAX_FILE_SIZE: u64 = 2 << 20;
 /// Raise it when plans change their meaning.
 const FORMAT: u32 = 1;
 
@@ -28,7 +28,7 @@ fn is_ours(file: &Metadata) -> bool {
     file.uid() == geteuid().as_raw()
 }
 
-/// Under `sudo` it may be another user's, in which nothing of ours belongs.
+/// The user's cache folder, unless another user owns it, as may happen under `sudo`.
 fn users_cache() -> Option<PathBuf> {
     let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = named.or_else(|| Some(env::home_dir()?.join(".cache"))).filter(|path| path.is_absolute())?;
@@ -44,9 +44,9 @@ impl Slot {
         let properties = config.settings.properties.iter();
         let class_path = properties.rev().find(|(name, _)| name == "java.class.path").map(|(_, path)| path);
         let is_relative = class_path.is_none_or(|path| Path::new(path).is_relative());
-        let place = is_relative.then(env::current_dir).and_then(Result::ok);
+        let working_folder = if is_relative { env::current_dir().ok() } else { None };
         let mut hasher = DefaultHasher::new();
-        (FORMAT, env!("CARGO_PKG_VERSION"), image, main_name, class_path, place).hash(&mut hasher);
+        (FORMAT, env!("CARGO_PKG_VERSION"), image, main_name, class_path, working_folder).hash(&mut hasher);
         Some(Slot { folder, key: hasher.finish() })
     }
 
@@ -61,7 +61,10 @@ impl Slot {
     pub fn read(&self) -> Option<Vec<u8>> {
         // A pipe in the file's place must not hold up the program.
         let mut file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(self.path()).ok()?;
-        file.metadata().ok().filter(|it| it.is_file() && it.len() <= LARGEST && is_ours(it))?;
+        let metadata = file.metadata().ok()?;
+        if !metadata.is_file() || metadata.len() > MAX_FILE_SIZE || !is_ours(&metadata) {
+            return None;
+        }
         let mut contents = Vec::new();
         file.read_to_end(&mut contents).ok()?;
         let (header, plan) = contents.split_at_checked(self.header(&[]).len())?;
@@ -70,12 +73,13 @@ impl Slot {
 
     pub fn write(&self, plan: &[u8]) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        // With one name for each slot, killed writers leave no more than that. The checksum tells if two have met.
-        let draft = self.path().with_extension("new");
-        let _usually_absent = fs::remove_file(&draft);
-        let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
+        // Each slot has one temporary name, so killed writers cannot pile files up. If two writers race, the checksum
+        // rejects a partial file.
+        let temporary = self.path().with_extension("new");
+        let _usually_absent = fs::remove_file(&temporary);
+        let mut file = File::options().write(true).create_new(true).mode(0o600).open(&temporary)?;
         file.write_all(&[&self.header(plan), plan].concat())?;
-        fs::rename(draft, self.path())
+        fs::rename(temporary, self.path())
     }
 
     pub fn clear(&self) -> io::Result<()> {

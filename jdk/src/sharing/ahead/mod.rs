@@ -1,6 +1,10 @@
-//! Working ahead: a second thread loads, decodes and resolves what the program's last run has needed of `java.base`.
+//! Preloading: a second thread loads, decodes and resolves what the program's last run has needed of `java.base`.
 //!
 //! It initialises nothing. Only an agent, a log, or a question about what is loaded can see it.
+//!
+//! The runtime keeps a journal of that work, which is saved as a *plan* when the first run ends. Later runs replay
+//! the plan beside the main thread, through the ordinary loading and resolution, and whichever thread comes first
+//! does each step. So a stale plan costs only time: the replay stops at the first step that fails.
 
 mod cache;
 mod plan;
@@ -18,8 +22,8 @@ use self::plan::Step;
 use crate::config::config;
 use crate::os::thread::os_thread;
 
-/// A large application has about half as many.
-const MOST_CHORES: usize = 100_000;
+/// The limit on a journal's length. A large application needs about half of it.
+const MAX_JOURNAL_LENGTH: usize = 100_000;
 
 struct Ahead {
     runtime: &'static Runtime,
@@ -45,7 +49,10 @@ fn is_wanted(runtime: &Runtime) -> bool {
 
 /// Follows the program's plan, if it has one, and records what this run does. No module of the JDK may be patched.
 pub fn begin(runtime: &'static Runtime, main_name: &OsStr) {
-    let Some(slot) = is_wanted(runtime).then(|| Slot::of(config(), main_name)).flatten() else { return };
+    if !is_wanted(runtime) {
+        return;
+    }
+    let Some(slot) = Slot::of(config(), main_name) else { return };
     let plan = slot.read();
     let planned = plan.as_deref().map(plan::length);
     let ahead = AHEAD.get_or_init(|| Ahead {
@@ -55,19 +62,21 @@ pub fn begin(runtime: &'static Runtime, main_name: &OsStr) {
         has_ended: false.into(),
         done: Mutex::default(),
     });
-    runtime.open_journal(MOST_CHORES);
+    runtime.open_journal(MAX_JOURNAL_LENGTH);
     let Some(plan) = plan else { return };
     let work = move || {
         c_heap::prefer_huge_pages();
-        let t = Thread::attach(runtime, 1 << 20, Default::default()).ok()?;
-        ahead.follow(&t, &plan).map_err(|_| t.take_exception()).ok()
+        let Ok(t) = Thread::attach(runtime, 1 << 20, Default::default()) else { return };
+        if ahead.replay(&t, &plan).is_err() {
+            t.take_exception();
+        }
     };
     // Without the thread, the program does the work itself.
     let _may_fail = os_thread(0).name("Start-up".into()).spawn(work);
 }
 
 impl Ahead {
-    fn follow(&self, t: &Thread, plan: &[u8]) -> JResult<()> {
+    fn replay(&self, t: &Thread, plan: &[u8]) -> JResult<()> {
         let mut classes = Vec::new();
         for step in plan::steps(plan).take_while(|_| !self.has_ended.load(Relaxed)) {
             match step {
@@ -85,7 +94,8 @@ impl Ahead {
     }
 }
 
-/// For an agent, or a count of classes, that will watch for more to be loaded. Later runs work ahead up to here only.
+/// Stops the replay and the recording, because an agent or a count of classes could see them from now on.
+/// Later runs preload only up to this point.
 pub fn end() {
     if let Some(ahead) = AHEAD.get() {
         ahead.has_ended.store(true, Relaxed);

@@ -96,7 +96,9 @@ mod tests {
             Step::Do(ClassNumber(2), Chore::ResolveMethod(MemberIndex(u16::MAX))),
         ];
         let mut plan = encode(&[]);
-        written.iter().for_each(|step| step.write(&mut plan));
+        for step in written {
+            step.write(&mut plan);
+        }
         assert_eq!(Vec::from_iter(steps(&plan)), written);
         for length in 0..plan.len() {
             let read = Vec::from_iter(steps(&plan[..length]));

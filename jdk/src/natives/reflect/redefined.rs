@@ -15,12 +15,12 @@ use super::{ANNOTATION_DEFAULT, PARAMETER_ANNOTATIONS, TYPE_ANNOTATIONS};
 use crate::natives::state::STATE;
 
 /// A version of a class, and an index into its pool.
-type Place = (ClassRef, u16);
+type PoolEntry = (ClassRef, u16);
 
 struct Added {
     /// The first version. The others last as long.
     class: Weak<bromo_linker::Class>,
-    constants: Vec<Place>,
+    constants: Vec<PoolEntry>,
 }
 
 /// What the annotations of each redefined class need beyond its first constant pool.
@@ -57,10 +57,10 @@ pub fn renumber(version: ClassRef, name: &str, attribute: &RawAttribute) -> Opti
     let count = first.pool().count();
     let mut bytes = attribute.bytes.to_vec();
     for at in Walker::indices(name, attribute.bytes)? {
-        let place = (version, u16::from_be_bytes([bytes[at], bytes[at + 1]]));
+        let entry = (version, u16::from_be_bytes([bytes[at], bytes[at + 1]]));
         let mut known = (0..count).map(|index| (first, index)).chain(added.iter().copied());
-        let index = known.position(|other| is_same(place, other)).unwrap_or_else(|| {
-            added.push(place);
+        let index = known.position(|other| is_same(entry, other)).unwrap_or_else(|| {
+            added.push(entry);
             usize::from(count) + added.len() - 1
         });
         bytes[at..at + 2].copy_from_slice(&u16::try_from(index).ok()?.to_be_bytes());
@@ -68,7 +68,7 @@ pub fn renumber(version: ClassRef, name: &str, attribute: &RawAttribute) -> Opti
     Some(bytes)
 }
 
-fn is_same(one: Place, other: Place) -> bool {
+fn is_same(one: PoolEntry, other: PoolEntry) -> bool {
     let [one, other] = [one, other].map(|(version, index)| version.pool().get(ConstantIndex(index)).ok());
     match (one, other) {
         (Some(Constant::Float(one)), Some(Constant::Float(other))) => one.to_bits() == other.to_bits(),
@@ -85,7 +85,7 @@ struct Walker<'a> {
 }
 
 impl Walker<'_> {
-    const DEEPEST: usize = 64;
+    const MAX_DEPTH: usize = 64;
 
     fn indices(name: &str, bytes: &[u8]) -> Option<Vec<usize>> {
         let mut walker = Walker { bytes, at: 0, found: Vec::new() };
@@ -115,7 +115,10 @@ impl Walker<'_> {
 
     /// Items, after a count of this width.
     fn list(&mut self, width: usize, item: impl Fn(&mut Self) -> Option<()>) -> Option<()> {
-        (0..self.number(width)?).try_for_each(|_| item(self))
+        for _ in 0..self.number(width)? {
+            item(self)?;
+        }
+        Some(())
     }
 
     fn annotation(&mut self, depth: usize) -> Option<()> {
@@ -124,7 +127,10 @@ impl Walker<'_> {
     }
 
     fn value(&mut self, depth: usize) -> Option<()> {
-        match self.number(1).filter(|_| depth < Self::DEEPEST)? as u8 {
+        if depth >= Self::MAX_DEPTH {
+            return None;
+        }
+        match self.number(1)? as u8 {
             b'e' => self.index().and_then(|()| self.index()),
             b'@' => self.annotation(depth + 1),
             b'[' => self.list(2, |walker| walker.value(depth + 1)),

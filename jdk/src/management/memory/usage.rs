@@ -1,0 +1,83 @@
+//! `MemoryUsage` objects: the current and peak sizes of pools, and those after a collection.
+
+use super::Pool;
+use super::collections::last_of;
+use crate::bind::known::known;
+use crate::config::config;
+use bromo_runtime::heap::Pools;
+use bromo_runtime::memory::Occupancy;
+use bromo_runtime::{JResult, Obj, Thread};
+
+known! {
+    memory_usage = "java/lang/management/MemoryUsage" {
+        methods {
+            NEW = "<init>" "(JJJJ)V",
+        }
+    }
+}
+
+/// A pool's `MemoryUsage`. No memory is taken before it is needed, so the initial size is zero. A maximum
+/// of `usize::MAX` becomes -1, which means that there is no limit.
+pub fn new_usage(t: &Thread, Occupancy { used, capacity, max }: Occupancy) -> JResult<Obj<'_>> {
+    memory_usage::NEW.construct(t, &[0, used, capacity, max.max(capacity)].map(|size| (size as i64).into()))
+}
+
+pub fn total_usage(t: &Thread, of_heap: bool) -> JResult<Obj<'_>> {
+    let heap = t.runtime().heap();
+    if of_heap {
+        let sizes = heap.usage();
+        let initial = config().options().get("InitialHeapSize").map_or(0, |option| option.value.count());
+        let sizes = [initial, sizes.used, sizes.capacity, sizes.max.max(sizes.capacity)];
+        return memory_usage::NEW.construct(t, &sizes.map(|size| (size as i64).into()));
+    }
+    // As on HotSpot it is the sum of the pools, although Metaspace includes the class space.
+    let mut total = Occupancy::default();
+    for pool in Pool::ALL.into_iter().filter(|pool| !pool.is_heap()) {
+        let Occupancy { used, capacity, max } = pool.occupancy(t, &Pools::default());
+        total = Occupancy {
+            used: total.used + used,
+            capacity: total.capacity + capacity,
+            max: total.max.saturating_add(max),
+        };
+    }
+    new_usage(t, total)
+}
+
+pub fn pool_usage<'t>(t: &'t Thread, pool: Obj) -> JResult<Obj<'t>> {
+    new_usage(t, Pool::of(t, pool)?.occupancy(t, &t.runtime().heap().pools()))
+}
+
+/// The class space and the code cache keep no peak, and give what they hold now.
+pub fn peak_usage<'t>(t: &'t Thread, pool: Obj) -> JResult<Obj<'t>> {
+    match Pool::of(t, pool)? {
+        Pool::Metaspace => new_usage(t, t.runtime().metaspace_peak()),
+        pool => new_usage(t, pool.occupancy(t, &t.runtime().heap().peaks())),
+    }
+}
+
+pub fn reset_peak(t: &Thread, pool: Obj) -> JResult<()> {
+    let pool = Pool::of(t, pool)?;
+    if pool.is_heap() {
+        t.runtime().heap().reset_peak(pool as usize);
+    } else if pool == Pool::Metaspace {
+        t.runtime().reset_metaspace_peak();
+    }
+    Ok(())
+}
+
+pub fn usage_after_collection<'t>(t: &'t Thread, pool: Obj) -> JResult<Option<Obj<'t>>> {
+    let pool = Pool::of(t, pool)?;
+    if !pool.is_heap() {
+        return Ok(None);
+    }
+    let last =
+        pool.managers().iter().filter_map(|&manager| last_of(t, manager)).max_by_key(|last| last.start);
+    let untouched =
+        Occupancy { max: pool.occupancy(t, &t.runtime().heap().pools()).max, ..Occupancy::default() };
+    new_usage(t, last.map_or(untouched, |last| pool.occupancy(t, &last.after))).map(Some)
+}
+
+/// A `MemoryUsage[]` with an element for each pool.
+pub fn new_usages<'t>(t: &'t Thread, heap: &Pools) -> JResult<Obj<'t>> {
+    memory_usage::CLASS.array_of(t, Pool::ALL, |t, pool| new_usage(t, pool.occupancy(t, heap)))
+}

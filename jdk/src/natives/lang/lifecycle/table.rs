@@ -1,0 +1,152 @@
+//! The table of live threads.
+//!
+//! A thread's `eetop` holds the address of its control, so other threads can unpark or interrupt it without a lock.
+//! Controls are reused and never freed, so a race with the thread's end causes at most a spurious wake-up.
+#![expect(unsafe_code)]
+
+use crate::bind::known::thread;
+use crate::config::Release;
+use crate::natives::lang::thread::Status;
+use crate::natives::lang::thread_fields;
+use crate::natives::state::STATE;
+use bromo_runtime::thread::Control;
+use bromo_runtime::{Global, Obj, Thread};
+use parking_lot::{Condvar, Mutex};
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicI64;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+struct Table {
+    /// Those that are alive, by the value of their `eetop`.
+    live: BTreeMap<i64, Live>,
+    non_daemons: usize,
+    started: u64,
+    peak: usize,
+    /// The controls of threads that have ended. None is ever freed, so a stale `eetop` is harmless.
+    free_controls: Vec<Arc<Control>>,
+}
+
+struct Live {
+    object: Global,
+    daemon: bool,
+}
+
+/// The threads that have a `java.lang.Thread`.
+pub(crate) struct Threads {
+    table: Mutex<Table>,
+    non_daemon_ended: Condvar,
+    main_group: OnceLock<Global>,
+    next_id: LazyLock<AtomicI64>,
+}
+
+impl Threads {
+    pub const fn new() -> Threads {
+        Threads {
+            table: Mutex::new(Table {
+                live: BTreeMap::new(),
+                non_daemons: 0,
+                started: 0,
+                peak: 0,
+                free_controls: Vec::new(),
+            }),
+            non_daemon_ended: Condvar::new(),
+            main_group: OnceLock::new(),
+            next_id: LazyLock::new(|| {
+                AtomicI64::new(if Release::current() >= Release::Jdk25 { 4 } else { 2 })
+            }),
+        }
+    }
+}
+
+fn key(control: &Arc<Control>) -> i64 {
+    Arc::as_ptr(control) as i64
+}
+
+/// A control for [`attach`](super::attach).
+pub fn new_control() -> Arc<Control> {
+    STATE.threads.table.lock().free_controls.pop().unwrap_or_default()
+}
+
+/// Keeps the control of a thread that has ended, for the next one.
+pub(super) fn recycle_control(control: Arc<Control>) {
+    STATE.threads.table.lock().free_controls.push(control);
+}
+
+/// The control of a `java.lang.Thread` that is alive.
+pub fn control_of(t: &Thread, object: Obj) -> Option<&'static Control> {
+    // SAFETY: only `register` writes the field, and the control that it names is never freed.
+    unsafe { (thread::EETOP.get(t, object) as *const Control).as_ref() }
+}
+
+/// In the order in which they were made.
+pub fn live_threads(t: &Thread) -> Vec<Obj<'_>> {
+    let mut threads: Vec<_> =
+        STATE.threads.table.lock().live.values().map(|live| live.object.get(t)).collect();
+    threads.sort_by_key(|&object| thread::ID.get(t, object));
+    threads
+}
+
+/// Numbers of threads.
+pub struct Counts {
+    pub live: usize,
+    pub daemons: usize,
+    pub peak: usize,
+    pub started: u64,
+}
+
+pub fn counts() -> Counts {
+    let Table { ref live, non_daemons, started, peak, .. } = *STATE.threads.table.lock();
+    Counts { live: live.len(), daemons: live.len() - non_daemons, peak, started }
+}
+
+pub fn reset_peak() {
+    let threads = &mut *STATE.threads.table.lock();
+    threads.peak = threads.live.len();
+}
+
+/// Makes `object` alive.
+pub(super) fn register(t: &Thread, object: Obj, control: &Arc<Control>, daemon: bool) {
+    std::mem::forget(control.clone());
+    thread::EETOP.set(t, object, key(control));
+    thread_fields::STATUS.set(t, object, Status::Runnable as i32);
+    let live = Live { object: Global::new(t, object), daemon };
+    let mut threads = STATE.threads.table.lock();
+    threads.live.insert(key(control), live);
+    if !daemon {
+        threads.non_daemons += 1;
+    }
+    threads.started += 1;
+    threads.peak = threads.peak.max(threads.live.len());
+}
+
+pub(super) fn unregister(control: &Arc<Control>) {
+    let mut threads = STATE.threads.table.lock();
+    if threads.live.remove(&key(control)).is_some_and(|live| !live.daemon) {
+        threads.non_daemons -= 1;
+        STATE.threads.non_daemon_ended.notify_all();
+    }
+}
+
+/// Waits until every thread but the current one is a daemon.
+pub fn await_non_daemons(t: &Thread) {
+    let own = key(t.control());
+    let others = |threads: &mut Table| {
+        let is_counted = threads.live.get(&own).is_some_and(|live| !live.daemon);
+        threads.non_daemons > if is_counted { 1 } else { 0 }
+    };
+    t.blocking(|| STATE.threads.non_daemon_ended.wait_while(&mut STATE.threads.table.lock(), others));
+}
+
+pub(super) fn main_group(t: &Thread) -> Obj<'_> {
+    STATE.threads.main_group.get().expect("the main thread comes first").get(t)
+}
+
+/// The group that threads join unless they name another. Only the first call has an effect.
+pub fn set_main_group(t: &Thread, group: Obj) {
+    STATE.threads.main_group.get_or_init(|| Global::new(t, group));
+}
+
+/// Java code takes thread ids from it, through its address.
+pub fn next_id_counter() -> &'static AtomicI64 {
+    &STATE.threads.next_id
+}
