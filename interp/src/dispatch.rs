@@ -12,6 +12,7 @@ use bromo_runtime::slow_path::{self, element_address, quick_target};
 use bromo_runtime::stack::{Slot, transfer};
 use bromo_runtime::{Thread, monitor};
 
+use crate::arch::keep_branch;
 use crate::frame::Frame;
 use crate::promote::promote;
 use crate::{Next, resume};
@@ -98,7 +99,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                     if f.a::<i32>() $relation $right {
                         f.jump_by($bc.c());
                         // A branch is predicted, where a conditional move would delay the next dispatch.
-                        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+                        keep_branch();
                         continue;
                     }
                 }};

@@ -3,6 +3,7 @@
 //! This crate is internal to Bromo: its API may change in any release. One activation of its loop runs
 //! all the interpreted frames above an entry frame, and passes control to and from compiled ones.
 
+mod arch;
 mod dispatch;
 mod frame;
 mod promote;

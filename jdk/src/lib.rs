@@ -5,7 +5,8 @@
 //!
 //! It has four floors. No import runs upward, and on each floor a module imports only those before it:
 //!
-//! 1. `arch`, `config`, `bind`: the processor, what the VM was started with, and the machinery for writing natives.
+//! 1. `span`, `arch`, `config`, `bind`: shared arrays, the processor, what the VM was started with, and the machinery
+//!    for writing natives.
 //! 2. `os`, `sharing`, `natives`, `intrinsics`: the process, the start-up cache, native methods and library intrinsics.
 //! 3. `jni`, `foreign`, `jvmti`, `management`: the interfaces for C code, agents and tools.
 //! 4. `boot`, `inspect`: the runtime's traits, starting the class library, and what tools read.
@@ -28,7 +29,10 @@ mod management;
 mod natives;
 mod os;
 mod sharing;
+mod span;
 
+#[doc(hidden)]
+pub use arch::platform::define_hidden_alias;
 pub use boot::invocation;
 pub use boot::launch::{Entry, Main, Report, Task, launch};
 pub use boot::library::Jdk;

@@ -10,6 +10,7 @@ use bromo_runtime::thread::stop_the_world;
 use bromo_runtime::{ClassRef, CodeMap, Compiler, Deoptimizer, Invalidation, JResult, Obj, Thread};
 
 use crate::Jit;
+use crate::arch::x64::decode;
 use crate::code::blob::{Blob, OptimizedTables};
 use crate::code::deopt::{Resume, Stop};
 use crate::tiering::unit::Unit;
@@ -52,6 +53,14 @@ impl CodeMap for Jit {
 
     fn after_null_fault(&self, pc: Address) -> Option<Address> {
         self.blobs.find(pc)?.after_null_fault(pc)
+    }
+
+    #[expect(unsafe_code)]
+    unsafe fn after_memory_fault(&self, pc: Address) -> Option<(Address, Option<u8>)> {
+        self.blobs.find(pc)?;
+        // SAFETY: this thread is running that instruction, and only its bytes are read.
+        let access = decode::access(|index| unsafe { (pc + index).read() })?;
+        Some((pc + access.length, access.loaded_register))
     }
 
     fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)> {

@@ -77,7 +77,9 @@ pub unsafe extern "C" fn JNI_CreateJavaVM(
         // SAFETY: the caller's promise.
         count => unsafe { slice::from_raw_parts(arguments.options, count as usize) },
     };
-    let (mut flags, mut exit_hook, mut java_home) = (Vec::new(), None, None);
+    let mut flags = Vec::new();
+    let mut exit_hook = None;
+    let mut java_home = None;
     for option in given {
         // SAFETY: the caller's promise.
         match unsafe { CStr::from_ptr(option.text) }.to_bytes() {

@@ -6,7 +6,7 @@ use bromo_runtime::metadata::Method;
 use bromo_runtime::{Args, ClassRef, Exception, JResult, MethodRef, Obj, Thread, Value, throw};
 
 use super::env::{JObject, resolve};
-use crate::arch::Registers;
+use crate::arch::call::Registers;
 
 /// A parameter of a native. For `Obj` and `ClassRef`, a null is a `NullPointerException`.
 pub(crate) trait Argument<'t>: Sized {

@@ -17,6 +17,7 @@ use bromo_runtime::memory::PAGE;
 use bromo_runtime::metadata::loading;
 use bromo_runtime::{JResult, Obj, Thread, Value};
 
+use crate::arch::platform::HAS_UNALIGNED_ACCESS;
 use crate::bind::known::{known, system, thread_group};
 use crate::bind::{known, text};
 use crate::config::Release;
@@ -60,7 +61,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     unsafe_constants::ADDRESS_SIZE.set(t, size_of::<usize>() as i32)?;
     unsafe_constants::PAGE_SIZE.set(t, PAGE as i32)?;
     unsafe_constants::BIG_ENDIAN.set(t, cfg!(target_endian = "big"))?;
-    unsafe_constants::UNALIGNED_ACCESS.set(t, true)?;
+    unsafe_constants::UNALIGNED_ACCESS.set(t, HAS_UNALIGNED_ACCESS)?;
 
     let system_group = thread_group::NEW_SYSTEM.construct(t, &[])?;
     let name = text::new_string(t, "main")?;

@@ -3,7 +3,6 @@
 //! A downcall stub is a hidden native method, whose body follows a [`Plan`]. `linkToNative` finds it in its last
 //! argument as `linkToStatic` finds a member's target, so every tier makes the call as it makes that one.
 
-use std::arch::asm;
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
@@ -13,9 +12,10 @@ use bromo_runtime::{Args, CallForm, JResult, MethodRef, Obj, Thread, Value};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::places::{MOST_STACK_WORDS, Place, ResultWords, Results, Signature, refuse};
+use super::places::{MOST_STACK_WORDS, Place, Results, Signature, refuse};
 use super::state::STATE;
-use crate::arch::{REGISTERS, call_c};
+use crate::arch::call::{REGISTERS, call_c_for_all_results};
+use crate::arch::storage::buffer_words;
 use crate::bind::env::Env;
 use crate::bind::known::known;
 use crate::bind::{Ignored, Natives, boxed, natives, nothing_to_register};
@@ -114,7 +114,9 @@ fn free_stub(_: &Thread, bits: i64) -> bool {
 
 impl Plan {
     fn of(signature: &Signature, captures_errno: bool, is_critical: bool) -> Result<Plan, &'static str> {
-        let (mut moves, mut slot, mut end) = (Vec::new(), 0, FIRST_ON_STACK);
+        let mut moves = Vec::new();
+        let mut slot = 0;
+        let mut end = FIRST_ON_STACK;
         let mut parameters = signature.parameters.iter();
         while let Some(&(kind, place)) = parameters.next() {
             let word = match place.ok_or("an argument that has no place")? {
@@ -126,7 +128,8 @@ impl Plan {
                 Place::Stack(index) => FIRST_ON_STACK + usize::from(index),
             };
             moves.push(Move { slot, word: word as u16, kind });
-            (slot, end) = (slot + kind.slots(), end.max(word + 1));
+            slot += kind.slots();
+            end = end.max(word + 1);
             if kind == Kind::Reference {
                 if !is_critical || parameters.next() != Some(&(Kind::Long, None)) {
                     return Err("an object as an argument");
@@ -134,7 +137,7 @@ impl Plan {
                 slot += Kind::Long.slots();
             }
         }
-        let has = |word: usize| moves.iter().any(|step| usize::from(step.word) == word);
+        let has = |word: usize| moves.iter().any(|argument| usize::from(argument.word) == word);
         if !has(FUNCTION) || captures_errno && !has(CAPTURED_STATE) {
             return Err("no address for the function or for its state");
         }
@@ -167,8 +170,8 @@ impl Plan {
         unsafe {
             let address = |word: usize| Address(words[word].assume_init() as usize);
             let run = || {
-                let found =
-                    invoke(address(FUNCTION), words[FIRST_REGISTER..].as_ptr().cast(), self.stack_words);
+                let arguments = words[FIRST_REGISTER..].as_ptr().cast();
+                let found = call_c_for_all_results(address(FUNCTION), arguments, self.stack_words);
                 if self.captures_errno {
                     address(CAPTURED_STATE).as_ptr::<i32>().write_unaligned(*libc::__errno_location());
                 }
@@ -183,31 +186,10 @@ impl Plan {
                 Results::Two([first, second]) => {
                     let buffer = address(RESULT_BUFFER).as_ptr::<u64>();
                     buffer.write_unaligned(found[first as usize]);
-                    buffer.add(first.words()).write_unaligned(found[second as usize]);
+                    buffer.add(buffer_words(first)).write_unaligned(found[second as usize]);
                     Value::Void
                 }
             })
         }
     }
-}
-
-/// [`call_c`], with all the registers in which there may be a result.
-#[inline(always)]
-unsafe fn invoke(function: Address, words: *const u64, stack_words: usize) -> ResultWords {
-    let (rax, rdx, xmm0, xmm1);
-    // SAFETY: the caller vouches for the function, and this is a call by the C convention.
-    unsafe {
-        asm!(
-            "call {call_c}",
-            call_c = sym call_c,
-            in("rdi") function.0,
-            in("rsi") words,
-            inout("rdx") stack_words as u64 => rdx,
-            lateout("rax") rax,
-            lateout("xmm0") xmm0,
-            lateout("xmm1") xmm1,
-            clobber_abi("C"),
-        );
-    }
-    [rax, rdx, xmm0, xmm1]
 }

@@ -1,7 +1,8 @@
 //! The VM's half of the foreign linker (`java.lang.foreign`).
 //!
 //! The library applies the calling convention: it takes structs apart, and names a register or a place on the
-//! stack for each number that is left. The VM only moves those numbers, and crosses the border.
+//! stack for each number that is left. The VM only moves those numbers, and makes the transition
+//! between Java and native code.
 
 #![expect(unsafe_code)]
 
@@ -25,7 +26,8 @@ pub(crate) static NATIVES: Natives = natives! {
     }
 };
 
-/// Otherwise the library would look for its fall-back on `libffi`, which JDKs for x86-64 do not ship.
+/// Otherwise the library would look for its fall-back on `libffi`, which JDKs do not ship
+/// for a processor that has a linker of its own.
 fn is_supported(_: &Thread) -> bool {
     true
 }

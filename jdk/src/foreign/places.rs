@@ -3,32 +3,21 @@
 use bromo_classfile::{FieldType, Kind, MethodDescriptor, Mutf8};
 use bromo_runtime::{JResult, Obj, Thread, Thrown, throw};
 
-use crate::arch::{INTEGER_REGISTERS, VECTOR_REGISTERS};
+use crate::arch::call::ResultRegister;
+use crate::arch::storage::{self, Argument};
 use crate::bind::known::known;
 use crate::bind::unsupported;
 use crate::natives::invoke;
 use crate::natives::reflect::OrMalformed;
 
 known! {
-    storage = "jdk/internal/foreign/abi/VMStorage" {
+    vm_storage = "jdk/internal/foreign/abi/VMStorage" {
         fields {
             TYPE: i8 = "type",
             INDEX: i32 = "indexOrOffset",
         }
     }
 }
-
-// The types of storage.
-const INTEGER: i8 = 0;
-const VECTOR: i8 = 1;
-const STACK: i8 = 3;
-const PLACEHOLDER: i8 = 4;
-
-// Integer registers go by their numbers in machine code.
-const RAX: i32 = 0;
-const RDX: i32 = 2;
-/// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
-const ARGUMENT_REGISTERS: [i32; INTEGER_REGISTERS] = [7, 6, RDX, 1, 8, 9];
 
 /// No method has more parameters (JVMS 4.3.3).
 pub const MOST_STACK_WORDS: usize = 255;
@@ -40,7 +29,7 @@ pub enum Place {
     Register(u8),
     /// In words.
     Stack(u8),
-    /// `al`, which tells a variadic function how many vector registers are in use, at most.
+    /// Where the calling convention has one, the bound on the vector registers that a variadic function is passed.
     VectorCount,
     Function,
     /// The address of the memory through which a result in two registers is passed.
@@ -50,34 +39,20 @@ pub enum Place {
 }
 
 impl Place {
-    fn of(kind: i8, index: i32) -> Option<Place> {
-        Some(match (kind, usize::try_from(index).ok()?) {
-            (INTEGER, _) if index == RAX => Place::VectorCount,
-            (INTEGER, _) => {
-                Place::Register(ARGUMENT_REGISTERS.iter().position(|&number| number == index)? as u8)
-            }
-            (VECTOR, index @ ..VECTOR_REGISTERS) => Place::Register((INTEGER_REGISTERS + index) as u8),
-            (STACK, offset) if offset % 8 == 0 && offset / 8 < MOST_STACK_WORDS => {
+    fn of(kind: i8, index: usize) -> Option<Place> {
+        Some(match storage::argument(kind, index)? {
+            Argument::Register(index) => Place::Register(index),
+            Argument::Stack(offset) if offset % 8 == 0 && offset / 8 < MOST_STACK_WORDS => {
                 Place::Stack((offset / 8) as u8)
             }
-            (PLACEHOLDER, 0) => Place::Function,
-            (PLACEHOLDER, 1) => Place::ResultBuffer,
-            (PLACEHOLDER, 2) => Place::CapturedState,
-            _ => return None,
+            Argument::VectorCount => Place::VectorCount,
+            Argument::Placeholder(0) => Place::Function,
+            Argument::Placeholder(1) => Place::ResultBuffer,
+            Argument::Placeholder(2) => Place::CapturedState,
+            Argument::Stack(_) | Argument::Placeholder(_) => return None,
         })
     }
 }
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum ResultRegister {
-    Rax,
-    Rdx,
-    Xmm0,
-    Xmm1,
-}
-
-/// What each [`ResultRegister`] holds.
-pub type ResultWords = [u64; 4];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Results {
@@ -86,23 +61,6 @@ pub enum Results {
     One(ResultRegister),
     /// They pass through the [`Place::ResultBuffer`].
     Two([ResultRegister; 2]),
-}
-
-impl ResultRegister {
-    fn of(kind: i8, index: i32) -> Option<ResultRegister> {
-        Some(match (kind, index) {
-            (INTEGER, RAX) => ResultRegister::Rax,
-            (INTEGER, RDX) => ResultRegister::Rdx,
-            (VECTOR, 0) => ResultRegister::Xmm0,
-            (VECTOR, 1) => ResultRegister::Xmm1,
-            _ => return None,
-        })
-    }
-
-    /// The room that it has in a result buffer. Only the first word counts.
-    pub fn words(self) -> usize {
-        if matches!(self, ResultRegister::Rax | ResultRegister::Rdx) { 1 } else { 2 }
-    }
 }
 
 /// A method type, and the places of its parameters and of its result.
@@ -125,7 +83,7 @@ impl Signature {
         let parameters = parsed.parameters().iter().map(|parameter| parameter.kind()).zip(places).collect();
         let result = parsed.return_type().map(FieldType::kind);
         let has_buffer = |parameters: &Vec<_>| parameters.contains(&(Kind::Long, Some(Place::ResultBuffer)));
-        let results = match (&*read_all(t, results, ResultRegister::of)?, result) {
+        let results = match (&*read_all(t, results, storage::result)?, result) {
             ([], None) => Results::None,
             (&[Some(only)], Some(kind)) if kind != Kind::Reference => Results::One(only),
             (&[Some(first), Some(second)], None) if has_buffer(&parameters) => Results::Two([first, second]),
@@ -135,15 +93,17 @@ impl Signature {
     }
 }
 
-fn read_all<P>(t: &Thread, array: Obj, place: fn(i8, i32) -> Option<P>) -> JResult<Vec<Option<P>>> {
+fn read_all<P>(t: &Thread, array: Obj, place: fn(i8, usize) -> Option<P>) -> JResult<Vec<Option<P>>> {
     let read = |record| {
-        let (kind, index) = (storage::TYPE.get(t, record), storage::INDEX.get(t, record));
-        place(kind, index).ok_or_else(|| refuse(t, &format!("storage {index} of type {kind}")))
+        let kind = vm_storage::TYPE.get(t, record);
+        let index = vm_storage::INDEX.get(t, record);
+        let found = usize::try_from(index).ok().and_then(|index| place(kind, index));
+        found.ok_or_else(|| refuse(t, &format!("storage {index} of type {kind}")))
     };
     (0..array.length()).map(|index| array.ref_element(t, index).map(read).transpose()).collect()
 }
 
-/// For what the library's own System V linker never asks for.
+/// For what the library's own linker never asks for.
 pub fn refuse(t: &Thread, what: &str) -> Thrown {
     unsupported(t, &format!("a foreign call with {what}"))
 }

@@ -1,4 +1,4 @@
-//! C function pointers that are made at run time: each jumps to one function, with a pointer of its own in `r10`.
+//! C function pointers that are made at run time: each jumps to one function, and passes it a cell of its own.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -8,9 +8,9 @@ use bromo_runtime::memory::{Address, PAGE};
 use memmap2::MmapMut;
 use rustc_hash::FxHashMap;
 
-const THUNK_SIZE: usize = 32;
+use crate::arch::upcall::{THUNK_SIZE, thunk};
 
-/// What `r10` points to. It holds null while its thunk is free.
+/// The data of a thunk. It holds null while its thunk is free.
 pub type Cell<T> = AtomicPtr<T>;
 
 /// The code is written once and never unmapped, so a call that comes too late finds an empty cell.
@@ -47,10 +47,7 @@ impl<T: Send + Sync> Thunks<T> {
         let mut page = MmapMut::map_anon(PAGE)?;
         let cells: &[Cell<T>] = Vec::leak((0..PAGE / THUNK_SIZE).map(|_| Cell::default()).collect());
         for (room, cell) in page.chunks_mut(THUNK_SIZE).zip(cells) {
-            let [cell, function] = [Address::of(cell), self.function].map(|address| address.0.to_le_bytes());
-            // mov r10, cell; mov r11, function; jmp r11
-            let code = [&[0x49, 0xba][..], &cell, &[0x49, 0xbb], &function, &[0x41, 0xff, 0xe3]].concat();
-            room[..code.len()].copy_from_slice(&code);
+            room.copy_from_slice(&thunk(Address::of(cell), self.function));
         }
         let page = std::mem::ManuallyDrop::new(page.make_exec()?);
         for (code, cell) in page.chunks(THUNK_SIZE).zip(cells) {
@@ -64,20 +61,34 @@ impl<T: Send + Sync> Thunks<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::arch::upcall::{Frame, Handler, entry};
 
-    #[unsafe(naked)]
-    extern "C" fn contents() -> *const usize {
-        std::arch::naked_asm!("mov rax, [r10]", "ret")
+    /// Copies what is in the cell to where its argument points.
+    enum Contents {}
+
+    impl Handler for Contents {
+        type Data = Cell<usize>;
+
+        unsafe extern "C" fn run(cell: &Cell<usize>, frame: *mut Frame) {
+            // SAFETY: the frame is the entry's, and the caller has passed the address of a pointer.
+            unsafe {
+                ((*frame).register(0) as *mut *mut usize).write(cell.load(Ordering::Acquire));
+            }
+        }
     }
 
     fn call(thunk: Address) -> Option<usize> {
-        // SAFETY: the thunk leads to `contents`, and its value is not removed meanwhile.
-        unsafe { std::mem::transmute::<usize, extern "C" fn() -> *const usize>(thunk.0)().as_ref().copied() }
+        let mut value = ptr::dangling::<usize>();
+        // SAFETY: the thunk leads to `Contents`, and its value is not removed meanwhile.
+        unsafe {
+            std::mem::transmute::<usize, extern "C" fn(*mut *const usize)>(thunk.0)(&mut value);
+            value.as_ref().copied()
+        }
     }
 
     #[test]
     fn each_thunk_has_its_own_value_until_it_is_removed() {
-        let mut thunks = Thunks::to(Address::of(contents as *const ()));
+        let mut thunks = Thunks::to(Address::of(entry::<Contents> as *const ()));
         let made: Vec<_> = (0..300).map(|value| thunks.add(value).unwrap()).collect();
         assert!(made.iter().enumerate().all(|(value, &thunk)| call(thunk) == Some(value)));
         assert_eq!(thunks.remove(made[7]), Some(Box::new(7usize)));

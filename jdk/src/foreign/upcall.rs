@@ -1,21 +1,20 @@
 //! Calls of method handles through C function pointers.
 
-use std::arch::naked_asm;
-use std::mem::offset_of;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::Kind;
 use bromo_runtime::memory::Address;
-use bromo_runtime::stack::upcall;
+use bromo_runtime::stack::{float_mode, upcall};
 use bromo_runtime::{Global, JResult, Obj, Thread, Value, throw};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::places::{Place, ResultRegister, ResultWords, Results, Signature, refuse};
+use super::places::{Place, Results, Signature, refuse};
 use super::state::STATE;
 use super::thunks::{Cell, Thunks};
-use crate::arch::REGISTERS;
+use crate::arch::storage::{RESULT_BUFFER_WORDS, buffer_words};
+use crate::arch::upcall::{Frame, Handler, entry};
 use crate::bind::env::Env;
 use crate::bind::known::known;
 use crate::bind::{Ignored, Natives, natives, nothing_to_register};
@@ -50,11 +49,6 @@ known! {
     }
 }
 
-/// The control bits of `MXCSR` that Java's arithmetic needs: round to nearest, keep denormals, never trap.
-const JAVA_MXCSR: u32 = 0x1f80;
-/// The other bits only record what has happened.
-const MXCSR_CONTROL: u32 = 0xffc0;
-
 struct Upcall {
     handle: Global,
     sources: Box<[(Kind, Source)]>,
@@ -69,15 +63,6 @@ enum Source {
     ResultBuffer,
 }
 
-/// What [`entry`] keeps on the stack.
-#[repr(C, align(16))]
-struct Saved {
-    registers: [u64; REGISTERS],
-    results: ResultWords,
-    stack: *const u64,
-    mxcsr: [u32; 2],
-}
-
 /// The function pointers that have been given to C.
 pub(crate) struct UpcallStubs {
     stubs: LazyLock<Mutex<Thunks<Upcall>>>,
@@ -85,7 +70,9 @@ pub(crate) struct UpcallStubs {
 
 impl UpcallStubs {
     pub const fn new() -> UpcallStubs {
-        UpcallStubs { stubs: LazyLock::new(|| Mutex::new(Thunks::to(Address::of(entry as *const ())))) }
+        UpcallStubs {
+            stubs: LazyLock::new(|| Mutex::new(Thunks::to(Address::of(entry::<Upcall> as *const ())))),
+        }
     }
 }
 
@@ -115,64 +102,6 @@ fn free_stub(_: &Thread, stub: i64) -> bool {
     STATE.upcalls.stubs.lock().remove(Address(stub as usize)).is_some()
 }
 
-/// Where every stub jumps, with its cell in `r10`.
-#[unsafe(naked)]
-unsafe extern "C" fn entry() {
-    naked_asm!(
-        ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "sub rsp, {size}",
-        "mov [rsp], rdi",
-        "mov [rsp + 8], rsi",
-        "mov [rsp + 16], rdx",
-        "mov [rsp + 24], rcx",
-        "mov [rsp + 32], r8",
-        "mov [rsp + 40], r9",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
-        "movq qword ptr [rsp + 48 + 8 * \\n], xmm\\n",
-        ".endr",
-        "lea rax, [rbp + 16]",
-        "mov [rsp + {stack}], rax",
-        "mov rdi, r10",
-        "mov rsi, rsp",
-        // Loading `MXCSR` is slow, and seldom needed.
-        "stmxcsr [rsp + {mxcsr}]",
-        "mov eax, [rsp + {mxcsr}]",
-        "and eax, {control}",
-        "cmp eax, {java}",
-        "jne 3f",
-        "call {run}",
-        "2:",
-        "mov rax, [rsp + {results}]",
-        "mov rdx, [rsp + {results} + 8]",
-        "movq xmm0, qword ptr [rsp + {results} + 16]",
-        "movq xmm1, qword ptr [rsp + {results} + 24]",
-        ".cfi_remember_state",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
-        "ret",
-        ".cfi_restore_state",
-        "3:",
-        "mov dword ptr [rsp + {mxcsr} + 4], {java}",
-        "ldmxcsr [rsp + {mxcsr} + 4]",
-        "call {run}",
-        "ldmxcsr [rsp + {mxcsr}]",
-        "jmp 2b",
-        ".cfi_endproc",
-        size = const size_of::<Saved>(),
-        results = const offset_of!(Saved, results),
-        stack = const offset_of!(Saved, stack),
-        mxcsr = const offset_of!(Saved, mxcsr),
-        control = const MXCSR_CONTROL,
-        java = const JAVA_MXCSR,
-        run = sym run,
-    )
-}
-
 /// There is no way to tell the C caller of a failure.
 #[cold]
 fn fail(why: &str) -> ! {
@@ -198,23 +127,38 @@ fn environment() -> &'static Env {
     env
 }
 
-/// `saved` is filled in but for the results.
-unsafe extern "C" fn run(cell: &Cell<Upcall>, saved: *mut Saved) {
+impl Handler for Upcall {
+    type Data = Cell<Upcall>;
+
+    unsafe extern "C" fn run(cell: &Cell<Upcall>, frame: *mut Frame) {
+        // Attaching a thread runs Rust and Java code too, so the mode is set before that.
+        // SAFETY: the caller's promise.
+        float_mode::as_in_java(|| unsafe { call_target(cell, frame) });
+    }
+}
+
+/// # Safety
+/// As for [`Handler::run`].
+#[inline(always)]
+unsafe fn call_target(cell: &Cell<Upcall>, frame: *mut Frame) {
     let env = environment();
-    let mut buffer = [0u64; 4];
+    let mut buffer = [0u64; RESULT_BUFFER_WORDS];
     // SAFETY: C vouches for its arguments, and that the stub is not freed while the call begins. The target may
     // free it, so `upcall` is not used once that runs.
     unsafe {
-        let upcall =
-            cell.load(Ordering::Acquire).as_ref().unwrap_or_else(|| fail("the arena of its stub is closed"));
-        let (call, t, results) = (env.begin_call(), env.thread(), upcall.results);
+        let Some(upcall) = cell.load(Ordering::Acquire).as_ref() else {
+            fail("the arena of its stub is closed")
+        };
+        let call = env.begin_call();
+        let t = env.thread();
+        let results = upcall.results;
         let handle = upcall.handle.get(t);
         let mut args = SmallVec::<[Value; 16]>::new();
         args.push(handle.into());
         for &(kind, source) in &upcall.sources {
             let bits = match source {
-                Source::Register(index) => (*saved).registers[usize::from(index)],
-                Source::Stack(index) => (*saved).stack.add(index.into()).read(),
+                Source::Register(index) => (*frame).register(index),
+                Source::Stack(index) => (*frame).stack_word(index),
                 Source::ResultBuffer => Address::of(buffer.as_mut_ptr()).0 as u64,
             };
             args.push(Value::from_bits(t, Some(kind), bits));
@@ -225,14 +169,12 @@ unsafe extern "C" fn run(cell: &Cell<Upcall>, saved: *mut Saved) {
             fail(&throwable::describe(t, exception));
         }
         let bits = env.end_call(call, result);
-        let set = |register: ResultRegister, word| (*saved).results[register as usize] = word;
         match results {
-            // A function that returns a struct in memory also returns the address, which was its first argument.
-            Results::None => set(ResultRegister::Rax, (*saved).registers[0]),
-            Results::One(register) => set(register, bits),
+            Results::None => (*frame).set_result_in_memory(),
+            Results::One(register) => (*frame).set_result(register, bits),
             Results::Two([first, second]) => {
-                set(first, buffer[0]);
-                set(second, buffer[first.words()]);
+                (*frame).set_result(first, buffer[0]);
+                (*frame).set_result(second, buffer[buffer_words(first)]);
             }
         }
     }

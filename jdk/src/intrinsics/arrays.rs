@@ -7,8 +7,10 @@ use bromo_runtime::{Thread, shared};
 
 use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::{Array, Object};
-use super::span::Span;
-use super::{hash, scan, transfer};
+use super::{hash, transfer};
+use crate::arch::kernels::hash::Element;
+use crate::arch::kernels::scan;
+use crate::span::Span;
 
 pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
     class "java/util/Arrays" {
@@ -68,7 +70,7 @@ pub fn equal<T: Primitive>(a: Array<T>, b: Array<T>) -> Option<bool> {
     Some(a.len() == b.len() && (scan::mismatch(a.all(), b.all()).is_none() || a.object() == b.object()))
 }
 
-fn hash_code<T: hash::Element>(array: Array<T>) -> Option<u32> {
+fn hash_code<T: Element>(array: Array<T>) -> Option<u32> {
     Some(hash::of(1, array.all()))
 }
 
@@ -107,8 +109,10 @@ fn mismatch(
     // SAFETY: Java code vouches for both ranges, and one that is short has a header before it. They are
     // searched as wholes.
     let span = |base, offset| unsafe { Span::<u8>::at(address(base, offset), size) };
-    (size >= 16 || a.is_some() && b.is_some())
-        .then(|| scan::mismatch(span(a, a_offset), span(b, b_offset)).map(|at| at >> shift))
+    if size < 16 && (a.is_none() || b.is_none()) {
+        return None;
+    }
+    Some(scan::mismatch(span(a, a_offset), span(b, b_offset)).map(|at| at >> shift))
 }
 
 fn fill<T: Primitive>(array: Array<T>, value: T) -> Option<()> {
@@ -117,7 +121,8 @@ fn fill<T: Primitive>(array: Array<T>, value: T) -> Option<()> {
 
 #[inline(always)]
 fn fill_range<T: Primitive>(array: Array<T>, start: usize, end: usize, value: T) -> Option<()> {
-    array.range(start, end).map(|span| transfer::fill(span, value))
+    transfer::fill(array.range(start, end)?, value);
+    Some(())
 }
 
 fn fill_objects(t: &Thread, array: Array<RawRef>, value: Option<Object>) -> Option<()> {
@@ -131,7 +136,8 @@ fn fill_object_range(
     end: usize,
     value: Option<Object>,
 ) -> Option<()> {
-    let (span, component) = (array.range(start, end)?, array.object().shape().component()?);
+    let span = array.range(start, end)?;
+    let component = array.object().shape().component()?;
     if value.is_some_and(|value| !value.shape().is_subtype_of(component)) {
         return None;
     }
@@ -143,19 +149,18 @@ fn fill_object_range(
 #[inline(always)]
 pub fn array_copy(t: &Thread, from: Object, start: i32, to: Object, at: i32, count: i32) -> Option<()> {
     // SAFETY: both references are current.
-    match unsafe { copy_array_unchecked(t.barrier(), (from.raw(), start), (to.raw(), at), count) } {
-        true => Some(()),
-        false => {
-            copy_checking(t, from, start.try_into().ok()?, to, at.try_into().ok()?, count.try_into().ok()?)
-        }
+    if unsafe { copy_array_unchecked(t.barrier(), (from.raw(), start), (to.raw(), at), count) } {
+        return Some(());
     }
+    copy_checking(t, from, start.try_into().ok()?, to, at.try_into().ok()?, count.try_into().ok()?)
 }
 
 /// For arrays of different classes, which cannot overlap. It stops at an element that does not fit.
 #[inline(never)]
 fn copy_checking(t: &Thread, from: Object, start: usize, to: Object, at: usize, count: usize) -> Option<()> {
-    let (component, from, to) = (to.shape().component()?, from.as_objects()?, to.as_objects()?);
-    let (from, to) = (from.span(start, count)?, to.span(at, count)?);
+    let component = to.shape().component()?;
+    let from = from.as_objects()?.span(start, count)?;
+    let to = to.as_objects()?.span(at, count)?;
     // SAFETY: the slots lie within the spans, and each element is read once and checked.
     unsafe {
         t.barrier().overwrite(to.start()..to.end(), || {
@@ -184,7 +189,8 @@ fn copy_of_range<'a, T: Primitive>(
 ) -> Option<Array<'a, T>> {
     let from = array.range(start, end.min(array.len()))?;
     let copy = array.sibling(t, end - start)?;
-    transfer::copy(from, copy.span(0, from.len())?).map(|()| copy)
+    transfer::copy(from, copy.span(0, from.len())?)?;
+    Some(copy)
 }
 
 fn copy_of_objects<'a>(t: &'a Thread, array: Array<RawRef>, length: usize) -> Option<Object<'a>> {
@@ -217,7 +223,8 @@ fn copy_objects<'a>(
     shape.component()?;
     let copy = Object::allocate_array(t, shape, end - start)?;
     if !array.object().shape().is_subtype_of(shape) {
-        return copy_checking(t, array.object(), start, copy, 0, from.len()).map(|()| copy);
+        copy_checking(t, array.object(), start, copy, 0, from.len())?;
+        return Some(copy);
     }
     // SAFETY: the copy is long enough and may hold the elements. It comes from the TLAB.
     unsafe { t.barrier().copy_into_new(from.start(), copy.raw().address() + ELEMENTS_OFFSET, from.size()) };
@@ -241,13 +248,15 @@ pub fn copy_memory(
     to_offset: i64,
     size: i64,
 ) -> Option<()> {
+    let size = block_size(size)?;
     // SAFETY: Java code vouches for both ranges.
-    block_size(size)
-        .map(|size| unsafe { shared::copy(address(from, from_offset), address(to, to_offset), size) })
+    unsafe { shared::copy(address(from, from_offset), address(to, to_offset), size) };
+    Some(())
 }
 
 pub fn set_memory(_: Object, base: Option<Object>, offset: i64, size: i64, value: u8) -> Option<()> {
+    let size = block_size(size)?;
     // SAFETY: Java code vouches for the range.
-    block_size(size)
-        .map(|size| unsafe { shared::fill(address(base, offset), size, u64::from_ne_bytes([value; 8])) })
+    unsafe { shared::fill(address(base, offset), size, u64::from_ne_bytes([value; 8])) };
+    Some(())
 }

@@ -1,15 +1,13 @@
 //! The inner loops of `BigInteger`. Its words are most significant first, and are worked on in pairs here.
 
-use std::arch::x86_64::*;
-
 use bromo_runtime::Thread;
-use bromo_runtime::shared::Shared;
 
 use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::{Array, Object};
 use super::limbs::{self, Factors, Limbs, join, pairs, split};
-use super::span::Span;
 use super::transfer;
+use crate::arch::kernels::arithmetic::funnel_shift_four;
+use crate::span::Span;
 
 pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
     class "java/math/BigInteger" {
@@ -30,27 +28,29 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
 
 type Words<'a> = Array<'a, u32>;
 
-/// Writes `step` of `long` and `short` to `result`, which is as long as `long`. Gives the last carry.
+/// Adds `short` to `long` or subtracts it, as `operation` does with two limbs and a carry. `result` is as long as `long`.
+/// Gives the last carry.
 #[inline(always)]
 fn combine(
     long: Span<u32>,
     short: Span<u32>,
     result: Span<u32>,
-    step: impl Fn(u64, u64, bool) -> (u64, bool),
+    operation: impl Fn(u64, u64, bool) -> (u64, bool),
 ) -> Option<bool> {
-    let ((odd, short), mut carry) = (pairs(short), false);
+    let (odd, short) = pairs(short);
+    let mut carry = false;
     let mut rest = long.len().checked_sub(2 * short.len())?;
-    let (long_pairs, result_pairs) = (long.split_at(rest).1.cast(), result.split_at(rest).1.cast());
-    let (long_pairs, result_pairs) = (long_pairs.part(0, short.len())?, result_pairs.part(0, short.len())?);
+    let long_pairs = long.split_at(rest).1.cast().part(0, short.len())?;
+    let result_pairs = result.split_at(rest).1.cast().part(0, short.len())?;
     for index in (0..short.len()).rev() {
         let limb;
-        (limb, carry) = step(join(long_pairs.get(index)), join(short.get(index)), carry);
+        (limb, carry) = operation(join(long_pairs.get(index)), join(short.get(index)), carry);
         result_pairs.set(index, split(limb));
     }
     let mut other = odd.iter().next().map_or(0, u64::from);
     while rest > 0 && (other != 0 || carry) {
         rest -= 1;
-        let (wide, _) = step(long.get(rest).into(), std::mem::take(&mut other), carry);
+        let (wide, _) = operation(long.get(rest).into(), std::mem::take(&mut other), carry);
         result.set(rest, wide as u32);
         carry = wide >> 32 != 0;
     }
@@ -71,7 +71,10 @@ fn add<'a>(t: &'a Thread, a: Words<'a>, b: Words<'a>) -> Option<Words<'a>> {
 }
 
 fn subtract<'a>(t: &'a Thread, long: Words<'a>, short: Words) -> Option<Words<'a>> {
-    let difference = (long.len() >= short.len()).then(|| long.sibling(t, long.len()))??;
+    if long.len() < short.len() {
+        return None;
+    }
+    let difference = long.sibling(t, long.len())?;
     combine(long.all(), short.all(), difference.all(), u64::borrowing_sub)?;
     Some(difference)
 }
@@ -110,10 +113,11 @@ fn multiply<'a>(
 /// With a longer array the JDK's own loop puts the result elsewhere than HotSpot does.
 fn square<'a>(a: Words, len: usize, product: Words<'a>, product_len: usize) -> Option<Words<'a>> {
     load!(a[..len]);
-    (product_len == 2 * len && product.len() == product_len).then(|| {
-        store(product.all(), |result| Factors(a, None).multiply(result));
-        product
-    })
+    if product_len != 2 * len || product.len() != product_len {
+        return None;
+    }
+    store(product.all(), |result| Factors(a, None).multiply(result));
+    Some(product)
 }
 
 /// The words of the result beyond `len` mean nothing, and no caller reads them.
@@ -126,7 +130,10 @@ fn multiply_modulo<'a>(
     product: Words<'a>,
 ) -> Option<Words<'a>> {
     load!(a[..len], b[..len], modulus[..len]);
-    let to = product.span(0, len).filter(|_| len.is_multiple_of(2))?;
+    if !len.is_multiple_of(2) {
+        return None;
+    }
+    let to = product.span(0, len)?;
     store(to, |result| Factors(a, Some(b)).multiply_modulo(modulus, inverse, result));
     Some(product)
 }
@@ -139,7 +146,10 @@ fn square_modulo<'a>(
     product: Words<'a>,
 ) -> Option<Words<'a>> {
     load!(a[..len], modulus[..len]);
-    let to = product.span(0, len).filter(|_| len.is_multiple_of(2))?;
+    if !len.is_multiple_of(2) {
+        return None;
+    }
+    let to = product.span(0, len)?;
     store(to, |result| Factors(a, None).multiply_modulo(modulus, inverse, result));
     Some(product)
 }
@@ -152,7 +162,8 @@ fn accumulate<const SUBTRACT: bool>(to: Span<u32>, from: Span<u32>, factor: u32)
     if to.overlaps(from) || to.len() != from.len() {
         return None;
     }
-    let ((to_odd, to), (from_odd, from)) = (pairs(to), pairs(from));
+    let (to_odd, to) = pairs(to);
+    let (from_odd, from) = pairs(from);
     let mut carry = 0;
     for index in (0..to.len()).rev() {
         let limb;
@@ -160,7 +171,8 @@ fn accumulate<const SUBTRACT: bool>(to: Span<u32>, from: Span<u32>, factor: u32)
             join(from.get(index)).carrying_mul_add(factor.into(), join(to.get(index)) ^ flip, carry);
         to.set(index, split(limb ^ flip));
     }
-    let (mut carry, flip) = (carry as u32, flip as u32);
+    let mut carry = carry as u32;
+    let flip = flip as u32;
     if to_odd.len() > 0 {
         let word;
         (word, carry) = from_odd.get(0).carrying_mul_add(factor, to_odd.get(0) ^ flip, carry);
@@ -195,31 +207,38 @@ fn funnel(to: Span<u32>, from: Span<u32>, left: usize) -> Option<()> {
     }
     let one = |index| to.set(index, from.get(index) << left | from.get(index + 1) >> (32 - left));
     // SAFETY: it is called for whole groups of `to`, and `from` has one more word.
-    let four = |group: usize| unsafe {
-        let (high, low) =
-            (__m128i::load(from.start(), 16 * group), __m128i::load(from.start() + 4, 16 * group));
-        let high = _mm_sll_epi32(high, _mm_cvtsi32_si128(left as i32));
-        _mm_or_si128(high, _mm_srl_epi32(low, _mm_cvtsi32_si128(32 - left as i32)))
-            .store(to.start(), 16 * group);
-    };
-    let (groups, rest) = (0..to.len() / 4, to.len() / 4 * 4..to.len());
+    let four = |group: usize| unsafe { funnel_shift_four(to.start(), from.start(), 16 * group, left) };
+    let groups = 0..to.len() / 4;
+    let rest = 4 * groups.end..to.len();
     // No word is written before its last use.
     if to.start() <= from.start() {
-        groups.for_each(four);
-        rest.for_each(one);
+        for group in groups {
+            four(group);
+        }
+        for index in rest {
+            one(index);
+        }
     } else {
-        rest.rev().for_each(one);
-        groups.rev().for_each(four);
+        for index in rest.rev() {
+            one(index);
+        }
+        for group in groups.rev() {
+            four(group);
+        }
     }
     Some(())
 }
 
 fn shift_left(to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
-    (at == 0 || to.object() != from.object())
-        .then(|| funnel(to.span(at, count)?, from.span(0, count + 1)?, bits))?
+    if at != 0 && to.object() == from.object() {
+        return None;
+    }
+    funnel(to.span(at, count)?, from.span(0, count + 1)?, bits)
 }
 
 fn shift_right(to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
-    (at == 1 || at == 0 && to.object() != from.object())
-        .then(|| funnel(to.span(at, count)?, from.span(0, count + 1)?, 32usize.checked_sub(bits)?))?
+    if at > 1 || at == 0 && to.object() == from.object() {
+        return None;
+    }
+    funnel(to.span(at, count)?, from.span(0, count + 1)?, 32usize.checked_sub(bits)?)
 }

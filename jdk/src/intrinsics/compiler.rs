@@ -5,7 +5,10 @@ use bromo_runtime::Intrinsic::{self, *};
 use bromo_runtime::{Rounding, Width};
 
 pub fn of(method: Method) -> Option<Intrinsic> {
-    let class = Some(method.class()).filter(|class| class.loader() == LoaderId::BOOT)?;
+    let class = method.class();
+    if class.loader() != LoaderId::BOOT {
+        return None;
+    }
     find(class.name().as_bytes(), method.name().as_bytes(), method.descriptor().as_bytes())
 }
 
@@ -56,8 +59,9 @@ fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     })
 }
 
-/// An accessor is named by an operation, a type and a memory order. On x86-64 every load acquires, every
-/// store releases, neither has to be aligned, and every atomic operation is a full fence.
+/// An accessor is named by an operation, a type and a memory order. Several orders share an intrinsic, so a compiler
+/// must give each the strongest of them: every store releases, an ordered load is volatile, every atomic operation is a
+/// full fence, and a plain access need not be aligned.
 fn of_unsafe(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     const TYPES: [(&str, Width); 9] = [
         ("Boolean", Width::Byte),

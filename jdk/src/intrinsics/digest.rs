@@ -96,7 +96,9 @@ fn sha3(digest: Object, bytes: Array<u8>, start: usize) -> Option<()> {
         .or_else(|| Some(digest.elements::<u8>(&sha3_digest::STATE)?.cast()))?
         .whole()?;
     let mut lanes: [u64; 25] = kept.get(0);
-    lanes.iter_mut().zip(block.iter()).for_each(|(lane, word)| *lane ^= word);
+    for (lane, word) in lanes.iter_mut().zip(block.iter()) {
+        *lane ^= word;
+    }
     keccak::Keccak::new().with_f1600(|permute| permute(&mut lanes));
     kept.set(0, lanes);
     Some(())

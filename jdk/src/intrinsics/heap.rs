@@ -9,8 +9,8 @@ use bromo_runtime::memory::Address;
 use bromo_runtime::object::raw::{self, ELEMENTS_OFFSET};
 use bromo_runtime::object::{Layout, Primitive, RawRef, Shape, allocate};
 
-use super::span::Span;
 use crate::bind::known::{Field, FieldValue, Ref};
+use crate::span::Span;
 
 /// Never null.
 #[derive(Clone, Copy, PartialEq, Eq)]

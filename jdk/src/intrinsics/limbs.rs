@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::span::Span;
+use crate::arch::kernels::arithmetic;
+use crate::span::Span;
 
 /// Long enough for what the JDK multiplies by the schoolbook method.
 pub type Limbs = SmallVec<[u64; 128]>;
@@ -29,7 +30,9 @@ pub fn store(limbs: &[u64], words: Span<u32>) {
     if odd.len() > 0 {
         odd.set(0, limbs[pairs.len()] as u32);
     }
-    (0..pairs.len()).rev().zip(limbs).for_each(|(index, &limb)| pairs.set(index, split(limb)));
+    for (index, &limb) in (0..pairs.len()).rev().zip(limbs) {
+        pairs.set(index, split(limb));
+    }
 }
 
 #[inline(always)]
@@ -58,16 +61,7 @@ impl Column {
 
     #[inline(always)]
     fn add_product(&mut self, a: u64, b: u64) {
-        let (mut low, mut middle) = (self.low as u64, (self.low >> 64) as u64);
-        // SAFETY: it touches only these registers. The compiler's own code for it takes twice as long.
-        unsafe {
-            std::arch::asm!(
-                "mul {b}", "add {low}, rax", "adc {middle}, rdx", "adc {high}, 0",
-                b = in(reg) b, low = inout(reg) low, middle = inout(reg) middle, high = inout(reg) self.high,
-                inout("rax") a => _, out("rdx") _, options(pure, nomem, nostack),
-            );
-        }
-        self.low = u128::from(middle) << 64 | u128::from(low);
+        (self.low, self.high) = arithmetic::add_product(self.low, self.high, a, b);
     }
 
     /// Adds every `a[i] * b[j]` whose indices sum to `column`.
@@ -115,6 +109,7 @@ impl Factors<'_> {
         }
     }
 
+    /// Comba's method: each limb of the product is summed whole, so that it is written once.
     pub fn multiply(self, product: &mut Limbs) {
         let mut sum = Column::default();
         product.resize(self.0.len() + self.1.unwrap_or(self.0).len(), 0);
@@ -127,7 +122,8 @@ impl Factors<'_> {
     /// Montgomery's product: that of the factors, divided by 2⁶⁴ for each limb of the modulus.
     /// `inverse` times the modulus is -1 in the lowest limb.
     pub fn multiply_modulo(self, modulus: &[u64], inverse: u64, result: &mut Limbs) {
-        let (mut sum, len) = (Column::default(), modulus.len());
+        let len = modulus.len();
+        let mut sum = Column::default();
         result.resize(len, 0);
         // First it holds the multiple of the modulus that clears the low half. The high half replaces that.
         let result = &mut result[..];

@@ -7,6 +7,7 @@ use std::ffi::CString;
 use std::sync::OnceLock;
 
 use super::declare::{ClassIntrinsics, intrinsics};
+use crate::arch::kernels::arithmetic;
 use crate::os::Library;
 
 /// `libjava`'s own functions for these natives. They use neither their `JNIEnv` nor their class.
@@ -65,7 +66,8 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
         "tan" "(D)D" => |x: f64| of_angle(x, x.tan()), writes None;
         "exp" "(D)D" => |x: f64| Some(x.exp()), writes None;
         "log" "(D)D" => |x: f64| Some(x.ln()), writes None;
-        "log10" "(D)D" => log10, writes None;
+        // The C library's may be off by more than Java allows.
+        "log10" "(D)D" => |x| Some(arithmetic::log10(x)), writes None;
         "pow" "(DD)D" => pow, writes None;
         // These are exact. The compilers have instructions for them, and the interpreter would run long Java code.
         "sqrt" "(D)D" => |x: f64| Some(x.sqrt()), writes None;
@@ -94,20 +96,6 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
 /// The C library reduces a huge angle with too few bits, which shows near a zero or a pole.
 fn of_angle(angle: f64, result: f64) -> Option<f64> {
     (angle.abs() < 1e8 || (1e-9..1e9).contains(&result.abs())).then_some(result)
-}
-
-/// The C library's may be off by more than Java allows. Eleven more bits keep this within it.
-fn log10(mut x: f64) -> Option<f64> {
-    // SAFETY: the instructions touch only `x`, and leave the register stack empty.
-    unsafe {
-        std::arch::asm!(
-            "fldlg2", "fld qword ptr [{0}]", "fyl2x", "fstp qword ptr [{0}]", in(reg) &raw mut x,
-            out("st(0)") _, out("st(1)") _, out("st(2)") _, out("st(3)") _,
-            out("st(4)") _, out("st(5)") _, out("st(6)") _, out("st(7)") _,
-            options(nostack),
-        );
-    }
-    Some(x)
 }
 
 fn pow(base: f64, exponent: f64) -> Option<f64> {

@@ -1,5 +1,6 @@
 //! The [library intrinsics](bromo_runtime::LibraryIntrinsic): Rust functions that stand in for methods of the JDK.
 //! A new one is a row in the `intrinsics!` block of its file.
+//! An inner loop in vector instructions or assembly goes to [`kernels`](crate::arch::kernels).
 //! [`compiler`] names those that compilers expand themselves.
 //!
 //! Each is a typed function that gives `None` to decline. It declines whatever would throw, and whatever
@@ -13,16 +14,14 @@ mod big_integer;
 mod checksum;
 mod cipher;
 pub mod compiler;
-mod crc;
 mod declare;
 mod digest;
+mod ghash;
 mod hash;
 mod heap;
 mod limbs;
 mod math;
 mod objects;
-mod scan;
-mod span;
 mod strings;
 mod threads;
 mod transfer;
@@ -40,6 +39,7 @@ static TABLES: &[&[ClassIntrinsics]] = &[
     checksum::INTRINSICS,
     cipher::INTRINSICS,
     digest::INTRINSICS,
+    ghash::INTRINSICS,
     math::INTRINSICS,
     objects::INTRINSICS,
     strings::INTRINSICS,
@@ -47,7 +47,10 @@ static TABLES: &[&[ClassIntrinsics]] = &[
 ];
 
 pub fn of(method: Method) -> Option<&'static LibraryIntrinsic> {
-    let class = Some(method.class()).filter(|class| class.loader() == LoaderId::BOOT)?.name();
+    if method.class().loader() != LoaderId::BOOT {
+        return None;
+    }
+    let class = method.class().name();
     // Several files may name one class.
     let tables = TABLES.iter().copied().flatten().filter(|table| class.as_bytes() == table.name.as_bytes());
     let wanted = (method.name().as_bytes(), method.descriptor().as_bytes());
@@ -86,7 +89,9 @@ mod tests {
 
     #[test]
     fn every_intrinsic_reads_the_arguments_of_a_method_of_each_jdk() {
-        Jdk::all().unwrap().iter().for_each(check);
+        for jdk in Jdk::all().unwrap().iter() {
+            check(jdk);
+        }
     }
 
     /// Without its field an intrinsic declines every call, which no result would show.
@@ -109,7 +114,8 @@ mod tests {
     }
 
     fn check(jdk: &Jdk) {
-        let (image, release) = (JImage::open(jdk.home().join("lib/modules")).unwrap(), jdk.release());
+        let image = JImage::open(jdk.home().join("lib/modules")).unwrap();
+        let release = jdk.release();
         for class in TABLES.iter().copied().flatten() {
             let bytes = image.resource("java.base", &format!("{}.class", class.name)).unwrap();
             let file = bytes.as_ref().map(|bytes| ClassFile::parse(bytes).unwrap());

@@ -76,7 +76,10 @@ fn clone<'a>(t: &'a Thread, original: Object) -> Option<Object<'a>> {
 
 fn allocate_instance<'a>(t: &'a Thread, _: Object, class: Object) -> Option<Object<'a>> {
     let shape = class.subject().filter(|shape| shape.layout == Layout::Instance)?;
-    (shape.class().is_initialized() && shape.class().is_instantiable()).then(|| Object::allocate(t, shape))?
+    if !shape.class().is_initialized() || !shape.class().is_instantiable() {
+        return None;
+    }
+    Object::allocate(t, shape)
 }
 
 fn is_instance(class: Object, object: Option<Object>) -> Option<bool> {

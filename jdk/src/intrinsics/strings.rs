@@ -6,8 +6,10 @@ use bromo_runtime::object::Primitive;
 use super::arrays::equal;
 use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::{Array, Object};
-use super::scan::{self, Unit};
 use super::{hash, transfer};
+use crate::arch::kernels::chars::{narrow, widen};
+use crate::arch::kernels::scan::{self, Unit};
+use crate::span::Span;
 
 const LATIN1: u8 = 0xff;
 const ASCII: u8 = 0x7f;
@@ -77,7 +79,7 @@ fn utf16_index_of_char(value: Array<u8>, unit: i32, from: usize, to: usize) -> O
 
 fn index_of<T: Unit + From<P>, P: Unit>(text: Array<u8>, pattern: Array<u8>) -> Option<Option<usize>> {
     let pattern = pattern.all().cast::<P>();
-    Some(if pattern.len() == 0 { Some(0) } else { scan::find(text.all().cast::<T>(), pattern) })
+    Some(if pattern.len() == 0 { Some(0) } else { find_pattern(text.all().cast::<T>(), pattern) })
 }
 
 fn index_of_from<T: Unit + From<P>, P: Unit>(
@@ -89,12 +91,12 @@ fn index_of_from<T: Unit + From<P>, P: Unit>(
 ) -> Option<Option<usize>> {
     let text = text.all().cast::<T>().part(from, text_length.checked_sub(from)?)?;
     let pattern = pattern.all().cast::<P>().part(0, pattern_length)?;
-    (pattern_length > 0).then(|| scan::find(text, pattern).map(|at| from + at))
+    (pattern_length > 0).then(|| find_pattern(text, pattern).map(|at| from + at))
 }
 
 /// `T` is the element of the array that holds the chars, here and below.
 fn inflate<T: Primitive>(from: Array<u8>, start: usize, to: Array<T>, at: usize, count: usize) -> Option<()> {
-    transfer::widen(from.span(start, count)?, to.all().cast().part(at, count)?)
+    widen(from.span(start, count)?, to.all().cast().part(at, count)?)
 }
 
 /// The releases differ in what they return for a char that is not Latin-1.
@@ -117,14 +119,15 @@ fn encode<T: Primitive, const LIMIT: u8>(
     at: usize,
     count: usize,
 ) -> Option<usize> {
-    transfer::narrow(from.all().cast().part(start, count)?, to.span(at, count)?, LIMIT)
+    narrow(from.all().cast().part(start, count)?, to.span(at, count)?, LIMIT)
 }
 
 fn to_bytes<'a>(t: &'a Thread, from: Array<u16>, start: usize, count: usize) -> Option<Object<'a>> {
     let chars = from.span(start, count)?;
     let class = t.runtime().primitive(bromo_linker::Primitive::Byte).existing_array_class()?;
     let bytes = Object::allocate_array(t, class.shape(), chars.size())?;
-    transfer::copy(chars, bytes.as_array::<u8>()?.all().cast()).map(|()| bytes)
+    transfer::copy(chars, bytes.as_array::<u8>()?.all().cast())?;
+    Some(bytes)
 }
 
 fn get_chars(from: Array<u8>, start: usize, end: usize, to: Array<u16>, at: usize) -> Option<()> {
@@ -138,4 +141,23 @@ fn has_negatives(bytes: Array<u8>, start: usize, count: usize) -> Option<bool> {
 
 fn count_positives(bytes: Array<u8>, start: usize, count: usize) -> Option<usize> {
     Some(scan::first_negative(bytes.span(start, count)?).unwrap_or(count))
+}
+
+/// The first place where `text` has `pattern`, which must not be empty. Only places that have the pattern's
+/// first and last unit are compared.
+#[inline(always)]
+fn find_pattern<T: Unit + From<P>, P: Unit>(text: Span<T>, pattern: Span<P>) -> Option<usize> {
+    let last = pattern.len() - 1;
+    let (head, tail) = (T::from(pattern.get(0)), T::from(pattern.get(last)));
+    let mut from = 0;
+    loop {
+        let places = text.len().checked_sub(from + last)?;
+        let (heads, tails) = (text.part(from, places)?, text.part(from + last, places)?);
+        let at = from + scan::position_in_both(heads, head, tails, tail)?;
+        let candidate = text.part(at, pattern.len())?;
+        if candidate.iter().zip(pattern.iter()).all(|(unit, wanted)| unit == T::from(wanted)) {
+            return Some(at);
+        }
+        from = at + 1;
+    }
 }

@@ -47,7 +47,11 @@ fn carrier(t: &Thread) -> Option<Object<'_>> {
 }
 
 fn set_current(t: &Thread, _: Object, thread: Object) -> Option<()> {
-    pass(t, Some(thread), |t, thread| thread.into_iter().for_each(|thread| t.set_current(thread)))
+    pass(t, Some(thread), |t, thread| {
+        if let Some(thread) = thread {
+            t.set_current(thread);
+        }
+    })
 }
 
 fn cache(t: &Thread) -> Option<Option<Object<'_>>> {

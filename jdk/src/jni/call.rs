@@ -6,7 +6,7 @@ use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, Value, throw};
 use smallvec::SmallVec;
 
 use super::Utf;
-use crate::arch::VaList;
+use crate::arch::variadic::VaList;
 use crate::bind::Ignored;
 use crate::bind::env::{JObject, resolve};
 use crate::natives::lang::object::allocate_instance;

@@ -6,7 +6,7 @@ use std::ffi::{c_char, c_int};
 
 use parking_lot::ReentrantMutex;
 
-use crate::arch::{VaList, variadic};
+use crate::arch::variadic::{VaList, variadic};
 use crate::bind::{Natives, natives};
 
 pub(super) static NATIVES: Natives = natives! {
@@ -64,7 +64,7 @@ unsafe extern "C" fn format_list(
     if length as isize >= size { -1 } else { length }
 }
 
-variadic!(format, fixed = 3, "rcx", call = ["call {}"], sym format_list);
+variadic!(format, fixed = 3, function = format_list);
 
 #[cfg(test)]
 mod tests {

@@ -22,12 +22,13 @@ use bromo_runtime::stack::{Frames, frames_at_fault};
 
 use super::signal::{name_of, swap_handler};
 use super::{exit, fault, handlers, with_process_id};
+use crate::arch::signal::Context;
 use crate::bind::{Place, known, text};
 use crate::config::{CrashReport, MAX_DEPTH, OnCrash, try_config};
 
 const DEFAULT_FILE: &str = "hs_err_pid%p.log";
-/// For each step but the user's commands.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// Each step has this long, but for the user's commands.
+const STEP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The one report that a process writes.
 struct Report {
@@ -41,7 +42,7 @@ static REPORT: Report =
     Report { has_begun: AtomicBool::new(false), is_step_over: AtomicBool::new(false), file: OnceLock::new() };
 
 thread_local! {
-/// Tells a failure within the report from one of another thread.
+    /// Tells a failure within the report from one of another thread.
     static IS_PART_OF_REPORT: Cell<Option<Part>> = const { Cell::new(None) };
 }
 
@@ -103,9 +104,8 @@ impl NativePlace {
     }
 }
 
-pub(super) fn report_signal(signal: c_int, info: &libc::siginfo_t, registers: &[libc::greg_t]) -> ! {
-    let [pc, sp] =
-        [libc::REG_RIP, libc::REG_RSP].map(|register| Address(registers[register as usize] as usize));
+pub(super) fn report_signal(signal: c_int, info: &libc::siginfo_t, context: &Context) -> ! {
+    let pc = context.pc();
     let place = NativePlace::of(pc);
     let headline = || {
         // SAFETY: the field is only a number.
@@ -117,11 +117,12 @@ pub(super) fn report_signal(signal: c_int, info: &libc::siginfo_t, registers: &[
             .and_then(|place| place.describe(pc))
             .unwrap_or_else(|| format!("the code at {:#x}", pc.0));
         say(format_args!("bromo: fatal error: {}{address} in {place}", name_of(signal)));
-        let names = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip".split(' ');
-        names.zip(registers).for_each(|(name, value)| note(format_args!("{name:>3} = {value:#018x}")));
+        for (name, value) in context.registers() {
+            note(format_args!("{name:>3} = {value:#018x}"));
+        }
     };
     // SAFETY: the thread has faulted there.
-    report(&headline, &|t| print_frames(t, unsafe { frames_at_fault(t, pc, sp) }));
+    report(&headline, &|t| print_frames(t, unsafe { frames_at_fault(t, pc, context.sp()) }));
     abort()
 }
 
@@ -156,7 +157,7 @@ fn abort() -> ! {
     process::abort()
 }
 
-/// It returns only to the first thread that fails.
+/// Writes the report. Only the first thread that fails does so and returns, and any other waits for ever.
 fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
     match IS_PART_OF_REPORT.get() {
         Some(Part::Leader) => abort(),
@@ -170,20 +171,23 @@ fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
     }
     IS_PART_OF_REPORT.set(Some(Part::Leader));
     handlers::unblock(handlers::FAULTS);
-    let Some(settings) = settings() else { return headline() };
+    let Some(settings) = settings() else {
+        headline();
+        return;
+    };
     // Starting a thread allocates, which never returns after a fault within `malloc`.
-    abort_after(5 * PATIENCE);
-    step(PATIENCE, &|| super::attach_socket::remove_socket());
+    abort_after(5 * STEP_TIMEOUT);
+    step(STEP_TIMEOUT, &|| super::attach_socket::remove_socket());
     if settings.report == CrashReport::Nowhere {
         return;
     }
     let path = OnceLock::new();
-    step(PATIENCE, &|| {
+    step(STEP_TIMEOUT, &|| {
         path.get_or_init(|| open_file(settings));
         headline();
     });
-    fault::with_current(|t| step(PATIENCE, &|| stack(t)));
-    step(PATIENCE, &|| {
+    fault::with_current(|t| step(STEP_TIMEOUT, &|| stack(t)));
+    step(STEP_TIMEOUT, &|| {
         describe_process();
         if let Some(Some(path)) = path.get() {
             say(format_args!("The full report is in {}", path.display()));
@@ -195,7 +199,7 @@ fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
     });
 }
 
-/// With zero, it never does.
+/// Aborts the process when that time has passed. Zero cancels an earlier call.
 fn abort_after(time: Duration) {
     extern "C" fn give_up(_: c_int) {
         abort()
@@ -206,7 +210,7 @@ fn abort_after(time: Duration) {
 }
 
 /// Runs `work` while the current thread waits, until it ends, fails or has taken too long.
-fn step(patience: Duration, work: &dyn Fn()) {
+fn step(timeout: Duration, work: &dyn Fn()) {
     struct Lent(*const (dyn Fn() + 'static));
     // SAFETY: the lender only waits, and never returns from the failure to which `work` refers.
     unsafe impl Send for Lent {}
@@ -221,15 +225,16 @@ fn step(patience: Duration, work: &dyn Fn()) {
     };
     REPORT.is_step_over.store(false, SeqCst);
     if thread::Builder::new().name("Crash report".into()).spawn(run).is_err() {
-        return work();
+        work();
+        return;
     }
     let start = Instant::now();
-    while !REPORT.is_step_over.load(SeqCst) && start.elapsed() < patience {
+    while !REPORT.is_step_over.load(SeqCst) && start.elapsed() < timeout {
         thread::sleep(Duration::from_millis(1));
     }
 }
 
-/// Gives its path, if it has one.
+/// Opens the report's file, and gives its path. A standard stream has none.
 fn open_file(settings: &OnCrash) -> Option<PathBuf> {
     let stream = match settings.report {
         CrashReport::Stdout => Some(io::stdout().as_fd().try_clone_to_owned()),
@@ -263,7 +268,7 @@ fn describe_process() {
     }
 }
 
-/// Each may hold several, with `;` between them.
+/// Runs them in a shell. Each string may hold several commands, with `;` between them.
 pub fn run_commands(commands: &[String]) {
     for command in commands.iter().flat_map(|list| list.split([';', '\n'])).map(str::trim) {
         if command.is_empty() {

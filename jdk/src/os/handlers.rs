@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
 use super::{crash, fault};
+use crate::arch::signal::Context;
 use crate::bind::{Natives, natives};
 use crate::config::{ProcessSettings, config};
 
@@ -68,7 +69,11 @@ pub(super) fn install(settings: &ProcessSettings) {
                 is_spent: Default::default(),
             });
         }
-        let call = |name| find::<unsafe extern "C" fn()>(name).map(|function| function());
+        let call = |name| {
+            if let Some(function) = find::<unsafe extern "C" fn()>(name) {
+                function();
+            }
+        };
         let mut action: libc::sigaction = mem::zeroed();
         action.sa_sigaction = handle as *const () as usize;
         // The native stack may be full.
@@ -97,12 +102,12 @@ unsafe extern "C" fn handle_for_host(
     // and restored the handler with `signal` has lost the flag that asks for them.
     unsafe {
         let errno = *libc::__errno_location();
-        let registers = || &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-        let is_handled = FAULTS.contains(&signal) && fault::recover(signal, &*info, registers())
+        let is_handled = FAULTS.contains(&signal)
+            && fault::recover(signal, &*info, &mut Context::of(context))
             || pass_on(signal, info, context)
             || FAILED_WRITES.contains(&signal);
         if !is_handled && must_handle != 0 {
-            crash::report_signal(signal, &*info, registers());
+            crash::report_signal(signal, &*info, &Context::of(context));
         }
         *libc::__errno_location() = errno;
         is_handled.into()
@@ -136,7 +141,7 @@ unsafe fn pass_on(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_voi
         mem::transmute::<usize, Handler>(action.sa_sigaction)(signal, info, context);
         libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
     }
-    // That is how a handler gives up, as Rust's own does.
+    // A handler that does not know the fault restores the default action and returns, as Rust's own does.
     action_of(signal).sa_sigaction != libc::SIG_DFL
 }
 

@@ -19,19 +19,14 @@ macro_rules! register_thread_locals_without_the_loader {
     () => {
         #[allow(unsafe_code)]
         mod thread_locals {
-            std::arch::global_asm!(
-                ".globl __cxa_thread_atexit_impl",
-                ".hidden __cxa_thread_atexit_impl",
-                "__cxa_thread_atexit_impl: jmp {register}",
-                register = sym $crate::register_thread_local,
-            );
+            $crate::define_hidden_alias!("__cxa_thread_atexit_impl", $crate::register_thread_local);
         }
     };
 }
 
 thread_local! {
     /// Those of the current thread, oldest first.
-static DESTRUCTORS: ManuallyDrop<RefCell<Vec<(Destructor, *mut c_void)>>> =
+    static DESTRUCTORS: ManuallyDrop<RefCell<Vec<(Destructor, *mut c_void)>>> =
         const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 

@@ -50,6 +50,15 @@ pub trait CodeMap: Sync {
     /// Where to go on, if the instruction at `pc` has faulted in place of a null check. A signal handler may ask.
     fn after_null_fault(&self, pc: Address) -> Option<Address>;
 
+    /// Where to go on to skip the access at `pc`, if that is in a compiled method. If it would have loaded an integer
+    /// register, this also gives that one's number in machine code.
+    ///
+    /// It may allocate. A signal handler may ask all the same, since compiled code holds no lock of the allocator.
+    ///
+    /// # Safety
+    /// The instruction at `pc` must be one at which the current thread has just faulted.
+    unsafe fn after_memory_fault(&self, pc: Address) -> Option<(Address, Option<u8>)>;
+
     /// The method whose code has an instruction at `pc`, and the slot that `rsp` points to there.
     fn frame_at(&self, pc: Address) -> Option<(&'static Code, Slot)>;
 

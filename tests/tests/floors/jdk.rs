@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::imports::Crate;
 
 const FLOORS: [&[&str]; 4] = [
-    &["arch", "config", "bind"],
+    &["span", "arch", "config", "bind"],
     &["os", "sharing", "natives", "intrinsics"],
     &["jni", "foreign", "jvmti", "management"],
     &["boot", "inspect"],

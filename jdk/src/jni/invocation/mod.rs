@@ -4,12 +4,14 @@ mod threads;
 mod version;
 
 use std::ffi::c_void;
+use std::mem::offset_of;
 use std::ptr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bromo_runtime::metadata::loading;
 use bromo_runtime::{ClassRef, JResult, Runtime, Thread};
+use jni_sys::JNIInvokeInterface__1_4 as Layout;
 
 use crate::bind::env::{Env, Function};
 use crate::bind::{Natives, natives};
@@ -45,16 +47,16 @@ pub struct Vm {
     runtime: &'static Runtime,
 }
 
-static FUNCTIONS: [Function; 8] = [
-    Function(ptr::null()),
-    Function(ptr::null()),
-    Function(ptr::null()),
-    Function(destroy as *const ()),
-    Function(attach::<false> as *const ()),
-    Function(detach as *const ()),
-    Function(get_env as *const ()),
-    Function(attach::<true> as *const ()),
-];
+static FUNCTIONS: [Function; 8] = {
+    const SLOT: usize = size_of::<Function>();
+    let mut table = [const { Function(ptr::null()) }; size_of::<Layout>() / SLOT];
+    table[offset_of!(Layout, DestroyJavaVM) / SLOT] = Function(destroy as *const ());
+    table[offset_of!(Layout, AttachCurrentThread) / SLOT] = Function(attach::<false> as *const ());
+    table[offset_of!(Layout, DetachCurrentThread) / SLOT] = Function(detach as *const ());
+    table[offset_of!(Layout, GetEnv) / SLOT] = Function(get_env as *const ());
+    table[offset_of!(Layout, AttachCurrentThreadAsDaemon) / SLOT] = Function(attach::<true> as *const ());
+    table
+};
 
 /// The `JavaVM` of this process.
 pub(crate) struct Invocation {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::arch::platform::ELF_MACHINE;
+
 const HEADER_SIZE: u16 = 64;
 const PROGRAM_HEADER_SIZE: u16 = 56;
 const SYMBOL_SIZE: u64 = 24;
 
 const ET_DYN: u16 = 3;
-const MACHINE: u16 = libc::EM_X86_64;
 const GLOBAL_FUNCTION: u8 = 0x12;
 const SHN_ABS: u16 = 0xfff1;
 const VER_FLG_BASE: u16 = 1;
@@ -64,12 +65,16 @@ pub(super) fn library(soname: &str, version: &str, symbols: &BTreeMap<&str, u64>
         chains[index as usize] = std::mem::replace(&mut buckets[hash(name) as usize % count], index);
     }
     put!(bytes, count as u32, count as u32);
-    buckets.iter().chain(&chains).for_each(|index| put!(bytes, index));
+    for index in buckets.iter().chain(&chains) {
+        put!(bytes, index);
+    }
 
     // Version 1 is the library itself.
     let symbol_versions = start_table(&mut bytes);
     put!(bytes, 0u16);
-    symbols.keys().for_each(|_| put!(bytes, 2u16));
+    for _ in symbols {
+        put!(bytes, 2u16);
+    }
     let versions = start_table(&mut bytes);
     let soname_offset = string(soname);
     put!(bytes, 1u16, VER_FLG_BASE, 1u16, 1u16, hash(soname), 20u32, 28u32, soname_offset, 0u32);
@@ -97,7 +102,7 @@ pub(super) fn library(soname: &str, version: &str, symbols: &BTreeMap<&str, u64>
     let size = bytes.len() as u64;
     // 64 bits, little-endian, version 1.
     let mut header = b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0".to_vec();
-    put!(header, ET_DYN, MACHINE, 1u32, 0u64, u64::from(HEADER_SIZE), 0u64, 0u32);
+    put!(header, ET_DYN, ELF_MACHINE, 1u32, 0u64, u64::from(HEADER_SIZE), 0u64, 0u32);
     put!(header, HEADER_SIZE, PROGRAM_HEADER_SIZE, 3u16, 0u16, 0u16, 0u16);
     // Without the third, the loader would make every stack executable.
     for (kind, start, size, alignment) in [

@@ -56,7 +56,8 @@ pub(super) static UNREACHED: &[Export] = imports! {
 /// Throws, and gives the zero that callers take for a failure.
 #[cold]
 fn unimplemented_import(name: &str) -> usize {
-    let (env, message) = (Env::current(), format!("Bromo does not implement JVM_{name}"));
+    let env = Env::current();
+    let message = format!("Bromo does not implement JVM_{name}");
     assert!(env.is_attached(), "{message}");
     // SAFETY: C code has called this, on a Java thread.
     let _pending = unsafe { env.in_vm(|t| throw::named(t, UNSATISFIED_LINK, Some(&message), None)) };

@@ -117,9 +117,11 @@ fn find_in_libraries(t: &Thread, method: MethodRef) -> JResult<Option<*const ()>
         }
     }
     for symbol in &symbols {
-        let (loader, symbol) = (loader.object(t).into(), text::new_string(t, symbol)?.into());
+        let loader = loader.object(t).into();
+        let symbol = text::new_string(t, symbol)?.into();
         let address = if Release::current() >= Release::Jdk25 {
-            let (class, name) = (method.class().mirror(t)?, text::from_mutf8(t, method.name())?);
+            let class = method.class().mirror(t)?;
+            let name = text::from_mutf8(t, method.name())?;
             class_loader::FIND_NATIVE_25.call(t, &[loader, class.into(), symbol, name.into()])?
         } else {
             class_loader::FIND_NATIVE.call(t, &[loader, symbol])?

@@ -18,7 +18,10 @@ pub(crate) fn wrapper_of(native: MethodRef) -> Option<MethodRef> {
 
 /// The native method that has been renamed to make way for `wrapper`.
 pub(crate) fn wrapped_native(wrapper: MethodRef) -> Option<MethodRef> {
-    let class = (!wrapper.flags().is_native()).then(|| wrapper.class())?;
+    if wrapper.flags().is_native() {
+        return None;
+    }
+    let class = wrapper.class();
     let natives = class.methods().filter(|method| method.flags().is_native());
     natives.map(|method| class.method_at(method.index())).find(|&native| wrapper_of(native) == Some(wrapper))
 }

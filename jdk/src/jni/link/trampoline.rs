@@ -1,4 +1,4 @@
-//! Calling a C function of any JNI signature, by the System V convention for x86-64.
+//! Calling a C function of any JNI signature.
 
 #![expect(unsafe_code)]
 
@@ -8,7 +8,7 @@ use bromo_classfile::{FieldType, Kind, MethodDescriptor};
 use bromo_runtime::{Args, ClassRef, JResult, MethodRef, Native, Obj, Thread, Value, throw};
 use smallvec::SmallVec;
 
-use crate::arch::{INTEGER_REGISTERS, REGISTERS, Registers, call_c};
+use crate::arch::call::{INTEGER_REGISTERS, REGISTERS, Registers, call_c};
 use crate::bind::boxed;
 use crate::bind::env::{Env, JObject, resolve};
 
@@ -33,19 +33,26 @@ struct Plan {
 }
 
 /// Gives each parameter its word, and says how many are on the stack.
+///
+/// Integers and floating-point numbers each take the next register of their own kind. When those have run out, a
+/// parameter takes the next word of the stack.
 fn assign(parameters: &[FieldType], mut slot: u16) -> (Box<[Move]>, usize) {
-    let (mut integers, mut vectors) = (IMPLICIT..INTEGER_REGISTERS, INTEGER_REGISTERS..REGISTERS);
+    let mut integers = IMPLICIT..INTEGER_REGISTERS;
+    let mut vectors = INTEGER_REGISTERS..REGISTERS;
     let mut stack_words = 0;
-    let moves = parameters.iter().map(|parameter| {
+    let mut moves = Vec::with_capacity(parameters.len());
+    for parameter in parameters {
         let kind = parameter.kind();
         let register =
             if matches!(kind, Kind::Float | Kind::Double) { vectors.next() } else { integers.next() };
         let word = register.unwrap_or(REGISTERS + stack_words);
-        stack_words += usize::from(register.is_none());
+        if register.is_none() {
+            stack_words += 1;
+        }
+        moves.push(Move { slot, word: word as u16, kind });
         slot += kind.slots();
-        Move { slot: slot - kind.slots(), word: word as u16, kind }
-    });
-    (moves.collect(), stack_words)
+    }
+    (moves.into(), stack_words)
 }
 
 /// # Safety

@@ -5,14 +5,11 @@ use std::env;
 use bromo_runtime::{JResult, Thread};
 use parking_lot::Mutex;
 
+use crate::arch::platform::LIBRARY_PATH;
 use crate::bind::known::system;
 use crate::bind::text;
 use crate::config::{Home, VM_NAME, config};
 use crate::natives::state::STATE;
-
-/// Where the JDKs of Linux distributions look for the native libraries of programs.
-const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
-                            /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
 
 /// As on HotSpot, any property with this prefix starts the management agent, which then decides what to open.
 const MANAGEMENT_PREFIX: &str = "com.sun.management";

@@ -71,7 +71,7 @@ pub(super) fn address(base: Option<Obj>, offset: i64) -> Address {
     Obj::raw_or_null(base).address().offset(offset as isize)
 }
 
-/// Every load acquires and every store releases, since on x86-64 those fences only restrain the compiler.
+/// Every load acquires and every store releases, so that the plain and the ordered accessors share their functions.
 fn get<T: Primitive>(_: &Thread, _: Ignored, base: Option<Obj>, offset: i64) -> T {
     // SAFETY: Java code vouches for the address.
     let value = unsafe { T::load(address(base, offset), 0) };

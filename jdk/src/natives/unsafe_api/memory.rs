@@ -9,6 +9,7 @@ use bromo_runtime::memory::{Address, KB, MB};
 use bromo_runtime::{Exception, JResult, Obj, Thread, shared, throw};
 
 use super::access::address;
+use crate::arch::platform::write_back_cache_line;
 use crate::bind::{Ignored, Natives, natives};
 
 pub(super) static NATIVES: Natives = natives! {
@@ -73,7 +74,9 @@ fn pieces(from: Address, to: Address, size: usize, step: usize) -> impl Iterator
 const PIECE: usize = 256 * KB;
 
 fn fill(t: &Thread, _: Ignored, base: Option<Obj>, offset: i64, size: i64, value: i8) {
-    let (start, size, word) = (address(base, offset), size as usize, u64::from_ne_bytes([value as u8; 8]));
+    let start = address(base, offset);
+    let size = size as usize;
+    let word = u64::from_ne_bytes([value as u8; 8]);
     // SAFETY: Java code vouches for the range.
     bulk(t, base.is_some(), pieces(start, start, size, PIECE), size, |at, size| unsafe {
         shared::fill(start + at, size, word)
@@ -89,7 +92,8 @@ fn copy(
     to_offset: i64,
     size: i64,
 ) {
-    let (source, target, size) = (address(from, from_offset), address(to, to_offset), size as usize);
+    let (source, target) = (address(from, from_offset), address(to, to_offset));
+    let size = size as usize;
     // SAFETY: Java code vouches for both ranges.
     bulk(t, from.or(to).is_some(), pieces(source, target, size, PIECE), size, |at, size| unsafe {
         shared::copy(source + at, target + at, size)
@@ -108,9 +112,12 @@ fn copy_swapped(
     element_size: i64,
 ) {
     fn swap<const SIZE: usize>(bytes: &mut [u8]) {
-        bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
+        for element in bytes.as_chunks_mut::<SIZE>().0 {
+            element.reverse();
+        }
     }
-    let (source, target, size) = (address(from, from_offset), address(to, to_offset), size as usize);
+    let (source, target) = (address(from, from_offset), address(to, to_offset));
+    let size = size as usize;
     // Swapping in the target would show other threads values that were never written.
     let mut buffer = [0u8; KB];
     bulk(t, from.or(to).is_some(), pieces(source, target, size, KB), size, |at, size| {
@@ -129,7 +136,7 @@ fn copy_swapped(
 
 fn write_back(_: &Thread, _: Ignored, line: *const u8) {
     // SAFETY: Java code vouches for the address.
-    unsafe { std::arch::x86_64::_mm_clflush(line) }
+    unsafe { write_back_cache_line(line) }
 }
 
 fn synchronize(_: &Thread, _: Ignored) {

@@ -4,6 +4,7 @@
 //! encoding. `rsp` stays at the lowest slot of the frame, except around a call.
 
 pub mod asm;
+pub mod decode;
 pub mod masm;
 mod stubs;
 

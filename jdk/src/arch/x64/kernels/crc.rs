@@ -8,21 +8,11 @@ use std::mem::transmute;
 
 use bromo_runtime::shared::Shared;
 
-use super::span::Span;
-
-pub const IEEE: u32 = 0xedb8_8320;
-pub const CASTAGNOLI: u32 = 0x82f6_3b78;
+use crate::arch::crc_tables::{CASTAGNOLI, REMAINDERS, times_power_of_x};
+use crate::span::Span;
 
 /// From this many bytes on, wide vectors are worth joining their lanes.
 const LONG: usize = 512;
-
-const fn times_power_of_x(polynomial: u32, mut remainder: u32, mut exponent: usize) -> u32 {
-    while exponent > 0 {
-        remainder = if remainder & 1 == 0 { remainder >> 1 } else { remainder >> 1 ^ polynomial };
-        exponent -= 1;
-    }
-    remainder
-}
 
 const fn vector(low: u64, high: u64) -> __m128i {
     // SAFETY: both are any 16 bytes.
@@ -37,22 +27,6 @@ const fn factors(polynomial: u32, distance: usize) -> __m128i {
     vector((low as u64) << 1, (high as u64) << 1)
 }
 
-/// For [`IEEE`]: what each byte of a word leaves, by its place.
-static REMAINDERS: [[u32; 256]; 8] = {
-    let (mut tables, mut index) = ([[0; 256]; 8], 0);
-    while index < 8 * 256 {
-        let (place, byte) = (index / 256, index % 256);
-        tables[place][byte] = times_power_of_x(IEEE, byte as u32, 64 - 8 * place);
-        index += 1;
-    }
-    tables
-};
-
-/// For [`IEEE`].
-pub fn update_with_byte(remainder: u32, byte: u8) -> u32 {
-    remainder >> 8 ^ REMAINDERS[7][usize::from(remainder as u8 ^ byte)]
-}
-
 /// `None` if the processor lacks the instructions.
 #[inline]
 pub fn update<const POLYNOMIAL: u32>(remainder: u32, bytes: Span<u8>) -> Option<u32> {
@@ -61,6 +35,7 @@ pub fn update<const POLYNOMIAL: u32>(remainder: u32, bytes: Span<u8>) -> Option<
     present.then(|| unsafe { divide::<POLYNOMIAL>(remainder, bytes) })
 }
 
+/// Folds whole blocks into one, and then divides that and the rest a word at a time.
 #[target_feature(enable = "pclmulqdq,sse4.2")]
 fn divide<const POLYNOMIAL: u32>(mut remainder: u32, mut bytes: Span<u8>) -> u32 {
     let of_word = |word: u64| {
@@ -104,7 +79,8 @@ fn fold_blocks<const POLYNOMIAL: u32>(remainder: u32, blocks: Span<__m128i>) -> 
         [0, 1, 2, 3].map(|lane| fold(lanes[lane], const { factors(POLYNOMIAL, 64) }, row[lane]))
     };
     let (mut rows, rest) = blocks.chunks::<[__m128i; 4]>();
-    let (mut lanes, remainder) = (rows.get(0), _mm_cvtsi32_si128(remainder as i32));
+    let mut lanes = rows.get(0);
+    let remainder = _mm_cvtsi32_si128(remainder as i32);
     if rows.size() >= LONG && is_x86_feature_detected!("vpclmulqdq") && is_x86_feature_detected!("avx2") {
         let wide;
         (wide, rows) = rows.chunks();

@@ -3,6 +3,8 @@
 //! Java threads may write them meanwhile, and two spans may be the same elements. So there is no slice of them: they
 //! are copied in and out, through [`bromo_runtime::shared`]. Two reads of an element may differ.
 
+#![expect(unsafe_code)]
+
 use std::marker::PhantomData;
 
 use bromo_runtime::memory::Address;

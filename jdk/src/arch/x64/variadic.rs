@@ -1,7 +1,5 @@
 //! C's variable arguments, by the System V convention for x86-64 (section 3.5.7).
 
-#![expect(unsafe_code)]
-
 const INTEGERS_END: u32 = 48;
 const VECTORS_END: u32 = 176;
 
@@ -39,10 +37,21 @@ impl VaList {
     }
 }
 
-/// Defines a C function with `fixed` integer parameters and an ellipsis, which stable Rust cannot.
-/// It puts a `va_list` in `register`, which is the next parameter's, and runs the instructions of `call`.
+/// Defines a C function with `fixed` integer parameters and an ellipsis, which stable Rust cannot. It calls a twin that
+/// has a `va_list` in place of the ellipsis, and returns that one's result.
+///
+/// The twin is a `function`, or has the index `table_slot` in the table that the first argument points to a pointer to.
 macro_rules! variadic {
-    ($name:ident, fixed = $fixed:literal, $register:literal, call = [$($call:literal),*], $($operand:tt)*) => {
+    ($name:ident, fixed = $fixed:tt, function = $twin:path) => {
+        variadic!(@register $fixed, $name, ["call {}"], sym $twin);
+    };
+    ($name:ident, fixed = $fixed:tt, table_slot = $slot:expr) => {
+        variadic!(@register $fixed, $name, ["mov rax, [rdi]", "call [rax + {}]"], const 8 * $slot);
+    };
+    // The `va_list` goes in the register after the fixed parameters. The first three registers are not saved.
+    (@register 3, $($rest:tt)*) => { variadic!(@define 3, "rcx", $($rest)*); };
+    (@register 4, $($rest:tt)*) => { variadic!(@define 4, "r8", $($rest)*); };
+    (@define $fixed:literal, $register:literal, $name:ident, [$($call:literal),*], $($operand:tt)*) => {
         #[unsafe(naked)]
         unsafe extern "C" fn $name() {
             std::arch::naked_asm!(
@@ -69,7 +78,6 @@ macro_rules! variadic {
                 $($operand)*
             )
         }
-        const _: () = assert!($fixed >= 3, "the first three registers are not saved");
     };
 }
 pub(crate) use variadic;
@@ -86,7 +94,7 @@ mod tests {
         (1..=pairs).map(pair).sum::<f64>() + (a + b) as f64
     }
 
-    variadic!(stub, fixed = 3, "rcx", call = ["call {}"], sym weigh);
+    variadic!(stub, fixed = 3, function = weigh);
 
     #[test]
     fn arguments_come_from_registers_and_then_from_the_stack() {

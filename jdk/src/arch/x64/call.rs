@@ -1,8 +1,8 @@
 //! Calling a C function with any arguments, by the System V convention for x86-64.
 
-#![expect(unsafe_code)]
+use std::arch::{asm, naked_asm};
 
-use std::arch::naked_asm;
+use bromo_runtime::memory::Address;
 
 // The words of a call are the integer registers, the vector registers and then the stack.
 pub(crate) const INTEGER_REGISTERS: usize = 6;
@@ -18,6 +18,20 @@ pub(crate) struct Registers {
     pub floating: f64,
 }
 
+/// A register in which a function may return a part of a struct.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum ResultRegister {
+    Rax,
+    Rdx,
+    Xmm0,
+    Xmm1,
+}
+
+/// What each [`ResultRegister`] holds, in their order.
+pub(crate) type ResultWords = [u64; 4];
+
+/// # Safety
+/// `words` must have a word for each register and `stack_words` more, and those must fit the function's signature.
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn call_c(function: usize, words: *const u64, stack_words: usize) -> Registers {
     naked_asm!(
@@ -56,6 +70,34 @@ pub(crate) unsafe extern "C" fn call_c(function: usize, words: *const u64, stack
         ".cfi_endproc",
         last_register = const 8 * (REGISTERS - 1),
     )
+}
+
+/// [`call_c`], with all the registers in which there may be a result.
+///
+/// # Safety
+/// As for [`call_c`].
+#[inline(always)]
+pub(crate) unsafe fn call_c_for_all_results(
+    function: Address,
+    words: *const u64,
+    stack_words: usize,
+) -> ResultWords {
+    let (rax, rdx, xmm0, xmm1);
+    // SAFETY: the caller vouches for the function, and this is a call by the C convention.
+    unsafe {
+        asm!(
+            "call {call_c}",
+            call_c = sym call_c,
+            in("rdi") function.0,
+            in("rsi") words,
+            inout("rdx") stack_words as u64 => rdx,
+            lateout("rax") rax,
+            lateout("xmm0") xmm0,
+            lateout("xmm1") xmm1,
+            clobber_abi("C"),
+        );
+    }
+    [rax, rdx, xmm0, xmm1]
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use bromo_runtime::memory::Address;
 use bromo_runtime::object::Primitive;
 use bromo_runtime::shared::Shared;
 
-use super::span::Span;
+use crate::span::Span;
 
 /// From this many bytes on, wide vectors are worth a call.
 const LONG: usize = 128;
@@ -113,7 +113,8 @@ unsafe fn first_in_long(probe: impl Probe, size: usize) -> Option<usize> {
 /// As [`first`], for at least one vector.
 #[inline(always)]
 unsafe fn first_with<V: Vector>(probe: impl Probe, size: usize) -> Option<usize> {
-    let (mut at, end) = (0, size.saturating_sub(2 * V::SIZE));
+    let end = size.saturating_sub(2 * V::SIZE);
+    let mut at = 0;
     // SAFETY: every vector lies within the spans.
     unsafe {
         while at < end {
@@ -179,27 +180,10 @@ pub fn position<T: Unit>(units: Span<T>, unit: T) -> Option<usize> {
     unsafe { first(Equals(units.start(), unit), units.size()) }.map(|at| at / size_of::<T>())
 }
 
-/// The first place where `text` has `pattern`, which must not be empty. Only places that have the pattern's
-/// first and last unit are compared.
+/// The first index, within the shorter span, at which `a` has `x` and `b` has `y`.
 #[inline(always)]
-pub fn find<T: Unit + From<P>, P: Unit>(text: Span<T>, pattern: Span<P>) -> Option<usize> {
-    let last = pattern.len() - 1;
-    let (head, tail) = (T::from(pattern.get(0)), T::from(pattern.get(last)));
-    let mut from = 0;
-    loop {
-        let places = text.len().checked_sub(from + last)?;
-        let (heads, tails) = (text.part(from, places)?, text.part(from + last, places)?);
-        // SAFETY: both spans have that many bytes.
-        let hit = unsafe { first(BothEqual(heads.start(), head, tails.start(), tail), heads.size()) };
-        let at = from + hit? / size_of::<T>();
-        if text
-            .part(at, pattern.len())?
-            .iter()
-            .zip(pattern.iter())
-            .all(|(unit, wanted)| unit == T::from(wanted))
-        {
-            return Some(at);
-        }
-        from = at + 1;
-    }
+pub fn position_in_both<T: Unit>(a: Span<T>, x: T, b: Span<T>, y: T) -> Option<usize> {
+    // SAFETY: both spans have that many bytes.
+    unsafe { first(BothEqual(a.start(), x, b.start(), y), a.size().min(b.size())) }
+        .map(|at| at / size_of::<T>())
 }

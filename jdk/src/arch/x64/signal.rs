@@ -1,0 +1,68 @@
+//! The registers of a thread that a signal has interrupted.
+
+use std::ffi::{c_int, c_void};
+
+use bromo_runtime::memory::Address;
+
+/// The integer registers, in the order of their numbers in machine code.
+#[rustfmt::skip]
+const BY_NUMBER: [c_int; 16] = {
+    use libc::*;
+    [
+        REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+        REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+    ]
+};
+
+/// In the kernel's order.
+const NAMES: &str = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip";
+
+/// A change takes effect when the handler returns.
+pub struct Context<'a>(&'a mut [libc::greg_t]);
+
+impl Context<'_> {
+    /// # Safety
+    /// `context` must be the third argument of a running signal handler, and not be used otherwise meanwhile.
+    pub unsafe fn of(context: *mut c_void) -> Self {
+        // SAFETY: the caller's promise.
+        Context(unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs })
+    }
+
+    pub fn pc(&self) -> Address {
+        Address(self.0[libc::REG_RIP as usize] as usize)
+    }
+
+    pub fn sp(&self) -> Address {
+        Address(self.0[libc::REG_RSP as usize] as usize)
+    }
+
+    pub fn set_pc(&mut self, pc: Address) {
+        self.0[libc::REG_RIP as usize] = pc.0 as libc::greg_t;
+    }
+
+    /// Sets the integer register that has this number in machine code to zero.
+    pub fn clear_register(&mut self, number: u8) {
+        self.0[BY_NUMBER[usize::from(number)] as usize] = 0;
+    }
+
+    /// The integer registers and the program counter, with their names.
+    pub fn registers(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        NAMES.split(' ').zip(self.0.iter().map(|&value| value as u64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_clears_the_register_that_it_means_in_machine_code() {
+        let names = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".split(' ');
+        for (number, name) in (0..).zip(names) {
+            let mut context = Context(&mut [1; 23]);
+            context.clear_register(number);
+            let cleared: Vec<_> = context.registers().filter(|&(_, value)| value == 0).collect();
+            assert_eq!(cleared, [(name, 0)]);
+        }
+    }
+}
