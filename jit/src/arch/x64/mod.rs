@@ -8,8 +8,8 @@ pub mod decode;
 pub mod masm;
 mod stubs;
 
+pub use asm::opcodes::{CALL_SIZE, call_instruction};
 pub use asm::operands::SAVE_AREA;
-pub use asm::templates::{CALL_SIZE, call_instruction};
 pub use stubs::Stubs;
 
 pub fn can_optimize() -> bool {

@@ -5,8 +5,8 @@ use bromo_runtime::stack::Slot;
 use iced_x86::Code;
 
 use super::listing::{Assembler, Item, Label, Listing, Sink};
+use super::opcodes::CALL_SIZE;
 use super::operands::{Base, Operand, Register, ZERO};
-use super::templates::CALL_SIZE;
 use crate::code::blob::{Assembly, CodeOffset};
 
 pub struct Encoded {

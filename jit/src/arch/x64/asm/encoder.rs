@@ -7,11 +7,10 @@
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Slot;
 use iced_x86::Code;
-use parking_lot::Mutex;
 
 use super::listing::{Assembler, Item, Label, Pooled, Sink};
+use super::opcodes::{self, ROOM, append_branch, branch_length};
 use super::operands::{Base, Cond, Mem, Operand, Size};
-use super::templates::{Template, Templates};
 use crate::code::blob::{Assembly, CodeOffset};
 use crate::code::cache::{GRANULE, HEADER};
 
@@ -31,10 +30,6 @@ const NOPS: [&[u8]; 8] = [
 const LOCK_PREFIX: u8 = 0xf0;
 const INT3: u8 = 0xcc;
 
-/// Encoders that are not in use, with their templates and buffers. There are as many as have run at once.
-/// Nobody waits for this lock, so a thread that is gone, as after a fork, cannot hold up another.
-static IDLE: Mutex<Vec<Encoder>> = Mutex::new(Vec::new());
-
 /// A place in the code, by how many fixed bytes and how many gaps come before it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Place {
@@ -44,23 +39,19 @@ struct Place {
 
 const UNBOUND: Place = Place { bytes: u32::MAX, gaps: u32::MAX };
 
-#[derive(Clone, Copy)]
-enum Filling {
-    ShortJump(Option<Cond>, Label),
-    LongJump(Option<Cond>, Label),
-    Padding,
-}
-
 struct Gap {
     /// The number of fixed bytes before it.
     at: u32,
-    filling: Filling,
+    /// Without one, it is padding.
+    jump: Option<(Code, Label)>,
+    /// The length of the jump.
+    length: u8,
+    is_short: bool,
     /// Its size together with that of all gaps before it.
     growth: u32,
 }
 
 pub struct Encoder {
-    templates: Box<Templates>,
     /// The slot that `rsp` points to.
     floor: Slot,
     fixed: Vec<u8>,
@@ -82,8 +73,16 @@ pub struct Layout {
 impl Assembler<Encoder> {
     /// `floor` is the slot that `rsp` points to.
     pub fn new(floor: Slot) -> Assembler<Encoder> {
-        let idle = IDLE.try_lock().and_then(|mut idle| idle.pop());
-        let items = Encoder { floor, ..idle.unwrap_or_else(Encoder::new) };
+        // Most methods need no more.
+        let items = Encoder {
+            floor,
+            fixed: Vec::with_capacity(1000),
+            gaps: Vec::with_capacity(32),
+            labels: vec![UNBOUND; 32],
+            stubs: Vec::with_capacity(32),
+            pool_uses: Vec::new(),
+            sites: Vec::with_capacity(32),
+        };
         Assembler { items, aside: Vec::new(), pool: Vec::new(), labels: 0 }
     }
 
@@ -104,31 +103,30 @@ impl Sink for Encoder {
     #[inline(always)]
     fn push(&mut self, item: Item) {
         match item {
-            Item::Instruction(code, size, operands) => self.listed_instruction(code, size, &operands),
+            Item::Instruction(code, size, operands) => self.instruction(code, size, &operands),
             Item::Lock => self.fixed.push(LOCK_PREFIX),
             Item::Bind(label) => self.bind(label),
-            Item::Jump(cond, label) => self.leave_gap(Filling::ShortJump(cond, label)),
+            Item::Jump(cond, label) => self.jump(cond, label),
             Item::NullCheck(object, label) => {
-                self.listed_instruction(Code::Test_rm32_r32, Size::Word, &[object.into(); 2]);
-                self.leave_gap(Filling::ShortJump(Some(Cond::Equal), label));
+                self.instruction(Code::Test_rm32_r32, Size::Word, &[object.into(); 2]);
+                self.jump(Some(Cond::Equal), label);
             }
-            Item::Call(stub) => {
-                self.templates.call.append(&mut self.fixed, 0, 0);
-                self.stubs.push((self.place(), stub));
-            }
-            Item::JumpTo(stub) => {
-                self.templates.jump(None).long.append(&mut self.fixed, 0, 0);
-                self.stubs.push((self.place(), stub));
-            }
+            Item::Call(stub) => self.branch_to_stub(Code::Call_rel32_64, stub),
+            Item::JumpTo(stub) => self.branch_to_stub(Code::Jmp_rel32_64, stub),
             Item::Site(index) => self.sites.push((self.place(), index)),
-            Item::Align => self.leave_gap(Filling::Padding),
+            Item::Align => self.gaps.push(Gap {
+                at: self.place().bytes,
+                jump: None,
+                length: 0,
+                is_short: false,
+                growth: 0,
+            }),
         }
     }
 
-    /// In line, most of an instruction's form is a constant.
     #[inline(always)]
     fn instruction(&mut self, code: Code, size: Size, operands: &[Operand]) {
-        self.templates.encode(&mut self.fixed, code, size, operands, self.floor);
+        opcodes::append(&mut self.fixed, code, size, operands, self.floor);
         if let Some(&Operand::Memory(Mem { base: Base::Pool, offset, .. })) = operands.last() {
             self.pool_uses.push((self.place(), offset));
         }
@@ -136,24 +134,6 @@ impl Sink for Encoder {
 }
 
 impl Encoder {
-    fn new() -> Encoder {
-        Encoder {
-            templates: Box::new(Templates::new()),
-            floor: Slot::RETURN_ADDRESS,
-            fixed: Vec::new(),
-            gaps: Vec::new(),
-            labels: Vec::new(),
-            stubs: Vec::new(),
-            pool_uses: Vec::new(),
-            sites: Vec::new(),
-        }
-    }
-
-    #[inline(never)]
-    fn listed_instruction(&mut self, code: Code, size: Size, operands: &[Operand]) {
-        self.instruction(code, size, operands);
-    }
-
     /// Adds bytes that never run.
     pub fn reserve(&mut self, count: usize) {
         self.fixed.resize(self.fixed.len() + count, INT3);
@@ -166,13 +146,21 @@ impl Encoder {
     fn bind(&mut self, Label(index): Label) {
         let index = index as usize;
         if index >= self.labels.len() {
-            self.labels.resize(index + 16, UNBOUND);
+            self.labels.resize(2 * index, UNBOUND);
         }
         self.labels[index] = self.place();
     }
 
-    fn leave_gap(&mut self, filling: Filling) {
-        self.gaps.push(Gap { at: self.fixed.len() as u32, filling, growth: 0 });
+    fn jump(&mut self, cond: Option<Cond>, label: Label) {
+        let code = cond.map_or(Code::Jmp_rel8_64, Cond::short_jump);
+        let (at, length) = (self.place().bytes, branch_length(code));
+        self.gaps.push(Gap { at, jump: Some((code, label)), length, is_short: true, growth: 0 });
+    }
+
+    /// The distance is filled in when the code is installed.
+    fn branch_to_stub(&mut self, code: Code, stub: Address) {
+        append_branch(&mut self.fixed, code, 0);
+        self.stubs.push((self.place(), stub));
     }
 
     /// By the sizes that the gaps had when they were last measured.
@@ -198,14 +186,14 @@ impl Encoder {
     fn measure_gaps(&mut self) {
         let mut growth = 0;
         for gap in &mut self.gaps {
-            growth += match gap.filling {
-                Filling::ShortJump(cond, _) => self.templates.jump(cond).short.length(),
-                Filling::LongJump(cond, _) => self.templates.jump(cond).long.length(),
-                Filling::Padding => {
-                    let size = (HEADER as u32 + gap.at + growth).wrapping_neg() % GRANULE as u32;
-                    if size <= MOST_PADDING { size } else { 0 }
+            if gap.jump.is_some() {
+                growth += u32::from(gap.length);
+            } else {
+                let padding = (HEADER as u32 + gap.at + growth).wrapping_neg() % GRANULE as u32;
+                if padding <= MOST_PADDING {
+                    growth += padding;
                 }
-            };
+            }
             gap.growth = growth;
         }
     }
@@ -214,10 +202,14 @@ impl Encoder {
     fn lengthen_jumps(&mut self) -> bool {
         let mut has_grown = false;
         for index in 0..self.gaps.len() {
-            if let Filling::ShortJump(cond, label) = self.gaps[index].filling
-                && i8::try_from(self.distance(&self.gaps[index], label)).is_err()
+            let gap = &self.gaps[index];
+            if gap.is_short
+                && let Some((short, label)) = gap.jump
+                && i8::try_from(self.distance(gap, label)).is_err()
             {
-                self.gaps[index].filling = Filling::LongJump(cond, label);
+                let long = short.as_near_branch();
+                self.gaps[index] =
+                    Gap { jump: Some((long, label)), length: branch_length(long), is_short: false, ..*gap };
                 has_grown = true;
             }
         }
@@ -230,32 +222,16 @@ impl Encoder {
         for gap in &self.gaps {
             bytes.extend_from_slice(&self.fixed[copied..gap.at as usize]);
             copied = gap.at as usize;
-            let (template, label) = match gap.filling {
-                Filling::ShortJump(cond, label) => (&self.templates.jump(cond).short, label),
-                Filling::LongJump(cond, label) => (&self.templates.jump(cond).long, label),
-                Filling::Padding => {
-                    let end = (gap.at + gap.growth) as usize;
-                    while bytes.len() < end {
-                        bytes.extend(NOPS[(end - bytes.len()).min(NOPS.len()) - 1]);
-                    }
-                    continue;
-                }
-            };
-            template.append(bytes, 0, self.distance(gap, label).into());
+            if let Some((code, label)) = gap.jump {
+                append_branch(bytes, code, self.distance(gap, label));
+                continue;
+            }
+            let end = (gap.at + gap.growth) as usize;
+            while bytes.len() < end {
+                bytes.extend(NOPS[(end - bytes.len()).min(NOPS.len()) - 1]);
+            }
         }
         bytes.extend_from_slice(&self.fixed[copied..]);
-    }
-
-    fn retire(mut self) {
-        self.fixed.clear();
-        self.gaps.clear();
-        self.labels.clear();
-        self.stubs.clear();
-        self.pool_uses.clear();
-        self.sites.clear();
-        if let Some(mut idle) = IDLE.try_lock() {
-            idle.push(self);
-        }
     }
 }
 
@@ -275,7 +251,7 @@ impl Layout {
         let code_size = encoder.offset_of(encoder.place()) as usize;
         let pool_start =
             if pool.is_empty() { code_size } else { code_size.next_multiple_of(size_of::<u64>()) };
-        let mut bytes = Vec::with_capacity(pool_start + size_of::<u32>() * pool.len() + Template::ROOM);
+        let mut bytes = Vec::with_capacity(pool_start + size_of::<u32>() * pool.len() + ROOM);
         encoder.write_code(&mut bytes);
         bytes.resize(pool_start, INT3);
         for entry in pool {
@@ -292,7 +268,6 @@ impl Layout {
         }
         let stubs =
             encoder.stubs.iter().map(|&(place, stub)| (CodeOffset(encoder.offset_of(place)), stub)).collect();
-        encoder.retire();
         Assembly { bytes, stubs }
     }
 }

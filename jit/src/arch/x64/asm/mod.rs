@@ -3,7 +3,7 @@
 pub mod encode;
 pub mod encoder;
 pub mod listing;
+pub mod opcodes;
 pub mod operands;
-pub mod templates;
 #[cfg(test)]
 mod tests;

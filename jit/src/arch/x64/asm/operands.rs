@@ -201,6 +201,7 @@ impl Operand {
 pub fn instruction(code: Code, size: Size, operands: &[Operand], floor: Slot) -> Instruction {
     // These constructors know which kind of immediate the instruction has.
     let made = match *operands {
+        [Operand::Immediate(value)] => Instruction::with1(code, value as i32),
         [_, Operand::Immediate(value)] => Instruction::with2(code, Named::None, value),
         [_, _, Operand::Immediate(value)] => Instruction::with3(code, Named::None, Named::None, value as i32),
         [_, _, _, Operand::Immediate(value)] => {
@@ -255,9 +256,7 @@ macro_rules! conditions {
         }
 
         impl Cond {
-            pub const ALL: &[Cond] = &[$(Cond::$name),*];
-
-            pub fn jump(self) -> Code {
+            pub fn short_jump(self) -> Code {
                 match self {
                     $(Cond::$name => Code::$jump,)*
                 }
@@ -279,20 +278,20 @@ macro_rules! conditions {
 }
 
 conditions! {
-    Overflow = 0 Jo_rel32_64 Seto_rm8 Cmovo_r32_rm32 Cmovo_r64_rm64 / NoOverflow,
-    NoOverflow = 1 Jno_rel32_64 Setno_rm8 Cmovno_r32_rm32 Cmovno_r64_rm64 / Overflow,
-    Below = 2 Jb_rel32_64 Setb_rm8 Cmovb_r32_rm32 Cmovb_r64_rm64 / AboveOrEqual,
-    AboveOrEqual = 3 Jae_rel32_64 Setae_rm8 Cmovae_r32_rm32 Cmovae_r64_rm64 / Below,
-    Equal = 4 Je_rel32_64 Sete_rm8 Cmove_r32_rm32 Cmove_r64_rm64 / NotEqual,
-    NotEqual = 5 Jne_rel32_64 Setne_rm8 Cmovne_r32_rm32 Cmovne_r64_rm64 / Equal,
-    BelowOrEqual = 6 Jbe_rel32_64 Setbe_rm8 Cmovbe_r32_rm32 Cmovbe_r64_rm64 / Above,
-    Above = 7 Ja_rel32_64 Seta_rm8 Cmova_r32_rm32 Cmova_r64_rm64 / BelowOrEqual,
-    Parity = 10 Jp_rel32_64 Setp_rm8 Cmovp_r32_rm32 Cmovp_r64_rm64 / NoParity,
-    NoParity = 11 Jnp_rel32_64 Setnp_rm8 Cmovnp_r32_rm32 Cmovnp_r64_rm64 / Parity,
-    Less = 12 Jl_rel32_64 Setl_rm8 Cmovl_r32_rm32 Cmovl_r64_rm64 / GreaterOrEqual,
-    GreaterOrEqual = 13 Jge_rel32_64 Setge_rm8 Cmovge_r32_rm32 Cmovge_r64_rm64 / Less,
-    LessOrEqual = 14 Jle_rel32_64 Setle_rm8 Cmovle_r32_rm32 Cmovle_r64_rm64 / Greater,
-    Greater = 15 Jg_rel32_64 Setg_rm8 Cmovg_r32_rm32 Cmovg_r64_rm64 / LessOrEqual,
+    Overflow = 0 Jo_rel8_64 Seto_rm8 Cmovo_r32_rm32 Cmovo_r64_rm64 / NoOverflow,
+    NoOverflow = 1 Jno_rel8_64 Setno_rm8 Cmovno_r32_rm32 Cmovno_r64_rm64 / Overflow,
+    Below = 2 Jb_rel8_64 Setb_rm8 Cmovb_r32_rm32 Cmovb_r64_rm64 / AboveOrEqual,
+    AboveOrEqual = 3 Jae_rel8_64 Setae_rm8 Cmovae_r32_rm32 Cmovae_r64_rm64 / Below,
+    Equal = 4 Je_rel8_64 Sete_rm8 Cmove_r32_rm32 Cmove_r64_rm64 / NotEqual,
+    NotEqual = 5 Jne_rel8_64 Setne_rm8 Cmovne_r32_rm32 Cmovne_r64_rm64 / Equal,
+    BelowOrEqual = 6 Jbe_rel8_64 Setbe_rm8 Cmovbe_r32_rm32 Cmovbe_r64_rm64 / Above,
+    Above = 7 Ja_rel8_64 Seta_rm8 Cmova_r32_rm32 Cmova_r64_rm64 / BelowOrEqual,
+    Parity = 10 Jp_rel8_64 Setp_rm8 Cmovp_r32_rm32 Cmovp_r64_rm64 / NoParity,
+    NoParity = 11 Jnp_rel8_64 Setnp_rm8 Cmovnp_r32_rm32 Cmovnp_r64_rm64 / Parity,
+    Less = 12 Jl_rel8_64 Setl_rm8 Cmovl_r32_rm32 Cmovl_r64_rm64 / GreaterOrEqual,
+    GreaterOrEqual = 13 Jge_rel8_64 Setge_rm8 Cmovge_r32_rm32 Cmovge_r64_rm64 / Less,
+    LessOrEqual = 14 Jle_rel8_64 Setle_rm8 Cmovle_r32_rm32 Cmovle_r64_rm64 / Greater,
+    Greater = 15 Jg_rel8_64 Setg_rm8 Cmovg_r32_rm32 Cmovg_r64_rm64 / LessOrEqual,
 }
 
 impl Cond {

@@ -1,30 +1,25 @@
-//! The templates against the library, and the lengths of jumps.
+//! The plain instructions against the library, and the lengths of jumps.
 
 use bromo_runtime::stack::Slot;
-use iced_x86::Code;
+use iced_x86::{Code, Instruction};
 
 use super::encoder::Encoder;
 use super::listing::{Assembler, Label, Sink};
-use super::operands::{Cond, Mem, Operand, RAX, RCX, RSP, Register, SCRATCH_XMM, Size, XMM0, instruction};
-use super::templates::Templates;
+use super::opcodes::{self, Class, OPCODES, Role};
+use super::operands::{Cond, Mem, Operand, RAX, RCX, RSP, Register, Size, XMM0};
 
 const FLOOR: Slot = Slot(-64);
 const EDGES: [i32; 9] = [0, 1, -1, 127, 128, -128, -129, i32::MAX, i32::MIN];
 
-/// Encodes twice, so that the second time is from a template if there is one.
-fn check(templates: &mut Templates, code: Code, size: Size, operands: &[Operand]) {
-    let mut library = iced_x86::Encoder::new(64);
-    library.encode(&instruction(code, size, operands, FLOOR), 0).unwrap();
-    let mut bytes = Vec::new();
-    for _ in 0..2 {
-        templates.encode(&mut bytes, code, size, operands, FLOOR);
-    }
-    assert_eq!(bytes, library.take_buffer().repeat(2), "{code:?} {operands:?}");
+fn check(code: Code, operands: &[Operand]) {
+    let (mut found, mut expected) = (Vec::new(), Vec::new());
+    opcodes::append_plain(&mut found, code, Size::Wide, operands, FLOOR).expect("it is plain");
+    opcodes::append_by_library(&mut expected, code, Size::Wide, operands, FLOOR);
+    assert_eq!(found, expected, "{code:?} {operands:?}");
 }
 
 #[test]
-fn a_template_gives_what_the_library_does_for_every_address() {
-    let mut templates = Templates::new();
+fn every_address_is_encoded_as_by_the_library() {
     let general = || (0..16).map(Register);
     let mut addresses = Vec::new();
     for offset in EDGES {
@@ -36,30 +31,84 @@ fn a_template_gives_what_the_library_does_for_every_address() {
             }
         }
     }
-    // These are more forms than are kept.
     assert!(addresses.len() > 8000);
     for (number, &address) in addresses.iter().enumerate() {
-        let (address, immediate) = (address.into(), EDGES[number % EDGES.len()].into());
-        let register = Register((number % 16) as u8).into();
-        check(&mut templates, Code::Mov_rm8_r8, Size::Byte, &[address, register]);
-        check(&mut templates, Code::Cmp_rm64_imm32, Size::Wide, &[address, immediate]);
-        // This one has a register behind the displacement.
-        let blend = [XMM0.into(), XMM0.into(), address, SCRATCH_XMM.into()];
-        check(&mut templates, Code::VEX_Vblendvps_ymm_ymm_ymmm256_ymm, Size::Vector, &blend);
+        check(Code::Mov_rm8_r8, &[address.into(), Register((number % 16) as u8).part(Size::Byte)]);
+        check(Code::Cmp_rm64_imm32, &[address.into(), EDGES[number % EDGES.len()].into()]);
     }
 }
 
+/// An operand for a role, which varies with `number`.
+fn sample(role: Role, number: u8) -> Option<Operand> {
+    let register = |class| match class {
+        Class::Byte => Register(number % 16).part(Size::Byte),
+        Class::Half => Register(number % 16).part(Size::Half),
+        Class::Word => Register(number % 16).part(Size::Word),
+        Class::Wide => Register(number % 16).into(),
+        Class::Xmm => Register(XMM0.0 + number % 16).into(),
+    };
+    Some(match role {
+        Role::Absent | Role::Distance(_) => return None,
+        Role::RegOrMemory(class) if number < 16 => register(class),
+        Role::RegOrMemory(_) | Role::Memory => Mem::field(Register(5 + number % 11), number.into()).into(),
+        Role::Reg(class) | Role::InOpcode(class) => register(class),
+        Role::Cl => RCX.part(Size::Byte),
+        Role::Immediate(count) => {
+            let extreme = if number.is_multiple_of(2) { i64::MIN } else { i64::MAX };
+            Operand::Immediate(extreme >> (64 - 8 * count))
+        }
+    })
+}
+
 #[test]
-#[should_panic(expected = "Immediate(128)")]
-fn a_known_form_still_refuses_an_immediate_that_does_not_fit() {
-    let mut templates = Templates::new();
-    for immediate in [127, 128] {
-        templates.encode(
-            &mut Vec::new(),
-            Code::Add_rm32_imm8,
-            Size::Word,
-            &[RCX.into(), immediate.into()],
-            FLOOR,
+fn every_plain_opcode_is_encoded_as_by_the_library() {
+    let mut counts = [0, 0];
+    for (code, opcode) in Code::values().zip(OPCODES) {
+        let Some(opcode) = opcode else { continue };
+        match opcode.roles[0] {
+            Role::Distance(_)
+                if code.is_jcc_short_or_near() || code.is_jmp_short_or_near() || code.is_call_near() =>
+            {
+                let mut found = Vec::new();
+                opcodes::append_branch(&mut found, code, -100);
+                let mut library = iced_x86::Encoder::new(64);
+                let target = 900 + u64::from(opcodes::branch_length(code));
+                library.encode(&Instruction::with_branch(code, target).unwrap(), 1000).unwrap();
+                assert_eq!(found, library.take_buffer(), "{code:?}");
+                counts[0] += 1;
+            }
+            Role::Distance(_) => {}
+            _ => {
+                for number in 0..32u8 {
+                    let samples = (0..)
+                        .zip(opcode.roles)
+                        .filter_map(|(place, role)| sample(role, (number + 5 * place) % 32));
+                    check(code, &samples.collect::<Vec<_>>());
+                }
+                counts[1] += 1;
+            }
+        }
+    }
+    assert!(counts[0] >= 35 && counts[1] > 700, "{counts:?}");
+}
+
+#[test]
+fn operands_that_do_not_suit_are_left_to_the_library() {
+    let stack_as_index = Mem::indexed(RAX, RSP, 0, 0);
+    let cases: [(Code, &[Operand]); 7] = [
+        (Code::Add_rm32_imm8, &[RCX.into(), 128.into()]),
+        (Code::Add_rm32_imm8, &[RCX.into()]),
+        (Code::Neg_rm32, &[RCX.into(), RCX.into()]),
+        (Code::Neg_rm32, &[XMM0.into()]),
+        (Code::Neg_rm64, &[RCX.into()]),
+        (Code::Neg_rm32, &[stack_as_index.into()]),
+        (Code::Lea_r32_m, &[RCX.into(), RCX.into()]),
+    ];
+    for (code, operands) in cases {
+        assert_eq!(
+            opcodes::append_plain(&mut Vec::new(), code, Size::Word, operands, FLOOR),
+            None,
+            "{code:?}"
         );
     }
 }
