@@ -15,7 +15,7 @@ pub struct Target {
     /// Control can come from code that is compiled later or from outside, with nothing in registers.
     is_open: bool,
     /// What all the jumps so far have in registers.
-    incoming: Option<Box<RegisterCache>>,
+    incoming: Option<RegisterCache>,
 }
 
 pub fn targets(code: &Code) -> Vec<Target> {
@@ -72,8 +72,7 @@ impl Generator<'_> {
         let label = self.label_of(self.index);
         self.asm.bind(label);
         let target = &mut self.targets[self.index.0 as usize];
-        self.registers = target.incoming.take().map_or_else(RegisterCache::default, |registers| *registers);
-        self.registers.unpin();
+        self.registers.restore(&target.incoming.take().unwrap_or_default());
         if target.is_open {
             self.entries.push((self.index, label));
         }
@@ -91,7 +90,7 @@ impl Generator<'_> {
         match &mut target.incoming {
             _ if target.is_open => {}
             Some(incoming) => incoming.intersect(&self.registers),
-            None => target.incoming = Some(Box::new(self.registers.clean_part())),
+            None => target.incoming = Some(self.registers.clean_part()),
         }
         self.label_of(index)
     }

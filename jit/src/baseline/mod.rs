@@ -24,7 +24,7 @@ use crate::code::blob::{BaselineTables, Compilation, Tier};
 use crate::tiering::profile::Profile;
 use crate::tiering::unit::Unit;
 use control::Target;
-use register_cache::RegisterCache;
+use register_cache::{Entry, RegisterCache};
 use slow_paths::{Slow, SlowPath};
 
 struct Generator<'a> {
@@ -40,6 +40,8 @@ struct Generator<'a> {
     /// One for each instruction.
     targets: Vec<Target>,
     slow_paths: Vec<SlowPath>,
+    /// Entries of `registers` as they were at some point, for the slow paths.
+    saved: Vec<Entry>,
     /// Where the current instruction's slow paths rejoin, and the index of the first of them.
     rejoin: Option<(Label, usize)>,
     /// Where the code can be entered with nothing in registers.
@@ -59,7 +61,8 @@ pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &
         index: InsnIndex::ENTER,
         registers: RegisterCache::default(),
         targets: control::targets(code),
-        slow_paths: Vec::new(),
+        slow_paths: Vec::with_capacity(code.insns().len() / 2 + 2),
+        saved: Vec::new(),
         rejoin: None,
         entries: Vec::new(),
         inlined: Vec::new(),

@@ -1,7 +1,6 @@
 //! Which slots are in registers, or are known constants, at one point of the code.
 
 use bromo_runtime::stack::Slot;
-use smallvec::SmallVec;
 
 use crate::arch::masm::{Mask, Register};
 
@@ -32,18 +31,11 @@ pub struct Entry {
 #[derive(Default)]
 pub struct RegisterCache {
     /// The one that was used last comes last.
-    pub entries: SmallVec<[Entry; 4]>,
+    pub entries: Vec<Entry>,
     /// The registers that hold a reference which is not null.
     non_null: Mask,
     /// The registers that the current instruction uses.
     pub pinned: Mask,
-}
-
-// A derived one would copy the entries one by one.
-impl Clone for RegisterCache {
-    fn clone(&self) -> RegisterCache {
-        RegisterCache { entries: SmallVec::from_slice(&self.entries), ..*self }
-    }
 }
 
 impl RegisterCache {
@@ -56,21 +48,22 @@ impl RegisterCache {
     }
 
     pub fn clean_part(&self) -> RegisterCache {
-        self.part(|entry| !entry.dirty)
+        let mut entries = self.entries.clone();
+        entries.retain(|entry| !entry.dirty);
+        RegisterCache { entries, ..*self }
     }
 
-    pub fn dirty_part(&self) -> RegisterCache {
-        self.part(|entry| entry.dirty)
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.non_null = 0;
+        self.pinned = 0;
     }
 
-    fn part(&self, is_kept: impl Fn(&Entry) -> bool) -> RegisterCache {
-        let mut part = RegisterCache { entries: SmallVec::new(), ..*self };
-        for entry in &self.entries {
-            if is_kept(entry) {
-                part.entries.push(*entry);
-            }
-        }
-        part
+    /// Begins an instruction with what `other` knows.
+    pub fn restore(&mut self, other: &RegisterCache) {
+        self.clear();
+        self.entries.extend_from_slice(&other.entries);
+        self.non_null = other.non_null;
     }
 
     pub fn unpin(&mut self) {

@@ -7,32 +7,24 @@ use bromo_runtime::code::Writes;
 use bromo_runtime::stack::Slot;
 
 use super::Generator;
-use super::register_cache::{Entry, Place, RegisterCache};
+use super::register_cache::{Entry, Place};
 use crate::arch::masm::{CACHED_FLOATING, CACHED_GENERAL, MacroAssembler, Mask, Register, Size};
 
 const MOST_ENTRIES: usize = 16;
 
 impl Generator<'_> {
-    fn write(&mut self, Entry { slot, place, .. }: Entry) {
+    /// It keeps every register and the last comparison.
+    pub(super) fn write(&mut self, Entry { slot, place, .. }: Entry) {
         match place {
             Place::Register(register) => self.asm.store_slot(slot, register),
             Place::Constant(bits) => self.asm.store_constant(slot, bits),
         }
     }
 
-    /// Writes the dirty slots of another state, keeping every register and the last comparison.
-    pub(super) fn spill(&mut self, registers: &RegisterCache) {
-        for &entry in &registers.entries {
-            if entry.dirty {
-                self.write(entry);
-            }
-        }
-    }
-
-    /// Fills the registers of another state from their slots.
-    pub(super) fn reload(&mut self, registers: &RegisterCache) {
+    /// Fills the registers of other entries from their slots.
+    pub(super) fn reload(&mut self, entries: &[Entry]) {
         let mut loaded = 0;
-        for entry in &registers.entries {
+        for entry in entries {
             if let Place::Register(register) = entry.place
                 && loaded & register.bit() == 0
             {
@@ -52,7 +44,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn forget_registers(&mut self) {
-        self.registers = RegisterCache::default();
+        self.registers.clear();
     }
 
     /// Forgets all but the first `count` slots.

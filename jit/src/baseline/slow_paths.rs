@@ -1,21 +1,22 @@
 //! The slow paths of instructions, which are put behind the method's code.
 
+use std::ops::Range;
+
 use bromo_runtime::MethodRef;
 use bromo_runtime::code::{CallSite, InsnIndex};
 use bromo_runtime::memory::Address;
 
 use super::Generator;
-use super::register_cache::RegisterCache;
 use crate::arch::masm::{Cond, Label, METHOD, RESULT, Register, Size};
 
 pub struct SlowPath {
     label: Label,
     index: InsnIndex,
     kind: Slow,
-    /// The slots to write first.
-    dirty: RegisterCache,
-    /// Where the instruction ends, and what is in registers there.
-    rejoin: Option<(Label, RegisterCache)>,
+    /// Which of the saved entries to write first.
+    dirty: Range<usize>,
+    /// Where the instruction ends, and which of the saved entries are in registers there.
+    rejoin: Option<(Label, Range<usize>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,11 +56,11 @@ impl Generator<'_> {
         if kind.rejoins() && self.rejoin.is_none() {
             self.rejoin = Some((self.asm.label(), self.slow_paths.len()));
         }
-        let dirty = if matches!(kind, Slow::NullPointer) {
-            RegisterCache::default()
-        } else {
-            self.registers.dirty_part()
-        };
+        let first = self.saved.len();
+        if !matches!(kind, Slow::NullPointer) {
+            self.saved.extend(self.registers.entries.iter().filter(|entry| entry.dirty));
+        }
+        let dirty = first..self.saved.len();
         self.slow_paths.push(SlowPath { label, index: self.index, kind, dirty, rejoin: None });
         label
     }
@@ -80,9 +81,11 @@ impl Generator<'_> {
     pub(super) fn end_instruction(&mut self) {
         if let Some((label, first)) = self.rejoin.take() {
             self.asm.bind(label);
+            let start = self.saved.len();
+            self.saved.extend_from_slice(&self.registers.entries);
             for path in &mut self.slow_paths[first..] {
                 if path.kind.rejoins() {
-                    path.rejoin = Some((label, self.registers.clone()));
+                    path.rejoin = Some((label, start..self.saved.len()));
                 }
             }
         }
@@ -97,10 +100,13 @@ impl Generator<'_> {
     }
 
     pub(super) fn emit_slow_paths(&mut self) {
+        let saved = std::mem::take(&mut self.saved);
         for SlowPath { label, index, kind, dirty, rejoin } in std::mem::take(&mut self.slow_paths) {
             self.index = index;
             self.asm.bind(label);
-            self.spill(&dirty);
+            for &entry in &saved[dirty] {
+                self.write(entry);
+            }
             match kind {
                 Slow::NullPointer => self.asm.call_stub_at(self.stubs.null_pointer, index),
                 Slow::Throw | Slow::Perform => self.asm.call_helper(self.stubs.perform, index),
@@ -127,8 +133,8 @@ impl Generator<'_> {
                     self.asm.interpret_instead(self.frame_size(), self.code.method(), self.stubs)
                 }
             }
-            if let Some((end, registers)) = rejoin {
-                self.reload(&registers);
+            if let Some((end, cached)) = rejoin {
+                self.reload(&saved[cached]);
                 self.asm.jump(end);
             }
         }

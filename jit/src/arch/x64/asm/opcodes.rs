@@ -8,7 +8,7 @@ use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Slot;
 use iced_x86::{Code, Encoder};
 
-use super::operands::{Base, Mem, Operand, RCX, RSP, Size, instruction};
+use super::operands::{Base, Mem, Operand, RCX, RSP, Register, Size, instruction};
 
 /// The length of a call of a stub.
 pub const CALL_SIZE: usize = branch_length(Code::Call_rel32_64) as usize;
@@ -85,10 +85,10 @@ fn append_parts<const N: usize>(bytes: &mut Vec<u8>, parts: [Part; N]) {
     bytes.truncate(start + length);
 }
 
-/// The ModRM byte without its `reg` field, the SIB byte and the displacement, and the bits of REX that they need
+/// The ModRM byte without its `reg` field, the SIB byte and the displacement. It adds the bits of REX that they need
 /// (Intel's manual, volume 2, section 2.2.1).
 #[inline(always)]
-fn address(Mem { base, index, offset }: Mem) -> Option<(Part, u8)> {
+fn address(Mem { base, index, offset }: Mem, rex: &mut u8) -> Option<Part> {
     // Two numbers are taken. As `rm`, 4 calls for a SIB byte, and as its index it means none.
     // As a base with no displacement, 5 means the instruction pointer.
     const SIB: u8 = 4;
@@ -96,7 +96,7 @@ fn address(Mem { base, index, offset }: Mem) -> Option<(Part, u8)> {
     let displacement = u64::from(offset as u32);
     let base = match (base, index) {
         (Base::Register(base), _) if !base.is_xmm() => base.0,
-        (Base::Pool, None) => return Some(((RELATIVE.into(), 5), 0)),
+        (Base::Pool, None) => return Some((RELATIVE.into(), 5)),
         _ => return None,
     };
     let (mode, count) = match offset {
@@ -104,44 +104,85 @@ fn address(Mem { base, index, offset }: Mem) -> Option<(Part, u8)> {
         -128..=127 => (0x40, 1),
         _ => (0x80, 4),
     };
-    let rex = if base >= 8 { REX_B } else { 0 };
+    if base >= 8 {
+        *rex |= REX_B;
+    }
     let (index, shift) = match index {
         Some((index, _)) if index == RSP || index.is_xmm() => return None,
         Some((index, shift)) => (index.0, shift),
         None if base % 8 == SIB => (SIB, 0),
-        None => return Some(((u64::from(mode | (base % 8)) | displacement << 8, 1 + count), rex)),
+        None => return Some((u64::from(mode | (base % 8)) | displacement << 8, 1 + count)),
     };
+    if index >= 8 {
+        *rex |= REX_X;
+    }
     let sib = shift << 6 | (index % 8) << 3 | (base % 8);
     let bits = u64::from(mode | SIB) | u64::from(sib) << 8 | displacement << 16;
-    Some(((bits, 2 + count), rex | if index >= 8 { REX_X } else { 0 }))
+    Some((bits, 2 + count))
 }
 
-/// A register's three bits, and the bits of REX that it needs, where `fourth` stands for its fourth bit.
-#[inline(always)]
-fn number(operand: Operand, size: Size, class: Class, fourth: u8) -> Option<(u8, u8)> {
-    let (register, size) = match operand {
-        Operand::Register(register) => (register, size),
-        Operand::Part(register, size) => (register, size),
-        _ => return None,
-    };
-    let found = match size {
-        Size::Vector => return None,
-        _ if register.is_xmm() => Class::Xmm,
-        Size::Byte => Class::Byte,
-        Size::Half => Class::Half,
-        Size::Word => Class::Word,
-        Size::Wide => Class::Wide,
-    };
-    if found != class {
-        return None;
+/// The parts of an instruction that depend on its operands.
+struct Fields {
+    rex: u8,
+    byte: u8,
+    reg: u8,
+    modrm: Part,
+    immediate: Part,
+}
+
+impl Fields {
+    /// `None` if the operand does not suit the role.
+    #[inline(always)]
+    fn place(&mut self, role: Role, operand: Option<&Operand>, size: Size, floor: Slot) -> Option<()> {
+        match (operand, role) {
+            (None, Role::Absent) | (Some(Operand::Part(RCX, Size::Byte)), Role::Cl) => {}
+            (Some(Operand::Memory(mem)), Role::RegOrMemory(_) | Role::Memory) => {
+                self.modrm = address(mem.resolved(floor), &mut self.rex)?;
+            }
+            (Some(&Operand::Immediate(value)), Role::Immediate(count))
+                if matches!(value >> (8 * count - 1), 0 | -1) =>
+            {
+                self.immediate = (value as u64, count);
+            }
+            (Some(&Operand::Register(register)), _) => self.place_register(role, register, size)?,
+            (Some(&Operand::Part(register, size)), _) => self.place_register(role, register, size)?,
+            _ => return None,
+        }
+        Some(())
     }
-    let rex = match register.0 % 16 {
-        8.. => fourth,
+
+    #[inline(always)]
+    fn place_register(&mut self, role: Role, register: Register, size: Size) -> Option<()> {
+        let class = match size {
+            Size::Vector => return None,
+            _ if register.is_xmm() => Class::Xmm,
+            Size::Byte => Class::Byte,
+            Size::Half => Class::Half,
+            Size::Word => Class::Word,
+            Size::Wide => Class::Wide,
+        };
+        let low = register.0 % 8;
+        let fourth_bit = if role == Role::Reg(class) {
+            self.reg = low;
+            REX_R
+        } else if role == Role::RegOrMemory(class) {
+            self.modrm = ((0xc0 | low).into(), 1);
+            REX_B
+        } else if role == Role::InOpcode(class) {
+            self.byte |= low;
+            REX_B
+        } else {
+            return None;
+        };
+        if register.0 & 8 != 0 {
+            self.rex |= fourth_bit;
+        }
         // Without REX these would be the second bytes of the first four.
-        4.. if class == Class::Byte => REX,
-        _ => 0,
-    };
-    Some((register.0 % 8, rex))
+        if class == Class::Byte && low >= 4 {
+            self.rex |= REX;
+        }
+        Some(())
+    }
 }
 
 /// Appends the instruction if it is plain and the operands suit it.
@@ -153,47 +194,15 @@ pub fn append_plain(
     operands: &[Operand],
     floor: Slot,
 ) -> Option<()> {
-    let opcode = OPCODES[code as usize].as_ref()?;
-    if operands.len() > opcode.roles.len()
-        || opcode.roles.get(operands.len()).is_some_and(|&role| role != Role::Absent)
-    {
-        return None;
-    }
-    let (mut byte, mut reg) = (opcode.byte, opcode.extension);
-    let (mut modrm, mut immediate) = (NOTHING, NOTHING);
-    let mut rex = if opcode.is_wide { REX_W } else { 0 };
-    for (&role, &operand) in opcode.roles.iter().zip(operands) {
-        rex |= match (role, operand) {
-            (Role::RegOrMemory(_) | Role::Memory, Operand::Memory(mem)) => {
-                let (part, rex) = address(mem.resolved(floor))?;
-                modrm = part;
-                rex
-            }
-            (Role::RegOrMemory(class), _) => {
-                let (bits, rex) = number(operand, size, class, REX_B)?;
-                modrm = ((0xc0 | bits).into(), 1);
-                rex
-            }
-            (Role::Reg(class), _) => {
-                let (bits, rex) = number(operand, size, class, REX_R)?;
-                reg = bits;
-                rex
-            }
-            (Role::InOpcode(class), _) => {
-                let (bits, rex) = number(operand, size, class, REX_B)?;
-                byte |= bits;
-                rex
-            }
-            (Role::Cl, Operand::Part(RCX, Size::Byte)) => 0,
-            (Role::Immediate(count), Operand::Immediate(value))
-                if matches!(value >> (8 * count - 1), 0 | -1) =>
-            {
-                immediate = (value as u64, count);
-                0
-            }
-            _ => return None,
-        };
-    }
+    let opcode = OPCODES[code as usize].as_ref().filter(|opcode| operands.len() <= opcode.roles.len())?;
+    let rex = if opcode.is_wide { REX_W } else { 0 };
+    let mut fields =
+        Fields { rex, byte: opcode.byte, reg: opcode.extension, modrm: NOTHING, immediate: NOTHING };
+    let [first, second, third] = opcode.roles;
+    fields.place(first, operands.first(), size, floor)?;
+    fields.place(second, operands.get(1), size, floor)?;
+    fields.place(third, operands.get(2), size, floor)?;
+    let Fields { rex, byte, reg, modrm, immediate } = fields;
     let optional = |byte: u8| (byte.into(), u8::from(byte != 0));
     let escape = (ESCAPE.into(), opcode.is_escaped.into());
     let modrm = (modrm.0 | u64::from(reg) << 3, modrm.1);
@@ -212,8 +221,47 @@ pub fn append_by_library(bytes: &mut Vec<u8>, code: Code, size: Size, operands: 
 }
 
 /// `floor` is the slot that `rsp` points to. The distance to an address in the pool is left to be filled in.
-#[inline(never)]
+///
+/// The kinds of the operands are mostly known where this is called, and each common pair has a copy of its own.
+#[inline(always)]
 pub fn append(bytes: &mut Vec<u8>, code: Code, size: Size, operands: &[Operand], floor: Slot) {
+    use Operand::{Immediate, Memory, Register};
+    match *operands {
+        [Register(a), Register(b)] => append_pair(bytes, code, size, a, b, floor),
+        [Register(a), Memory(b)] => append_pair(bytes, code, size, a, b, floor),
+        [Memory(a), Register(b)] => append_pair(bytes, code, size, a, b, floor),
+        [Register(a), Immediate(b)] => append_pair(bytes, code, size, a, Number(b), floor),
+        _ => append_any(bytes, code, size, operands, floor),
+    }
+}
+
+/// An immediate of any size.
+struct Number(i64);
+
+impl From<Number> for Operand {
+    fn from(Number(value): Number) -> Operand {
+        Operand::Immediate(value)
+    }
+}
+
+#[inline(never)]
+fn append_pair(
+    bytes: &mut Vec<u8>,
+    code: Code,
+    size: Size,
+    a: impl Into<Operand>,
+    b: impl Into<Operand>,
+    floor: Slot,
+) {
+    let (a, b) = (a.into(), b.into());
+    // A debug build takes the way that checks.
+    if cfg!(debug_assertions) || append_plain(bytes, code, size, &[a, b], floor).is_none() {
+        append_any(bytes, code, size, &[a, b], floor);
+    }
+}
+
+#[inline(never)]
+fn append_any(bytes: &mut Vec<u8>, code: Code, size: Size, operands: &[Operand], floor: Slot) {
     let start = bytes.len();
     if append_plain(bytes, code, size, operands, floor).is_none() {
         append_by_library(bytes, code, size, operands, floor);
