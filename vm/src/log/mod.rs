@@ -12,14 +12,14 @@ use tracing::level_filters::LevelFilter;
 use crate::Error;
 use crate::flags::parse_size;
 
-/// The `tracing` targets that can be logged, each with its tags.
-const TOPICS: [(&str, &str); 6] = [
-    ("class", "class,load"),
-    ("unload", "class,unload"),
-    ("gc", "gc"),
-    ("jni", "jni,resolve"),
-    ("jit", "jit,compilation"),
-    ("graph", "jit,dump"),
+/// The `tracing` targets that can be logged, each with its tags and the level of its lines.
+const TOPICS: [(&str, &str, LevelFilter); 6] = [
+    ("class", "class,load", LevelFilter::INFO),
+    ("unload", "class,unload", LevelFilter::INFO),
+    ("gc", "gc", LevelFilter::INFO),
+    ("jni", "jni,resolve", LevelFilter::DEBUG),
+    ("jit", "jit,compilation", LevelFilter::DEBUG),
+    ("graph", "jit,dump", LevelFilter::TRACE),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -70,7 +70,7 @@ enum Yield {
 }
 
 pub fn help() -> String {
-    let written = TOPICS.map(|(_, tags)| tags.replace(',', "+")).join(", ");
+    let written = TOPICS.map(|(_, tags, _)| tags.replace(',', "+")).join(", ");
     let help = include_str!("help.txt");
     format!(
         "{help}\nBromo writes under:\n {written}\n\nAvailable log tags:\n {}\n",
@@ -170,10 +170,11 @@ impl Log {
             return Err(format!("there is no tag `{tag}`"));
         }
         let mut is_written = false;
-        for ((_, own), chosen) in TOPICS.iter().zip(&mut self.levels) {
+        for ((_, own, own_level), chosen) in TOPICS.iter().zip(&mut self.levels) {
             let shared = own.split(',').filter(|tag| tags.contains(tag)).count();
             if shared == tags.len() && (is_open || shared == own.split(',').count()) {
-                (*chosen, is_written) = (level, true);
+                *chosen = level;
+                is_written |= level >= *own_level;
             }
         }
         if level < LevelFilter::INFO {
@@ -239,6 +240,7 @@ mod tests {
             !logs.warnings.is_empty()
         };
         assert!(["safepoint", "gc+age=trace,gc=off", "continuations*=debug:stderr"].into_iter().all(warns));
+        assert!(warns("jit+compilation") && !warns("jit+compilation=debug"));
         assert!(!["gc*,safepoint", "all=warning", "os+container=off", "async:stall"].into_iter().any(warns));
     }
 
