@@ -65,6 +65,7 @@ impl<'t> Constants<'t> {
     }
 }
 
+#[derive(Default)]
 pub struct Namings(Vec<Naming>);
 
 impl Namings {

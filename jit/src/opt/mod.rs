@@ -5,6 +5,7 @@ pub mod bits;
 mod build;
 pub mod constants;
 pub mod ir;
+pub mod lower;
 mod needs;
 pub mod op;
 pub mod passes;
@@ -15,12 +16,11 @@ pub mod stamp;
 mod verify;
 
 use bromo_runtime::Thread;
-use bromo_runtime::code::{Code, InsnIndex};
+use bromo_runtime::code::InsnIndex;
 
 pub use positions::Positions;
 
 use crate::Jit;
-use crate::code::blob::{Compilation, OptimizedTables, Tier};
 use crate::tiering::report;
 use crate::tiering::unit::Unit;
 pub use build::exceptions::may_be_ignored;
@@ -34,13 +34,20 @@ pub enum Refusal {
     ForNow(&'static str),
 }
 
-/// Also gives the bodies that the code was made from.
-pub fn compile(
+/// A graph that is ready for [lower], and what it relies on.
+pub struct Optimized<'t> {
+    pub graph: Graph,
+    pub constants: Constants<'t>,
+    pub dependencies: build::Dependencies,
+}
+
+/// Builds the graph and runs the passes.
+pub fn optimize<'t>(
     jit: &'static Jit,
-    t: &Thread,
+    t: &'t Thread,
     unit: &'static Unit,
     entry: InsnIndex,
-) -> Result<(Compilation, Vec<&'static Code>), Refusal> {
+) -> Result<Optimized<'t>, Refusal> {
     let name = jit.options.print_ir.as_ref().map(|wanted| (report::name(unit.code.method()), wanted));
     let name = name.filter(|(name, wanted)| name.contains(*wanted)).map(|(name, _)| name);
     let observe = |stage: &str, graph: &Graph, constants: &Constants| {
@@ -63,14 +70,5 @@ pub fn compile(
         passes::assertions::insert(&mut graph);
     }
 
-    let (namings, cells) = constants.into_cells(t);
-    let (assembly, sites) =
-        t.blocking(|| crate::backend::compile(jit, &graph, &namings, unit.code, entry))?;
-    let methods = dependencies.bodies.iter().map(|code| code.method()).chain(dependencies.replaced);
-    let mut inlined: Vec<_> = methods.map(|method| method.class()).collect();
-    inlined.sort_unstable_by_key(|class| class.shape().word());
-    inlined.dedup();
-    let tables =
-        OptimizedTables { entry, sites, constants: cells, assumptions: dependencies.assumptions.into() };
-    Ok((Compilation { assembly, inlined, tier: Tier::Optimized(Box::new(tables)) }, dependencies.bodies))
+    Ok(Optimized { graph, constants, dependencies })
 }

@@ -1,10 +1,11 @@
 //! What a node does. [behavior](super::behavior) says what follows from that for the passes.
 
 use bromo_runtime::stack::Slot;
-use bromo_runtime::{MethodRef, Rounding, Trust, Width};
+use bromo_runtime::{MethodRef, Trust, Width};
 
 use super::constants::ObjectId;
 use super::ir::CasesId;
+pub use crate::backend::lir::{Float, Int, Null, Order, Unary};
 use crate::code::sites::{ShapeRef, Trap};
 
 pub const VECTOR_BYTES: i64 = 32;
@@ -44,53 +45,6 @@ impl Kind {
     pub fn wrap(self, value: i64) -> i64 {
         if self == Kind::Wide { value } else { (value as i32).into() }
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[rustfmt::skip]
-pub enum Int { Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Ushr, Rotate, Min, Max, MultiplyHigh }
-
-impl Int {
-    pub fn commutes(self) -> bool {
-        matches!(
-            self,
-            Int::Add | Int::Mul | Int::And | Int::Or | Int::Xor | Int::Min | Int::Max | Int::MultiplyHigh
-        )
-    }
-
-    pub fn is_shift(self) -> bool {
-        matches!(self, Int::Shl | Int::Shr | Int::Ushr | Int::Rotate)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Unary {
-    Neg,
-    /// `i2b`, `i2c` or `i2s`.
-    Narrow(Width),
-    /// `i2l`
-    Widen,
-    /// The same with zeroes.
-    WidenUnsigned,
-    /// `l2i`
-    Truncate,
-    BitCount,
-    LeadingZeros,
-    TrailingZeros,
-    ReverseBytes,
-}
-
-/// The kinds of the node and of its argument give the sizes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[rustfmt::skip]
-pub enum Float { Add, Sub, Mul, Div, Rem, Neg, Abs, Sqrt, MultiplyAdd, Round(Rounding), Resize, FromInt, ToInt }
-
-/// What a type test says of null.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Null {
-    Passes,
-    Fails,
-    Absent,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -162,28 +116,6 @@ impl Access {
     /// Whether a load may give what an earlier access has found or left there, in place of reading memory.
     pub fn may_reuse_value(self) -> bool {
         matches!(self.trust, Trust::Plain | Trust::Final | Trust::Stable)
-    }
-}
-
-/// How other threads may see the accesses around a node, in the terms of C++.
-///
-/// Beyond this the machine has to keep only the order of a load and the accesses through the reference that it gives.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Order {
-    Relaxed,
-    /// Later accesses stay after it.
-    Acquire,
-    /// Earlier accesses stay before it.
-    Release,
-    /// Both. As a fence it keeps every order but that of an earlier store and a later load.
-    AcquireRelease,
-    /// It keeps that one too.
-    Sequential,
-}
-
-impl Order {
-    pub fn acquires(self) -> bool {
-        matches!(self, Order::Acquire | Order::AcquireRelease | Order::Sequential)
     }
 }
 

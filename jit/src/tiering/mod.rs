@@ -1,6 +1,7 @@
 //! When and where methods are compiled.
 
 pub mod commands;
+mod compile;
 mod first_tier;
 pub mod policy;
 pub mod profile;

@@ -176,7 +176,7 @@ impl Jit {
         let redefinitions = self.runtime.redefinitions();
         let thread = std::ptr::from_ref(t);
         let outcome = rescue::attempt(
-            || opt::compile(self, t, unit, entry),
+            || super::compile::compile(self, t, unit, entry),
             // SAFETY: this runs on the same thread, within the attempt.
             move |panic| self.worker.recover(self, unsafe { &*thread }, unit, panic),
         );

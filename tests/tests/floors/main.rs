@@ -3,6 +3,7 @@
 //! Each crate has a file here that names its floors. [`order`] has the rules, and [`imports`] finds what they apply to.
 
 mod arch;
+mod backend;
 mod cli;
 mod examples;
 mod imports;

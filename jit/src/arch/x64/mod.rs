@@ -5,6 +5,7 @@
 
 pub mod asm;
 pub mod decode;
+pub mod emit;
 pub mod masm;
 mod stubs;
 

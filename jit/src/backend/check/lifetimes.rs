@@ -1,70 +1,72 @@
-//! Where references are still needed, worked out from the graph alone and not from the allocator's distances.
+//! Where references are still needed, worked out by a search from each use and not from the allocator's distances.
 
 use rustc_hash::FxHashMap;
 
-use crate::opt::ir::{BlockId, Graph, Value};
-use crate::opt::op::{Kind, Op};
-use crate::opt::passes::Liveness;
+use crate::backend::lir::{BlockId, Function, Instruction, InstructionId, Op, Origin, VReg};
 
 /// Beyond the end of a block.
 const LIVE_OUT: u32 = u32::MAX;
 
 pub struct Lifetimes {
-    /// The place of each node in its block, counted from one.
-    places: Vec<u32>,
-    /// The last place in a block at which a reference or pointer is needed.
-    ends: FxHashMap<(BlockId, Value), u32>,
+    defined_in: Vec<BlockId>,
+    /// In a block, a reference or pointer is needed at the sites of the instructions before this index.
+    ends: FxHashMap<(BlockId, VReg), u32>,
 }
 
 impl Lifetimes {
-    pub fn of(graph: &Graph) -> Lifetimes {
-        let live = Liveness::of(graph);
-        let mut this = Lifetimes { places: vec![0; graph.nodes.len()], ends: FxHashMap::default() };
-        for block in graph.block_ids() {
-            for phi in live.among(&graph[block].phis) {
-                for (&from, &input) in graph[block].predecessors.iter().zip(&graph[phi].args) {
-                    this.extend(graph, input, from, LIVE_OUT);
+    pub fn of(function: &Function) -> Lifetimes {
+        let mut this =
+            Lifetimes { defined_in: vec![BlockId(0); function.values.len()], ends: FxHashMap::default() };
+        for block in function.block_ids() {
+            let phis = function[block].phis.iter().map(|phi| phi.result);
+            for value in phis.chain(function.instructions_of(block).iter().filter_map(Instruction::defined)) {
+                this.defined_in[value.index()] = block;
+            }
+        }
+        for block in function.block_ids() {
+            for phi in &function[block].phis {
+                for (&from, &input) in function[block].predecessors.iter().zip(&phi.inputs) {
+                    this.extend(function, input, from, LIVE_OUT);
                 }
             }
-            for (place, node) in (1..).zip(live.among(&graph[block].nodes)) {
-                this.places[node.index()] = place;
+            for id in function[block].instruction_ids() {
                 // The callee decides how long its arguments live.
-                let end = if matches!(graph[node].op, Op::Call(_)) { place - 1 } else { place };
-                for &arg in &graph[node].args {
-                    this.extend(graph, arg, block, end);
-                    if graph[arg].kind == Kind::Test {
-                        graph[arg].args.iter().for_each(|&part| this.extend(graph, part, block, end));
-                    }
+                let end = if function[id].op == Op::Call { id.0 } else { id.0 + 1 };
+                for value in function[id].uses() {
+                    this.extend(function, value, block, end);
                 }
-                if let Some(state) = graph[node].state {
-                    graph.visit_state(state, |value| this.extend(graph, value, block, place));
+                let Some(site) = function[id].site else { continue };
+                let fields = function[site.state].virtual_objects.iter().flat_map(|object| &object.fields);
+                let slots = function.frames(site.state).flat_map(|frame| &frame.slots);
+                for &value in fields.map(|(_, _, value)| value).chain(slots) {
+                    this.extend(function, value, block, id.0 + 1);
                 }
             }
         }
         this
     }
 
-    /// `value` is needed at `place`, and so on every path that leads there from its definition.
-    fn extend(&mut self, graph: &Graph, value: Value, block: BlockId, place: u32) {
-        if let Some(keeper) = value.some().and_then(|value| graph.keeper_of(value)) {
-            self.extend(graph, keeper, block, place);
+    /// `value` is needed up to `end`, and so on every path that leads there from its definition.
+    fn extend(&mut self, function: &Function, value: VReg, block: BlockId, end: u32) {
+        if let Some(keeper) = function[value].keeper {
+            self.extend(function, keeper, block, end);
         }
-        let is_followed = |value: &Value| matches!(graph[*value].kind, Kind::Ref | Kind::Pointer);
-        let Some(home) = value.some().filter(is_followed).and_then(|value| graph[value].block) else {
+        if !function[value].kind.is_traced()
+            || matches!(function[value].origin, Origin::Constant(_) | Origin::Virtual)
+        {
             return;
-        };
-        let mut work = vec![(block, place)];
-        while let Some((block, place)) = work.pop() {
+        }
+        let mut work = vec![(block, end)];
+        while let Some((block, end)) = work.pop() {
             let earlier = self.ends.get(&(block, value)).copied();
-            self.ends.insert((block, value), place.max(earlier.unwrap_or(0)));
-            if earlier.is_none() && block != home {
-                work.extend(graph[block].predecessors.iter().map(|&from| (from, LIVE_OUT)));
+            self.ends.insert((block, value), end.max(earlier.unwrap_or(0)));
+            if earlier.is_none() && block != self.defined_in[value.index()] {
+                work.extend(function[block].predecessors.iter().map(|&from| (from, LIVE_OUT)));
             }
         }
     }
 
-    pub fn is_needed(&self, graph: &Graph, value: Value, at: Value) -> bool {
-        let block = graph[at].block.expect("a site is in a block");
-        self.ends.get(&(block, value)).is_some_and(|&end| end >= self.places[at.index()])
+    pub fn is_needed(&self, value: VReg, block: BlockId, at: InstructionId) -> bool {
+        self.ends.get(&(block, value)).is_some_and(|&end| at.0 < end)
     }
 }

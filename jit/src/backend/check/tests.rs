@@ -1,186 +1,143 @@
-//! Code for one graph is checked as it is written, and then with one thing spoilt at a time.
+//! An allocation is checked as it is made, and then with one thing spoilt at a time.
 
-use bromo_classfile::{ClassBuilder, MethodFlags, Opcode};
-use bromo_interp::Interpreter;
-use bromo_runtime::code::{Code, InsnIndex};
-use bromo_runtime::stack::Slot;
-use bromo_runtime::{Trust, testing};
+use bromo_runtime::Width;
 
 use super::*;
-use crate::arch::x64::asm::operands::{Base, GENERAL, Operand, Register};
-use crate::backend::{Generated, generate};
+use crate::backend::allocate::allocate;
+use crate::backend::lir::{Address, Int, Lanes, Order};
+use crate::backend::target::{Class, Register};
+use crate::backend::testing::{Builder, REGISTERS};
 use crate::code::sites::Source;
-use crate::opt::constants::Constants;
-use crate::opt::ir::{Node, State};
-use crate::opt::op::{Access, Alias, Callee, Int, Test};
-use crate::opt::stamp::Stamp;
-use crate::{Jit, Options};
 
-struct Sample {
-    graph: Graph,
-    code: &'static Code,
-    block: BlockId,
-}
+/// So many that the sample's loop keeps everything in registers, and the last is never used.
+const ROOMY: RegisterFile = RegisterFile { general: RegisterSet(0xff003f), ..REGISTERS };
+const UNUSED: Register = Register(23);
 
-impl Sample {
-    fn floating(&mut self, op: Op, kind: Kind, args: &[Value]) -> Value {
-        self.graph.add_node(Node::new(op, kind, args, Stamp::any(kind)))
-    }
-
-    fn add(&mut self, op: Op, kind: Kind, args: &[Value]) -> Value {
-        let value = self.floating(op, kind, args);
-        self.graph[value].block = Some(self.block);
-        let block = &mut self.graph[self.block];
-        if op == Op::Phi {
-            block.phis.push(value)
-        } else {
-            block.nodes.push(value)
-        }
-        value
-    }
-
-    fn add_with_state(&mut self, op: Op, args: &[Value], slots: &[Value]) {
-        let (code, index) = (self.code, InsnIndex::ENTER);
-        let state = self.graph.add_state(State {
-            code,
-            index,
-            slots: slots.into(),
-            caller: None,
-            removed: Vec::new(),
-        });
-        let node = self.add(op, Kind::Void, args);
-        self.graph[node].state = Some(state);
-    }
-
-    /// A loop that exchanges two numbers, polls and stores into an array, and then a call.
-    fn new(code: &'static Code) -> Sample {
-        let mut s = Sample { graph: Graph::default(), code, block: BlockId(0) };
-        let entry = s.graph.add_block(&[], 1.0);
-        let [array, object, a, b] = [(0, Kind::Ref), (1, Kind::Ref), (2, Kind::Word), (3, Kind::Word)]
-            .map(|(number, kind)| s.add(Op::Param(Slot::numbered(number, 4)), kind, &[]));
-        let pointer = s.add(Op::Pointer, Kind::Pointer, &[array]);
-        s.add(Op::Goto, Kind::Void, &[]);
-
-        let header = s.graph.add_block(&[entry], 10.0);
-        s.block = header;
-        let [x, y] = [a, b].map(|first| s.add(Op::Phi, Kind::Word, &[first]));
-        s.graph[x].args.push(y);
-        s.graph[y].args.push(x);
-        let test = s.floating(Op::Test(Test::Less), Kind::Test, &[x, y]);
-        s.add(Op::If, Kind::Void, &[test]);
-
-        s.block = s.graph.add_block(&[header], 9.0);
-        s.add_with_state(Op::Poll, &[], &[object, x]);
-        let width = Width::Reference;
-        let access = Access {
-            alias: Alias::Element(width),
-            width,
-            offset: 16,
-            trust: Trust::Plain,
-            declared: None,
-            dimensions: 0,
-        };
-        s.add(Op::Store(access), Kind::Void, &[pointer, x, object]);
-        s.add(Op::Goto, Kind::Void, &[]);
-        s.graph[s.block].successors.push(header);
-        s.graph[header].predecessors.push(s.block);
-
-        s.block = s.graph.add_block(&[header], 1.0);
-        let difference = s.add(Op::Int(Int::Sub), Kind::Word, &[x, y]);
-        s.add_with_state(
-            Op::Call(Some(Callee(code.method()))),
-            &[object, object, x, y],
-            &[object, difference],
-        );
-        s.add(Op::Return, Kind::Void, &[difference]);
-        s
-    }
-}
-
-/// Spoils the code in each of its ways, which are counted from zero until `spoil` says that there are no more.
+/// Spoils the allocation in each of its ways, which are counted from zero until `spoil` says that there are no more.
 /// Gives the checker's complaints.
-fn complaints(spoil: impl Fn(&mut Program, &mut Sites, usize) -> Option<()>) -> Vec<String> {
-    let runtime = testing::runtime(&Interpreter);
-    let jit = Jit::start(runtime, Options { verify: true, ..Options::default() }).unwrap();
-    let t = testing::attach(runtime);
-    let mut class = ClassBuilder::new(49, "T");
-    class.method(MethodFlags::STATIC, "m", "([Ljava/lang/Object;Ljava/lang/Object;II)V", |code| {
-        code.op(Opcode::RETURN);
-    });
-    let class = testing::define(&t, &[class.build().unwrap()])[0];
-    let Sample { graph, code, .. } = Sample::new(testing::method(&t, class, "m").decode().unwrap());
-    let (namings, _) = Constants::default().into_cells(&t);
+fn complaints_about(
+    function: &Function,
+    spoil: impl Fn(&mut Allocation, usize) -> Option<()>,
+) -> Vec<String> {
     let mut complaints = Vec::new();
     loop {
-        let Generated { mut sites, program, .. } =
-            generate(jit, &graph, &namings, code, InsnIndex::ENTER).unwrap();
-        let mut program = program.unwrap();
-        assert_eq!(check(&graph, &namings, jit.stubs(), &program, &sites), Ok(()));
-        if spoil(&mut program, &mut sites, complaints.len()).is_none() {
+        let mut allocation = allocate(function, &ROOMY).unwrap();
+        assert_eq!(check(function, &ROOMY, &allocation), Ok(()));
+        if spoil(&mut allocation, complaints.len()).is_none() {
             return complaints;
         }
-        let verdict = check(&graph, &namings, jit.stubs(), &program, &sites);
-        complaints.push(verdict.expect_err(&format!("fault {} in {:#?}", complaints.len(), program.lines)));
+        let verdict = check(function, &ROOMY, &allocation);
+        complaints.push(verdict.expect_err(&format!(
+            "number {} in {:#?}",
+            complaints.len(),
+            allocation.blocks
+        )));
     }
 }
 
-/// Those of the blocks.
-fn instructions(program: &mut Program) -> impl Iterator<Item = (iced_x86::Code, &mut Item)> {
-    program.lines[..program.first_slow_line].iter_mut().filter_map(|line| match line {
-        Line::Item(item) if let Item::Instruction(code, ..) = *item => Some((code, item)),
-        _ => None,
+fn complaints(spoil: impl Fn(&mut Allocation, usize) -> Option<()>) -> Vec<String> {
+    complaints_about(&Builder::new().loop_and_call(), spoil)
+}
+
+fn verdict(function: &Function) -> Verdict {
+    check(function, &ROOMY, &allocate(function, &ROOMY).unwrap())
+}
+
+fn places(allocation: &mut Allocation) -> impl Iterator<Item = &mut Place> {
+    allocation.blocks.iter_mut().flatten().flat_map(|step| match step {
+        Step::Move(Move { to, from, .. }) => vec![to, from],
+        Step::Instruction(placed) => placed.inputs.iter_mut().collect(),
     })
 }
 
-fn operands(program: &mut Program) -> impl Iterator<Item = &mut Operand> {
-    instructions(program).flat_map(|(_, item)| match item {
-        Item::Instruction(_, _, operands) => operands.iter_mut(),
-        _ => unreachable!(),
-    })
+fn instructions(allocation: &mut Allocation) -> impl Iterator<Item = &mut Placed> {
+    let steps = allocation.blocks.iter_mut().flatten();
+    steps.filter_map(|step| if let Step::Instruction(placed) = step { Some(placed) } else { None })
 }
 
 #[test]
-fn every_move_is_missed() {
-    let found = complaints(|program, _, number| {
-        let mut moves =
-            instructions(program).filter(|(code, _)| format!("{code:?}").to_lowercase().contains("mov"));
-        *moves.nth(number)?.1 = Item::Align;
+fn every_step_is_missed() {
+    let found = complaints(|allocation, number| {
+        let steps = allocation
+            .blocks
+            .iter()
+            .enumerate()
+            .flat_map(|(block, steps)| (0..steps.len()).map(move |at| (block, at)));
+        let (block, at) = { steps }.nth(number)?;
+        allocation.blocks[block].remove(at);
         Some(())
     });
-    assert!(found.len() >= 14, "{found:#?}");
-    assert!(found.iter().any(|why| why.starts_with("no card is marked")), "{found:#?}");
+    assert!(found.len() >= 23, "{found:#?}");
 }
 
 #[test]
 fn another_register_is_noticed() {
-    let unused = Register::among(GENERAL).last().unwrap();
-    let found = complaints(|program, _, number| {
-        let mut registers = operands(program).filter(
-            |operand| matches!(operand, Operand::Register(register) if register.bit() & GENERAL != 0),
-        );
-        *registers.nth(number)? = unused.into();
+    let found = complaints(|allocation, number| {
+        *places(allocation).filter(|place| place.register().is_some()).nth(number)? = Place::Register(UNUSED);
         Some(())
     });
     assert!(found.len() >= 20, "{found:#?}");
+    let found = complaints(|allocation, number| {
+        *instructions(allocation).filter_map(|placed| placed.result.as_mut()).nth(number)? = UNUSED;
+        Some(())
+    });
+    assert_eq!(found.len(), 2);
 }
 
 #[test]
 fn another_slot_is_noticed() {
-    let found = complaints(|program, _, number| {
-        let mut slots = operands(program).filter_map(|operand| match operand {
-            Operand::Memory(mem) if mem.base == Base::Frame => Some(mem),
-            _ => None,
-        });
-        slots.nth(number)?.offset += Slot::SIZE;
+    let found = complaints(|allocation, number| {
+        match places(allocation)
+            .filter(|place| matches!(place, Place::Slot(_) | Place::Argument(_)))
+            .nth(number)?
+        {
+            Place::Slot(slot) => *slot = slot.next(-1),
+            Place::Argument(index) => *index += 1,
+            _ => unreachable!(),
+        }
         Some(())
     });
-    assert!(found.len() >= 6, "{found:#?}");
+    assert!(found.len() >= 14, "{found:#?}");
+}
+
+#[test]
+fn a_move_of_another_size_is_noticed() {
+    let found = complaints(|allocation, number| {
+        let mut moves = allocation.blocks.iter_mut().flatten().filter_map(|step| match step {
+            Step::Move(step) => Some(step),
+            Step::Instruction(_) => None,
+        });
+        let step = moves.nth(number)?;
+        step.kind = if step.kind.bytes() == 4 { Kind::Wide } else { Kind::Word };
+        Some(())
+    });
+    assert!(found.len() >= 14, "{found:#?}");
+}
+
+#[test]
+fn a_temporary_or_an_early_result_holds_no_input() {
+    let mut b = Builder::new();
+    let (x, y) = (b.word_parameter(), b.word_parameter());
+    let least = b.word(Op::Int(Int::Min), &[x, y]);
+    let found = complaints_about(&b.finish(&[least]), |allocation, number| {
+        let placed = instructions(allocation).next()?;
+        let input = placed.inputs[0].register()?;
+        match number {
+            0 => placed.temporaries[0] = input,
+            1 => placed.result = Some(input),
+            2 => placed.temporaries[0] = placed.result?,
+            _ => return None,
+        }
+        Some(())
+    });
+    assert!(found[0].contains("changed before") && found[1].contains("changed before"), "{found:#?}");
+    assert!(found[2].contains("temporary"), "{found:#?}");
 }
 
 #[test]
 fn a_state_with_another_place_is_noticed() {
-    let found = complaints(|_, sites, number| {
-        match sites.lists.iter_mut().flat_map(|list| &mut list.sources).nth(number)? {
+    let found = complaints(|allocation, number| {
+        match allocation.tables.lists.iter_mut().flat_map(|list| &mut list.sources).nth(number)? {
             Source::Slot(Slot(offset)) | Source::Saved(offset) => *offset -= Slot::SIZE,
             source => panic!("{source:?} is a constant"),
         }
@@ -191,8 +148,9 @@ fn a_state_with_another_place_is_noticed() {
 
 #[test]
 fn a_reference_or_pointer_that_the_map_leaves_out_is_stale() {
-    let found = complaints(|_, sites, number| {
-        let lists = sites.maps.iter_mut().flat_map(|map| [&mut map.references, &mut map.addresses]);
+    let found = complaints(|allocation, number| {
+        let lists =
+            allocation.tables.maps.iter_mut().flat_map(|map| [&mut map.references, &mut map.addresses]);
         *lists.filter(|list| !list.is_empty()).nth(number)? = Box::default();
         Some(())
     });
@@ -201,9 +159,10 @@ fn a_reference_or_pointer_that_the_map_leaves_out_is_stale() {
 
 #[test]
 fn a_map_lists_only_references_and_each_once() {
-    let found = complaints(|_, sites, number| {
-        let map = sites.maps.get_mut(number / 2)?;
-        let added = if number % 2 == 0 { map.references[0] } else { Slot::numbered(2, 4) };
+    let slot_of_a_word = Slot::RETURN_ADDRESS.next(-3);
+    let found = complaints(|allocation, number| {
+        let map = allocation.tables.maps.get_mut(number / 2)?;
+        let added = if number % 2 == 0 { map.references[0] } else { slot_of_a_word };
         map.references = map.references.iter().copied().chain([added]).collect();
         Some(())
     });
@@ -213,11 +172,69 @@ fn a_map_lists_only_references_and_each_once() {
 
 #[test]
 fn a_map_lists_no_dead_reference() {
-    let found = complaints(|_, sites, number| {
+    let slot_of_the_array = Slot::RETURN_ADDRESS.next(-1);
+    let found = complaints(|allocation, number| {
         // No safepoint lies between the entry and the array's last use, so its slot is current at the first poll.
-        let poll = sites.maps.iter_mut().filter(|map| !map.addresses.is_empty()).nth(number)?;
-        poll.references = poll.references.iter().copied().chain([Slot::numbered(0, 4)]).collect();
+        let poll = allocation.tables.maps.iter_mut().filter(|map| !map.addresses.is_empty()).nth(number)?;
+        poll.references = poll.references.iter().copied().chain([slot_of_the_array]).collect();
         Some(())
     });
-    assert!(matches!(&found[..], [why] if why.contains("but holds [Value(Value(0))]")), "{found:#?}");
+    assert!(matches!(&found[..], [why] if why.contains("but holds [Value(VReg(0))]")), "{found:#?}");
+}
+
+#[test]
+fn a_shape_is_stale_once_the_map_leaves_out_its_keeper() {
+    let mut b = Builder::new();
+    let object = b.parameter(Kind::Ref);
+    b.effect(Op::Load(Width::Word, Order::Relaxed), Some(Address::Field { object, offset: 0 }), &[]);
+    let shape = b.result(Kind::Word, Class::General);
+    b.function.values[shape.index()].keeper = Some(object);
+    b.poll(&[]);
+    let found = complaints_about(&b.finish(&[shape]), |allocation, number| {
+        allocation.tables.maps.get_mut(number)?.references = Box::default();
+        Some(())
+    });
+    assert_eq!(found.len(), 1);
+}
+
+#[test]
+fn an_object_is_new_only_until_a_safepoint() {
+    for polls in [false, true] {
+        let mut b = Builder::new();
+        let value = b.parameter(Kind::Ref);
+        let object = b.new_object(&[]);
+        if polls {
+            b.poll(&[]);
+        }
+        let facts = StoreFacts { object_is_new: true, ..StoreFacts::default() };
+        b.store_reference(Address::Field { object, offset: 8 }, value, facts);
+        assert_eq!(verdict(&b.finish(&[])).is_err_and(|why| why.contains("not new")), polls);
+    }
+}
+
+#[test]
+fn only_a_fixed_constant_is_never_young() {
+    for (constant, is_right) in [(Constant::Bits(0), true), (Constant::Cell(64), false)] {
+        let mut b = Builder::new();
+        let (object, value) = (b.parameter(Kind::Ref), b.constant(Kind::Ref, constant));
+        let facts = StoreFacts { value_is_never_young: true, ..StoreFacts::default() };
+        b.store_reference(Address::Field { object, offset: 8 }, value, facts);
+        assert_eq!(verdict(&b.finish(&[])).is_ok(), is_right);
+    }
+}
+
+#[test]
+fn no_vector_stays_in_a_register_over_a_safepoint_or_the_end_of_vectors() {
+    for interruption in [Op::Fence(Order::Acquire), Op::Poll, Op::EndVectors] {
+        let mut b = Builder::new();
+        let scalar = b.word_parameter();
+        b.effect(Op::Lanes(Lanes::Fill, Width::Word), None, &[scalar]);
+        let vector = b.result(Kind::Vector, Class::Floating);
+        match interruption {
+            Op::Poll => b.poll(&[]),
+            _ => _ = b.effect(interruption, None, &[]),
+        }
+        let sum = b.word(Op::Lanes(Lanes::Fold(Int::Add), Width::Word), &[vector]);
+        assert_eq!(verdict(&b.finish(&[sum])).is_ok(), matches!(interruption, Op::Fence(_)));
+    }
 }

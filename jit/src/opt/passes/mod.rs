@@ -21,7 +21,7 @@ use std::cell::RefCell;
 
 use bromo_runtime::Thread;
 
-pub use analysis::{Liveness, Loop, Loops};
+pub use analysis::{Liveness, Loops};
 
 use super::Refusal;
 use super::constants::Constants;

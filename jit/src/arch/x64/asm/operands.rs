@@ -4,8 +4,6 @@ use bromo_runtime::Width;
 use bromo_runtime::stack::Slot;
 use iced_x86::{Code, Instruction, OpKind, Register as Named};
 
-use crate::opt::op::Kind;
-
 /// The general registers, and then those for floating point and vectors.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Register(pub u8);
@@ -96,14 +94,6 @@ impl Size {
     pub fn holding(width: Width) -> Size {
         if width == Width::Wide { Size::Wide } else { Size::Word }
     }
-
-    pub fn of(kind: Kind) -> Size {
-        match kind {
-            Kind::Wide | Kind::Pointer => Size::Wide,
-            Kind::Vector => Size::Vector,
-            _ => Size::Word,
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -156,11 +146,6 @@ impl Mem {
             Base::Frame => Mem { base: Base::Register(RSP), offset: self.offset - floor.0, ..self },
             _ => self,
         }
-    }
-
-    pub fn registers(self) -> Mask {
-        let base = if let Base::Register(base) = self.base { base.bit() } else { 0 };
-        base | self.index.map_or(0, |(index, _)| index.bit())
     }
 }
 
@@ -292,16 +277,4 @@ conditions! {
     GreaterOrEqual = 13 Jge_rel8_64 Setge_rm8 Cmovge_r32_rm32 Cmovge_r64_rm64 / Less,
     LessOrEqual = 14 Jle_rel8_64 Setle_rm8 Cmovle_r32_rm32 Cmovle_r64_rm64 / Greater,
     Greater = 15 Jg_rel8_64 Setg_rm8 Cmovg_r32_rm32 Cmovg_r64_rm64 / LessOrEqual,
-}
-
-impl Cond {
-    /// The same relation, with the operands exchanged.
-    pub fn mirrored(self) -> Cond {
-        match self {
-            Cond::Less => Cond::Greater,
-            Cond::Below => Cond::Above,
-            Cond::Equal => Cond::Equal,
-            _ => unreachable!("no test gives {self:?}"),
-        }
-    }
 }

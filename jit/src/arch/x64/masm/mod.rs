@@ -6,8 +6,6 @@
 //! leaves the arguments, the heap and the thread as they were, so that the runtime can do the whole operation.
 //! A register that holds a reference, a shape or a length has a zero upper half.
 
-#![allow(dead_code)]
-
 mod allocation;
 mod arithmetic;
 mod barriers;

@@ -1,0 +1,96 @@
+//! The stages of one optimising compilation: the graph and its passes, lowering, register allocation and emission.
+
+use bromo_runtime::Thread;
+use bromo_runtime::code::{Code, InsnIndex};
+use bromo_runtime::stack::Slot;
+
+use super::report;
+use super::unit::Unit;
+use crate::Jit;
+use crate::arch::x64::emit::{self, Allocated, Entry, TARGET};
+use crate::backend::allocate::{FrameTooLarge, allocate};
+use crate::backend::block_order::BlockOrder;
+use crate::backend::check;
+use crate::code::blob::{Assembly, Compilation, OptimizedTables, Tier};
+use crate::code::sites::{Sites, Trap};
+use crate::opt::constants::Namings;
+use crate::opt::ir::Graph;
+use crate::opt::lower::{self, lower};
+use crate::opt::{self, Optimized, Refusal};
+
+/// Also gives the bodies that the code was made from.
+pub fn compile(
+    jit: &'static Jit,
+    t: &Thread,
+    unit: &'static Unit,
+    entry: InsnIndex,
+) -> Result<(Compilation, Vec<&'static Code>), Refusal> {
+    let Optimized { graph, constants, dependencies } = opt::optimize(jit, t, unit, entry)?;
+    let (namings, cells) = constants.into_cells(t);
+    // The back end looks at no object, so no collection has to wait for it.
+    let (assembly, sites) = t.blocking(|| generate_code(jit, &graph, &namings, unit.code, entry))?;
+
+    let methods = dependencies.bodies.iter().map(|code| code.method()).chain(dependencies.replaced);
+    let mut inlined: Vec<_> = methods.map(|method| method.class()).collect();
+    inlined.sort_unstable_by_key(|class| class.shape().word());
+    inlined.dedup();
+    let tables =
+        OptimizedTables { entry, sites, constants: cells, assumptions: dependencies.assumptions.into() };
+    Ok((Compilation { assembly, inlined, tier: Tier::Optimized(Box::new(tables)) }, dependencies.bodies))
+}
+
+/// A signal costs so much that a test is cheaper wherever null has come often.
+fn has_met_null(code: &Code, index: InsnIndex) -> bool {
+    Unit::of(code).is_some_and(|unit| unit.history.lock().traps.has(index, Trap::Null))
+}
+
+fn generate_code(
+    jit: &'static Jit,
+    graph: &Graph,
+    namings: &Namings,
+    code: &'static Code,
+    entry: InsnIndex,
+) -> Result<(Assembly, Sites), Refusal> {
+    let (entry, entry_floor) = if entry == InsnIndex::ENTER {
+        (Entry::Call(code.method()), Slot::LINK)
+    } else {
+        (Entry::Osr, code.floor())
+    };
+    let context = lower::Context {
+        target: &TARGET,
+        namings,
+        positions: &jit.positions,
+        entry_floor,
+        allows_implicit_null_check: &|code, index| {
+            jit.options.implicit_null_checks && !has_met_null(code, index)
+        },
+        stress_counter: jit.stress.countdown().map(|counter| counter.address()),
+        verify: jit.options.verify,
+    };
+    let function = lower(graph, &context);
+
+    let allocation = allocate(&function, &TARGET.registers)
+        .map_err(|FrameTooLarge| Refusal::Lasting("its frame is too large"))?;
+    if jit.options.verify
+        && let Err(why) = check::check(&function, &TARGET.registers, &allocation)
+    {
+        panic!("the register allocation of {} is wrong: {why}", report::name(code.method()));
+    }
+
+    let allocated = Allocated {
+        function: &function,
+        allocation: &allocation,
+        order: &BlockOrder::of(&function, &allocation),
+        entry,
+        stubs: jit.stubs(),
+        barrier: jit.runtime.heap().barrier(),
+    };
+    let emitted = emit::emit(&allocated);
+    if jit.options.verify
+        && let Err(why) = emit::check::check(&allocated, &emitted)
+    {
+        panic!("the machine code of {} is wrong: {why}", report::name(code.method()));
+    }
+    let (assembly, positions) = emitted.encode();
+    Ok((assembly, allocation.tables.finish(positions)))
+}
