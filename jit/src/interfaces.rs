@@ -13,7 +13,7 @@ use crate::Jit;
 use crate::arch::x64::decode;
 use crate::code::blob::{Blob, OptimizedTables};
 use crate::code::deopt::{Resume, Stop};
-use crate::tiering::unit::Unit;
+use crate::code::unit::Unit;
 
 /// Calls in the interpreter before a method gets baseline code.
 const CALLS_BEFORE_COMPILING: u32 = 100;

@@ -10,6 +10,7 @@ mod arch;
 mod backend;
 mod baseline;
 mod code;
+mod commands;
 mod interfaces;
 mod lock;
 mod opt;
@@ -27,12 +28,12 @@ use bromo_runtime::memory::MB;
 use arch::x64;
 pub use arch::x64::can_optimize;
 use code::cache::{BlobMap, CodeCache};
-use code::installed::Installed;
+use code::profile::ProfileSpace;
+use code::report::Report;
+pub use commands::{Command, Commands, MethodPattern, Order};
 use lock::Mutex;
 pub use options::Options;
-pub use tiering::commands::{Command, Commands, MethodPattern, Order};
-use tiering::profile::ProfileSpace;
-use tiering::report::Report;
+use tiering::installed::Installed;
 use tiering::stress::Stress;
 use tiering::worker::Worker;
 
@@ -83,7 +84,8 @@ impl Jit {
             options,
         }));
         jit.this.get_or_init(|| jit);
-        let stubs = x64::Stubs::generate(jit, &mut jit.installed.lock().cache);
+        let stubs =
+            x64::Stubs::generate(&slow_path::helpers(jit), &mut jit.installed.lock().cache, &jit.report);
         let stubs = stubs.ok_or_else(|| io::Error::other("the code cache is too small"))?;
         jit.stubs.get_or_init(|| stubs);
         runtime.set_compiler(jit);

@@ -18,8 +18,8 @@ b0:
   v2 = Length v0
   v3 = Pointer v0
   v4 = Add v2, -7
-  v5 = VectorFill Word v1
-  v6 = VectorFill Word 0
+  v5 = VectorBroadcast Word v1
+  v6 = VectorBroadcast Word 0
   Goto b1
 b1:
   v7 = Phi 0, v12
@@ -33,7 +33,7 @@ b2:
   v12 = Add v7, 8
   Goto b1
 b3:
-  v13 = VectorFold(Add) Word v8
+  v13 = VectorReduce(Add) Word v8
   EndVectors
   Goto b4
 b4:

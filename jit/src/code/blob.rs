@@ -12,7 +12,7 @@ use bromo_runtime::{ClassRef, JResult, Obj, Thread, WeakGlobal};
 
 use crate::code::hierarchy::Assumption;
 use crate::code::sites::{Site, Sites};
-use crate::tiering::unit::Unit;
+use crate::code::unit::Unit;
 
 /// How often optimised code may be left by a wrong guess before it is replaced. A rare event costs less
 /// than a compilation.

@@ -130,7 +130,7 @@ mod tests {
     use bromo_interp::Interpreter;
     use bromo_runtime::{Compiler, testing};
 
-    use crate::tiering::unit::Unit;
+    use crate::code::unit::Unit;
     use crate::{Jit, Options};
 
     #[test]

@@ -1,11 +1,12 @@
-//! Compiled code once it is made: the cache, its side tables, and taking it out of use.
+//! What is kept of compiled methods: the cache, side tables and profiles, and the way back to interpreted frames.
 
 pub mod blob;
 pub mod cache;
 pub mod deopt;
 pub mod hierarchy;
-pub mod installed;
+pub mod leaf_calls;
 pub mod memory;
+pub mod profile;
+pub mod report;
 pub mod sites;
-pub mod sweep;
-pub mod unloading;
+pub mod unit;

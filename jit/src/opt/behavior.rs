@@ -68,8 +68,8 @@ impl Op {
             Op::Float(Float::Rem) | Op::Selection => Behavior { is_call: true, ..PURE },
             Op::Const(_) | Op::Object(_) | Op::Int(_) | Op::Unary(_) | Op::Float(_) => PURE,
             Op::Compare | Op::FloatCompare(_) | Op::Test(_) | Op::Select => PURE,
-            Op::Pointer | Op::Length | Op::ShapeOf | Op::Meta(_) => PURE,
-            Op::Lanes(Lanes::Fill | Lanes::Int(_) | Lanes::Float(_) | Lanes::Fold(_), _) => PURE,
+            Op::Pointer | Op::Length | Op::ShapeOf | Op::Metadata(_) => PURE,
+            Op::Lanes(Lanes::Broadcast | Lanes::Int(_) | Lanes::Float(_) | Lanes::Reduce(_), _) => PURE,
             Op::Virtual | Op::Param(_) | Op::Phi | Op::CurrentThread => OPTIONAL,
 
             Op::Load(access) | Op::Lanes(Lanes::Load(access), _) => load(access.trust),
@@ -80,8 +80,8 @@ impl Op {
             Op::CompareAndExchange(_) | Op::GetAndAdd(_) => {
                 Behavior { writes: Effect::Anything, order: Order::Sequential, ..REQUIRED }
             }
-            Op::Acquire => Behavior { order: Order::AcquireRelease, ..REQUIRED },
-            Op::Fence => Behavior { order: Order::Sequential, ..REQUIRED },
+            Op::OrderingFence => Behavior { order: Order::AcquireRelease, ..REQUIRED },
+            Op::FullFence => Behavior { order: Order::Sequential, ..REQUIRED },
 
             Op::New(_) => Behavior { purity: Purity::Optional, ..ACROSS },
             Op::NewArray(_) | Op::IdentityHash | Op::Throw => ACROSS,

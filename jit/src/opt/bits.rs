@@ -3,11 +3,11 @@
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, PartialEq, Default)]
-pub struct Bits(SmallVec<[u64; 2]>);
+pub struct BitSet(SmallVec<[u64; 2]>);
 
-impl Bits {
-    pub fn new(capacity: usize) -> Bits {
-        Bits(smallvec![0; capacity.div_ceil(64)])
+impl BitSet {
+    pub fn new(capacity: usize) -> BitSet {
+        BitSet(smallvec![0; capacity.div_ceil(64)])
     }
 
     pub fn has(&self, number: usize) -> bool {
@@ -25,13 +25,13 @@ impl Bits {
         self.0[number / 64] &= !(1 << (number % 64));
     }
 
-    pub fn add_all(&mut self, other: &Bits) {
+    pub fn add_all(&mut self, other: &BitSet) {
         for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
             *ours |= theirs;
         }
     }
 
-    pub fn keep_only(&mut self, other: &Bits) {
+    pub fn keep_only(&mut self, other: &BitSet) {
         for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
             *ours &= theirs;
         }

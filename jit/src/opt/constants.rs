@@ -26,7 +26,7 @@ pub struct Constants<'t> {
 
 /// How machine code gets at an object.
 #[derive(Clone, Copy)]
-pub enum Naming {
+pub enum ObjectLocation {
     /// A mirror never moves.
     Fixed(RawRef),
     Cell(Address),
@@ -55,21 +55,21 @@ impl<'t> Constants<'t> {
     }
 
     /// Code lasts no longer than any of these objects, even those that it has only been folded from.
-    pub fn into_cells(self, t: &Thread) -> (Namings, Box<[OwnedGlobal]>) {
+    pub fn into_cells(self, t: &Thread) -> (ObjectLocations, Box<[OwnedGlobal]>) {
         let cells: Box<[_]> = self.entries.values().map(|entry| OwnedGlobal::new(t, entry.object)).collect();
-        let naming = |(entry, cell): (&Entry, &OwnedGlobal)| match entry.object.as_class() {
-            Some(_) => Naming::Fixed(entry.object.raw_unchecked()),
-            None => Naming::Cell(cell.cell_address()),
+        let location = |(entry, cell): (&Entry, &OwnedGlobal)| match entry.object.as_class() {
+            Some(_) => ObjectLocation::Fixed(entry.object.raw_unchecked()),
+            None => ObjectLocation::Cell(cell.cell_address()),
         };
-        (Namings(self.entries.values().zip(&cells).map(naming).collect()), cells)
+        (ObjectLocations(self.entries.values().zip(&cells).map(location).collect()), cells)
     }
 }
 
 #[derive(Default)]
-pub struct Namings(Vec<Naming>);
+pub struct ObjectLocations(Vec<ObjectLocation>);
 
-impl Namings {
-    pub fn of(&self, id: ObjectId) -> Naming {
+impl ObjectLocations {
+    pub fn of(&self, id: ObjectId) -> ObjectLocation {
         self.0[id.0 as usize]
     }
 }

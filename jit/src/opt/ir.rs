@@ -10,7 +10,7 @@ use bromo_runtime::code::{Code, InsnIndex};
 use smallvec::SmallVec;
 
 use super::needs::Proof;
-use super::op::{Kind, Meta, Op};
+use super::op::{Kind, Metadata, Op};
 use super::stamp::Stamp;
 use crate::code::sites::ShapeRef;
 
@@ -108,7 +108,7 @@ pub struct State {
     pub slots: Box<[Value]>,
     pub caller: Option<StateId>,
     /// The virtual objects that this frame and its callers refer to. Only the newest frame's list counts.
-    pub removed: Vec<Snapshot>,
+    pub virtual_objects: Vec<Snapshot>,
 }
 
 /// What deoptimisation needs to make a virtual object.
@@ -228,8 +228,10 @@ impl Graph {
     /// must stay alive for as long as the shape is used.
     pub fn keeper_of(&self, value: Value) -> Option<Value> {
         match (self[value].op, &*self[value].args) {
-            (Op::ShapeOf | Op::Meta(Meta::Subject), &[object]) => self[object].block.map(|_| object),
-            (Op::Meta(Meta::Component), &[array]) => self.keeper_of(array),
+            (Op::ShapeOf | Op::Metadata(Metadata::ShapeOfMirror), &[object]) => {
+                self[object].block.map(|_| object)
+            }
+            (Op::Metadata(Metadata::Component), &[array]) => self.keeper_of(array),
             _ => None,
         }
     }
@@ -253,7 +255,8 @@ impl Graph {
 
     /// Shows every value that it takes to rebuild a state.
     pub fn visit_state(&self, state: StateId, mut visit: impl FnMut(Value)) {
-        let fields = self[state].removed.iter().flat_map(|object| &object.fields).map(|field| field.2);
+        let fields =
+            self[state].virtual_objects.iter().flat_map(|object| &object.fields).map(|field| field.2);
         let slots = self.frames(state).flat_map(|frame| &frame.slots).filter_map(|value| value.some());
         for value in fields.chain(slots) {
             visit(value);

@@ -15,23 +15,37 @@ mod reduce;
 pub mod stamp;
 mod verify;
 
-use bromo_runtime::Thread;
 use bromo_runtime::code::InsnIndex;
+use bromo_runtime::{ClassRef, MethodRef, Thread};
 
 pub use positions::Positions;
 
-use crate::Jit;
-use crate::tiering::report;
-use crate::tiering::unit::Unit;
-pub use build::exceptions::may_be_ignored;
+use crate::Options;
+use crate::code::hierarchy::Assumption;
+use crate::code::report::{self, Report};
+use crate::code::unit::Unit;
+pub use build::exceptions::handler_ignores_exception;
 use constants::Constants;
 use ir::Graph;
+
+/// What the optimiser is given by the rest of the compilers.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub options: &'static Options,
+    pub report: &'static Report,
+    pub hierarchy: &'static dyn ClassHierarchy,
+}
+
+pub trait ClassHierarchy {
+    /// What a call of `resolved` on an instance of `class` runs, if the classes so far agree on that.
+    fn sole_selection(&self, class: ClassRef, resolved: MethodRef) -> Option<Assumption>;
+}
 
 /// Why a method is not optimised.
 #[derive(Clone, Copy, Debug)]
 pub enum Refusal {
-    Lasting(&'static str),
-    ForNow(&'static str),
+    Permanent(&'static str),
+    Temporary(&'static str),
 }
 
 /// A graph that is ready for [lower], and what it relies on.
@@ -43,18 +57,18 @@ pub struct Optimized<'t> {
 
 /// Builds the graph and runs the passes.
 pub fn optimize<'t>(
-    jit: &'static Jit,
+    context: Context,
     t: &'t Thread,
     unit: &'static Unit,
     entry: InsnIndex,
 ) -> Result<Optimized<'t>, Refusal> {
-    let name = jit.options.print_ir.as_ref().map(|wanted| (report::name(unit.code.method()), wanted));
+    let name = context.options.print_ir.as_ref().map(|wanted| (report::name(unit.code.method()), wanted));
     let name = name.filter(|(name, wanted)| name.contains(*wanted)).map(|(name, _)| name);
     let observe = |stage: &str, graph: &Graph, constants: &Constants| {
         if let Some(name) = &name {
             report::print(&format!("{name} after {stage}\n{}\n", print::text(graph, constants, true)));
         }
-        if jit.options.verify
+        if context.options.verify
             && let Err(why) = verify::verify(graph)
         {
             let name = report::name(unit.code.method());
@@ -63,10 +77,10 @@ pub fn optimize<'t>(
         }
     };
     let mut constants = Constants::default();
-    let (graph, dependencies) = build::build(jit, t, &mut constants, unit, entry)?;
+    let (graph, dependencies) = build::build(context, t, &mut constants, unit, entry)?;
     observe("Build", &graph, &constants);
-    let mut graph = passes::run(t, &mut constants, graph, jit.options.verify, observe)?;
-    if jit.options.verify_assumptions {
+    let mut graph = passes::run(t, &mut constants, graph, context.options.verify, observe)?;
+    if context.options.verify_assumptions {
         passes::assertions::insert(&mut graph);
     }
 

@@ -9,7 +9,7 @@ use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use smallvec::{SmallVec, smallvec};
 
 use super::ir::{Graph, Value};
-use super::op::{Access, Alias, Int, Kind, Lanes, Meta, Null, Op, Test, VECTOR_BYTES};
+use super::op::{Access, Alias, Int, Kind, Lanes, Metadata, Null, Op, Test, VECTOR_BYTES};
 use super::stamp::is_interface;
 use crate::code::sites::ShapeRef;
 
@@ -72,8 +72,8 @@ pub fn of(graph: &Graph, op: Op, args: &[Value]) -> Needs {
             needs
         }
         (Op::Length, &[array]) => smallvec![NonZero(array), Array(array)],
-        (Op::Meta(Meta::Subject), &[mirror]) => smallvec![NonZero(mirror), Mirror(mirror)],
-        (Op::Meta(Meta::Component), &[shape]) => smallvec![Elements(shape, Width::Reference)],
+        (Op::Metadata(Metadata::ShapeOfMirror), &[mirror]) => smallvec![NonZero(mirror), Mirror(mirror)],
+        (Op::Metadata(Metadata::Component), &[shape]) => smallvec![Elements(shape, Width::Reference)],
         (Op::ShapeOf | Op::Lock | Op::Unlock | Op::IdentityHash | Op::Throw, &[object]) => {
             smallvec![NonZero(object)]
         }
@@ -88,7 +88,9 @@ pub fn of(graph: &Graph, op: Op, args: &[Value]) -> Needs {
             }
             needs
         }
-        (Op::Meta(Meta::Virtual(_) | Meta::Interface(..)) | Op::Selection, _) => smallvec![Unstated],
+        (Op::Metadata(Metadata::Virtual(_) | Metadata::Interface(..)) | Op::Selection, _) => {
+            smallvec![Unstated]
+        }
         (Op::RawLoad(..) | Op::RawStore(..) | Op::CompareAndExchange(_) | Op::GetAndAdd(_), _) => {
             smallvec![Unstated]
         }
@@ -148,28 +150,30 @@ impl Need {
                 checker.require(Test::Is { shape, exact: false, null: Null::Absent }, &[object], true)
             }
             Need::Array(object) => {
-                let layout = meta(checker, Meta::Layout, object);
+                let layout = metadata(checker, Metadata::Layout, object);
                 let least = checker.constant(Kind::Word, Layout::Primitives as i64);
                 checker.require(Test::Less, &[layout, least], false)
             }
-            Need::Elements(of, Width::Reference) => has(checker, Meta::Layout, of, Layout::References as u8),
-            Need::Elements(of, width) => {
-                has(checker, Meta::Layout, of, Layout::Primitives as u8)
-                    && has(checker, Meta::ElementShift, of, width.shift())
+            Need::Elements(of, Width::Reference) => {
+                has(checker, Metadata::Layout, of, Layout::References as u8)
             }
-            Need::Mirror(object) => has(checker, Meta::Layout, object, Layout::Mirror as u8),
+            Need::Elements(of, width) => {
+                has(checker, Metadata::Layout, of, Layout::Primitives as u8)
+                    && has(checker, Metadata::ElementShift, of, width.shift())
+            }
+            Need::Mirror(object) => has(checker, Metadata::Layout, object, Layout::Mirror as u8),
             Need::Unstated => false,
         }
     }
 }
 
 /// `of` is an object or a shape.
-fn meta(checker: &mut impl Checker, meta: Meta, of: Value) -> Value {
+fn metadata(checker: &mut impl Checker, metadata: Metadata, of: Value) -> Value {
     let shape = if checker.graph()[of].kind == Kind::Ref { checker.word(Op::ShapeOf, &[of]) } else { of };
-    checker.word(Op::Meta(meta), &[shape])
+    checker.word(Op::Metadata(metadata), &[shape])
 }
 
-fn has(checker: &mut impl Checker, part: Meta, of: Value, wanted: u8) -> bool {
-    let args = [meta(checker, part, of), checker.constant(Kind::Word, wanted.into())];
+fn has(checker: &mut impl Checker, part: Metadata, of: Value, wanted: u8) -> bool {
+    let args = [metadata(checker, part, of), checker.constant(Kind::Word, wanted.into())];
     checker.require(Test::Equal, &args, true)
 }

@@ -68,10 +68,10 @@ pub enum Test {
     Subtype,
 }
 
-/// What the VM keeps about a class. The argument is a shape, but for `Subject`, where it is a mirror.
+/// What the VM keeps about a class. The argument is a shape, but for `ShapeOfMirror`, where it is a mirror.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Meta {
-    Subject,
+pub enum Metadata {
+    ShapeOfMirror,
     Layout,
     ElementShift,
     /// Of an array of references.
@@ -140,7 +140,7 @@ impl std::hash::Hash for Callee {
 
 impl std::fmt::Debug for Callee {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&crate::tiering::report::name(self.0))
+        f.write_str(&crate::code::report::name(self.0))
     }
 }
 
@@ -148,12 +148,12 @@ impl std::fmt::Debug for Callee {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Lanes {
     /// Broadcasts a scalar to every lane.
-    Fill,
+    Broadcast,
     /// A shift has one scalar count for all lanes.
     Int(Int),
     Float(Float),
     /// Reduces the lanes to a scalar.
-    Fold(Int),
+    Reduce(Int),
     /// Loads elements of the access's width, and extends each to a lane.
     Load(Access),
     Store(Access),
@@ -187,7 +187,7 @@ pub enum Op {
     Pointer,
     Length,
     ShapeOf,
-    Meta(Meta),
+    Metadata(Metadata),
     /// What a shape selects for a method, or zero if the tables do not have it yet.
     Selection,
     CurrentThread,
@@ -201,9 +201,9 @@ pub enum Op {
     CompareAndExchange(Width),
     GetAndAdd(Width),
     /// A fence of [`Order::AcquireRelease`].
-    Acquire,
+    OrderingFence,
     /// A fence of [`Order::Sequential`].
-    Fence,
+    FullFence,
     /// Ends the process unless the test gives this result.
     Assert(bool),
     /// Needs its argument in a register, and does nothing with it. An object escapes.

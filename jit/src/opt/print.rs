@@ -6,8 +6,8 @@ use super::constants::Constants;
 use super::ir::{BlockId, Graph, StateId, Value};
 use super::op::{Access, Alias, Kind, Lanes, Op, Order, Test};
 use super::passes::Liveness;
+use crate::code::report::name;
 use crate::code::sites::Trap;
-use crate::tiering::report::name;
 
 struct Printer<'g> {
     graph: &'g Graph,

@@ -2,16 +2,17 @@
 
 #![expect(unsafe_code)]
 
-pub mod baseline;
-pub mod optimized;
+mod baseline;
+mod optimized;
 
 use bromo_runtime::Thread;
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::transfer::Reason;
 
 use crate::Jit;
+use crate::arch::x64::Helpers;
 
-/// In `rax` and `edx`: a result, and zero or the [`Reason`] to leave compiled code.
+/// Returned in two registers: a result, and zero or the [`Reason`] to leave compiled code.
 #[repr(C)]
 pub struct Outcome {
     word: u64,
@@ -29,4 +30,18 @@ impl Outcome {
 }
 
 /// A helper that shows the frame. `sp` is the address of the return address, just under the frame.
-pub type Helper = unsafe extern "C" fn(t: &Thread, word: u64, sp: Address, jit: &'static Jit) -> Outcome;
+type Helper = unsafe extern "C" fn(t: &Thread, word: u64, sp: Address, jit: &'static Jit) -> Outcome;
+
+pub fn helpers(jit: &'static Jit) -> Helpers {
+    let address = |helper: Helper| Address::of(helper as *const ());
+    Helpers {
+        context: Address::of(jit),
+        perform: address(baseline::perform),
+        perform_unlinked: address(baseline::perform_unlinked),
+        null_pointer: address(baseline::null_pointer),
+        hot: address(baseline::hot),
+        copy_array: Address::of(baseline::copy_array as *const ()),
+        act: address(optimized::act),
+        returned: address(optimized::returned),
+    }
+}

@@ -4,10 +4,10 @@ use bromo_runtime::code::Writes;
 use bromo_runtime::gc::overdraft;
 use bromo_runtime::heap::Barrier;
 use bromo_runtime::memory::Address;
-use bromo_runtime::object::{RawRef, Shape, allocate};
+use bromo_runtime::object::{RawRef, allocate};
 use bromo_runtime::stack::transfer::Reason;
 use bromo_runtime::stack::{Anchor, FramePointer, Position, Slot};
-use bromo_runtime::{JResult, MethodRef, Obj, Thread, monitor};
+use bromo_runtime::{JResult, Obj, Thread, monitor};
 use smallvec::SmallVec;
 
 use super::Outcome;
@@ -16,9 +16,6 @@ use crate::arch::x64;
 use crate::code::blob::Blob;
 use crate::code::deopt::{Resume, Stop};
 use crate::code::sites::Action;
-
-/// The size up to which code fills in a new object with no write barrier.
-pub const LARGEST_FRESH: usize = Barrier::LARGEST_NEW;
 
 /// `sp` is just under the frame, and `pc` one of its code's sites.
 fn stop_at(sp: Address, pc: Address, jit: &Jit) -> (&'static Blob, Stop<'static>) {
@@ -62,7 +59,7 @@ unsafe fn perform(t: &Thread, action: Action, operands: &[u64]) -> JResult<u64> 
         || unsafe { t.handle_unchecked(RawRef(operands[0] as u32)) }.expect("the code has checked for null");
     let bits = |object: Obj| {
         // It may not be young.
-        let (reference, size) = (object.raw_unchecked(), object.size().min(LARGEST_FRESH));
+        let (reference, size) = (object.raw_unchecked(), object.size().min(Barrier::LARGEST_NEW));
         // SAFETY: the range is in the object.
         unsafe { t.barrier().admit_as_new(reference.address()..reference.address() + size) };
         u64::from(reference.0)
@@ -107,16 +104,4 @@ pub unsafe extern "C" fn returned(t: &Thread, mut result: u64, sp: Address, jit:
     }
     overdraft::limit(t);
     Outcome::leave(Reason::Interpret)
-}
-
-pub extern "C" fn float_remainder(left: f32, right: f32) -> f32 {
-    left % right
-}
-
-pub extern "C" fn double_remainder(left: f64, right: f64) -> f64 {
-    left % right
-}
-
-pub extern "C" fn selection(_: &Thread, receiver: &'static Shape, method: MethodRef) -> Option<MethodRef> {
-    method.cached_selection(receiver)
 }

@@ -1,22 +1,29 @@
 //! The stages of one optimising compilation: the graph and its passes, lowering, register allocation and emission.
 
-use bromo_runtime::Thread;
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::stack::Slot;
+use bromo_runtime::{ClassRef, MethodRef, Thread};
 
-use super::report;
-use super::unit::Unit;
 use crate::Jit;
 use crate::arch::x64::emit::{self, Allocated, Entry, TARGET};
 use crate::backend::allocate::{FrameTooLarge, allocate};
 use crate::backend::block_order::BlockOrder;
 use crate::backend::check;
 use crate::code::blob::{Assembly, Compilation, OptimizedTables, Tier};
+use crate::code::hierarchy::Assumption;
+use crate::code::report;
 use crate::code::sites::{Sites, Trap};
-use crate::opt::constants::Namings;
+use crate::code::unit::Unit;
+use crate::opt::constants::ObjectLocations;
 use crate::opt::ir::Graph;
 use crate::opt::lower::{self, lower};
 use crate::opt::{self, Optimized, Refusal};
+
+impl opt::ClassHierarchy for Jit {
+    fn sole_selection(&self, class: ClassRef, resolved: MethodRef) -> Option<Assumption> {
+        self.installed.lock().hierarchy.sole_selection(class, resolved)
+    }
+}
 
 /// Also gives the bodies that the code was made from.
 pub fn compile(
@@ -25,10 +32,11 @@ pub fn compile(
     unit: &'static Unit,
     entry: InsnIndex,
 ) -> Result<(Compilation, Vec<&'static Code>), Refusal> {
-    let Optimized { graph, constants, dependencies } = opt::optimize(jit, t, unit, entry)?;
-    let (namings, cells) = constants.into_cells(t);
+    let context = opt::Context { options: &jit.options, report: &jit.report, hierarchy: jit };
+    let Optimized { graph, constants, dependencies } = opt::optimize(context, t, unit, entry)?;
+    let (locations, cells) = constants.into_cells(t);
     // The back end looks at no object, so no collection has to wait for it.
-    let (assembly, sites) = t.blocking(|| generate_code(jit, &graph, &namings, unit.code, entry))?;
+    let (assembly, sites) = t.blocking(|| generate_code(jit, &graph, &locations, unit.code, entry))?;
 
     let methods = dependencies.bodies.iter().map(|code| code.method()).chain(dependencies.replaced);
     let mut inlined: Vec<_> = methods.map(|method| method.class()).collect();
@@ -47,7 +55,7 @@ fn has_met_null(code: &Code, index: InsnIndex) -> bool {
 fn generate_code(
     jit: &'static Jit,
     graph: &Graph,
-    namings: &Namings,
+    locations: &ObjectLocations,
     code: &'static Code,
     entry: InsnIndex,
 ) -> Result<(Assembly, Sites), Refusal> {
@@ -58,7 +66,7 @@ fn generate_code(
     };
     let context = lower::Context {
         target: &TARGET,
-        namings,
+        locations,
         positions: &jit.positions,
         entry_floor,
         allows_implicit_null_check: &|code, index| {
@@ -70,7 +78,7 @@ fn generate_code(
     let function = lower(graph, &context);
 
     let allocation = allocate(&function, &TARGET.registers)
-        .map_err(|FrameTooLarge| Refusal::Lasting("its frame is too large"))?;
+        .map_err(|FrameTooLarge| Refusal::Permanent("its frame is too large"))?;
     if jit.options.verify
         && let Err(why) = check::check(&function, &TARGET.registers, &allocation)
     {

@@ -6,10 +6,10 @@ use bromo_runtime::Inlining;
 use bromo_runtime::code::Code;
 use bromo_runtime::memory::MB;
 
-use super::profile::Profile;
-use super::unit::Unit;
 use crate::code::blob::Blob;
-use crate::code::installed::Installed;
+use crate::code::profile::Profile;
+use crate::code::unit::Unit;
+use crate::tiering::installed::Installed;
 use crate::{Jit, baseline};
 
 /// With less code than this, no thread is started just to sweep.

@@ -1,12 +1,11 @@
-//! When and where methods are compiled.
+//! When methods are compiled, and when their code is installed, discarded and freed.
 
-pub mod commands;
 mod compile;
 mod first_tier;
+pub mod installed;
 pub mod policy;
-pub mod profile;
-pub mod report;
 pub mod rescue;
 pub mod stress;
-pub mod unit;
+mod sweep;
+mod unloading;
 pub mod worker;

@@ -10,15 +10,11 @@ use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
 
 use crate::code::blob::Blob;
+use crate::code::report::name;
 use crate::code::sites::Trap;
-use crate::tiering::report::name;
-use crate::tiering::unit::Unit;
+use crate::code::unit::{CAUTIOUS_AFTER, Unit};
 use crate::{Jit, opt};
 
-/// After so many failures the optimiser guesses no more about branches.
-pub const CAUTIOUS_AFTER: u32 = 5;
-/// A call site that has cost a method its code so often is no longer taken to be constant there.
-pub const MOST_RETARGETS: usize = 2;
 /// After so many failures, the method stays in the baseline tier.
 const HOPELESS_AFTER: u32 = 24;
 
@@ -81,7 +77,7 @@ impl Jit {
         let is_needless = matches!(trap, Trap::Rare | Trap::Null)
             && blob.count_exception()
             && blob.unit.history.lock().failures < CAUTIOUS_AFTER - 1
-            && opt::may_be_ignored(self.runtime, position);
+            && opt::handler_ignores_exception(self.runtime, position);
         if is_needless {
             self.unit_of(position.code).history.lock().traps.add(position.index, Trap::Rare);
         }

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::tiering::profile::{Cell, ProfileSpace};
+use crate::code::profile::{Cell, ProfileSpace};
 
 #[derive(Default)]
 pub struct Stress {

@@ -13,8 +13,9 @@ use bromo_runtime::memory::{KB, MB};
 use bromo_runtime::thread::Control;
 use parking_lot::{Condvar, Mutex};
 
-use super::{report, rescue};
-use crate::tiering::unit::{Unit, is_current_body};
+use super::rescue;
+use crate::code::report;
+use crate::code::unit::{Unit, is_current_body};
 use crate::{Jit, opt};
 
 /// Inlining recurses.
@@ -180,16 +181,16 @@ impl Jit {
             // SAFETY: this runs on the same thread, within the attempt.
             move |panic| self.worker.recover(self, unsafe { &*thread }, unit, panic),
         );
-        let outcome = outcome.unwrap_or(Err(opt::Refusal::Lasting("the optimiser has failed")));
+        let outcome = outcome.unwrap_or(Err(opt::Refusal::Permanent("the optimiser has failed")));
         let installed = &mut *self.installed.lock();
         installed.time += start.elapsed();
         let (compilation, bodies) = match outcome {
             Ok(made) => made,
-            Err(opt::Refusal::Lasting(why)) => {
+            Err(opt::Refusal::Permanent(why)) => {
                 self.report.refused(unit.code.method(), why);
                 return;
             }
-            Err(opt::Refusal::ForNow(why)) => {
+            Err(opt::Refusal::Temporary(why)) => {
                 self.report.refused(unit.code.method(), why);
                 unit.history.lock().requested.retain(|other| *other != entry);
                 self.start_over(unit);

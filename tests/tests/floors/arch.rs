@@ -9,9 +9,6 @@ const CRATES: [&str; 5] = ["runtime", "interp", "jit", "jdk", "vm"];
 const MARKS: [&str; 7] =
     ["asm!", "std::arch", "core::arch", "target_feature", "is_x86_feature_detected", "iced_x86", "REG_R"];
 
-/// Folders that may have such code outside `arch`.
-const EXCEPTIONS: [&str; 1] = ["jit/src/backend"];
-
 fn find_sources(folder: &Path, found: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
@@ -43,7 +40,7 @@ fn only_arch_names_a_processor() {
             let shown = file.strip_prefix(root).unwrap();
             if file.starts_with(source.join("arch")) || file == source.join("arch.rs") {
                 in_arch += marked_lines(&text).count();
-            } else if !EXCEPTIONS.iter().any(|folder| shown.starts_with(folder)) {
+            } else {
                 for (number, line) in marked_lines(&text) {
                     misplaced.push(format!("{}:{number}: {line}", shown.display()));
                 }

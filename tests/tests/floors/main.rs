@@ -8,5 +8,6 @@ mod cli;
 mod examples;
 mod imports;
 mod jdk;
+mod jit;
 mod order;
 mod passes;

@@ -11,7 +11,7 @@ mod stubs;
 
 pub use asm::opcodes::{CALL_SIZE, call_instruction};
 pub use asm::operands::SAVE_AREA;
-pub use stubs::Stubs;
+pub use stubs::{Helpers, Stubs};
 
 pub fn can_optimize() -> bool {
     use std::arch::is_x86_feature_detected as has;

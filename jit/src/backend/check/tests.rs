@@ -228,13 +228,13 @@ fn no_vector_stays_in_a_register_over_a_safepoint_or_the_end_of_vectors() {
     for interruption in [Op::Fence(Order::Acquire), Op::Poll, Op::EndVectors] {
         let mut b = Builder::new();
         let scalar = b.word_parameter();
-        b.effect(Op::Lanes(Lanes::Fill, Width::Word), None, &[scalar]);
+        b.effect(Op::Lanes(Lanes::Broadcast, Width::Word), None, &[scalar]);
         let vector = b.result(Kind::Vector, Class::Floating);
         match interruption {
             Op::Poll => b.poll(&[]),
             _ => _ = b.effect(interruption, None, &[]),
         }
-        let sum = b.word(Op::Lanes(Lanes::Fold(Int::Add), Width::Word), &[vector]);
+        let sum = b.word(Op::Lanes(Lanes::Reduce(Int::Add), Width::Word), &[vector]);
         assert_eq!(verdict(&b.finish(&[sum])).is_ok(), matches!(interruption, Op::Fence(_)));
     }
 }

@@ -123,13 +123,13 @@ impl Test {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Lanes {
     /// Puts a scalar in every lane.
-    Fill,
+    Broadcast,
     Int(Int),
     /// By this count.
     Shift(Int, i32),
     Float(Float),
     /// Combines the lanes into a scalar.
-    Fold(Int),
+    Reduce(Int),
     /// Loads elements of this width, and extends each to a lane. The order is relaxed, as it is for `Store`.
     Load(Width),
     Store,

@@ -18,12 +18,12 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Builder;
 use crate::Order;
+use crate::code::report::name;
 use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::{Args, Value};
-use crate::opt::op::{Callee, Kind, Meta, Null, Op};
+use crate::opt::op::{Callee, Kind, Metadata, Null, Op};
 use crate::opt::reduce::Condition;
 use crate::opt::stamp::{Stamp, is_interface};
-use crate::tiering::report::name;
 
 /// The least share of a site's receivers for which a class gets a test of its own, if the site has others too.
 const NOTABLE_SHARE: f32 = 0.15;
@@ -88,7 +88,7 @@ impl Builder<'_, '_> {
             self.dependencies.replaced.push(method);
             return;
         }
-        if self.jit.options.commands.orders(Order::Blackhole, method) && self.blackhole(method, args) {
+        if self.context.options.commands.orders(Order::Blackhole, method) && self.blackhole(method, args) {
             self.dependencies.replaced.push(method);
             return;
         }
@@ -103,7 +103,7 @@ impl Builder<'_, '_> {
         let Some(code) = method.decoded() else { return false };
         let is_empty = matches!(code.insns(), [_, only] if only.op() == Insn::ReturnVoid);
         if !is_empty || !method.flags().is_static() {
-            self.jit
+            self.context
                 .report
                 .warn_once(format!("{} is no blackhole: it must be static, void and empty", name(method)));
             return false;
@@ -165,7 +165,7 @@ impl Builder<'_, '_> {
         if !class.is_subtype_of(referenced) {
             return None;
         }
-        let assumption = self.jit.installed.lock().hierarchy.sole_selection(class, method)?;
+        let assumption = self.context.hierarchy.sole_selection(class, method)?;
         let target = assumption.selected;
         if target.flags().is_abstract() || referenced.is_interface() && !target.flags().is_public() {
             return None;
@@ -259,8 +259,8 @@ impl Builder<'_, '_> {
         }
         let table = match method.dispatch() {
             Dispatch::Direct => None,
-            Dispatch::Virtual(index) => Some(Meta::Virtual(index)),
-            Dispatch::Interface(index) => Some(Meta::Interface(ShapeRef(method.class().shape()), index)),
+            Dispatch::Virtual(index) => Some(Metadata::Virtual(index)),
+            Dispatch::Interface(index) => Some(Metadata::Interface(ShapeRef(method.class().shape()), index)),
         };
         // Finding the itable shows that the receiver has the method's own interface.
         if referenced.is_interface() && (referenced != method.class() || table.is_none()) {
@@ -272,7 +272,7 @@ impl Builder<'_, '_> {
             return;
         };
         let shape = self.r.shape_of(args[0]);
-        let target = self.r.meta(table, shape);
+        let target = self.r.metadata(table, shape);
         self.call_indirectly(target, Some(method), args);
     }
 

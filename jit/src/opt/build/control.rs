@@ -84,7 +84,7 @@ impl Builder<'_, '_> {
         if let Some(lp) = &block.heads {
             self.open_loop(id, lp);
         }
-        if self.jit.stress.countdown().is_some() && block.first != InsnIndex::ENTER {
+        if self.context.options.deopt_stress.is_some() && block.first != InsnIndex::ENTER {
             let state = self.state_before();
             self.r.act(Op::Stress, &[], state);
         }

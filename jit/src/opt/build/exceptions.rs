@@ -56,7 +56,7 @@ fn drops_exception(code: &Code, handler: InsnIndex) -> bool {
 }
 
 /// Whether new code could go straight from the instruction at `position` to its handler.
-pub fn may_be_ignored(runtime: &Runtime, position: Position) -> bool {
+pub fn handler_ignores_exception(runtime: &Runtime, position: Position) -> bool {
     use Exception::*;
     let kinds: &[Exception] = match position.code.insn(position.index).op() {
         Op::IDiv | Op::LDiv | Op::IRem | Op::LRem => &[Arithmetic],
@@ -92,7 +92,7 @@ impl Builder<'_, '_> {
             return None;
         }
         let frames = self.frames.iter().rev().map(|frame| (frame.body.code, frame.index));
-        let (popped, handler) = ignoring_handler(self.jit.runtime, kind, frames)?;
+        let (popped, handler) = ignoring_handler(self.r.t.runtime(), kind, frames)?;
         let depth = self.frames.len() - 1 - popped;
         let frame = &self.frames[depth];
         Some((depth, frame.flow.blocks[frame.block.0].successor(handler)?))

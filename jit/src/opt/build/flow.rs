@@ -13,10 +13,10 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::slots::{slot_count, written};
+use crate::code::profile::Profile;
 use crate::code::sites::Trap;
-use crate::opt::bits::Bits;
-use crate::tiering::profile::Profile;
-use crate::tiering::unit::Traps;
+use crate::code::unit::Traps;
+use crate::opt::bits::BitSet;
 
 /// Where an instruction goes on if it does not throw. A jump's target comes first.
 pub fn successors(code: &Code, index: InsnIndex) -> SmallVec<[InsnIndex; 2]> {
@@ -56,9 +56,9 @@ pub struct BasicBlock {
 }
 
 pub struct Loop {
-    blocks: Bits,
+    blocks: BitSet,
     /// The slots that it writes.
-    pub assigned: Bits,
+    pub assigned: BitSet,
     /// How often the header runs for each entry.
     pub trip_count: f32,
 }
@@ -218,8 +218,8 @@ impl Flow {
             if work.is_empty() {
                 continue;
             }
-            let mut blocks = Bits::new(self.blocks.len());
-            let mut assigned = Bits::new(slot_count(code));
+            let mut blocks = BitSet::new(self.blocks.len());
+            let mut assigned = BitSet::new(slot_count(code));
             blocks.insert(header);
             while let Some(member) = work.pop() {
                 if !(header..self.blocks[header].beyond.0).contains(&member) {

@@ -7,12 +7,12 @@ use bromo_runtime::stack::Slot;
 
 use super::flow::{BasicBlockId, Flow};
 use super::slots::{Liveness, slot_count, written};
+use crate::code::profile::Profile;
 use crate::code::sites::Trap;
-use crate::opt::bits::Bits;
+use crate::code::unit::{Traps, Unit};
+use crate::opt::bits::BitSet;
 use crate::opt::ir::{BlockId, Graph, State, StateId, Value};
 use crate::opt::reduce::Path;
-use crate::tiering::profile::Profile;
-use crate::tiering::unit::{Traps, Unit};
 
 /// What is worked out once for each method of a compilation.
 pub struct Body {
@@ -113,7 +113,7 @@ impl Frame {
         }
     }
 
-    fn state(&self, graph: &mut Graph, index: InsnIndex, count: u32, live: &Bits) -> StateId {
+    fn state(&self, graph: &mut Graph, index: InsnIndex, count: u32, live: &BitSet) -> StateId {
         let slots =
             (0..count as usize).map(|number| if live.has(number) { self.slots[number] } else { Value::NONE });
         graph.add_state(State {
@@ -121,7 +121,7 @@ impl Frame {
             index,
             slots: slots.collect(),
             caller: self.caller,
-            removed: Vec::new(),
+            virtual_objects: Vec::new(),
         })
     }
 

@@ -13,9 +13,9 @@ use bromo_runtime::{Inlining, MethodRef};
 use super::Builder;
 use super::frame::{Body, Frame};
 use super::slots::slot_count;
+use crate::code::unit::Unit;
 use crate::opt::ir::Value;
 use crate::opt::op::Op;
-use crate::tiering::unit::Unit;
 
 /// No larger than the call.
 const TINY: usize = 8;
@@ -55,15 +55,16 @@ const MAX_SLOTS: usize = OVERHANG / Slot::SIZE as usize;
 impl Builder<'_, '_> {
     /// How often the current call has run, if it runs with this probability, as a share of the threshold.
     fn heat(&self, share: f32) -> f32 {
-        self.r.frequency() * share * self.entries / self.jit.options.threshold.max(1) as f32
+        self.r.frequency() * share * self.entries / self.context.options.threshold.max(1) as f32
     }
 
     fn inlinable(&mut self, method: MethodRef) -> Option<Rc<Body>> {
         let code = method.decoded()?;
-        let is_allowed =
-            matches!(self.jit.options.commands.inlining(method), Inlining::IfWorthwhile | Inlining::Always)
-                && method.traits().library_intrinsic.is_none()
-                && !method.class().owner().is_dead();
+        let is_allowed = matches!(
+            self.context.options.commands.inlining(method),
+            Inlining::IfWorthwhile | Inlining::Always
+        ) && method.traits().library_intrinsic.is_none()
+            && !method.class().owner().is_dead();
         let has_room = self.r.graph.nodes.len() < MAX_NODES && self.inlined < MAX_INLINED;
         if !is_allowed || !has_room || code.insns().len() > MAX_CALLEE_INSTRUCTIONS {
             return None;
@@ -105,7 +106,7 @@ impl Builder<'_, '_> {
         };
         let max_depth = if size <= TINY { MAX_TINY_DEPTH } else { MAX_DEPTH };
         match size {
-            _ if self.jit.options.commands.inlining(method) == Inlining::Always => {
+            _ if self.context.options.commands.inlining(method) == Inlining::Always => {
                 recursion <= MAX_FORCED_RECURSION && (heat >= TEPID || size <= SMALL)
             }
             _ if recursion > MAX_RECURSION || depth > max_depth => false,

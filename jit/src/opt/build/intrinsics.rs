@@ -10,7 +10,7 @@ use bromo_runtime::{ClassRef, Intrinsic, Trust, Width};
 use super::Builder;
 use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::Value;
-use crate::opt::op::{Alias, Effect, Float, Int, Kind, Meta, Null, Op, Test, Unary};
+use crate::opt::op::{Alias, Effect, Float, Int, Kind, Metadata, Null, Op, Test, Unary};
 use crate::opt::stamp::Stamp;
 
 /// How often the argument of an intrinsic is taken to be null.
@@ -38,7 +38,7 @@ impl Builder<'_, '_> {
         Some(match intrinsic {
             GetClass => {
                 let shape = self.r.shape_of(args[0]);
-                let mirror = self.r.meta(Meta::Mirror, shape);
+                let mirror = self.r.metadata(Metadata::Mirror, shape);
                 self.non_zero(mirror)
             }
             IdentityHash => {
@@ -61,19 +61,20 @@ impl Builder<'_, '_> {
             }
             IsInstance => {
                 self.zero_for_null(args[1]);
-                let shapes = [self.r.shape_of(args[1]), self.r.meta(Meta::Subject, args[0])];
+                let shapes = [self.r.shape_of(args[1]), self.r.metadata(Metadata::ShapeOfMirror, args[0])];
                 let fits = self.r.test(Test::Subtype, &shapes);
                 self.r.boolean(fits)
             }
             IsAssignableFrom => {
                 self.non_zero(args[1]);
-                let shapes = [args[1], args[0]].map(|mirror| self.r.meta(Meta::Subject, mirror));
+                let shapes =
+                    [args[1], args[0]].map(|mirror| self.r.metadata(Metadata::ShapeOfMirror, mirror));
                 let fits = self.r.test(Test::Subtype, &shapes);
                 self.r.boolean(fits)
             }
             IsArray => {
-                let shape = self.r.meta(Meta::Subject, args[0]);
-                let layout = self.r.meta(Meta::Layout, shape);
+                let shape = self.r.metadata(Metadata::ShapeOfMirror, args[0]);
+                let layout = self.r.metadata(Metadata::Layout, shape);
                 let least = self.r.word(Layout::Primitives as i32);
                 let is_other = self.r.less(layout, least);
                 self.r.boolean(!is_other)
@@ -134,7 +135,7 @@ impl Builder<'_, '_> {
             UnsafePut(width) => self.unsafe_store(width, &args[1..]),
             UnsafePutVolatile(width) => {
                 let store = self.unsafe_store(width, &args[1..]);
-                self.r.act(Op::Fence, &[], None);
+                self.r.act(Op::FullFence, &[], None);
                 store
             }
             UnsafeCompareAndExchange(width) => {
@@ -146,8 +147,8 @@ impl Builder<'_, '_> {
                 self.r.boolean(succeeded)
             }
             UnsafeGetAndAdd(width) => self.r.make(Op::GetAndAdd(width), Kind::of(width), &args[1..]),
-            OrderingFence => self.r.make(Op::Acquire, Kind::Void, &[]),
-            FullFence => self.r.make(Op::Fence, Kind::Void, &[]),
+            OrderingFence => self.r.make(Op::OrderingFence, Kind::Void, &[]),
+            FullFence => self.r.make(Op::FullFence, Kind::Void, &[]),
             // A call of its library intrinsic does as well.
             ArrayCopy => return None,
         })

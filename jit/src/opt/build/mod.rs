@@ -36,12 +36,12 @@ use super::needs::Proof;
 use super::op::{Access, Alias, Kind, Op};
 use super::reduce::{Condition, Reducer};
 use super::stamp::Stamp;
-use crate::Jit;
 use crate::code::hierarchy::Assumption;
+use crate::code::profile::Types;
 use crate::code::sites::Trap;
-use crate::tiering::policy::CAUTIOUS_AFTER;
-use crate::tiering::profile::Types;
-use crate::tiering::unit::Unit;
+use crate::code::unit::CAUTIOUS_AFTER;
+use crate::code::unit::Unit;
+use crate::opt::Context;
 use flow::Flow;
 use frame::{Body, Frame};
 
@@ -59,7 +59,7 @@ pub struct Dependencies {
 }
 
 struct Builder<'c, 't> {
-    jit: &'static Jit,
+    context: Context,
     r: Reducer<'c, 't>,
     /// The method that is compiled, and then those that are being inlined.
     frames: Vec<Frame>,
@@ -78,7 +78,7 @@ struct Builder<'c, 't> {
 }
 
 pub fn build<'t>(
-    jit: &'static Jit,
+    context: Context,
     t: &'t Thread,
     constants: &mut Constants<'t>,
     unit: &'static Unit,
@@ -86,12 +86,12 @@ pub fn build<'t>(
 ) -> Result<(Graph, Dependencies), Refusal> {
     let code = unit.code;
     if code.insns().len() > MAX_INSTRUCTIONS || slots::slot_count(code) > MAX_SLOTS {
-        return Err(Refusal::Lasting("it is too large"));
+        return Err(Refusal::Permanent("it is too large"));
     }
     let history = unit.history.lock();
     let mut builder = Builder {
-        jit,
-        r: Reducer::new(t, constants, jit.options.verify),
+        context,
+        r: Reducer::new(t, constants, context.options.verify),
         frames: Vec::new(),
         bodies: FxHashMap::default(),
         fields: FxHashMap::default(),
@@ -104,10 +104,10 @@ pub fn build<'t>(
     };
     drop(history);
     builder.r.given = Some(Proof::Verified);
-    let irreducible = Refusal::Lasting("its loops have too many entries");
+    let irreducible = Refusal::Permanent("its loops have too many entries");
     let body = builder.body(code).ok_or(irreducible)?;
     if body.awaits_initialization() {
-        return Err(Refusal::ForNow("it uses a class that is being initialised"));
+        return Err(Refusal::Temporary("it uses a class that is being initialised"));
     }
     let frame = if entry == InsnIndex::ENTER {
         builder.entries = body.profile.map_or(1, |profile| profile.counter(entry).count.get().max(1)) as f32;
@@ -201,7 +201,7 @@ impl Builder<'_, '_> {
     }
 
     fn refuse(&mut self, why: &'static str) {
-        self.refusal.get_or_insert(Refusal::Lasting(why));
+        self.refusal.get_or_insert(Refusal::Permanent(why));
         self.r.suspend();
     }
 

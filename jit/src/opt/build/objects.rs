@@ -7,11 +7,11 @@ use bromo_runtime::{Exception, Trust, Width};
 
 use super::Builder;
 use crate::code::sites::{ShapeRef, Trap};
+use crate::code::unit::MOST_RETARGETS;
 use crate::opt::ir::{Args, Value};
-use crate::opt::op::{Access, Alias, Int, Kind, Meta, Null, Op, Test};
+use crate::opt::op::{Access, Alias, Int, Kind, Metadata, Null, Op, Test};
 use crate::opt::reduce::Condition;
 use crate::opt::stamp::Stamp;
-use crate::tiering::policy::MOST_RETARGETS;
 
 /// How often a reference that is stored in an array is taken to be null.
 const NULL_SHARE: f32 = 0.1;
@@ -52,7 +52,7 @@ impl Builder<'_, '_> {
             Construct => {
                 let object = self.get(a);
                 let shape = self.r.shape_of(object);
-                let has_finalizer = self.r.meta(Meta::HasFinalizer, shape);
+                let has_finalizer = self.r.metadata(Metadata::HasFinalizer, shape);
                 let has_none = self.r.is_zero(has_finalizer);
                 self.check(has_none, Trap::Rare);
             }
@@ -124,7 +124,7 @@ impl Builder<'_, '_> {
         self.r.store(access, holder, None, value);
         if matches!(op, PutVolatile | PutStaticVolatile) {
             // The store releases. This keeps later volatile loads after it.
-            self.r.act(Op::Fence, &[], None);
+            self.r.act(Op::FullFence, &[], None);
         }
     }
 
@@ -177,7 +177,7 @@ impl Builder<'_, '_> {
     /// they store may have come from a place of which that is not known.
     fn mask_for(&mut self, array: Value, value: Value) -> Value {
         let shape = self.r.shape_of(array);
-        let mask = self.r.meta(Meta::ByteMask, shape);
+        let mask = self.r.metadata(Metadata::ByteMask, shape);
         if self.r.only(mask) == Some(0xff) { value } else { self.r.int(Int::And, value, mask) }
     }
 
@@ -209,7 +209,7 @@ impl Builder<'_, '_> {
             return;
         }
         let shape = self.r.shape_of(array);
-        let component = self.r.meta(Meta::Component, shape);
+        let component = self.r.metadata(Metadata::Component, shape);
         let is_null = self.r.is_zero(value);
         let [null, present] = self.r.branch(is_null, NULL_SHARE);
         self.r.resume(present);

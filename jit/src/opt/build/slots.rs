@@ -9,7 +9,7 @@ use bromo_runtime::code::{Code, InsnIndex, Op, Writes};
 use smallvec::SmallVec;
 
 use super::flow::successors;
-use crate::opt::bits::Bits;
+use crate::opt::bits::BitSet;
 use crate::opt::op::Kind;
 
 pub fn slot_count(code: &Code) -> usize {
@@ -52,11 +52,11 @@ pub fn parameters(method: MethodRef) -> SmallVec<[(usize, FieldType<'static>); 8
 }
 
 /// The live slots before each instruction.
-pub struct Liveness(Vec<Bits>);
+pub struct Liveness(Vec<BitSet>);
 
 impl Liveness {
     pub fn of(code: &Code) -> Liveness {
-        let mut live = Liveness(vec![Bits::new(slot_count(code)); code.insns().len()]);
+        let mut live = Liveness(vec![BitSet::new(slot_count(code)); code.insns().len()]);
         let repeats = !code.handlers().is_empty() || code.insns().iter().any(|insn| insn.op() == Op::Loop);
         loop {
             let mut changed = false;
@@ -74,13 +74,13 @@ impl Liveness {
         }
     }
 
-    pub fn before(&self, index: InsnIndex) -> &Bits {
+    pub fn before(&self, index: InsnIndex) -> &BitSet {
         &self.0[index.0 as usize]
     }
 
     /// The slots whose present values are needed once the instruction has completed, or has thrown.
-    pub fn across(&self, code: &Code, index: InsnIndex) -> Bits {
-        let mut live = Bits::new(slot_count(code));
+    pub fn across(&self, code: &Code, index: InsnIndex) -> BitSet {
+        let mut live = BitSet::new(slot_count(code));
         for next in successors(code, index) {
             live.add_all(self.before(next));
         }
@@ -118,7 +118,7 @@ fn kinds_on_a_path(code: &Code, target: InsnIndex) -> Option<Vec<Kind>> {
         kinds[number] = kind_of(declared);
     }
     let mut work = vec![(InsnIndex::ENTER, kinds)];
-    let mut seen = Bits::new(code.insns().len());
+    let mut seen = BitSet::new(code.insns().len());
     while let Some((index, mut kinds)) = work.pop() {
         if index == target {
             return Some(kinds);

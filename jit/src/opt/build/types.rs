@@ -25,7 +25,7 @@ impl Builder<'_, '_> {
     }
 
     fn class_named(&self, user: ClassRef, name: FieldType) -> Option<ClassRef> {
-        let runtime = self.jit.runtime;
+        let runtime = self.r.t.runtime();
         match name {
             FieldType::Array(array) if array.as_bytes().len() == 2 => {
                 let primitive = bromo_linker::Primitive::from_descriptor(array.as_bytes()[1])?;

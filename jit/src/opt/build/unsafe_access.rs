@@ -29,7 +29,7 @@ impl Builder<'_, '_> {
             }
             Some(access) if access.trust == Trust::Settled => {
                 let value = self.load_field(access, args[0]);
-                self.r.act(Op::Acquire, &[], None);
+                self.r.act(Op::OrderingFence, &[], None);
                 value
             }
             Some(access) => self.r.load(Access { trust: order, ..access }, args[0], None),

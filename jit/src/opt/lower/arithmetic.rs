@@ -50,14 +50,14 @@ impl Lowering<'_> {
     pub(super) fn lanes(&mut self, op: Lanes, lane: Width, args: &[Value]) {
         let lowered = |op| Op::Lanes(op, lane);
         match (op, args) {
-            (Lanes::Fill, _) => self.emit(lowered(lir::Lanes::Fill), args),
+            (Lanes::Broadcast, _) => self.emit(lowered(lir::Lanes::Broadcast), args),
             (Lanes::Int(op), &[a, count]) if op.is_shift() => {
                 let count = self.graph.constant(count).expect("the count is constant");
                 self.emit(lowered(lir::Lanes::Shift(op, count as i32)), &[a]);
             }
             (Lanes::Int(op), _) => self.emit(lowered(lir::Lanes::Int(op)), args),
             (Lanes::Float(op), _) => self.emit(lowered(lir::Lanes::Float(op)), args),
-            (Lanes::Fold(op), _) => self.emit(lowered(lir::Lanes::Fold(op)), args),
+            (Lanes::Reduce(op), _) => self.emit(lowered(lir::Lanes::Reduce(op)), args),
             (Lanes::Load(access), place) => {
                 let address = self.address(access, place);
                 self.load(lowered(lir::Lanes::Load(access.width)), address);

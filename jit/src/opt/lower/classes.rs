@@ -33,7 +33,7 @@ fn takes_floating(op: Op) -> bool {
 fn gives_floating(op: Op, kind: Kind) -> bool {
     match op {
         Op::Float(op) => op != Float::ToInt,
-        Op::Lanes(Lanes::Fold(_), _) => false,
+        Op::Lanes(Lanes::Reduce(_), _) => false,
         _ => kind == Kind::Vector,
     }
 }

@@ -15,7 +15,7 @@ use super::{Lowering, kind};
 use crate::backend::lir::{self, Address, Constant, Operand, Order, VReg};
 use crate::backend::target::Class;
 use crate::opt::ir::Value;
-use crate::opt::op::{Access, Kind, Meta, Op};
+use crate::opt::op::{Access, Kind, Metadata, Op};
 
 pub struct PendingLoad {
     node: Value,
@@ -97,27 +97,27 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn metadata(&mut self, meta: Meta, of: Value) {
+    pub(super) fn metadata(&mut self, metadata: Metadata, of: Value) {
         let load = |width| lir::Op::Load(width, Order::Relaxed);
-        let (op, offset) = match meta {
-            Meta::Subject => {
+        let (op, offset) = match metadata {
+            Metadata::ShapeOfMirror => {
                 let address = self.field(of, MirrorPrefix::OFFSET + offset_of!(MirrorPrefix, subject) as i32);
                 self.load(load(Width::Word), address);
                 return;
             }
-            Meta::Interface(interface, index) => {
+            Metadata::Interface(interface, index) => {
                 self.emit(lir::Op::InterfaceMethod(interface, index), &[of]);
                 return;
             }
-            Meta::Component => (load(Width::Word), offset_of!(Shape, component)),
-            Meta::Mirror => (load(Width::Reference), offset_of!(Shape, mirror)),
-            Meta::Virtual(index) => {
+            Metadata::Component => (load(Width::Word), offset_of!(Shape, component)),
+            Metadata::Mirror => (load(Width::Reference), offset_of!(Shape, mirror)),
+            Metadata::Virtual(index) => {
                 (load(Width::Wide), VTABLE_OFFSET + index as usize * size_of::<TableEntry>())
             }
-            Meta::Layout => (lir::Op::LoadUnsignedByte, offset_of!(Shape, layout)),
-            Meta::ElementShift => (lir::Op::LoadUnsignedByte, offset_of!(Shape, element_shift)),
-            Meta::ByteMask => (lir::Op::LoadUnsignedByte, offset_of!(Shape, byte_mask)),
-            Meta::HasFinalizer => (lir::Op::LoadUnsignedByte, offset_of!(Shape, has_finalizer)),
+            Metadata::Layout => (lir::Op::LoadUnsignedByte, offset_of!(Shape, layout)),
+            Metadata::ElementShift => (lir::Op::LoadUnsignedByte, offset_of!(Shape, element_shift)),
+            Metadata::ByteMask => (lir::Op::LoadUnsignedByte, offset_of!(Shape, byte_mask)),
+            Metadata::HasFinalizer => (lir::Op::LoadUnsignedByte, offset_of!(Shape, has_finalizer)),
         };
         let address = self.in_shape(of, offset);
         self.load(op, address);
@@ -187,7 +187,7 @@ impl Lowering<'_> {
                 let address = self.raw_address(object, offset);
                 self.emit_access(lir::Op::GetAndAdd(order), address, &[addend]);
             }
-            (Op::Acquire | Op::Fence, _) => self.emit(lir::Op::Fence(order), &[]),
+            (Op::OrderingFence | Op::FullFence, _) => self.emit(lir::Op::Fence(order), &[]),
             _ => unreachable!("{op:?} is not a node of a block, or has other arguments"),
         }
     }

@@ -18,7 +18,7 @@ use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::stack::{Position, Slot};
 
 use super::Positions;
-use super::constants::{Naming, Namings};
+use super::constants::{ObjectLocation, ObjectLocations};
 use super::ir::{BlockId, Graph, Value};
 use super::op::{Kind, Op};
 use super::passes::{Liveness, Loops};
@@ -31,7 +31,7 @@ use uses::UseCounts;
 /// What lowering needs besides the graph.
 pub struct Context<'c> {
     pub target: &'c Target,
-    pub namings: &'c Namings,
+    pub locations: &'c ObjectLocations,
     pub positions: &'c Positions,
     /// The slots from this one up belong to the frame when the code is entered.
     pub entry_floor: Slot,
@@ -119,9 +119,9 @@ impl Lowering<'_> {
     fn constant(&self, value: Value) -> Option<Constant> {
         match self.graph[value].op {
             Op::Const(bits) => Some(Constant::Bits(bits)),
-            Op::Object(id) => Some(match self.context.namings.of(id) {
-                Naming::Fixed(reference) => Constant::Bits(reference.0.into()),
-                Naming::Cell(cell) => Constant::Cell(cell.0 as u32),
+            Op::Object(id) => Some(match self.context.locations.of(id) {
+                ObjectLocation::Fixed(reference) => Constant::Bits(reference.0.into()),
+                ObjectLocation::Cell(cell) => Constant::Cell(cell.0 as u32),
             }),
             _ => None,
         }
@@ -192,7 +192,7 @@ impl Lowering<'_> {
             (Op::Lanes(op, lane), args) => self.lanes(op, lane, args),
             (Op::EndVectors, _) => self.emit(lir::Op::EndVectors, &[]),
             (Op::Consume, args) => self.emit(lir::Op::Consume, args),
-            (Op::Meta(meta), &[of]) => self.metadata(meta, of),
+            (Op::Metadata(metadata), &[of]) => self.metadata(metadata, of),
             (Op::Selection, args) => self.emit(lir::Op::CallLeaf(lir::Leaf::Selection), args),
             (Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock | Op::IdentityHash | Op::Poll, args) => {
                 self.with_slow_path(node.op, args);

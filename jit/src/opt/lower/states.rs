@@ -22,7 +22,7 @@ impl Lowering<'_> {
             position,
             slots: state.slots.iter().map(|&value| self.slot_value(value)).collect(),
             caller,
-            virtual_objects: state.removed.iter().map(|object| self.virtual_object(object)).collect(),
+            virtual_objects: state.virtual_objects.iter().map(|object| self.virtual_object(object)).collect(),
         };
         let lowered = lir::StateId(self.out.states.len() as u32);
         self.out.states.push(frame);

@@ -50,7 +50,7 @@ impl Sample {
             index: InsnIndex::ENTER,
             slots: slots.into(),
             caller: None,
-            removed: Vec::new(),
+            virtual_objects: Vec::new(),
         };
         let node = self.add(op, kind, args);
         self.graph[node].state = Some(self.graph.add_state(state));
@@ -65,7 +65,7 @@ impl Sample {
         self.add(Op::Return, Kind::Void, result);
         let context = Context {
             target: &TARGET,
-            namings: &Namings::default(),
+            locations: &ObjectLocations::default(),
             positions: &Positions::default(),
             entry_floor: Slot::LINK,
             allows_implicit_null_check: &|_, _| self.allows_implicit_null_checks,
@@ -143,7 +143,7 @@ fn a_load_is_folded_into_the_next_instruction_if_that_is_its_only_use() {
     assert!(matches!(folded.instructions[0].inputs[1], Operand::Load(_, Address::Field { offset: 8, .. })));
 
     let kept = [
-        difference(plain, |s, _| _ = s.add(Op::Fence, Kind::Void, &[]), nothing),
+        difference(plain, |s, _| _ = s.add(Op::FullFence, Kind::Void, &[]), nothing),
         difference(plain, nothing, |s, field| _ = s.add(Op::Consume, Kind::Void, &[field])),
         difference(plain, nothing, |s, field| _ = s.add_with_state(Op::Poll, Kind::Void, &[], &[field])),
         difference(Op::Load(access(Width::Short, Trust::Plain)), nothing, nothing),

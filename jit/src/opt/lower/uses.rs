@@ -30,8 +30,11 @@ impl UseCounts {
                     && !is_counted[state.index()]
                 {
                     is_counted[state.index()] = true;
-                    let fields =
-                        graph[state].removed.iter().flat_map(|object| &object.fields).map(|field| field.2);
+                    let fields = graph[state]
+                        .virtual_objects
+                        .iter()
+                        .flat_map(|object| &object.fields)
+                        .map(|field| field.2);
                     for value in graph[state].slots.iter().filter_map(|slot| slot.some()).chain(fields) {
                         count(value);
                     }

@@ -7,10 +7,10 @@
 use super::analysis::Loop;
 use super::copier::Copier;
 use crate::code::sites::{Predication, Trap};
+use crate::code::unit::Unit;
 use crate::opt::ir::{BlockId, Graph, StateId};
 use crate::opt::op::Op;
 use crate::opt::reduce::{Condition, Speculation};
-use crate::tiering::unit::Unit;
 
 /// Nothing is taken from a block that runs in a smaller share of the iterations: the loop may never need it.
 const MIN_SHARE: f32 = 0.2;

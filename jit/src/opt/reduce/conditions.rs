@@ -8,7 +8,7 @@
 use super::Reducer;
 use crate::code::sites::ShapeRef;
 use crate::opt::ir::{Args, Value};
-use crate::opt::op::{Int, Kind, Meta, Null, Op, Test, Unary};
+use crate::opt::op::{Int, Kind, Metadata, Null, Op, Test, Unary};
 use crate::opt::stamp::{Stamp, is_leaf, may_overlap};
 use Condition::{Known, Open};
 
@@ -129,8 +129,10 @@ impl Reducer<'_, '_> {
                 Known(false)
             }
             // A mirror has been checked for null before anything else is done with it.
-            ((Op::Meta(Meta::Mirror), x, _), (Op::Meta(Meta::Mirror), y, _)) => self.equal(x, y),
-            ((Op::Meta(Meta::Mirror), shape, _), _)
+            ((Op::Metadata(Metadata::Mirror), x, _), (Op::Metadata(Metadata::Mirror), y, _)) => {
+                self.equal(x, y)
+            }
+            ((Op::Metadata(Metadata::Mirror), shape, _), _)
                 if let ((Op::ShapeOf, object, _), Some(class)) =
                     (self.parts(shape), self.as_object(b).and_then(|b| b.as_class())) =>
             {

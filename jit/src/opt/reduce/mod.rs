@@ -210,7 +210,7 @@ impl<'c, 't> Reducer<'c, 't> {
             (Op::Compare | Op::FloatCompare(_), _) => self.pure(op, kind, args, Stamp::range(-1, 1)),
             (Op::Length, &[array]) => self.length(array),
             (Op::ShapeOf, &[object]) => self.shape_of(object),
-            (Op::Meta(meta), &[of]) => self.meta(meta, of),
+            (Op::Metadata(metadata), &[of]) => self.metadata(metadata, of),
             (Op::Load(access), &[object]) => self.load(access, object, None),
             (Op::Load(access), &[pointer, index]) => self.load(access, self.parts(pointer).1, Some(index)),
             (Op::Store(access), &[object, value]) => self.store(access, object, None, value),

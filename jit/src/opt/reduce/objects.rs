@@ -9,7 +9,7 @@ use bromo_runtime::object::{MAX_ARRAY_LENGTH, Shape};
 use super::Reducer;
 use crate::code::sites::ShapeRef;
 use crate::opt::ir::Value;
-use crate::opt::op::{Kind, Meta, Op};
+use crate::opt::op::{Kind, Metadata, Op};
 use crate::opt::stamp::Stamp;
 
 impl Reducer<'_, '_> {
@@ -41,36 +41,38 @@ impl Reducer<'_, '_> {
             .map(|word| ShapeRef(unsafe { Shape::from_word(word as u32) }))
     }
 
-    pub fn meta(&mut self, meta: Meta, of: Value) -> Value {
-        let shape = match (meta, self.parts(of)) {
-            (Meta::Subject, _) => None,
+    pub fn metadata(&mut self, metadata: Metadata, of: Value) -> Value {
+        let shape = match (metadata, self.parts(of)) {
+            (Metadata::ShapeOfMirror, _) => None,
             // The subtypes of an array type are laid out as it is.
-            (Meta::Layout | Meta::ElementShift, (Op::ShapeOf, object, _)) => {
+            (Metadata::Layout | Metadata::ElementShift, (Op::ShapeOf, object, _)) => {
                 self.stamp(object).shape.filter(|shape| shape.component != 0)
             }
             _ => self.as_shape(of),
         };
-        match (meta, shape) {
-            (Meta::Subject, _) => {
+        match (metadata, shape) {
+            (Metadata::ShapeOfMirror, _) => {
                 match (self.as_object(of).and_then(|mirror| mirror.as_class()), self.parts(of)) {
                     (Some(class), _) => self.word(class.shape().word() as i32),
-                    (_, (Op::Meta(Meta::Mirror), shape, _)) => shape,
-                    _ => self.make_shape(Op::Meta(meta), of),
+                    (_, (Op::Metadata(Metadata::Mirror), shape, _)) => shape,
+                    _ => self.make_shape(Op::Metadata(metadata), of),
                 }
             }
-            (Meta::Layout, Some(shape)) => self.word(shape.layout as i32),
-            (Meta::ElementShift, Some(shape)) => self.word(shape.element_shift.into()),
-            (Meta::Component, Some(shape)) => self.word(shape.component as i32),
-            (Meta::HasFinalizer, Some(shape)) => self.word(shape.has_finalizer.into()),
-            (Meta::ByteMask, Some(shape)) => self.word(shape.byte_mask.into()),
-            (Meta::Mirror, Some(shape)) if let Some(mirror) = shape.class().existing_mirror(self.t) => {
+            (Metadata::Layout, Some(shape)) => self.word(shape.layout as i32),
+            (Metadata::ElementShift, Some(shape)) => self.word(shape.element_shift.into()),
+            (Metadata::Component, Some(shape)) => self.word(shape.component as i32),
+            (Metadata::HasFinalizer, Some(shape)) => self.word(shape.has_finalizer.into()),
+            (Metadata::ByteMask, Some(shape)) => self.word(shape.byte_mask.into()),
+            (Metadata::Mirror, Some(shape)) if let Some(mirror) = shape.class().existing_mirror(self.t) => {
                 self.object(Some(mirror))
             }
-            (Meta::Mirror, _) => self.pure(Op::Meta(meta), Kind::Ref, &[of], Stamp::any(Kind::Ref)),
-            (Meta::Virtual(_) | Meta::Interface(..), _) => {
-                self.pure(Op::Meta(meta), Kind::Wide, &[of], Stamp::any(Kind::Wide))
+            (Metadata::Mirror, _) => {
+                self.pure(Op::Metadata(metadata), Kind::Ref, &[of], Stamp::any(Kind::Ref))
             }
-            _ => self.make_shape(Op::Meta(meta), of),
+            (Metadata::Virtual(_) | Metadata::Interface(..), _) => {
+                self.pure(Op::Metadata(metadata), Kind::Wide, &[of], Stamp::any(Kind::Wide))
+            }
+            _ => self.make_shape(Op::Metadata(metadata), of),
         }
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Verdict, require};
 use crate::opt::ir::{Graph, Node};
-use crate::opt::op::{Access, Alias, Float, Kind, Lanes, Meta, Op, Test, Unary};
+use crate::opt::op::{Access, Alias, Float, Kind, Lanes, Metadata, Op, Test, Unary};
 use crate::opt::stamp::Stamp;
 use Kind::{Pointer, Ref, Vector, Void, Wide, Word};
 
@@ -60,10 +60,12 @@ fn fits(op: Op, args: &[Kind], kind: Kind) -> bool {
         Op::Select => is_in_slot(kind) && is(&[Kind::Test, kind, kind], kind),
         Op::Lanes(op, lane) => fits_lanes(op, lane, args, kind),
         Op::Pointer => is(&[Ref], Pointer),
-        Op::Length | Op::ShapeOf | Op::IdentityHash | Op::Meta(Meta::Subject) => is(&[Ref], Word),
-        Op::Meta(Meta::Mirror) => is(&[Word], Ref),
-        Op::Meta(Meta::Virtual(_) | Meta::Interface(..)) => is(&[Word], Wide),
-        Op::Meta(_) => is(&[Word], Word),
+        Op::Length | Op::ShapeOf | Op::IdentityHash | Op::Metadata(Metadata::ShapeOfMirror) => {
+            is(&[Ref], Word)
+        }
+        Op::Metadata(Metadata::Mirror) => is(&[Word], Ref),
+        Op::Metadata(Metadata::Virtual(_) | Metadata::Interface(..)) => is(&[Word], Wide),
+        Op::Metadata(_) => is(&[Word], Word),
         Op::Selection => is(&[Word, Wide], Wide),
         Op::Load(access) => is_place(access, args) && kind == Kind::of(access.width),
         Op::Store(access) => args.split_last().is_some_and(|(&value, place)| {
@@ -88,7 +90,9 @@ fn fits(op: Op, args: &[Kind], kind: Kind) -> bool {
         Op::Consume => args.len() == 1 && is_in_slot(args[0]) && kind == Void,
         Op::Switch(_) => is(&[Word], Void),
         Op::Return => args.len() <= 1 && args.iter().copied().all(is_in_slot) && kind == Void,
-        Op::EndVectors | Op::Acquire | Op::Fence | Op::Poll | Op::Stress | Op::LoopEntry => is(&[], Void),
+        Op::EndVectors | Op::OrderingFence | Op::FullFence | Op::Poll | Op::Stress | Op::LoopEntry => {
+            is(&[], Void)
+        }
         Op::Goto | Op::Exit(_) => is(&[], Void),
     }
 }
@@ -104,10 +108,10 @@ fn arity(op: Float) -> usize {
 fn fits_lanes(op: Lanes, lane: Width, args: &[Kind], kind: Kind) -> bool {
     let is = |takes: &[Kind], gives: Kind| args == takes && kind == gives;
     match op {
-        Lanes::Fill => is(&[Kind::of(lane)], Vector),
+        Lanes::Broadcast => is(&[Kind::of(lane)], Vector),
         Lanes::Int(op) => is(&[Vector, if op.is_shift() { Word } else { Vector }], Vector),
         Lanes::Float(op) => is(&[Vector; 3][..arity(op)], Vector),
-        Lanes::Fold(_) => is(&[Vector], Kind::of(lane)),
+        Lanes::Reduce(_) => is(&[Vector], Kind::of(lane)),
         Lanes::Load(access) => access.width.shift() <= lane.shift() && is(&[Pointer, Word], Vector),
         Lanes::Store(access) => access.width.shift() == lane.shift() && is(&[Pointer, Word, Vector], Void),
     }

@@ -8,7 +8,7 @@ mod states;
 #[cfg(test)]
 mod tests;
 
-use super::bits::Bits;
+use super::bits::BitSet;
 use super::ir::{BlockId, Graph, Value};
 use super::needs;
 use super::op::{Kind, Op};
@@ -37,7 +37,7 @@ struct Place {
 struct Verifier<'g> {
     graph: &'g Graph,
     /// The dominators of each block, worked out apart from the graph's own tree.
-    dominators: Vec<Bits>,
+    dominators: Vec<BitSet>,
     /// The first place at which each node of a block has been made.
     made: Vec<Option<Place>>,
 }
@@ -74,7 +74,7 @@ impl Verifier<'_> {
         }
         require!(block.predecessors.is_empty() == (id.0 == 0), "only the first block has no predecessor");
 
-        let mut dominators: Option<Bits> = None;
+        let mut dominators: Option<BitSet> = None;
         for (edge, &from) in block.predecessors.iter().enumerate() {
             require!(graph[from].successors.contains(&id), "b{} does not list it", from.0);
             if from < id {
@@ -84,7 +84,7 @@ impl Verifier<'_> {
                 require!(edge == 1 && block.predecessors.len() == 2, "it comes before b{}", from.0);
             }
         }
-        let mut dominators = dominators.unwrap_or_else(|| Bits::new(graph.blocks.len()));
+        let mut dominators = dominators.unwrap_or_else(|| BitSet::new(graph.blocks.len()));
         let nearest = dominators.iter().last().unwrap_or(0);
         require!(block.dominator.index() == nearest, "its dominator is b{nearest}");
         dominators.insert(id.index());

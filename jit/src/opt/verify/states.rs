@@ -30,7 +30,7 @@ impl States {
             return Ok(());
         };
         self.frame(graph, state, moment)?;
-        let snapshots = &graph[state].removed;
+        let snapshots = &graph[state].virtual_objects;
         let mut values = Vec::new();
         graph.visit_state(state, |value| values.push(value));
         for value in values {

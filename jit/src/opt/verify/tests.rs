@@ -43,7 +43,7 @@ fn verdict(checks_for_null: bool, spoil: impl FnOnce(&mut Graph, Parts)) -> Resu
         .map(|(slot, kind)| r.append(Op::Param(Slot::numbered(slot, 2)), kind, &[], None, Stamp::any(kind)));
     let index = InsnIndex::ENTER;
     let slots = [array, number].into();
-    let state = r.graph.add_state(State { code, index, slots, caller: None, removed: Vec::new() });
+    let state = r.graph.add_state(State { code, index, slots, caller: None, virtual_objects: Vec::new() });
     if checks_for_null {
         let is_null = r.is_zero(array);
         r.guard(!is_null, Trap::Rare, |_| state);

@@ -7,7 +7,7 @@ use crate::arch::x64::asm::listing::{Alu, Item, Label};
 use crate::arch::x64::asm::operands::{Cond, Operand, RAX, Register, Size};
 use crate::backend::allocation::SiteId;
 use crate::backend::lir::{BlockId, Leaf, Op, Switch};
-use crate::slow_path::optimized;
+use crate::code::leaf_calls;
 
 impl Operands<'_> {
     fn site(self) -> SiteId {
@@ -22,9 +22,9 @@ impl Emitter<'_> {
 
     pub(super) fn call_leaf(&mut self, leaf: Leaf) {
         let function = match leaf {
-            Leaf::FloatRemainder => optimized::float_remainder as *const (),
-            Leaf::DoubleRemainder => optimized::double_remainder as *const (),
-            Leaf::Selection => optimized::selection as *const (),
+            Leaf::FloatRemainder => leaf_calls::float_remainder as *const (),
+            Leaf::DoubleRemainder => leaf_calls::double_remainder as *const (),
+            Leaf::Selection => leaf_calls::selection as *const (),
         };
         self.out.mov(Size::Wide, RAX, Operand::Immediate(Address::of(function).0 as i64));
         self.out.call(self.source.stubs.function);

@@ -135,8 +135,8 @@ fn signature(op: Op) -> Signature {
             late(test_inputs(test))
         }
         Op::Lanes(Lanes::Int(_), _) => late(&[XMM, XMM_OR_MEMORY]),
-        Op::Lanes(Lanes::Fold(_), _) => Signature { temporaries: &[Class::Floating], ..late(&[XMM]) },
-        Op::Lanes(Lanes::Fill | Lanes::Shift(..) | Lanes::Store, _) => late(&[XMM]),
+        Op::Lanes(Lanes::Reduce(_), _) => Signature { temporaries: &[Class::Floating], ..late(&[XMM]) },
+        Op::Lanes(Lanes::Broadcast | Lanes::Shift(..) | Lanes::Store, _) => late(&[XMM]),
 
         Op::AddressOf
         | Op::Load(..)

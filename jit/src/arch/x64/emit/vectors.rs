@@ -84,7 +84,7 @@ impl Emitter<'_> {
     pub(super) fn lanes(&mut self, op: Lanes, lane: Width, it: Operands) {
         let from = it.input(0);
         match op {
-            Lanes::Fill => put!(self.out, ALL, (broadcast(lane)), it.result(), from.part(Size::Wide)),
+            Lanes::Broadcast => put!(self.out, ALL, (broadcast(lane)), it.result(), from.part(Size::Wide)),
             Lanes::Load(element) => {
                 put!(self.out, ALL, (extension(element, lane)), it.result(), it.address())
             }
@@ -92,7 +92,7 @@ impl Emitter<'_> {
             Lanes::Shift(op, count) => put!(self.out, ALL, (integer(op, lane)), it.result(), from, count),
             Lanes::Int(op) => put!(self.out, ALL, (integer(op, lane)), it.result(), from, it.input(1)),
             Lanes::Float(op) => self.floating_lanes(op, lane, it),
-            Lanes::Fold(op) => self.fold(op, lane, it),
+            Lanes::Reduce(op) => self.fold(op, lane, it),
         }
     }
 

@@ -8,20 +8,32 @@ use bromo_runtime::stack::{Slot, transfer};
 
 use super::asm::operands::{RAX, RSI};
 use super::masm::MacroAssembler;
-use crate::Jit;
 use crate::code::cache::CodeCache;
-use crate::slow_path::{Helper, baseline, optimized};
+use crate::code::report::Report;
 use runtime_calls::{call_function, call_helper, call_helper_keeping_registers, far_jump};
 
+/// The Rust functions that the stubs of the same names call.
+pub struct Helpers {
+    /// The last argument of all but `copy_array`.
+    pub context: Address,
+    pub perform: Address,
+    pub perform_unlinked: Address,
+    pub null_pointer: Address,
+    pub hot: Address,
+    pub copy_array: Address,
+    pub act: Address,
+    pub returned: Address,
+}
+
 pub struct Stubs {
-    /// The [`baseline`] helpers of these names, with the instruction's index in `esi`. They change every register.
+    /// The [`Helpers`] of these names, with the instruction's index in `esi`. They change every register.
     pub perform: Address,
     pub perform_unlinked: Address,
     pub null_pointer: Address,
     pub hot: Address,
     /// Calls the function `rax` with the thread and `rsi`. It changes what C may, and `rbx`.
     pub function: Address,
-    /// [`baseline::copy_array`] of `rsi`. It changes every register.
+    /// [`Helpers::copy_array`] of `rsi`. It changes every register.
     pub copy_array: Address,
     /// Lets the interpreter begin the method `rbx`.
     pub interpret: Address,
@@ -32,15 +44,15 @@ pub struct Stubs {
     pub select: Address,
     /// Counts the shape `eax` in the rows at `rcx`. It changes only the flags.
     pub count_type: Address,
-    /// [`optimized::act`]. It changes only `rax` and the flags, but keeps no vector.
+    /// [`Helpers::act`]. It changes only `rax` and the flags, but keeps no vector.
     pub act: Address,
-    /// [`optimized::returned`] of `rax`.
+    /// [`Helpers::returned`] of `rax`.
     pub returned: Address,
 }
 
 impl Stubs {
     /// `None` if the cache is too small.
-    pub fn generate(jit: &'static Jit, cache: &mut CodeCache) -> Option<Stubs> {
+    pub fn generate(helpers: &Helpers, cache: &mut CodeCache, report: &Report) -> Option<Stubs> {
         let mut stub = |name: &str, body: &dyn Fn(&mut MacroAssembler)| {
             // A stub has no frame, so its slots are counted from `rsp`.
             let mut asm = MacroAssembler::new(Slot(0));
@@ -48,17 +60,18 @@ impl Stubs {
             let assembly = asm.lay_out().finish();
             let start = cache.allocate(assembly.bytes.len())?;
             cache.fill(start, &assembly);
-            jit.report.code(start, assembly.bytes.len(), || format!("stub {name}"));
+            report.code(start, assembly.bytes.len(), || format!("stub {name}"));
             Some(start)
         };
-        let plain = |helper: Helper| move |asm: &mut MacroAssembler| call_helper(asm, helper, jit);
+        let plain =
+            |helper: Address| move |asm: &mut MacroAssembler| call_helper(asm, helper, helpers.context);
         Some(Stubs {
-            perform: stub("perform", &plain(baseline::perform))?,
-            perform_unlinked: stub("perform_unlinked", &plain(baseline::perform_unlinked))?,
-            null_pointer: stub("null_pointer", &plain(baseline::null_pointer))?,
-            hot: stub("hot", &plain(baseline::hot))?,
+            perform: stub("perform", &plain(helpers.perform))?,
+            perform_unlinked: stub("perform_unlinked", &plain(helpers.perform_unlinked))?,
+            null_pointer: stub("null_pointer", &plain(helpers.null_pointer))?,
+            hot: stub("hot", &plain(helpers.hot))?,
             copy_array: stub("copy_array", &|asm| {
-                asm.load_constant(RAX, Address::of(baseline::copy_array as *const ()).0 as u64);
+                asm.load_constant(RAX, helpers.copy_array.0 as u64);
                 call_function(asm);
             })?,
             function: stub("function", &call_function)?,
@@ -66,10 +79,10 @@ impl Stubs {
             is_subtype: stub("is_subtype", &searches::is_subtype)?,
             select: stub("select", &searches::select)?,
             count_type: stub("count_type", &searches::count_type)?,
-            act: stub("act", &|asm| call_helper_keeping_registers(asm, optimized::act, jit))?,
+            act: stub("act", &|asm| call_helper_keeping_registers(asm, helpers.act, helpers.context))?,
             returned: stub("returned", &|asm| {
                 asm.copy(RSI, RAX);
-                call_helper(asm, optimized::returned, jit);
+                call_helper(asm, helpers.returned, helpers.context);
             })?,
         })
     }

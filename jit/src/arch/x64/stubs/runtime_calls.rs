@@ -4,11 +4,9 @@ use bromo_runtime::memory::Address;
 use bromo_runtime::stack::{Slot, transfer};
 use bromo_runtime::thread::offsets::NATIVE_SP;
 
-use crate::Jit;
 use crate::arch::x64::asm::listing::{Alu, put};
 use crate::arch::x64::asm::operands::{Mem, RAX, RBX, RCX, RDI, RDX, RSP, Register, SAVE_AREA, Size, THREAD};
 use crate::arch::x64::masm::MacroAssembler;
-use crate::slow_path::Helper;
 
 pub fn far_jump(asm: &mut MacroAssembler, target: Address) {
     asm.load_constant(RCX, target.0 as u64);
@@ -30,10 +28,10 @@ pub fn call_function(asm: &mut MacroAssembler) {
 }
 
 /// `rdx` points to the return address. Goes on only if the helper stays in compiled code.
-fn run_helper(asm: &mut MacroAssembler, helper: Helper, jit: &'static Jit) {
+fn run_helper(asm: &mut MacroAssembler, helper: Address, context: Address) {
     let stay = asm.label();
-    asm.load_constant(RCX, Address::of(jit).0 as u64);
-    asm.load_constant(RAX, Address::of(helper as *const ()).0 as u64);
+    asm.load_constant(RCX, context.0 as u64);
+    asm.load_constant(RAX, helper.0 as u64);
     on_native_stack(asm);
     asm.jump_if_zero(Size::Word, RDX, stay);
     far_jump(asm, transfer::leave());
@@ -41,21 +39,21 @@ fn run_helper(asm: &mut MacroAssembler, helper: Helper, jit: &'static Jit) {
     asm.copy(RSP, RBX);
 }
 
-pub fn call_helper(asm: &mut MacroAssembler, helper: Helper, jit: &'static Jit) {
+pub fn call_helper(asm: &mut MacroAssembler, helper: Address, context: Address) {
     asm.copy(RDX, RSP);
-    run_helper(asm, helper, jit);
+    run_helper(asm, helper, context);
     asm.leave_frame(0);
 }
 
 /// The helper finds the optimiser's registers in the save area, and may change them there.
-pub fn call_helper_keeping_registers(asm: &mut MacroAssembler, helper: Helper, jit: &'static Jit) {
+pub fn call_helper_keeping_registers(asm: &mut MacroAssembler, helper: Address, context: Address) {
     let size = SAVE_AREA as i32;
     asm.alu(Alu::Sub, Size::Wide, RSP, size);
     for register in Register::allocatable() {
         asm.store_slot(Slot(size + register.saved_at()), register);
     }
     asm.lea(Size::Wide, RDX, Mem::at(RSP, size));
-    run_helper(asm, helper, jit);
+    run_helper(asm, helper, context);
     for register in Register::allocatable() {
         asm.load_slot(register, Slot(size + register.saved_at()));
     }

@@ -8,7 +8,7 @@ use bromo_runtime::object::{DEPTH_OF_INTERFACE, DISPLAY_DEPTH, ItableRow, Layout
 use crate::arch::x64::asm::listing::{Alu, Label, put};
 use crate::arch::x64::asm::operands::{Cond, Mem, Operand, RAX, RBX, RCX, RDI, RDX, RSI, Size};
 use crate::arch::x64::masm::MacroAssembler;
-use crate::tiering::profile::{Cell, TYPE_ROWS};
+use crate::code::profile::{Cell, TYPE_ROWS};
 
 /// Compares two words.
 fn branch(

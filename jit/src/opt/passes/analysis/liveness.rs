@@ -3,13 +3,13 @@
 //! Marking begins at the nodes that must run even if nothing uses their value, and follows arguments and frame states.
 //! So a value that only deoptimisation reads is live, and a cycle of phis that nothing else reads is dead.
 
-use crate::opt::bits::Bits;
+use crate::opt::bits::BitSet;
 use crate::opt::ir::{Graph, Value};
 
-pub struct Liveness(Bits);
+pub struct Liveness(BitSet);
 
 struct Marker {
-    live: Bits,
+    live: BitSet,
     work: Vec<Value>,
 }
 
@@ -23,13 +23,13 @@ impl Marker {
 
 impl Liveness {
     pub fn of(graph: &Graph) -> Liveness {
-        let mut marker = Marker { live: Bits::new(graph.nodes.len()), work: Vec::new() };
+        let mut marker = Marker { live: BitSet::new(graph.nodes.len()), work: Vec::new() };
         for &node in graph.blocks.iter().flat_map(|block| &block.nodes) {
             if !graph[node].op.is_optional() {
                 marker.mark(node);
             }
         }
-        let mut seen_states = Bits::new(graph.states.len());
+        let mut seen_states = BitSet::new(graph.states.len());
         while let Some(node) = marker.work.pop() {
             for &arg in &graph[node].args {
                 marker.mark(arg);
@@ -42,7 +42,7 @@ impl Liveness {
                 for &slot in &frame.slots {
                     marker.mark(slot);
                 }
-                for &(_, _, field) in frame.removed.iter().flat_map(|object| &object.fields) {
+                for &(_, _, field) in frame.virtual_objects.iter().flat_map(|object| &object.fields) {
                     marker.mark(field);
                 }
                 next = frame.caller;

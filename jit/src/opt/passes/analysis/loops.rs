@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::opt::bits::Bits;
+use crate::opt::bits::BitSet;
 use crate::opt::ir::{BlockId, Graph, Value};
 use crate::opt::op::Effect;
 
@@ -15,7 +15,7 @@ pub struct Loop {
     pub latch: BlockId,
     /// Ascending, with those of inner loops.
     pub blocks: Vec<BlockId>,
-    members: Bits,
+    members: BitSet,
     /// What its nodes may change, each once.
     pub effects: SmallVec<[Effect; 4]>,
     pub is_innermost: bool,
@@ -24,7 +24,7 @@ pub struct Loop {
 impl Loop {
     fn headed_by(graph: &Graph, header: BlockId) -> Loop {
         let latch = graph[header].predecessors[1];
-        let mut members = Bits::new(graph.blocks.len());
+        let mut members = BitSet::new(graph.blocks.len());
         members.insert(header.index());
         let mut work = vec![latch];
         while let Some(block) = work.pop() {

@@ -3,13 +3,13 @@
 //! Such a phi always equals that value. Replacing it can make other phis redundant, so the search is repeated until it
 //! finds no more. The builder makes many of them, since it opens a loop before it has seen the body.
 
-use crate::opt::bits::Bits;
+use crate::opt::bits::BitSet;
 use crate::opt::ir::{Graph, Value};
 
-pub fn redundant_phis(graph: &Graph) -> Bits {
+pub fn redundant_phis(graph: &Graph) -> BitSet {
     // Each redundant phi leads to the value that it equals, and every other node to itself.
     let mut equals: Vec<Value> = (0..graph.nodes.len() as u32).map(Value).collect();
-    let mut redundant = Bits::new(graph.nodes.len());
+    let mut redundant = BitSet::new(graph.nodes.len());
     loop {
         let mut has_changed = false;
         for &phi in graph.blocks.iter().flat_map(|block| &block.phis) {

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::analysis::{Liveness, Loops, redundant_phis};
 use super::pass::{Input, Pass};
 use crate::opt::Refusal;
-use crate::opt::bits::Bits;
+use crate::opt::bits::BitSet;
 use crate::opt::ir::{Args, BlockId, Graph, Snapshot, State, StateId, Value};
 use crate::opt::needs;
 use crate::opt::op::Op;
@@ -33,13 +33,13 @@ pub struct Copier<'g, 'c, 't> {
     pub loops: &'g Loops,
     /// A pass is borrowed while one of its hooks runs.
     passes: &'g [RefCell<Box<dyn Pass>>],
-    redundant_phis: Bits,
+    redundant_phis: BitSet,
     /// The newest copy of each node.
     values: Vec<Value>,
     /// The newest copy of each frame state.
     states: Vec<Option<StateId>>,
     /// See [`Copier::mark_moved`].
-    moved: Bits,
+    moved: BitSet,
     /// For each block that is yet to be copied.
     edges: Vec<Vec<Edge>>,
     /// By their headers in the old graph.
@@ -59,7 +59,7 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
             redundant_phis: redundant_phis(old),
             values: vec![Value::NONE; old.nodes.len()],
             states: vec![None; old.states.len()],
-            moved: Bits::new(old.nodes.len()),
+            moved: BitSet::new(old.nodes.len()),
             edges: old.blocks.iter().map(|_| Vec::new()).collect(),
             open_loops: FxHashMap::default(),
             refusal: None,
@@ -163,9 +163,9 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
     pub fn unshared_state(&mut self, old: StateId) -> StateId {
         let frame = &self.old[old];
         let caller = frame.caller.map(|caller| self.shared_state(caller));
-        let removed = frame.removed.iter().map(|object| self.snapshot(object)).collect();
+        let virtual_objects = frame.virtual_objects.iter().map(|object| self.snapshot(object)).collect();
         let slots = frame.slots.iter().map(|&slot| self.value(slot)).collect();
-        self.r.graph.add_state(State { slots, caller, removed, ..*frame })
+        self.r.graph.add_state(State { slots, caller, virtual_objects, ..*frame })
     }
 
     fn snapshot(&mut self, old: &Snapshot) -> Snapshot {

@@ -34,7 +34,7 @@ pub const ROUNDS: usize = 4;
 
 /// The variable at this offset, where no field can be, has the entries into the monitor as [`Snapshot::locks`] has.
 const LOCKS: i32 = 0;
-const UNBALANCED: Refusal = Refusal::Lasting("its locks are not balanced");
+const UNBALANCED: Refusal = Refusal::Permanent("its locks are not balanced");
 
 struct ScalarReplacement {
     /// By their nodes in the old graph.
@@ -98,7 +98,7 @@ impl Pass for ScalarReplacement {
         });
         for object in objects {
             let snapshot = self.snapshot(c, object);
-            c.r.graph[state].removed.push(snapshot);
+            c.r.graph[state].virtual_objects.push(snapshot);
         }
         Some(state)
     }

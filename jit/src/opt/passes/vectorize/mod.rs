@@ -105,7 +105,7 @@ impl VectorLoop<'_> {
             for (position, &arg) in old[node].args.iter().enumerate() {
                 if !stays_scalar(old[node].op, position) && !self.lp.defines(old, arg) {
                     let scalar = c.value(arg);
-                    self.vectors.insert(arg, vector_node(c, Lanes::Fill, self.plan.lane, &[scalar]));
+                    self.vectors.insert(arg, vector_node(c, Lanes::Broadcast, self.plan.lane, &[scalar]));
                 }
             }
         }
@@ -115,7 +115,7 @@ impl VectorLoop<'_> {
                 Int::Add | Int::Xor => c.r.constant(old[phi].kind, 0),
                 _ => inputs[self.lp.position_of(old, phi)],
             };
-            self.vectors.insert(phi, vector_node(c, Lanes::Fill, self.plan.lane, &[neutral]));
+            self.vectors.insert(phi, vector_node(c, Lanes::Broadcast, self.plan.lane, &[neutral]));
         }
     }
 
@@ -151,7 +151,7 @@ impl VectorLoop<'_> {
         inputs[counter_position] = counter;
         for (phi, op) in plan.reductions(old) {
             let reduced =
-                c.r.make(Op::Lanes(Lanes::Fold(op), plan.lane), old[phi].kind, &[self.vectors[&phi]]);
+                c.r.make(Op::Lanes(Lanes::Reduce(op), plan.lane), old[phi].kind, &[self.vectors[&phi]]);
             let position = lp.position_of(old, phi);
             inputs[position] = c.r.int(op, inputs[position], reduced);
         }

@@ -36,8 +36,8 @@ fn a_known_value_is_loaded_again_only_after_a_node_that_acquires() {
         (Op::RawStore(Width::Word, Effect::Nothing), Order::Release, false),
         (Op::Lock, Order::Acquire, true),
         (Op::Unlock, Order::Release, false),
-        (Op::Acquire, Order::AcquireRelease, true),
-        (Op::Fence, Order::Sequential, true),
+        (Op::OrderingFence, Order::AcquireRelease, true),
+        (Op::FullFence, Order::Sequential, true),
         (Op::GetAndAdd(Width::Word), Order::Sequential, true),
     ] {
         assert_eq!(op.order(), order, "{op:?}");

@@ -6,7 +6,7 @@ import java.lang.ref.*;
 import java.util.*;
 import java.util.concurrent.atomic.AtomicInteger;
 
-public class RemovedObjects {
+public class VirtualObjects {
     static class Cell {
         Cell next;
         long wide;

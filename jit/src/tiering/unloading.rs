@@ -6,7 +6,7 @@ use bromo_runtime::memory::Address;
 
 use crate::Jit;
 use crate::code::blob::Blob;
-use crate::tiering::unit::Unit;
+use crate::code::unit::Unit;
 
 fn is_dead(blob: &Blob) -> bool {
     let mut constants = blob.optimized().into_iter().flat_map(|tables| &tables.constants);

@@ -11,9 +11,9 @@ use crate::arch::x64;
 use crate::code::blob::{Blob, Compilation, Tier};
 use crate::code::cache::CodeCache;
 use crate::code::hierarchy::Hierarchy;
+use crate::code::profile::ProfileSpace;
 use crate::code::sites::Action;
-use crate::tiering::profile::ProfileSpace;
-use crate::tiering::unit::Unit;
+use crate::code::unit::Unit;
 
 /// Its lock is held while baseline code is made. No thread passes a safepoint with it.
 pub struct Installed {

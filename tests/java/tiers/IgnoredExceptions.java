@@ -1,6 +1,6 @@
 // flags: -XX:-OmitStackTraceInFastThrow
 /** Instructions throw often, to handlers that drop the exception and to others that must still get it whole. */
-public class IgnoredFaults {
+public class IgnoredExceptions {
     static final Object[] THINGS = {"a", 1, null, "bc"};
     static final int[][] ROWS = {new int[3], null, new int[10]};
     static final Object LOCK = new Object();

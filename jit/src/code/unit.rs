@@ -10,9 +10,14 @@ use bromo_runtime::metadata::Link;
 use smallvec::SmallVec;
 
 use crate::code::blob::Blob;
+use crate::code::profile::{Counter, Profile};
 use crate::code::sites::Trap;
 use crate::lock::Mutex;
-use crate::tiering::profile::{Counter, Profile};
+
+/// After so many failures the optimiser guesses no more about branches.
+pub const CAUTIOUS_AFTER: u32 = 5;
+/// A call site that has cost a method its code so often is no longer taken to be constant there.
+pub const MOST_RETARGETS: usize = 2;
 
 pub struct Unit {
     pub code: &'static Code,
