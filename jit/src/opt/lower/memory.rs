@@ -54,7 +54,7 @@ impl Lowering<'_> {
         if let Some(PendingLoad { node, op, address }) = self.pending_load.take() {
             let instruction = self.select_operands(node, op, Some(address), &[]);
             if self.context.verify {
-                self.verify_inputs(node, &instruction);
+                self.verify(node, &instruction);
             }
             self.out.instructions.push(instruction);
         }

@@ -13,6 +13,7 @@ mod states;
 #[cfg(test)]
 mod tests;
 mod uses;
+mod verify;
 
 use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::stack::{Position, Slot};
@@ -39,7 +40,7 @@ pub struct Context<'c> {
     pub allows_implicit_null_check: &'c dyn Fn(&'static Code, InsnIndex) -> bool,
     /// The address of the counter for [`Op::Stress`].
     pub stress_counter: Option<i32>,
-    /// Check that no instruction drops an argument of its node.
+    /// Hold each instruction to its node.
     pub verify: bool,
 }
 

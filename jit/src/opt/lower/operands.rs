@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Lowering;
-use super::uses::flat_args;
+use super::verify::Translation;
 use crate::backend::lir::{self, Address, Constant, Constraint, Instruction, Operand, Site, VReg};
 use crate::backend::target::{Input, Signature};
 use crate::code::sites::Action;
@@ -61,7 +61,7 @@ impl Lowering<'_> {
             instruction.site = Some(site);
         }
         if self.context.verify {
-            self.verify_inputs(self.node, &instruction);
+            self.verify(self.node, &instruction);
         }
         self.out.instructions.push(instruction);
     }
@@ -81,17 +81,10 @@ impl Lowering<'_> {
         self.push(instruction, None);
     }
 
-    /// A constant may have become part of the operation, and a load part of an operand.
-    pub(super) fn verify_inputs(&self, node: Value, instruction: &Instruction) {
-        let has_load = instruction.inputs.iter().any(|input| matches!(input, Operand::Load(..)));
-        let is_read = |value: Value| match self.vregs[value.index()] {
-            _ if self.graph[value].block.is_none() => true,
-            Some(vreg) => instruction.uses().any(|used| used == vreg),
-            None => false,
-        };
-        for arg in flat_args(self.graph, node) {
-            let is_folded = || has_load && self.graph[arg].args.iter().all(|&part| is_read(part));
-            assert!(is_read(arg) || is_folded(), "{instruction:?} does not read {arg:?}, as {node:?} does");
+    pub(super) fn verify(&self, node: Value, instruction: &Instruction) {
+        let translation = Translation { graph: self.graph, function: &self.out, vregs: &self.vregs };
+        if let Err(why) = translation.check(node, instruction) {
+            panic!("{node:?} is lowered wrongly to {instruction:?}: {why}");
         }
     }
 }

@@ -63,6 +63,10 @@ impl Sample {
 
     fn finish(mut self, result: &[Value]) -> Function {
         self.add(Op::Return, Kind::Void, result);
+        self.lowered()
+    }
+
+    fn lowered(&self) -> Function {
         let context = Context {
             target: &TARGET,
             locations: &ObjectLocations::default(),
@@ -280,4 +284,31 @@ fn a_switch_has_a_table_if_its_cases_are_many_and_dense() {
         s.block = s.graph.add_block(&[fork], 0.5);
         assert_eq!(matches!(ops(&s.finish(&[]))[0], lir::Op::TableSwitch(_)), has_table);
     }
+}
+
+#[test]
+fn a_call_or_a_frame_state_that_differs_from_the_graph_is_found() {
+    let mut s = Sample::new();
+    let args = [Kind::Word; 2].map(|kind| s.parameter(kind));
+    let call = s.add_with_state(Op::Call(Some(Callee(sample().0.method()))), Kind::Void, &args, &args);
+    s.add(Op::Return, Kind::Void, &[]);
+    let mut vregs = vec![None; s.graph.nodes.len()];
+    for (arg, input) in args.iter().zip(&s.lowered().instructions[0].inputs) {
+        vregs[arg.index()] = input.value();
+    }
+    let check = |spoil: fn(&mut Function)| {
+        let mut function = s.lowered();
+        spoil(&mut function);
+        verify::Translation { graph: &s.graph, function: &function, vregs: &vregs }
+            .check(call, &function.instructions[0])
+    };
+    assert_eq!(check(|_| {}), Ok(()));
+    assert_eq!(check(|it| _ = it.instructions[0].inputs.remove(0)), Err("an argument is not read"));
+    assert_eq!(check(|it| it.instructions[0].inputs.swap(0, 1)), Err("the call differs"));
+    assert_eq!(
+        check(|it| it.instructions[0].inputs[2] = it.instructions[0].inputs[1]),
+        Err("the call differs")
+    );
+    assert_eq!(check(|it| it.states[0].slots.reverse()), Err("the frame state differs"));
+    assert_eq!(check(|it| it.states[0].position.index = InsnIndex(1)), Err("the frame state differs"));
 }
