@@ -12,9 +12,9 @@ pub const RECURSIVE: u32 = 1;
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct LockEntry {
-    pub(super) object: RawRef,
+    pub object: RawRef,
     /// [`RECURSIVE`] if an earlier entry has the same object.
-    pub(super) flags: u32,
+    pub flags: u32,
 }
 
 /// The monitors that a thread holds. An entry of null lies under them, so that the top can always be read.

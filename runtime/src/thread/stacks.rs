@@ -21,29 +21,28 @@ const FIRST_HANDLES: usize = 16 * KB;
 pub struct JavaStack {
     memory: Reservation,
     origin: Address,
-    takes_signals: bool,
+    /// The stack for signals that ours has replaced, if it has.
+    displaced: Option<SignalStack>,
 }
 
 impl JavaStack {
     pub fn reserve(size: usize) -> io::Result<JavaStack> {
         let handles = Limits::current().share(HANDLE_AREA, 4096);
         let memory = Reservation::anywhere(SIGNAL_ROOM + HANDLER_ROOM + ERROR_ROOM + size + handles)?;
-        let stack = JavaStack { origin: memory.end() - handles + PAGE / 4 * 3, memory, takes_signals: false };
+        let stack = JavaStack { origin: memory.end() - handles + PAGE / 4 * 3, memory, displaced: None };
         stack.memory.commit(stack.memory.start()..stack.first_handles().end)?;
         Ok(stack)
     }
 
-    /// Gives the current OS thread a stack for signals, unless it has one, so that an overflow in C can be reported.
-    /// That thread must be the one to drop this.
+    /// Gives the current OS thread a stack for signals, so that an overflow in C can be reported. One that it has is kept
+    /// only if it is as large: that of a Rust host is too small for our handlers. That thread must be the one to drop this.
     pub(super) fn take_signals(&mut self) {
-        let ours = libc::stack_t { ss_sp: self.memory.start().as_ptr(), ss_flags: 0, ss_size: SIGNAL_ROOM };
-        let mut earlier = NO_SIGNAL_STACK;
+        let earlier = SignalStack::current();
+        let ours = SignalStack { start: self.memory.start(), size: SIGNAL_ROOM };
         // SAFETY: nothing else uses that room, and it is taken back before it is unmapped.
-        self.takes_signals = unsafe {
-            libc::sigaltstack(null(), &mut earlier) == 0
-                && earlier.ss_flags == libc::SS_DISABLE
-                && libc::sigaltstack(&ours, null_mut()) == 0
-        };
+        if earlier.size < SIGNAL_ROOM && unsafe { ours.install() } {
+            self.displaced = Some(earlier);
+        }
     }
 
     pub(super) fn origin(&self) -> Address {
@@ -70,15 +69,42 @@ impl JavaStack {
     }
 }
 
-const NO_SIGNAL_STACK: libc::stack_t =
-    libc::stack_t { ss_sp: null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
-
 impl Drop for JavaStack {
     fn drop(&mut self) {
-        if self.takes_signals {
-            // SAFETY: handlers then run on the thread's own stack.
-            unsafe { libc::sigaltstack(&NO_SIGNAL_STACK, null_mut()) };
+        // A host that has taken ours away may have freed its own too.
+        if let Some(displaced) = self.displaced
+            && SignalStack::current().start == self.memory.start()
+        {
+            // SAFETY: its owner would have switched it off before freeing it.
+            unsafe { displaced.install() };
         }
+    }
+}
+
+/// An alternate stack for signal handlers. With a size of zero, they run on the thread's own.
+#[derive(Clone, Copy, PartialEq, Debug)]
+struct SignalStack {
+    start: Address,
+    size: usize,
+}
+
+impl SignalStack {
+    fn current() -> SignalStack {
+        let mut stack = libc::stack_t { ss_sp: null_mut(), ss_flags: 0, ss_size: 0 };
+        // SAFETY: this only reads the setting. The kernel gives null and zero for a stack that is switched off.
+        unsafe { libc::sigaltstack(null(), &mut stack) };
+        SignalStack { start: Address::of(stack.ss_sp), size: stack.ss_size }
+    }
+
+    /// Says whether it could.
+    ///
+    /// # Safety
+    /// The memory must be free for handlers until another stack is installed.
+    unsafe fn install(self) -> bool {
+        let ss_flags = if self.size == 0 { libc::SS_DISABLE } else { 0 };
+        let stack = libc::stack_t { ss_sp: self.start.as_ptr(), ss_flags, ss_size: self.size };
+        // SAFETY: the caller's promise.
+        unsafe { libc::sigaltstack(&stack, null_mut()) == 0 }
     }
 }
 
@@ -112,5 +138,29 @@ impl NativeStack {
             limit: Address::of(end) + margin(ERROR_ROOM) + margin(HANDLER_ROOM),
             error_room: margin(ERROR_ROOM),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_signal_stack_is_replaced_for_a_while_and_a_large_one_is_kept() {
+        let (original, memory) = (SignalStack::current(), vec![0u8; SIGNAL_ROOM]);
+        for size in [0, SIGNAL_ROOM / 4, SIGNAL_ROOM] {
+            // SAFETY: the memory outlives its use.
+            assert!(unsafe { SignalStack { start: Address::of(memory.as_ptr()), size }.install() });
+            let hosts = SignalStack::current();
+            assert_eq!(hosts.size, size);
+            let mut stack = JavaStack::reserve(PAGE).unwrap();
+            stack.take_signals();
+            assert_eq!(SignalStack::current().size, SIGNAL_ROOM);
+            assert_eq!(SignalStack::current() == hosts, size == SIGNAL_ROOM);
+            drop(stack);
+            assert_eq!(SignalStack::current(), hosts);
+        }
+        // SAFETY: the test harness still has it.
+        unsafe { original.install() };
     }
 }

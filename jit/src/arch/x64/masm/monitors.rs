@@ -8,8 +8,8 @@ use crate::arch::x64::asm::listing::{Alu, Assembler, Item, Label, Sink, put};
 use crate::arch::x64::asm::operands::{Cond, Mem, RAX, Register, Size};
 
 const ENTRY: i32 = size_of::<LockEntry>() as i32;
-const ENTRY_OBJECT: i32 = 0;
-const ENTRY_FLAGS: i32 = 4;
+const ENTRY_OBJECT: i32 = std::mem::offset_of!(LockEntry, object) as i32;
+const ENTRY_FLAGS: i32 = std::mem::offset_of!(LockEntry, flags) as i32;
 
 fn mark_word(object: Register) -> Mem {
     Mem::field(object, MARK_OFFSET as i32)
