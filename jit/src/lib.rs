@@ -27,29 +27,16 @@ use bromo_runtime::memory::MB;
 
 use arch::x64;
 pub use arch::x64::can_optimize;
-use code::cache::{BlobMap, CodeCache};
+use code::cache::CodeCache;
 use code::profile::ProfileSpace;
 use code::report::Report;
 pub use commands::{Command, Commands, MethodPattern, Order};
 use lock::Mutex;
 pub use options::Options;
+pub use tiering::Jit;
 use tiering::installed::Installed;
 use tiering::stress::Stress;
 use tiering::worker::Worker;
-
-pub struct Jit {
-    /// What the runtime's traits need in order to start a thread.
-    this: OnceLock<&'static Jit>,
-    runtime: &'static Runtime,
-    options: Options,
-    report: Report,
-    stress: Stress,
-    blobs: BlobMap,
-    stubs: OnceLock<x64::Stubs>,
-    installed: Mutex<Installed>,
-    positions: opt::Positions,
-    worker: Worker,
-}
 
 impl Jit {
     /// Makes this the runtime's compiler.
@@ -93,9 +80,5 @@ impl Jit {
             jit.worker.start(jit);
         }
         Ok(jit)
-    }
-
-    fn stubs(&self) -> &x64::Stubs {
-        self.stubs.get().expect("the stubs are made first")
     }
 }
