@@ -9,7 +9,9 @@ use bromo_tests::{Cache, Case, Jdk, Mode, bromo, setting};
 use libtest_mimic::{Arguments, Trial};
 
 fn main() -> Result<ExitCode> {
-    let arguments = Arguments::from_args();
+    let mut arguments = Arguments::from_args();
+    // Many cases wait for a time, or use one thread while the others end.
+    arguments.test_threads.get_or_insert(thread::available_parallelism()?.get() + 1);
     // The tests run on other threads, until the process ends.
     let (jdks, cases) = (&*Jdk::all()?.leak(), &*Case::all()?.leak());
     let all_modes = setting("ALL_MODES", 0)? != 0;
