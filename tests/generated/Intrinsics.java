@@ -56,7 +56,7 @@ public class Intrinsics {
         System.out.println(name + " " + calls + " calls, " + thrown + " thrown: " + Long.toHexString(hash));
     }
 
-    // Results are hashed by plain loops, so that no leaf checks itself.
+    // Results are hashed by plain loops, so that no intrinsic checks itself.
 
     static void mix(long value) {
         hash = (hash ^ hash >>> 29 ^ value) * 0x9e3779b97f4a7c15L + 1;
@@ -115,7 +115,7 @@ public class Intrinsics {
         return choices[random.nextInt(choices.length)];
     }
 
-    /** Mostly short, or near a size at which a leaf changes its way. */
+    /** Mostly short, or near a size at which an intrinsic changes its method. */
     static int length() {
         if (oneIn(100)) return random.nextInt(40_000);
         if (oneIn(4)) return (4 << random.nextInt(9)) + random.nextInt(7) - 3;

@@ -1,4 +1,4 @@
-// A deep stack of frames with removed objects is left with no call or loop on the way, so that nothing polls.
+// A deep stack of frames with virtual objects is left with no call or loop on the way, so that nothing polls.
 // The objects fit in the heap only while they are removed, so `java` is no reference.
 public class RebuiltInDepth {
     static class Base { int one() { return 1; } }

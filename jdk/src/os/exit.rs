@@ -12,7 +12,7 @@ use bromo_runtime::{MethodRef, Thread};
 use super::crash;
 
 /// How long a call into a program's library is given to return.
-const PATIENCE: Duration = Duration::from_millis(300);
+const GRACE: Duration = Duration::from_millis(300);
 
 /// It concerns the process: C destructors ask for it while the VM is gone.
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
@@ -45,7 +45,7 @@ fn calls_a_library(method: MethodRef) -> bool {
 /// Stops every Java thread for good. The current one may only leave the VM.
 pub fn stop_threads(t: &Thread) {
     HAS_BEGUN.store(true, Ordering::SeqCst);
-    halt_the_world(t, calls_a_library, PATIENCE);
+    halt_the_world(t, calls_a_library, GRACE);
     crash::await_report();
 }
 

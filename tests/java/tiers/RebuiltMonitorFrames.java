@@ -1,4 +1,4 @@
-// A deoptimisation enters the monitor of a removed object after a newer one. They are still listed as they were nested.
+// A deoptimisation enters the monitor of a virtual object after a newer one. They are still listed as they were nested.
 import java.lang.management.ManagementFactory;
 import java.lang.management.MonitorInfo;
 
