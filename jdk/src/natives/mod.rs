@@ -1,6 +1,6 @@
 //! The native methods of the class library, and the state of classes, modules and threads behind them.
 //!
-//! A new native is a row in the `natives!` block of its class's file. A new file is one `include` more in its folder.
+//! A new native is a row in the `natives!` block of its subject's file. A new file is one `include` more in its folder.
 
 pub mod invoke;
 pub mod lang;

@@ -28,7 +28,7 @@ pub trait BarrierCode {
     /// The store, exchange or load itself.
     fn access(&mut self);
 
-    /// Writes `value` at `table + (slot >> shift)`.
+    /// Writes `value` at `table + (slot >> shift)`. The table must begin below 2 GB.
     fn set_table_byte(&mut self, table: Address, shift: u32, value: u8);
 }
 
@@ -49,6 +49,23 @@ impl Barrier {
         Barrier { cards }
     }
 
+    /// The write barrier itself, which has three forms: for a slot, for a range, and in machine code.
+    #[inline(always)]
+    unsafe fn remember(self, slot: Address) {
+        // SAFETY: every caller has a slot in the heap.
+        unsafe { self.cards.mark(slot) }
+    }
+
+    #[inline(always)]
+    unsafe fn remember_all(self, slots: Range<Address>) {
+        // SAFETY: every caller has a range in the heap.
+        unsafe { self.cards.mark_range(slots) }
+    }
+
+    fn emit_remember(self, code: &mut impl BarrierCode) {
+        code.set_table_byte(self.cards.table(), CARD_SHIFT, Cards::DIRTY);
+    }
+
     /// # Safety
     /// `slot` must be a reference in the heap, and `value` current or null.
     #[inline(always)]
@@ -56,14 +73,14 @@ impl Barrier {
         // SAFETY: the caller's promise.
         unsafe {
             raw::store(slot, value);
-            self.cards.mark(slot);
+            self.remember(slot);
         }
     }
 
     pub fn emit_store(self, facts: StoreFacts, code: &mut impl BarrierCode) {
         code.access();
         if !facts.value_is_never_young && !facts.object_is_new {
-            self.emit_card_mark(code);
+            self.emit_remember(code);
         }
     }
 
@@ -75,7 +92,7 @@ impl Barrier {
     pub unsafe fn compare_exchange(self, slot: Address, expected: RawRef, value: RawRef) -> RawRef {
         // SAFETY: the caller's promise, and references are aligned.
         unsafe {
-            self.cards.mark(slot);
+            self.remember(slot);
             let cell = AtomicU32::from_ptr(slot.as_ptr());
             let (Ok(held) | Err(held)) = cell.compare_exchange(expected.0, value.0, SeqCst, SeqCst);
             RawRef(held)
@@ -84,12 +101,8 @@ impl Barrier {
 
     /// The access comes last, so that nothing overwrites its result.
     pub fn emit_compare_exchange(self, code: &mut impl BarrierCode) {
-        self.emit_card_mark(code);
+        self.emit_remember(code);
         code.access();
-    }
-
-    fn emit_card_mark(self, code: &mut impl BarrierCode) {
-        code.set_table_byte(self.cards.table(), CARD_SHIFT, Cards::DIRTY);
     }
 
     /// Loads a reference that may not keep its object alive: a referent, a weak handle, or whatever `Unsafe` names.
@@ -116,7 +129,7 @@ impl Barrier {
         fence(Release);
         let result = write();
         // SAFETY: the caller's promise.
-        unsafe { self.cards.mark_range(slots) };
+        unsafe { self.remember_all(slots) };
         result
     }
 
@@ -141,7 +154,7 @@ impl Barrier {
         unsafe {
             shared::fill(slots.start, slots.end - slots.start, pair);
             if !value.is_null() {
-                self.cards.mark_range(slots);
+                self.remember_all(slots);
             }
         }
     }
@@ -163,6 +176,6 @@ impl Barrier {
     #[inline]
     pub unsafe fn admit_as_new(self, part: Range<Address>) {
         // SAFETY: the caller's promise.
-        unsafe { self.cards.mark_range(part) }
+        unsafe { self.remember_all(part) }
     }
 }

@@ -1,4 +1,4 @@
-//! The verifier of graphs, which runs after each pass under `-XX:+VerifyCompilation`.
+//! The verifier of graphs, which runs after each phase under `-XX:+VerifyCompilation`.
 //!
 //! A first walk checks the blocks and their edges, and works out the dominators again as plain sets. A second checks each
 //! node: its arguments dominate it, its [kinds] fit, its [frame state](states) is complete, and its needs have a proof.

@@ -181,7 +181,7 @@ fn every_move_is_missed() {
         Some(())
     });
     assert!(found.len() >= 14, "{found:#?}");
-    assert!(found.iter().any(|why| why.starts_with("no card is marked")), "{found:#?}");
+    assert!(found.iter().any(|why| why.starts_with("a step of the barrier is missing")), "{found:#?}");
 }
 
 #[test]

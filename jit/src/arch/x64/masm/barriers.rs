@@ -33,7 +33,8 @@ impl<S: Sink> BarrierCode for Steps<'_, S> {
     fn set_table_byte(&mut self, table: Address, shift: u32, value: u8) {
         self.out.lea(Size::Wide, RAX, self.slot);
         put!(self.out, Size::Wide, Shr_rm64_imm8, RAX, shift as i32);
-        self.out.store(Width::Byte, Mem::at(RAX, table.0 as i32), i32::from(value).into());
+        let table = i32::try_from(table.0).expect("the table lies below 2 GB");
+        self.out.store(Width::Byte, Mem::at(RAX, table), i32::from(value).into());
     }
 }
 

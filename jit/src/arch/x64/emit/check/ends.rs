@@ -1,7 +1,8 @@
 //! What must hold where a path reaches its site or leaves its step.
 
 use bromo_runtime::Width;
-use bromo_runtime::heap::StoreFacts;
+use bromo_runtime::heap::BarrierCode;
+use bromo_runtime::memory::Address;
 
 use super::state::{Content, Location};
 use super::{Checker, Flow};
@@ -11,6 +12,17 @@ use crate::backend::allocation::{Move, Place};
 use crate::backend::check::Verdict;
 use crate::backend::lir::{Constant, Kind, Op, Unary};
 use crate::backend::target::RegisterSet;
+
+/// Counts the bytes that a barrier sets.
+struct TableBytes(u32);
+
+impl BarrierCode for TableBytes {
+    fn access(&mut self) {}
+
+    fn set_table_byte(&mut self, _: Address, _: u32, _: u8) {
+        self.0 += 1;
+    }
+}
 
 impl Checker<'_> {
     fn check_unchanged(&self, registers: RegisterSet) -> Verdict {
@@ -100,12 +112,16 @@ impl Checker<'_> {
         if let Some(input) = self.state.unread.first() {
             return Err(format!("the input at {input:?} is not read"));
         }
-        let needs_card = match instruction.op {
-            Op::StoreReference(facts, _) => facts == StoreFacts::default(),
-            op => matches!(op, Op::CompareAndExchange(Width::Reference, _)),
-        };
-        if needs_card && !self.state.has_marked_card {
-            return Err("no card is marked".into());
+        let mut wanted = TableBytes(0);
+        match instruction.op {
+            Op::StoreReference(facts, _) => self.source.barrier.emit_store(facts, &mut wanted),
+            Op::CompareAndExchange(Width::Reference, _) => {
+                self.source.barrier.emit_compare_exchange(&mut wanted)
+            }
+            _ => {}
+        }
+        if self.state.bytes_set < wanted.0 {
+            return Err("a step of the barrier is missing".into());
         }
         Ok(())
     }

@@ -207,7 +207,7 @@ impl Checker<'_> {
         }
         // A step that stores a reference stores no other byte.
         if code == Code::Mov_rm8_imm8 {
-            self.state.has_marked_card = true;
+            self.state.bytes_set += 1;
         }
         Ok(())
     }

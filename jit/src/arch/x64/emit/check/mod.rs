@@ -8,7 +8,7 @@
 //! - it computes its result, and changes no slot and no register but those that it has been given;
 //! - it reaches its own site, with every register as the site's tables describe it;
 //! - it jumps only to its block's successors;
-//! - a store of a reference marks its card, unless it says why it need not.
+//! - a store of a reference sets as many table bytes as the heap's barrier asks for.
 //!
 //! It does not know what a machine instruction computes, so it cannot tell `a - b` from `b - a`.
 

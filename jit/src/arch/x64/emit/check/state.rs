@@ -75,7 +75,8 @@ pub struct State {
     pub pushed: SmallVec<[Content; 2]>,
     /// The step has computed the flags.
     pub has_flags: bool,
-    pub has_marked_card: bool,
+    /// The fewest constant bytes that any path has stored.
+    pub bytes_set: u32,
     /// It has made a call whose site is still to come.
     pub has_called: bool,
 }
@@ -112,7 +113,7 @@ impl State {
             self.pushed = smallvec::smallvec![Content::Unknown; before.pushed.len().max(other.pushed.len())];
         }
         self.has_flags &= other.has_flags;
-        self.has_marked_card &= other.has_marked_card;
+        self.bytes_set = self.bytes_set.min(other.bytes_set);
         self.has_called &= other.has_called;
         *self != before
     }
