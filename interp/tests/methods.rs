@@ -30,9 +30,10 @@ fn shuffle(before: &str, opcode: Opcode, after: &str) {
         code.long(0).store(Kind::Long, 1);
         for letter in before.chars() {
             // An addition puts the value in its own slot, where a constant would only be remembered.
-            match letter.is_uppercase() {
-                true => code.long(digit(letter)).load(Kind::Long, 1).op(Opcode::LADD),
-                false => code.int(digit(letter) as i32).load(Kind::Int, 0).op(Opcode::IADD),
+            if letter.is_uppercase() {
+                code.long(digit(letter)).load(Kind::Long, 1).op(Opcode::LADD)
+            } else {
+                code.int(digit(letter) as i32).load(Kind::Int, 0).op(Opcode::IADD)
             };
         }
         code.op(opcode);

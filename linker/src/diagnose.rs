@@ -146,11 +146,12 @@ impl Trial<'_> {
         let linker = Linker::with_settings(Settings { max_version: u16::MAX, ..Settings::default() });
         let class = linker.load(self, LoaderId::BOOT, class).ok()?;
         let signature = Signature::new(member.name.as_mutf8(), member.descriptor.as_mutf8());
-        Some(match member.is_method() {
-            true => lookup::method(&class, signature)
+        Some(if member.is_method() {
+            lookup::method(&class, signature)
                 .filter(|method| !method.is_constructor() || *method.class == *class)
-                .map(|method| method.flags()),
-            false => lookup::field(&class, signature).map(|field| MethodFlags(field.flags().0)),
+                .map(|method| method.flags())
+        } else {
+            lookup::field(&class, signature).map(|field| MethodFlags(field.flags().0))
         })
     }
 }
@@ -194,11 +195,10 @@ fn nearest(class: &Class, wanted: &MemberName) -> Option<MemberName> {
     let is_constructor = wanted.name.as_bytes() == b"<init>";
     let mut members = Vec::new();
     for class in class.supertypes().take(if is_constructor { 1 } else { usize::MAX }) {
-        match wanted.is_method() {
-            true => members.extend(class.methods().map(MemberName::from)),
-            false => {
-                members.extend(class.fields().filter(|field| !field.is_injected()).map(MemberName::from))
-            }
+        if wanted.is_method() {
+            members.extend(class.methods().map(MemberName::from))
+        } else {
+            members.extend(class.fields().filter(|field| !field.is_injected()).map(MemberName::from))
         }
     }
     let (name, (parameters, result)) = (wanted.name.to_string().to_lowercase(), types(wanted));

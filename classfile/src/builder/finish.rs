@@ -79,9 +79,10 @@ impl CodeBuilder<'_> {
         for jump in &self.jumps {
             let target = u32::from(self.offset(jump.target)?);
             let operand = &mut self.code[jump.operand..];
-            match jump.is_wide {
-                true => operand[..4].copy_from_slice(&target.wrapping_sub(jump.pc).to_be_bytes()),
-                false => operand[..2].copy_from_slice(&branch_offset(jump.pc, target)?.to_be_bytes()),
+            if jump.is_wide {
+                operand[..4].copy_from_slice(&target.wrapping_sub(jump.pc).to_be_bytes())
+            } else {
+                operand[..2].copy_from_slice(&branch_offset(jump.pc, target)?.to_be_bytes())
             }
         }
         Ok(())

@@ -170,9 +170,10 @@ impl ClassBuilder {
     /// Adds any attribute to the field or method that was added last.
     pub fn raw_member_attribute(&mut self, name: &str, bytes: &[u8]) -> &mut Self {
         let attribute = self.unknown(name, bytes);
-        let attributes = match self.after_field {
-            true => self.class.fields.last_mut().map(|field| &mut field.attributes),
-            false => self.class.methods.last_mut().map(|method| &mut method.attributes),
+        let attributes = if self.after_field {
+            self.class.fields.last_mut().map(|field| &mut field.attributes)
+        } else {
+            self.class.methods.last_mut().map(|method| &mut method.attributes)
         };
         let added = attributes.map(|attributes| attributes.0.push(attribute));
         self.or_default(added.ok_or_else(|| invalid("a member's attribute comes before any member")));

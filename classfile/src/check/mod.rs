@@ -76,9 +76,10 @@ impl<'a> Checker<'a> {
         self.members(&self.class.methods, "a method", |method| self.method(method))?;
         let range = self.class.attribute_range();
         locate(self.class_attributes(), "the class's attributes", range.start - 2)?;
-        match range.end == self.pool.file.len() {
-            true => Ok(()),
-            false => locate(Err(ErrorKind::TrailingBytes.into()), "the class", range.end),
+        if range.end == self.pool.file.len() {
+            Ok(())
+        } else {
+            locate(Err(ErrorKind::TrailingBytes.into()), "the class", range.end)
         }
     }
 
@@ -171,12 +172,13 @@ impl<'a> Checker<'a> {
             "Code" => self.code(raw, arguments),
             _ => self.shared_attribute(kind, raw),
         })?;
-        match flags.is_native() || flags.is_abstract() {
-            true => require!(
+        if flags.is_native() || flags.is_abstract() {
+            require!(
                 !found.contains(&"Code"),
                 "native or abstract method {name}{descriptor} has a Code attribute"
-            ),
-            false => require!(found.contains(&"Code"), "method {name}{descriptor} has no Code attribute"),
+            )
+        } else {
+            require!(found.contains(&"Code"), "method {name}{descriptor} has no Code attribute")
         }
         Ok(())
     }

@@ -108,9 +108,12 @@ fn encode_switch(code: &mut Vec<u8>, switch: Switch) -> Result<()> {
     switch.default().wrapping_sub(pc).emit(code)?;
     // The bounds or the count are the same wherever the switch lies.
     code.extend_from_slice(&switch.words[4..if switch.is_table { 12 } else { 8 }]);
-    switch.cases().try_for_each(|(key, target)| match switch.is_table {
-        true => emit!(code, target.wrapping_sub(pc)),
-        false => emit!(code, key, target.wrapping_sub(pc)),
+    switch.cases().try_for_each(|(key, target)| {
+        if switch.is_table {
+            emit!(code, target.wrapping_sub(pc))
+        } else {
+            emit!(code, key, target.wrapping_sub(pc))
+        }
     })
 }
 

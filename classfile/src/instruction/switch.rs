@@ -25,9 +25,12 @@ impl<'a> Switch<'a> {
         let this = *self;
         let words = self.words.len() / 4;
         let count = if self.is_table { words - 3 } else { words / 2 - 1 };
-        (0..count).map(move |case| match this.is_table {
-            true => (this.word(1).wrapping_add(case as i32), this.target(3 + case)),
-            false => (this.word(2 + 2 * case), this.target(3 + 2 * case)),
+        (0..count).map(move |case| {
+            if this.is_table {
+                (this.word(1).wrapping_add(case as i32), this.target(3 + case))
+            } else {
+                (this.word(2 + 2 * case), this.target(3 + 2 * case))
+            }
         })
     }
 

@@ -126,9 +126,10 @@ impl<'c> Verifier<'c> {
                 return Err(Stop::verify(message.to_string()).types(expected, found));
             }
         }
-        match frame.is_this_uninitialized && !declared.is_this_uninitialized {
-            true => Err(Stop::verify(message.to_string())),
-            false => Ok(()),
+        if frame.is_this_uninitialized && !declared.is_this_uninitialized {
+            Err(Stop::verify(message.to_string()))
+        } else {
+            Ok(())
         }
     }
 }

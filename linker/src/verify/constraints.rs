@@ -111,9 +111,10 @@ impl<'c> Verifier<'c> {
             return Ok(());
         }
         self.require(this.into(), method.class.into(), Violation::UnrelatedSpecial)?;
-        let is_class = match self.is_strict_on_special {
-            true => self.names_superclass(method.class),
-            false => method.kind == Some(MemberKind::Method),
+        let is_class = if self.is_strict_on_special {
+            self.names_superclass(method.class)
+        } else {
+            method.kind == Some(MemberKind::Method)
         };
         self.ensure(is_class, Violation::IndirectSpecial)
     }

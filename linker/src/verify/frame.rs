@@ -43,9 +43,10 @@ impl Verifier<'_> {
 
     #[inline]
     pub(super) fn require(&mut self, found: Slot, expected: Slot, violation: Violation) -> Result {
-        match self.classes.is_assignable(found, expected, self.dialect)? {
-            true => Ok(()),
-            false => Err(self.bad_operand(violation, expected, found)),
+        if self.classes.is_assignable(found, expected, self.dialect)? {
+            Ok(())
+        } else {
+            Err(self.bad_operand(violation, expected, found))
         }
     }
 

@@ -72,9 +72,12 @@ impl Baseline {
             }
             _ => return Err(at(&format_args!("a baseline must begin with `{FORMAT} {VERSION}`")).into()),
         }
-        let checked = entries.map(|(key, number)| match key.0.contains(ARROW) {
-            true => Ok(key),
-            false => Err(at(&format_args!("line {number} is not of the form `ERROR PLACE{ARROW}SUBJECT`"))),
+        let checked = entries.map(|(key, number)| {
+            if key.0.contains(ARROW) {
+                Ok(key)
+            } else {
+                Err(at(&format_args!("line {number} is not of the form `ERROR PLACE{ARROW}SUBJECT`")))
+            }
         });
         Ok(Baseline { keys: checked.collect::<std::result::Result<_, _>>()?, lines })
     }
