@@ -12,6 +12,7 @@ pub use crate::jni::invocation::{
     current, destroy_current, is_supported,
 };
 use crate::jni::invocation::{close, leave_to_c, publish};
+use crate::jvmti::agents;
 use crate::natives::lang::lifecycle;
 use crate::os::handlers;
 
@@ -28,7 +29,7 @@ pub fn create(runtime: &'static Runtime) -> io::Result<Created> {
     let t = lifecycle::attach(runtime, launch::main_stack_size(), lifecycle::new_control())?;
     publish(runtime);
     let vm = match current() {
-        Some(vm) if super::start(&t) => vm,
+        Some(vm) if agents::load(&t) && super::start(&t) => vm,
         _ => {
             close();
             return Err(io::Error::other("the class library did not start"));

@@ -14,6 +14,7 @@ use super::signal_dispatcher;
 use crate::bind::known::{known, string};
 use crate::bind::text;
 use crate::config::{Release, config};
+use crate::jvmti::agents;
 use crate::natives::lang::boot_loader::boot_loader;
 use crate::natives::lang::{lifecycle, shutdown};
 use crate::natives::linkage;
@@ -93,9 +94,21 @@ pub struct Main<'a> {
 /// the program ends the process itself.
 pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
     let stack_size = main_stack_size();
+    let preload = || {
+        if let Some(main) = task.main.as_ref().filter(|_| !boot_loader().is_patched()) {
+            ahead::begin(runtime, main.name);
+        }
+    };
+    let has_agents = !config().settings.agents.is_empty();
     let main = || {
         c_heap::prefer_huge_pages();
         let t = lifecycle::attach(runtime, stack_size, lifecycle::new_control())?;
+        if !agents::load(&t) {
+            return Ok(1);
+        }
+        if has_agents {
+            preload();
+        }
         if !super::start(&t) {
             return Ok(1);
         }
@@ -105,10 +118,8 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
         lifecycle::halt(t);
         Ok(if failed { 1 } else { 0 })
     };
-    if let Some(main) = &task.main
-        && !boot_loader().is_patched()
-    {
-        ahead::begin(runtime, main.name);
+    if !has_agents {
+        preload();
     }
     signal_dispatcher::start(runtime)?;
     exit::will_run_destructors();

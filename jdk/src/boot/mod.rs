@@ -35,12 +35,13 @@ known! {
             UNALIGNED_ACCESS: bool = "UNALIGNED_ACCESS",
         }
     }
+    runtime_exception = "java/lang/RuntimeException" {}
     accessible_object = "java/lang/reflect/AccessibleObject" {}
 }
 
 const MAX_PRIORITY: i32 = 10;
 
-/// Brings the class library up, with the current thread as `main`. It fails with the cause reported.
+/// Brings the class library up, with the current thread as `main`, once the agents are loaded. It fails with the cause reported.
 pub fn start(t: &Thread) -> bool {
     t.scope(|t| {
         run_phases(t).unwrap_or_else(|_| {
@@ -52,9 +53,6 @@ pub fn start(t: &Thread) -> bool {
 }
 
 fn run_phases(t: &Thread) -> JResult<bool> {
-    if !agents::load(t) {
-        return Ok(false);
-    }
     phase::advance(t, Phase::Primordial);
     loading::mirror_class(t)?;
     phase::advance(t, Phase::EarlyStart);
@@ -76,6 +74,10 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     lifecycle::set_main_group(t, group);
     lifecycle::make_object(t, group, Some("main"), false)?;
     throwable::prepare(t)?;
+    if t.runtime().is_debuggable() {
+        // Debuggers look this class and `Exception` up by name at once, to filter exceptions.
+        runtime_exception::CLASS.initialized(t)?;
+    }
 
     // Their initialisers hand out the library's shared secrets, and start the threads that handle references.
     // Started later, those would inherit the loader and the permissions of whichever code came first.

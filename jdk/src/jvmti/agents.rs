@@ -122,6 +122,7 @@ pub fn attach(t: &Thread, name: &[u8], is_path: bool, options: &[u8]) -> Result<
         AgentLibrary::Name(String::from_utf8_lossy(name).into())
     };
     let library = open(t, &name)?;
+    t.blocking(crate::sharing::ahead::end_and_wait);
     let is_new = !STATE.agents.loaded.lock().iter().any(|loaded| loaded.handle() == library.handle());
     // For an agent in Java, the class library warns.
     let warns = Release::current() >= Release::Jdk21 && config().settings.late_agents == LateAgents::Warn;

@@ -11,7 +11,6 @@ use super::events::{self, Choices};
 use super::pointers::{Array, Out, Text};
 use super::state::STATE;
 use super::{Error, Outcome, enter, execution, heap, phase, table, threads};
-use crate::sharing::ahead;
 
 /// The environments that have not been disposed of.
 pub(crate) struct Environments {
@@ -56,7 +55,6 @@ pub(crate) fn new_environment(version: i32) -> Option<*const c_void> {
     if !(FIRST..=newest_version() | MICRO).contains(&version) {
         return None;
     }
-    ahead::end_and_wait();
     STATE.environments.any_was_made.store(true, Ordering::Relaxed);
     let env = Box::leak(Box::new(Environment {
         functions: AtomicPtr::new(ptr::from_ref(table::functions()).cast_mut()),

@@ -30,6 +30,10 @@ pub(crate) fn must_observe(t: &Thread, method: MethodRef) -> bool {
     method.is_observed() || wanted == ALL_FRAMES || wanted != 0 && t.frames().nth(wanted as usize).is_none()
 }
 
+fn may_have_wanted_frames(t: &Thread) -> bool {
+    t.is_observed() || t.runtime().has_observed_methods.load(Ordering::Relaxed)
+}
+
 /// Each frame that [`must_observe`] holds for, with its callee unless it is in a slow path.
 fn wanted_frames(thread: &Thread) -> Vec<(Frame<'_>, Option<Frame<'_>>)> {
     let frames: Vec<_> = thread.all_frames().collect();
@@ -143,7 +147,7 @@ pub fn report_exceptions(world: &World, is_on: bool) {
 /// # Safety
 /// The anchored frame must be interpreted, and just behind a stop.
 pub(crate) unsafe fn adopt_thawed(t: &Thread) {
-    if !t.is_observed() && !t.runtime().has_observed_methods.load(Ordering::Relaxed) {
+    if !may_have_wanted_frames(t) {
         return;
     }
     adopt_own_frames(t);
@@ -167,7 +171,7 @@ pub(crate) unsafe fn adopt_thawed(t: &Thread) {
 pub unsafe fn adopt_rebuilt(t: &Thread, is_stopped: bool) -> (&'static Code, InsnIndex) {
     // SAFETY: the caller's promise.
     let Frame { anchor, code, index, .. } = unsafe { Frame::at(t.runtime(), t.anchor()) };
-    if !t.is_observed() && !t.runtime().has_observed_methods.load(Ordering::Relaxed) {
+    if !may_have_wanted_frames(t) {
         return (code, index);
     }
     move_waiting_frames(t);

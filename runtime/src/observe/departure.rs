@@ -118,8 +118,10 @@ pub(super) unsafe fn redirect(t: &Thread) -> Option<Place> {
     // SAFETY: the unwinder has an anchored frame, and goes on at the place.
     unsafe {
         if !is_departing(t) {
-            let Frame { anchor, code, index, .. } = Frame::at(t.runtime(), t.anchor());
-            return is_moved.then_some((anchor.frame, code, index));
+            return is_moved.then(|| {
+                let Frame { anchor, code, index, .. } = Frame::at(t.runtime(), t.anchor());
+                (anchor.frame, code, index)
+            });
         }
         t.exception.set(None);
         Some(

@@ -4,6 +4,8 @@
 //! have been made for it, wait in an [`Amendment`]. Its code is discarded, so it is rebuilt before it goes on, and takes
 //! them then.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use parking_lot::Mutex;
 
 use super::bodies::clear;
@@ -14,9 +16,13 @@ use crate::stack::{Content, Frame, Slot};
 use crate::thread::World;
 use crate::{Global, Obj, Obstacle, SlotValue, Thread, Value, WeakGlobal};
 
-/// No thread passes a safepoint with the lock.
 #[derive(Default)]
-pub(crate) struct Amendments(Mutex<Vec<Amendment>>);
+pub(crate) struct Amendments {
+    /// No thread passes a safepoint with the lock.
+    all: Mutex<Vec<Amendment>>,
+    /// Spares every throw and deoptimisation the lock. It turns true only while the world is stopped.
+    has_any: AtomicBool,
+}
 
 pub struct Amendment {
     /// A virtual thread's frames change their addresses, but not their heights.
@@ -56,30 +62,36 @@ impl Amendment {
     }
 }
 
-/// The Java thread that [`Thread::frames`] belong to.
-fn owner(t: &Thread) -> Option<Obj<'_>> {
-    if t.mount.get().boundary == Address::NULL { t.object() } else { t.current() }
-}
-
 /// The amendment of the anchored frame.
 fn position(t: &Thread, all: &[Amendment]) -> Option<usize> {
     let is_own = |amendment: &Amendment| {
-        t.scope(|t| owner(t).is_some_and(|thread| amendment.thread.refers_to(thread)))
+        t.scope(|t| t.owner_of_frames().is_some_and(|thread| amendment.thread.refers_to(thread)))
             && amendment.height == t.frames().count()
     };
     all.iter().position(|amendment| amendment.pc == t.anchor().pc && is_own(amendment))
 }
 
 impl Amendments {
+    #[inline]
+    pub fn has_any(&self) -> bool {
+        self.has_any.load(Relaxed)
+    }
+
     pub fn concern(&self, t: &Thread) -> bool {
-        position(t, &self.0.lock()).is_some()
+        self.has_any() && position(t, &self.all.lock()).is_some()
     }
 }
 
 /// For the anchored frame, which is optimised and about to be rebuilt.
 pub fn take_amendment(t: &Thread) -> Option<Amendment> {
-    let mut all = t.runtime().amendments.0.lock();
-    position(t, &all).map(|position| all.swap_remove(position))
+    let amendments = &t.runtime().amendments;
+    if !amendments.has_any() {
+        return None;
+    }
+    let mut all = amendments.all.lock();
+    let taken = position(t, &all).map(|position| all.swap_remove(position));
+    amendments.has_any.store(!all.is_empty(), Relaxed);
+    taken
 }
 
 /// One frame of a stopped world.
@@ -168,7 +180,8 @@ impl<'t, 'w> Activation<'t, 'w> {
 
     fn amend<R>(&self, change: impl FnOnce(&mut Amendment) -> R) -> R {
         let (t, pc) = (self.world.current, self.frame.anchor.pc);
-        let all = &mut *t.runtime().amendments.0.lock();
+        let all = &mut *t.runtime().amendments.all.lock();
+        t.runtime().amendments.has_any.store(true, Relaxed);
         all.retain(|amendment| !amendment.thread.is_cleared(t));
         let position = all.iter().position(|amendment| self.is_amended_by(amendment)).unwrap_or_else(|| {
             clear(self.world, Obstacle::Frames(&[pc]));
@@ -183,7 +196,7 @@ impl<'t, 'w> Activation<'t, 'w> {
         let (t, anchor, depth) = (self.world.current, self.frame.anchor, self.frame.inlining_depth());
         let written = |amendment: &Amendment| amendment.written(t, depth, number);
         if let Some(bits) =
-            t.runtime().amendments.0.lock().iter().find(|it| self.is_amended_by(it)).and_then(written)
+            t.runtime().amendments.all.lock().iter().find(|it| self.is_amended_by(it)).and_then(written)
         {
             return bits;
         }

@@ -10,9 +10,45 @@ use crate::stack::unwind::Catcher;
 use crate::stack::{Anchor, Frame, Place};
 use crate::{Obj, Thread};
 
-/// As [`crate::stack::unwind()`].
-#[cold]
+/// As [`crate::stack::unwind()`], and as fast up to the first frame that the observer has a concern with.
+#[inline(never)]
 pub(crate) unsafe fn unwind(t: &Thread) -> Option<Place> {
+    // SAFETY: the anchor is always the frame that the exception has reached, and the caller goes on at the place.
+    unsafe {
+        let mut frame = Frame::at(t.runtime(), t.anchor());
+        while is_left_alone(t, &frame) {
+            // The search may load classes, and a debugger stop the thread there.
+            match Catcher::search(t, frame) {
+                Ok(catcher) if is_left_alone(t, &catcher.frame) => return Some(catcher.enter(t)),
+                Err(host) if is_left_alone(t, &host) => {
+                    if host.is_upcall() {
+                        return None;
+                    }
+                    frame = host.caller(t.runtime()).expect("the oldest frame is behind an entry frame");
+                    t.set_anchor(frame.anchor);
+                }
+                _ => break,
+            }
+        }
+        unwind_observed(t)
+    }
+}
+
+/// Whether [`unwind_observed`] would have nothing to report or to change at this frame.
+#[inline(always)]
+fn is_left_alone(t: &Thread, frame: &Frame) -> bool {
+    let observation = &t.observation;
+    observation.frames.get() == 0
+        && observation.departure.get().is_none()
+        && !observation.is_moved.get()
+        && observation.reported.raw_unchecked().is_null()
+        && !t.runtime().reports_exceptions()
+        && !t.runtime().amendments.has_any()
+        && !frame.method().is_observed()
+}
+
+#[cold]
+unsafe fn unwind_observed(t: &Thread) -> Option<Place> {
     let runtime = t.runtime();
     // SAFETY: the anchor is always the frame that the exception has reached, and the caller goes on at the place.
     unsafe {

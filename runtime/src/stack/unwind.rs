@@ -48,7 +48,7 @@ pub unsafe fn unwind(t: &Thread) -> Option<Place> {
 
 /// A frame that handles the pending exception.
 pub(crate) struct Catcher<'t> {
-    frame: Frame<'t>,
+    pub frame: Frame<'t>,
     pub handler: &'static Handler,
     /// How many frames that are inlined in this one are popped.
     popped: usize,

@@ -84,6 +84,11 @@ impl Thread {
         if self.mount.get().boundary == Address::NULL { Role::Platform } else { Role::Virtual }
     }
 
+    /// The Java thread that [`Thread::frames`] belong to.
+    pub fn owner_of_frames(&self) -> Option<crate::Obj<'_>> {
+        if self.role() == Role::Virtual { self.current() } else { self.object() }
+    }
+
     /// Whether it is suspended in either role.
     #[inline(always)]
     pub fn has_suspension(&self) -> bool {

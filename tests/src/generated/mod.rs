@@ -30,7 +30,7 @@ const fn configuration(name: &'static str, flags: &'static str, optimised: (u64,
 }
 
 /// Those that find the most come first. Tests of assumptions change the code, so not all have them.
-pub const CONFIGURATIONS: [Configuration; 8] = [
+pub const CONFIGURATIONS: [Configuration; 9] = [
     configuration("batch", "-Xbatch -XX:CompileThreshold=100 -XX:+VerifyAssumptions", (20, 100)),
     configuration(
         "deopt",
@@ -38,6 +38,13 @@ pub const CONFIGURATIONS: [Configuration; 8] = [
         (2, 100),
     ),
     configuration("gc", "-Xbatch -XX:CompileThreshold=100 -XX:GCStress=19997", (20, 100)),
+    // The decoder and the optimiser keep more for a debugger.
+    configuration(
+        "debugger",
+        "-Xbatch -XX:CompileThreshold=100 -XX:+VerifyAssumptions -XX:DeoptStress=31 \
+         -agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0",
+        (2, 100),
+    ),
     // On a busy machine the optimiser may fall behind by any amount.
     configuration("background", "-XX:CompileThreshold=100 -Dpause=true", (0, 100)),
     configuration("default", "", (0, 100)),

@@ -44,6 +44,13 @@ fn it_is_left_alone_when_it_is_off_or_would_show() {
 }
 
 #[test]
+fn it_works_under_the_debuggers_agent() {
+    let (cache, _) = filled("return");
+    let agent = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0";
+    assert_eq!(run(cache.path(), agent, ""), "true\n");
+}
+
+#[test]
 fn a_damaged_plan_is_replaced() {
     let (cache, plan) = filled("return");
     let whole = fs::read(&plan).unwrap();

@@ -93,6 +93,9 @@ pub extern "C" fn set_mode(env: &Environment, mode: u32, event: i32, thread: Ref
         }
         if mode == ENABLE {
             event.capability().map_or(Ok(()), |capability| env.require(capability))?;
+            if matches!(event, Event::ClassLoad | Event::ClassFileLoadHook) {
+                t.blocking(crate::sharing::ahead::end_and_wait);
+            }
             if event == Event::ClassFileLoadHook {
                 set_transformer(&LoadHooks);
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bromo_runtime::observe::{self, ALL_FRAMES};
-use bromo_runtime::thread::{Role, Stopped, World, stop_the_world};
+use bromo_runtime::thread::{Stopped, World, stop_the_world};
 use bromo_runtime::{Obj, Thread};
 
 use bromo_runtime::stack::Frame;
@@ -45,8 +45,7 @@ fn wanted_frames(t: &Thread, thread: Option<Obj>) -> u32 {
 /// The Java thread of the current OS thread has changed, or what is wanted of it.
 pub fn thread_switched(t: &Thread) {
     if t.runtime().is_debuggable() {
-        let count =
-            t.scope(|t| wanted_frames(t, if t.role() == Role::Virtual { t.current() } else { t.object() }));
+        let count = t.scope(|t| wanted_frames(t, t.owner_of_frames()));
         observe::observe_own_frames(t, count);
     }
 }

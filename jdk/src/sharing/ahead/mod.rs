@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 
 use self::cache::Slot;
 use self::plan::Step;
-use crate::config::config;
+use crate::config::{AgentLibrary, config};
 use crate::os::thread::os_thread;
 
 /// The limit on a journal's length. A large application needs about half of it.
@@ -42,14 +42,16 @@ static AHEAD: OnceLock<Ahead> = OnceLock::new();
 
 fn is_wanted(runtime: &Runtime) -> bool {
     let settings = &config().settings;
-    let is_watched = !settings.agents.is_empty()
-        || runtime.active_observer().is_some()
+    // The debugger's agent shows a class only once it is prepared, which the program's own threads do.
+    let is_watched = settings.agents.iter().any(|agent| !agent.library.is_named(AgentLibrary::DEBUGGER))
+        || runtime.active_observer().is_some() && !runtime.is_debuggable()
         || tracing::enabled!(target: "class", tracing::Level::INFO);
     let has_spare_processor = crate::os::machine::processors().get() > 1;
     !settings.disable_cache && !is_watched && has_spare_processor
 }
 
-/// Follows the program's plan, if it has one, and records what this run does. No module of the JDK may be patched.
+/// Follows the program's plan, if it has one, and records what this run does. No module of the JDK may be patched,
+/// and the agents of the command line must be loaded, since they decide how methods are decoded.
 pub fn begin(runtime: &'static Runtime, main_name: &OsStr) {
     if !is_wanted(runtime) {
         return;
