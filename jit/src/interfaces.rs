@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
+use bromo_runtime::decisions::{CallHistory, CallPlace, Cause, MethodHistory, Totals};
 use bromo_runtime::memory::{Address, Occupancy};
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::{FramePointer, Location, Slot};
@@ -16,6 +17,7 @@ use crate::arch::x64::decode;
 use crate::code::blob::{Blob, OptimizedTables};
 use crate::code::deopt::{Resume, Stop};
 use crate::code::unit::Unit;
+use crate::tiering::policy::count_exit;
 
 /// Calls in the interpreter before a method gets baseline code.
 const CALLS_BEFORE_COMPILING: u32 = 100;
@@ -45,6 +47,18 @@ impl Compiler for Jit {
 
     fn occupancy(&self) -> Occupancy {
         self.installed.lock().cache.occupancy()
+    }
+
+    fn totals(&self) -> Totals {
+        self.installed.lock().totals
+    }
+
+    fn method_history(&self, code: &'static Code) -> MethodHistory {
+        self.explain_method(code)
+    }
+
+    fn call_history(&self, place: CallPlace) -> Option<CallHistory> {
+        self.explain_call(place)
     }
 }
 
@@ -98,7 +112,14 @@ impl Deoptimizer for Jit {
     #[expect(unsafe_code)]
     unsafe fn deoptimize(&self, t: &Thread, popped: usize) -> FramePointer {
         let anchor = t.anchor();
-        let (sites, site) = self.blobs.containing(anchor.pc).site_at(anchor.pc);
+        let blob = self.blobs.containing(anchor.pc);
+        let (sites, site) = blob.site_at(anchor.pc);
+        let newest = std::iter::successors(Some(site.position), |at| at.caller.copied()).nth(popped);
+        if let Some(at) =
+            newest.filter(|at| t.has_exception() && at.code.handlers_at(at.index).next().is_some())
+        {
+            count_exit(blob, at, Cause::Caught);
+        }
         // SAFETY: the caller's promise.
         unsafe { Stop { frame: anchor.frame, sites, site }.rebuild(t, Resume::Unwinding(popped)) }
     }
@@ -134,7 +155,7 @@ impl Invalidation for Jit {
             stop_the_world(t, |_| {
                 let installed = &mut *self.installed.lock();
                 let broken = installed.hierarchy.admit(class);
-                installed.discard(self, &format!("{class} was loaded"), |blob| {
+                installed.discard(self, Cause::ClassLoaded(Some(class)), |blob| {
                     blob.optimized()
                         .is_some_and(|tables| tables.assumptions.iter().any(|made| broken.contains(made)))
                 });
@@ -150,7 +171,7 @@ impl Invalidation for Jit {
 
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool) {
         let is_wrong = |blob: &Blob| blob.inlined.iter().any(|class| is_redefined(class));
-        self.installed.lock().discard(self, "a class was redefined", is_wrong);
+        self.installed.lock().discard(self, Cause::Redefined, is_wrong);
     }
 
     fn clear(&self, obstacle: Obstacle) {
@@ -164,14 +185,14 @@ impl Invalidation for Jit {
             Obstacle::SilentThrows => blob.optimized().is_some_and(|tables| tables.throws_silently),
         };
         let restart = |unit: &Unit| self.warm_up(unit, self.options.threshold);
-        self.installed.lock().discard_and(self, "a debugger needs that", is_in_the_way, restart);
+        self.installed.lock().discard_and(self, Cause::Debugger, is_in_the_way, restart);
     }
 
     fn discard_all(&self) {
         let installed = &mut *self.installed.lock();
         installed.hierarchy.forget_assumptions();
         let restart = |unit: &Unit| self.warm_up(unit, self.options.threshold);
-        installed.discard_and(self, "a class has other members", |_| true, restart);
+        installed.discard_and(self, Cause::MembersChanged, |_| true, restart);
     }
 
     fn discard_code_with_virtual_objects(&self) {
@@ -179,7 +200,7 @@ impl Invalidation for Jit {
             |tables: &OptimizedTables| tables.sites.sites.iter().any(|site| !site.virtuals.is_empty());
         self.installed
             .lock()
-            .discard(self, "the heap is full", |blob| blob.optimized().is_some_and(has_virtuals));
+            .discard(self, Cause::HeapFull, |blob| blob.optimized().is_some_and(has_virtuals));
     }
 
     fn evict_frames(&self, return_address: Address, class: ClassRef) {

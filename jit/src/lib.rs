@@ -62,7 +62,7 @@ impl Jit {
                 hierarchy: Default::default(),
                 blobs: Vec::new(),
                 units: Vec::new(),
-                compilations: 0,
+                totals: Default::default(),
                 time: Duration::ZERO,
                 is_full: false,
             }),

@@ -25,6 +25,12 @@ impl<T> Mutex<T> {
         HELD.set(HELD.get() + 1);
         Guard(self.0.lock())
     }
+
+    pub fn try_lock(&self) -> Option<Guard<'_, T>> {
+        let guard = self.0.try_lock()?;
+        HELD.set(HELD.get() + 1);
+        Some(Guard(guard))
+    }
 }
 
 impl<T> Drop for Guard<'_, T> {

@@ -10,6 +10,7 @@ use bromo_runtime::object::{OwnedGlobal, allocate};
 use bromo_runtime::stack::{Location, Position};
 use bromo_runtime::{ClassRef, JResult, Obj, Thread, WeakGlobal};
 
+use crate::code::decisions::Decisions;
 use crate::code::hierarchy::Assumption;
 use crate::code::sites::{Site, Sites};
 use crate::code::unit::Unit;
@@ -74,6 +75,7 @@ pub struct OptimizedTables {
     pub assumptions: Box<[Assumption]>,
     /// It goes to some handler without telling the runtime.
     pub throws_silently: bool,
+    pub decisions: Decisions,
 }
 
 /// What a compiler makes.

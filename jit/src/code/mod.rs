@@ -2,6 +2,7 @@
 
 pub mod blob;
 pub mod cache;
+pub mod decisions;
 pub mod deopt;
 pub mod hierarchy;
 pub mod leaf_calls;

@@ -1,9 +1,11 @@
 //! What the compilers tell the user, through `tracing`, and what they tell profilers.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 
 use bromo_runtime::code::InsnIndex;
+use bromo_runtime::decisions::Refusal;
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
 use bromo_runtime::{CodeListener, CompiledMethod, MethodRef, Stub};
@@ -15,7 +17,7 @@ use crate::lock::Mutex;
 pub struct Report {
     perf_map: Option<File>,
     warnings: Mutex<Vec<String>>,
-    listener: &'static dyn CodeListener,
+    pub listener: &'static dyn CodeListener,
     stubs: Mutex<Vec<Stub>>,
 }
 
@@ -102,11 +104,11 @@ impl Report {
         tracing::debug!(target: "jit", "{:>5}  {} ({} bytes)", blob.number, title(blob), blob.size);
     }
 
-    pub fn event(&self, blob: &Blob, what: &str) {
+    pub fn event(&self, blob: &Blob, what: impl Display) {
         tracing::debug!(target: "jit", "{:>5}  {}: {what}", blob.number, title(blob));
     }
 
-    pub fn refused(&self, method: MethodRef, why: &str) {
+    pub fn refused(&self, method: MethodRef, why: Refusal) {
         tracing::debug!(target: "jit", "{:>5}  baseline  {}: not optimised, since {why}", "", name(method));
     }
 }

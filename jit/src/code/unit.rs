@@ -5,11 +5,13 @@
 use std::sync::atomic::Ordering;
 
 use bromo_runtime::code::{Code, InsnIndex, Op};
+use bromo_runtime::decisions::Refusal;
 use bromo_runtime::memory::Address;
 use bromo_runtime::metadata::Link;
 use smallvec::SmallVec;
 
 use crate::code::blob::Blob;
+use crate::code::decisions::Setbacks;
 use crate::code::profile::{Counter, Profile};
 use crate::code::sites::Trap;
 use crate::lock::Mutex;
@@ -41,6 +43,10 @@ pub struct History {
     pub failures: u32,
     /// Calls go to the interpreter, to show whether there still are any.
     pub is_watched: bool,
+    /// These three are only for profilers. A refusal is kept until its entry gets code.
+    pub refusal: Option<(InsnIndex, Refusal)>,
+    pub lacks_room: bool,
+    pub setbacks: Setbacks,
 }
 
 impl History {
@@ -110,6 +116,11 @@ impl Unit {
             None => self.code.method().forget_compiled_code(),
         }
     }
+}
+
+/// How many bytes of bytecode the body was decoded from.
+pub fn bytecode_size(code: &Code) -> usize {
+    code.linked().code().ok().flatten().map_or(0, |body| body.code.len())
 }
 
 pub fn is_current_body(code: &'static Code) -> bool {

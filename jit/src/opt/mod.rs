@@ -16,11 +16,13 @@ pub mod stamp;
 mod verify;
 
 use bromo_runtime::code::InsnIndex;
+use bromo_runtime::decisions::Refusal;
 use bromo_runtime::{ClassRef, MethodRef, Thread};
 
 pub use positions::Positions;
 
 use crate::Options;
+use crate::code::decisions::Decision;
 use crate::code::hierarchy::Assumption;
 use crate::code::report::{self, Report};
 use crate::code::unit::Unit;
@@ -41,18 +43,12 @@ pub trait ClassHierarchy {
     fn sole_selection(&self, class: ClassRef, resolved: MethodRef) -> Option<Assumption>;
 }
 
-/// Why a method is not optimised.
-#[derive(Clone, Copy, Debug)]
-pub enum Refusal {
-    Permanent(&'static str),
-    Temporary(&'static str),
-}
-
 /// A graph that is ready for [lower], and what it relies on.
 pub struct Optimized<'t> {
     pub graph: Graph,
     pub constants: Constants<'t>,
     pub dependencies: build::Dependencies,
+    pub decisions: Vec<Decision>,
 }
 
 /// Builds the graph and runs the passes.
@@ -77,12 +73,12 @@ pub fn optimize<'t>(
         }
     };
     let mut constants = Constants::default();
-    let (graph, dependencies) = build::build(context, t, &mut constants, unit, entry)?;
+    let (graph, dependencies, decisions) = build::build(context, t, &mut constants, unit, entry)?;
     observe("Build", &graph, &constants);
     let mut graph = passes::run(t, &mut constants, graph, context.options.verify, observe)?;
     if context.options.verify_assumptions {
         passes::assertions::insert(&mut graph);
     }
 
-    Ok(Optimized { graph, constants, dependencies })
+    Ok(Optimized { graph, constants, dependencies, decisions })
 }

@@ -35,7 +35,7 @@ pub unsafe extern "C" fn act(t: &Thread, _: u64, sp: Address, jit: &'static Jit)
         let evictions = blob.evictions();
         let resume = match stop.site.action {
             Action::Exit(trap) => {
-                jit.trapped(blob, stop.site.position, trap);
+                jit.trapped(t, blob, stop.site.position, trap);
                 Resume::Before
             }
             action => match t.scope(|t| perform(t, action, &stop.operands())) {

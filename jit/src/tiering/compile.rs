@@ -1,6 +1,7 @@
 //! The stages of one optimising compilation: the graph and its passes, lowering, register allocation and emission.
 
 use bromo_runtime::code::{Code, InsnIndex};
+use bromo_runtime::decisions::{Outcome, Refusal};
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{ClassRef, MethodRef, Thread};
 
@@ -10,14 +11,15 @@ use crate::backend::allocate::{FrameTooLarge, allocate};
 use crate::backend::block_order::BlockOrder;
 use crate::backend::check;
 use crate::code::blob::{Assembly, Compilation, OptimizedTables, Tier};
+use crate::code::decisions::Decisions;
 use crate::code::hierarchy::Assumption;
 use crate::code::report;
 use crate::code::sites::{Sites, Trap};
-use crate::code::unit::Unit;
+use crate::code::unit::{Unit, bytecode_size};
 use crate::opt::constants::ObjectLocations;
 use crate::opt::ir::Graph;
 use crate::opt::lower::{self, lower};
-use crate::opt::{self, Optimized, Refusal};
+use crate::opt::{self, Optimized};
 
 impl opt::ClassHierarchy for Jit {
     fn sole_selection(&self, class: ClassRef, resolved: MethodRef) -> Option<Assumption> {
@@ -25,15 +27,22 @@ impl opt::ClassHierarchy for Jit {
     }
 }
 
-/// Also gives the bodies that the code was made from.
+/// Optimised code that is not installed yet.
+pub struct Made {
+    pub compilation: Compilation,
+    /// Those that it was made from.
+    pub bodies: Vec<&'static Code>,
+    pub inlined_bytes: usize,
+}
+
 pub fn compile(
     jit: &'static Jit,
     t: &Thread,
     unit: &'static Unit,
     entry: InsnIndex,
-) -> Result<(Compilation, Vec<&'static Code>), Refusal> {
+) -> Result<Made, Refusal> {
     let context = opt::Context { options: &jit.options, report: &jit.report, hierarchy: jit };
-    let Optimized { graph, constants, dependencies } = opt::optimize(context, t, unit, entry)?;
+    let Optimized { graph, constants, dependencies, decisions } = opt::optimize(context, t, unit, entry)?;
     let (locations, cells) = constants.into_cells(t);
     // The back end looks at no object, so no collection has to wait for it.
     let (assembly, sites) = t.blocking(|| generate_code(jit, &graph, &locations, unit.code, entry))?;
@@ -42,14 +51,19 @@ pub fn compile(
     let mut inlined: Vec<_> = methods.map(|method| method.class()).collect();
     inlined.sort_unstable_by_key(|class| class.shape().word());
     inlined.dedup();
+    let inlined_calls = decisions.iter().filter(|decision| decision.outcome == Outcome::Inlined);
+    let inlined_bytes =
+        inlined_calls.filter_map(|decision| decision.callee?.decoded()).map(bytecode_size).sum();
     let tables = OptimizedTables {
         entry,
         sites,
         constants: cells,
         assumptions: dependencies.assumptions.into(),
         throws_silently: dependencies.throws_silently,
+        decisions: Decisions(decisions.into()),
     };
-    Ok((Compilation { assembly, inlined, tier: Tier::Optimized(Box::new(tables)) }, dependencies.bodies))
+    let compilation = Compilation { assembly, inlined, tier: Tier::Optimized(Box::new(tables)) };
+    Ok(Made { compilation, bodies: dependencies.bodies, inlined_bytes })
 }
 
 /// A signal costs so much that a test is cheaper wherever null has come often.
@@ -82,8 +96,8 @@ fn generate_code(
     };
     let function = lower(graph, &context);
 
-    let allocation = allocate(&function, &TARGET.registers)
-        .map_err(|FrameTooLarge| Refusal::Permanent("its frame is too large"))?;
+    let allocation =
+        allocate(&function, &TARGET.registers).map_err(|FrameTooLarge| Refusal::FrameTooLarge)?;
     if jit.options.verify
         && let Err(why) = check::check(&function, &TARGET.registers, &allocation)
     {

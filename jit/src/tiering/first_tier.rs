@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use bromo_runtime::Inlining;
 use bromo_runtime::code::Code;
+use bromo_runtime::decisions::Compilation;
 use bromo_runtime::memory::MB;
 
 use crate::code::blob::Blob;
@@ -41,12 +42,27 @@ impl Jit {
             return true;
         }
         let start = Instant::now();
-        let is_done = !installed.is_full && {
+        let blob = if installed.is_full {
+            unit.history.lock().lacks_room = true;
+            None
+        } else {
             let compilation =
                 baseline::compile(unit, self.stubs(), self.runtime.heap().barrier(), &self.options.commands);
-            installed.add(self, unit, compilation).is_some()
+            let blob = installed.add(self, unit, compilation);
+            let compilation = Compilation {
+                method: code.method(),
+                number: blob.map_or(0, |blob| blob.number),
+                is_optimized: false,
+                is_osr: false,
+                code_size: blob.map_or(0, |blob| blob.size),
+                inlined_bytes: 0,
+                time: start.elapsed(),
+                refusal: None,
+            };
+            installed.account(self, unit, compilation);
+            blob
         };
-        installed.time += start.elapsed();
+        let is_done = blob.is_some();
         let this = self.this.get().expect("it is set first");
         if !is_done {
             this.worker.ask_for_room(this);

@@ -4,7 +4,10 @@
 
 use std::time::Duration;
 
+use bromo_runtime::MethodRef;
+use bromo_runtime::decisions::{self, Cause, Setback, Totals};
 use bromo_runtime::memory::Address;
+use bromo_runtime::stack::Position;
 
 use crate::Jit;
 use crate::arch::x64;
@@ -12,8 +15,9 @@ use crate::code::blob::{Blob, Compilation, Tier};
 use crate::code::cache::CodeCache;
 use crate::code::hierarchy::Hierarchy;
 use crate::code::profile::ProfileSpace;
+use crate::code::report::name;
 use crate::code::sites::Action;
-use crate::code::unit::Unit;
+use crate::code::unit::{Unit, bytecode_size};
 
 /// Its lock is held while baseline code is made. No thread passes a safepoint with it.
 pub struct Installed {
@@ -23,10 +27,20 @@ pub struct Installed {
     /// All that is not freed.
     pub blobs: Vec<&'static Blob>,
     pub units: Vec<&'static Unit>,
-    pub compilations: u32,
+    pub totals: Totals,
     pub time: Duration,
     /// Something has found no room since the last sweep.
     pub is_full: bool,
+}
+
+pub fn place_of(at: Position) -> (MethodRef, u16) {
+    (at.code.method(), at.code.origin(at.index).bci)
+}
+
+/// The method that was compiled, and the inlined one in which its code is left.
+pub fn units_concerned(blob: &Blob, at: Option<Position>) -> impl Iterator<Item = &'static Unit> {
+    let inlined = at.and_then(|at| Unit::of(at.code)).filter(|&unit| !std::ptr::eq(unit, blob.unit));
+    [blob.unit].into_iter().chain(inlined)
 }
 
 impl Installed {
@@ -34,20 +48,34 @@ impl Installed {
     pub fn add(&mut self, jit: &Jit, unit: &'static Unit, compilation: Compilation) -> Option<&'static Blob> {
         let Some(start) = self.cache.allocate(compilation.assembly.bytes.len()) else {
             self.is_full = true;
+            unit.history.lock().lacks_room = true;
             return None;
         };
         self.cache.fill(start, &compilation.assembly);
-        self.compilations += 1;
-        let blob = &*Box::leak(Box::new(Blob::new(unit, start, self.compilations, compilation)));
+        self.totals.compilations += 1;
+        let blob = &*Box::leak(Box::new(Blob::new(unit, start, self.totals.compilations, compilation)));
         self.cache.register(&jit.blobs, blob);
         self.blobs.push(blob);
         match blob.tier {
             Tier::Baseline(_) => unit.baseline.set(Some(blob)),
             Tier::Optimized(_) => unit.history.lock().optimized.push(blob),
         }
+        unit.history.lock().lacks_room = false;
         unit.publish();
         jit.report.compiled(blob);
         Some(blob)
+    }
+
+    /// Counts a compilation that is over, and tells the listener.
+    pub fn account(&mut self, jit: &Jit, unit: &Unit, compilation: decisions::Compilation) {
+        self.time += compilation.time;
+        self.totals.refused += u32::from(compilation.refusal.is_some());
+        if compilation.number != 0 {
+            self.totals.osr += u32::from(compilation.is_osr);
+            self.totals.bytecode_bytes += (bytecode_size(unit.code) + compilation.inlined_bytes) as u64;
+            self.totals.code_bytes += compilation.code_size as u64;
+        }
+        jit.report.listener.has_compiled(&compilation);
     }
 
     pub fn is_in_use(&self, blob: &Blob) -> bool {
@@ -57,38 +85,51 @@ impl Installed {
     }
 
     /// No new frame gets this code, but those that have it go on. Says whether it was in use.
-    pub fn retire(&mut self, jit: &Jit, blob: &Blob, why: &str) -> bool {
+    pub fn retire(&mut self, jit: &Jit, blob: &Blob, cause: Cause, at: Option<Position>) -> bool {
         if !self.is_in_use(blob) {
             return false;
         }
         match blob.tier {
             Tier::Baseline(_) => blob.unit.baseline.set(None),
             Tier::Optimized(_) => {
-                blob.unit.history.lock().optimized.retain(|other| !std::ptr::eq(*other, blob))
+                blob.unit.history.lock().optimized.retain(|other| !std::ptr::eq(*other, blob));
+                let setback = Setback { cause, place: at.map(place_of), exits: 0, retirements: 1 };
+                for unit in units_concerned(blob, at) {
+                    unit.history.lock().setbacks.add(setback);
+                }
+                if cause.invalidates() {
+                    self.totals.invalidated += 1;
+                    jit.report.listener.has_invalidated(blob.code().method());
+                }
             }
         }
         blob.unit.publish();
-        jit.report.event(blob, why);
+        match at.map(place_of) {
+            Some((method, bci)) => {
+                jit.report.event(blob, format_args!("{cause} in {} @ {bci}", name(method)))
+            }
+            None => jit.report.event(blob, cause),
+        }
         true
     }
 
     /// Also makes its frames leave the code when control comes back to them. The world must be stopped.
-    pub fn discard(&mut self, jit: &Jit, why: &str, is_wrong: impl Fn(&Blob) -> bool) {
-        self.discard_and(jit, why, is_wrong, |unit| jit.start_over(unit));
+    pub fn discard(&mut self, jit: &Jit, cause: Cause, is_wrong: impl Fn(&Blob) -> bool) {
+        self.discard_and(jit, cause, is_wrong, |unit| jit.start_over(unit));
     }
 
     /// The same, with what is to become of each method that loses optimised code.
     pub fn discard_and(
         &mut self,
         jit: &Jit,
-        why: &str,
+        cause: Cause,
         is_wrong: impl Fn(&Blob) -> bool,
         restart: impl Fn(&Unit),
     ) {
         let wrong: Vec<_> =
             self.blobs.iter().copied().filter(|blob| is_wrong(blob) && blob.mark_discarded()).collect();
         for blob in wrong {
-            if self.retire(jit, blob, why) && blob.optimized().is_some() {
+            if self.retire(jit, blob, cause, None) && blob.optimized().is_some() {
                 restart(blob.unit);
             }
             let sites = blob

@@ -1,6 +1,7 @@
 //! When methods are compiled, and when their code is installed, discarded and freed.
 
 mod compile;
+mod explain;
 mod first_tier;
 pub mod installed;
 pub mod policy;

@@ -5,18 +5,19 @@
 //! as a failure of its method. Failures lengthen the wait and end the guessing, so recompilation always comes to an end.
 
 use bromo_runtime::Thread;
-use bromo_runtime::code::{CALL_HEAT, InsnIndex};
+use bromo_runtime::code::{CALL_HEAT, InsnIndex, Op};
+use bromo_runtime::decisions::{Cause, Deoptimization, Setback};
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
 
+use super::installed::{place_of, units_concerned};
 use crate::code::blob::Blob;
-use crate::code::report::name;
 use crate::code::sites::Trap;
 use crate::code::unit::{CAUTIOUS_AFTER, Unit};
 use crate::{Jit, opt};
 
 /// After so many failures, the method stays in the baseline tier.
-const HOPELESS_AFTER: u32 = 24;
+pub(super) const HOPELESS_AFTER: u32 = 24;
 
 impl Jit {
     /// Lets baseline code run for so many calls, or as many turns of a loop as weigh the same.
@@ -73,7 +74,26 @@ impl Jit {
     }
 
     /// Optimised code is left at `position`.
-    pub(crate) fn trapped(&self, blob: &Blob, position: Position, trap: Trap) {
+    pub(crate) fn trapped(&self, t: &Thread, blob: &Blob, position: Position, trap: Trap) {
+        let (cause, (method, bci)) = (cause_of(trap, position), place_of(position));
+        let retires = self.learn_from(blob, position, trap)
+            && blob.spend_budget()
+            && self.installed.lock().retire(self, blob, cause, Some(position));
+        if retires {
+            if let Trap::Retargeted(site) = trap {
+                blob.unit.history.lock().retargeted.push(site);
+            }
+            self.start_over(blob.unit);
+        }
+        count_exit(blob, position, cause);
+        let (compiled, number) = (blob.code().method(), blob.number);
+        self.report
+            .listener
+            .has_deoptimized(t, &Deoptimization { compiled, number, method, bci, cause, retires });
+    }
+
+    /// Says whether new code would do better.
+    fn learn_from(&self, blob: &Blob, position: Position, trap: Trap) -> bool {
         let is_needless = matches!(trap, Trap::Rare | Trap::Null)
             && blob.count_exception()
             && blob.unit.history.lock().failures < CAUTIOUS_AFTER - 1
@@ -82,30 +102,39 @@ impl Jit {
             self.unit_of(position.code).history.lock().traps.add(position.index, Trap::Rare);
         }
         match trap {
-            Trap::Rare if !is_needless => return,
+            Trap::Rare if !is_needless => return false,
             Trap::Stress => {
                 self.stress.rearm();
-                return;
+                return false;
             }
             Trap::Retargeted(_) => {}
             _ => self.unit_of(position.code).history.lock().traps.add(position.index, trap),
         }
-        if blob.spend_budget() {
-            let what = match trap {
-                Trap::Unreached => "new code was reached",
-                Trap::Rare => "an exception was thrown",
-                Trap::Null => "null was met",
-                Trap::Hoisted(_) => "a check before a loop failed",
-                Trap::Retargeted(_) => "a call site was changed",
-                _ => "a guess was wrong",
-            };
-            let (method, bci) = (name(position.code.method()), position.code.origin(position.index).bci);
-            if self.installed.lock().retire(self, blob, &format!("{what} in {method} @ {bci}")) {
-                if let Trap::Retargeted(site) = trap {
-                    blob.unit.history.lock().retargeted.push(site);
-                }
-                self.start_over(blob.unit);
-            }
-        }
+        true
+    }
+}
+
+/// Threads that throw often must not wait for each other here, so they may lose counts.
+pub(crate) fn count_exit(blob: &Blob, position: Position, cause: Cause) {
+    let setback = Setback { cause, place: Some(place_of(position)), exits: 1, retirements: 0 };
+    for mut history in units_concerned(blob, Some(position)).filter_map(|unit| unit.history.try_lock()) {
+        history.setbacks.add(setback);
+    }
+}
+
+fn cause_of(trap: Trap, position: Position) -> Cause {
+    let op = position.code.insn(position.index).op();
+    match trap {
+        Trap::Rare if op == Op::Construct => Cause::Finalizer,
+        Trap::Rare if op.is_call() => Cause::RareCall,
+        Trap::Rare => Cause::Throws,
+        Trap::Null => Cause::Null,
+        Trap::Unreached => Cause::Unreached,
+        Trap::Mispredicted if op.is_call() => Cause::NewReceiver,
+        Trap::Mispredicted if op == Op::StoreRef => Cause::NewArrayClass,
+        Trap::Mispredicted => Cause::NewTestedClass,
+        Trap::Retargeted(_) => Cause::Retargeted,
+        Trap::Hoisted(_) => Cause::Hoisted,
+        Trap::Stress => Cause::Stress,
     }
 }

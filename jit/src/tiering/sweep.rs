@@ -5,6 +5,7 @@
 
 #![expect(unsafe_code)]
 
+use bromo_runtime::decisions::Cause;
 use bromo_runtime::memory::Address;
 use bromo_runtime::thread::stop_the_world;
 use bromo_runtime::{Compiler, Thread};
@@ -28,7 +29,7 @@ impl Jit {
             };
             let cold: Vec<_> = installed.blobs.iter().copied().filter(is_cold).collect();
             for blob in cold {
-                if installed.retire(self, blob, "cold") {
+                if installed.retire(self, blob, Cause::Cold, None) {
                     blob.code().cool(self.threshold());
                     self.warm_up(blob.unit, self.options.threshold);
                 }

@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code)]
 
+use bromo_runtime::decisions::Cause;
 use bromo_runtime::memory::Address;
 
 use crate::Jit;
@@ -20,7 +21,7 @@ impl Jit {
         let installed = &mut *self.installed.lock();
         for blob in Vec::from_iter(installed.blobs.iter().copied().filter(|blob| is_dead(blob))) {
             // The code was not wrong, so this is no failure.
-            if installed.retire(self, blob, "a class or an object that it names has died") {
+            if installed.retire(self, blob, Cause::Unloaded, None) {
                 self.warm_up(blob.unit, self.options.threshold);
             }
         }
@@ -40,8 +41,11 @@ impl Jit {
                 space.give_back(profile);
             }
         }
-        for profile in installed.units.iter().flat_map(|unit| &unit.profile) {
-            profile.forget_dead_classes();
+        for unit in &installed.units {
+            unit.history.lock().setbacks.forget_dead_classes();
+            if let Some(profile) = &unit.profile {
+                profile.forget_dead_classes();
+            }
         }
     }
 }

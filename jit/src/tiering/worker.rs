@@ -9,14 +9,17 @@ use std::time::{Duration, Instant};
 
 use bromo_runtime::Thread;
 use bromo_runtime::code::InsnIndex;
+use bromo_runtime::decisions::{Compilation, Refusal};
 use bromo_runtime::memory::{KB, MB};
 use bromo_runtime::thread::Control;
 use parking_lot::{Condvar, Mutex};
 
+use super::compile::Made;
 use super::rescue;
+use crate::Jit;
+use crate::code::blob::Tier;
 use crate::code::report;
 use crate::code::unit::{Unit, is_current_body};
-use crate::{Jit, opt};
 
 /// Inlining recurses.
 const NATIVE_STACK: usize = 8 * MB;
@@ -181,42 +184,62 @@ impl Jit {
             // SAFETY: this runs on the same thread, within the attempt.
             move |panic| self.worker.recover(self, unsafe { &*thread }, unit, panic),
         );
-        let outcome = outcome.unwrap_or(Err(opt::Refusal::Permanent("the optimiser has failed")));
+        let outcome = outcome.unwrap_or(Err(Refusal::Panic));
         let installed = &mut *self.installed.lock();
-        installed.time += start.elapsed();
-        let (compilation, bodies) = match outcome {
-            Ok(made) => made,
-            Err(opt::Refusal::Permanent(why)) => {
-                self.report.refused(unit.code.method(), why);
-                return;
-            }
-            Err(opt::Refusal::Temporary(why)) => {
-                self.report.refused(unit.code.method(), why);
-                unit.history.lock().requested.retain(|other| *other != entry);
-                self.start_over(unit);
-                return;
-            }
+        let mut summary = Compilation {
+            method: unit.code.method(),
+            number: 0,
+            is_optimized: true,
+            is_osr: entry != InsnIndex::ENTER,
+            code_size: 0,
+            inlined_bytes: 0,
+            time: start.elapsed(),
+            refusal: None,
         };
-        unit.history.lock().requested.retain(|other| *other != entry);
-        let crate::code::blob::Tier::Optimized(tables) = &compilation.tier else { unreachable!() };
-        // No safepoint lies between this check and the publication.
-        let still_holds = bodies
-            .iter()
-            .all(|&code| is_current_body(code) || outdated.is_some_and(|old| std::ptr::eq(code, old)))
-            && tables.assumptions.iter().all(|&assumption| installed.hierarchy.assume(assumption))
-            && tables.constants.iter().all(|constant| !constant.raw_unchecked().is_null())
-            // A new version of any class may write a final field that has been folded.
-            && redefinitions == self.runtime.redefinitions()
-            && unit.baseline.get().is_some();
-        if !still_holds {
-            self.start_over(unit);
-            return;
+        match outcome {
+            Ok(Made { compilation, bodies, inlined_bytes }) => {
+                let mut history = unit.history.lock();
+                history.requested.retain(|other| *other != entry);
+                history.refusal.take_if(|&mut (at, why)| at == entry || why == Refusal::Initializing);
+                drop(history);
+                let Tier::Optimized(tables) = &compilation.tier else { unreachable!() };
+                // No safepoint lies between this check and the publication.
+                let still_holds = bodies
+                    .iter()
+                    .all(|&code| is_current_body(code) || outdated.is_some_and(|old| std::ptr::eq(code, old)))
+                    && tables.assumptions.iter().all(|&assumption| installed.hierarchy.assume(assumption))
+                    && tables.constants.iter().all(|constant| !constant.raw_unchecked().is_null())
+                    // A new version of any class may write a final field that has been folded.
+                    && redefinitions == self.runtime.redefinitions()
+                    && unit.baseline.get().is_some();
+                if !still_holds {
+                    self.start_over(unit);
+                } else if let Some(blob) = installed.add(self, unit, compilation) {
+                    summary =
+                        Compilation { number: blob.number, code_size: blob.size, inlined_bytes, ..summary };
+                    if let Some(profile) = unit.profile.as_ref().filter(|_| entry != InsnIndex::ENTER) {
+                        profile.counter(entry).limit.set(0);
+                    }
+                } else {
+                    self.worker.ask_for_room(self);
+                    self.start_over(unit);
+                }
+            }
+            Err(why) => {
+                summary.refusal = Some(why);
+                self.refused(unit, entry, why);
+            }
         }
-        if installed.add(self, unit, compilation).is_none() {
-            self.worker.ask_for_room(self);
+        installed.account(self, unit, summary);
+    }
+
+    /// The entry stays requested, and so is not asked for again, unless the cause will pass.
+    fn refused(&self, unit: &Unit, entry: InsnIndex, why: Refusal) {
+        self.report.refused(unit.code.method(), why);
+        unit.history.lock().refusal = Some((entry, why));
+        if why == Refusal::Initializing {
+            unit.history.lock().requested.retain(|other| *other != entry);
             self.start_over(unit);
-        } else if let Some(profile) = unit.profile.as_ref().filter(|_| entry != InsnIndex::ENTER) {
-            profile.counter(entry).limit.set(0);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What the compilers tell profilers of their machine code.
 
-use crate::MethodRef;
+use crate::decisions::{Compilation, Deoptimization};
 use crate::memory::Address;
+use crate::{MethodRef, Thread};
 
 /// One compilation of a method.
 pub struct CompiledMethod {
@@ -27,4 +28,13 @@ pub trait CodeListener: Sync {
 
     /// The code is about to be freed, and perhaps the method too. The world is stopped.
     fn will_unload(&self, _method: MethodRef, _start: Address) {}
+
+    /// Follows each compilation, whether or not it gave code.
+    fn has_compiled(&self, _: &Compilation) {}
+
+    /// Optimised code of the method has been given up as wrong.
+    fn has_invalidated(&self, _: MethodRef) {}
+
+    /// The thread's newest frame is about to be interpreted. No lock is held here, but no safepoint may be passed.
+    fn has_deoptimized(&self, _: &Thread, _: &Deoptimization) {}
 }

@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use crate::code::{Code, InsnIndex};
+use crate::decisions::{CallHistory, CallPlace, MethodHistory, Totals};
 use crate::memory::{Address, Occupancy};
 use crate::object::RawRef;
 use crate::stack::{FramePointer, Location, Slot};
@@ -41,6 +42,14 @@ pub trait Compiler: Sync {
 
     /// The memory of compiled code.
     fn occupancy(&self) -> Occupancy;
+
+    fn totals(&self) -> Totals;
+
+    /// Only a running thread may ask.
+    fn method_history(&self, code: &'static Code) -> MethodHistory;
+
+    /// `None` if there is no linked call there, or the optimised code is no longer in use. Only a running thread may ask.
+    fn call_history(&self, place: CallPlace) -> Option<CallHistory>;
 }
 
 /// What lies at an address in compiled code. The stack walker, the collector and signal handlers ask.

@@ -1,6 +1,7 @@
 //! The traits through which the layers above take part: the engines and the class library.
 
 mod code;
+pub mod decisions;
 mod engine;
 mod library;
 mod members;

@@ -11,6 +11,7 @@
 
 use bromo_classfile::MethodDescriptor;
 use bromo_runtime::code::{CallSite, Op as Insn, Operands};
+use bromo_runtime::decisions::{Binding, Hindrance, Outcome, Refusal};
 use bromo_runtime::metadata::{Dispatch, Method};
 use bromo_runtime::slow_path::HandleOffsets;
 use bromo_runtime::{ClassRef, Exception, FieldOffset, MethodRef, Trust, Width};
@@ -18,6 +19,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Builder;
 use crate::Order;
+use crate::code::decisions::Decision;
 use crate::code::report::name;
 use crate::code::sites::{ShapeRef, Trap};
 use crate::opt::ir::{Args, Value};
@@ -42,6 +44,15 @@ struct Case {
     count: f32,
 }
 
+struct Cases {
+    /// Those that are worth a test, most frequent first.
+    cases: SmallVec<[Case; 4]>,
+    /// How many receivers there have been in all.
+    total: f32,
+    /// Why the others get none.
+    others: Hindrance,
+}
+
 impl Builder<'_, '_> {
     pub(super) fn call(&mut self, op: Insn, bc: Operands) {
         use Insn::*;
@@ -59,9 +70,9 @@ impl Builder<'_, '_> {
         let resolved = self.code().method_at(self.index());
         match (op, resolved) {
             _ if self.r.is_dead() => {}
-            (CallStatic | CallDirect, _) => self.call_method(insn.callee(), &args),
+            (CallStatic | CallDirect, _) => self.call_method(insn.callee(), Binding::Direct, &args),
             (CallVirtual, Some((referenced, method))) => self.call_selected(referenced, method, &args),
-            (CallVirtual, None) => self.refuse("a method is not resolved"),
+            (CallVirtual, None) => self.refuse(Refusal::UnresolvedMember),
             (CallInterface, _) => self.call_site(insn.site(), &args),
             _ => self.call_handle(op, HandleOffsets(bc), &args),
         }
@@ -76,7 +87,13 @@ impl Builder<'_, '_> {
         self.frame_mut().slots = before;
     }
 
-    pub(super) fn call_method(&mut self, method: MethodRef, args: &[Value]) {
+    /// Remembers what becomes of the current call.
+    fn decide(&mut self, callee: Option<MethodRef>, binding: Binding, outcome: Outcome) {
+        let (depth, bci) = ((self.frames.len() - 1) as u16, self.code().origin(self.index()).bci);
+        self.decisions.push(Decision { callee, depth, bci, binding, outcome });
+    }
+
+    fn call_method(&mut self, method: MethodRef, binding: Binding, args: &[Value]) {
         if self.r.is_dead() {
             return;
         }
@@ -86,15 +103,23 @@ impl Builder<'_, '_> {
         {
             self.finish_call(result);
             self.dependencies.replaced.push(method);
+            self.decide(Some(method), binding, Outcome::Expanded);
             return;
         }
         if self.context.options.commands.orders(Order::Blackhole, method) && self.blackhole(method, args) {
             self.dependencies.replaced.push(method);
+            self.decide(Some(method), binding, Outcome::Expanded);
             return;
         }
         match self.worth_inlining(method, args) {
-            Some(body) => self.inline(body, args),
-            None => self.emit_call(Some(Callee(method)), Some(method), args),
+            Ok(body) => {
+                self.decide(Some(method), binding, Outcome::Inlined);
+                self.inline(body, args);
+            }
+            Err(hindrance) => {
+                self.decide(Some(method), binding, Outcome::Called(hindrance));
+                self.emit_call(Some(Callee(method)), Some(method), args);
+            }
         }
     }
 
@@ -139,7 +164,7 @@ impl Builder<'_, '_> {
         }
         let fits = self.r.is(args[0], ShapeRef(site.interface), false, Null::Absent);
         self.check(fits, Trap::Rare);
-        self.call_method(site.method, args);
+        self.call_method(site.method, Binding::Direct, args);
     }
 
     /// What an instance of `class` runs, if that is no error.
@@ -181,15 +206,19 @@ impl Builder<'_, '_> {
         let stamp = self.r.stamp(args[0]);
         let known =
             stamp.shape.filter(|shape| !is_interface(shape) && shape.is_subtype_of(referenced.shape()));
-        let target = match known.map(|shape| shape.class()) {
-            Some(class) if stamp.exact => Builder::target_in(class, referenced, method),
-            class => self.unique_target(class.unwrap_or(referenced), referenced, method),
+        let (target, binding) = match known.map(|shape| shape.class()) {
+            Some(class) if stamp.exact => {
+                (Builder::target_in(class, referenced, method), Binding::ExactClass)
+            }
+            class => {
+                (self.unique_target(class.unwrap_or(referenced), referenced, method), Binding::SoleTarget)
+            }
         };
         if let Some(target) = target {
-            self.call_method(target, args);
+            self.call_method(target, binding, args);
             return;
         }
-        let (cases, mut left) = self.cases(referenced, method, args);
+        let Cases { cases, total: mut left, others } = self.cases(referenced, method, args);
         for case in cases.iter() {
             self.depend_on_class(case.shape.class());
         }
@@ -197,25 +226,19 @@ impl Builder<'_, '_> {
             let fits = self.r.is(args[0], shape, exact, Null::Absent);
             if count >= left && self.may_speculate() && fits != Condition::Known(false) {
                 self.check(fits, Trap::Mispredicted);
-                self.call_method(target, args);
+                self.call_method(target, Binding::Guard, args);
                 return;
             }
-            let [this, others] = self.r.branch(fits, (count / left).min(MAX_PROBABILITY));
+            let [this, rest] = self.r.branch(fits, (count / left).min(MAX_PROBABILITY));
             self.r.resume(this);
-            self.call_method(target, args);
-            self.r.resume(others);
+            self.call_method(target, Binding::Test, args);
+            self.r.resume(rest);
             left -= count;
         }
-        self.dispatch(referenced, method, args);
+        self.dispatch(referenced, method, others, args);
     }
 
-    /// The receivers that are worth a test, most frequent first, and how many there have been in all.
-    fn cases(
-        &mut self,
-        referenced: ClassRef,
-        method: MethodRef,
-        args: &[Value],
-    ) -> (SmallVec<[Case; 4]>, f32) {
+    fn cases(&mut self, referenced: ClassRef, method: MethodRef, args: &[Value]) -> Cases {
         let mut types = if self.code().origin(self.index()).may_select() {
             self.types_seen()
         } else {
@@ -226,6 +249,11 @@ impl Builder<'_, '_> {
             .rows
             .retain(|row| self.r.is(args[0], ShapeRef(row.0), true, Null::Absent) != Condition::Known(false));
         let total = types.total();
+        let untested = match types.others {
+            0 if types.rows.is_empty() => Hindrance::NoReceivers,
+            0 => Hindrance::UnseenReceivers,
+            _ => Hindrance::ManyReceivers,
+        };
         let case = |&(shape, count): &(&'static bromo_runtime::object::Shape, u32)| {
             let target = Builder::target_in(shape.class(), referenced, method)?;
             Some(Case { shape: ShapeRef(shape), exact: true, target, count: count as f32 })
@@ -239,21 +267,28 @@ impl Builder<'_, '_> {
             && self.unique_target(holder, referenced, method) == Some(target)
         {
             let count = total - OVERRIDING_SHARE * types.others as f32;
-            return (smallvec![Case { shape: ShapeRef(holder.shape()), exact: false, target, count }], total);
+            let cases = smallvec![Case { shape: ShapeRef(holder.shape()), exact: false, target, count }];
+            return Cases { cases, total, others: untested };
         }
         let is_complete = types.others == 0 && cases.len() == types.rows.len();
+        let mut hindrance = None;
         if !is_complete || cases.len() > 2 {
             // Testing for a target that is not inlined saves less than it may cost.
             cases.retain(|case| {
                 let share = case.count / total;
-                share >= DOMINANT_SHARE
-                    || (is_complete || share >= NOTABLE_SHARE) && self.is_likely_inlined(case.target, share)
+                let verdict = match share {
+                    DOMINANT_SHARE.. => Ok(()),
+                    _ if is_complete || share >= NOTABLE_SHARE => self.likely_inlined(case.target, share),
+                    _ => Err(Hindrance::ManyReceivers),
+                };
+                hindrance = hindrance.or(verdict.err());
+                verdict.is_ok()
             });
         }
-        (cases, total)
+        Cases { cases, total, others: hindrance.unwrap_or(untested) }
     }
 
-    fn dispatch(&mut self, referenced: ClassRef, method: MethodRef, args: &[Value]) {
+    fn dispatch(&mut self, referenced: ClassRef, method: MethodRef, why: Hindrance, args: &[Value]) {
         if self.r.is_dead() {
             return;
         }
@@ -268,9 +303,15 @@ impl Builder<'_, '_> {
             self.check(fits, Trap::Rare);
         }
         if method.dispatch() == Dispatch::Direct {
-            self.call_method(method, args);
+            self.call_method(method, Binding::Direct, args);
             return;
         }
+        let binding = match table {
+            Some(Metadata::Virtual(_)) => Binding::Vtable,
+            Some(_) => Binding::Itable,
+            None => Binding::Search,
+        };
+        self.decide(None, binding, Outcome::Called(why));
         let shape = self.r.shape_of(args[0]);
         let target = match table {
             Some(table) => self.r.metadata(table, shape),
@@ -307,8 +348,9 @@ impl Builder<'_, '_> {
         // SAFETY: a member holds zero or a method's bits.
         match bits.filter(|&bits| bits != 0).map(|bits| unsafe { Method::from_bits(bits) }) {
             Some(method) if op == Insn::CallToVirtual => self.call_selected(method.class(), method, args),
-            Some(method) => self.call_method(method, args),
+            Some(method) => self.call_method(method, Binding::ConstantHandle, args),
             None => {
+                self.decide(None, Binding::VariableHandle, Outcome::Called(Hindrance::UnknownTarget));
                 let offset = self.r.constant(Kind::Wide, offsets.target() as i64);
                 let mut target =
                     self.r.make(Op::RawLoad(Width::Wide, Trust::Plain), Kind::Wide, &[member, offset]);

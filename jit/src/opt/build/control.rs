@@ -7,6 +7,7 @@
 use std::rc::Rc;
 
 use bromo_runtime::code::{InsnIndex, Op as Insn, Operands};
+use bromo_runtime::decisions::Refusal;
 
 use super::Builder;
 use super::flow::{BasicBlock, BasicBlockId, Loop, successors};
@@ -150,7 +151,7 @@ impl Builder<'_, '_> {
         if inputs.iter().zip(&self.r.graph[header].phis).all(fits) {
             self.r.close_loop(header, &inputs);
         } else {
-            self.refuse("a slot changes its type in a loop");
+            self.refuse(Refusal::IllTypedSlot);
         }
     }
 

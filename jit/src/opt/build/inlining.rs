@@ -6,7 +6,8 @@
 
 use std::rc::Rc;
 
-use bromo_runtime::code::{InsnIndex, Op as Insn};
+use bromo_runtime::code::{Code, InsnIndex, Op as Insn};
+use bromo_runtime::decisions::Hindrance;
 use bromo_runtime::stack::{OVERHANG, Slot};
 use bromo_runtime::{Inlining, MethodRef};
 
@@ -52,45 +53,66 @@ const HEADER_SLOTS: usize = 4;
 /// For all the interpreter's frames that one optimised frame stands for. They must fit below the stack's limit.
 const MAX_SLOTS: usize = OVERHANG / Slot::SIZE as usize;
 
+fn require(holds: bool, otherwise: Hindrance) -> Result<(), Hindrance> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
 impl Builder<'_, '_> {
     /// How often the current call has run, if it runs with this probability, as a share of the threshold.
     fn heat(&self, share: f32) -> f32 {
         self.r.frequency() * share * self.entries / self.context.options.threshold.max(1) as f32
     }
 
-    fn inlinable(&mut self, method: MethodRef) -> Option<Rc<Body>> {
-        let code = method.decoded()?;
-        let is_allowed = matches!(
-            self.context.options.commands.inlining(method),
-            Inlining::IfWorthwhile | Inlining::Always
-        ) && method.traits().library_intrinsic.is_none()
-            && !method.class().owner().is_dead();
+    fn inlinable(&mut self, method: MethodRef) -> Result<Rc<Body>, Hindrance> {
+        let traits = method.traits();
+        let is_native = |code: &Code| code.insns().iter().any(|insn| insn.op() == Insn::Native);
+        let code = match (self.context.options.commands.inlining(method), method.decoded()) {
+            _ if traits.library_intrinsic.is_some() => Err(Hindrance::LibraryIntrinsic),
+            (_, None) if method.flags().is_native() => Err(Hindrance::Native),
+            (Inlining::Never | Inlining::KeepsFrame, _) if method.is_observed() => Err(Hindrance::Observed),
+            (own @ (Inlining::Never | Inlining::KeepsFrame), _) if own == traits.inlining => {
+                Err(Hindrance::Marked)
+            }
+            (Inlining::Never | Inlining::KeepsFrame, _) => Err(Hindrance::Forbidden),
+            (_, None) => Err(Hindrance::NeverRan),
+            _ if method.class().owner().is_dead() => Err(Hindrance::Unloading),
+            (_, Some(code)) if code.insns().len() > MAX_CALLEE_INSTRUCTIONS => Err(Hindrance::TooLarge),
+            (_, Some(code)) if is_native(code) => Err(Hindrance::Native),
+            (_, Some(code)) => Ok(code),
+        }?;
         let has_room = self.r.graph.nodes.len() < MAX_NODES && self.inlined < MAX_INLINED;
-        if !is_allowed || !has_room || code.insns().len() > MAX_CALLEE_INSTRUCTIONS {
-            return None;
-        }
-        let is_native = code.insns().iter().any(|insn| insn.op() == Insn::Native);
+        require(has_room, Hindrance::CallerTooLarge)?;
         let frames = self.frames.iter().map(|frame| frame.body.code).chain([code]);
         let slots: usize = frames.map(|code| slot_count(code) + HEADER_SLOTS).sum();
-        if is_native || slots > MAX_SLOTS {
-            return None;
+        require(slots <= MAX_SLOTS, Hindrance::TooManySlots)?;
+        let body = self.body(code).ok_or(Hindrance::Irreducible)?;
+        require(!body.awaits_initialization(), Hindrance::Initializing)?;
+        Ok(body)
+    }
+
+    /// Whether a call that takes this share of the site's would be inlined.
+    pub(super) fn likely_inlined(&mut self, method: MethodRef, share: f32) -> Result<(), Hindrance> {
+        if method.traits().intrinsic.is_some() {
+            return Ok(());
         }
-        self.body(code).filter(|body| !body.awaits_initialization())
+        let body = self.inlinable(method)?;
+        self.profitable(&body, share, false)
     }
 
-    pub(super) fn is_likely_inlined(&mut self, method: MethodRef, share: f32) -> bool {
-        method.traits().intrinsic.is_some()
-            || self.inlinable(method).is_some_and(|body| self.is_profitable(&body, share, false))
-    }
-
-    pub(super) fn worth_inlining(&mut self, method: MethodRef, args: &[Value]) -> Option<Rc<Body>> {
+    pub(super) fn worth_inlining(
+        &mut self,
+        method: MethodRef,
+        args: &[Value],
+    ) -> Result<Rc<Body>, Hindrance> {
         // The callee may be all that makes a new object escape, or keeps a lambda from being inlined.
         let is_fresh = |&arg: &Value| matches!(self.r.graph[arg].op, Op::New(_));
         let has_fresh_argument = args.iter().any(is_fresh);
-        self.inlinable(method).filter(|body| self.is_profitable(body, 1.0, has_fresh_argument))
+        let body = self.inlinable(method)?;
+        self.profitable(&body, 1.0, has_fresh_argument)?;
+        Ok(body)
     }
 
-    fn is_profitable(&self, body: &Body, share: f32, has_fresh_argument: bool) -> bool {
+    fn profitable(&self, body: &Body, share: f32, has_fresh_argument: bool) -> Result<(), Hindrance> {
         let method = body.code.method();
         let size = body.flow.live_size;
         let nodes = self.r.graph.nodes.len();
@@ -99,26 +121,25 @@ impl Builder<'_, '_> {
         let recursion = self.frames.iter().filter(|frame| frame.body.code.method() == method).count();
         let depth = self.frames.iter().filter(|frame| !is_adapter(frame.body.code.method())).count();
         let heat = self.heat(share);
-        let is_large_alone = || {
-            let alone = Unit::of(body.code)
-                .and_then(|unit| unit.history.lock().optimized_at(InsnIndex::ENTER).map(|blob| blob.size));
-            alone.is_some_and(|bytes| bytes > if has_fresh_argument { 2 * LARGE_CODE } else { LARGE_CODE })
-        };
-        let max_depth = if size <= TINY { MAX_TINY_DEPTH } else { MAX_DEPTH };
-        match size {
-            _ if self.context.options.commands.inlining(method) == Inlining::Always => {
-                recursion <= MAX_FORCED_RECURSION && (heat >= TEPID || size <= SMALL)
-            }
-            _ if recursion > MAX_RECURSION || depth > max_depth => false,
-            _ if size <= TINY && !body.flow.has_loops() => {
-                heat >= TEPID || has_fresh_argument || size <= TINY / 2
-            }
-            _ if size <= SMALL => heat >= WARM && nodes < MAX_NODES_FOR_SMALL && !is_large_alone(),
-            ..=LARGE => {
-                heat >= HOT && nodes < MAX_NODES_FOR_LARGE && body.profile.is_some() && !is_large_alone()
-            }
-            _ => false,
+        if self.context.options.commands.inlining(method) == Inlining::Always {
+            require(recursion <= MAX_FORCED_RECURSION, Hindrance::Recursive)?;
+            return require(heat >= TEPID || size <= SMALL, Hindrance::Infrequent);
         }
+        require(recursion <= MAX_RECURSION, Hindrance::Recursive)?;
+        require(size <= LARGE, Hindrance::TooLarge)?;
+        require(depth <= if size <= TINY { MAX_TINY_DEPTH } else { MAX_DEPTH }, Hindrance::TooDeep)?;
+        if size <= TINY && !body.flow.has_loops() {
+            return require(heat >= TEPID || has_fresh_argument || size <= TINY / 2, Hindrance::Infrequent);
+        }
+        let (least_heat, max_nodes) =
+            if size <= SMALL { (WARM, MAX_NODES_FOR_SMALL) } else { (HOT, MAX_NODES_FOR_LARGE) };
+        require(heat >= least_heat, Hindrance::Infrequent)?;
+        require(nodes < max_nodes, Hindrance::CallerTooLarge)?;
+        require(size <= SMALL || body.profile.is_some(), Hindrance::NoProfile)?;
+        let alone = Unit::of(body.code)
+            .and_then(|unit| unit.history.lock().optimized_at(InsnIndex::ENTER).map(|blob| blob.size));
+        let largest = if has_fresh_argument { 2 * LARGE_CODE } else { LARGE_CODE };
+        require(alone.is_none_or(|bytes| bytes <= largest), Hindrance::LargeCode)
     }
 
     pub(super) fn inline(&mut self, body: Rc<Body>, args: &[Value]) {

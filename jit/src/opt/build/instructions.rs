@@ -3,6 +3,7 @@
 #![expect(unsafe_code)]
 
 use bromo_runtime::code::{Op as Insn, Operands};
+use bromo_runtime::decisions::Refusal;
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::Slot;
@@ -85,7 +86,7 @@ impl Builder<'_, '_> {
                 let exception = self.non_null(a);
                 self.throw(exception);
             }
-            Fail | Native => self.refuse("it has no bytecode"),
+            Fail | Native => self.refuse(Refusal::NoBytecode),
             Unlinked if self.code().origin(self.index()).tests_type() => {
                 // Only null has come here so far.
                 let object = self.get(bc.b_slot());

@@ -25,18 +25,19 @@ mod variables;
 use std::rc::Rc;
 
 use bromo_runtime::code::{Code, InsnIndex};
+use bromo_runtime::decisions::Refusal;
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{ClassRef, MethodRef, Thread};
 use rustc_hash::FxHashMap;
 
-use super::Refusal;
 use super::constants::Constants;
 use super::ir::{Graph, StateId, Value};
 use super::needs::Proof;
 use super::op::{Access, Alias, Kind, Op};
 use super::reduce::{Condition, Reducer};
 use super::stamp::Stamp;
+use crate::code::decisions::Decision;
 use crate::code::hierarchy::Assumption;
 use crate::code::profile::Types;
 use crate::code::sites::Trap;
@@ -69,6 +70,7 @@ struct Builder<'c, 't> {
     bodies: FxHashMap<Address, Option<Rc<Body>>>,
     fields: FxHashMap<Alias, Access>,
     dependencies: Dependencies,
+    decisions: Vec<Decision>,
     /// How many instructions have been inlined.
     inlined: usize,
     /// How often the code would have been entered so far.
@@ -86,10 +88,13 @@ pub fn build<'t>(
     constants: &mut Constants<'t>,
     unit: &'static Unit,
     entry: InsnIndex,
-) -> Result<(Graph, Dependencies), Refusal> {
+) -> Result<(Graph, Dependencies, Vec<Decision>), Refusal> {
     let code = unit.code;
-    if code.insns().len() > MAX_INSTRUCTIONS || slots::slot_count(code) > MAX_SLOTS {
-        return Err(Refusal::Permanent("it is too large"));
+    if code.insns().len() > MAX_INSTRUCTIONS {
+        return Err(Refusal::TooLarge);
+    }
+    if slots::slot_count(code) > MAX_SLOTS {
+        return Err(Refusal::TooManySlots);
     }
     let history = unit.history.lock();
     let mut builder = Builder {
@@ -99,6 +104,7 @@ pub fn build<'t>(
         bodies: FxHashMap::default(),
         fields: FxHashMap::default(),
         dependencies: Dependencies { bodies: vec![code], ..Dependencies::default() },
+        decisions: Vec::new(),
         inlined: 0,
         entries: 1.0,
         compiles_all_branches: history.failures >= CAUTIOUS_AFTER,
@@ -107,21 +113,20 @@ pub fn build<'t>(
     };
     drop(history);
     builder.r.given = Some(Proof::Verified);
-    let irreducible = Refusal::Permanent("its loops have too many entries");
-    let body = builder.body(code).ok_or(irreducible)?;
+    let body = builder.body(code).ok_or(Refusal::Irreducible)?;
     if body.awaits_initialization() {
-        return Err(Refusal::Temporary("it uses a class that is being initialised"));
+        return Err(Refusal::Initializing);
     }
     let frame = if entry == InsnIndex::ENTER {
         builder.entries = body.profile.map_or(1, |profile| profile.counter(entry).count.get().max(1)) as f32;
         builder.entry_frame(body)
     } else {
-        builder.osr_frame(body, entry).ok_or(irreducible)?
+        builder.osr_frame(body, entry).ok_or(Refusal::Irreducible)?
     };
     builder.translate(frame);
     match builder.refusal {
         Some(refusal) => Err(refusal),
-        None => Ok((builder.r.graph, builder.dependencies)),
+        None => Ok((builder.r.graph, builder.dependencies, builder.decisions)),
     }
 }
 
@@ -203,15 +208,15 @@ impl Builder<'_, '_> {
         self.frame().index
     }
 
-    fn refuse(&mut self, why: &'static str) {
-        self.refusal.get_or_insert(Refusal::Permanent(why));
+    fn refuse(&mut self, why: Refusal) {
+        self.refusal.get_or_insert(why);
         self.r.suspend();
     }
 
     fn get(&mut self, slot: Slot) -> Value {
         let frame = self.frame();
         frame.slots[frame.number(slot)].some().unwrap_or_else(|| {
-            self.refuse("it reads a slot that may hold nothing");
+            self.refuse(Refusal::IllTypedSlot);
             self.r.word(0)
         })
     }

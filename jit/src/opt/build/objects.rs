@@ -1,6 +1,7 @@
 //! Fields, arrays, allocation, type checks and monitors.
 
 use bromo_runtime::code::{Op as Insn, Operands};
+use bromo_runtime::decisions::Refusal;
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::stack::Slot;
 use bromo_runtime::{Exception, Trust, Width};
@@ -110,7 +111,7 @@ impl Builder<'_, '_> {
         use Insn::*;
         let field = self.code().field_at(self.index());
         let Some((field, access)) = field.and_then(|field| Some((field, self.access_to(field)?))) else {
-            self.refuse("a field is not resolved");
+            self.refuse(Refusal::UnresolvedMember);
             return;
         };
         let holder = match op {

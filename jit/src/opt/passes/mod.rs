@@ -20,10 +20,10 @@ mod vectorize;
 use std::cell::RefCell;
 
 use bromo_runtime::Thread;
+use bromo_runtime::decisions::Refusal;
 
 pub use analysis::{Liveness, Loops};
 
-use super::Refusal;
 use super::constants::Constants;
 use super::ir::Graph;
 use super::reduce::Reducer;

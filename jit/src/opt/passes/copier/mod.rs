@@ -11,11 +11,11 @@ mod select;
 
 use std::cell::RefCell;
 
+use bromo_runtime::decisions::Refusal;
 use rustc_hash::FxHashMap;
 
 use super::analysis::{Liveness, Loops, redundant_phis};
 use super::pass::{Input, Pass};
-use crate::opt::Refusal;
 use crate::opt::bits::BitSet;
 use crate::opt::ir::{Args, BlockId, Graph, Snapshot, State, StateId, Value};
 use crate::opt::needs;

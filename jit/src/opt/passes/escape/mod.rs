@@ -15,13 +15,13 @@
 mod analysis;
 
 use bromo_runtime::Width;
+use bromo_runtime::decisions::Refusal;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::analysis::Loop;
 use super::copier::Copier;
 use super::pass::{Input, Pass};
-use crate::opt::Refusal;
 use crate::opt::ir::{Args, BlockId, Graph, Snapshot, StateId, Value};
 use crate::opt::op::{Kind, Op};
 use crate::opt::reduce::Variable;
@@ -34,7 +34,6 @@ pub const ROUNDS: usize = 4;
 
 /// The variable at this offset, where no field can be, has the entries into the monitor as [`Snapshot::locks`] has.
 const LOCKS: i32 = 0;
-const UNBALANCED: Refusal = Refusal::Permanent("its locks are not balanced");
 
 struct ScalarReplacement {
     /// By their nodes in the old graph.
@@ -129,7 +128,7 @@ impl Pass for ScalarReplacement {
     fn loop_closing(&mut self, c: &mut Copier, header: BlockId, inputs: &mut Args) {
         let changed = self.open_loops.remove(&header).expect("the loop has been opened");
         if changed.locks.iter().any(|&(variable, first)| read(c, variable) != first) {
-            c.refuse(UNBALANCED);
+            c.refuse(Refusal::UnbalancedLocks);
         }
         inputs.extend(changed.fields.iter().map(|&variable| read(c, variable)));
     }
@@ -177,7 +176,7 @@ fn locks_of(c: &mut Copier, object: Value) -> u32 {
     match c.r.graph.constant(read(c, (object, LOCKS))) {
         Some(locks) => locks as u32,
         None => {
-            c.refuse(UNBALANCED);
+            c.refuse(Refusal::UnbalancedLocks);
             0
         }
     }
@@ -196,7 +195,7 @@ fn elide_lock(c: &mut Copier, node: Value, object: Value) {
     };
     match bit {
         Some(bit @ ..u32::BITS) => locks ^= 1 << bit,
-        _ => c.refuse(UNBALANCED),
+        _ => c.refuse(Refusal::UnbalancedLocks),
     }
     let locks = c.r.word(locks.cast_signed());
     c.r.set_variable((object, LOCKS), locks);
