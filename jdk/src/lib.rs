@@ -38,9 +38,11 @@ pub use boot::launch::{Entry, Main, Report, Task, launch};
 pub use boot::library::Jdk;
 pub use config::{
     Adjustable, Agent, AgentLibrary, Assertions, CrashReport, Ending, Home, Installation, LateAgents,
-    LinkageNotes, OnCrash, OptionValue, Origin, ProcessSettings, Release, Settings, VmOption, VmOptions,
+    LinkageNotes, LogChange, OnCrash, OptionValue, Origin, ProcessSettings, Release, Settings, Verbose,
+    VmLogs, VmOption, VmOptions,
 };
 pub use jni::embedding;
+pub use os::calendar::{Zone, calendar, timestamp};
 pub use os::crash::{print_java_stack, report_internal_error};
 pub use os::machine::Machine;
 pub use os::thread_locals::register as register_thread_local;

@@ -17,7 +17,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     let Options { java_home, mut properties, max_heap, stack_size, mode, unstable } = reconciled(options);
     let mut values = unstable.values;
     if values.is_on("PrintFlagsInitial") {
-        Values::default().print_table();
+        print(&Values::default().table());
         process::exit(0);
     }
     if unstable.logs.wants_help {
@@ -40,7 +40,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     config.stress = unstable.gc_stress;
     config.verify_reference_maps = unstable.verify_reference_maps;
     config.verification = unstable.heap_verification;
-    unstable.logs.install()?;
+    let logger = unstable.logs.install()?;
 
     let info = match mode {
         Mode::Mixed => "mixed mode",
@@ -104,6 +104,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     describe_compilers(&mut values, mode, &unstable.jit, has_intrinsics);
     values.print_final();
     values.share_with(jdk);
+    jdk.set_logs(Box::new(logger));
 
     if mode != Mode::Interpreted {
         let implicit_null_checks = !unstable.explicit_null_checks;

@@ -10,7 +10,7 @@ use std::{process, slice};
 use bromo_runtime::Thread;
 
 use crate::config::{Ending, HeapDump, OnExhaustion, config};
-use crate::management::heap_dump;
+use crate::management::heap_dump::{self, Extent};
 use crate::os::crash::run_commands;
 use crate::os::with_process_id;
 
@@ -66,7 +66,7 @@ fn dump_heap(t: &Thread, dump: &HeapDump, message: &str) {
     } else {
         path
     };
-    let outcome = match heap_dump::write(t, &path, dump.gzip_level) {
+    let outcome = match heap_dump::write(t, &path, Extent::Reachable, dump.gzip_level) {
         Ok(size) => {
             format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64())
         }

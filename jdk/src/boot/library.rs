@@ -15,7 +15,9 @@ use super::exhaustion::Exhaustion;
 use super::{all_natives, hints};
 use crate::bind::known::finalizer;
 use crate::bind::text;
-use crate::config::{Adjustable, Config, Installation, Release, Settings, StartTime, VmOptions, try_config};
+use crate::config::{
+    Adjustable, Config, Installation, Release, Settings, StartTime, VmLogs, VmOptions, try_config,
+};
 use crate::jvmti::heap::{allocation, collection};
 use crate::jvmti::{self, Jvmti, compiled};
 use crate::natives::lang::boot_loader::boot_loader;
@@ -54,6 +56,10 @@ impl Jdk {
 
     pub fn set_options(&self, options: Box<dyn VmOptions>) {
         self.config.set_options(options);
+    }
+
+    pub fn set_logs(&self, logs: Box<dyn VmLogs>) {
+        self.config.set_logs(logs);
     }
 
     pub fn adjust(&self, change: impl FnOnce(&mut Adjustable)) {

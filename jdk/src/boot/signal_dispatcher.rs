@@ -70,7 +70,7 @@ fn ask_agents_for_data(runtime: &'static Runtime) -> io::Result<()> {
 /// The current thread gets no object, so that this works even when the heap is full.
 fn print_threads(runtime: &'static Runtime) -> io::Result<()> {
     let t = lifecycle::attach(runtime, DEFAULT_STACK, lifecycle::new_control())?;
-    let dump = thread_dump::render(&t);
+    let dump = thread_dump::render(&t, thread_dump::Extras::default());
     t.take_exception();
     lifecycle::detach(t);
     io::stdout().write_all(dump.map_err(|_| io::Error::other("a class of the JDK is missing"))?.as_bytes())

@@ -4,6 +4,7 @@ mod agent;
 mod assertions;
 mod home;
 mod installation;
+mod logs;
 mod options;
 mod process;
 mod release;
@@ -17,6 +18,7 @@ pub use assertions::Assertions;
 use bromo_linker::source::JImage;
 pub use home::Home;
 pub use installation::Installation;
+pub use logs::{LogChange, Verbose, VmLogs};
 pub use options::{Adjustable, HeapDump, OptionValue, Origin, VmOption, VmOptions};
 use parking_lot::RwLock;
 pub use process::{CrashReport, OnCrash, ProcessSettings};
@@ -35,6 +37,7 @@ pub(crate) struct Config {
     pub start: StartTime,
     adjustable: RwLock<Adjustable>,
     options: OnceLock<Box<dyn VmOptions>>,
+    logs: OnceLock<Box<dyn VmLogs>>,
 }
 
 /// A process has one VM, and signal handlers and C code need this with no pointer to it.
@@ -55,7 +58,8 @@ impl Config {
     pub fn install(settings: Settings, installation: Installation, start: StartTime) -> &'static Config {
         let Installation { home, image } = installation;
         let adjustable = RwLock::new(settings.adjustable.clone());
-        CONFIG.get_or_init(|| Config { settings, home, image, start, adjustable, options: OnceLock::new() })
+        let (options, logs) = (OnceLock::new(), OnceLock::new());
+        CONFIG.get_or_init(|| Config { settings, home, image, start, adjustable, options, logs })
     }
 
     pub fn set_options(&self, options: Box<dyn VmOptions>) {
@@ -64,6 +68,14 @@ impl Config {
 
     pub fn options(&self) -> &dyn VmOptions {
         self.options.get().expect("they are set before any Java code runs").as_ref()
+    }
+
+    pub fn set_logs(&self, logs: Box<dyn VmLogs>) {
+        self.logs.get_or_init(|| logs);
+    }
+
+    pub fn logs(&self) -> &dyn VmLogs {
+        self.logs.get().expect("they are set before any agent or Java code runs").as_ref()
     }
 
     pub fn adjustable(&self) -> impl std::ops::Deref<Target = Adjustable> {

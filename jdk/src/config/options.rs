@@ -11,6 +11,18 @@ pub trait VmOptions: Send + Sync {
 
     /// Fails with the reason if the option cannot be changed, or not to this value.
     fn set(&self, name: &str, value: OptionValue, origin: Origin) -> Result<(), String>;
+
+    /// As [`VmOptions::set`], for a value as an operator types it.
+    fn set_from_text(&self, name: &str, text: &str, origin: Origin) -> Result<(), String>;
+
+    /// The flag that would give the option its value.
+    fn as_flag(&self, name: &str) -> Option<String>;
+
+    /// What `-XX:+PrintCommandLineFlags` would print now.
+    fn changed(&self) -> String;
+
+    /// What `-XX:+PrintFlagsFinal` would print now.
+    fn table(&self) -> String;
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,6 @@ use std::os::unix::ffi::OsStrExt;
 
 use bromo_linker::source::{self, Jar};
 use bromo_runtime::stack::upcall;
-use tracing::Level;
 
 use super::environment::Environment;
 use super::phase::{self, Phase, is_live};
@@ -14,7 +13,7 @@ use super::pointers::{Out, Text, give_list, give_text};
 use super::{Error, Outcome, error, in_scope};
 use crate::bind::known::class_loader;
 use crate::bind::text;
-use crate::config::Release;
+use crate::config::{Release, Verbose, config};
 use crate::natives::lang::boot_loader::boot_loader;
 use crate::natives::lang::{properties, system};
 
@@ -96,21 +95,13 @@ pub extern "C" fn processors(_: &Environment, result: Out<i32>) -> Outcome {
     result.set(system::processor_count())
 }
 
-/// What is logged is settled when the VM starts.
 pub extern "C" fn set_verbose(_: &Environment, flag: i32, value: u8) -> Outcome {
-    let is_on = match flag {
+    let topic = match flag {
         0 => return Ok(()),
-        1 => tracing::enabled!(target: "gc", Level::INFO),
-        2 => tracing::enabled!(target: "class", Level::INFO),
-        4 => tracing::enabled!(target: "jni", Level::DEBUG),
+        1 => Verbose::Gc,
+        2 => Verbose::Class,
+        4 => Verbose::Jni,
         _ => return Err(Error::ILLEGAL_ARGUMENT),
     };
-    if is_on != (value != 0) {
-        // An agent may drop the code.
-        bromo_runtime::complain!(
-            "bromo: JVMTI's SetVerboseFlag cannot change what is logged; use -verbose or -Xlog"
-        );
-        return Err(Error::NOT_AVAILABLE);
-    }
-    Ok(())
+    config().logs().set_verbose(topic, value != 0).map_err(|_| Error::NOT_AVAILABLE)
 }

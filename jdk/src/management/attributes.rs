@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use bromo_runtime::{Exception, JResult, Obj, Thread, Thrown, throw};
-use tracing::Level;
 
 use super::state::STATE;
-use super::{memory, options, threads};
+use super::{commands, memory, options, threads};
 use crate::bind::env::{JObject, resolve};
 use crate::bind::unsupported;
-use crate::config::config;
+use crate::config::{Verbose, config};
 use crate::natives::lang::lifecycle;
 use crate::sharing::ahead;
 
@@ -115,19 +114,21 @@ fn changeable(attribute: i32) -> Option<&'static AtomicBool> {
 
 pub fn switch(t: &Thread, attribute: i32) -> JResult<bool> {
     match attribute {
-        VERBOSE_GC => Ok(tracing::enabled!(target: "gc", Level::INFO)),
-        VERBOSE_CLASS => Ok(tracing::enabled!(target: "class", Level::INFO)),
+        VERBOSE_GC => Ok(config().logs().is_verbose(Verbose::Gc)),
+        VERBOSE_CLASS => Ok(config().logs().is_verbose(Verbose::Class)),
         _ => changeable(attribute).map(|switch| switch.load(Relaxed)).ok_or_else(|| unknown(t, attribute)),
     }
 }
 
 /// Returns the former value.
 pub fn set_switch(t: &Thread, attribute: i32, on: bool) -> JResult<bool> {
-    match changeable(attribute) {
-        Some(switch) => Ok(switch.swap(on, Relaxed)),
-        None if switch(t, attribute)? == on => Ok(on),
-        None => Err(unsupported(t, "changing what is logged while a program runs")),
+    if let Some(switch) = changeable(attribute) {
+        return Ok(switch.swap(on, Relaxed));
     }
+    let former = switch(t, attribute)?;
+    let topic = if attribute == VERBOSE_GC { Verbose::Gc } else { Verbose::Class };
+    commands::set_verbose(t, topic, on).map_err(|why| unsupported(t, &format!("setVerbose here: {why}")))?;
+    Ok(former)
 }
 
 const PEAK_THREADS: i32 = 801;

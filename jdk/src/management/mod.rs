@@ -4,6 +4,7 @@
 
 pub mod attach;
 mod attributes;
+pub mod commands;
 pub mod heap_dump;
 mod hprof;
 mod memory;
@@ -17,14 +18,15 @@ mod threads;
 
 use std::sync::LazyLock;
 
-use bromo_runtime::{JResult, Obj, Thread, gc, throw};
+use bromo_runtime::{JResult, Obj, Thread, throw};
 pub use notifier::wake as wake_notifier;
 
-use crate::bind::{Body, Natives, natives, unsupported};
+use crate::bind::{Body, Natives, natives};
 use crate::config::Release;
 
 pub(crate) static NATIVES: Natives = natives! {
     include attach::NATIVES;
+    include commands::NATIVES;
     include thread_snapshot::NATIVES;
     raw JVM_GetManagement => table;
 };
@@ -76,11 +78,6 @@ static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
         32 => threads::allocated_by_all,
         33 => threads::dump,
         34 => notifier::set_listening,
-        35 => diagnostic_command,
-        36 => diagnostic_command,
-        37 => diagnostic_command,
-        38 => diagnostic_command,
-        39 => diagnostic_command,
     }
 });
 
@@ -101,24 +98,17 @@ fn version(_: &Thread) -> i32 {
 }
 
 /// The bits are for memory thresholds, compilation time, contention, the current and other threads' processor
-/// time, held monitors, held synchronizers and allocated bytes. The next, for diagnostic commands, is clear.
+/// time, held monitors, held synchronizers, allocated bytes and diagnostic commands.
 #[expect(unsafe_code)]
 fn optional_support(_: &Thread, bits: *mut u32) -> i32 {
     // SAFETY: the library passes a word to fill in.
-    unsafe { bits.write(0xff) };
+    unsafe { bits.write(0x1ff) };
     0
 }
 
-/// Only reachable objects are ever written. With `live`, the weakly reachable ones are collected first.
 fn dump_heap(t: &Thread, path: Obj, live: bool) -> JResult<i32> {
-    if live {
-        gc::collect(t, bromo_runtime::heap::Goal::Full);
-    }
+    let extent = if live { heap_dump::Extent::Live } else { heap_dump::Extent::All };
     let path = crate::bind::text::to_string(t, path);
     let failed = |error| throw::named(t, "java/io/IOException", Some(&format!("{path}: {error}")), None);
-    heap_dump::write(t, path.as_ref(), None).map(|_| 0).map_err(failed)
-}
-
-fn diagnostic_command(t: &Thread) -> JResult<()> {
-    Err(unsupported(t, "diagnostic commands"))
+    heap_dump::write(t, path.as_ref(), extent, None).map(|_| 0).map_err(failed)
 }

@@ -75,6 +75,7 @@ pub struct Snapshot<'t> {
     pub owner: Option<Obj<'t>>,
     pub blocks: Delays,
     pub waits: Delays,
+    pub allocated_bytes: u64,
     pub stack: Stack<'t>,
     /// The virtual thread that it runs. The status and the lock are then that one's.
     pub carried: Option<(Obj<'t>, Stack<'t>)>,
@@ -105,6 +106,7 @@ impl<'t> Snapshot<'t> {
             owner: None,
             blocks: stopped.map(Stopped::blocks).unwrap_or_default(),
             waits: stopped.map(Stopped::waits).unwrap_or_default(),
+            allocated_bytes: stopped.map_or(0, Stopped::allocated_bytes),
             stack: Stack::new(detail.frames),
             carried: None,
             synchronizers: Vec::new(),

@@ -2,6 +2,7 @@
 
 use super::attach::Listener;
 use super::attributes::Switches;
+use super::commands::AgentTurn;
 use super::memory::MemoryBeans;
 use super::notifier::Notifier;
 use super::options::OptionStrings;
@@ -13,6 +14,7 @@ pub(super) struct State {
     pub notifier: Notifier,
     pub option_strings: OptionStrings,
     pub listener: Listener,
+    pub agent_turn: AgentTurn,
 }
 
 /// A process has one VM, and C code enters it with no pointer to this.
@@ -22,4 +24,5 @@ pub(super) static STATE: State = State {
     notifier: Notifier::new(),
     option_strings: OptionStrings::new(),
     listener: Listener::new(),
+    agent_turn: AgentTurn::new(),
 };

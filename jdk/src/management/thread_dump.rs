@@ -1,13 +1,14 @@
-//! The thread dump that SIGQUIT prints, in the form that tools know from HotSpot. It runs no Java code.
+//! The thread dump of SIGQUIT and `Thread.print`, in the form that tools know from HotSpot. It runs no Java code.
 
 use std::fmt::{self, Write};
 
+use bromo_runtime::memory::KB;
 use bromo_runtime::{JResult, Obj, Thread};
 
 use super::snapshot::{self, Detail, Snapshot, Stack};
 use crate::bind::known::thread;
 use crate::bind::text;
-use crate::config::{MAX_DEPTH, VM_NAME, config};
+use crate::config::{MAX_DEPTH, Release, VM_NAME, config};
 use crate::natives::lang::thread::Status;
 use crate::natives::lang::{lifecycle, thread_fields};
 
@@ -22,15 +23,24 @@ const STATES: [(Status, &str, &str); 7] = [
     (Status::Blocked, "waiting for monitor entry", "BLOCKED (on object monitor)"),
 ];
 
-pub fn render(t: &Thread) -> JResult<String> {
-    let detail = Detail { frames: MAX_DEPTH, monitors: true, synchronizers: false };
-    let mut dump = Dump { t, out: String::new() };
+/// What a dump has only on request.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    /// The `java.util.concurrent` locks that each thread holds.
+    pub synchronizers: bool,
+    pub allocation: bool,
+}
+
+pub fn render(t: &Thread, extras: Extras) -> JResult<String> {
+    let detail = Detail { frames: MAX_DEPTH, monitors: true, synchronizers: extras.synchronizers };
+    let mut dump = Dump { t, extras, out: String::new() };
     dump.all(&snapshot::take(t, detail, |_| true)?).expect("a string takes any text");
     Ok(dump.out)
 }
 
 struct Dump<'t> {
     t: &'t Thread,
+    extras: Extras,
     out: String,
 }
 
@@ -72,8 +82,18 @@ impl Dump<'_> {
         let cpu = lifecycle::cpu_time(t, object, true).unwrap_or_default().as_secs_f64() * 1e3;
         let os_id = lifecycle::control_of(t, object).map_or(0, |control| control.os_id());
         let address = thread::EETOP.get(t, object);
-        write!(self.out, "\"{name}\" #{id}{daemon} prio={priority} os_prio=0 cpu={cpu:.2}ms ")?;
-        writeln!(self.out, "tid={address:#018x} nid={os_id:#x} {activity}")?;
+        let elapsed = lifecycle::age(t, object).unwrap_or_default().as_secs_f64();
+        // From JDK 21 the id of the OS thread comes twice, and as `top` shows it.
+        let (early_id, late_id) = match Release::current() {
+            Release::Jdk17 => (String::new(), format!("{os_id:#x}")),
+            _ => (format!(" [{os_id}]"), os_id.to_string()),
+        };
+        write!(self.out, "\"{name}\" #{id}{early_id}{daemon} prio={priority} os_prio=0 ")?;
+        write!(self.out, "cpu={cpu:.2}ms elapsed={elapsed:.2}s ")?;
+        if self.extras.allocation {
+            write!(self.out, "allocated={}K ", snapshot.allocated_bytes / KB as u64)?;
+        }
+        writeln!(self.out, "tid={address:#018x} nid={late_id} {activity}")?;
         match &snapshot.carried {
             Some((carried, _)) => {
                 writeln!(self.out, "   Carrying virtual thread #{}", thread::ID.get(t, *carried))?
@@ -81,7 +101,18 @@ impl Dump<'_> {
             None => writeln!(self.out, "   java.lang.Thread.State: {state}")?,
         }
         self.stack(snapshot)?;
+        if self.extras.synchronizers {
+            self.synchronizers(&snapshot.synchronizers)?;
+        }
         writeln!(self.out)
+    }
+
+    fn synchronizers(&mut self, held: &[Obj]) -> fmt::Result {
+        writeln!(self.out, "\n   Locked ownable synchronizers:")?;
+        if held.is_empty() {
+            writeln!(self.out, "\t- None")?;
+        }
+        held.iter().try_for_each(|&lock| writeln!(self.out, "\t- {}", Dump::lock(lock)))
     }
 
     fn stack(&mut self, snapshot: &Snapshot) -> fmt::Result {

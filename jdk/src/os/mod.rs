@@ -2,6 +2,7 @@
 
 pub mod attach_socket;
 mod c_support;
+pub mod calendar;
 mod cgroup;
 pub mod crash;
 pub mod exit;

@@ -35,6 +35,10 @@ pub struct Account {
 }
 
 impl Account {
+    pub fn used(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
     pub fn charge(&self, bytes: usize) {
         self.used.fetch_add(bytes, Relaxed);
         self.metaspace.used.fetch_add(bytes, Relaxed);

@@ -75,6 +75,11 @@ impl Owner {
         self.lifetime == Lifetime::Lasting
     }
 
+    /// Its part of [`Runtime::metaspace`](crate::Runtime::metaspace), in bytes.
+    pub fn metadata_size(&self) -> usize {
+        self.arenas.account.used()
+    }
+
     /// Whether its classes have been unloaded by the collection that is under way.
     pub fn is_dead(&self) -> bool {
         self.is_dead.load(Relaxed)

@@ -82,20 +82,6 @@ impl<'t> Stopped<'t, '_> {
         self.thread.allocated_bytes()
     }
 
-    /// The objects in its frames, each with how many frames are newer.
-    pub fn for_each_local(&self, mut visit: impl FnMut(usize, Obj)) {
-        for (depth, frame) in self.all_frames().enumerate() {
-            // SAFETY: the world is stopped, so the references are current.
-            unsafe {
-                frame.visit_references(&mut |local| {
-                    self.current.scope(|t| {
-                        t.handle_unchecked(*local).into_iter().for_each(|object| visit(depth, object))
-                    })
-                });
-            }
-        }
-    }
-
     /// Its entries into monitors that other threads held.
     pub fn blocks(&self) -> Delays {
         self.thread.blocks.get()

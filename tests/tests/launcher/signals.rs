@@ -24,7 +24,8 @@ fn sigquit_prints_the_threads_and_the_program_goes_on() {
     let mut rest = outcome.stdout.as_str();
     for part in [
         "Full thread dump",
-        "\"main\" #1 prio=5",
+        "\"main\" #1 ",
+        "prio=5",
         "\"blocked\" #",
         "java.lang.Thread.State: BLOCKED (on object monitor)\n\tat Signalled.lambda$main$1(Signalled.java:14)",
         "\t- waiting to lock <0x",

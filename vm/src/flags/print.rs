@@ -38,25 +38,22 @@ impl Values {
     /// What the flags ask to be printed once the VM has made its choices.
     pub fn print_final(&self) {
         if self.is_on("PrintCommandLineFlags") {
-            let values = sorted().into_iter().map(|flag| (flag, self.get(flag)));
-            let changed = values.filter(|(_, (_, origin))| *origin != Origin::Default);
-            print(
-                &changed
-                    .map(|(flag, (value, _))| as_flag(flag, &value) + " ")
-                    .chain(["\n".into()])
-                    .collect::<String>(),
-            );
+            print(&self.changed());
         }
         if self.is_on("PrintFlagsFinal") {
-            self.print_table();
+            print(&self.table());
         }
     }
 
-    pub fn print_table(&self) {
-        print(&format!(
-            "[Global flags]\n{}",
-            sorted().into_iter().map(|flag| self.line(flag)).collect::<String>()
-        ));
+    /// One line of the flags that do not have their defaults.
+    pub(super) fn changed(&self) -> String {
+        let values = sorted().into_iter().map(|flag| (flag, self.get(flag)));
+        let changed = values.filter(|(_, (_, origin))| *origin != Origin::Default);
+        changed.map(|(flag, (value, _))| as_flag(flag, &value) + " ").chain(["\n".into()]).collect()
+    }
+
+    pub fn table(&self) -> String {
+        format!("[Global flags]\n{}", sorted().into_iter().map(|flag| self.line(flag)).collect::<String>())
     }
 
     fn line(&self, flag: Flag) -> String {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bromo_jdk::{Jdk, OptionValue as Value, Origin, VmOption, VmOptions};
 
 use super::print::as_flag;
-use super::table::{self, Effect, Flag};
+use super::table::{self, Effect, Flag, Kind};
 
 /// Holds only what differs from the table, so that a flag that is not given costs nothing.
 #[derive(Clone, Debug, Default)]
@@ -96,6 +96,14 @@ impl Shared {
     }
 }
 
+fn manageable(name: &str) -> Result<Flag, String> {
+    match table::find(name) {
+        Some(flag) if flag.is_manageable() => Ok(flag),
+        Some(_) => Err(format!("{name} cannot be changed while the VM runs")),
+        None => Err(format!("there is no flag {name}")),
+    }
+}
+
 impl VmOptions for Shared {
     fn all(&self) -> Vec<VmOption> {
         let mut options: Vec<_> = table::all().map(|flag| self.describe(flag)).collect();
@@ -108,8 +116,7 @@ impl VmOptions for Shared {
     }
 
     fn set(&self, name: &str, value: Value, origin: Origin) -> Result<(), String> {
-        let flag = table::find(name).filter(|flag| flag.is_manageable());
-        let flag = flag.ok_or_else(|| format!("{name} cannot be changed"))?;
+        let flag = manageable(name)?;
         flag.check(&value).map_err(|refusal| refusal.explain(name))?;
         let mut values = self.values();
         if let Effect::Adjusts(adjust) = flag.effect() {
@@ -118,5 +125,28 @@ impl VmOptions for Shared {
         values.warn_if_lacking(flag, &value);
         values.give(flag, value, origin);
         Ok(())
+    }
+
+    fn set_from_text(&self, name: &str, text: &str, origin: Origin) -> Result<(), String> {
+        let flag = manageable(name)?;
+        // `jinfo` sends digits for + and -.
+        let text = match (flag.kind(), text) {
+            (Kind::Bool, "1") => "true",
+            (Kind::Bool, "0") => "false",
+            _ => text,
+        };
+        self.set(name, flag.parse(text).map_err(|refusal| refusal.explain(name))?, origin)
+    }
+
+    fn as_flag(&self, name: &str) -> Option<String> {
+        table::find(name).map(|flag| as_flag(flag, &self.values().get(flag).0))
+    }
+
+    fn changed(&self) -> String {
+        self.values().changed()
+    }
+
+    fn table(&self) -> String {
+        self.values().table()
     }
 }

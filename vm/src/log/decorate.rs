@@ -1,10 +1,8 @@
 //! What stands in brackets before a logged message.
 
-#![expect(unsafe_code)]
-
-use std::ffi::CStr;
 use std::time::{Duration, SystemTime};
 
+use bromo_jdk::{Zone, timestamp};
 use tracing::Level;
 
 /// In the order in which they are written.
@@ -23,6 +21,22 @@ pub enum Decorator {
     Level,
     Tags,
 }
+
+/// Each with its name and its abbreviation.
+pub const DECORATORS: [(Decorator, &str, &str); 12] = [
+    (Decorator::Time, "time", "t"),
+    (Decorator::UtcTime, "utctime", "utc"),
+    (Decorator::Uptime, "uptime", "u"),
+    (Decorator::TimeMillis, "timemillis", "tm"),
+    (Decorator::UptimeMillis, "uptimemillis", "um"),
+    (Decorator::TimeNanos, "timenanos", "tn"),
+    (Decorator::UptimeNanos, "uptimenanos", "un"),
+    (Decorator::Host, "hostname", "hn"),
+    (Decorator::Process, "pid", "p"),
+    (Decorator::Thread, "tid", "ti"),
+    (Decorator::Level, "level", "l"),
+    (Decorator::Tags, "tags", "tg"),
+];
 
 /// What the decorators tell of.
 pub struct Occasion {
@@ -44,30 +58,18 @@ impl Decorator {
     }
 
     fn named(name: &str) -> Result<Decorator, String> {
-        Ok(match name {
-            "time" | "t" => Decorator::Time,
-            "utctime" | "utc" => Decorator::UtcTime,
-            "uptime" | "u" => Decorator::Uptime,
-            "timemillis" | "tm" => Decorator::TimeMillis,
-            "uptimemillis" | "um" => Decorator::UptimeMillis,
-            "timenanos" | "tn" => Decorator::TimeNanos,
-            "uptimenanos" | "un" => Decorator::UptimeNanos,
-            "hostname" | "hn" => Decorator::Host,
-            "pid" | "p" => Decorator::Process,
-            "tid" | "ti" => Decorator::Thread,
-            "level" | "l" => Decorator::Level,
-            "tags" | "tg" => Decorator::Tags,
-            _ => return Err(format!("there is no decorator `{name}`")),
-        })
+        let row = DECORATORS.iter().find(|row| name == row.1 || name == row.2);
+        row.map(|row| row.0).ok_or_else(|| format!("there is no decorator `{name}`"))
+    }
+
+    pub fn name(self) -> &'static str {
+        DECORATORS.iter().find(|row| row.0 == self).expect("each has a row").1
     }
 
     pub fn text(self, occasion: &Occasion) -> String {
         match self {
-            Decorator::Time | Decorator::UtcTime => {
-                let now = since_epoch();
-                let part = |format| calendar(now, self == Decorator::UtcTime, format);
-                format!("{}.{:03}{}", part(c"%FT%T"), now.subsec_millis(), part(c"%z"))
-            }
+            Decorator::Time => timestamp(SystemTime::now(), Zone::Local),
+            Decorator::UtcTime => timestamp(SystemTime::now(), Zone::Utc),
             Decorator::Uptime => format!("{:.3}s", occasion.uptime.as_secs_f64()),
             Decorator::TimeMillis => format!("{}ms", since_epoch().as_millis()),
             Decorator::UptimeMillis => format!("{}ms", occasion.uptime.as_millis()),
@@ -87,18 +89,6 @@ pub fn host() -> String {
     rustix::system::uname().nodename().to_string_lossy().into()
 }
 
-pub fn since_epoch() -> Duration {
+fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
-}
-
-/// A time as `strftime` writes it.
-pub fn calendar(time: Duration, utc: bool, format: &CStr) -> String {
-    let mut text = [0u8; 64];
-    // SAFETY: zero is a valid `tm`, and `strftime` writes no more than the room that it is told of.
-    let length = unsafe {
-        let mut fields = std::mem::zeroed();
-        (if utc { libc::gmtime_r } else { libc::localtime_r })(&(time.as_secs() as _), &mut fields);
-        libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), &fields)
-    };
-    String::from_utf8_lossy(&text[..length]).into()
 }

@@ -1,12 +1,16 @@
 //! `-Xlog:[SELECTION,...][:[OUTPUT][:[DECORATOR,...][:OPTION,...]]]`: which events are written, where and how.
 
 mod decorate;
+mod listing;
+mod logger;
 mod sink;
 mod subscriber;
 mod tags;
 
+use bromo_jdk::LogChange;
 use bromo_runtime::memory::MB;
 use decorate::Decorator;
+use logger::Logger;
 use tracing::level_filters::LevelFilter;
 
 use crate::Error;
@@ -20,6 +24,15 @@ const TOPICS: [(&str, &str, LevelFilter); 6] = [
     ("jni", "jni,resolve", LevelFilter::DEBUG),
     ("jit", "jit,compilation", LevelFilter::DEBUG),
     ("graph", "jit,dump", LevelFilter::TRACE),
+];
+
+const LEVELS: [(&str, LevelFilter); 6] = [
+    ("off", LevelFilter::OFF),
+    ("trace", LevelFilter::TRACE),
+    ("debug", LevelFilter::DEBUG),
+    ("info", LevelFilter::INFO),
+    ("warning", LevelFilter::WARN),
+    ("error", LevelFilter::ERROR),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -54,7 +67,7 @@ enum Output {
 }
 
 /// A file that reaches `size` is renamed, and `count` of those are kept. Zero is no limit for either.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Rotation {
     count: usize,
     size: usize,
@@ -98,72 +111,86 @@ impl Logs {
                 });
                 let [selections, output, decorators, options] =
                     [(); 4].map(|()| parts.next().unwrap_or_default());
-                if let Some((kind, _)) = output.split_once('=').filter(|_| !output.starts_with('"'))
-                    && kind != "file"
-                {
-                    return Err(format!("`{kind}` is no kind of output"));
-                }
-                let log = self.to(output);
                 let selections = if selections.is_empty() { "all" } else { selections };
-                let yields = selections.split(',').map(|selection| log.select(&selection.to_lowercase()));
-                let yields = yields.collect::<Result<Vec<_>, _>>()?;
-                if !decorators.is_empty() {
-                    log.decorators = Decorator::parse_list(decorators)?;
-                }
-                options.split_terminator(',').try_for_each(|option| log.set(option))?;
-                if yields.contains(&Yield::Nothing) && !yields.contains(&Yield::Lines) {
-                    self.warnings
-                        .push(format!("nothing is logged under {selections}; -Xlog:help lists what is"));
-                }
+                self.apply(LogChange { selections, output, decorators, options })?;
             }
         }
         Ok(())
     }
 
-    fn to(&mut self, output: &str) -> &mut Log {
-        let output = match output {
-            "" | "stdout" | "#0" => Output::Stdout,
-            "stderr" | "#1" => Output::Stderr,
-            file => Output::File(file.strip_prefix("file=").unwrap_or(file).trim_matches('"').into()),
+    /// With no selections, an output that logs something goes on with that, and another logs all.
+    fn apply(
+        &mut self,
+        LogChange { selections, output, decorators, options }: LogChange,
+    ) -> Result<(), String> {
+        let log = self.to(self.output(output)?);
+        let selections = if selections.is_empty() && log.is_silent() { "all" } else { selections };
+        let yields = selections.split_terminator(',').map(|selection| log.select(&selection.to_lowercase()));
+        let yields = yields.collect::<Result<Vec<_>, _>>()?;
+        if !decorators.is_empty() {
+            log.decorators = Decorator::parse_list(decorators)?;
+        }
+        options.split_terminator(',').try_for_each(|option| log.set(option))?;
+        if yields.contains(&Yield::Nothing) && !yields.contains(&Yield::Lines) {
+            self.warnings.push(format!("nothing is logged under {selections}; -Xlog:help lists what is"));
+        }
+        Ok(())
+    }
+
+    /// In the order of their numbers, with the standard streams even if they are silent.
+    fn outputs(&self) -> Vec<Output> {
+        let files = self.logs.iter().map(|log| log.output.clone()).filter(|it| matches!(it, Output::File(_)));
+        [Output::Stdout, Output::Stderr].into_iter().chain(files).collect()
+    }
+
+    fn output(&self, name: &str) -> Result<Output, String> {
+        if let Some(number) = name.strip_prefix('#') {
+            let output = number.parse().ok().and_then(|number| self.outputs().into_iter().nth(number));
+            return output.ok_or_else(|| format!("there is no output {name}"));
+        }
+        let file = match (name, name.split_once('=')) {
+            ("" | "stdout", _) => return Ok(Output::Stdout),
+            ("stderr", _) => return Ok(Output::Stderr),
+            (_, Some(("file", file))) => file,
+            (_, Some((kind, _))) if !name.starts_with('"') => {
+                return Err(format!("`{kind}` is no kind of output"));
+            }
+            _ => name,
         };
+        Ok(Output::File(file.trim_matches('"').into()))
+    }
+
+    fn to(&mut self, output: Output) -> &mut Log {
         let index = self.logs.iter().position(|log| log.output == output).unwrap_or_else(|| {
-            let (levels, rotation) = ([LevelFilter::OFF; TOPICS.len()], Rotation { count: 5, size: 20 * MB });
-            self.logs.push(Log {
-                output,
-                levels,
-                decorators: Decorator::USUAL.into(),
-                folds: false,
-                rotation,
-            });
+            self.logs.push(Log::new(output));
             self.logs.len() - 1
         });
         &mut self.logs[index]
     }
 
-    /// Opens the files. If nothing is asked for, `tracing` is left to the program that embeds the VM.
-    pub fn install(&self) -> Result<(), Error> {
+    /// Opens the files. Until something is asked for, `tracing` is left to the program that embeds the VM.
+    pub fn install(&self) -> Result<&'static Logger, Error> {
         let printed =
             subscriber::Printed { compilations: self.prints_compilations, graphs: self.prints_graphs };
-        if self.logs.is_empty() && !printed.compilations && !printed.graphs {
-            return Ok(());
-        }
-        subscriber::install(&self.logs, printed)
+        Logger::start(&self.logs, printed).map_err(Error)
     }
 }
 
 impl Log {
+    fn new(output: Output) -> Log {
+        let (levels, rotation) = ([LevelFilter::OFF; TOPICS.len()], Rotation { count: 5, size: 20 * MB });
+        Log { output, levels, decorators: Decorator::USUAL.into(), folds: false, rotation }
+    }
+
+    fn is_silent(&self) -> bool {
+        self.levels.iter().all(|&level| level == LevelFilter::OFF)
+    }
+
     /// Takes `TAG[+TAG...][*][=LEVEL]`. With the star, a topic may have more tags than those.
     fn select(&mut self, selection: &str) -> Result<Yield, String> {
         let (tags, level) = selection.split_once('=').unwrap_or((selection, "info"));
-        let level = match level {
-            "off" => LevelFilter::OFF,
-            "error" => LevelFilter::ERROR,
-            "warning" => LevelFilter::WARN,
-            "info" => LevelFilter::INFO,
-            "debug" => LevelFilter::DEBUG,
-            "trace" => LevelFilter::TRACE,
-            _ => return Err(format!("there is no level `{level}`")),
-        };
+        let known = LEVELS.into_iter().find(|row| row.0 == level);
+        let (_, level) = known.ok_or_else(|| format!("there is no level `{level}`"))?;
         let is_open = tags == "all" || tags.ends_with('*');
         let tags: Vec<&str> = tags.trim_end_matches('*').split('+').filter(|&tag| tag != "all").collect();
         if let Some(tag) = tags.iter().find(|tag| !tags::exists(tag)) {

@@ -2,21 +2,51 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
-use super::decorate::{calendar, host, since_epoch};
+use bromo_jdk::{Zone, calendar};
+
+use super::decorate::host;
 use super::{Output, Rotation};
-use crate::Error;
 
-pub fn open(output: &Output, rotation: Rotation) -> Result<Box<dyn Write + Send>, Error> {
-    Ok(match output {
-        Output::Stdout => Box::new(io::stdout()),
-        Output::Stderr => Box::new(io::stderr()),
-        Output::File(pattern) => {
-            let path = file_name(pattern, &host(), &calendar(since_epoch(), false, c"%F_%H-%M-%S"));
-            let file = LogFile::open(path.clone(), rotation);
-            Box::new(file.map_err(|error| Error(format!("cannot write the log {path}: {error}")))?)
+pub enum Sink {
+    Stdout,
+    Stderr,
+    File(Mutex<LogFile>),
+}
+
+fn lock(file: &Mutex<LogFile>) -> MutexGuard<'_, LogFile> {
+    file.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Sink {
+    pub fn open(output: &Output, rotation: Rotation) -> Result<Sink, String> {
+        Ok(match output {
+            Output::Stdout => Sink::Stdout,
+            Output::Stderr => Sink::Stderr,
+            Output::File(pattern) => {
+                let path =
+                    file_name(pattern, &host(), &calendar(SystemTime::now(), Zone::Local, c"%F_%H-%M-%S"));
+                let file = LogFile::open(path.clone(), rotation);
+                Sink::File(file.map_err(|error| format!("cannot write the log {path}: {error}"))?.into())
+            }
+        })
+    }
+
+    pub fn write(&self, line: &[u8]) -> io::Result<()> {
+        match self {
+            Sink::Stdout => io::stdout().write_all(line),
+            Sink::Stderr => io::stderr().write_all(line),
+            Sink::File(file) => lock(file).write(line),
         }
-    })
+    }
+
+    pub fn rotate(&self) -> Result<(), String> {
+        let Sink::File(file) = self else { return Ok(()) };
+        let mut file = lock(file);
+        file.rotate().map_err(|error| format!("cannot rotate the log {}: {error}", file.path))
+    }
 }
 
 /// Expands `%p`, `%hn` and `%t`. The pattern is split at each `%%` first, so that the `%` it stands for starts nothing.
@@ -25,7 +55,7 @@ fn file_name(pattern: &str, host: &str, time: &str) -> String {
     pattern.split("%%").map(expand).collect::<Vec<_>>().join("%")
 }
 
-struct LogFile {
+pub struct LogFile {
     path: String,
     rotation: Rotation,
     file: File,
@@ -57,6 +87,29 @@ impl LogFile {
             next,
         })
     }
+
+    fn write(&mut self, line: &[u8]) -> io::Result<()> {
+        if (1..=self.written).contains(&self.rotation.size) {
+            self.rotate()?;
+        }
+        self.written += line.len();
+        self.file.write_all(line)
+    }
+
+    fn rotate(&mut self) -> io::Result<()> {
+        if self.rotation.count == 0 {
+            return Ok(());
+        }
+        self.written = 0;
+        match set_aside(&self.path, self.next, self.rotation) {
+            Ok(next) => self.next = next,
+            // A tool such as `logrotate` has moved it away.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
+        self.file = File::create(&self.path)?;
+        Ok(())
+    }
 }
 
 fn numbered(path: &str, number: usize, rotation: Rotation) -> String {
@@ -66,22 +119,6 @@ fn numbered(path: &str, number: usize, rotation: Rotation) -> String {
 /// Returns the number to use after this one.
 fn set_aside(path: &str, number: usize, rotation: Rotation) -> io::Result<usize> {
     fs::rename(path, numbered(path, number, rotation)).map(|()| (number + 1) % rotation.count)
-}
-
-impl Write for LogFile {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self.rotation.count > 0 && (1..=self.written).contains(&self.rotation.size) {
-            self.written = 0;
-            self.next = set_aside(&self.path, self.next, self.rotation)?;
-            self.file = File::create(&self.path)?;
-        }
-        self.written += line.len();
-        self.file.write_all(line).map(|()| line.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 #[cfg(test)]
@@ -107,7 +144,7 @@ mod tests {
         let read = |suffix| fs::read_to_string(format!("{path}{suffix}")).unwrap();
         assert_eq!(read(".0"), "earlier");
         for line in b"abcdefg".chunks(1) {
-            log.write_all(line).unwrap();
+            log.write(line).unwrap();
         }
         assert_eq!([".1", ".2", ".0", ""].map(read), ["ab", "cd", "ef", "g"]);
     }

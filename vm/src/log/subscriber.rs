@@ -2,16 +2,16 @@
 
 use std::fmt::{Debug, Write as _};
 use std::io::{self, Write};
-use std::sync::Mutex;
-use std::time::Instant;
 
 use tracing::field::Field;
+use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
+use tracing::subscriber::Interest;
 use tracing::{Event, Metadata, Subscriber};
 
+use super::TOPICS;
 use super::decorate::Occasion;
-use super::{Log, TOPICS, sink};
-use crate::Error;
+use super::logger::{Logger, OpenLog};
 
 /// What flags ask to have on standard output, with no decorators.
 #[derive(Clone, Copy)]
@@ -21,29 +21,16 @@ pub struct Printed {
 }
 
 impl Printed {
+    pub fn has_any(self) -> bool {
+        self.compilations || self.graphs
+    }
+
     fn has(self, event: &Metadata) -> bool {
         match event.target() {
             "jit" => self.compilations,
             "graph" => self.graphs,
             _ => false,
         }
-    }
-}
-
-struct Logger {
-    start: Instant,
-    logs: Vec<(Log, Mutex<Box<dyn Write + Send>>)>,
-    printed: Printed,
-}
-
-pub fn install(logs: &[Log], printed: Printed) -> Result<(), Error> {
-    let open = |log: &Log| Ok((log.clone(), Mutex::new(sink::open(&log.output, log.rotation)?)));
-    let logger =
-        Logger { start: Instant::now(), logs: logs.iter().map(open).collect::<Result<_, _>>()?, printed };
-    match tracing::subscriber::set_global_default(logger) {
-        Err(error) if !logs.is_empty() => Err(Error(format!("cannot log: {error}"))),
-        // A host that has a subscriber of its own gets the compilers' events there.
-        _ => Ok(()),
     }
 }
 
@@ -60,11 +47,23 @@ fn topic(event: &Metadata) -> Option<usize> {
     TOPICS.iter().position(|topic| topic.0 == event.target())
 }
 
-impl Subscriber for Logger {
+impl Subscriber for &'static Logger {
+    /// The answer for a topic is not cached, since it may change.
+    fn register_callsite(&self, event: &'static Metadata<'static>) -> Interest {
+        if topic(event).is_some() { Interest::sometimes() } else { Interest::never() }
+    }
+
+    /// With this, an event costs one comparison once logging has ended.
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        let highest = self.open_logs().iter().flat_map(|open| open.log.levels).max();
+        Some(if self.printed.has_any() { LevelFilter::TRACE } else { highest.unwrap_or(LevelFilter::OFF) })
+    }
+
     fn enabled(&self, event: &Metadata) -> bool {
         self.printed.has(event)
-            || topic(event)
-                .is_some_and(|topic| self.logs.iter().any(|(log, _)| *event.level() <= log.levels[topic]))
+            || topic(event).is_some_and(|topic| {
+                self.open_logs().iter().any(|open| *event.level() <= open.log.levels[topic])
+            })
     }
 
     fn event(&self, event: &Event) {
@@ -79,7 +78,7 @@ impl Subscriber for Logger {
             };
             let _lost = io::stdout().write_all(line.as_bytes());
         }
-        for (log, sink) in self.logs.iter().filter(|(log, _)| level <= log.levels[topic]) {
+        for OpenLog { log, sink } in self.open_logs().iter().filter(|open| level <= open.log.levels[topic]) {
             let mut line: String =
                 log.decorators.iter().map(|part| format!("[{}]", part.text(&occasion))).collect();
             if !line.is_empty() {
@@ -91,7 +90,7 @@ impl Subscriber for Logger {
             }
             line.push('\n');
             // A full disk or a closed pipe must not stop the program.
-            let _lost = sink.lock().map(|mut sink| sink.write_all(line.as_bytes()));
+            let _lost = sink.write(line.as_bytes());
         }
     }
 

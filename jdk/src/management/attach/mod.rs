@@ -1,7 +1,7 @@
 //! The VM's end of the Attach API, for the owner of the process alone.
 //!
 //! A tool makes the file `.attach_pid<pid>` and sends `SIGQUIT`. Only then, unless signals are left alone, does the VM
-//! listen on the socket `/tmp/.java_pid<pid>`, where each connection carries one request.
+//! listen on the socket `/tmp/.java_pid<pid>`, where each connection carries one request and has a thread of its own.
 
 mod operations;
 mod properties;
@@ -13,22 +13,22 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use bromo_runtime::Runtime;
 
 pub(super) use self::properties::NATIVES;
 use self::protocol::{Reply, Request};
+use super::commands::THREAD_NAME;
 use super::state::STATE;
 use crate::config::config;
 use crate::jvmti::phase;
 use crate::os::attach_socket::{FOLDER, remove_socket, socket_path};
 use crate::os::thread::{DEFAULT_STACK, os_thread};
 
-const THREAD_NAME: &str = "Attach Listener";
-/// Requests are served in turn, so a tool that has stalled must not keep the others waiting for ever.
-const IO_TIMEOUT: Duration = Duration::from_secs(10);
+/// A tool that sends nothing must not hold a thread for ever. Reading the reply may take any time, as under a pager.
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The state that is kept when the socket is made anew.
 pub(crate) struct Listener {
@@ -84,8 +84,7 @@ fn listen(runtime: &'static Runtime) -> io::Result<()> {
     let accept = move || {
         phase::await_live();
         for stream in listener.incoming().map_while(Result::ok) {
-            // A connection that fails is the tool's to report.
-            let _ = serve(stream, owner(), |request| operations::perform(runtime, THREAD_NAME, request));
+            hand_over(runtime, stream);
         }
         // The next tool will ask for a new one.
         remove_socket();
@@ -93,17 +92,28 @@ fn listen(runtime: &'static Runtime) -> io::Result<()> {
     os_thread(DEFAULT_STACK).name(THREAD_NAME.into()).spawn(accept).map(drop)
 }
 
+/// Neither a slow command nor a stalled tool keeps the next one waiting, unless the process is out of threads.
+fn hand_over(runtime: &'static Runtime, stream: UnixStream) {
+    let stream = Arc::new(stream);
+    let work = move || {
+        // A connection that fails is the tool's to report.
+        let _ = serve(&stream, owner(), |request| operations::perform(runtime, request));
+    };
+    if os_thread(DEFAULT_STACK).name(THREAD_NAME.into()).spawn(work.clone()).is_err() {
+        work();
+    }
+}
+
 fn serve(
-    mut stream: UnixStream,
+    mut stream: &UnixStream,
     owner: libc::uid_t,
     perform: impl FnOnce(&Request) -> Reply,
 ) -> io::Result<()> {
-    if peer(&stream)? != owner {
+    if peer(stream)? != owner {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    stream.set_read_timeout(Some(IO_TIMEOUT))?;
-    stream.set_write_timeout(Some(IO_TIMEOUT))?;
-    let reply = match Request::read(&stream) {
+    stream.set_read_timeout(Some(READ_TIMEOUT))?;
+    let reply = match Request::read(stream) {
         Ok(request) => perform(&request),
         Err(refusal) => refusal,
     };
@@ -125,10 +135,13 @@ mod tests {
     /// What a VM of `owner` that echoes its requests says to the current user.
     fn exchange(owner: libc::uid_t, request: &[u8]) -> (io::Result<()>, String) {
         let (mut tool, vm) = UnixStream::pair().unwrap();
-        tool.write_all(request).unwrap();
-        tool.shutdown(Shutdown::Write).unwrap();
+        let (mut sender, request) = (tool.try_clone().unwrap(), request.to_vec());
+        std::thread::spawn(move || {
+            sender.write_all(&request).and_then(|()| sender.shutdown(Shutdown::Write))
+        });
         let served =
-            serve(vm, owner, |request| Reply::done([&request.name[..], &request.arguments[2]].concat()));
+            serve(&vm, owner, |request| Reply::done([&request.name[..], request.argument(2)].concat()));
+        drop(vm);
         let mut reply = String::new();
         let _reset_if_unread = tool.read_to_string(&mut reply);
         (served, reply)
@@ -143,10 +156,18 @@ mod tests {
     }
 
     #[test]
+    fn version_2_has_options_and_any_number_of_arguments() {
+        assert_eq!(exchange(owner(), b"2\x0024\0load streaming=1\0a\0\0c\0d\0").1, "0\nloadc");
+        assert_eq!(exchange(owner(), b"2\x005\0load\0").1, "0\nload");
+    }
+
+    #[test]
     fn a_bad_request_is_refused_with_its_cause() {
         let reply = |request: &[u8]| exchange(owner(), request).1;
-        assert_eq!(reply(b"2\0load\0\0\0\0"), "101\nonly version 1 of the protocol is known\n");
-        for request in [&b""[..], b"1\0load\0a\0b\0c", &[b'1'; 70_000]] {
+        assert_eq!(reply(b"3\0load\0\0\0\0"), "101\nonly versions 1 and 2 of the protocol are known\n");
+        let long = [b"1\0jcmd\0".as_slice(), &vec![b'a'; 1 << 20], b"\0\0\0"].concat();
+        let sized = [&b"2\0x\0load\0"[..], b"2\x009\0load\0", b"2\x003\0load\0", b"2\x009999999\0load\0"];
+        for request in [&b""[..], b"1\0load\0a\0b\0c", &long].into_iter().chain(sized) {
             assert_eq!(reply(request), "-1\nthe request is incomplete or too long\n");
         }
     }

@@ -27,7 +27,7 @@ pub(crate) use table::Threads;
 pub(super) use table::next_id_counter;
 use table::{Kind, recycle_control, register, unregister};
 pub use table::{
-    await_non_daemons, control_of, counts, live_threads, main_group, new_control, program_threads,
+    age, await_non_daemons, control_of, counts, live_threads, main_group, new_control, program_threads,
     reset_peak, set_main_group,
 };
 

@@ -9,6 +9,8 @@ use crate::config::Release;
 use crate::natives::lang::thread::Status;
 use crate::natives::lang::thread_fields;
 use crate::natives::state::STATE;
+use std::time::{Duration, Instant};
+
 use bromo_runtime::thread::Control;
 use bromo_runtime::{Global, Obj, Thread};
 use parking_lot::{Condvar, Mutex};
@@ -36,6 +38,7 @@ impl Table {
 struct Live {
     object: Global,
     kind: Kind,
+    start: Instant,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,6 +104,12 @@ pub fn control_of(t: &Thread, object: Obj) -> Option<&'static Control> {
     unsafe { (thread::EETOP.get(t, object) as *const Control).as_ref() }
 }
 
+/// For how long a `java.lang.Thread` has been alive.
+pub fn age(t: &Thread, object: Obj) -> Option<Duration> {
+    let key = thread::EETOP.get(t, object);
+    STATE.threads.table.lock().live.get(&key).map(|live| live.start.elapsed())
+}
+
 /// In the order in which they were made.
 pub fn live_threads(t: &Thread) -> Vec<Obj<'_>> {
     threads_where(t, |_| true)
@@ -144,7 +153,7 @@ pub(super) fn register(t: &Thread, object: Obj, control: &Arc<Control>, kind: Ki
     std::mem::forget(control.clone());
     thread::EETOP.set(t, object, key(control));
     thread_fields::STATUS.set(t, object, Status::Runnable as i32);
-    let live = Live { object: Global::new(t, object), kind };
+    let live = Live { object: Global::new(t, object), kind, start: Instant::now() };
     let mut threads = STATE.threads.table.lock();
     threads.live.insert(key(control), live);
     match kind {

@@ -1,48 +1,90 @@
-//! Writing the reachable objects and the threads' stacks to an HPROF file.
+//! Writing the heap's objects and the threads' stacks to an HPROF file.
 //!
 //! The world is stopped throughout and nothing is allocated in the heap, so an object's address serves as its id. The
-//! reachable objects are walked twice. The first walk writes the names and the `LOAD CLASS` records, which readers want
+//! objects are walked twice. The first walk writes the names and the `LOAD CLASS` records, which readers want
 //! before any segment. Then come the stack traces, the class dumps, the second walk with the objects, and the roots.
 
-use std::fs::OpenOptions;
+mod threads;
+
+use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::num::NonZeroU32;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use bromo_classfile::FieldType;
+use bromo_runtime::heap::Goal;
 use bromo_runtime::memory::MB;
 use bromo_runtime::thread::{World, stop_the_world};
-use bromo_runtime::{ClassRef, FieldOffset, FieldRef, Obj, Thread};
+use bromo_runtime::{ClassRef, FieldOffset, FieldRef, Obj, Thread, gc};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rustc_hash::FxHashMap;
 
 use super::hprof::{Bytes, Id, Record, SubRecord, Writer, type_of};
-use crate::bind::source_file;
+use crate::natives::lang::virtual_thread::is_virtual;
 
 /// The serial number of an empty stack trace, which is given as the allocation site of every object.
 const NO_TRACE: usize = 1;
-const UNKNOWN_LINE: i64 = -1;
-const NATIVE_LINE: i64 = -3;
+
+/// Which objects a tool is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Those that a full collection leaves.
+    Live,
+    /// Those that are reachable now, if only weakly.
+    Reachable,
+    /// Also those that have died and are not collected yet.
+    All,
+}
+
+impl Extent {
+    /// Stops the world for `work`, after any collection that is due.
+    pub fn inspect<R>(self, t: &Thread, work: impl FnOnce(&World) -> R) -> R {
+        if self == Extent::Live {
+            gc::collect(t, Goal::Full);
+        }
+        stop_the_world(t, |world| work(world))
+    }
+
+    pub fn try_for_each<E>(self, world: &World, visit: impl FnMut(Obj) -> Result<(), E>) -> Result<(), E> {
+        match self {
+            Extent::Live | Extent::Reachable => world.try_for_each_object(visit),
+            Extent::All => gc::try_for_all_objects(world, visit),
+        }
+    }
+}
 
 /// The file must be new, and only its owner may read it. Gives its size.
-pub fn write(t: &Thread, path: &Path, gzip_level: Option<NonZeroU32>) -> io::Result<u64> {
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+pub fn write(t: &Thread, path: &Path, extent: Extent, gzip_level: Option<NonZeroU32>) -> io::Result<u64> {
+    write_into(
+        t,
+        &OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?,
+        extent,
+        gzip_level,
+    )
+}
+
+pub fn write_into(
+    t: &Thread,
+    mut file: &File,
+    extent: Extent,
+    gzip_level: Option<NonZeroU32>,
+) -> io::Result<u64> {
     match gzip_level {
         Some(level) => {
-            let mut encoder = GzEncoder::new(&file, Compression::new(level.get()));
-            write_to(t, &mut encoder)?;
+            let mut encoder = GzEncoder::new(file, Compression::new(level.get()));
+            write_to(t, &mut encoder, extent)?;
             encoder.finish()?;
         }
-        None => write_to(t, &mut file)?,
+        None => write_to(t, &mut file, extent)?,
     }
     Ok(file.metadata()?.len())
 }
 
-fn write_to(t: &Thread, out: &mut dyn Write) -> io::Result<()> {
+fn write_to(t: &Thread, out: &mut dyn Write, extent: Extent) -> io::Result<()> {
     let out = Writer::new(BufWriter::with_capacity(MB, out as &mut dyn Write))?;
-    stop_the_world(t, |world| Dump { t, out, classes: FxHashMap::default() }.write(world))
+    extent.inspect(t, |world| Dump { t, out, classes: FxHashMap::default() }.write(world, extent))
 }
 
 struct DumpedClass {
@@ -114,19 +156,23 @@ impl Dump<'_> {
         Ok(serial)
     }
 
-    fn write(mut self, world: &World) -> io::Result<()> {
+    fn write(mut self, world: &World, extent: Extent) -> io::Result<()> {
         let mirrored_class = |object: Obj| object.as_class().filter(|class| class.primitive().is_none());
-        world.try_for_each_object(|object| {
+        let mut virtual_class = None;
+        extent.try_for_each(world, |object| {
+            if virtual_class.is_none() && is_virtual(object) {
+                virtual_class = Some(object.class());
+            }
             self.declare(mirrored_class(object).unwrap_or(object.class())).map(drop)
         })?;
         self.out.record(Record::Trace, Bytes::default().word(NO_TRACE).word(0).word(0))?;
-        let roots = self.threads(world)?;
+        let roots = self.threads(world, virtual_class)?;
         let mut classes: Vec<_> = self.classes.values().map(|known| (known.serial, known.class)).collect();
         classes.sort_unstable_by_key(|entry| entry.0);
         for (_, class) in classes {
             self.class(class)?;
         }
-        world.try_for_each_object(|object| {
+        extent.try_for_each(world, |object| {
             if mirrored_class(object).is_none() { self.object(object) } else { Ok(()) }
         })?;
         self.out.segment.0.extend(roots.0);
@@ -134,47 +180,6 @@ impl Dump<'_> {
             self.out.segment.sub_record(SubRecord::UnknownRoot).id(id(Some(root)));
         });
         self.out.finish()
-    }
-
-    /// Writes the stack traces, and gives the roots.
-    fn threads(&mut self, world: &World) -> io::Result<Bytes> {
-        let (mut roots, mut frames) = (Bytes::default(), 0);
-        for (serial, thread) in (1..).zip(world.threads().filter(|thread| thread.object().is_some())) {
-            let mut trace = Bytes::default();
-            trace.word(NO_TRACE + serial).word(serial).word(thread.all_frames().count());
-            for frame in thread.all_frames() {
-                let method = frame.method();
-                let (source, line) = (source_file(method.version()), method.line_number(frame.bci()));
-                frames += 1;
-                let mut body = Bytes::default();
-                body.id(Id(frames));
-                for text in [
-                    method.name().as_bytes(),
-                    method.descriptor().as_bytes(),
-                    source.map_or(b"Unknown Source", |source| source.as_bytes()),
-                ] {
-                    body.id(self.out.string(text)?);
-                }
-                let line = if method.flags().is_native() {
-                    NATIVE_LINE
-                } else {
-                    line.map_or(UNKNOWN_LINE, i64::from)
-                };
-                body.word(self.declare(method.class())?).number(4, line as u64);
-                self.out.record(Record::Frame, &body)?;
-                trace.id(Id(frames));
-            }
-            self.out.record(Record::Trace, &trace)?;
-            roots
-                .sub_record(SubRecord::ThreadRoot)
-                .id(id(thread.object()))
-                .word(serial)
-                .word(NO_TRACE + serial);
-            thread.for_each_local(|depth, object| {
-                roots.sub_record(SubRecord::FrameRoot).id(id(Some(object))).word(serial).word(depth);
-            });
-        }
-        Ok(roots)
     }
 
     fn class(&mut self, class: ClassRef) -> io::Result<()> {
