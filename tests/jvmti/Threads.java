@@ -5,6 +5,7 @@ import java.util.function.BooleanSupplier;
 /** Threads and monitors as an agent sees them: first platform threads, and then virtual ones if the JDK has those. */
 public class Threads {
     static native void enableEvents();
+    static native long driftOfLocals(Thread thread);
     static native void watch(Object monitor);
     static native void watchMounts(boolean on);
     static native String takeEvents();
@@ -393,6 +394,10 @@ public class Threads {
     public static void main(String[] args) throws Exception {
         System.setProperty("jdk.virtualThreadScheduler.parallelism", "4");
         enableEvents();
+        if (args.length > 0 && args[0].equals("polls")) {
+            System.out.print(driftOfLocals(Thread.currentThread()));
+            return;
+        }
         if (args.length > 0) {
             // In these cases HotSpot lets the suspended thread keep the others out.
             turns(true);

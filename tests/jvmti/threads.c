@@ -366,3 +366,27 @@ NATIVE(void, misuse, jthread thread, jobject other) {
     MUST(RelinquishCapabilities, &(jvmtiCapabilities){.can_suspend = 1});
     SHOW(SuspendThread, thread);
 }
+
+// How far the next local reference has moved after many polls, whose results are deleted late.
+NATIVE(jlong, driftOfLocals, jthread thread) {
+    jobject first = JNI(NewLocalRef, thread), kept = NULL;
+    for (int round = 0; round < 2000; round++) {
+        jvmtiThreadInfo info;
+        jvmtiThreadGroupInfo group;
+        jvmtiStackInfo *stacks;
+        jobject contended;
+        jint count;
+        MUST(GetThreadInfo, thread, &info);
+        MUST(GetThreadGroupInfo, info.thread_group, &group);
+        MUST(GetCurrentContendedMonitor, thread, &contended);
+        MUST(GetAllStackTraces, 1, &stacks, &count);
+        for (int i = 0; i < count; i++) JNI(DeleteLocalRef, stacks[i].thread);
+        MUST(Deallocate, (void *)stacks);
+        TRY(GetThreadGroupInfo, thread, &group);
+        JNI(DeleteLocalRef, info.context_class_loader);
+        JNI(DeleteLocalRef, group.parent);
+        JNI(DeleteLocalRef, kept);
+        kept = info.thread_group;
+    }
+    return (char *)kept - (char *)first;
+}

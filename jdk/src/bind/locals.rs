@@ -113,6 +113,25 @@ impl Locals {
         }
     }
 
+    /// Deletes the handles that were made since `mark`, except those in `kept`, which is sorted.
+    ///
+    /// # Safety
+    /// They may not be used again, and the thread must be running.
+    pub unsafe fn delete_since(&mut self, t: &Thread, mut mark: HandleMark, kept: &[JObject]) {
+        let end = kept.last().map_or(mark, |&cell| HandleMark::before(cell).next().max(mark));
+        // SAFETY: the caller's promise, and the cells below `end` stay this thread's.
+        unsafe {
+            t.release_handles(end);
+            while mark < end {
+                if kept.binary_search(&mark.cell()).is_err() {
+                    mark.cell().write(RawRef::NULL);
+                    self.free.push(mark);
+                }
+                mark = mark.next();
+            }
+        }
+    }
+
     /// References of other kinds are left alone.
     ///
     /// # Safety

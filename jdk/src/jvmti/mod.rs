@@ -20,6 +20,7 @@ pub mod phase;
 mod pointers;
 mod raw_monitors;
 mod redefine;
+mod results;
 mod state;
 mod system;
 mod table;
@@ -29,11 +30,12 @@ mod transform;
 
 use std::ffi::{CStr, c_void};
 
-use bromo_runtime::{ClassRef, MethodRef, Obj, Thread, Value};
+use bromo_runtime::{ClassRef, Global, MethodRef, Obj, Thread, Value};
 pub use classes::unloading::has_unloaded;
 use error::{Error, Outcome};
 use events::Event;
 use phase::Phase;
+use results::Results;
 
 use crate::bind::env::Env;
 use crate::jni::{FieldId, Stage, ToolInterface};
@@ -96,12 +98,14 @@ fn enter<T>(phases: &[Phase], work: impl FnOnce(&Thread) -> Outcome<T>) -> Outco
 }
 
 /// As [`enter`], for work that gives C references. The reserve of handles is enough for all threads or classes.
-fn enter_to_give<T>(phases: &[Phase], work: impl FnOnce(&Thread) -> Outcome<T>) -> Outcome<T> {
-    enter(phases, |t| if t.has_room_for_handles(0) { work(t) } else { Err(Error::OUT_OF_MEMORY) })
+fn enter_to_give(phases: &[Phase], work: impl FnOnce(&Thread, &Results) -> Outcome) -> Outcome {
+    enter(phases, |t| {
+        if t.has_room_for_handles(0) { Results::collect(t, work) } else { Err(Error::OUT_OF_MEMORY) }
+    })
 }
 
 /// As [`enter_to_give`], for a function of the live phase.
-fn in_vm<T>(work: impl FnOnce(&Thread) -> Outcome<T>) -> Outcome<T> {
+fn in_vm(work: impl FnOnce(&Thread, &Results) -> Outcome) -> Outcome {
     enter_to_give(phase::LIVE, work)
 }
 
@@ -111,7 +115,7 @@ fn in_scope<T>(work: impl FnOnce(&Thread) -> Outcome<T>) -> Outcome<T> {
 }
 
 /// As [`in_vm`], for a function of the start and the live phase.
-fn in_vm_from_start<T>(work: impl FnOnce(&Thread) -> Outcome<T>) -> Outcome<T> {
+fn in_vm_from_start(work: impl FnOnce(&Thread, &Results) -> Outcome) -> Outcome {
     enter_to_give(phase::START_OR_LIVE, work)
 }
 
@@ -121,11 +125,14 @@ fn in_scope_from_start<T>(work: impl FnOnce(&Thread) -> Outcome<T>) -> Outcome<T
 }
 
 fn without_exceptions<T>(t: &Thread, work: impl FnOnce() -> T) -> T {
-    let pending = t.take_exception();
+    // A handle would stay behind, below those that `work` gives to C.
+    let pending = t.scope(|t| t.take_exception().map(|pending| Global::new(t, pending)));
     let result = work();
-    t.take_exception();
-    if let Some(pending) = pending {
-        let _still_pending = t.throw(pending);
-    }
+    t.scope(|t| {
+        t.take_exception();
+        if let Some(pending) = pending {
+            let _still_pending = t.throw(pending.get(t));
+        }
+    });
     result
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use bromo_runtime::{Exception, Obj, Thread, Value};
+use bromo_runtime::{Exception, Thread, Value};
 
 use super::classes::loader_of;
 use super::environment::Environment;
-use super::pointers::{Out, Reference, Text, give_list, local};
+use super::pointers::{Out, Reference, Text, give_list};
 use super::{Error, Outcome, in_scope, in_vm};
 use crate::bind::env::JObject;
 use crate::bind::known::{self, Method, class_loader, known};
@@ -27,24 +27,24 @@ known! {
 
 /// The named modules, and the unnamed one of each loader that has defined a module or a class.
 pub extern "C" fn all(_: &Environment, count: Out<i32>, list: Out<*mut JObject>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         let (mut objects, loaders): (Vec<_>, Vec<_>) = module::all(t).into_iter().unzip();
         let defining = t.runtime().loaded_classes().into_iter().map(|class| class.loader());
         let mut seen = BTreeSet::new();
         for loader in loaders.into_iter().chain(defining).filter(|loader| seen.insert(loader.id().index())) {
             objects.extend(loader.object(t).and_then(|loader| class_loader::UNNAMED_MODULE.get(t, loader)));
         }
-        give_list(&Vec::from_iter(objects.into_iter().map(Obj::cell)), count, list)
+        give_list(&results.add_all(objects), count, list)
     })
 }
 
 pub extern "C" fn named(_: &Environment, loader: Reference, package: Text, result: Out<JObject>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         let package = package.string()?;
         result.check()?;
-        let loader = t.scope(|t| loader_of(t, &loader))?.id();
+        let loader = loader_of(t, &loader)?.id();
         let id = t.runtime().linker().module_of_package(loader, &package);
-        result.set(local(t, module::named_object(t, id)))
+        result.set(results.add(module::named_object(t, id)))
     })
 }
 

@@ -145,11 +145,6 @@ impl FieldId {
     }
 }
 
-/// A new local reference, which C may delete.
-pub fn local(t: &Thread, object: Option<Obj>) -> JObject {
-    object.map_or(ptr::null_mut(), |object| t.local(object).cell())
-}
-
 fn block(size: usize) -> Outcome<*mut c_void> {
     if size == 0 {
         return Ok(ptr::null_mut());

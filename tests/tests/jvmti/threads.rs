@@ -31,3 +31,10 @@ fn a_suspended_thread_leaves_its_turn_at_a_monitor_to_the_next() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn polling_leaves_no_local_references_behind() -> Result<()> {
+    let outcome = Program::build(&Jdk::find()?, "Threads")?.on_bromo(&[], &["polls"])?;
+    ensure!(outcome.stdout.parse::<u64>().is_ok_and(|bytes| bytes < 1000), "{outcome}");
+    Ok(())
+}

@@ -2,7 +2,7 @@
 
 use bromo_classfile::attribute::{Signature, SourceDebugExtension};
 use bromo_classfile::{ClassFlags, Pool, RawAttributes};
-use bromo_runtime::{ClassRef, Obj, Thread};
+use bromo_runtime::{ClassRef, Thread};
 
 use crate::bind::env::JObject;
 use crate::jvmti::capabilities::Capability;
@@ -128,10 +128,10 @@ pub extern "C" fn interfaces(
     count: Out<i32>,
     list: Out<*mut JObject>,
 ) -> Outcome {
-    in_vm_from_start(|t| {
+    in_vm_from_start(|t, results| {
         let class = prepared(t, &class)?;
         let declared = class.interfaces().filter(|_| !class.is_array());
-        let mirrors = declared.map(|interface| Ok(interface.mirror(t)?.cell()));
+        let mirrors = declared.map(|interface| Ok(results.add(Some(interface.mirror(t)?))));
         give_list(&mirrors.collect::<Outcome<Vec<_>>>()?, count, list)
     })
 }
@@ -172,8 +172,5 @@ pub extern "C" fn is_array(_: &Environment, class: Reference, result: Out<bool>)
 }
 
 pub extern "C" fn loader(_: &Environment, class: Reference, result: Out<JObject>) -> Outcome {
-    in_vm_from_start(|t| {
-        let loader = t.scope(|t| class.class(t))?.loader();
-        result.set(loader.object(t).map_or(std::ptr::null_mut(), Obj::cell))
-    })
+    in_vm_from_start(|t, results| result.set(results.add(class.class(t)?.loader().object(t))))
 }

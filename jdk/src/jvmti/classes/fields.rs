@@ -27,7 +27,7 @@ pub extern "C" fn name(
 }
 
 pub extern "C" fn class(_: &Environment, class: Reference, field: FieldId, result: Out<JObject>) -> Outcome {
-    in_vm_from_start(|t| result.set(t.scope(|t| field.get(t, &class))?.class().mirror(t)?.cell()))
+    in_vm_from_start(|t, results| result.set(results.add(Some(field.get(t, &class)?.class().mirror(t)?))))
 }
 
 pub extern "C" fn modifiers(_: &Environment, class: Reference, field: FieldId, result: Out<i32>) -> Outcome {

@@ -33,7 +33,7 @@ pub extern "C" fn name(
 }
 
 pub extern "C" fn class(_: &Environment, method: MethodId, result: Out<JObject>) -> Outcome {
-    in_vm_from_start(|t| result.set(t.scope(|t| method.get(t))?.class().mirror(t)?.cell()))
+    in_vm_from_start(|t, results| result.set(results.add(Some(method.get(t)?.class().mirror(t)?))))
 }
 
 pub extern "C" fn modifiers(_: &Environment, method: MethodId, result: Out<i32>) -> Outcome {

@@ -7,7 +7,7 @@ pub mod methods;
 pub mod unloading;
 
 use bromo_linker::ClassId;
-use bromo_runtime::{ClassRef, LoaderRef, Thread};
+use bromo_runtime::{ClassRef, LoaderRef, Obj, Thread};
 use rustc_hash::FxHashSet;
 
 use super::capabilities::Capability;
@@ -33,27 +33,22 @@ pub fn loader_of(t: &Thread, reference: &Reference) -> Outcome<LoaderRef> {
     }
 }
 
-/// The classes and array classes whose element types are `wanted`, as local references.
-fn mirrors(t: &Thread, wanted: impl Fn(&bromo_linker::Class) -> bool) -> Outcome<Vec<JObject>> {
+/// The classes and array classes whose element types are `wanted`.
+fn mirrors(t: &Thread, wanted: impl Fn(&bromo_linker::Class) -> bool) -> Outcome<Vec<Obj<'_>>> {
     let is_listed = |class: &ClassRef| {
         class.primitive().is_none() && (class.element().primitive().is_some() || wanted(class.element()))
     };
-    t.runtime()
-        .loaded_classes()
-        .into_iter()
-        .filter(is_listed)
-        .map(|class| Ok(class.mirror(t)?.cell()))
-        .collect()
+    t.runtime().loaded_classes().into_iter().filter(is_listed).map(|class| Ok(class.mirror(t)?)).collect()
 }
 
 pub extern "C" fn loaded(_: &Environment, count: Out<i32>, list: Out<*mut JObject>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         // This leaves out the classes that are still being defined, and those that could not be.
         let is_recorded = |class: &bromo_linker::Class| {
             let found = t.runtime().linker().find_loaded(class.loader(), class.name());
             found.is_some_and(|found| found.id() == class.id())
         };
-        give_list(&mirrors(t, |class| class.is_hidden() || is_recorded(class))?, count, list)
+        give_list(&results.add_all(mirrors(t, |class| class.is_hidden() || is_recorded(class))?), count, list)
     })
 }
 
@@ -63,10 +58,10 @@ pub extern "C" fn initiated(
     count: Out<i32>,
     list: Out<*mut JObject>,
 ) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         let classes = t.runtime().linker().initiated_classes(loader_of(t, &loader)?.id());
         let ids: FxHashSet<ClassId> = classes.iter().map(|class| class.id()).collect();
-        give_list(&mirrors(t, |class| ids.contains(&class.id()))?, count, list)
+        give_list(&results.add_all(mirrors(t, |class| ids.contains(&class.id()))?), count, list)
     })
 }
 

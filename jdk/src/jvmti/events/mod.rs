@@ -16,7 +16,6 @@ use smallvec::SmallVec;
 use super::capabilities::Capability;
 use super::environment::{self, Environment};
 use super::phase::{self, Phase};
-use super::pointers::local;
 use super::state::STATE;
 use super::{execution, heap, threads, without_exceptions};
 use crate::bind::env::{Env, JObject};
@@ -156,7 +155,8 @@ impl Listener {
         call: impl FnOnce(Callback, &'static Environment, &Env, JObject, [JObject; N]) -> R,
     ) -> R {
         t.scope(|t| {
-            let (thread, objects) = (local(t, t.current()), objects.map(|object| local(t, object)));
+            let local = |object: Option<Obj>| object.map_or(std::ptr::null_mut(), |it| t.local(it).cell());
+            let (thread, objects) = (local(t.current()), objects.map(local));
             without_exceptions(t, || {
                 Env::in_native(t, |jni| call(self.callback, self.env, jni, thread, objects))
             })

@@ -12,7 +12,7 @@ use crate::bind::env::JObject;
 use crate::config::Release;
 use crate::jvmti::capabilities::Capability;
 use crate::jvmti::environment::Environment;
-use crate::jvmti::pointers::{Out, Reference, local};
+use crate::jvmti::pointers::{Out, Reference};
 use crate::jvmti::threads::Target;
 use crate::jvmti::{Error, Outcome, in_scope, in_vm};
 
@@ -128,20 +128,15 @@ pub extern "C" fn get<T: Number>(
     })
 }
 
-/// Gives C a reference to what `find` gives, and leaves no other handle behind.
 fn give_object(
     env: &Environment,
     frame: (&Reference, i32),
     result: Out<JObject>,
     find: impl for<'t> FnOnce(&Activation<'t, '_>) -> Outcome<Option<Obj<'t>>>,
 ) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         result.check()?;
-        let found = t.scope(|t| {
-            let object = with_frame(t, env, frame, Access::Get, find)?;
-            Outcome::Ok(object.map(|object| bromo_runtime::Global::new(t, object)))
-        })?;
-        result.set(found.map_or(local(t, None), |object| object.get(t).cell()))
+        result.set(results.add(with_frame(t, env, frame, Access::Get, find)?))
     })
 }
 

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use bromo_runtime::{Obj, Thread};
 
-use super::info::{cell, give_name};
+use super::info::give_name;
 use crate::bind::env::JObject;
 use crate::bind::known::{Field, Ref, known, reference, thread_group};
 use crate::config::Release;
@@ -43,19 +43,19 @@ fn group_of<'t>(t: &'t Thread, reference: &Reference) -> Outcome<Obj<'t>> {
 }
 
 pub extern "C" fn top(_: &Environment, count: Out<i32>, list: Out<*mut JObject>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         let root =
             successors(Some(lifecycle::main_group(t)), |&group| thread_group::PARENT.get(t, group)).last();
-        give_list(&[cell(root)], count, list)
+        give_list(&[results.add(root)], count, list)
     })
 }
 
 pub extern "C" fn describe(_: &Environment, group: Reference, result: Out<GroupInfo>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         let group = group_of(t, &group)?;
         result.check()?;
         result.set(GroupInfo {
-            parent: cell(thread_group::PARENT.get(t, group)),
+            parent: results.add(thread_group::PARENT.get(t, group)),
             name: group::NAME.get(t, group).map_or(Ok(std::ptr::null_mut()), |name| give_name(t, name))?,
             max_priority: group::MAX_PRIORITY.get(t, group),
             is_daemon: group::DAEMON.get(t, group),
@@ -87,13 +87,12 @@ pub extern "C" fn children(
     group_count: Out<i32>,
     groups: Out<*mut JObject>,
 ) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         let group = group_of(t, &group)?;
         thread_count.check().and(threads.check()).and(group_count.check()).and(groups.check())?;
         let mut members = lifecycle::program_threads(t);
         members.retain(|&thread| t.scope(|t| thread_fields::group(t, thread) == Some(group)));
-        let cells = |objects: Vec<Obj>| objects.into_iter().map(Obj::cell).collect::<Vec<_>>();
-        give_list(&cells(members), thread_count, threads)?;
-        give_list(&cells(subgroups(t, group)), group_count, groups)
+        give_list(&results.add_all(members), thread_count, threads)?;
+        give_list(&results.add_all(subgroups(t, group)), group_count, groups)
     })
 }

@@ -9,7 +9,7 @@ use crate::bind::known::{known, thread};
 use crate::bind::text;
 use crate::jvmti::capabilities::Capability;
 use crate::jvmti::environment::Environment;
-use crate::jvmti::pointers::{Out, Reference, give_list, give_text, local};
+use crate::jvmti::pointers::{Out, Reference, give_list, give_text};
 use crate::jvmti::{Error, Outcome, in_scope, in_vm, in_vm_from_start};
 use crate::natives::lang::thread::Status;
 use crate::natives::lang::{lifecycle, thread_fields, virtual_thread};
@@ -81,17 +81,12 @@ pub extern "C" fn state(_: &Environment, thread: Reference, result: Out<i32>) ->
 }
 
 pub extern "C" fn current(_: &Environment, result: Out<JObject>) -> Outcome {
-    in_vm_from_start(|t| result.set(cell(t.current())))
-}
-
-/// Gives the agent a handle that nothing else uses.
-pub(super) fn cell(object: Option<Obj>) -> JObject {
-    object.map_or(std::ptr::null_mut(), Obj::cell)
+    in_vm_from_start(|t, results| result.set(results.add(t.current())))
 }
 
 pub extern "C" fn all(_: &Environment, count: Out<i32>, list: Out<*mut JObject>) -> Outcome {
-    in_vm(|t| {
-        give_list(&Target::all(t).into_iter().map(|it| it.object().cell()).collect::<Vec<_>>(), count, list)
+    in_vm(|t, results| {
+        give_list(&results.add_all(Target::all(t).into_iter().map(|it| it.object())), count, list)
     })
 }
 
@@ -110,7 +105,7 @@ pub(super) fn give_name(t: &Thread, name: Obj) -> Outcome<*mut u8> {
 }
 
 pub extern "C" fn describe(_: &Environment, thread: Reference, result: Out<ThreadInfo>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         result.check()?;
         let target = Target::in_any_state(t, &thread)?;
         let object = target.object();
@@ -128,19 +123,19 @@ pub extern "C" fn describe(_: &Environment, thread: Reference, result: Out<Threa
             name: thread::NAME.get(t, object).map_or_else(|| give_text(""), |name| give_name(t, name))?,
             priority,
             is_daemon,
-            group: cell(group.filter(|_| !target.has_ended())),
-            context_loader: cell(attributes::CONTEXT_LOADER.get(t, object)),
+            group: results.add(group.filter(|_| !target.has_ended())),
+            context_loader: results.add(attributes::CONTEXT_LOADER.get(t, object)),
         })
     })
 }
 
 /// The extension `GetVirtualThread`. Null stands for the current carrier.
 pub extern "C" fn virtual_thread(env: &Environment, carrier: Reference, result: Out<JObject>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         env.require(Capability::SupportVirtualThreads)?;
         result.check()?;
         if carrier.is_null() {
-            return result.set(cell(t.current().filter(|&thread| virtual_thread::is_virtual(thread))));
+            return result.set(results.add(t.current().filter(|&thread| virtual_thread::is_virtual(thread))));
         }
         let carrier = Target::named(t, &carrier)?;
         if carrier.is_virtual() {
@@ -151,13 +146,13 @@ pub extern "C" fn virtual_thread(env: &Environment, carrier: Reference, result: 
                 .filter(|os_thread| os_thread.role() == Role::Virtual)
                 .and_then(|it| it.java_thread()))
         })?;
-        result.set(cell(carried.filter(|&thread| virtual_thread::is_virtual(thread))))
+        result.set(results.add(carried.filter(|&thread| virtual_thread::is_virtual(thread))))
     })
 }
 
 /// The extension `GetCarrierThread`.
 pub extern "C" fn carrier_thread(env: &Environment, thread: Reference, result: Out<JObject>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         env.require(Capability::SupportVirtualThreads)?;
         result.check()?;
         let target = Target::in_any_state(t, &thread)?;
@@ -165,8 +160,8 @@ pub extern "C" fn carrier_thread(env: &Environment, thread: Reference, result: O
             return Err(Error::INVALID_THREAD);
         }
         if target.is_current() {
-            return result.set(local(t, t.object()));
+            return result.set(results.add(t.object()));
         }
-        result.set(cell(Target::stop_all(t, &[], |world| target.find(world)?.object())))
+        result.set(results.add(Target::stop_all(t, &[], |world| target.find(world)?.object())))
     })
 }

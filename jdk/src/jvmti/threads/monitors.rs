@@ -3,14 +3,14 @@
 use bromo_runtime::thread::{HeldMonitor, Stopped, World, stop_the_world};
 use bromo_runtime::{Obj, Thread};
 
-use super::info::{cell, status_of};
+use super::info::status_of;
 use super::{Stack, Target};
 use crate::bind::env::JObject;
 use crate::config::Release;
 use crate::jvmti::capabilities::Capability;
 use crate::jvmti::environment::Environment;
-use crate::jvmti::pointers::{Out, Reference, give, give_list, local};
-use crate::jvmti::{Outcome, in_vm};
+use crate::jvmti::pointers::{Out, Reference, give, give_list};
+use crate::jvmti::{Outcome, Results, in_vm};
 use crate::natives::lang::thread::Status;
 use crate::natives::lang::{thread_fields, virtual_thread};
 
@@ -54,8 +54,8 @@ fn entries<'t>(
 }
 
 /// Each monitor once, with the newest frame that has entered it. Those of one frame are in the order of their entry.
-fn owned_by<'t>(t: &'t Thread, target: Target<'t>) -> Outcome<Vec<Owned>> {
-    target.stop(|world, os_thread| {
+fn owned_by<'t>(t: &'t Thread, results: &Results, target: Target<'t>) -> Outcome<Vec<Owned>> {
+    let owned = target.stop(|world, os_thread| {
         let os_thread = os_thread.as_ref();
         let mut entries = entries(world, t, target, os_thread);
         entries.reverse();
@@ -68,11 +68,12 @@ fn owned_by<'t>(t: &'t Thread, target: Target<'t>) -> Outcome<Vec<Owned>> {
                 seen.push(object);
                 let depth =
                     depth.map_or(NO_FRAME, |depth| shown.partition_point(|&newer| newer < depth) as i32);
-                owned.push(Owned { monitor: object.cell(), depth });
+                owned.push((object, depth));
             }
         }
         Ok(owned)
-    })
+    })?;
+    Ok(owned.into_iter().map(|(object, depth)| Owned { monitor: results.add(Some(object)), depth }).collect())
 }
 
 pub extern "C" fn owned(
@@ -81,11 +82,11 @@ pub extern "C" fn owned(
     count: Out<i32>,
     list: Out<*mut JObject>,
 ) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         env.require(Capability::GetOwnedMonitorInfo)?;
         count.check().and(list.check())?;
         let monitors: Vec<_> =
-            owned_by(t, Target::of(t, &thread)?)?.iter().map(|owned| owned.monitor).collect();
+            owned_by(t, results, Target::of(t, &thread)?)?.iter().map(|owned| owned.monitor).collect();
         give_list(&monitors, count, list)
     })
 }
@@ -96,10 +97,10 @@ pub extern "C" fn owned_with_depths(
     count: Out<i32>,
     list: Out<*mut Owned>,
 ) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         env.require(Capability::GetOwnedMonitorStackDepthInfo)?;
         count.check().and(list.check())?;
-        give_list(&owned_by(t, Target::of(t, &thread)?)?, count, list)
+        give_list(&owned_by(t, results, Target::of(t, &thread)?)?, count, list)
     })
 }
 
@@ -109,11 +110,11 @@ fn wait_set_contends() -> bool {
 }
 
 pub extern "C" fn contended(env: &Environment, thread: Reference, result: Out<JObject>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         env.require(Capability::GetCurrentContendedMonitor)?;
         result.check()?;
         let target = Target::of(t, &thread)?;
-        result.set(cell(target.stop(|_, os_thread| {
+        result.set(results.add(target.stop(|_, os_thread| {
             let status = status_of(t, target, os_thread.as_ref());
             Ok(awaited(t, target, os_thread.as_ref()).filter(|_| wait_set_contends() || !is_waiting(status)))
         })?))
@@ -166,17 +167,16 @@ fn users<'t>(t: &'t Thread, monitor: Obj) -> Users<'t> {
 }
 
 pub extern "C" fn usage(env: &Environment, monitor: Reference, result: Out<Usage>) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         env.require(Capability::GetMonitorInfo)?;
         result.check()?;
         let Users { owner, mut entering, waiting } = users(t, monitor.object(t)?);
         if wait_set_contends() {
             entering.extend(&waiting);
         }
-        let give_threads =
-            |threads: &[Obj]| give(&threads.iter().map(|&it| local(t, Some(it))).collect::<Vec<_>>());
+        let give_threads = |threads: &[Obj]| give(&results.add_all(threads.iter().copied()));
         result.set(Usage {
-            owner: cell(owner.map(|owner| owner.0)),
+            owner: results.add(owner.map(|owner| owner.0)),
             entry_count: owner.map_or(0, |owner| owner.1 as i32),
             waiter_count: entering.len() as i32,
             waiters: give_threads(&entering)?,

@@ -1,13 +1,13 @@
 //! Stack traces, and the places of frames.
 
-use bromo_runtime::Thread;
 use bromo_runtime::stack::Frame;
+use bromo_runtime::{Obj, Thread};
 
 use super::{Stack, Target, info};
 use crate::bind::env::JObject;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::pointers::{Array, MethodId, Out, Reference, give};
-use crate::jvmti::{Error, Outcome, in_scope, in_vm};
+use crate::jvmti::{Error, Outcome, Results, in_scope, in_vm};
 
 /// A `jvmtiFrameInfo`.
 #[derive(Clone, Copy)]
@@ -94,20 +94,20 @@ pub unsafe extern "C" fn of_one(
     })
 }
 
-struct Trace {
-    thread: JObject,
+struct Trace<'t> {
+    thread: Obj<'t>,
     state: i32,
     frames: Vec<FrameInfo>,
 }
 
-/// All at one moment. Each target's handle becomes the agent's reference.
-fn traces<'t>(t: &'t Thread, targets: &[Target<'t>], most: usize) -> Vec<Trace> {
+/// All at one moment.
+fn traces<'t>(t: &'t Thread, targets: &[Target<'t>], most: usize) -> Vec<Trace<'t>> {
     Target::stop_all(t, targets, |world| {
         let trace = |&target: &Target<'t>| {
             let os_thread = target.find(world);
             let newest = |stack: &Stack| stack.frames().take(most).map(FrameInfo::of).collect();
             Trace {
-                thread: target.object().cell(),
+                thread: target.object(),
                 state: info::state_of(t, target, os_thread.as_ref()),
                 frames: target.with_stack_on(os_thread.as_ref(), newest),
             }
@@ -117,12 +117,13 @@ fn traces<'t>(t: &'t Thread, targets: &[Target<'t>], most: usize) -> Vec<Trace> 
 }
 
 /// One block, in which the frames follow the records that point to them.
-fn give_traces(traces: &[Trace]) -> Outcome<*mut StackInfo> {
+fn give_traces(traces: &[Trace], results: &Results) -> Outcome<*mut StackInfo> {
     let frame_count: usize = traces.iter().map(|trace| trace.frames.len()).sum();
     let size = traces.len() * size_of::<StackInfo>() + frame_count * size_of::<FrameInfo>();
     let records = give(&vec![0u8; size])?.cast::<StackInfo>();
     let mut frames = records.wrapping_add(traces.len()).cast::<FrameInfo>();
     for (index, &Trace { thread, state, frames: ref own }) in traces.iter().enumerate() {
+        let thread = results.add(Some(thread));
         // SAFETY: the block has room for all of them, and comes from `malloc`, which aligns it.
         unsafe {
             records.add(index).write(StackInfo { thread, state, frames, frame_count: own.len() as i32 });
@@ -139,12 +140,12 @@ pub extern "C" fn of_all(
     result: Out<*mut StackInfo>,
     count: Out<i32>,
 ) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         let most = natural(most)?;
         result.check().and(count.check())?;
         let mut traces = traces(t, &Target::all(t), most);
         traces.retain(|trace| trace.state & info::ALIVE != 0);
-        result.set(give_traces(&traces)?).and(count.set(traces.len() as i32))
+        result.set(give_traces(&traces, results)?).and(count.set(traces.len() as i32))
     })
 }
 
@@ -155,12 +156,13 @@ pub unsafe extern "C" fn of_list(
     most: i32,
     result: Out<*mut StackInfo>,
 ) -> Outcome {
-    in_vm(|t| {
+    in_vm(|t, results| {
         // SAFETY: C passes the array with its length.
         let threads = unsafe { threads.get(count)? };
         let most = natural(most)?;
         result.check()?;
         let targets = threads.iter().map(|thread| Target::named(t, thread)).collect::<Outcome<Vec<_>>>()?;
-        result.set(give_traces(&traces(t, &targets, most))?)
+        let traces = traces(t, &targets, most);
+        result.set(give_traces(&traces, results)?)
     })
 }
