@@ -144,7 +144,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                     if f.fp.returns_to_compiled_code() {
                         return Next::Exit(transfer::return_from(t, f.fp, result));
                     }
-                    let Some(caller) = Frame::resume_caller(f.fp, result) else {
+                    let Some(caller) = Frame::resume_caller(t, f.fp, result) else {
                         return Next::Finish(result);
                     };
                     f = caller;
@@ -157,7 +157,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                         std::hint::cold_path();
                         perform!();
                     }
-                    if $code.warm($heat) && promote(t, $code) {
+                    if $code.warm($heat) && promote(t, f, $code) {
                         let (code, index) = move_up(t, f);
                         return resume(t, f.fp, code, index);
                     }
@@ -170,6 +170,7 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                 Op::Enter => {
                     let code: &'static Code = &*Address(insn.bc().0 as usize).as_ptr();
                     f.fp.address(Slot::CODE).write(code);
+                    t.set_interpreted(f.fp);
                     poll_and_count!(code, f.fp.address(insn.a()), CALL_HEAT)
                 }
                 Op::Loop => poll_and_count!(f.fp.code(), f.fp.0, 1),

@@ -110,10 +110,12 @@ impl Frame {
 
     /// The interpreted caller of `callee`, with `result` and past its call. `None` behind an entry frame.
     #[inline(always)]
-    pub unsafe fn resume_caller(callee: FramePointer, result: u64) -> Option<Frame> {
+    pub unsafe fn resume_caller(t: &Thread, callee: FramePointer, result: u64) -> Option<Frame> {
         // SAFETY: the caller saved its place, and has a slot for a result even if there is none.
         unsafe {
             let fp = callee.interpreted_caller()?;
+            // The result may take the place of the callee's return address.
+            t.set_interpreted(fp);
             let mut caller = Frame::at(fp, fp.get(Slot::INSTRUCTION));
             caller.set_a(result);
             caller.advance();

@@ -8,7 +8,10 @@ mod dispatch;
 mod frame;
 mod promote;
 
+use std::ops::Range;
+
 use bromo_runtime::code::{Code, InsnIndex};
+use bromo_runtime::memory::Address;
 use bromo_runtime::metadata::Method;
 use bromo_runtime::stack::transfer::{self, Exit, Reason};
 use bromo_runtime::stack::{FramePointer, Slot, unwind};
@@ -49,6 +52,15 @@ impl Executor for Interpreter {
             )
         }
     }
+
+    fn instructions(&self) -> Range<Address> {
+        // The linker puts these around the section of `drive`.
+        unsafe extern "C" {
+            static __start_bromo_interpreter: u8;
+            static __stop_bromo_interpreter: u8;
+        }
+        Address::of(&raw const __start_bromo_interpreter)..Address::of(&raw const __stop_bromo_interpreter)
+    }
 }
 
 /// Runs until control gets back to the newest entry frame.
@@ -56,6 +68,7 @@ impl Executor for Interpreter {
 /// # Safety
 /// The stack must be as `next` expects it.
 #[inline(never)]
+#[unsafe(link_section = "bromo_interpreter")]
 unsafe fn drive(t: &Thread, mut next: Next) -> JResult<u64> {
     // SAFETY: each step leaves the stack as the next expects it.
     unsafe {
@@ -65,7 +78,7 @@ unsafe fn drive(t: &Thread, mut next: Next) -> JResult<u64> {
                 Next::Finish(result) => return Ok(result),
                 Next::Exit(Exit { reason, frame, word }) => match reason {
                     Reason::Return => {
-                        Frame::resume_caller(frame, word).map_or(Next::Finish(word), Next::Interpret)
+                        Frame::resume_caller(t, frame, word).map_or(Next::Finish(word), Next::Interpret)
                     }
                     Reason::Call => Next::Interpret(Frame::at(frame, Method::from_bits(word).start())),
                     Reason::Throw => Next::Unwind,
@@ -111,6 +124,7 @@ unsafe fn resume(t: &Thread, frame: FramePointer, code: &'static Code, index: In
             Some(entry) => Next::Exit(transfer::resume(t, entry, frame.address(code.floor()))),
             None => {
                 frame.interpret(code, code.insn(index));
+                t.set_interpreted(frame);
                 Next::Interpret(Frame::at(frame, code.insn(index)))
             }
         }

@@ -9,9 +9,14 @@ use crate::frame::Frame;
 const HEAT_BEFORE_RETRY: i32 = 10_000;
 
 /// Says whether a method that has become hot may have a better place for its frame now.
+///
+/// # Safety
+/// The frame must be the newest, and run `code`.
 #[cold]
 #[inline(never)]
-pub fn promote(t: &Thread, code: &'static Code) -> bool {
+pub unsafe fn promote(t: &Thread, f: Frame, code: &'static Code) -> bool {
+    // SAFETY: the caller's promise. Samples then find the place at which the compiler was asked.
+    unsafe { f.fp.save(f.insn()) };
     if code.is_observed() {
         return true;
     }

@@ -6,6 +6,7 @@ use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
 use bromo_runtime::decisions::{CallHistory, CallPlace, Cause, MethodHistory, Totals};
 use bromo_runtime::memory::{Address, Occupancy};
 use bromo_runtime::object::RawRef;
+use bromo_runtime::stack::sample::SampledFrame;
 use bromo_runtime::stack::{FramePointer, Location, Slot};
 use bromo_runtime::thread::stop_the_world;
 use bromo_runtime::{
@@ -16,6 +17,7 @@ use crate::Jit;
 use crate::arch::x64::decode;
 use crate::code::blob::{Blob, OptimizedTables};
 use crate::code::deopt::{Resume, Stop};
+use crate::code::perf_map;
 use crate::code::unit::Unit;
 use crate::tiering::policy::count_exit;
 
@@ -67,6 +69,18 @@ impl CodeMap for Jit {
         self.blobs.containing(return_address).locate(return_address)
     }
 
+    fn try_locate(&self, return_address: Address) -> Option<Location> {
+        self.blobs.find(return_address)?.try_locate(return_address)
+    }
+
+    fn frames_at(&self, pc: Address, show: &mut dyn FnMut(SampledFrame)) -> Option<Slot> {
+        self.blobs.find(pc)?.frames_at(pc, show)
+    }
+
+    fn return_address_in_stub(&self, pc: Address, sp: Address) -> Option<Address> {
+        self.stubs().return_address(pc, sp)
+    }
+
     fn after_null_fault(&self, pc: Address) -> Option<Address> {
         self.blobs.find(pc)?.after_null_fault(pc)
     }
@@ -105,6 +119,11 @@ impl CodeMap for Jit {
 
     fn shared_stubs(&self) -> Vec<bromo_runtime::Stub> {
         self.report.stubs()
+    }
+
+    fn perf_map(&self) -> String {
+        let stubs = self.report.stubs().into_iter().map(|stub| perf_map::of_stub(&stub));
+        stubs.chain(self.installed.lock().blobs.iter().map(|blob| perf_map::of_blob(blob))).collect()
     }
 }
 

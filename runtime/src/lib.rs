@@ -39,7 +39,7 @@ pub use interfaces::{
     Inlining, Invalidation, Library, Linkage, LinkedCall, MethodTraits, MonitorListener, Native, Obstacle,
     SlotValue, Throwables, Trust,
 };
-pub use interfaces::{CodeListener, CompiledMethod, Stub, decisions};
+pub use interfaces::{CodeListener, CompiledMethod, Stub, create_perf_map, decisions, perf_map_path};
 pub use intrinsic::{Intrinsic, Rounding, Width};
 pub use library_intrinsic::{IntrinsicEffect, IntrinsicFunction, IntrinsicResult, LibraryIntrinsic};
 pub use metadata::{ClassRef, FieldRef, LoaderRef, MethodRef};

@@ -15,7 +15,7 @@ use crate::metadata::Classes;
 use crate::monitor::WaitQueues;
 use crate::object::{Globals, ShapeSpace};
 use crate::observe::{Amendments, Observer, Purpose};
-use crate::stack::Location;
+use crate::stack::{Location, sample};
 use crate::thread::Threads;
 use crate::{CodeMap, Compiler, Deoptimizer, Executor, Invalidation, Library};
 
@@ -92,6 +92,7 @@ pub struct Runtime {
     pub(crate) owned_globals: Globals,
     pub(crate) tags: TagTables,
     pub(crate) is_announcing: AtomicBool,
+    pub(crate) samples: OnceLock<sample::Queue>,
 }
 
 impl Runtime {
@@ -128,6 +129,7 @@ impl Runtime {
             weak_globals: Globals::new()?,
             tags: TagTables::default(),
             is_announcing: AtomicBool::new(false),
+            samples: OnceLock::new(),
             owned_globals: Globals::low(config.class_reserve.max(config.class_space / 16))?,
         })))
     }

@@ -24,7 +24,7 @@ use crate::natives::lang::boot_loader::boot_loader;
 use crate::natives::lang::thread::{self, Status};
 use crate::natives::lang::{access_control, loader, module, reference, throwable, virtual_thread};
 use crate::natives::{invoke, linkage, reflect};
-use crate::{intrinsics, jni, management, os};
+use crate::{intrinsics, jni, management, os, sampling};
 
 /// An installed JDK, as the class library of this process's VM.
 pub struct Jdk {
@@ -240,11 +240,16 @@ impl CollectorListener for Jdk {
     }
 
     fn sampling_interval(&self) -> Option<u32> {
-        allocation::sampling_interval()
+        allocation::sampling_interval().into_iter().chain(sampling::allocation::interval()).min()
     }
 
     fn has_sampled(&self, t: &Thread, object: Obj) {
-        allocation::has_sampled(t, object);
+        let Some(taken) = self.sampling_interval() else { return };
+        sampling::allocation::has_sampled(t, object, taken);
+        let is_kept = |wanted| sampling::allocation::is_kept(object.size(), taken, wanted);
+        if allocation::sampling_interval().is_some_and(is_kept) {
+            allocation::has_sampled(t, object);
+        }
     }
 
     fn has_allocated_natively(&self, t: &Thread, object: Obj) {

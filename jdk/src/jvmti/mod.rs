@@ -5,6 +5,7 @@
 #![expect(unsafe_code)]
 
 pub mod agents;
+pub mod async_trace;
 mod capabilities;
 mod classes;
 pub mod compiled;

@@ -10,6 +10,7 @@ use std::ffi::c_int;
 use std::ptr;
 
 use bromo_runtime::memory::PAGE;
+use bromo_runtime::stack::sample;
 use bromo_runtime::{Thread, shared};
 
 use crate::arch::signal::Context;
@@ -22,6 +23,7 @@ thread_local! {
 /// Names the current OS thread's Java thread, until this is called with `None` before that one is dropped.
 pub fn set_current(t: Option<&Thread>) {
     CURRENT.set(t.map_or(ptr::null(), ptr::from_ref));
+    super::thread_key::set(t);
 }
 
 /// Whether the current OS thread is a Java thread.
@@ -35,7 +37,7 @@ pub fn is_running() -> bool {
 }
 
 /// `None` if the current OS thread is no Java thread.
-pub(super) fn with_current<R>(work: impl FnOnce(&Thread) -> R) -> Option<R> {
+pub fn with_current<R>(work: impl FnOnce(&Thread) -> R) -> Option<R> {
     // SAFETY: the thread is this OS thread's, and is forgotten before it is dropped.
     unsafe { CURRENT.get().as_ref() }.map(work)
 }
@@ -44,6 +46,10 @@ pub(super) fn with_current<R>(work: impl FnOnce(&Thread) -> R) -> Option<R> {
 pub(super) fn recover(signal: c_int, info: &libc::siginfo_t, context: &mut Context) -> bool {
     // SAFETY: the field is only a number.
     let address = unsafe { info.si_addr() } as usize;
+    if let Some(next) = sample::after_fault(context.pc()).filter(|_| info.si_code > 0) {
+        context.set_pc(next);
+        return true;
+    }
     let has_recovered = with_current(|t| match signal {
         // A signal that a process has sent has a code of zero or less.
         libc::SIGSEGV => info.si_code > 0 && address < 2 * PAGE && throw_null(t, context),

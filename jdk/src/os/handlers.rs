@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
-use super::{crash, fault};
+use super::{crash, fault, sample_timers};
 use crate::arch::signal::Context;
 use crate::bind::{Natives, natives};
 use crate::config::{ProcessSettings, config};
@@ -47,7 +47,7 @@ unsafe fn find<F>(name: &CStr) -> Option<F> {
     }
 }
 
-fn action_of(signal: c_int) -> libc::sigaction {
+pub(super) fn action_of(signal: c_int) -> libc::sigaction {
     // SAFETY: zero is a valid `sigaction`, which the call only fills in.
     unsafe {
         let mut action = mem::zeroed();
@@ -78,6 +78,8 @@ pub(super) fn install(settings: &ProcessSettings) {
         action.sa_sigaction = handle as *const () as usize;
         // The native stack may be full.
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
+        // A sample waits until the thread is back in its own code.
+        libc::sigaddset(&mut action.sa_mask, sample_timers::signal());
         call(c"JVM_begin_signal_setting");
         for signal in signals() {
             libc::sigaction(signal, &action, ptr::null_mut());
@@ -170,5 +172,5 @@ pub(super) fn unblock(signals: impl IntoIterator<Item = c_int>) -> Mask {
 /// A fault whose signal is blocked ends the process. And a child process inherits what its thread has blocked.
 pub fn unblock_for_java() -> Mask {
     let shutdown = if config().settings.reduce_signal_usage { &[][..] } else { &SHUTDOWN };
-    unblock(FAULTS.iter().chain(shutdown).copied())
+    unblock(FAULTS.iter().chain(shutdown).copied().chain([sample_timers::signal()]))
 }

@@ -10,8 +10,10 @@ pub mod fault;
 pub mod handlers;
 mod library;
 pub mod machine;
+pub mod sample_timers;
 pub mod signal;
 pub mod thread;
+mod thread_key;
 pub mod thread_locals;
 
 use std::os::fd::AsRawFd;

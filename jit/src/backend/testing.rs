@@ -169,6 +169,7 @@ impl Builder {
             temporaries,
             clobbers,
             site: None,
+            point: Default::default(),
         });
         self.function.blocks.last_mut().unwrap().instructions.end += 1;
         self.last()

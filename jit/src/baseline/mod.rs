@@ -21,6 +21,7 @@ use crate::Commands;
 use crate::arch::Stubs;
 use crate::arch::masm::{Label, MacroAssembler, Mem, RESULT};
 use crate::code::blob::{BaselineTables, Compilation, Tier};
+use crate::code::places::{Mark, Point};
 use crate::code::profile::Profile;
 use crate::code::unit::Unit;
 use control::Target;
@@ -70,6 +71,7 @@ pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &
     let mut falls_in = false;
     while let Some(insn) = code.insns().get(g.index.0 as usize) {
         g.begin_instruction(falls_in);
+        g.mark_instruction();
         // Another thread may link the instruction at any time, so it is read once.
         let (op, bc) = (insn.op(), insn.bc());
         g.instruction(insn, op, bc);
@@ -87,6 +89,11 @@ pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &
 }
 
 impl Generator<'_> {
+    /// The code that follows is that of the current instruction.
+    fn mark_instruction(&mut self) {
+        self.asm.mark(Mark::At(Point(self.index.0)));
+    }
+
     fn instruction(&mut self, insn: &Insn, op: Op, bc: Operands) {
         use Op::*;
         let (a, b) = (insn.a(), bc.b_slot());

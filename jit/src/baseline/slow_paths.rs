@@ -104,6 +104,7 @@ impl Generator<'_> {
         for SlowPath { label, index, kind, dirty, rejoin } in std::mem::take(&mut self.slow_paths) {
             self.index = index;
             self.asm.bind(label);
+            self.mark_instruction();
             for &entry in &saved[dirty] {
                 self.write(entry);
             }

@@ -7,11 +7,13 @@ use bromo_runtime::code::{Code, InsnIndex};
 use bromo_runtime::memory::Address;
 use bromo_runtime::metadata::loading;
 use bromo_runtime::object::{OwnedGlobal, allocate};
-use bromo_runtime::stack::{Location, Position};
+use bromo_runtime::stack::sample::{self, SampledFrame};
+use bromo_runtime::stack::{Location, Position, Slot};
 use bromo_runtime::{ClassRef, JResult, Obj, Thread, WeakGlobal};
 
 use crate::code::decisions::Decisions;
 use crate::code::hierarchy::Assumption;
+use crate::code::places::{Places, Scopes};
 use crate::code::sites::{Site, Sites};
 use crate::code::unit::Unit;
 
@@ -32,6 +34,7 @@ pub struct Assembly {
     pub bytes: Vec<u8>,
     /// The end of each 32-bit distance to a stub, and that stub.
     pub stubs: Vec<(CodeOffset, Address)>,
+    pub places: Places,
 }
 
 pub struct Blob {
@@ -43,6 +46,7 @@ pub struct Blob {
     /// The classes of the methods whose bodies it stands in for.
     pub inlined: Box<[ClassRef]>,
     pub tier: Tier,
+    places: Places,
     /// How many more deoptimisations, or slow paths for instructions that are linked by now, cost as much as compiling again.
     budget: AtomicI32,
     /// How many more of its exceptions are examined.
@@ -71,6 +75,7 @@ pub struct OptimizedTables {
     /// The start of the method, or the loop at which a baseline frame enters by on-stack replacement.
     pub entry: InsnIndex,
     pub sites: Sites,
+    pub scopes: Scopes,
     pub constants: Box<[OwnedGlobal]>,
     pub assumptions: Box<[Assumption]>,
     /// It goes to some handler without telling the runtime.
@@ -100,6 +105,7 @@ impl Blob {
             number,
             inlined,
             tier,
+            places: assembly.places,
             budget: budget.into(),
             exceptions_left: EXAMINED_EXCEPTIONS.into(),
             is_discarded: false.into(),
@@ -186,13 +192,46 @@ impl Blob {
 
     #[inline]
     pub fn locate(&'static self, return_address: Address) -> Location {
-        let Tier::Baseline(BaselineTables { calls, .. }) = &self.tier else {
-            let (sites, site) = self.site_at(return_address);
-            return Location { position: site.position, map: Some(sites.map_of(site)) };
+        self.try_locate(return_address).expect("every call is listed")
+    }
+
+    #[inline]
+    pub fn try_locate(&'static self, return_address: Address) -> Option<Location> {
+        let offset = self.offset_of(return_address);
+        Some(match &self.tier {
+            Tier::Baseline(BaselineTables { calls, .. }) => {
+                let index = calls[calls.binary_search_by_key(&offset, |call| call.0).ok()?].1;
+                Location { position: Position { code: self.code(), index, caller: None }, map: None }
+            }
+            Tier::Optimized(tables) => {
+                let site = &tables.sites.sites[tables.sites.offsets.binary_search(&offset).ok()?];
+                Location { position: site.position, map: Some(tables.sites.map_of(site)) }
+            }
+        })
+    }
+
+    /// As [`bromo_runtime::CodeMap::frames_at`].
+    pub fn frames_at(&self, pc: Address, show: &mut dyn FnMut(SampledFrame)) -> Option<Slot> {
+        let mut offset = self.offset_of(pc);
+        if offset.0 as usize >= self.size {
+            return None;
+        }
+        let Some(OptimizedTables { sites, scopes, .. }) = self.optimized() else {
+            let (point, lifted) = self.places.at(offset);
+            show(SampledFrame::Body(self.code(), InsnIndex(point.0), sample::Tier::Baseline));
+            return Some(Slot(self.code().floor().0 + lifted));
         };
-        let found = calls.binary_search_by_key(&self.offset_of(return_address), |call| call.0);
-        let index = calls[found.expect("every call is listed")].1;
-        Location { position: Position { code: self.code(), index, caller: None }, map: None }
+        // All that still runs of discarded code are the calls that have been put at its sites, over whatever was there.
+        if self.is_discarded() {
+            let passed = sites.offsets.partition_point(|site| site.0 <= offset.0 + 1);
+            offset = CodeOffset(sites.offsets[passed.checked_sub(1)?].0 - 1);
+        }
+        let (point, lifted) = self.places.at(offset);
+        for (code, index, is_inlined) in scopes.frames(point) {
+            let tier = if is_inlined { sample::Tier::Inlined } else { sample::Tier::Optimized };
+            show(SampledFrame::Body(code, index, tier));
+        }
+        Some(Slot(sites.floor.0 + lifted))
     }
 
     /// Counts an exit for an exception, and says whether to examine it.

@@ -138,6 +138,7 @@ impl Stop<'_> {
                 frames.push((position, first..values.len()));
             }
 
+            t.begin_rebuilding();
             let (mut frame, mut caller) = (self.frame, None::<(&Code, InsnIndex)>);
             for (depth, &(Position { code, index, .. }, ref range)) in frames.iter().rev().enumerate() {
                 if let Some(call) = caller.map(|(code, index)| code.insn(index)) {

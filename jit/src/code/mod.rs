@@ -7,6 +7,8 @@ pub mod deopt;
 pub mod hierarchy;
 pub mod leaf_calls;
 pub mod memory;
+pub mod perf_map;
+pub mod places;
 pub mod profile;
 pub mod report;
 pub mod sites;

@@ -6,12 +6,12 @@ use std::io::{self, Write};
 
 use bromo_runtime::code::InsnIndex;
 use bromo_runtime::decisions::Refusal;
-use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
 use bromo_runtime::{CodeListener, CompiledMethod, MethodRef, Stub};
 
 use crate::Options;
 use crate::code::blob::{Blob, CodeOffset, Tier};
+use crate::code::perf_map;
 use crate::lock::Mutex;
 
 pub struct Report {
@@ -30,7 +30,7 @@ pub fn name(method: MethodRef) -> String {
     format!("{}::{}", method.class(), method.name())
 }
 
-fn title(blob: &Blob) -> String {
+pub(super) fn title(blob: &Blob) -> String {
     let tier = if blob.optimized().is_some() { "optimised" } else { "baseline " };
     match blob.entry_index() {
         InsnIndex::ENTER => format!("{tier} {}", name(blob.code().method())),
@@ -59,14 +59,7 @@ pub fn describe(blob: &Blob) -> CompiledMethod {
 
 impl Report {
     pub fn new(options: &Options, listener: &'static dyn CodeListener) -> io::Result<Report> {
-        // This is where `perf` looks. In a shared folder, a name that is taken may be somebody's link.
-        let create = || {
-            let path = format!("/tmp/perf-{}.map", std::process::id());
-            let _absent = std::fs::remove_file(&path);
-            File::create_new(&path)
-                .map_err(|error| io::Error::other(format!("{path} cannot be written: {error}")))
-        };
-        let perf_map = options.perf_map.then(create).transpose()?;
+        let perf_map = options.perf_map.then(bromo_runtime::create_perf_map).transpose()?;
         Ok(Report { perf_map, warnings: Mutex::default(), listener, stubs: Mutex::default() })
     }
 
@@ -78,14 +71,14 @@ impl Report {
         }
     }
 
-    fn code(&self, start: Address, size: usize, title: impl FnOnce() -> String) {
+    fn code(&self, line: impl FnOnce() -> String) {
         if let Some(mut file) = self.perf_map.as_ref() {
-            let _ignored = file.write_all(format!("{:x} {size:x} {}\n", start.0, title()).as_bytes());
+            let _ignored = file.write_all(line().as_bytes());
         }
     }
 
     pub fn stub(&self, stub: Stub) {
-        self.code(stub.start, stub.size, || format!("stub {}", stub.name));
+        self.code(|| perf_map::of_stub(&stub));
         self.stubs.lock().push(stub);
     }
 
@@ -100,7 +93,7 @@ impl Report {
 
     pub fn compiled(&self, blob: &Blob) {
         self.listener.has_loaded(&|| describe(blob));
-        self.code(blob.start, blob.size, || title(blob));
+        self.code(|| perf_map::of_blob(blob));
         tracing::debug!(target: "jit", "{:>5}  {} ({} bytes)", blob.number, title(blob), blob.size);
     }
 

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::needs::Proof;
 use super::op::{Kind, Metadata, Op};
 use super::stamp::Stamp;
+use crate::code::places::Point;
 use crate::code::sites::ShapeRef;
 
 macro_rules! indices {
@@ -73,11 +74,13 @@ pub struct Node {
     pub stamp: Stamp,
     /// For the verifier, if the node has [needs](super::needs).
     pub proof: Option<Proof>,
+    /// The instruction that it was made for, if it is in a block.
+    pub point: Point,
 }
 
 impl Node {
     pub fn new(op: Op, kind: Kind, args: &[Value], stamp: Stamp) -> Node {
-        Node { op, kind, args: args.into(), state: None, block: None, stamp, proof: None }
+        Node { op, kind, args: args.into(), state: None, block: None, stamp, proof: None, point: Point(0) }
     }
 }
 
@@ -128,6 +131,8 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     pub states: Vec<State>,
     pub cases: Vec<Cases>,
+    /// What the nodes get that are appended from now on.
+    pub point: Point,
 }
 
 impl Graph {
@@ -143,7 +148,7 @@ impl Graph {
     /// Adds a node to the phis of a block, or behind its other nodes.
     pub fn append(&mut self, block: BlockId, node: Node) -> Value {
         let is_phi = node.op == Op::Phi;
-        let value = self.add_node(Node { block: Some(block), ..node });
+        let value = self.add_node(Node { block: Some(block), point: self.point, ..node });
         let block = &mut self[block];
         if is_phi {
             block.phis.push(value);

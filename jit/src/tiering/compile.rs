@@ -57,6 +57,7 @@ pub fn compile(
     let tables = OptimizedTables {
         entry,
         sites,
+        scopes: dependencies.scopes.needed_by(assembly.places.points()),
         constants: cells,
         assumptions: dependencies.assumptions.into(),
         throws_silently: dependencies.throws_silently,

@@ -166,6 +166,8 @@ pub struct Insn {
 const _: () = assert!(size_of::<Insn>() == 16);
 
 impl Insn {
+    pub(super) const OPERANDS_OFFSET: usize = std::mem::offset_of!(Insn, bc);
+
     #[inline]
     pub(super) const fn new(op: Op, x: u16, a: Slot, bc: Operands) -> Insn {
         Insn { op: AtomicU8::new(op as u8), x, a, bc: AtomicU64::new(bc.0) }

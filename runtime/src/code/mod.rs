@@ -9,6 +9,7 @@ mod site;
 mod slot_map;
 mod twin;
 
+use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
 
@@ -20,7 +21,8 @@ pub use insn::{Insn, Op, Operands};
 pub use site::{CACHED_RECEIVERS, CachedReceiver, CallSite};
 pub(crate) use twin::Form;
 
-use crate::memory::Address;
+use crate::arch::probe;
+use crate::memory::{Address, PAGE};
 use crate::metadata::Link;
 use crate::stack::Slot;
 use crate::{CallForm, ClassRef, MethodRef};
@@ -237,6 +239,33 @@ impl Code {
     #[inline(always)]
     pub fn index_of(&self, insn: *const Insn) -> InsnIndex {
         InsnIndex(((Address::of(insn) - Address::of(self.insns.as_ptr())) / size_of::<Insn>()) as u32)
+    }
+
+    /// As [`Code::index_of`], for any address.
+    pub(crate) fn index_at(&self, address: Address) -> Option<InsnIndex> {
+        let offset = address.0.wrapping_sub(Address::of(self.insns.as_ptr()).0);
+        let is_insn = offset < size_of_val(&*self.insns) && offset.is_multiple_of(size_of::<Insn>());
+        is_insn.then_some(InsnIndex((offset / size_of::<Insn>()) as u32))
+    }
+
+    /// The body at `address`, if there is one: its first instruction leads back to it. Any address may be tried.
+    ///
+    /// # Safety
+    /// No body that has been freed may have lain there, and one that does must outlast the result.
+    #[expect(unsafe_code)]
+    pub(crate) unsafe fn probe(address: Address) -> Option<&'static Code> {
+        let load = |at: usize, offset: usize| {
+            // SAFETY: reading memory has no effect.
+            at.is_multiple_of(align_of::<usize>()).then(|| unsafe { probe::load(at.wrapping_add(offset)) })
+        };
+        // A slice is its address and its length, in either order.
+        let leads_back = |half: usize| {
+            let word = load(address.0, offset_of!(Code, insns) + half * size_of::<usize>());
+            word.filter(|&first| first >= PAGE).and_then(|first| load(first, Insn::OPERANDS_OFFSET))
+                == Some(address.0)
+        };
+        // SAFETY: only a sealed body has that link.
+        (address.0 >= PAGE && (leads_back(0) || leads_back(1))).then(|| unsafe { &*address.as_ptr() })
     }
 
     #[inline]

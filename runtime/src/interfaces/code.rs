@@ -1,5 +1,9 @@
 //! What the compilers tell profilers of their machine code.
 
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+
 use crate::decisions::{Compilation, Deoptimization};
 use crate::memory::Address;
 use crate::{MethodRef, Thread};
@@ -19,6 +23,19 @@ pub struct Stub {
     pub name: &'static str,
     pub start: Address,
     pub size: usize,
+}
+
+/// Where Linux's `perf` looks for the names of this process's code.
+pub fn perf_map_path() -> String {
+    format!("/tmp/perf-{}.map", std::process::id())
+}
+
+/// Makes that file anew, for its owner alone. In a shared folder, a name that is taken may be somebody's link.
+pub fn create_perf_map() -> io::Result<File> {
+    let path = perf_map_path();
+    let _absent = fs::remove_file(&path);
+    let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
+    file.map_err(|error| io::Error::other(format!("{path} cannot be written: {error}")))
 }
 
 /// Hears of compiled code. It is told under the compilers' locks, so it must neither block nor touch the heap.

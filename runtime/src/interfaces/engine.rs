@@ -2,12 +2,14 @@
 
 #![expect(unsafe_code)]
 
+use std::ops::Range;
 use std::time::Duration;
 
 use crate::code::{Code, InsnIndex};
 use crate::decisions::{CallHistory, CallPlace, MethodHistory, Totals};
 use crate::memory::{Address, Occupancy};
 use crate::object::RawRef;
+use crate::stack::sample::SampledFrame;
 use crate::stack::{FramePointer, Location, Slot};
 use crate::{ClassRef, CompiledMethod, JResult, MethodRef, Obj, Stub, Thread};
 
@@ -24,6 +26,11 @@ pub trait Executor: Sync {
     /// # Safety
     /// That frame must be interpreted.
     unsafe fn resume(&self, t: &Thread) -> JResult<u64>;
+
+    /// The machine code of its loop, which keeps the address of the current instruction in a register.
+    fn instructions(&self) -> Range<Address> {
+        Address::NULL..Address::NULL
+    }
 }
 
 /// Turns hot methods into machine code. The interpreter asks.
@@ -56,6 +63,16 @@ pub trait Compiler: Sync {
 pub trait CodeMap: Sync {
     fn locate(&self, return_address: Address) -> Location;
 
+    /// As [`CodeMap::locate`], for any word. A signal handler may ask, unless the world is stopped.
+    fn try_locate(&self, return_address: Address) -> Option<Location>;
+
+    /// Shows the frames that the instruction at `pc` stands for, newest first, and gives the slot that the stack pointer
+    /// is at there. `None` if it is in no method's code. A signal handler may ask, unless the world is stopped.
+    fn frames_at(&self, pc: Address, show: &mut dyn FnMut(SampledFrame)) -> Option<Slot>;
+
+    /// Where the newest return address lies, if `pc` is in a stub and `sp` in the Java stack. A signal handler may ask.
+    fn return_address_in_stub(&self, pc: Address, sp: Address) -> Option<Address>;
+
     /// Where to go on, if the instruction at `pc` has faulted in place of a null check. A signal handler may ask.
     fn after_null_fault(&self, pc: Address) -> Option<Address>;
 
@@ -83,6 +100,9 @@ pub trait CodeMap: Sync {
     fn compiled_methods(&self) -> Vec<CompiledMethod>;
 
     fn shared_stubs(&self) -> Vec<Stub>;
+
+    /// A line for each stub and each method's code, as Linux's `perf` reads them. Only a running thread may ask.
+    fn perf_map(&self) -> String;
 }
 
 /// Turns optimised frames into interpreted ones. The unwinder and continuations ask.

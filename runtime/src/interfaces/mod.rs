@@ -6,7 +6,7 @@ mod engine;
 mod library;
 mod members;
 
-pub use code::{CodeListener, CompiledMethod, Stub};
+pub use code::{CodeListener, CompiledMethod, Stub, create_perf_map, perf_map_path};
 pub use engine::{CodeMap, Compiler, Deoptimizer, Executor, Invalidation, Obstacle, SlotValue};
 pub use library::{ClassLoading, CollectorListener, Hints, Library, Linkage, MonitorListener, Throwables};
 pub use members::{CallForm, HandleLayout, Inlining, LinkedCall, MethodTraits, Native, Trust};

@@ -88,7 +88,8 @@ impl<'t> Continuation<'t> {
     }
 
     fn leave(&self) {
-        self.t.anchor.set(self.outer.0);
+        // SAFETY: it is the frame of the native method that has asked.
+        unsafe { self.t.set_anchor(self.outer.0) };
         self.t.entry.set(self.outer.1);
         self.t.mount.set(self.outer.2);
     }
@@ -155,9 +156,7 @@ impl<'t> Continuation<'t> {
     pub fn thaw(&self, frozen: Frozen) -> JResult<()> {
         let locks = self.t.locks.len();
         // SAFETY: the stack is free below the anchor's floor.
-        unsafe { frozen.thaw(self.t, self.entry()) }?;
-        self.mount(locks);
-        Ok(())
+        unsafe { frozen.thaw(self.t, self.entry(), || self.mount(locks)) }
     }
 }
 

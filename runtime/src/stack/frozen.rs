@@ -166,9 +166,11 @@ impl<'t> Frozen<'t> {
         }
     }
 
+    /// `mount` is called once nothing can fail, and before a sample can see the frames.
+    ///
     /// # Safety
     /// The stack must be free below the anchor's floor, which is just above `entry`.
-    pub(super) unsafe fn thaw(self, t: &Thread, entry: Address) -> JResult<()> {
+    pub(super) unsafe fn thaw(self, t: &Thread, entry: Address, mount: impl FnOnce()) -> JResult<()> {
         let (references, bits, header) = self.parts();
         assert_ne!(header.size, 0, "frames are thawed once");
         let (size, frames) = (header.size as usize, bits + size_of::<Header>());
@@ -186,13 +188,16 @@ impl<'t> Frozen<'t> {
                 RawRef::NULL,
             );
             bits.write(Header { size: 0, ..header });
+            mount();
             t.set_anchor(Anchor::interpreted(FramePointer(floor + header.newest as usize), floor));
             if let Some(code_map) =
                 t.runtime().code_map().filter(|_| header.redefinitions != t.runtime().redefinitions())
             {
+                t.begin_rebuilding();
                 for frame in t.frames_below(entry) {
                     frame.deoptimize_caller(t.runtime(), |pc| code_map.is_discarded(pc));
                 }
+                t.top.follow_anchor();
             }
         }
         Ok(())

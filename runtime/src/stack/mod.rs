@@ -8,6 +8,7 @@ pub mod float_mode;
 mod frame;
 mod frozen;
 mod references;
+pub mod sample;
 pub mod transfer;
 pub(crate) mod unwind;
 pub mod upcall;

@@ -5,7 +5,8 @@
 
 use super::FramePointer;
 pub use crate::arch::transfer::{
-    call, interpreter_entry, interpreter_return, intrinsic_entry, leave, resume, return_from,
+    call, interpreter_entry, interpreter_return, intrinsic_entry, leave, resume, return_address_in_stub,
+    return_from,
 };
 
 /// Why compiled code gave control back. The frame and the word are those of the [`Exit`].

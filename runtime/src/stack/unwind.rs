@@ -63,7 +63,8 @@ impl<'t> Catcher<'t> {
         loop {
             for handler in frame.code.handlers_at(frame.index) {
                 // Loading the class of a handler runs Java code on top of this frame.
-                t.anchor.set(frame.anchor);
+                // SAFETY: no newer frame is in use.
+                unsafe { t.set_anchor(frame.anchor) };
                 // If the class cannot be resolved, the search goes on with that error.
                 if handler.catch_type.is_none_or(|class| is_caught_by(t, frame.code, class) == Ok(true)) {
                     return abandon_if_exhausted(t, frame)

@@ -12,7 +12,7 @@ pub fn call<'t>(t: &'t Thread, method: MethodRef, args: &[Value]) -> JResult<Val
     // SAFETY: the frame has just been made, and the result is of the method's kind.
     unsafe {
         let result = super::float_mode::as_in_java(|| t.runtime().executor().run(t, method, frame));
-        t.anchor.set(outer);
+        t.set_anchor(outer);
         t.entry.set(outer_entry);
         Ok(Value::from_bits(t, method.result_kind(), result?))
     }

@@ -301,7 +301,9 @@ impl Thread {
     /// `anchor` must describe this thread's newest frame.
     #[inline(always)]
     pub unsafe fn set_anchor(&self, anchor: Anchor) {
+        self.begin_rebuilding();
         self.anchor.set(anchor);
+        self.top.follow_anchor();
     }
 
     #[inline(always)]

@@ -11,12 +11,25 @@ use super::suspension::Activity;
 
 /// What other threads may do to a thread at any time. It may be made before the thread starts.
 #[derive(Default)]
+#[repr(C)]
 pub struct Control {
+    _first: Readable,
     woken: Signal,
     permit: AtomicBool,
     os_id: AtomicI32,
     /// The thread was taken off a monitor's queue by the thread that left the monitor.
     pub(crate) chosen: AtomicBool,
+}
+
+/// A `java.lang.Thread` holds the address of its control, whose first word async-profiler follows for six words.
+struct Readable {
+    _words: &'static [usize; 8],
+}
+
+impl Default for Readable {
+    fn default() -> Readable {
+        Readable { _words: &[0; 8] }
+    }
 }
 
 impl Control {

@@ -17,9 +17,9 @@ mod suspension;
 use std::cell::Cell;
 use std::io;
 use std::mem::offset_of;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 pub use control::{Control, Delays, Wakeup};
 pub use halt::halt_the_world;
@@ -39,6 +39,7 @@ use crate::memory::Address;
 use crate::monitor::LockList;
 use crate::object::raw::HASH_SHIFT;
 use crate::object::{Obj, RawRef};
+use crate::stack::sample::Top;
 use crate::stack::{Anchor, Mount, Pause};
 use crate::{Library, Runtime, monitor};
 use handles::HandleStack;
@@ -68,6 +69,7 @@ pub struct Thread {
     pub(crate) exception: Root,
     barrier: Barrier,
     runtime: &'static Runtime,
+    pub(crate) top: Top,
     handles: HandleStack,
     pub(crate) pins: PinList,
     /// False while the thread is blocked or in native code, where it does not touch the heap.
@@ -77,6 +79,7 @@ pub struct Thread {
     stack_limit: Cell<Address>,
     native_limit: Cell<Address>,
     native_error_room: usize,
+    native_stack: Range<Address>,
     /// Set while an error is being made for which there may be no room.
     pub(crate) overflowing: Cell<bool>,
     pub(crate) out_of_memory: Cell<bool>,
@@ -90,6 +93,8 @@ pub struct Thread {
     pub(crate) overdraft: Overdraft,
     pub(crate) observation: Observation,
     pub(crate) sampler: Sampler,
+    /// The nanoseconds of processor time for which a signal could take no sample, since the world was stopped.
+    pub(crate) owed_sample: AtomicU64,
     pub(crate) blocks: Cell<Delays>,
     waits: Cell<Delays>,
     control: Arc<Control>,
@@ -104,6 +109,8 @@ pub mod offsets {
     pub const TLAB_TOP: usize = offset_of!(Thread, tlab.top);
     pub const TLAB_END: usize = offset_of!(Thread, tlab.end);
     pub const NATIVE_SP: usize = offset_of!(Thread, native_sp);
+    /// A stub stores there where the newest return address lies, before it switches to the native stack.
+    pub const TOP: usize = offset_of!(Thread, top);
     pub const ANCHOR: usize = offset_of!(Thread, anchor);
     pub const LOCKS_TOP: usize = offset_of!(Thread, locks.top);
     pub const LOCKS_END: usize = offset_of!(Thread, locks.end);
@@ -166,6 +173,7 @@ impl Thread {
             exception: Root::default(),
             barrier: runtime.heap().barrier(),
             runtime,
+            top: Top::default(),
             handles: HandleStack::over(memory.first_handles()),
             pins: PinList::default(),
             running: AtomicBool::new(false),
@@ -173,6 +181,7 @@ impl Thread {
             stack_limit: Cell::new(limit),
             native_limit: Cell::new(native.limit),
             native_error_room: native.error_room,
+            native_stack: native.bounds,
             overflowing: Cell::new(false),
             out_of_memory: Cell::new(false),
             hash_state: Cell::new(0),
@@ -183,6 +192,7 @@ impl Thread {
             overdraft: Overdraft::default(),
             observation: Observation::default(),
             sampler: Sampler::default(),
+            owed_sample: AtomicU64::new(0),
             blocks: Cell::default(),
             waits: Cell::default(),
             control,
@@ -231,6 +241,10 @@ impl Thread {
         self.current.get(self)
     }
 
+    pub(crate) fn current_unchecked(&self) -> RawRef {
+        self.current.raw_unchecked()
+    }
+
     #[inline]
     pub fn set_current(&self, thread: Obj) {
         self.current.set(Some(thread));
@@ -250,6 +264,15 @@ impl Thread {
     /// Makes the next check of the stack's limit take the slow path.
     pub(crate) fn request_poll(&self) {
         self.poll.store(usize::MAX, Ordering::Relaxed);
+    }
+
+    /// Where its frames can lie.
+    pub(crate) fn java_stack(&self) -> Range<Address> {
+        self.memory.frames()
+    }
+
+    pub(crate) fn native_stack(&self) -> &Range<Address> {
+        &self.native_stack
     }
 
     pub(crate) fn overflows(&self, floor: Address) -> bool {

@@ -107,6 +107,14 @@ impl Thread {
         self.running.load(Ordering::Relaxed)
     }
 
+    /// For a signal handler, which cannot wait: runs `work` as a running thread, unless the world is being stopped.
+    pub(crate) fn run_unless_stopped<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        let was_running = self.running.swap(true, Ordering::SeqCst);
+        let result = (!self.runtime.threads.stopping.load(Ordering::SeqCst)).then(work);
+        self.running.store(was_running, Ordering::Release);
+        result
+    }
+
     #[cold]
     fn wait_for_the_world(&self) {
         self.running.store(false, Ordering::Release);
@@ -133,6 +141,9 @@ impl Thread {
 pub(super) fn stop_others(t: &Thread) -> Members<'_> {
     let threads = &t.runtime().threads;
     let members = Members(t.blocking(|| threads.members.lock()));
+    if let Some(samples) = t.runtime().samples() {
+        members.threads().for_each(|thread| samples.write_off(thread));
+    }
     threads.stopping.store(true, Ordering::SeqCst);
     let others = || members.threads().filter(|&thread| !std::ptr::eq(thread, t));
     for thread in others() {
@@ -161,6 +172,10 @@ pub fn stop_the_world<'t, R>(t: &'t Thread, work: impl FnOnce(&World<'t, '_>) ->
         collections = t.runtime().heap().collections();
         let world = World { current: t, members: &members.0, has_marked: Cell::new(false) };
         let result = work(&world);
+        if let Some(samples) = t.runtime().samples() {
+            // SAFETY: the world is still stopped.
+            world.all().for_each(|thread| unsafe { samples.settle(thread) });
+        }
         threads.stopping.store(false, Ordering::SeqCst);
         result
     };
@@ -247,6 +262,9 @@ impl Roots for &World<'_, '_> {
                 thread.visit_roots(visit);
             }
             runtime.globals.visit(visit);
+            if let Some(samples) = runtime.samples() {
+                samples.visit_threads(visit);
+            }
         }
         runtime.wait_queues.visit(visit);
     }
@@ -283,6 +301,10 @@ impl Roots for &World<'_, '_> {
     fn mark_running_classes(&mut self) {
         for frame in self.all().flat_map(Thread::all_frames) {
             frame.method().class().shape().mark_in_use();
+        }
+        if let Some(samples) = self.current.runtime.samples() {
+            // SAFETY: the world is stopped.
+            unsafe { samples.mark_classes() };
         }
     }
 

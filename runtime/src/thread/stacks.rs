@@ -49,6 +49,10 @@ impl JavaStack {
         self.origin
     }
 
+    pub(super) fn frames(&self) -> Range<Address> {
+        self.memory.start() + SIGNAL_ROOM..self.origin
+    }
+
     pub(super) fn limit(&self) -> Address {
         self.memory.start() + SIGNAL_ROOM + HANDLER_ROOM + ERROR_ROOM
     }
@@ -114,6 +118,7 @@ impl SignalStack {
 
 /// That of the current OS thread.
 pub struct NativeStack {
+    pub bounds: Range<Address>,
     pub limit: Address,
     pub error_room: usize,
 }
@@ -139,6 +144,7 @@ impl NativeStack {
         // C libraries attach threads with stacks that are no larger than the usual margins.
         let margin = |room: usize| room.min(size / 4);
         Ok(NativeStack {
+            bounds: Address::of(end)..Address::of(end) + size,
             limit: Address::of(end) + margin(ERROR_ROOM) + margin(HANDLER_ROOM),
             error_room: margin(ERROR_ROOM),
         })

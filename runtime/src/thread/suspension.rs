@@ -79,6 +79,11 @@ impl Thread {
         result
     }
 
+    /// Whether it runs C code. Only itself may ask, or the thread that has stopped it.
+    pub(crate) fn is_in_c(&self) -> bool {
+        !self.is_running() && self.suspension.activity.get() == Activity::Native
+    }
+
     /// Whose frames are the newest.
     pub fn role(&self) -> Role {
         if self.mount.get().boundary == Address::NULL { Role::Platform } else { Role::Virtual }

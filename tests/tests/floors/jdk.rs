@@ -7,7 +7,7 @@ use crate::imports::Crate;
 const FLOORS: [&[&str]; 4] = [
     &["span", "arch", "config", "bind"],
     &["os", "sharing", "natives", "intrinsics"],
-    &["jni", "foreign", "jvmti", "management"],
+    &["jni", "foreign", "sampling", "jvmti", "management"],
     &["boot", "inspect"],
 ];
 
@@ -30,13 +30,16 @@ const MUTABLE_STATICS: &[&str] = &[
     "jvmti/state.rs STATE",
     "management/state.rs STATE",
     "natives/state.rs STATE",
+    "sampling/state.rs STATE",
     "sharing/ahead/mod.rs AHEAD",
     // The process's: for signal handlers, or needed before or after there is a VM.
     "os/crash.rs REPORT",
     "os/exit.rs HAS_BEGUN",
     "os/handlers.rs CHAIN",
     "os/machine.rs MACHINE",
+    "os/sample_timers.rs TIMERS",
     "os/signal.rs PENDING",
+    "os/thread_key.rs KEY",
     "os/thread_locals.rs KEY",
     // Tables of functions, which are built once.
     "intrinsics/math.rs STRICT",

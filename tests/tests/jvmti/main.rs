@@ -11,4 +11,5 @@ mod execution;
 mod heap;
 mod life;
 mod raw_monitors;
+mod sampled;
 mod threads;

@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use bromo_runtime::memory::Address;
+use bromo_runtime::stack::sample::Registers;
 
 /// The integer registers, in the order of their numbers in machine code.
 #[rustfmt::skip]
@@ -34,6 +35,12 @@ impl Context<'_> {
 
     pub fn sp(&self) -> Address {
         Address(self.0[libc::REG_RSP as usize] as usize)
+    }
+
+    pub fn for_sample(&self) -> Registers {
+        const PRESERVED_FIRST: [usize; 16] = [3, 5, 12, 13, 14, 15, 0, 1, 2, 4, 6, 7, 8, 9, 10, 11];
+        let integers = PRESERVED_FIRST.map(|number| self.0[BY_NUMBER[number] as usize] as usize);
+        Registers { pc: self.pc(), sp: self.sp(), integers }
     }
 
     pub fn set_pc(&mut self, pc: Address) {

@@ -17,6 +17,7 @@ pub use op::{Float, Int, Lanes, Leaf, Null, Op, Order, Relation, Test, Unary};
 pub use operand::{Address, Constant, Constraint, Definition, Kind, Operand};
 
 use super::target::{Class, RegisterSet};
+use crate::code::places::Point;
 use crate::code::sites::{Action, ShapeRef};
 
 macro_rules! indices {
@@ -111,6 +112,8 @@ pub struct Instruction {
     /// These hold no input, and nothing that is needed later.
     pub clobbers: RegisterSet,
     pub site: Option<Site>,
+    /// What it was made for.
+    pub point: Point,
 }
 
 impl Instruction {

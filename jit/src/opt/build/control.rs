@@ -32,6 +32,8 @@ impl Builder<'_, '_> {
         if let Some(path) = self.r.suspend() {
             frame.edges[0].push(Edge { path, slots: frame.slots.clone() });
         }
+        let call = self.r.graph.point;
+        frame.first_point = self.dependencies.scopes.open(frame.body.code, call);
         self.frames.push(frame);
         for (id, block) in (0..).map(BasicBlockId).zip(&flow.blocks) {
             let mut edges = std::mem::take(&mut self.frame_mut().edges[id.0]);
@@ -51,6 +53,7 @@ impl Builder<'_, '_> {
         for open in std::mem::take(&mut self.frame_mut().loops) {
             self.close_loop(open, &flow.blocks);
         }
+        self.r.graph.point = call;
         self.frames.pop().expect("it was pushed").returns
     }
 
@@ -94,6 +97,7 @@ impl Builder<'_, '_> {
                 return;
             }
             self.frame_mut().move_to(index);
+            self.r.graph.point = self.frame().point();
             self.instruction();
         }
         self.go_to(block.last.next());

@@ -7,6 +7,7 @@ use bromo_runtime::stack::Slot;
 
 use super::flow::{BasicBlockId, Flow};
 use super::slots::{Liveness, slot_count, written};
+use crate::code::places::Point;
 use crate::code::profile::Profile;
 use crate::code::sites::Trap;
 use crate::code::unit::{Traps, Unit};
@@ -72,6 +73,8 @@ pub struct Frame {
     pub caller: Option<StateId>,
     pub block: BasicBlockId,
     pub index: InsnIndex,
+    /// That of the body's first instruction.
+    pub first_point: Point,
     pub slots: Vec<Value>,
     /// For each block.
     pub edges: Vec<Vec<Edge>>,
@@ -88,6 +91,7 @@ impl Frame {
             edges: flow.blocks.iter().map(|_| Vec::new()).collect(),
             block: BasicBlockId(0),
             index: flow.blocks[0].first,
+            first_point: Point(0),
             loops: Vec::new(),
             returns: Vec::new(),
             before: None,
@@ -99,6 +103,10 @@ impl Frame {
 
     pub fn number(&self, slot: Slot) -> usize {
         slot.number(self.body.code.arguments()) as usize
+    }
+
+    pub fn point(&self) -> Point {
+        Point(self.first_point.0 + self.index.0)
     }
 
     pub fn move_to(&mut self, index: InsnIndex) {

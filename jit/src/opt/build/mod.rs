@@ -39,6 +39,7 @@ use super::reduce::{Condition, Reducer};
 use super::stamp::Stamp;
 use crate::code::decisions::Decision;
 use crate::code::hierarchy::Assumption;
+use crate::code::places::Scopes;
 use crate::code::profile::Types;
 use crate::code::sites::Trap;
 use crate::code::unit::CAUTIOUS_AFTER;
@@ -60,6 +61,8 @@ pub struct Dependencies {
     pub assumptions: Vec<Assumption>,
     /// It also has to be discarded if exceptions are to be reported.
     pub throws_silently: bool,
+    /// What the points of the nodes mean.
+    pub scopes: Scopes,
 }
 
 struct Builder<'c, 't> {

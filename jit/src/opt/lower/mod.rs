@@ -170,6 +170,17 @@ impl Lowering<'_> {
             self.lower_node(block);
         }
         self.new_at_ends.push(self.new_object);
+        // A jump is added when its target is reached, so its own point says nothing. It counts for what has run before.
+        if graph.last(block).op == Op::Goto {
+            let (last, before) = (self.out.instructions.len() - 1, graph[block].predecessors.first());
+            let end = match before {
+                Some(from) if last == start as usize => {
+                    self.out.blocks[from.index()].instructions.end as usize
+                }
+                _ => last,
+            };
+            self.out.instructions[last].point = self.out.instructions[end.saturating_sub(1)].point;
+        }
         self.out.blocks.push(lir::Block {
             phis,
             instructions: start..self.out.instructions.len() as u32,

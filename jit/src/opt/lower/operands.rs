@@ -46,7 +46,7 @@ impl Lowering<'_> {
             inputs.push(self.operand(arg, accepted.get(index).copied().unwrap_or(Input::ANYWHERE)));
         }
         let result = (self.graph[node].kind != Kind::Void).then(|| (self.vreg(node), result));
-        Instruction { op, inputs, result, temporaries, clobbers, site: None }
+        Instruction { op, inputs, result, temporaries, clobbers, site: None, point: self.graph[node].point }
     }
 
     /// Adds the instruction of the current node. With an action it has a site, for the node's state.

@@ -27,6 +27,7 @@ pub fn insert(graph: &mut Graph) {
             asserter.stamp(value);
         }
         for value in nodes {
+            asserter.graph.point = asserter.graph[value].point;
             let node = &asserter.graph[value];
             for need in needs::of(asserter.graph, node.op, &node.args) {
                 need.check(&mut asserter);

@@ -3,5 +3,6 @@
 pub mod access;
 pub mod bulk;
 pub mod float_mode;
+pub mod probe;
 pub mod transfer;
 pub mod tuning;

@@ -13,9 +13,10 @@ use std::mem::offset_of;
 use crate::Thread;
 use crate::memory::Address;
 use crate::metadata::{Method, MethodRef};
+use crate::stack::sample::Top;
 use crate::stack::transfer::{Exit, Reason};
 use crate::stack::{FramePointer, Slot};
-use crate::thread::offsets::NATIVE_SP;
+use crate::thread::offsets::{NATIVE_SP, TOP};
 
 // The names are particular to this crate's version, so that two copies can share a program.
 macro_rules! name {
@@ -35,13 +36,16 @@ global_asm!(
     define!("call"),
     "call [rbx + {entry}]",
     define!("interpreter_return"),
-    "lea rsi, [rsp - 16]",
+    "lea rsi, [rsp - 8]",
+    "mov [r15 + {top}], rsi",
+    "sub rsi, 8",
     "mov edx, {returned}",
     "mov rsp, [r15 + {native_sp}]",
     "pop qword ptr [r15 + {native_sp}]",
     "pop rcx",
     "jmp rcx",
     define!("interpreter_entry"),
+    "mov [r15 + {top}], rsp",
     "lea rsi, [rsp - 8]",
     "mov rax, rbx",
     "mov edx, {called}",
@@ -58,6 +62,9 @@ global_asm!(
     "lea rsi, [rsp + 8 * rsi]",
     "mov rdi, r15",
     "mov rbp, rsp",
+    "lea rax, [rsp + {calling_intrinsic}]",
+    "mov [r15 + {top_intrinsic}], rbx",
+    "mov [r15 + {top}], rax",
     "mov rsp, [r15 + {native_sp}]",
     "call [rbx + {intrinsic}]",
     "mov rsp, rbp",
@@ -66,6 +73,10 @@ global_asm!(
     "ret",
     "2:",
     "jmp [rbx + {body}]",
+    define!("end"),
+    top = const TOP,
+    top_intrinsic = const TOP + Top::INTRINSIC_OFFSET,
+    calling_intrinsic = const Top::CALLING_INTRINSIC,
     argument_slots = const offset_of!(Method, argument_slots),
     intrinsic = const offset_of!(Method, entry.intrinsic),
     body = const offset_of!(Method, entry.body),
@@ -100,6 +111,16 @@ stubs! {
     pub leave = "leave";
     call_stub = "call";
     return_stub = "return";
+    end_of_stubs = "end";
+}
+
+/// Where the newest return address lies, if `pc` is in one of these stubs and `sp` in the Java stack.
+pub fn return_address_in_stub(pc: Address, sp: Address) -> Option<Address> {
+    if (call_stub()..interpreter_entry()).contains(&pc) {
+        // It is about to be pushed over its own copy, or has just been popped.
+        return Some(sp - Slot::SIZE as usize);
+    }
+    (interpreter_entry()..end_of_stubs()).contains(&pc).then_some(sp)
 }
 
 #[inline(always)]

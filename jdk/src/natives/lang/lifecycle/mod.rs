@@ -20,7 +20,7 @@ use crate::natives::lang::thread::{Status, set_native_name, set_status};
 use crate::natives::lang::{thread_events, thread_fields, virtual_thread};
 use crate::natives::linkage;
 use crate::os::thread::{DEFAULT_STACK, LARGEST_STACK, os_thread};
-use crate::os::{exit, fault, handlers};
+use crate::os::{exit, fault, handlers, sample_timers};
 
 pub use cpu_time::cpu_time;
 pub(crate) use table::Threads;
@@ -43,6 +43,7 @@ fn attach_on(runtime: &'static Runtime, stack: JavaStack, control: Arc<Control>)
     handlers::unblock_for_java();
     let t = Thread::attach_on(runtime, stack, control)?;
     fault::set_current(Some(&t));
+    sample_timers::add(&t);
     Ok(t)
 }
 
@@ -60,6 +61,7 @@ pub fn detach(t: Attached) {
     // Threads are found by their controls, so this one must be gone before another can have it.
     let control = t.control().clone();
     drop(t);
+    sample_timers::remove(control.os_id());
     recycle_control(control);
 }
 

@@ -8,6 +8,7 @@ use super::listing::{Assembler, Item, Label, Listing, Sink};
 use super::opcodes::CALL_SIZE;
 use super::operands::{Base, Operand, Register, ZERO};
 use crate::code::blob::{Assembly, CodeOffset};
+use crate::code::places::Mark;
 
 pub struct Encoded {
     pub assembly: Assembly,
@@ -35,13 +36,19 @@ fn binds_next(items: &[Item], label: Label) -> bool {
     leading.any(|item| matches!(item, Item::Bind(bound) if *bound == label))
 }
 
-/// `floor` is the slot that `rsp` points to.
-pub fn encode(Listing { mut items, aside, pool, labels }: Listing, floor: Slot) -> Encoded {
+/// `floor` is the slot that `rsp` points to. Each of the `marks` goes before the item with its index, where those that are
+/// aside come last. They ascend, and are kept apart so that they come between no two items.
+pub fn encode(listing: Listing, floor: Slot, marks: &[(u32, Mark)]) -> Encoded {
+    let Listing { mut items, aside, pool, labels } = listing;
     items.extend(aside);
+    let (count, mut marks) = (items.len(), marks.iter().peekable());
     let mut out = Assembler { pool, labels, ..Assembler::new(floor) };
     let mut faults = Vec::new();
     let mut items = items.into_iter();
     while let Some(item) = items.next() {
+        while let Some(&(_, mark)) = marks.next_if(|&&(index, _)| (index as usize) < count - items.len()) {
+            out.mark(mark);
+        }
         match (item, items.as_slice()) {
             (Item::NullCheck(object, label), rest) if faults_on_null(rest.first(), object) => {
                 faults.push((out.here(), label));

@@ -6,13 +6,14 @@
 
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Slot;
-use iced_x86::Code;
+use iced_x86::{Code, Mnemonic};
 
 use super::listing::{Assembler, Item, Label, Pooled, Sink};
 use super::opcodes::{self, ROOM, append_branch, branch_length};
-use super::operands::{Base, Cond, Mem, Operand, Size};
+use super::operands::{Base, Cond, Mem, Operand, RSP, Size};
 use crate::code::blob::{Assembly, CodeOffset};
 use crate::code::cache::{GRANULE, HEADER};
+use crate::code::places::{Mark, Places};
 
 /// Padding before a loop is left out if it would be longer.
 const MOST_PADDING: u32 = 15;
@@ -62,6 +63,9 @@ pub struct Encoder {
     /// The end of each distance to the pool, with the offset in that.
     pool_uses: Vec<(Place, i32)>,
     sites: Vec<(Place, u32)>,
+    marks: Vec<(Place, Mark)>,
+    /// In a debug build: how many marks there were when `rsp` last moved.
+    moved: Option<usize>,
 }
 
 /// Code whose jumps all have their final length.
@@ -82,6 +86,8 @@ impl Assembler<Encoder> {
             stubs: Vec::with_capacity(32),
             pool_uses: Vec::new(),
             sites: Vec::with_capacity(32),
+            marks: Vec::with_capacity(64),
+            moved: None,
         };
         Assembler { items, aside: Vec::new(), pool: Vec::new(), labels: 0 }
     }
@@ -114,6 +120,7 @@ impl Sink for Encoder {
             Item::Call(stub) => self.branch_to_stub(Code::Call_rel32_64, stub),
             Item::JumpTo(stub) => self.branch_to_stub(Code::Jmp_rel32_64, stub),
             Item::Site(index) => self.sites.push((self.place(), index)),
+            Item::Mark(mark) => self.marks.push((self.place(), mark)),
             Item::Align => self.gaps.push(Gap {
                 at: self.place().bytes,
                 jump: None,
@@ -126,14 +133,32 @@ impl Sink for Encoder {
 
     #[inline(always)]
     fn instruction(&mut self, code: Code, size: Size, operands: &[Operand]) {
+        debug_assert!(self.is_marked(), "samples do not know that `rsp` has moved before {code:?}");
         opcodes::append(&mut self.fixed, code, size, operands, self.floor);
+        if cfg!(debug_assertions) && moves_stack_pointer(code, operands) {
+            self.moved = Some(self.marks.len());
+        }
         if let Some(&Operand::Memory(Mem { base: Base::Pool, offset, .. })) = operands.last() {
             self.pool_uses.push((self.place(), offset));
         }
     }
 }
 
+fn moves_stack_pointer(code: Code, operands: &[Operand]) -> bool {
+    match code.mnemonic() {
+        Mnemonic::Push | Mnemonic::Pop => true,
+        mnemonic => mnemonic != Mnemonic::Cmp && operands.first() == Some(&RSP.into()),
+    }
+}
+
 impl Encoder {
+    /// In a method, a mark follows each instruction that moves `rsp`. A stub has no points.
+    fn is_marked(&self) -> bool {
+        let is_lifted = |(_, mark): &(Place, Mark)| matches!(mark, Mark::Lifted(_));
+        self.moved.is_none_or(|before| self.marks.get(before).is_some_and(is_lifted))
+            || self.marks.iter().all(is_lifted)
+    }
+
     /// Adds bytes that never run.
     pub fn reserve(&mut self, count: usize) {
         self.fixed.resize(self.fixed.len() + count, INT3);
@@ -268,6 +293,7 @@ impl Layout {
         }
         let stubs =
             encoder.stubs.iter().map(|&(place, stub)| (CodeOffset(encoder.offset_of(place)), stub)).collect();
-        Assembly { bytes, stubs }
+        let marks = encoder.marks.iter().map(|&(place, mark)| (CodeOffset(encoder.offset_of(place)), mark));
+        Assembly { bytes, stubs, places: Places::new(marks) }
     }
 }

@@ -11,6 +11,7 @@ use iced_x86::Code;
 use smallvec::SmallVec;
 
 use super::operands::{Base, Cond, Mem, Operand, RAX, Register, Size};
+use crate::code::places::Mark;
 
 /// The first ones are those of the blocks.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -31,6 +32,8 @@ pub enum Item {
     Site(u32),
     /// A hot loop begins.
     Align,
+    /// What samples are to know of the code that follows.
+    Mark(Mark),
 }
 
 #[derive(Clone, Copy)]
@@ -142,6 +145,10 @@ impl<S: Sink> Assembler<S> {
 
     pub fn jump_if(&mut self, cond: Cond, label: Label) {
         self.items.push(Item::Jump(Some(cond), label));
+    }
+
+    pub fn mark(&mut self, mark: Mark) {
+        self.items.push(Item::Mark(mark));
     }
 
     /// Calls a stub.

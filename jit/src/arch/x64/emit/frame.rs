@@ -4,8 +4,6 @@ use bromo_runtime::memory::PAGE;
 use bromo_runtime::stack::Slot;
 
 use super::{Allocated, Emitter, Entry};
-use crate::arch::x64::asm::listing::Alu;
-use crate::arch::x64::asm::operands::{RSP, Size};
 
 /// Whether nothing is spilled and nothing looks at the frame, so that `rsp` can stay at the return address.
 pub fn may_go_without(source: &Allocated) -> bool {
@@ -21,11 +19,11 @@ impl Emitter<'_> {
         let Allocated { function, allocation, entry, stubs, .. } = *self.source;
         let size = self.frame_size();
         match entry {
-            Entry::Osr => self.out.alu(Alu::Sub, Size::Wide, RSP, function.entry_floor.0 - self.floor.0),
+            Entry::Osr => self.out.grow_frame(function.entry_floor.0 - self.floor.0),
             Entry::Call(_) if size == 0 => {}
             // A small frame that leads to no other fits in the room that the stack has beyond its limit.
             Entry::Call(_) if size < PAGE as i32 && !allocation.needs_stack_check => {
-                self.out.alu(Alu::Sub, Size::Wide, RSP, size);
+                self.out.grow_frame(size);
             }
             Entry::Call(method) => {
                 let refused = self.out.aside(|out| out.interpret_instead(size, method, stubs));

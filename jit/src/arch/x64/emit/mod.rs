@@ -32,6 +32,7 @@ use crate::backend::block_order::BlockOrder;
 use crate::backend::lir::{Address, BlockId, Constant, Function, Instruction, Kind, Op};
 use crate::backend::target as described;
 use crate::code::blob::Assembly;
+use crate::code::places::{Mark, Point};
 
 /// How the code is entered.
 #[derive(Clone, Copy)]
@@ -59,11 +60,13 @@ pub struct Emitted {
     spans: Vec<Range<u32>>,
     /// The slot that `rsp` points to.
     floor: Slot,
+    /// The points of the steps, each with the index of its first item.
+    marks: Vec<(u32, Mark)>,
 }
 
 impl Emitted {
     pub fn encode(self) -> (Assembly, CodePositions) {
-        let encoded = encode(self.listing, self.floor);
+        let encoded = encode(self.listing, self.floor, &self.marks);
         let sites = encoded.sites.into_iter().map(|(offset, index)| (offset, SiteId(index))).collect();
         (encoded.assembly, CodePositions { floor: self.floor, sites, faults: encoded.faults })
     }
@@ -106,29 +109,40 @@ fn emit_with_floor(source: &Allocated, floor: Slot) -> Emitted {
     };
     let mut emitter = Emitter { source, out, floor, exits: vec![None; allocation.tables.sites.len()] };
     let mut spans = Vec::with_capacity(steps);
+    let (mut marks, mut marks_aside) = (Vec::with_capacity(steps), vec![(0, Mark::At(Point(0)))]);
     emitter.prologue();
     for &block in &order.blocks {
         if order.is_aligned(block) {
             emitter.out.items.push(Item::Align);
         }
         emitter.out.bind(Label(block.0));
+        // A move counts for the instruction before it, or for the block's first.
+        let mut point = function.instructions_of(block)[0].point;
+        marks.push((emitter.out.items.len() as u32, Mark::At(point)));
         for step in &allocation.blocks[block.index()] {
-            let start = emitter.out.items.len() as u32;
+            let (start, start_aside) = (emitter.out.items.len() as u32, emitter.out.aside.len());
             match step {
                 &Step::Move(Move { kind, to, from }) => {
                     emitter.out.transfer(size(kind), operand(to), operand(from))
                 }
                 Step::Instruction(placed) => {
-                    emitter.instruction(
-                        block,
-                        Operands { function, instruction: &function[placed.instruction], placed },
-                    );
+                    let instruction = &function[placed.instruction];
+                    emitter.instruction(block, Operands { function, instruction, placed });
+                    if instruction.point != point {
+                        point = instruction.point;
+                        marks.push((start, Mark::Behind(point)));
+                    }
+                    if emitter.out.aside.len() > start_aside {
+                        marks_aside.push((start_aside as u32, Mark::At(point)));
+                    }
                 }
             }
             spans.push(start..emitter.out.items.len() as u32);
         }
     }
-    Emitted { listing: emitter.out, spans, floor }
+    let in_line = emitter.out.items.len() as u32;
+    marks.extend(marks_aside.into_iter().map(|(index, mark)| (in_line + index, mark)));
+    Emitted { listing: emitter.out, spans, floor, marks }
 }
 
 const fn physical(register: described::Register) -> Register {

@@ -12,6 +12,7 @@ use bromo_runtime::thread::offsets::POLL;
 use crate::arch::x64::Stubs;
 use crate::arch::x64::asm::listing::{Alu, Assembler, Item, Label, Listing, Pooled, Sink, put};
 use crate::arch::x64::asm::operands::{Cond, Mem, RAX, RBX, RSI, RSP, Register, Size};
+use crate::code::places::Mark;
 
 /// A switch with fewer cases compares them one by one.
 pub const FEWEST_TABLE_CASES: usize = 5;
@@ -26,14 +27,23 @@ impl<S: Sink> Assembler<S> {
     /// jumps to `refused`, where [`Self::interpret_instead`] must be.
     pub fn enter_frame(&mut self, size: i32, refused: Label) {
         if is_small(size) {
-            self.alu(Alu::Sub, Size::Wide, RSP, size);
+            self.grow_frame(size);
             self.poll(refused);
         } else {
+            self.mark(Mark::Lifted(size));
             self.lea(Size::Wide, RAX, Mem::at(RSP, -size));
             self.alu(Alu::Cmp, Size::Wide, RAX, Mem::thread(POLL));
             self.jump_if(Cond::Below, refused);
             self.mov(Size::Wide, RSP, RAX);
+            self.mark(Mark::Lifted(0));
         }
+    }
+
+    /// At the start of the code: moves `rsp` down to the frame's lowest slot, with no check.
+    pub fn grow_frame(&mut self, bytes: i32) {
+        self.mark(Mark::Lifted(bytes));
+        self.alu(Alu::Sub, Size::Wide, RSP, bytes);
+        self.mark(Mark::Lifted(0));
     }
 
     /// Undoes what [`Self::enter_frame`] has done, and lets the interpreter begin `method`.
@@ -41,20 +51,40 @@ impl<S: Sink> Assembler<S> {
         if is_small(size) {
             self.move_stack_pointer(size);
         }
+        self.mark(Mark::Lifted(size));
         self.load_constant(RBX, method.to_bits());
         self.items.push(Item::JumpTo(stubs.interpret));
+        self.mark(Mark::Lifted(0));
     }
 
     /// Returns from a frame of `size` bytes. It keeps `rax`.
     pub fn leave_frame(&mut self, size: i32) {
         self.move_stack_pointer(size);
+        self.mark(Mark::Lifted(size));
         put!(self, Size::Wide, Retnq);
+        self.mark(Mark::Lifted(0));
     }
 
     /// Jumps to `slow` if the thread is to stop. It changes only the flags.
     pub fn poll(&mut self, slow: Label) {
         self.alu(Alu::Cmp, Size::Wide, RSP, Mem::thread(POLL));
         self.jump_if(Cond::Below, slow);
+    }
+
+    /// Pushes the registers, and pops them behind `code`. That leaves the flags alone.
+    pub(super) fn keeping(&mut self, registers: &[Register], code: impl FnOnce(&mut Self)) {
+        let mut lifted = 0;
+        for &register in registers {
+            put!(self, Size::Wide, Push_r64, register);
+            lifted -= Slot::SIZE;
+            self.mark(Mark::Lifted(lifted));
+        }
+        code(self);
+        for &register in registers.iter().rev() {
+            put!(self, Size::Wide, Pop_r64, register);
+            lifted += Slot::SIZE;
+            self.mark(Mark::Lifted(lifted));
+        }
     }
 
     fn move_stack_pointer(&mut self, bytes: i32) {
@@ -68,10 +98,16 @@ impl<S: Sink> Assembler<S> {
     /// Calls the method `rbx`, whose last argument lies `distance` bytes above the frame's lowest slot.
     /// The return address is that of `site`. It changes every register, and leaves the result in `rax`.
     pub fn call_method(&mut self, distance: i32, site: u32) {
-        self.move_stack_pointer(distance);
+        if distance != 0 {
+            self.move_stack_pointer(distance);
+            self.mark(Mark::Lifted(distance));
+        }
         put!(self, Size::Wide, Call_rm64, Mem::at(RBX, offset_of!(Method, entry) as i32));
         self.items.push(Item::Site(site));
-        self.move_stack_pointer(-distance);
+        if distance != 0 {
+            self.move_stack_pointer(-distance);
+            self.mark(Mark::Lifted(0));
+        }
     }
 
     /// Calls a stub that finds the instruction by the return address, whose site is `index`.

@@ -52,10 +52,10 @@ impl<S: Sink> Assembler<S> {
             return;
         }
         // Two halves would keep the processor from forwarding the store to the next load.
-        put!(self, Size::Wide, Push_r64, RAX);
-        self.load_constant(RAX, bits);
-        self.store_slot(Slot(slot.0 + Slot::SIZE), RAX);
-        put!(self, Size::Wide, Pop_r64, RAX);
+        self.keeping(&[RAX], |asm| {
+            asm.load_constant(RAX, bits);
+            asm.store_slot(Slot(slot.0 + Slot::SIZE), RAX);
+        });
     }
 
     /// The address of an element, with no check. Only the low half of `index` counts. The address is in `rcx` and `rdx`.

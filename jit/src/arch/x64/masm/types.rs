@@ -140,13 +140,9 @@ impl<S: Sink> Assembler<S> {
             SupertypeSearch::Compact(stubs) => (stubs, &[]),
             SupertypeSearch::Preserving(stubs) => (stubs, &[RCX, RDX]),
         };
-        for &register in kept {
-            put!(self, Size::Wide, Push_r64, register);
-        }
-        self.mov(Size::Word, RCX, of);
-        self.call(stubs.is_subtype);
-        for &register in kept.iter().rev() {
-            put!(self, Size::Wide, Pop_r64, register);
-        }
+        self.keeping(kept, |asm| {
+            asm.mov(Size::Word, RCX, of);
+            asm.call(stubs.is_subtype);
+        });
     }
 }

@@ -3,10 +3,12 @@
 mod runtime_calls;
 mod searches;
 
+use std::ops::Range;
+
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::{Slot, transfer};
 
-use super::asm::operands::{RAX, RSI};
+use super::asm::operands::{RAX, RSI, SAVE_AREA};
 use super::masm::MacroAssembler;
 use crate::code::cache::CodeCache;
 use crate::code::report::Report;
@@ -48,6 +50,10 @@ pub struct Stubs {
     pub act: Address,
     /// [`Helpers::returned`] of `rax`.
     pub returned: Address,
+    /// They lie side by side.
+    all: Range<Address>,
+    /// The instructions of `act` between its first and its `ret`, at which `rsp` lies below the save area.
+    saving: Range<Address>,
 }
 
 impl Stubs {
@@ -65,7 +71,9 @@ impl Stubs {
         };
         let plain =
             |helper: Address| move |asm: &mut MacroAssembler| call_helper(asm, helper, helpers.context);
-        Some(Stubs {
+        let mut stubs = Stubs {
+            all: Address::NULL..Address::NULL,
+            saving: Address::NULL..Address::NULL,
             perform: stub("perform", &plain(helpers.perform))?,
             perform_unlinked: stub("perform_unlinked", &plain(helpers.perform_unlinked))?,
             null_pointer: stub("null_pointer", &plain(helpers.null_pointer))?,
@@ -84,6 +92,18 @@ impl Stubs {
                 asm.copy(RSI, RAX);
                 call_helper(asm, helpers.returned, helpers.context);
             })?,
-        })
+        };
+        for bromo_runtime::Stub { start, size, .. } in report.stubs() {
+            stubs.all = stubs.perform..start + size;
+            if start == stubs.act {
+                stubs.saving = start + 1..start + (size - 1);
+            }
+        }
+        Some(stubs)
+    }
+
+    /// Where the return address lies, if `pc` is in a stub and `sp` in the Java stack.
+    pub fn return_address(&self, pc: Address, sp: Address) -> Option<Address> {
+        self.all.contains(&pc).then(|| if self.saving.contains(&pc) { sp + SAVE_AREA } else { sp })
     }
 }

@@ -2,7 +2,7 @@
 
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::{Slot, transfer};
-use bromo_runtime::thread::offsets::NATIVE_SP;
+use bromo_runtime::thread::offsets::{NATIVE_SP, TOP};
 
 use crate::arch::x64::asm::listing::{Alu, put};
 use crate::arch::x64::asm::operands::{Mem, RAX, RBX, RCX, RDI, RDX, RSP, Register, SAVE_AREA, Size, THREAD};
@@ -13,8 +13,9 @@ pub fn far_jump(asm: &mut MacroAssembler, target: Address) {
     asm.jump_to_address(RCX);
 }
 
-/// Calls `rax` with the thread, and leaves the Java stack pointer in `rbx`.
-fn on_native_stack(asm: &mut MacroAssembler) {
+/// Calls `rax` with the thread, and leaves the Java stack pointer in `rbx`. `top` points to the return address.
+fn on_native_stack(asm: &mut MacroAssembler, top: Register) {
+    asm.mov(Size::Wide, Mem::thread(TOP), top);
     asm.copy(RBX, RSP);
     asm.mov(Size::Wide, RSP, Mem::thread(NATIVE_SP));
     asm.copy(RDI, THREAD);
@@ -22,7 +23,7 @@ fn on_native_stack(asm: &mut MacroAssembler) {
 }
 
 pub fn call_function(asm: &mut MacroAssembler) {
-    on_native_stack(asm);
+    on_native_stack(asm, RSP);
     asm.copy(RSP, RBX);
     asm.leave_frame(0);
 }
@@ -32,7 +33,7 @@ fn run_helper(asm: &mut MacroAssembler, helper: Address, context: Address) {
     let stay = asm.label();
     asm.load_constant(RCX, context.0 as u64);
     asm.load_constant(RAX, helper.0 as u64);
-    on_native_stack(asm);
+    on_native_stack(asm, RDX);
     asm.jump_if_zero(Size::Word, RDX, stay);
     far_jump(asm, transfer::leave());
     asm.bind(stay);

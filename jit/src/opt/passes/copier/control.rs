@@ -44,6 +44,7 @@ impl Copier<'_, '_, '_> {
     pub(super) fn enter_loop(&mut self, lp: &Loop) {
         let Some(Edge { path, mut inputs }) = self.edges[lp.header.index()].pop() else { return };
         self.r.resume(Some(path));
+        self.stand_for(self.old[lp.header].nodes[0]);
         let trip_count = self.ask(|pass, c| pass.before_loop(c, lp, &mut inputs));
         if let Some(open) = self.open_loop(lp, &inputs, trip_count.unwrap_or(lp.trip_count(self.old))) {
             self.tell(|pass, c| pass.loop_opened(c, lp));
@@ -104,6 +105,9 @@ impl Copier<'_, '_, '_> {
         }
         let old = self.old;
         let last = *old[block].nodes.last().expect("every block is ended");
+        if old[last].op != Op::Goto {
+            self.stand_for(last);
+        }
         let successors = &old[block].successors;
         let total: f32 = successors.iter().map(|&to| old[to].frequency).sum();
         let share =

@@ -189,10 +189,16 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
         }
     }
 
+    /// Samples count the nodes that are added from now on for the same instruction as `old`.
+    pub fn stand_for(&mut self, old: Value) {
+        self.r.graph.point = self.old[old].point;
+    }
+
     fn copy_node(&mut self, old: Value) {
         if self.r.is_dead() {
             return;
         }
+        self.stand_for(old);
         if let Some(replacement) = self.ask(|pass, c| pass.replace_node(c, old)) {
             self.set_value(old, replacement);
             return;
@@ -234,6 +240,7 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
     pub fn move_here(&mut self, old: Value, speculation: Option<Speculation>) -> bool {
         let node = &self.old[old];
         assert!(node.op.is_optional() && node.state.is_none(), "{:?} cannot be moved", node.op);
+        self.stand_for(old);
         if node.op == Op::Select {
             self.copy_select(old);
             return true;

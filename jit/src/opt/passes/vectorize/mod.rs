@@ -138,6 +138,7 @@ impl VectorLoop<'_> {
             if role == Role::Index {
                 c.compute_here(node);
             } else {
+                c.stand_for(node);
                 let vector = if c.r.is_dead() { Value::NONE } else { self.vector_of(c, node) };
                 self.vectors.insert(node, vector);
             }

@@ -200,7 +200,7 @@ impl<'c> Checker<'c> {
             Item::Call(stub) => self.call_stub(stub)?,
             Item::Site(index) => return self.site(index),
             Item::JumpTo(_) => return Err("only the method's entry jumps to a stub".into()),
-            Item::Lock | Item::Align => {}
+            Item::Lock | Item::Align | Item::Mark(_) => {}
         }
         Ok(Flow::Continues)
     }
