@@ -12,11 +12,13 @@ use bromo_runtime::thread::stop_the_world;
 use bromo_runtime::{
     ClassRef, CodeMap, Compiler, Deoptimizer, Invalidation, JResult, Obj, Obstacle, SlotValue, Thread,
 };
+use bromo_runtime::{Footprint, MemoryUse};
 
 use crate::Jit;
 use crate::arch::x64::decode;
 use crate::code::blob::{Blob, OptimizedTables};
 use crate::code::deopt::{Resume, Stop};
+use crate::code::footprint;
 use crate::code::perf_map;
 use crate::code::unit::Unit;
 use crate::tiering::policy::count_exit;
@@ -41,6 +43,16 @@ impl Compiler for Jit {
 
     fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address> {
         Unit::of(code)?.baseline.get()?.entry(index)
+    }
+
+    fn add_footprint(&self, footprint: &mut Footprint) {
+        let installed = self.installed.lock();
+        footprint.mapped.extend(installed.cache.views().map(|view| (MemoryUse::CompiledCode, view)));
+        let tables = installed.profiles.iter().map(|space| space.addresses()).chain([self.blobs.addresses()]);
+        footprint.mapped.extend(tables.map(|table| (MemoryUse::Compilers, table)));
+        let units = installed.units.iter().map(|unit| footprint::of_unit(unit));
+        let blobs = installed.blobs.iter().map(|blob| footprint::of_blob(blob));
+        footprint.allocated.push((MemoryUse::Compilers, units.chain(blobs).sum()));
     }
 
     fn time(&self) -> Duration {

@@ -13,6 +13,7 @@ pub mod c_heap;
 pub mod code;
 mod exception;
 mod extents;
+mod footprint;
 pub mod gc;
 pub mod heap;
 mod interfaces;
@@ -34,6 +35,7 @@ pub mod throw;
 
 pub use exception::{Exception, JResult, Thrown};
 pub use extents::Extents;
+pub use footprint::{Footprint, MemoryUse};
 pub use interfaces::{
     CallForm, ClassLoading, CodeMap, CollectorListener, Compiler, Deoptimizer, Executor, HandleLayout, Hints,
     Inlining, Invalidation, Library, Linkage, LinkedCall, MethodTraits, MonitorListener, Native, Obstacle,

@@ -84,6 +84,7 @@ impl ClassLoading for Jdk {
     }
 
     fn has_defined(&self, t: &Thread, class: ClassRef) {
+        management::counters::has_defined_class();
         jvmti::has_defined(t, class);
     }
 
@@ -228,7 +229,12 @@ impl CollectorListener for Jdk {
     }
 
     fn has_collected(&self) {
+        management::counters::has_collected();
         management::wake_notifier();
+    }
+
+    fn will_collect(&self, cause: bromo_runtime::heap::Cause) {
+        management::counters::will_collect(cause);
     }
 
     fn pause_begins(&self) {
@@ -260,6 +266,10 @@ impl CollectorListener for Jdk {
 impl bromo_runtime::CodeListener for Jdk {
     fn has_loaded(&self, describe: &dyn Fn() -> bromo_runtime::CompiledMethod) {
         compiled::has_loaded(describe);
+    }
+
+    fn has_compiled(&self, compilation: &bromo_runtime::decisions::Compilation) {
+        management::counters::has_compiled(compilation);
     }
 
     fn will_unload(&self, method: MethodRef, start: Address) {

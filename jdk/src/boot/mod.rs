@@ -23,6 +23,7 @@ use crate::bind::{known, text};
 use crate::config::Release;
 use crate::jvmti::agents;
 use crate::jvmti::phase::{self, Phase};
+use crate::management::counters;
 use crate::natives::invoke;
 use crate::natives::lang::{backtrace, lifecycle, properties, thread_events, throwable, transform};
 
@@ -53,6 +54,7 @@ pub fn start(t: &Thread) -> bool {
 }
 
 fn run_phases(t: &Thread) -> JResult<bool> {
+    counters::begin(t.runtime());
     phase::advance(t, Phase::Primordial);
     loading::mirror_class(t)?;
     phase::advance(t, Phase::EarlyStart);
@@ -102,6 +104,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     if !agents::load_old(t) {
         return Ok(false);
     }
+    counters::has_started(t);
     // This runs each Java agent's `premain`. If one fails, `libinstrument` ends the process.
     phase::advance(t, Phase::Live);
     thread_events::started(t);

@@ -10,6 +10,7 @@ use super::Release;
 pub struct Home {
     path: PathBuf,
     release: Release,
+    version: String,
     runtime_version: String,
     is_bromos: bool,
 }
@@ -58,7 +59,12 @@ impl Home {
         let is_bromos = entry(&release, "IMPLEMENTOR") == Some(Home::IMPLEMENTOR);
         let release = Release::of_version(version)
             .ok_or_else(|| format!("is JDK {version}, but Bromo needs JDK {}", Release::LIST))?;
-        Ok(Home { path, release, runtime_version, is_bromos })
+        Ok(Home { path, release, version: version.into(), runtime_version, is_bromos })
+    }
+
+    /// As in the property `java.version`.
+    pub fn version(&self) -> &str {
+        &self.version
     }
 
     /// Whether `bromo home` has made it.

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::{Adjustable, Agent, Assertions, Installation, ProcessSettings};
 
@@ -19,6 +20,9 @@ pub struct Settings {
     pub assertions: Assertions,
     /// The VM's flags as they were given, for the program to read.
     pub arguments: Vec<String>,
+    /// How many of the first of those come from `-XX:Flags=FILE`.
+    pub file_arguments: usize,
+    pub counters: CounterSettings,
     /// In the order of their flags.
     pub agents: Vec<Agent>,
     /// `-XX:+DisableAttachMechanism`.
@@ -56,6 +60,28 @@ pub struct Settings {
     pub linkage_notes: LinkageNotes,
     /// What a program that embeds the VM wants called before the VM ends the process.
     pub exit_hook: Option<extern "C" fn(i32)>,
+}
+
+/// The counters for `jps` and `jstat`.
+#[derive(Clone, Debug)]
+pub struct CounterSettings {
+    /// `-XX:+UsePerfData`.
+    pub is_on: bool,
+    /// `-XX:-PerfDisableSharedMem`: they are kept in a file.
+    pub is_shared: bool,
+    /// `-XX:PerfDataMemorySize`.
+    pub size: usize,
+    /// `-XX:PerfMaxStringConstLength`.
+    pub longest_text: usize,
+    /// `-XX:PerfDataSamplingInterval`.
+    pub interval: Duration,
+}
+
+impl Default for CounterSettings {
+    fn default() -> CounterSettings {
+        let interval = Duration::from_millis(50);
+        CounterSettings { is_on: true, is_shared: true, size: 32 << 10, longest_text: 1024, interval }
+    }
 }
 
 /// What becomes of an agent that is loaded into a running VM.

@@ -18,7 +18,7 @@ struct NoUnwinding;
 impl Drop for NoUnwinding {
     fn drop(&mut self) {
         crate::os::crash::print_java_stack();
-        std::process::abort();
+        crate::os::exit::abort();
     }
 }
 

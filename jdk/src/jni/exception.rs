@@ -83,5 +83,5 @@ pub unsafe extern "C" fn fatal_error(env: &Env, message: *const c_char) -> ! {
             }
         });
     }
-    std::process::abort()
+    crate::os::exit::abort()
 }

@@ -5,9 +5,11 @@
 pub mod attach;
 mod attributes;
 pub mod commands;
+pub mod counters;
 pub mod heap_dump;
 mod hprof;
 mod memory;
+mod native_memory;
 mod notifier;
 mod options;
 mod snapshot;
@@ -27,6 +29,7 @@ use crate::config::Release;
 pub(crate) static NATIVES: Natives = natives! {
     include attach::NATIVES;
     include commands::NATIVES;
+    include counters::NATIVES;
     include thread_snapshot::NATIVES;
     raw JVM_GetManagement => table;
 };

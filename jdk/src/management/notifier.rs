@@ -7,7 +7,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use bromo_runtime::heap::{Collection, Goal};
+use bromo_runtime::heap::Collection;
 use bromo_runtime::memory::Occupancy;
 use bromo_runtime::thread::Control;
 use bromo_runtime::{Global, JResult, Obj, Thread, throw};
@@ -145,7 +145,7 @@ fn check(t: &Thread, pool: Pool, kind: i32, occupancy: Occupancy) -> JResult<()>
     drop(watches);
 
     if is_exceeded && (!was_exceeded || kind == AFTER_COLLECTION) {
-        sensor::TRIGGER.call(t, &[sensor.into(), 1.into(), memory::new_usage(t, occupancy)?.into()])?;
+        sensor::TRIGGER.call(t, &[sensor.into(), 1.into(), memory::new_usage(t, pool, occupancy)?.into()])?;
     } else if was_exceeded && !is_exceeded {
         sensor::CLEAR.call(t, &[sensor.into()])?;
     }
@@ -167,7 +167,7 @@ fn notify_collection(t: &Thread, manager: Manager, collection: &Collection) -> J
     ];
     let info = gc_info::NEW.construct(t, &args)?;
     let action = if collection.full { "end of major GC" } else { "end of minor GC" };
-    let cause = if collection.goal == Goal::Full { "System.gc()" } else { "Allocation Failure" };
+    let cause = collection.cause.name();
     let [name, action, cause] = [manager.name(), action, cause].map(|text| text::new_string(t, text));
     let args = [bean.into(), date_at(end).into(), name?.into(), action?.into(), cause?.into(), info.into()];
     collector::NOTIFY.call(t, &args).map(drop)

@@ -2,22 +2,22 @@
 //!
 //! A new native is a row in the `natives!` block of its subject's file. A new file is one `include` more in its folder.
 
+mod image;
 pub mod invoke;
 pub mod lang;
 pub mod linkage;
 pub mod nio;
-mod perf;
 pub mod reflect;
 mod stack_walk;
 mod state;
-mod unsafe_api;
+pub mod unsafe_api;
 
 use crate::bind::{Natives, natives};
 
 pub(crate) static NATIVES: Natives = natives! {
+    include image::NATIVES;
     include invoke::NATIVES;
     include lang::NATIVES;
-    include perf::NATIVES;
     include reflect::NATIVES;
     include stack_walk::NATIVES;
     include unsafe_api::NATIVES;

@@ -13,6 +13,7 @@ use super::lang::throwable::PreallocatedErrors;
 use super::lang::transform::Transformer;
 use super::linkage::LinkErrors;
 use super::reflect::redefined::AddedConstants;
+use super::unsafe_api::blocks::Blocks;
 
 /// The fields of each part are private to its module, which alone reads and writes them.
 pub(super) struct State {
@@ -29,6 +30,7 @@ pub(super) struct State {
     pub properties: AgentProperties,
     pub polymorphic: PolymorphicMethods,
     pub added_constants: AddedConstants,
+    pub blocks: Blocks,
 }
 
 /// A process has one VM, and C code enters it with no pointer to this.
@@ -46,4 +48,5 @@ pub(super) static STATE: State = State {
     properties: AgentProperties::new(),
     polymorphic: PolymorphicMethods::new(),
     added_constants: AddedConstants::new(),
+    blocks: Blocks::new(),
 };

@@ -11,6 +11,6 @@ pub fn socket_path() -> PathBuf {
 }
 
 /// Also for one that a killed process with the same id has left, to which tools would try to connect.
-pub extern "C" fn remove_socket() {
+pub fn remove_socket() {
     let _usually_missing = fs::remove_file(socket_path());
 }

@@ -177,7 +177,7 @@ fn report(headline: &dyn Fn(), stack: &dyn Fn(&Thread)) {
     };
     // Starting a thread allocates, which never returns after a fault within `malloc`.
     abort_after(5 * STEP_TIMEOUT);
-    step(STEP_TIMEOUT, &|| super::attach_socket::remove_socket());
+    step(STEP_TIMEOUT, &|| exit::remove_files());
     if settings.report == CrashReport::Nowhere {
         return;
     }

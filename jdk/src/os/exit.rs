@@ -47,11 +47,31 @@ pub fn stop_threads(t: &Thread) {
     HAS_BEGUN.store(true, Ordering::SeqCst);
     halt_the_world(t, calls_a_library, GRACE);
     crash::await_report();
+    super::counters_file::remove();
+}
+
+/// Removes the files by which tools find the process. Every way of ending it comes here.
+pub extern "C" fn remove_files() {
+    super::attach_socket::remove_socket();
+    super::counters_file::remove();
+}
+
+/// Covers the ends that the VM does not choose, and that of `runtime`.
+pub(super) fn remove_files_at_the_end() {
+    bromo_runtime::memory::set_clean_up(remove_files);
+    // SAFETY: the function can run at any time.
+    unsafe { libc::atexit(remove_files) };
+}
+
+/// Aborts the process with no report.
+pub fn abort() -> ! {
+    remove_files();
+    std::process::abort()
 }
 
 /// Ends the process at once. Threads are still running, so no destructor is.
 pub fn at_once(status: i32) -> ! {
-    super::attach_socket::remove_socket();
+    remove_files();
     // SAFETY: `_exit` has no precondition.
     unsafe { libc::_exit(status) }
 }

@@ -4,6 +4,7 @@ pub mod attach_socket;
 mod c_support;
 pub mod calendar;
 mod cgroup;
+pub mod counters_file;
 pub mod crash;
 pub mod exit;
 pub mod fault;
@@ -34,6 +35,7 @@ pub(crate) static NATIVES: Natives = natives! {
 /// The first thing that a VM does to its process.
 pub(crate) fn prepare(settings: &ProcessSettings) {
     handlers::install(settings);
+    exit::remove_files_at_the_end();
     if !settings.keep_file_limit {
         let most = getrlimit(Resource::Nofile).maximum;
         // The program can still run within the limit that it has.

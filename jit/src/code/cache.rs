@@ -50,6 +50,11 @@ impl CodeCache {
         self.extents.occupancy()
     }
 
+    /// The addresses at which it is written, and those at which it runs.
+    pub fn views(&self) -> [std::ops::Range<Address>; 2] {
+        self.memory.views()
+    }
+
     /// Takes room for so many bytes of code, and gives the address at which they will run.
     pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
         let size = piece_size(bytes);
@@ -91,6 +96,10 @@ impl CodeCache {
 }
 
 impl BlobMap {
+    pub fn addresses(&self) -> std::ops::Range<Address> {
+        self.marks.start()..self.marks.end()
+    }
+
     #[inline]
     fn marks(&self) -> &[AtomicU8] {
         // SAFETY: the reservation has a byte for each granule, and is touched in no other way.

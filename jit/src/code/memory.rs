@@ -59,6 +59,11 @@ impl CodeMemory {
         self.start
     }
 
+    pub fn views(&self) -> [std::ops::Range<Address>; 2] {
+        let Views { writable, executable, size, .. } = all()[self.index];
+        [writable, executable].map(|start| start..start + size)
+    }
+
     /// Lets all before `end` be written and run.
     pub fn commit(&mut self, end: Address) -> io::Result<()> {
         let views = &mut all()[self.index];

@@ -4,6 +4,7 @@ pub mod blob;
 pub mod cache;
 pub mod decisions;
 pub mod deopt;
+pub mod footprint;
 pub mod hierarchy;
 pub mod leaf_calls;
 pub mod memory;

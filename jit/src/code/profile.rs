@@ -29,6 +29,10 @@ impl ProfileSpace {
         Ok(ProfileSpace { memory: ManuallyDrop::new(Growing::over(memory)), extents })
     }
 
+    pub fn addresses(&self) -> std::ops::Range<Address> {
+        self.memory.addresses()
+    }
+
     pub fn take(&mut self, count: usize) -> Option<&'static [Cell]> {
         let size = count * size_of::<Cell>();
         let start = self.extents.take(size)?;
@@ -108,6 +112,11 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// The bytes of its tables in the C heap.
+    pub fn index_size(&self) -> usize {
+        size_of_val(&*self.starts) + size_of_val(&*self.cases) + size_of_val(&*self.typed)
+    }
+
     /// `None` if the space is full.
     pub fn new(code: &Code, space: &mut ProfileSpace) -> Option<Profile> {
         let switches = code.insns().iter().filter(|insn| insn.op() == Op::Switch);

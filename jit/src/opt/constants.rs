@@ -95,7 +95,7 @@ mod tests {
             let address = object.raw_unchecked();
             assert_eq!(constants.intern(t, object), ObjectId(interned.len() as u32));
             interned.push(object);
-            gc::collect(t, goal);
+            gc::collect_under_stress(t, goal);
             assert_ne!(object.raw_unchecked(), address);
             for (id, &object) in (0..).map(ObjectId).zip(&interned) {
                 assert_eq!(constants.intern(t, object), id);

@@ -13,12 +13,21 @@ pub(crate) use tags::TagTables;
 pub use tags::Tags;
 pub use traversal::{Traversal, try_for_all_objects};
 
-use crate::heap::{Goal, Growth, NoRoom};
+use crate::heap::{Cause, Goal, Growth, NoRoom};
 use crate::thread::{World, stop_the_world};
 use crate::{Obj, Thread};
 
 pub fn collect(t: &Thread, goal: Goal) {
     stop_the_world(t, |world| world.collect(goal));
+}
+
+pub fn collect_fully(t: &Thread, cause: Cause) {
+    stop_the_world(t, |world| world.collect_for(cause, Goal::Full));
+}
+
+/// For `-XX:GCStress`.
+pub fn collect_under_stress(t: &Thread, goal: Goal) {
+    stop_the_world(t, |world| world.collect_for(Cause::Stress, goal));
 }
 
 /// Makes the live instances of some shapes larger, and updates every reference to them. `commit` is called once nothing
@@ -34,7 +43,7 @@ pub unsafe fn grow_instances(world: &World, growths: &[Growth], commit: impl FnO
     }
     let (runtime, mut commit) = (world.current.runtime(), Some(commit));
     for goal in [Goal::Full, Goal::LastResort] {
-        world.collect(goal);
+        world.collect_for(Cause::Redefinition, goal);
         let commit = || commit.take().expect("only a success commits")();
         // SAFETY: the caller's promise, and the collection has just ended.
         if unsafe { runtime.heap().grow_instances(&mut &*world, growths, commit) }.is_ok() {

@@ -34,6 +34,10 @@ impl Backing {
         self.objects.start()..self.objects.end()
     }
 
+    pub fn card_addresses(&self) -> Range<Address> {
+        self.cards.start()..self.cards.end()
+    }
+
     pub fn cards(&self) -> Cards {
         Cards::at(self.cards.start())
     }

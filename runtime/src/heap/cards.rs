@@ -103,6 +103,10 @@ impl ObjectStarts {
         Ok(ObjectStarts { space: space.start, table: Growing::over(table) })
     }
 
+    pub fn addresses(&self) -> Range<Address> {
+        self.table.addresses()
+    }
+
     /// Lets objects be recorded that end by `end`.
     pub fn grow_to(&mut self, end: Address) -> io::Result<()> {
         self.table.grow_to(self.entry(end.align_up(CARD_SIZE)))

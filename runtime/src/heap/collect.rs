@@ -77,7 +77,8 @@ impl Heap {
         tally.time += time;
         let number = tally.count;
         let after = self.pools_in(spaces);
-        spaces.history.record(Collection { goal, full, number, start, time, before, after });
+        let cause = spaces.history.cause;
+        spaces.history.record(Collection { goal, cause, full, number, start, time, before, after });
         tracing::info!(
             target: "gc",
             "GC({}) Pause {} {}M->{}M({}M) {:.3}ms",

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::policy::Policy;
-use super::{Goal, Heap, Spaces};
+use super::policy::{Policy, TENURE_AGE};
+use super::{Cause, Goal, Heap, Spaces};
 use crate::memory::Occupancy;
+use crate::{Footprint, MemoryUse};
 
 /// How many collections are kept for a listener that lags.
 const KEPT: usize = 256;
@@ -34,6 +35,7 @@ pub struct HeapUsage {
 #[derive(Clone, Copy, Debug)]
 pub struct Collection {
     pub goal: Goal,
+    pub cause: Cause,
     pub full: bool,
     /// From one, among the full collections or among the others.
     pub number: u64,
@@ -43,12 +45,32 @@ pub struct Collection {
     pub after: Pools,
 }
 
+/// The heap at one moment between collections.
+#[derive(Clone, Copy, Debug)]
+pub struct Survey {
+    pub pools: Pools,
+    /// Which of the two survivor spaces holds the survivors, counted by rising address.
+    pub survivor_space: usize,
+    /// How many collections an object has to survive to be promoted by the next, and the most that this ever is.
+    pub tenure_age: u32,
+    pub max_tenure_age: u32,
+    /// With more bytes of survivors, they are promoted sooner.
+    pub desired_survivors: usize,
+    /// Of the young collections, and of the full ones.
+    pub tallies: [Tally; 2],
+    pub last: [Option<Collection>; 2],
+}
+
 #[derive(Default)]
 pub struct History {
+    /// That of the collection which is under way, or else of the last.
+    pub cause: Cause,
     recent: VecDeque<Collection>,
     /// The last young and the last full collection.
     last: [Option<Collection>; 2],
     peaks: Pools,
+    /// Before any object was made.
+    pub first: Pools,
 }
 
 impl History {
@@ -77,10 +99,44 @@ impl Heap {
         };
         let policy = &spaces.policy;
         let eden = pool(self.eden.used(), self.eden.capacity(), policy.largest_eden());
-        let survivors = spaces.survivors.used();
-        let survivors = pool(survivors, survivors, Policy::survivor_share(policy.largest_eden()));
-        let rest = self.capacity(spaces).saturating_sub(eden.capacity + survivors.capacity);
-        [eden, survivors, pool(spaces.tenured(), rest, policy.max())]
+        let rest = self.capacity(spaces).saturating_sub(eden.capacity);
+        let room = policy.survivor_room().min(rest.saturating_sub(spaces.tenured()));
+        let survivors = pool(spaces.survivors.used(), room, Policy::survivor_share(policy.largest_eden()));
+        [eden, survivors, pool(spaces.tenured(), rest.saturating_sub(survivors.capacity), policy.max())]
+    }
+
+    fn survey_of(&self, spaces: &Spaces) -> Survey {
+        Survey {
+            pools: self.pools_in(spaces),
+            survivor_space: usize::from(spaces.survivors.start > spaces.to_space.start),
+            tenure_age: spaces.policy.tenure_age(),
+            max_tenure_age: TENURE_AGE,
+            desired_survivors: spaces.policy.desired_survivors(),
+            tallies: [spaces.young_tally, spaces.full_tally],
+            last: spaces.history.last,
+        }
+    }
+
+    pub fn survey(&self) -> Survey {
+        self.survey_of(&self.spaces.lock())
+    }
+
+    /// For a thread that must not wait for a collection to end.
+    pub fn try_survey(&self) -> Option<Survey> {
+        self.spaces.try_lock().map(|spaces| self.survey_of(&spaces))
+    }
+
+    pub(crate) fn set_cause(&self, cause: Cause) {
+        self.spaces.lock().history.cause = cause;
+    }
+
+    pub(crate) fn add_footprint(&self, footprint: &mut Footprint) {
+        let spaces = &*self.spaces.lock();
+        footprint.mapped.extend([
+            (MemoryUse::Heap, spaces.backing.addresses()),
+            (MemoryUse::CollectorTables, spaces.backing.card_addresses()),
+            (MemoryUse::CollectorTables, spaces.starts.addresses()),
+        ]);
     }
 
     pub fn usage(&self) -> HeapUsage {
@@ -96,6 +152,11 @@ impl Heap {
 
     pub fn pools(&self) -> Pools {
         self.pools_in(&self.spaces.lock())
+    }
+
+    /// As they were once the heap was sized.
+    pub fn first_pools(&self) -> Pools {
+        self.spaces.lock().history.first
     }
 
     pub fn peaks(&self) -> Pools {

@@ -14,7 +14,7 @@
 //! | the full collection | `mark`, `mark_bitmap`, `compact`, `defragment` |
 //! | what both use | `roots`, `scan`, `weak`, `pins`, `workers` |
 //! | adding fields to live objects | `grow` |
-//! | looking at the heap | `history`, `walk`, `verify` |
+//! | looking at the heap | `history`, `cause`, `walk`, `verify` |
 //!
 //! The heap knows objects by their [`Shape`](crate::object::Shape) and the rest of the VM by [`Roots`].
 //! Three things hold between collections, and [`Heap::verify`] checks them:
@@ -29,6 +29,7 @@ mod allocate;
 mod backing;
 mod barrier;
 mod cards;
+mod cause;
 mod collect;
 mod compact;
 mod defragment;
@@ -59,10 +60,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 pub use barrier::{Barrier, BarrierCode, StoreFacts};
+pub use cause::Cause;
 pub use collect::Goal;
 pub use eden::Tlab;
 pub use grow::{Growth, NoRoom};
-pub use history::{Collection, HeapUsage, Pools, Tally};
+pub use history::{Collection, HeapUsage, Pools, Survey, Tally};
 pub use prefix::MirrorPrefix;
 pub use roots::Roots;
 pub(crate) use walk::Worklist;
@@ -156,8 +158,11 @@ impl Heap {
         spaces.policy.capacity().max(self.used(spaces))
     }
 
+    /// Call this before any object is made.
     pub fn set_least_capacity(&self, bytes: usize) {
-        self.spaces.lock().policy.set_least(bytes);
+        let spaces = &mut *self.spaces.lock();
+        spaces.policy.set_least(bytes);
+        spaces.history.first = self.pools_in(spaces);
     }
 
     /// How long an unused soft reference is kept, for each megabyte that is free.

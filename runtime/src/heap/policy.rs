@@ -30,7 +30,7 @@ const SMALLEST_LARGE: usize = 16 * KB;
 
 /// An object that has survived so many collections is promoted. It will probably live on, and each further stay in the
 /// survivor space is another copy.
-const TENURE_AGE: u32 = 3;
+pub const TENURE_AGE: u32 = 3;
 /// If more than so many thirds of eden survive, the program is building something, which a stay in the survivor space
 /// would only copy twice. The next survivors are then promoted at once.
 const BUILDING_THIRDS: usize = 2;
@@ -109,6 +109,10 @@ impl Policy {
         Policy::survivor_share(self.eden)
     }
 
+    pub fn desired_survivors(&self) -> usize {
+        self.survivor_room() / 2
+    }
+
     /// The size from which an object goes to the large-object space.
     pub fn large_object(eden: usize) -> usize {
         (eden / LARGE_SHARE).max(SMALLEST_LARGE)
@@ -172,7 +176,7 @@ impl Policy {
     pub fn after_young(&mut self, start: Instant, copied: usize, survivors: usize) {
         self.tenure_age = if copied > self.eden / 3 * BUILDING_THIRDS {
             0
-        } else if survivors > self.survivor_room() / 2 {
+        } else if survivors > self.desired_survivors() {
             // When the survivors overflow, those that have been copied once are the better ones to promote.
             1
         } else {

@@ -44,6 +44,9 @@ pub trait Compiler: Sync {
     /// Where the newest compiled code can be entered by a frame that is at a loop, at a handler or at its start.
     fn entry(&self, code: &'static Code, index: InsnIndex) -> Option<Address>;
 
+    /// Adds the memory of compiled code and of the compilers' tables.
+    fn add_footprint(&self, footprint: &mut crate::Footprint);
+
     /// How long all compilations have taken.
     fn time(&self) -> Duration;
 

@@ -3,6 +3,7 @@
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
 
 use super::{CallForm, CodeListener, HandleLayout, LinkedCall, MethodTraits, Native, Trust};
+use crate::heap::Cause;
 use crate::object::WeakFields;
 use crate::{ClassRef, Exception, FieldRef, JResult, LoaderRef, MethodRef, Obj, Thread, Value};
 
@@ -166,6 +167,9 @@ pub trait CollectorListener: Sync {
 
     /// A collection has ended, and the other threads run again. This must neither block nor run Java code.
     fn has_collected(&self) {}
+
+    /// Comes just before [`pause_begins`](Self::pause_begins).
+    fn will_collect(&self, _cause: Cause) {}
 
     /// A collection begins. The world is stopped.
     fn pause_begins(&self) {}

@@ -1,7 +1,7 @@
 //! The limits of `setrlimit` on the memory of this process, and the errors for reaching them.
 
 use std::io::{self, Write};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use super::{MB, PAGE};
 
@@ -55,10 +55,21 @@ fn explain(error: io::Error, bytes: usize, what: &str, option: &str, limit: usiz
     io::Error::new(error.kind(), format!("the system refused {} MB of {what}: {remedy}", bytes.div_ceil(MB)))
 }
 
+/// It concerns the process, and is needed where no runtime is at hand.
+static CLEAN_UP: OnceLock<extern "C" fn()> = OnceLock::new();
+
+/// What [`out_of_native_memory`] is to call. It must wait for no other thread.
+pub fn set_clean_up(function: extern "C" fn()) {
+    CLEAN_UP.get_or_init(|| function);
+}
+
 /// Ends the process, when memory that was counted on cannot be had. The world may be stopped, so nothing else runs first.
 #[cold]
 pub fn out_of_native_memory(purpose: &str, error: &io::Error) -> ! {
     let _nowhere_to_say = writeln!(io::stderr(), "bromo: {purpose} cannot grow, since {error}");
+    if let Some(clean_up) = CLEAN_UP.get() {
+        clean_up();
+    }
     // SAFETY: `_exit` has no precondition.
     unsafe { libc::_exit(1) }
 }

@@ -8,7 +8,7 @@ mod reservation;
 use std::fmt;
 use std::ops::{Add, Range, Sub};
 
-pub use limits::{Limits, out_of_native_memory};
+pub use limits::{Limits, out_of_native_memory, set_clean_up};
 pub use reservation::{Growing, Reservation};
 
 pub const KB: usize = 1 << 10;

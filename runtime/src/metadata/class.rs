@@ -11,6 +11,7 @@ use bromo_linker::{FieldIndex, MethodIndex};
 use parking_lot::RwLock;
 
 use super::initialize::Initialization;
+use super::metaspace::Uncharged;
 use super::pool::ResolvedPool;
 use super::redefine::History;
 use super::{Dispatch, FieldRef, Link, LoaderRef, Method, MethodRef, Owner};
@@ -60,7 +61,7 @@ impl Class {
         let (methods, footprint): (Box<[_]>, _) =
             ((0..linked.method_indices()).map(|_| Link::default()).collect(), linked.footprint());
         owner.arenas.account.charge(footprint.tables + size_of_val(&*methods));
-        owner.arenas.account.note(footprint.strings);
+        owner.arenas.account.note(Uncharged::Strings, footprint.strings);
         Class {
             methods,
             array: Link::default(),

@@ -6,7 +6,7 @@ use bromo_classfile::Mutf8;
 use bromo_linker::{Definition, LinkError, Linker, LoaderId};
 
 use super::{ClassRef, Lifetime, LoaderRef};
-use crate::heap::Goal;
+use crate::heap::{Cause, Goal};
 use crate::thread::stop_the_world;
 use crate::{Exception, JResult, Obj, Thread, Thrown, throw};
 
@@ -147,11 +147,11 @@ fn make_room_for_class(t: &Thread) -> JResult<()> {
     // All in one stop, so that no other thread can take the room that is made before it is seen.
     let lacking = stop_the_world(t, |world| {
         if is_due() {
-            world.collect(Goal::Full);
+            world.collect_for(Cause::Metadata, Goal::Full);
         }
         // Soft references may be all that keeps some loaders.
         if shortage().is_some() {
-            world.collect(Goal::LastResort);
+            world.collect_for(Cause::Metadata, Goal::LastResort);
         }
         shortage()
     });
@@ -173,7 +173,7 @@ pub fn define_class(
     if definition.loader != LoaderId::BOOT || definition.hidden.is_some() {
         make_room_for_class(t)?;
     }
-    with_linker(t, |linker, env| {
+    let define = |linker: &'static Linker, env: &mut LinkEnv| {
         let host = definition.hidden.as_ref().and_then(|hidden| hidden.nest_host.as_ref());
         let host = host.map(|host| runtime.class_of(host));
         let class = runtime.adopt(linker.derive(env, definition)?, lifetime);
@@ -192,9 +192,11 @@ pub fn define_class(
             }
             return earlier.map(|earlier| runtime.class_of(earlier)).ok_or(error.into());
         }
+        runtime.classes.totals.loaded.add(class);
         t.library().classes.has_defined(t, class);
         Ok(class)
-    })
+    };
+    runtime.classes.totals.timing(t, || with_linker(t, define))
 }
 
 /// What defining a class does if its loader has one of that name.

@@ -9,11 +9,18 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Lifetime;
-use crate::Runtime;
 use crate::memory::{MB, Occupancy};
+use crate::{Footprint, MemoryUse, Runtime};
 
 /// So much metadata that may die can be added before a full collection is due.
 const FIRST_ALLOWANCE: usize = 16 * MB;
+
+/// The memory that the bound leaves out.
+#[derive(Clone, Copy)]
+pub enum Uncharged {
+    Strings,
+    DecodedCode,
+}
 
 #[derive(Default)]
 pub struct Metaspace {
@@ -24,6 +31,7 @@ pub struct Metaspace {
     /// All bytes of the owners that may die, with those that are not charged: now, and after the last marking.
     mortal: AtomicUsize,
     survived: AtomicUsize,
+    uncharged: [AtomicUsize; 2],
 }
 
 /// One owner's part of the [`Metaspace`].
@@ -32,6 +40,7 @@ pub struct Account {
     lifetime: Lifetime,
     used: AtomicUsize,
     mortal: AtomicUsize,
+    uncharged: [AtomicUsize; 2],
 }
 
 impl Account {
@@ -42,11 +51,16 @@ impl Account {
     pub fn charge(&self, bytes: usize) {
         self.used.fetch_add(bytes, Relaxed);
         self.metaspace.used.fetch_add(bytes, Relaxed);
-        self.note(bytes);
+        self.add_if_mortal(bytes);
     }
 
-    /// For the memory that the bound leaves out.
-    pub fn note(&self, bytes: usize) {
+    pub fn note(&self, kind: Uncharged, bytes: usize) {
+        self.uncharged[kind as usize].fetch_add(bytes, Relaxed);
+        self.metaspace.uncharged[kind as usize].fetch_add(bytes, Relaxed);
+        self.add_if_mortal(bytes);
+    }
+
+    fn add_if_mortal(&self, bytes: usize) {
         if self.lifetime == Lifetime::WhileReachable {
             self.mortal.fetch_add(bytes, Relaxed);
             self.metaspace.mortal.fetch_add(bytes, Relaxed);
@@ -60,7 +74,8 @@ impl Metaspace {
     }
 
     pub fn open_account(&'static self, lifetime: Lifetime) -> Account {
-        Account { metaspace: self, lifetime, used: AtomicUsize::new(0), mortal: AtomicUsize::new(0) }
+        let (used, mortal, uncharged) = Default::default();
+        Account { metaspace: self, lifetime, used, mortal, uncharged }
     }
 
     /// Ends a marking.
@@ -69,6 +84,9 @@ impl Metaspace {
         for account in dead {
             self.used.fetch_sub(account.used.swap(0, Relaxed), Relaxed);
             self.mortal.fetch_sub(account.mortal.swap(0, Relaxed), Relaxed);
+            for (all, own) in self.uncharged.iter().zip(&account.uncharged) {
+                all.fetch_sub(own.swap(0, Relaxed), Relaxed);
+            }
         }
         self.survived.store(self.mortal.load(Relaxed), Relaxed);
     }
@@ -100,6 +118,17 @@ impl Runtime {
     pub fn metaspace(&self) -> Occupancy {
         let metaspace = self.classes.owners.metaspace;
         metaspace.occupancy(metaspace.used())
+    }
+
+    pub(crate) fn add_metadata_footprint(&self, footprint: &mut Footprint) {
+        let metaspace = self.classes.owners.metaspace;
+        let uncharged = |kind: Uncharged| metaspace.uncharged[kind as usize].load(Relaxed);
+        let tables = metaspace.used().saturating_sub(self.class_space().used);
+        footprint.mapped.push((MemoryUse::Classes, self.shapes.addresses()));
+        footprint.allocated.extend([
+            (MemoryUse::Classes, tables + uncharged(Uncharged::Strings)),
+            (MemoryUse::DecodedCode, uncharged(Uncharged::DecodedCode)),
+        ]);
     }
 
     pub fn metaspace_peak(&self) -> Occupancy {

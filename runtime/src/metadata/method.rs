@@ -9,6 +9,7 @@ use bromo_classfile::{FieldType, Kind, MethodDescriptor, MethodFlags, Mutf8};
 use bromo_linker::MethodIndex;
 
 use super::dispatch::DispatchCell;
+use super::metaspace::Uncharged;
 use super::{Chore, ClassRef, Dispatch, Entry, Link};
 use crate::code::{self, Code, Form, Insn};
 use crate::memory::Address;
@@ -317,7 +318,7 @@ impl Method {
     /// Gives a body its final address.
     pub(crate) fn keep(&self, code: Code) -> &'static Code {
         let code = self.class.owner().arenas.code(code);
-        self.class.owner().arenas.account.note(code.footprint());
+        self.class.owner().arenas.account.note(Uncharged::DecodedCode, code.footprint());
         code.seal();
         if self.class.runtime.verifies_reference_maps
             && let Err(error) = code.check_references()

@@ -15,6 +15,7 @@ mod pool;
 mod redefine;
 mod registry;
 mod soft_clock;
+mod totals;
 mod unloading;
 
 pub use arena::Link;
@@ -31,3 +32,4 @@ pub(crate) use pool::{Constant, SiteLink};
 pub use redefine::{RedefineError, redefine_classes};
 pub(crate) use registry::Classes;
 pub use registry::{Loader, LoaderRef, new_loader};
+pub use totals::ClassTotals;

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::arena::Links;
 use super::journal::Journal;
 use super::soft_clock::SoftClock;
+use super::totals::Totals;
 use super::unloading::Owners;
 use super::{Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
 use crate::memory::Address;
@@ -53,6 +54,7 @@ pub struct Classes {
     loaders: RwLock<FxHashMap<LoaderId, LoaderRef>>,
     by_id: Links<Class>,
     pub(super) journal: Journal,
+    pub(super) totals: Totals,
     pub(super) member_changes: AtomicU32,
     pub(crate) soft_clock: SoftClock,
     /// Guards every addition to `by_id`.
@@ -73,6 +75,7 @@ impl Classes {
             loaders: RwLock::default(),
             by_id: Links::new(),
             journal: Journal::default(),
+            totals: Totals::default(),
             member_changes: AtomicU32::new(0),
             soft_clock: SoftClock::default(),
             adoption: Mutex::new(()),

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code)]
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use bromo_linker::LoaderId;
 use parking_lot::Mutex;
@@ -20,20 +20,13 @@ pub struct Owners {
     dead: Mutex<Vec<&'static Owner>>,
     /// The call sites that have cached a class which may die.
     sites: Mutex<Vec<&'static CallSite>>,
-    unloaded_classes: AtomicU64,
     pub(super) metaspace: &'static Metaspace,
 }
 
 impl Owners {
     pub(super) fn new(max_metaspace: Option<usize>) -> Owners {
-        let (live, dead, sites, unloaded_classes) = Default::default();
-        Owners {
-            live,
-            dead,
-            sites,
-            unloaded_classes,
-            metaspace: Box::leak(Box::new(Metaspace::new(max_metaspace))),
-        }
+        let (live, dead, sites) = Default::default();
+        Owners { live, dead, sites, metaspace: Box::leak(Box::new(Metaspace::new(max_metaspace))) }
     }
 
     pub(super) fn add(&self, lifetime: Lifetime, loader: Option<(LoaderId, OwnedGlobal)>) -> &'static Owner {
@@ -89,7 +82,7 @@ impl Owners {
 impl Runtime {
     /// How many classes and interfaces have been unloaded.
     pub fn unloaded_class_count(&self) -> u64 {
-        self.classes.owners.unloaded_classes.load(Relaxed)
+        self.class_totals().unloaded
     }
 
     /// Follows a full collection.
@@ -111,9 +104,7 @@ impl Runtime {
         self.library().classes.has_unloaded(&classes);
         for &class in &classes {
             tracing::info!(target: "unload", "unloading class {class}");
-            if !class.is_array() {
-                owners.unloaded_classes.fetch_add(1, Relaxed);
-            }
+            self.classes.totals.unloaded.add(class);
             class.shape().mirror.store(0, Relaxed);
             self.classes.remove(class);
             self.linker().discard(class);

@@ -97,7 +97,7 @@ fn slowly(t: &Thread, size: &dyn Fn() -> usize) -> JResult<Address> {
     }
     let runtime = t.runtime();
     if let Some(goal) = runtime.stress_goal() {
-        gc::collect(t, goal);
+        gc::collect_under_stress(t, goal);
     }
     pins::outlasting_pins(t, || collecting_if_full(t, size))
         .ok_or_else(|| throw::out_of_memory_now(t, HEAP_SPACE))

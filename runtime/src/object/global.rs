@@ -38,6 +38,10 @@ impl Globals {
         Globals { addresses, cells: Mutex::new(cells) }
     }
 
+    pub(crate) fn addresses(&self) -> Range<Address> {
+        self.addresses.clone()
+    }
+
     fn add(&self, object: RawRef) -> NonNull<RawRef> {
         let cells = &mut *self.cells.lock();
         let cell = cells.free.pop().unwrap_or_else(|| {

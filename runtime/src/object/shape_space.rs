@@ -116,6 +116,10 @@ impl ShapeSpace {
         Occupancy { used: used.min(max), capacity: capacity.min(max), max }
     }
 
+    pub(crate) fn addresses(&self) -> std::ops::Range<Address> {
+        self.memory.lock().addresses()
+    }
+
     /// Whether to refuse more classes.
     pub fn is_full(&self) -> bool {
         self.occupancy().used == self.bound

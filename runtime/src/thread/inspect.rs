@@ -2,9 +2,11 @@
 
 #![expect(unsafe_code)]
 
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use super::{Delays, Stopped, Thread, World};
+use crate::memory::Address;
 use crate::object::RawRef;
 use crate::stack::{Frames, continuation};
 use crate::{ClassRef, Obj};
@@ -21,6 +23,11 @@ impl Thread {
     /// The size of all the objects that this thread has made.
     pub fn allocated_bytes(&self) -> u64 {
         self.tlab.allocated()
+    }
+
+    /// The addresses of its Java stack with its handles, and of its native stack.
+    pub(crate) fn stacks(&self) -> [Range<Address>; 2] {
+        [self.memory.addresses(), self.native_stack.clone()]
     }
 }
 

@@ -12,6 +12,7 @@ mod safepoint;
 mod sharing;
 mod signal;
 mod stacks;
+mod stops;
 mod suspension;
 
 use std::cell::Cell;
@@ -29,6 +30,7 @@ pub(crate) use root::Root;
 pub(crate) use safepoint::Threads;
 pub use safepoint::{Stopped, World, stop_the_world};
 pub use stacks::JavaStack;
+pub use stops::Safepoints;
 pub use suspension::{Role, Transition};
 
 use crate::gc::overdraft::Overdraft;
@@ -83,6 +85,8 @@ pub struct Thread {
     /// Set while an error is being made for which there may be no room.
     pub(crate) overflowing: Cell<bool>,
     pub(crate) out_of_memory: Cell<bool>,
+    /// Set while it defines a class.
+    pub(crate) is_defining: Cell<bool>,
     hash_state: Cell<u32>,
     /// The monitor that the thread is blocked on or waits on. It does not own it, whatever `locks` says.
     pub(crate) awaited: Root,
@@ -184,6 +188,7 @@ impl Thread {
             native_stack: native.bounds,
             overflowing: Cell::new(false),
             out_of_memory: Cell::new(false),
+            is_defining: Cell::new(false),
             hash_state: Cell::new(0),
             awaited: Root::default(),
             imposed: Root::default(),

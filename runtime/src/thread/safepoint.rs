@@ -8,13 +8,14 @@
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::stops::Stops;
 use super::suspension::Activity;
 use super::{Control, Thread};
-use crate::heap::{Goal, Roots};
+use crate::heap::{Cause, Goal, Roots};
 use crate::memory::Address;
 use crate::monitor;
 use crate::object::{Obj, RawRef};
@@ -45,6 +46,7 @@ pub struct Threads {
     pub(crate) waiting_for_pins: AtomicU32,
     /// The bytes that the threads which have left allocated.
     pub(super) allocated_by_former: AtomicU64,
+    pub(super) stops: Stops,
 }
 
 impl Threads {
@@ -137,13 +139,14 @@ impl Thread {
     }
 }
 
-/// The caller ends the request to stop, and then lets go of the others.
-pub(super) fn stop_others(t: &Thread) -> Members<'_> {
+/// The caller ends the request to stop, and then lets go of the others. This also gives the time of the request.
+pub(super) fn stop_others(t: &Thread) -> (Members<'_>, Instant) {
     let threads = &t.runtime().threads;
     let members = Members(t.blocking(|| threads.members.lock()));
     if let Some(samples) = t.runtime().samples() {
         members.threads().for_each(|thread| samples.write_off(thread));
     }
+    let requested = Instant::now();
     threads.stopping.store(true, Ordering::SeqCst);
     let others = || members.threads().filter(|&thread| !std::ptr::eq(thread, t));
     for thread in others() {
@@ -160,7 +163,7 @@ pub(super) fn stop_others(t: &Thread) -> Members<'_> {
             }
         }
     }
-    members
+    (members, requested)
 }
 
 /// Runs `work` while no other thread runs. It must not allocate objects, block or call Java code.
@@ -168,7 +171,8 @@ pub fn stop_the_world<'t, R>(t: &'t Thread, work: impl FnOnce(&World<'t, '_>) ->
     let threads = &t.runtime().threads;
     let collections;
     let result = {
-        let members = stop_others(t);
+        let (members, requested) = stop_others(t);
+        let stopped = Instant::now();
         collections = t.runtime().heap().collections();
         let world = World { current: t, members: &members.0, has_marked: Cell::new(false) };
         let result = work(&world);
@@ -176,6 +180,7 @@ pub fn stop_the_world<'t, R>(t: &'t Thread, work: impl FnOnce(&World<'t, '_>) ->
             // SAFETY: the world is still stopped.
             world.all().for_each(|thread| unsafe { samples.settle(thread) });
         }
+        threads.stops.add(requested, stopped);
         threads.stopping.store(false, Ordering::SeqCst);
         result
     };
@@ -230,7 +235,13 @@ impl<'t, 'w> World<'t, 'w> {
     }
 
     pub(crate) fn collect(&self, goal: Goal) -> bool {
+        self.collect_for(Cause::of(goal), goal)
+    }
+
+    pub(crate) fn collect_for(&self, cause: Cause, goal: Goal) -> bool {
         let runtime = self.current.runtime;
+        runtime.heap().set_cause(cause);
+        runtime.library().collector.will_collect(cause);
         runtime.library().collector.pause_begins();
         if runtime.verification.before || runtime.is_stressed() {
             self.verify("before a collection");

@@ -45,6 +45,10 @@ impl JavaStack {
         }
     }
 
+    pub(super) fn addresses(&self) -> Range<Address> {
+        self.memory.start()..self.memory.end()
+    }
+
     pub(super) fn origin(&self) -> Address {
         self.origin
     }

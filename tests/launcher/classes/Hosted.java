@@ -5,6 +5,7 @@ public class Hosted {
     static native void makeTable();
     static native int lookUp(int microseconds);
     static native int fork();
+    static native void leave();
     static native int await(int child);
     static native void quit(int signal, int microseconds);
     static native void callBackOnOwnThread();
@@ -86,6 +87,25 @@ public class Hosted {
         System.out.println(before + " " + runParent() + ", the child's status " + status);
     }
 
+    static boolean mapsCounters() throws java.io.IOException {
+        try (var maps = new java.io.FileInputStream("/proc/self/maps")) {
+            return new String(maps.readAllBytes()).contains("hsperfdata_");
+        }
+    }
+
+    static void forkAndExit() throws java.io.IOException {
+        await(0);
+        System.out.println(mapsCounters());
+        int child = fork();
+        if (child == 0) {
+            System.out.println(mapsCounters());
+            leave();
+        }
+        await(child);
+        String folder = "/tmp/hsperfdata_" + System.getProperty("user.name");
+        System.out.println(new java.io.File(folder, "" + ProcessHandle.current().pid()).exists());
+    }
+
     static void pollUntilExit(int microseconds) throws InterruptedException {
         makeTable();
         Thread poller = new Thread(() -> {
@@ -109,6 +129,7 @@ public class Hosted {
                 System.exit(0);
             }
             case "fork" -> forkAndCompile();
+            case "counters" -> forkAndExit();
             case "attach" -> callBackOnOwnThread();
             case "chain" -> {
                 handleFaults();

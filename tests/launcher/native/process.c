@@ -46,6 +46,8 @@ NATIVE(jint, lookUp, jint delay) {
 
 NATIVE(jint, fork) { return fork(); }
 
+NATIVE(void, leave) { exit(0); }
+
 NATIVE(jint, await, jint child) {
     int status = 0;
     if (child) waitpid(child, &status, 0);

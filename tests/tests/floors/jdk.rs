@@ -33,6 +33,7 @@ const MUTABLE_STATICS: &[&str] = &[
     "sampling/state.rs STATE",
     "sharing/ahead/mod.rs AHEAD",
     // The process's: for signal handlers, or needed before or after there is a VM.
+    "os/counters_file.rs OWN",
     "os/crash.rs REPORT",
     "os/exit.rs HAS_BEGUN",
     "os/handlers.rs CHAIN",

@@ -84,11 +84,10 @@ fn what_is_lacking_is_told_in_one_line_and_does_not_read_back() {
         );
         outcome.stderr
     };
-    let flags = "-XX:-UseCompressedOops -XX:ObjectAlignmentInBytes=16 -Xcheck:jni -XX:NativeMemoryTracking=summary \
+    let flags = "-XX:-UseCompressedOops -XX:ObjectAlignmentInBytes=16 -Xcheck:jni -XX:+PerfDataSaveToFile \
                  -Xlog:safepoint";
     let warnings = run(flags);
-    let causes =
-        ["UseCompressedOops", "ObjectAlignmentInBytes=16", "JNI", "NativeMemoryTracking", "safepoint"];
+    let causes = ["UseCompressedOops", "ObjectAlignmentInBytes=16", "JNI", "PerfDataSaveToFile", "safepoint"];
     assert_eq!(warnings.lines().count(), causes.len(), "{warnings}");
     assert!(warnings.lines().zip(causes).all(|(line, cause)| line.contains(cause)), "{warnings}");
     assert_eq!(run(&format!("{flags} -XX:-PrintWarnings")), "");
@@ -198,6 +197,6 @@ fn the_heap_tells_its_initial_size() {
 
 #[test]
 fn a_warning_that_cannot_be_written_does_no_harm() {
-    let flags = "-Xmx31g -XX:+UsePerfData --illegal-access=permit -cp classes Echo 2>/dev/full";
+    let flags = "-Xmx31g -XX:+PerfDataSaveToFile --illegal-access=permit -cp classes Echo 2>/dev/full";
     assert_eq!(stdout(limits::limited("-c 0", flags).env("JAVA_TOOL_OPTIONS", "-Dx")), "hello []\n");
 }

@@ -76,6 +76,11 @@ fn a_forked_child_shares_neither_code_nor_signals() {
 }
 
 #[test]
+fn a_forked_child_neither_writes_nor_removes_the_counters() {
+    assert_eq!(stdout(&mut hosted("counters")), "true\nfalse\ntrue\n");
+}
+
+#[test]
 fn a_library_cannot_change_arithmetic_as_it_is_loaded() {
     assert_eq!(numbers(&mut hosted("subnormal")), [SUBNORMAL]);
 }

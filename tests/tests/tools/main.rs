@@ -1,7 +1,9 @@
 //! The JDK's own tools, against programs that run on Bromo. A module's programs are in its folder of `tests/tools`.
 
 mod commands;
+mod counters;
 mod live;
+mod native_memory;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -79,6 +79,7 @@ pub(super) fn apply_all(
         }
         match advanced {
             Some(as_written) if origin == Origin::File => {
+                options.unstable.jdk.file_arguments += 1;
                 options.unstable.jdk.arguments.push(as_written.into())
             }
             _ if LAUNCHERS_OWN.iter().any(|own| flag.starts_with(own)) => {}

@@ -1,6 +1,6 @@
 //! Collections, and the tagged objects that they free.
 
-use bromo_runtime::heap::Goal;
+use bromo_runtime::heap::Cause;
 use bromo_runtime::{Thread, gc};
 use parking_lot::{Mutex, ReentrantMutex};
 
@@ -19,7 +19,7 @@ pub struct Freed {
 
 pub extern "C" fn force(_: &Environment) -> Outcome {
     in_scope(|t| {
-        gc::collect(t, Goal::Full);
+        gc::collect_fully(t, Cause::Agent);
         Ok(())
     })
 }

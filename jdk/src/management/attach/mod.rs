@@ -13,7 +13,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process;
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bromo_runtime::Runtime;
@@ -21,7 +21,6 @@ use bromo_runtime::Runtime;
 pub(super) use self::properties::NATIVES;
 use self::protocol::{Reply, Request};
 use super::commands::THREAD_NAME;
-use super::state::STATE;
 use crate::config::config;
 use crate::jvmti::phase;
 use crate::os::attach_socket::{FOLDER, remove_socket, socket_path};
@@ -29,17 +28,6 @@ use crate::os::thread::{DEFAULT_STACK, os_thread};
 
 /// A tool that sends nothing must not hold a thread for ever. Reading the reply may take any time, as under a pager.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// The state that is kept when the socket is made anew.
-pub(crate) struct Listener {
-    clean_up_at_exit: Once,
-}
-
-impl Listener {
-    pub const fn new() -> Listener {
-        Listener { clean_up_at_exit: Once::new() }
-    }
-}
 
 fn owner() -> libc::uid_t {
     rustix::process::geteuid().as_raw()
@@ -68,7 +56,6 @@ pub fn start_listener(runtime: &'static Runtime) {
     }
 }
 
-#[expect(unsafe_code)]
 fn listen(runtime: &'static Runtime) -> io::Result<()> {
     // A tool takes the socket to be ready, and checks its permissions and its group, as soon as it is there.
     let temporary = socket_path().with_added_extension("tmp");
@@ -76,10 +63,6 @@ fn listen(runtime: &'static Runtime) -> io::Result<()> {
     let listener = UnixListener::bind(&temporary)?;
     fs::set_permissions(&temporary, Permissions::from_mode(0o600))?;
     lchown(&temporary, None, Some(rustix::process::getegid().as_raw()))?;
-    // SAFETY: the function can run at any time.
-    STATE.listener.clean_up_at_exit.call_once(|| unsafe {
-        libc::atexit(remove_socket);
-    });
     fs::rename(&temporary, socket_path())?;
     let accept = move || {
         phase::await_live();

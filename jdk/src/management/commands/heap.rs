@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Instant;
 
-use bromo_runtime::heap::Goal;
+use bromo_runtime::heap::Cause;
 use bromo_runtime::memory::{KB, Occupancy};
 use bromo_runtime::{Thread, gc};
 
@@ -67,7 +67,7 @@ pub(super) const COMMANDS: &[Command] = &[
 
 /// `-XX:+DisableExplicitGC` restrains the program, not its operator.
 fn collect(t: &Thread, _: &Arguments) -> Outcome {
-    gc::collect(t, Goal::Full);
+    gc::collect_fully(t, Cause::Command);
     Ok(String::new())
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::convert::Infallible;
 
+use bromo_runtime::heap::Cause;
 use bromo_runtime::{ClassRef, Thread};
 use rustc_hash::FxHashMap;
 
@@ -36,7 +37,7 @@ fn name_with_module(t: &Thread, class: ClassRef) -> String {
 fn print(t: &Thread, arguments: &Arguments) -> Outcome {
     let extent = extent(arguments);
     // The classes are named while the world is stopped, since a later collection may unload them.
-    let mut rows = extent.inspect(t, |world| {
+    let mut rows = extent.inspect(t, Cause::Inspection, |world| {
         let mut rows = FxHashMap::<u32, Row>::default();
         let Ok(()) = extent.try_for_each(world, |object| {
             let empty = || Row { class: object.class(), instances: 0, bytes: 0 };

@@ -11,6 +11,7 @@ mod heap;
 mod help;
 mod histogram;
 mod logging;
+mod native_memory;
 pub mod output;
 mod row;
 mod thread_file;
@@ -35,6 +36,7 @@ const TABLES: &[&[Command]] = &[
     help::COMMANDS,
     histogram::COMMANDS,
     logging::COMMANDS,
+    native_memory::COMMANDS,
     thread_file::COMMANDS,
     threads::COMMANDS,
     vm::COMMANDS,

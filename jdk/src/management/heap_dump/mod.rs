@@ -13,7 +13,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use bromo_classfile::FieldType;
-use bromo_runtime::heap::Goal;
+use bromo_runtime::heap::Cause;
 use bromo_runtime::memory::MB;
 use bromo_runtime::thread::{World, stop_the_world};
 use bromo_runtime::{ClassRef, FieldOffset, FieldRef, Obj, Thread, gc};
@@ -40,9 +40,9 @@ pub enum Extent {
 
 impl Extent {
     /// Stops the world for `work`, after any collection that is due.
-    pub fn inspect<R>(self, t: &Thread, work: impl FnOnce(&World) -> R) -> R {
+    pub fn inspect<R>(self, t: &Thread, cause: Cause, work: impl FnOnce(&World) -> R) -> R {
         if self == Extent::Live {
-            gc::collect(t, Goal::Full);
+            gc::collect_fully(t, cause);
         }
         stop_the_world(t, |world| work(world))
     }
@@ -84,7 +84,9 @@ pub fn write_into(
 
 fn write_to(t: &Thread, out: &mut dyn Write, extent: Extent) -> io::Result<()> {
     let out = Writer::new(BufWriter::with_capacity(MB, out as &mut dyn Write))?;
-    extent.inspect(t, |world| Dump { t, out, classes: FxHashMap::default() }.write(world, extent))
+    extent.inspect(t, Cause::HeapDump, |world| {
+        Dump { t, out, classes: FxHashMap::default() }.write(world, extent)
+    })
 }
 
 struct DumpedClass {

@@ -16,10 +16,16 @@ known! {
     }
 }
 
-/// A pool's `MemoryUsage`. No memory is taken before it is needed, so the initial size is zero. A maximum
-/// of `usize::MAX` becomes -1, which means that there is no limit.
-pub fn new_usage(t: &Thread, Occupancy { used, capacity, max }: Occupancy) -> JResult<Obj<'_>> {
-    memory_usage::NEW.construct(t, &[0, used, capacity, max.max(capacity)].map(|size| (size as i64).into()))
+/// Outside the heap no memory is set aside before it is needed, so the initial size is zero there.
+pub fn new_usage(t: &Thread, pool: Pool, occupancy: Occupancy) -> JResult<Obj<'_>> {
+    let initial = if pool.is_heap() { t.runtime().heap().first_pools()[pool as usize].capacity } else { 0 };
+    usage_from(t, initial, occupancy)
+}
+
+/// A maximum of `usize::MAX` becomes -1, which means that there is no limit.
+fn usage_from(t: &Thread, initial: usize, Occupancy { used, capacity, max }: Occupancy) -> JResult<Obj<'_>> {
+    memory_usage::NEW
+        .construct(t, &[initial, used, capacity, max.max(capacity)].map(|size| (size as i64).into()))
 }
 
 pub fn total_usage(t: &Thread, of_heap: bool) -> JResult<Obj<'_>> {
@@ -27,8 +33,11 @@ pub fn total_usage(t: &Thread, of_heap: bool) -> JResult<Obj<'_>> {
     if of_heap {
         let sizes = heap.usage();
         let initial = config().options().get("InitialHeapSize").map_or(0, |option| option.value.count());
-        let sizes = [initial, sizes.used, sizes.capacity, sizes.max.max(sizes.capacity)];
-        return memory_usage::NEW.construct(t, &sizes.map(|size| (size as i64).into()));
+        return usage_from(
+            t,
+            initial,
+            Occupancy { used: sizes.used, capacity: sizes.capacity, max: sizes.max },
+        );
     }
     // As on HotSpot it is the sum of the pools, although Metaspace includes the class space.
     let mut total = Occupancy::default();
@@ -40,18 +49,19 @@ pub fn total_usage(t: &Thread, of_heap: bool) -> JResult<Obj<'_>> {
             max: total.max.saturating_add(max),
         };
     }
-    new_usage(t, total)
+    usage_from(t, 0, total)
 }
 
 pub fn pool_usage<'t>(t: &'t Thread, pool: Obj) -> JResult<Obj<'t>> {
-    new_usage(t, Pool::of(t, pool)?.occupancy(t, &t.runtime().heap().pools()))
+    let pool = Pool::of(t, pool)?;
+    new_usage(t, pool, pool.occupancy(t, &t.runtime().heap().pools()))
 }
 
 /// The class space and the code cache keep no peak, and give what they hold now.
 pub fn peak_usage<'t>(t: &'t Thread, pool: Obj) -> JResult<Obj<'t>> {
     match Pool::of(t, pool)? {
-        Pool::Metaspace => new_usage(t, t.runtime().metaspace_peak()),
-        pool => new_usage(t, pool.occupancy(t, &t.runtime().heap().peaks())),
+        Pool::Metaspace => new_usage(t, Pool::Metaspace, t.runtime().metaspace_peak()),
+        pool => new_usage(t, pool, pool.occupancy(t, &t.runtime().heap().peaks())),
     }
 }
 
@@ -74,10 +84,10 @@ pub fn usage_after_collection<'t>(t: &'t Thread, pool: Obj) -> JResult<Option<Ob
         pool.managers().iter().filter_map(|&manager| last_of(t, manager)).max_by_key(|last| last.start);
     let untouched =
         Occupancy { max: pool.occupancy(t, &t.runtime().heap().pools()).max, ..Occupancy::default() };
-    new_usage(t, last.map_or(untouched, |last| pool.occupancy(t, &last.after))).map(Some)
+    new_usage(t, pool, last.map_or(untouched, |last| pool.occupancy(t, &last.after))).map(Some)
 }
 
 /// A `MemoryUsage[]` with an element for each pool.
 pub fn new_usages<'t>(t: &'t Thread, heap: &Pools) -> JResult<Obj<'t>> {
-    memory_usage::CLASS.array_of(t, Pool::ALL, |t, pool| new_usage(t, pool.occupancy(t, heap)))
+    memory_usage::CLASS.array_of(t, Pool::ALL, |t, pool| new_usage(t, pool, pool.occupancy(t, heap)))
 }

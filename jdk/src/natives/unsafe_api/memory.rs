@@ -9,6 +9,7 @@ use bromo_runtime::memory::{Address, KB, MB};
 use bromo_runtime::{Exception, JResult, Obj, Thread, shared, throw};
 
 use super::access::address;
+use super::blocks;
 use crate::arch::platform::write_back_cache_line;
 use crate::bind::{Ignored, Natives, natives};
 
@@ -28,18 +29,30 @@ pub(super) static NATIVES: Natives = natives! {
 };
 
 fn allocate(_: &Thread, _: Ignored, size: i64) -> *mut c_void {
-    // SAFETY: any size may be asked for.
-    unsafe { libc::malloc(size as usize) }
+    // SAFETY: any size may be asked for, and the result is null or a block.
+    unsafe {
+        let block = libc::malloc(size as usize);
+        blocks::add(block);
+        block
+    }
 }
 
 fn reallocate(_: &Thread, _: Ignored, block: *mut c_void, size: i64) -> *mut c_void {
-    // SAFETY: Java code vouches for the block.
-    unsafe { libc::realloc(block, size as usize) }
+    // SAFETY: Java code vouches for the block, which stays if there is no room. The library never asks for zero bytes.
+    unsafe {
+        blocks::remove(block);
+        let moved = libc::realloc(block, size as usize);
+        blocks::add(if moved.is_null() { block } else { moved });
+        moved
+    }
 }
 
 fn free(_: &Thread, _: Ignored, block: *mut c_void) {
     // SAFETY: Java code vouches for the block.
-    unsafe { libc::free(block) }
+    unsafe {
+        blocks::remove(block);
+        libc::free(block);
+    }
 }
 
 /// Calls `work` with the offset and the size of each piece of a range, and gives up after one that has faulted.

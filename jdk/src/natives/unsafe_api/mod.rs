@@ -1,6 +1,7 @@
 //! `Unsafe` and `ScopedMemoryAccess`.
 
 mod access;
+pub mod blocks;
 mod classes;
 mod memory;
 mod scoped;

@@ -102,6 +102,11 @@ impl JImage {
         })
     }
 
+    /// The whole file.
+    pub fn bytes(&self) -> &ClassBytes {
+        &self.bytes
+    }
+
     /// The resource at `path` (`java/lang/Object.class`) in `module` (`java.base`).
     pub fn resource(&self, module: &str, path: &str) -> io::Result<Option<ClassBytes>> {
         self.look_up(module, &[path.as_bytes()])?.map(|location| self.content(&location)).transpose()

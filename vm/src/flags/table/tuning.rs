@@ -139,10 +139,10 @@ pub static TUNING: &[Row] = &[
         VMThreadStackSize=1024"),
     // Settings of diagnostics.
     tunes(Bool, "DisplayVMOutput=true DisplayVMOutputToStdout DumpReplayDataOnError=true FlightRecorder \
-        LogEvents=true PerfDisableSharedMem=true PrintHeapAtSIGBREAK=true UnlockDiagnosticVMOptions \
+        LogEvents=true PrintHeapAtSIGBREAK=true UnlockDiagnosticVMOptions \
         UnlockExperimentalVMOptions UseFastUnorderedTimeStamps"),
     tunes(Uint, "FullGCHeapDumpLimit"),
-    tunes(Intx, "PerfDataSamplingInterval=50 PerfMaxStringConstLength=1024"),
+    tunes(Text, "NativeMemoryTracking=summary"),
     tunes(Uint64, "ErrorLogTimeout=120"),
     tunes(Size, "AsyncLogBufferSize=2m"),
     tunes(Text, "FlightRecorderOptions LogFile PerfDataSaveFile PrintAssemblyOptions ReplayDataFile"),
@@ -163,7 +163,7 @@ pub static TUNING: &[Row] = &[
         UseLoopCounter=true UseLoopInvariantCodeMotion=true UseOnlyInlinedBimorphic=true \
         UseOptoBiasInlining=true UsePSAdaptiveSurvivorSizePolicy=true UseRTMDeopt UseStoreImmI16=true \
         UseSubwordForMaxVector=true UseXMMForObjInit ZCollectionIntervalOnly"),
-    tunes(Int, "PerfDataMemorySize=32768 RTMRetryCount=5 TypeProfileArgsLimit=2 TypeProfileParmsLimit=2"),
+    tunes(Int, "RTMRetryCount=5 TypeProfileArgsLimit=2 TypeProfileParmsLimit=2"),
     tunes(Uint, "AdaptiveSizeThroughPutPolicy AdaptiveTimeWeight=25 G1RefProcDrainInterval=1000 PLABWeight=75 \
         ParallelGCBufferWastePct=10 PausePadding=1 PromotedPadding=3 SharedSymbolTableBucketSize=4 \
         SurvivorPadding=3 TargetPLABWastePct=10 TenuredGenerationSizeSupplement=80 ThresholdTolerance=10 \

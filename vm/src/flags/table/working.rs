@@ -76,6 +76,14 @@ pub static WORKING: &[Row] = &[
         o.unstable.jdk.redefinition_adds_and_deletes_methods = v.is_on();
     })),
 
+    // Counters for tools.
+    row(Bool, "UsePerfData=true", Sets(|o, v| o.unstable.jdk.counters.is_on = v.is_on())),
+    row(Bool, "PerfDisableSharedMem", Sets(|o, v| o.unstable.jdk.counters.is_shared = !v.is_on())),
+    row(Int, "PerfDataMemorySize=32768", Sets(|o, v| o.unstable.jdk.counters.size = v.count())).within(128, 2 << 20),
+    row(Intx, "PerfMaxStringConstLength=1024", Sets(|o, v| o.unstable.jdk.counters.longest_text = v.count()))
+        .within(32, 32 << 10),
+    row(Intx, "PerfDataSamplingInterval=50", Sets(|o, v| o.unstable.jdk.counters.interval = millis(v))).within(1, MOST),
+
     // Classes and exceptions.
     row(Bool, "BytecodeVerificationRemote=true", Sets(|o, v| o.unstable.skip_verification = !v.is_on())),
     row(Bool, "BytecodeVerificationLocal", Sets(|o, v| o.unstable.jdk.verify_boot_classes = v.is_on())),

@@ -25,11 +25,11 @@ use crate::os::{exit, fault, handlers, sample_timers};
 pub use cpu_time::cpu_time;
 pub(crate) use table::Threads;
 pub(super) use table::next_id_counter;
-use table::{Kind, recycle_control, register, unregister};
 pub use table::{
-    age, await_non_daemons, control_of, counts, live_threads, main_group, new_control, program_threads,
-    reset_peak, set_main_group,
+    Counts, age, await_non_daemons, control_of, counts, live_threads, main_group, new_control,
+    program_threads, reset_peak, set_main_group, watch_counts,
 };
+use table::{Kind, recycle_control, register, unregister};
 
 const MIN_STACK: usize = 64 * KB;
 pub const NORMAL_PRIORITY: i32 = 5;

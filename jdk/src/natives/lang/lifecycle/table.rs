@@ -27,11 +27,23 @@ struct Table {
     peak: usize,
     /// The controls of threads that have ended. None is ever freed, so a stale `eetop` is harmless.
     free_controls: Vec<Arc<Control>>,
+    watcher: Option<fn(Counts)>,
 }
 
 impl Table {
     fn program_count(&self) -> usize {
         self.live.len() - self.unlisted
+    }
+
+    fn counts(&self) -> Counts {
+        let live = self.program_count();
+        Counts { live, daemons: live - self.non_daemons, peak: self.peak, started: self.started }
+    }
+
+    fn tell_watcher(&self) {
+        if let Some(watcher) = self.watcher {
+            watcher(self.counts());
+        }
     }
 }
 
@@ -74,6 +86,7 @@ impl Threads {
                 started: 0,
                 peak: 0,
                 free_controls: Vec::new(),
+                watcher: None,
             }),
             non_daemon_ended: Condvar::new(),
             main_group: OnceLock::new(),
@@ -138,14 +151,20 @@ pub struct Counts {
 }
 
 pub fn counts() -> Counts {
-    let table = STATE.threads.table.lock();
-    let live = table.program_count();
-    Counts { live, daemons: live - table.non_daemons, peak: table.peak, started: table.started }
+    STATE.threads.table.lock().counts()
+}
+
+/// `watcher` is told now and of each change, under the table's lock.
+pub fn watch_counts(watcher: fn(Counts)) {
+    let threads = &mut *STATE.threads.table.lock();
+    threads.watcher = Some(watcher);
+    threads.tell_watcher();
 }
 
 pub fn reset_peak() {
     let threads = &mut *STATE.threads.table.lock();
     threads.peak = threads.program_count();
+    threads.tell_watcher();
 }
 
 /// Makes `object` alive.
@@ -163,6 +182,7 @@ pub(super) fn register(t: &Thread, object: Obj, control: &Arc<Control>, kind: Ki
     }
     threads.started += 1;
     threads.peak = threads.peak.max(threads.program_count());
+    threads.tell_watcher();
 }
 
 pub(super) fn unregister(control: &Arc<Control>) {
@@ -175,6 +195,7 @@ pub(super) fn unregister(control: &Arc<Control>) {
         Some(Kind::Unlisted) => threads.unlisted -= 1,
         Some(Kind::Daemon) | None => {}
     }
+    threads.tell_watcher();
 }
 
 /// Waits until every thread but the current one is a daemon.
