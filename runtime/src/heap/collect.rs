@@ -37,6 +37,7 @@ impl Heap {
         let start = Instant::now();
         let used_before = self.used(spaces);
         let before = self.pools_in(spaces);
+        let tenure_age = spaces.policy.tenure_age();
         let request = if let Goal::Room(bytes) = goal { bytes } else { 0 };
         let large = if request >= self.large.load(Relaxed) { request } else { 0 };
 
@@ -78,7 +79,8 @@ impl Heap {
         let number = tally.count;
         let after = self.pools_in(spaces);
         let cause = spaces.history.cause;
-        spaces.history.record(Collection { goal, cause, full, number, start, time, before, after });
+        let collection = Collection { goal, cause, full, number, start, time, tenure_age, before, after };
+        spaces.history.record(collection);
         tracing::info!(
             target: "gc",
             "GC({}) Pause {} {}M->{}M({}M) {:.3}ms",

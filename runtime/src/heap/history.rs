@@ -41,6 +41,8 @@ pub struct Collection {
     pub number: u64,
     pub start: Instant,
     pub time: Duration,
+    /// How many collections an object could survive before it was promoted.
+    pub tenure_age: u32,
     pub before: Pools,
     pub after: Pools,
 }

@@ -50,11 +50,24 @@ pub trait ClassLoading: Sync {
     /// Fills in a new `java.lang.Class`. This must neither run Java code nor ask for the same mirror.
     fn init_mirror(&self, t: &Thread, class: ClassRef, mirror: Obj) -> JResult<()>;
 
+    /// Another class file for a class that has just been derived and is not hidden, if it is to have more members.
+    fn amend(&self, _class: &bromo_linker::Class) -> Option<Vec<u8>> {
+        None
+    }
+
     /// A class or interface has been defined, and other threads can find it.
     fn has_defined(&self, _t: &Thread, _class: ClassRef) {}
 
     /// Follows the linking of each class or interface, once. No other thread initialises it until this returns.
     fn has_prepared(&self, _t: &Thread, _class: ClassRef) {}
+
+    /// Runs as the start of the class's initialiser, even if it has none.
+    fn will_initialize(&self, _t: &Thread, _class: ClassRef) -> JResult<()> {
+        Ok(())
+    }
+
+    /// The class has been initialised without an error.
+    fn has_initialized(&self, _t: &Thread, _class: ClassRef) {}
 
     /// The world is stopped, and the classes are about to be freed.
     fn has_unloaded(&self, _classes: &[ClassRef]) {}
@@ -203,4 +216,8 @@ pub trait MonitorListener: Sync {
     }
 
     fn has_entered(&self, _t: &Thread, _monitor: Obj) {}
+
+    /// The current thread has notified this one, or has left a monitor and gives it the turn. This must neither allocate nor
+    /// run Java code.
+    fn will_wake(&self, _t: &Thread, _thread: Obj) {}
 }

@@ -117,6 +117,7 @@ impl Class {
 
         let prepared = self.set_constant_fields(t).and_then(|()| self.initialize_supertypes(t));
         let from_initializer = prepared.is_ok();
+        let prepared = prepared.and_then(|()| t.library().classes.will_initialize(t, self));
         let outcome = prepared.and_then(|()| match self.initializer() {
             Some(initializer) => upcall::call(t, self.method_at(initializer.index()), &[]).map(drop),
             None => Ok(()),
@@ -134,7 +135,10 @@ impl Class {
             classes.initialized.notify_all();
         }
         match exception {
-            None => Ok(()),
+            None => {
+                t.library().classes.has_initialized(t, self);
+                Ok(())
+            }
             // Step 11.
             Some(exception)
                 if from_initializer && !exception.class().extends_boot_class("java/lang/Error") =>

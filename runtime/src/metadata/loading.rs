@@ -176,7 +176,7 @@ pub fn define_class(
     let define = |linker: &'static Linker, env: &mut LinkEnv| {
         let host = definition.hidden.as_ref().and_then(|hidden| hidden.nest_host.as_ref());
         let host = host.map(|host| runtime.class_of(host));
-        let class = runtime.adopt(linker.derive(env, definition)?, lifetime);
+        let class = runtime.adopt(derive(env, linker, definition)?, lifetime);
         // No loader is asked for this host, which may be a weak hidden class itself.
         if let Some(host) = host {
             class.owner().depend_on(host.owner());
@@ -197,6 +197,25 @@ pub fn define_class(
         Ok(class)
     };
     runtime.classes.totals.timing(t, || with_linker(t, define))
+}
+
+/// Derives a class, and does so once more if the class library amends its class file.
+fn derive(
+    env: &mut LinkEnv,
+    linker: &Linker,
+    definition: Definition,
+) -> Result<Arc<bromo_linker::Class>, LinkFailure> {
+    let (injected_fields, skip_access_checks) = (definition.injected_fields, definition.skip_access_checks);
+    let class = linker.derive(env, definition)?;
+    let amended = if class.is_hidden() { None } else { env.thread.library().classes.amend(&class) };
+    let Some(bytes) = amended else { return Ok(class) };
+    linker.discard(&class);
+    let mut definition = Definition::new(class.loader(), bytes);
+    definition.origin = class.origin().clone();
+    definition.trusted = class.is_trusted();
+    definition.skip_access_checks = skip_access_checks;
+    definition.injected_fields = injected_fields;
+    linker.derive(env, definition)
 }
 
 /// What defining a class does if its loader has one of that name.

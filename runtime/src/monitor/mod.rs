@@ -142,6 +142,12 @@ fn report_blocked(t: &Thread, thread: RawRef, blocked: bool) {
     });
 }
 
+/// Tells the library that the current thread ends the wait of the one whose `java.lang.Thread` is `thread`.
+fn report_waking(t: &Thread, thread: RawRef) {
+    // SAFETY: every caller reads the reference from a root.
+    t.scope(|t| unsafe { t.handle_unchecked(thread) }.map(|it| t.library().monitors.will_wake(t, it)));
+}
+
 /// Says whether it has taken the monitor.
 fn spin_for(object: Obj) -> bool {
     let try_take =
@@ -282,6 +288,7 @@ pub fn notify(t: &Thread, object: Obj, count: usize) -> JResult<()> {
     let raw = object.raw_unchecked();
     let mut queue = queue_for(t, object);
     let notified = |thread: RawRef| {
+        report_waking(t, thread);
         report_blocked(t, thread, true);
         object.with_mark(|mark| mark.fetch_or(CONTENDED, Relaxed));
     };

@@ -72,6 +72,9 @@ pub(super) fn wake_next(t: &Thread, object: Obj, mut queue: MutexGuard<Queue>) {
     // One of each kind, since a virtual thread may find no carrier while the others wait.
     let (next, unmounted) =
         (index.and_then(|index| queue.waiters.remove(index)), queue.unmounted.choose(raw));
+    for thread in next.iter().map(|next| next.thread_object).chain(unmounted) {
+        super::report_waking(t, thread);
+    }
     if let Some(next) = &next {
         next.thread.chosen.store(true, Release);
     }
