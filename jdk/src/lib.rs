@@ -8,7 +8,7 @@
 //! 1. `span`, `arch`, `config`, `bind`: shared arrays, the processor, what the VM was started with, and the machinery
 //!    for writing natives.
 //! 2. `os`, `sharing`, `natives`, `intrinsics`: the process, the start-up cache, native methods and library intrinsics.
-//! 3. `jni`, `foreign`, `sampling`, `jvmti`, `management`: the interfaces for C code, agents and tools.
+//! 3. `jni`, `foreign`, `sampling`, `recorder`, `jvmti`, `management`: the interfaces for C code, agents and tools.
 //! 4. `boot`, `inspect`: the runtime's traits, starting the class library, and what tools read.
 //!
 //! A module that has mutable state keeps it in its `state.rs`, in parts whose fields are private.
@@ -28,6 +28,7 @@ mod jvmti;
 mod management;
 mod natives;
 mod os;
+mod recorder;
 #[allow(dead_code)]
 mod sampling;
 mod sharing;

@@ -24,6 +24,7 @@ use super::{Argument, Output};
 ///
 /// A function takes `&Thread`, the receiver unless the method is static, and then the method's parameters,
 /// each as an [`Argument`]. It returns an [`Output`]. With `as`, C may call it too, by the JNI convention.
+/// A row that begins with `either` is for a method that is static only in some releases. Its function takes no receiver.
 /// An `export` is for C alone, which passes a `JNIEnv` and then exactly the function's parameters.
 /// A `raw` row names an `extern "C"` function that takes no `JNIEnv` and is entered in the native state.
 macro_rules! natives {
@@ -42,7 +43,10 @@ macro_rules! natives {
                 methods: &[$($crate::bind::Method {
                     name: $name,
                     descriptor: $descriptor,
-                    bind: || $crate::bind::boxed(|t, args| $crate::bind::Body::call($body, t, args)),
+                    bind: || $crate::bind::boxed(|t, args| {
+                        $crate::bind::Body::call($body, t, args, $crate::bind::natives!(@first args, [$($kind)?]))
+                    }),
+                    skips_receiver: $crate::bind::natives!(@skips [$($kind)?]),
                     slots: || $crate::bind::Body::slots($body),
                     export: $crate::bind::natives!(@export $body, [$($kind)?] $($also)?),
                 }),*],
@@ -56,6 +60,11 @@ macro_rules! natives {
             ],
         }
     };
+    (@first $args:ident, [either]) => { u16::from(!$args.method().flags().is_static()) };
+    (@first $args:ident, [$(static)?]) => { 0 };
+    (@skips [either]) => { true };
+    (@skips [$(static)?]) => { false };
+    (@export $body:path, [either]) => { None };
     (@export $body:path, [$(static)?]) => { None };
     (@export $body:path, [] $name:ident) => {
         Some($crate::bind::Export {
@@ -103,6 +112,8 @@ pub(crate) struct Method {
     pub bind: fn() -> Native,
     /// How many argument slots the function reads.
     pub slots: fn() -> u16,
+    /// Whether those follow the receiver, if there is one.
+    pub skips_receiver: bool,
     pub export: Option<Export>,
 }
 
@@ -123,7 +134,8 @@ pub(crate) fn boxed(
 pub(crate) trait Body<'t, P>: Copy {
     fn slots(self) -> u16;
 
-    fn call(self, t: &'t Thread, args: Args<'t>) -> JResult<Value<'t>>;
+    /// `first` is the slot of the first parameter.
+    fn call(self, t: &'t Thread, args: Args<'t>, first: u16) -> JResult<Value<'t>>;
 
     /// A C function of a `JNIEnv` and the parameters.
     fn c_function(self) -> *const ();
@@ -146,8 +158,8 @@ macro_rules! bodies {
 
             #[inline(always)]
             #[allow(unused, reason = "the count of slots is not read after the last parameter")]
-            fn call(self, t: &'t Thread, args: Args<'t>) -> JResult<Value<'t>> {
-                let mut slot = 0;
+            fn call(self, t: &'t Thread, args: Args<'t>, first: u16) -> JResult<Value<'t>> {
+                let mut slot = first;
                 $(
                     let $name = $type::from_java(t, args, slot)?;
                     slot += $type::SLOTS;

@@ -9,5 +9,6 @@ pub(crate) static ALL: Natives = natives! {
     include crate::management::NATIVES;
     include crate::natives::NATIVES;
     include crate::os::NATIVES;
+    include crate::recorder::NATIVES;
     include crate::sharing::NATIVES;
 };

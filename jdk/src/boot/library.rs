@@ -3,6 +3,7 @@
 use std::io;
 
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
+use bromo_runtime::decisions::{Compilation, Deoptimization};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::WeakFields;
 use bromo_runtime::{
@@ -22,9 +23,9 @@ use crate::jvmti::heap::{allocation, collection};
 use crate::jvmti::{self, Jvmti, compiled};
 use crate::natives::lang::boot_loader::boot_loader;
 use crate::natives::lang::thread::{self, Status};
-use crate::natives::lang::{access_control, loader, module, reference, throwable, virtual_thread};
+use crate::natives::lang::{access_control, activity, loader, module, reference, throwable, virtual_thread};
 use crate::natives::{invoke, linkage, reflect};
-use crate::{intrinsics, jni, management, os, sampling};
+use crate::{intrinsics, jni, management, os, recorder, sampling};
 
 /// An installed JDK, as the class library of this process's VM.
 pub struct Jdk {
@@ -69,10 +70,15 @@ impl Jdk {
 
 impl ClassLoading for Jdk {
     fn load_class(&self, t: &Thread, loader: LoaderRef, name: Mutf8) -> JResult<Option<ClassRef>> {
-        match loader.object(t) {
+        let began = activity::begin();
+        let class = match loader.object(t) {
             Some(object) => loader::load_with(t, object, name),
             None => boot_loader().load(t, name),
+        }?;
+        if let Some((began, class)) = began.zip(class) {
+            recorder::has_loaded(t, began, class, loader);
         }
+        Ok(class)
     }
 
     fn check_use(&self, t: &Thread, user: ClassRef, named: ClassRef) -> JResult<()> {
@@ -83,8 +89,21 @@ impl ClassLoading for Jdk {
         reflect::mirror::init(t, class, mirror)
     }
 
+    fn amend(&self, class: &bromo_linker::Class) -> Option<Vec<u8>> {
+        recorder::amend(class, class.bytes()?)
+    }
+
+    fn will_initialize(&self, t: &Thread, class: ClassRef) -> JResult<()> {
+        recorder::will_initialize(t, class)
+    }
+
+    fn has_initialized(&self, t: &Thread, class: ClassRef) {
+        recorder::has_initialized(t, class);
+    }
+
     fn has_defined(&self, t: &Thread, class: ClassRef) {
         management::counters::has_defined_class();
+        recorder::has_defined(t, class);
         jvmti::has_defined(t, class);
     }
 
@@ -93,6 +112,7 @@ impl ClassLoading for Jdk {
     }
 
     fn has_unloaded(&self, classes: &[ClassRef]) {
+        recorder::has_unloaded(classes);
         jvmti::has_unloaded(classes);
     }
 
@@ -238,11 +258,13 @@ impl CollectorListener for Jdk {
     }
 
     fn pause_begins(&self) {
+        recorder::pause_begins();
         collection::pause_begins();
     }
 
     fn pause_ends(&self) {
         collection::pause_ends();
+        recorder::pause_ends();
     }
 
     fn sampling_interval(&self) -> Option<u32> {
@@ -268,8 +290,13 @@ impl bromo_runtime::CodeListener for Jdk {
         compiled::has_loaded(describe);
     }
 
-    fn has_compiled(&self, compilation: &bromo_runtime::decisions::Compilation) {
+    fn has_compiled(&self, compilation: &Compilation) {
         management::counters::has_compiled(compilation);
+        recorder::has_compiled(compilation);
+    }
+
+    fn has_deoptimized(&self, t: &Thread, exit: &Deoptimization) {
+        recorder::has_deoptimized(t, exit);
     }
 
     fn will_unload(&self, method: MethodRef, start: Address) {
@@ -287,10 +314,16 @@ impl MonitorListener for Jdk {
     }
 
     fn will_contend(&self, t: &Thread, monitor: Obj) -> bool {
-        crate::natives::lang::thread_events::will_contend(t, monitor)
+        let is_heard = crate::natives::lang::thread_events::will_contend(t, monitor);
+        recorder::will_contend(t) || is_heard
     }
 
     fn has_entered(&self, t: &Thread, monitor: Obj) {
+        recorder::has_entered(t, monitor);
         crate::natives::lang::thread_events::has_entered(t, monitor);
+    }
+
+    fn will_wake(&self, t: &Thread, thread: Obj) {
+        activity::will_wake(t, thread);
     }
 }

@@ -21,11 +21,12 @@ use crate::arch::platform::HAS_UNALIGNED_ACCESS;
 use crate::bind::known::{known, system, thread_group};
 use crate::bind::{known, text};
 use crate::config::Release;
-use crate::jvmti::agents;
 use crate::jvmti::phase::{self, Phase};
-use crate::management::counters;
+use crate::jvmti::{self, agents};
+use crate::management::{counters, thread_dump};
 use crate::natives::invoke;
 use crate::natives::lang::{backtrace, lifecycle, properties, thread_events, throwable, transform};
+use crate::recorder::{self, Services};
 
 known! {
     unsafe_constants = "jdk/internal/misc/UnsafeConstants" {
@@ -108,7 +109,11 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     // This runs each Java agent's `premain`. If one fails, `libinstrument` ends the process.
     phase::advance(t, Phase::Live);
     thread_events::started(t);
-    Ok(management_agent::start(t))
+    let services = Services {
+        thread_dump: |t| thread_dump::render(t, Default::default()),
+        retransform: jvmti::redefine::retransform,
+    };
+    Ok(recorder::start(t, services) && management_agent::start(t))
 }
 
 /// Prints an exception and its causes without running Java code, which may not work yet.

@@ -25,6 +25,10 @@ pub struct Settings {
     pub counters: CounterSettings,
     /// In the order of their flags.
     pub agents: Vec<Agent>,
+    /// The options of each `-XX:StartFlightRecording`.
+    pub recordings: Vec<String>,
+    /// `-XX:FlightRecorderOptions`.
+    pub recorder_options: String,
     /// `-XX:+DisableAttachMechanism`.
     pub disable_attach: bool,
     pub late_agents: LateAgents,

@@ -31,6 +31,12 @@ macro_rules! errors {
     };
 }
 
+impl Error {
+    pub fn name(self) -> &'static str {
+        name_of(self.0.get() as i32).expect("each code has a name")
+    }
+}
+
 errors! {
     INVALID_THREAD = 10,
     INVALID_THREAD_GROUP = 11,

@@ -20,7 +20,7 @@ mod modules;
 pub mod phase;
 mod pointers;
 mod raw_monitors;
-mod redefine;
+pub mod redefine;
 mod results;
 mod state;
 mod system;

@@ -15,6 +15,7 @@ use super::{Error, Outcome, execution};
 use crate::bind::known::class;
 use crate::config::config;
 use crate::natives::lang::transform::Subject;
+use crate::recorder;
 
 /// The classes that threads are changing.
 pub(crate) struct Claims {
@@ -52,7 +53,11 @@ pub fn redefine(t: &Thread, requests: Vec<(ClassRef, Option<ClassBytes>)>) -> Ou
             protection_domain: crate::natives::reflect::mirror::protection_domain().get(t, mirror),
             redefined: Some(mirror),
         };
-        let changes = transform(t, &subject, &mut bytes, occasion);
+        let mut changes = transform(t, &subject, &mut bytes, occasion);
+        // The flight recorder comes last among those that can retransform.
+        if let Some(recorded) = recorder::transform(t, class, &bytes)? {
+            changes.original.get_or_insert(std::mem::replace(&mut bytes, recorded.into()));
+        }
         changes.add_reads(t, class)?;
         originals.push((mirror, changes.original_array(t)?));
         definitions.push((class, bytes.to_vec()));
@@ -73,6 +78,11 @@ pub fn redefine(t: &Thread, requests: Vec<(ClassRef, Option<ClassBytes>)>) -> Ou
         execution::class_redefined(t, class);
     }
     Ok(())
+}
+
+/// For the flight recorder. It fails with JVMTI's name for the cause.
+pub fn retransform(t: &Thread, classes: &[ClassRef]) -> Result<(), &'static str> {
+    redefine(t, classes.iter().map(|&class| (class, None)).collect()).map_err(Error::name)
 }
 
 fn latitude() -> Latitude {

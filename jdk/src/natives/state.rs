@@ -1,6 +1,7 @@
 //! The mutable state behind the natives.
 
 use super::invoke::polymorphic::PolymorphicMethods;
+use super::lang::activity::Activities;
 use super::lang::boot_loader::BootLoader;
 use super::lang::lifecycle::Threads;
 use super::lang::loader::Loaders;
@@ -24,6 +25,7 @@ pub(super) struct State {
     pub modules: ModuleObjects,
     pub threads: Threads,
     pub thread_watch: Watch,
+    pub activities: Activities,
     pub references: PendingSignal,
     pub preallocated_errors: PreallocatedErrors,
     pub link_errors: LinkErrors,
@@ -42,6 +44,7 @@ pub(super) static STATE: State = State {
     modules: ModuleObjects::new(),
     threads: Threads::new(),
     thread_watch: Watch::new(),
+    activities: Activities::new(),
     references: PendingSignal::new(),
     preallocated_errors: PreallocatedErrors::new(),
     link_errors: LinkErrors::new(),

@@ -7,7 +7,7 @@ use crate::imports::Crate;
 const FLOORS: [&[&str]; 4] = [
     &["span", "arch", "config", "bind"],
     &["os", "sharing", "natives", "intrinsics"],
-    &["jni", "foreign", "sampling", "jvmti", "management"],
+    &["jni", "foreign", "sampling", "recorder", "jvmti", "management"],
     &["boot", "inspect"],
 ];
 
@@ -30,6 +30,7 @@ const MUTABLE_STATICS: &[&str] = &[
     "jvmti/state.rs STATE",
     "management/state.rs STATE",
     "natives/state.rs STATE",
+    "recorder/state.rs STATE",
     "sampling/state.rs STATE",
     "sharing/ahead/mod.rs AHEAD",
     // The process's: for signal handlers, or needed before or after there is a VM.
@@ -57,6 +58,7 @@ const MUTABLE_STATICS: &[&str] = &[
     "os/exit.rs RUNS_DESTRUCTORS",
     "os/fault.rs CURRENT",
     "os/thread_locals.rs DESTRUCTORS",
+    "recorder/state.rs LOCAL",
 ];
 
 /// How the types of constant tables and of known members begin. A static of any other type counts as mutable.

@@ -9,8 +9,14 @@ use crate::Options;
 impl Options {
     /// Takes what follows `-XX:`.
     pub(super) fn apply_advanced(&mut self, text: &str, origin: Origin) -> Outcome {
-        if text.starts_with("StartFlightRecording") {
-            return Err(Refusal::Unsupported("flight recording"));
+        // The flight recorder's flags may have their options after a colon, and one may have none.
+        for name in ["StartFlightRecording", "FlightRecorderOptions"] {
+            let rest = text.strip_prefix(name);
+            if let Some(options) =
+                rest.and_then(|rest| rest.strip_prefix([':', '=']).or(rest.is_empty().then_some("")))
+            {
+                return self.assign(table::named(name), Value::Text(options.into()), origin);
+            }
         }
         // A known flag in the wrong form is an error even where unknown ones are ignored.
         let form = |flag: Flag| {

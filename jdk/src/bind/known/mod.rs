@@ -88,6 +88,12 @@ known! {
         }
         injected {
             SCOPED_VALUE_CACHE: Ref = "<scopedValueCache>",
+            /// During a recording, the thread that has started it or has ended its wait for a monitor.
+            WAKER: Ref = "<waker>",
+            /// The flight recorder's epoch in which it was last described.
+            DESCRIBED_IN: i32 = "<describedIn>",
+            /// The flight recorder leaves out its events.
+            IS_EXCLUDED: bool = "<isExcluded>",
         }
         methods {
             NEW_NAMED = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",

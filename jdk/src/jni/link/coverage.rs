@@ -45,8 +45,7 @@ const EXCUSED: &[&str] = &[
     "java/lang/invoke/VarHandle.",
     // From JDK 25, `libnio` registers these.
     "java/nio/MappedMemoryUtils.",
-    // The flight recorder, and interfaces to HotSpot's own insides.
-    "jdk/jfr/",
+    // Interfaces to HotSpot's own insides.
     "jdk/vm/ci/",
     "sun/jvm/hotspot/",
     // What comes before them is refused: `Perf.attach`, and the `registerNatives` of the foreign linker.

@@ -101,7 +101,8 @@ pub(crate) fn bind(t: &Thread, method: MethodRef) -> JResult<Native> {
 /// Looks for a body under the name of `named`, which has the same descriptor.
 fn find(t: &Thread, method: MethodRef, named: MethodRef) -> JResult<Option<Native>> {
     if let Some(row) = own(named) {
-        assert_eq!((row.slots)(), method.argument_slots(), "the parameters of {method}");
+        let skipped = u16::from(row.skips_receiver && !method.flags().is_static());
+        assert_eq!(skipped + (row.slots)(), method.argument_slots(), "the parameters of {method}");
         return Ok(Some((row.bind)()));
     }
     let Some(function) = find_in_libraries(t, named)? else { return Ok(None) };

@@ -27,16 +27,15 @@ fn help(t: &Thread, arguments: &Arguments) -> Outcome {
 
 pub(super) fn describe(t: &Thread, command: &Command) -> JResult<String> {
     let syntax = match command.action {
-        Action::Parsed(_) => syntax(command),
+        Action::Parsed(_) => syntax(command.name, command.parameters),
         Action::Raw { help, .. } => prepare_for_java(t).and_then(|()| help(t))?,
     };
     Ok(format!("{}\n{}\n\nImpact: {}\n\n{syntax}", command.name, command.description, command.impact))
 }
 
-fn syntax(command: &Command) -> String {
-    let (options, arguments): (Vec<&Parameter>, Vec<_>) =
-        command.parameters.iter().partition(|it| it.is_option);
-    let mut text = format!("Syntax : {}{}", command.name, if options.is_empty() { "" } else { " [options]" });
+pub(super) fn syntax(name: &str, parameters: &[Parameter]) -> String {
+    let (options, arguments): (Vec<&Parameter>, Vec<_>) = parameters.iter().partition(|it| it.is_option);
+    let mut text = format!("Syntax : {name}{}", if options.is_empty() { "" } else { " [options]" });
     for Parameter { name, is_required, .. } in &arguments {
         text += &if *is_required { format!(" <{name}>") } else { format!(" [<{name}>]") };
     }

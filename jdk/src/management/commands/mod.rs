@@ -13,6 +13,7 @@ mod histogram;
 mod logging;
 mod native_memory;
 pub mod output;
+mod recording;
 mod row;
 mod thread_file;
 mod threads;
@@ -37,6 +38,7 @@ const TABLES: &[&[Command]] = &[
     histogram::COMMANDS,
     logging::COMMANDS,
     native_memory::COMMANDS,
+    recording::COMMANDS,
     thread_file::COMMANDS,
     threads::COMMANDS,
     vm::COMMANDS,

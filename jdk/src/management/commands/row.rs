@@ -77,7 +77,6 @@ impl Command {
 
     /// A command that parses all that follows its name, and says how. Its parameters only describe it to the bean, which
     /// passes arguments only to a command that has some.
-    #[expect(dead_code)]
     pub const fn raw(
         name: &'static str,
         description: &'static str,

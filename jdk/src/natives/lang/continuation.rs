@@ -12,6 +12,7 @@ use std::iter::successors;
 use bromo_runtime::stack::{Continuation, Frozen, Inspection, Pause, Pinned, Task, continuation};
 use bromo_runtime::{JResult, Obj, Thread, monitor, throw};
 
+use super::activity::{self, Activity};
 use super::{thread_events, virtual_thread};
 use crate::bind::known::known;
 use crate::bind::{Ignored, Natives, natives, nothing_to_register};
@@ -42,6 +43,8 @@ known! {
             TICKET: i64 = "ticket",
             /// Why it needs the monitor.
             NEED: i32 = "need",
+            /// Since when it does, in the flight recorder's ticks, or zero.
+            SINCE: i64 = "since",
         }
     }
 }
@@ -167,7 +170,10 @@ fn pinned(t: &Thread) -> i32 {
 fn do_yield(t: &Thread) -> JResult<i32> {
     match pinned(t) {
         0 => Err(continuation::pause(t, Pause::Yield, None)),
-        why => Ok(why),
+        why => {
+            activity::post(t, Activity::FailedYield);
+            Ok(why)
+        }
     }
 }
 

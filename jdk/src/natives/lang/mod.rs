@@ -1,6 +1,7 @@
 //! The natives of `java.lang` and its helpers, apart from reflection.
 
 pub mod access_control;
+pub mod activity;
 pub mod assertions;
 pub mod backtrace;
 pub mod boot_loader;

@@ -5,6 +5,7 @@ use bromo_runtime::stack::continuation;
 use bromo_runtime::thread::Wakeup;
 use bromo_runtime::{ClassRef, JResult, Obj, Thread, monitor, throw};
 
+use super::activity::{self, Activity};
 use super::thread::{self, Status};
 use super::thread_events::{self, ThreadEvent};
 use crate::bind::known::cloneable;
@@ -65,8 +66,10 @@ fn wait(t: &Thread, this: Obj, millis: i64) -> JResult<()> {
             return Err(continuation::pause(t, bromo_runtime::stack::Pause::Wait(timeout), Some(this)));
         }
     }
+    let began = activity::begin_on_monitor(t);
     let wakeup =
         thread::with_status(t, status, || monitor::wait(t, this, timeout, || thread::is_interrupted(t)))?;
+    activity::end(t, began, Activity::Wait { monitor: this, millis, wakeup });
     thread_events::post(t, ThreadEvent::Waited { monitor: this, timed_out: wakeup == Wakeup::TimedOut });
     // A thread that was both notified and interrupted returns normally, so that the notification counts.
     if wakeup == Wakeup::Signalled { Ok(()) } else { thread::check_interrupt(t, None) }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::arch::platform::LIBRARY_PATH;
 use crate::bind::known::system;
 use crate::bind::text;
-use crate::config::{Home, VM_NAME, config};
+use crate::config::{Home, Settings, VM_NAME, config};
 use crate::natives::state::STATE;
 
 /// As on HotSpot, any property with this prefix starts the management agent, which then decides what to open.
@@ -37,7 +37,7 @@ pub fn all() -> Vec<(String, String)> {
     .map(|(name, value)| (name.to_owned(), value.to_owned()));
     own.into_iter()
         .chain(config.settings.properties.iter().cloned())
-        .chain(management_agent_module(&config.settings.properties))
+        .chain(added_modules(&config.settings))
         .chain(STATE.properties.changed.lock().clone())
         .collect()
 }
@@ -73,12 +73,15 @@ pub fn want_management_agent(properties: &[(String, String)]) -> bool {
     properties.iter().any(|(name, _)| name.starts_with(MANAGEMENT_PREFIX))
 }
 
-/// The property that stands for one more `--add-modules`, if these ask for the agent.
-fn management_agent_module(properties: &[(String, String)]) -> Option<(String, String)> {
-    want_management_agent(properties).then(|| {
-        let next = properties.iter().filter(|(name, _)| name.starts_with(ADD_MODULES)).count();
-        (format!("{ADD_MODULES}{next}"), "jdk.management.agent".into())
-    })
+/// The properties that stand for one more `--add-modules` each, if the settings ask for the agent or for a recording.
+fn added_modules(settings: &Settings) -> impl Iterator<Item = (String, String)> {
+    let modules = [
+        (want_management_agent(&settings.properties), "jdk.management.agent"),
+        (!settings.recordings.is_empty(), "jdk.jfr"),
+    ];
+    let first = settings.properties.iter().filter(|(name, _)| name.starts_with(ADD_MODULES)).count();
+    let wanted = modules.into_iter().filter(|(is_wanted, _)| *is_wanted);
+    wanted.zip(first..).map(|((_, module), number)| (format!("{ADD_MODULES}{number}"), module.into()))
 }
 
 /// Makes `java.vendor`, by which Gradle tells toolchains apart, agree with the `release` file of a home.

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use bromo_runtime::Thread;
 
+use super::activity::{self, Activity};
 use super::lifecycle;
 use crate::bind::env::Env;
 use crate::bind::known::shutdown;
@@ -49,6 +50,7 @@ pub fn run_hooks(t: &Thread) {
         t.take_exception();
     }
     lifecycle::await_non_daemons(t);
+    activity::post(t, Activity::Shutdown("No remaining non-daemon Java threads"));
     if shutdown::SHUTDOWN.call(t, &[]).is_err() {
         t.take_exception();
     }
@@ -61,8 +63,13 @@ pub(super) fn stop_threads(t: &Thread) {
     exit::stop_threads(t);
 }
 
-/// The VM has nothing to write out before it halts.
-extern "C" fn before_halt() {}
+/// This comes before the shutdown hooks.
+extern "C" fn before_halt() {
+    // SAFETY: `libjava` calls this from a native method.
+    unsafe {
+        Env::current().in_vm(|t| activity::post(t, Activity::Shutdown("Shutdown requested from Java")))
+    };
+}
 
 extern "C" fn halt(status: i32) {
     linkage::on_halt();

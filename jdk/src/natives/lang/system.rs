@@ -8,6 +8,7 @@ use bromo_runtime::heap::{Goal, HeapUsage};
 use bromo_runtime::object::copy_array;
 use bromo_runtime::{JResult, Obj, Thread, gc};
 
+use super::activity::{self, Activity};
 use super::properties;
 use crate::bind::env::Env;
 use crate::bind::known::{string, system};
@@ -167,7 +168,11 @@ extern "C" fn max_memory() -> usize {
 
 extern "C" fn collect() {
     if !config().settings.disable_explicit_gc {
-        in_vm(|t| gc::collect(t, Goal::Full));
+        in_vm(|t| {
+            let began = activity::begin();
+            gc::collect(t, Goal::Full);
+            activity::end(t, began, Activity::Collect);
+        });
     }
 }
 

@@ -8,6 +8,7 @@ use bromo_runtime::object::allocate;
 use bromo_runtime::thread::{Role, Stopped, stop_the_world};
 use bromo_runtime::{Exception, JResult, Obj, Thread, throw};
 
+use super::activity::{self, Activity};
 use super::{backtrace, lifecycle, thread_fields, virtual_thread};
 use crate::bind::known::{stack_trace_element, thread};
 use crate::bind::{Ignored, Natives, Place, natives, nothing_to_register, text};
@@ -136,11 +137,13 @@ fn sleep_nanos(t: &Thread, nanos: i64) -> JResult<()> {
 }
 
 fn sleep(t: &Thread, time: Duration) -> JResult<()> {
+    let began = activity::begin();
     if time.is_zero() {
         yield_now(t);
     } else {
         with_status(t, Status::Sleeping, || t.sleep(time, || is_interrupted(t)));
     }
+    activity::end(t, began, Activity::Sleep(time));
     check_interrupt(t, Some("sleep interrupted"))
 }
 

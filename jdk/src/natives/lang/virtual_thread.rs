@@ -13,13 +13,15 @@ use std::time::Duration;
 
 use bromo_runtime::monitor::unmounted;
 use bromo_runtime::monitor::unmounted::Ticket;
+use bromo_runtime::thread::Wakeup;
 use bromo_runtime::{JResult, Obj, Thread, monitor, throw};
 
+use super::activity::{self, Activity, Ticks};
 use super::continuation::{chunk, chunk_of};
 use super::thread::Status;
 use super::thread_events::{self, ThreadEvent};
 use crate::bind::known::{known, thread};
-use crate::bind::{Ignored, Natives, natives, nothing_to_register};
+use crate::bind::{Natives, natives, nothing_to_register};
 
 known! {
     virtual_thread = "java/lang/VirtualThread" {
@@ -40,12 +42,13 @@ pub(super) static NATIVES: Natives = natives! {
     class "java/lang/VirtualThread" {
         static "registerNatives" "()V" => nothing_to_register;
         static "takeVirtualThreadListToUnblock" "()Ljava/lang/VirtualThread;" => take_threads_to_unblock;
-        static "postPinnedEvent" "(Ljava/lang/String;)V" => ignore_event;
+        static "postPinnedEvent" "(Ljava/lang/String;)V" => post_pinned_event;
     }
 };
 
-/// This is for the flight recorder, which Bromo does not have.
-fn ignore_event(_: &Thread, _: Ignored) {}
+fn post_pinned_event(t: &Thread, operation: Obj) {
+    activity::post(t, Activity::Pinned { operation });
+}
 
 /// The values of `VirtualThread.state` that the VM sets or looks for.
 #[derive(Clone, Copy)]
@@ -137,6 +140,7 @@ fn set_need(t: &Thread, chunk: Obj, monitor: Option<Obj>, need: Need, ticket: Ti
 }
 
 pub(super) fn need_monitor(t: &Thread, chunk: Obj, monitor: Obj) {
+    chunk::SINCE.set(t, chunk, activity::begin_on_monitor(t).unwrap_or(0));
     set_need(t, chunk, Some(monitor), Need::Entering, Ticket(0));
 }
 
@@ -146,6 +150,7 @@ pub(super) fn begin_waiting(t: &Thread, chunk: Obj, monitor: Obj, timeout: Optio
     virtual_thread::TIMEOUT.set(t, thread, timeout.unwrap_or_default().as_millis() as i64);
     state(t, thread)
         .store(if timeout.is_some() { State::TimedWaiting } else { State::Waiting } as i32, SeqCst);
+    chunk::SINCE.set(t, chunk, activity::begin_on_monitor(t).unwrap_or(0));
     let ticket = unmounted::wait(t, monitor, thread);
     set_need(t, chunk, Some(monitor), Need::Waiting, ticket);
 }
@@ -160,20 +165,27 @@ pub fn notified(t: &Thread, thread: Obj) {
 }
 
 /// What is left to do once the frames are back.
-pub(super) struct Regained<'t>(Need, Option<Obj<'t>>);
+pub(super) struct Regained<'t>(Need, Option<Obj<'t>>, Option<Ticks>);
 
 impl Regained<'_> {
     pub fn complete(self, t: &Thread) -> JResult<()> {
-        let Regained(need, Some(monitor)) = self else { return Ok(()) };
+        let Regained(need, Some(monitor), began) = self else { return Ok(()) };
         if need == Need::Entering {
             monitor::list(t, monitor);
             thread_events::has_mounted(t);
+            activity::end(t, began, Activity::Enter(monitor));
             thread_events::post(t, ThreadEvent::Enter(monitor));
             return Ok(());
         }
         thread_events::has_mounted(t);
         let is_interrupted = need == Need::Woken && thread::INTERRUPTED.get(t, current(t));
         let timed_out = need == Need::Woken && !is_interrupted;
+        if began.is_some() {
+            let millis = virtual_thread::TIMEOUT.get(t, current(t));
+            let woken = if is_interrupted { Wakeup::Interrupted } else { Wakeup::TimedOut };
+            let wakeup = if need == Need::Woken { woken } else { Wakeup::Signalled };
+            activity::end(t, began, Activity::Wait { monitor, millis, wakeup });
+        }
         thread_events::post(t, ThreadEvent::Waited { monitor, timed_out });
         if is_interrupted {
             return Err(throw::named(t, "java/lang/InterruptedException", None, None));
@@ -186,7 +198,7 @@ impl Regained<'_> {
 pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'t>> {
     let Some(monitor) = chunk::MONITOR.get(t, chunk) else {
         thread_events::will_resume(t, None);
-        return Some(Regained(Need::Nothing, None));
+        return Some(Regained(Need::Nothing, None, None));
     };
     let was_waiting = unmounted::withdraw(t, monitor, Ticket(chunk::TICKET.get(t, chunk) as u64));
     let need = match Need::ALL[chunk::NEED.get(t, chunk) as usize] {
@@ -198,7 +210,7 @@ pub(super) fn regain_monitor<'t>(t: &'t Thread, chunk: Obj) -> Option<Regained<'
     match unmounted::acquire_or_queue(t, monitor, current(t)) {
         Ok(()) => {
             set_need(t, chunk, None, Need::Nothing, Ticket(0));
-            Some(Regained(need, Some(monitor)))
+            Some(Regained(need, Some(monitor), Some(chunk::SINCE.get(t, chunk)).filter(|&since| since != 0)))
         }
         Err(ticket) => {
             set_need(t, chunk, Some(monitor), need, ticket);

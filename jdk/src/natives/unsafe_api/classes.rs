@@ -8,6 +8,7 @@ use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::{ClassRef, Exception, FieldRef, JResult, Obj, Thread, throw};
 
 use crate::bind::{Ignored, Natives, natives, nothing_to_register, text};
+use crate::natives::lang::activity::{self, Activity};
 use crate::natives::lang::loader::{self, NewClass};
 use crate::natives::lang::{object, thread};
 use crate::natives::reflect;
@@ -112,7 +113,9 @@ fn park(t: &Thread, _: Ignored, is_absolute: bool, time: i64) {
     } else {
         (time != 0).then(|| Duration::from_nanos(amount))
     };
+    let began = activity::begin();
     thread::park(t, timeout);
+    activity::end(t, began, Activity::Park { is_absolute, time });
 }
 
 fn unpark(t: &Thread, _: Ignored, object: Option<Obj>) {

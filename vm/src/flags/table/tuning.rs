@@ -145,7 +145,7 @@ pub static TUNING: &[Row] = &[
     tunes(Text, "NativeMemoryTracking=summary"),
     tunes(Uint64, "ErrorLogTimeout=120"),
     tunes(Size, "AsyncLogBufferSize=2m"),
-    tunes(Text, "FlightRecorderOptions LogFile PerfDataSaveFile PrintAssemblyOptions ReplayDataFile"),
+    tunes(Text, "LogFile PerfDataSaveFile PrintAssemblyOptions ReplayDataFile"),
     // Seldom set.
     tunes(Bool, "AllowVectorizeOnDemand=true AlwaysCompileLoopMethods BlockLayoutRotateLoops=true \
         C1OptimizeVirtualCallProfiling=true C1ProfileBranches=true C1ProfileCalls=true \

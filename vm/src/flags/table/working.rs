@@ -54,6 +54,10 @@ pub static WORKING: &[Row] = &[
     row(Text, "HeapDumpPath", Adjusts(|a, v| a.heap_dump.path = v.text().into())),
     row(Intx, "HeapDumpGzipLevel", Adjusts(|a, v| a.heap_dump.gzip_level = positive(v))).within(0, 9),
 
+    // The flight recorder.
+    row(Text, "StartFlightRecording", Sets(|o, v| o.unstable.jdk.recordings.push(v.text().into()))),
+    row(Text, "FlightRecorderOptions", Sets(|o, v| o.unstable.jdk.recorder_options = v.text().into())),
+
     // The process.
     row(List, "OnError", Sets(|o, v| o.unstable.jdk.process.on_crash.commands = text(v).into_iter().collect())),
     row(Text, "ErrorFile", Sets(|o, v| o.unstable.jdk.process.on_crash.file = text(v))),

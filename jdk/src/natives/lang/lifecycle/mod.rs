@@ -16,6 +16,7 @@ use bromo_runtime::{Global, JResult, Obj, Runtime, Thread, Value, monitor, throw
 use crate::bind::known::{thread, thread_group};
 use crate::bind::text;
 use crate::config::{Release, config};
+use crate::natives::lang::activity::{self, Activity};
 use crate::natives::lang::thread::{Status, set_native_name, set_status};
 use crate::natives::lang::{thread_events, thread_fields, virtual_thread};
 use crate::natives::linkage;
@@ -98,6 +99,7 @@ fn spawn(t: &Thread, this: Obj, kind: Kind, body: impl FnOnce(&Thread, Obj) + Se
     let control = new_control();
     register(t, this, &control, kind);
     let own_control = control.clone();
+    let trace = activity::will_start(t, this);
     let run = move |stack| {
         let t = attach_on(runtime, stack, own_control).unwrap_or_else(|error| {
             bromo_runtime::complain!("bromo: a new thread cannot find its stack: {error}");
@@ -109,6 +111,7 @@ fn spawn(t: &Thread, this: Obj, kind: Kind, body: impl FnOnce(&Thread, Obj) + Se
         if let Some(name) = thread::NAME.get(&t, this) {
             set_native_name(&t, this, name);
         }
+        activity::post(&t, Activity::Start { trace });
         thread_events::started(&t);
         body(&t, this);
         detach(t);
@@ -160,6 +163,7 @@ pub fn adopt(t: &Thread, group: Option<Obj>, name: Option<&str>, daemon: bool) -
     let outcome: JResult<()> = join();
     t.set_transition(Transition::Attach, false);
     outcome?;
+    activity::post(t, Activity::Start { trace: 0 });
     thread_events::started(t);
     Ok(())
 }
@@ -197,6 +201,7 @@ pub fn finish(t: &Thread) {
         t.take_exception();
     }
     thread_events::will_end(t);
+    activity::will_end(t);
     t.hold_if_suspended();
     t.set_transition(Transition::Exit, true);
     monitor::enter(t, object);

@@ -1,0 +1,199 @@
+//! Samples of processor time and of allocation.
+
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use bromo_runtime::memory::{KB, MB};
+use bromo_runtime::{ClassRef, Thread};
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::bind::known::thread;
+use crate::natives::lang::activity::{Ticks, ticks_at};
+use crate::recorder::constants::{Value, fields};
+use crate::recorder::settings::Kind;
+use crate::recorder::state::LOCAL;
+use crate::recorder::traces::{Frame, FrameType, Trace};
+use crate::recorder::{Recorder, recorder, warn};
+use crate::sampling::{self, Period, Sample, SampledFrame, State, Subscription, Tier, Weight};
+
+/// The mean distance between allocation samples, in bytes. It follows the program, so that about as many are taken as the throttle lets pass.
+const FIRST_DISTANCE: u32 = 256 * KB as u32;
+const LEAST_DISTANCE: u32 = 16 * KB as u32;
+const MOST_DISTANCE: u32 = 256 * MB as u32;
+
+const SECOND: Ticks = 1_000_000_000;
+
+#[derive(Default)]
+pub struct Samplers {
+    subscriptions: Mutex<Subscriptions>,
+    /// The least mean time between allocation events.
+    spacing: AtomicI64,
+    /// When the next is due by that. It may come up to a second earlier.
+    due: AtomicI64,
+    /// The bytes that were sampled since the distance was last reviewed.
+    allocated: AtomicU64,
+}
+
+#[derive(Default)]
+struct Subscriptions {
+    is_forbidden: bool,
+    /// For Java code and for native methods.
+    processor: [Option<(Duration, Subscription)>; 2],
+    allocation: Option<(u32, Subscription)>,
+    /// `None` is no limit.
+    allocations_per_second: Option<f64>,
+    reviewed: Option<Instant>,
+}
+
+fn subscribe(
+    t: &Thread,
+    period: Period,
+    take: impl Fn(&Thread, &Sample) + Send + Sync + 'static,
+) -> Option<Subscription> {
+    sampling::subscribe(t, period, take)
+        .map_err(|error| warn(format_args!("no samples are taken: {error}")))
+        .ok()
+}
+
+fn end<T>(t: &Thread, subscription: &mut Option<(T, Subscription)>) {
+    if let Some((_, subscription)) = subscription.take() {
+        subscription.end(t);
+    }
+}
+
+fn frame(sampled: &SampledFrame) -> Frame {
+    let kind = match sampled.tier() {
+        Tier::Interpreted => FrameType::Interpreted,
+        Tier::Baseline | Tier::Optimized => FrameType::Compiled,
+        Tier::Inlined => FrameType::Inlined,
+        Tier::Native => FrameType::Native,
+    };
+    Frame { method: sampled.method(), body: sampled.code(), bci: sampled.bci(), kind }
+}
+
+/// The VM's work counts for the method that has asked for it.
+fn kind_of(sample: &Sample) -> Kind {
+    match sample.state {
+        State::Native => Kind::NativeMethodSample,
+        State::Vm if sample.frames[0].tier() == Tier::Native => Kind::NativeMethodSample,
+        State::Java | State::Vm => Kind::ExecutionSample,
+    }
+}
+
+impl Recorder {
+    fn subscriptions(&self, t: &Thread) -> MutexGuard<'_, Subscriptions> {
+        t.blocking(|| self.events.samplers.subscriptions.lock())
+    }
+
+    pub(in crate::recorder) fn allow_sampling(&self, t: &Thread, is_allowed: bool) {
+        self.subscriptions(t).is_forbidden = !is_allowed;
+    }
+
+    pub(in crate::recorder) fn set_sampling_period(&self, t: &Thread, kind: Kind, period: Duration) {
+        let subscriptions = &mut *self.subscriptions(t);
+        let current = &mut subscriptions.processor[usize::from(kind == Kind::NativeMethodSample)];
+        if current.as_ref().is_some_and(|(former, _)| *former == period) {
+            return;
+        }
+        end(t, current);
+        if !period.is_zero() && !subscriptions.is_forbidden {
+            let take = move |t: &Thread, sample: &Sample| recorder().report_processor(t, kind, sample);
+            *current = subscribe(t, Period::Processor(period), take).map(|it| (period, it));
+        }
+    }
+
+    pub(in crate::recorder) fn throttle_allocation_samples(&self, t: &Thread, per_second: Option<f64>) {
+        // The conversion saturates, so a rate of zero lets nothing pass.
+        let spacing = per_second.map_or(0, |rate| (SECOND as f64 / rate) as Ticks);
+        if self.events.samplers.spacing.swap(spacing, Relaxed) != spacing {
+            self.events.samplers.due.store(0, Relaxed);
+        }
+        self.subscriptions(t).allocations_per_second = per_second;
+        self.adapt_sampling(t);
+    }
+
+    /// Begins or ends the sampling of allocations, or changes its distance.
+    pub(in crate::recorder) fn adapt_sampling(&self, t: &Thread) {
+        let subscriptions = &mut *self.subscriptions(t);
+        let rate = subscriptions.allocations_per_second;
+        if !self.settings.is_enabled(Kind::ObjectAllocationSample) || rate == Some(0.0) {
+            return end(t, &mut subscriptions.allocation);
+        }
+        let time = subscriptions.reviewed.map_or(0.0, |reviewed| reviewed.elapsed().as_secs_f64());
+        let current = subscriptions.allocation.as_ref().map(|(distance, _)| *distance);
+        if current.is_some() && time < 0.5 {
+            return;
+        }
+        subscriptions.reviewed = Some(Instant::now());
+        let allocated = self.events.samplers.allocated.swap(0, Relaxed) as f64;
+        let distance = match (current, rate) {
+            (Some(current), Some(rate)) => {
+                let fitting =
+                    ((allocated / time / rate) as u32).max(current / 8).clamp(LEAST_DISTANCE, MOST_DISTANCE);
+                if (current / 2..=current + current / 4).contains(&fitting) { current } else { fitting }
+            }
+            _ => FIRST_DISTANCE,
+        };
+        if Some(distance) != current {
+            end(t, &mut subscriptions.allocation);
+            let take = |t: &Thread, sample: &Sample| {
+                if let Weight::Allocation { class, bytes, .. } = sample.weight {
+                    recorder().report_allocation(t, sample, class, bytes);
+                }
+            };
+            subscriptions.allocation =
+                subscribe(t, Period::Allocation(distance), take).map(|it| (distance, it));
+        }
+    }
+
+    pub(in crate::recorder) fn flush_samples(&self, t: &Thread) {
+        for (_, subscription) in self.subscriptions(t).processor.iter().flatten() {
+            subscription.flush(t);
+        }
+    }
+
+    pub(in crate::recorder) fn stop_sampling(&self, t: &Thread) {
+        let subscriptions = &mut *self.subscriptions(t);
+        for subscription in &mut subscriptions.processor {
+            end(t, subscription);
+        }
+        end(t, &mut subscriptions.allocation);
+    }
+
+    fn trace_of(&self, sample: &Sample) -> Trace {
+        let mut trace = Trace::of(sample.frames.iter().map(frame), self.settings.stack_depth.get());
+        trace.is_truncated |= sample.is_truncated;
+        trace
+    }
+
+    fn report_processor(&self, t: &Thread, kind: Kind, sample: &Sample) {
+        if kind_of(sample) == kind
+            && let Some(thread) = sample.thread.filter(|&thread| !thread::IS_EXCLUDED.get(t, thread))
+            && let Some(event) = self.at(kind, ticks_at(sample.time))
+        {
+            event.commit(&fields![
+                "sampledThread": Value::Thread(t, thread),
+                "stackTrace": &self.trace_of(sample),
+                "state": "STATE_RUNNABLE",
+            ]);
+        }
+    }
+
+    /// What the throttle leaves out adds to the weight of the thread's next event.
+    fn report_allocation(&self, t: &Thread, sample: &Sample, class: ClassRef, bytes: u64) {
+        let (samplers, now) = (&self.events.samplers, ticks_at(sample.time));
+        samplers.allocated.fetch_add(bytes, Relaxed);
+        let weight = bytes + LOCAL.with(|local| local.unreported_bytes.take());
+        let spacing = samplers.spacing.load(Relaxed);
+        let admit = |due: Ticks| (due <= now + SECOND).then(|| due.max(now).saturating_add(spacing));
+        if samplers.due.fetch_update(Relaxed, Relaxed, admit).is_err() {
+            return LOCAL.with(|local| local.unreported_bytes.set(weight));
+        }
+        if let Some(event) = self.at(Kind::ObjectAllocationSample, now) {
+            let trace = event.has_trace.then(|| self.trace_of(sample));
+            event
+                .on(t)
+                .commit(&fields!["stackTrace": trace.as_ref(), "objectClass": class, "weight": weight]);
+        }
+    }
+}
