@@ -2,7 +2,9 @@
 
 use std::sync::Mutex;
 
-use bromo_classfile::{ArrayKind, ClassBuilder, Instruction, InvokeKind, Kind, MethodFlags, Opcode};
+use bromo_classfile::{
+    ArrayKind, ClassBuilder, FieldFlags, FieldOp, Instruction, InvokeKind, Kind, MethodFlags, Opcode,
+};
 use bromo_interp::Interpreter;
 use bromo_jit::{Jit, Options};
 use bromo_runtime::code::Code;
@@ -11,6 +13,7 @@ use bromo_runtime::stack::Content;
 use bromo_runtime::thread::{Attached, Stopped, World, stop_the_world};
 use bromo_runtime::{ClassRef, MethodRef, Thread, Value, gc, heap, monitor, testing};
 
+const THROWABLE: &str = "Ljava/lang/Throwable;";
 const STATIC: MethodFlags = MethodFlags::STATIC;
 
 type Action = Box<dyn FnOnce(&World, &Stopped) + Send>;
@@ -35,6 +38,7 @@ impl Observer for Debugger {
     fn notify(&self, t: &Thread, event: Event) {
         let kind = match event {
             Event::Step => "step",
+            Event::Unwind(_) => "unwind",
             Event::Throw(_) => "throw",
             Event::Catch(_) => &format!("catch at {}", t.frames().next().unwrap().bci()),
             _ => return,
@@ -58,15 +62,23 @@ fn with_own_thread<R>(t: &Thread, work: impl FnOnce(&World, &Stopped) -> R) -> R
 /// static int leaf(int n)   { return 2 * n; }
 /// static int safe(int n)   { try { return 1 / n; } catch (any) { return -1; } }
 /// static int loose(int n)  { try { synchronized (new int[1]) { return leaf(n); } } catch (any) { return -1; } }
+/// static int guarded(int n) { synchronized (new int[1]) { stop(); } return n; }
+/// static int keep(int n)   { try { return 1 / n; } catch (any e) { kept = e; return -1; } }
+/// static int own(int n)    { stop(); try { throw kept; } catch (any) { return -2; } }
+/// static int mixed(int n)  { if (n == 0) { slot1 = null; } else { slot1 = n; } int last = n + 2; stop(); return n; }
+/// static int shielded(int n) { try { return middle(n); } catch (any) { return -3; } }
+/// static int middle(int n) { return 1 + divide(n); }
 /// ```
 ///
 /// No handler of `loose` leaves the monitor.
 fn class_file() -> Vec<u8> {
     let mut class = ClassBuilder::new(49, "T");
     class.declare_method(STATIC | MethodFlags::NATIVE, "stop", "()V");
-    for (flags, name, callee) in
-        [(STATIC, "outer", "inner"), (STATIC | MethodFlags::SYNCHRONIZED, "locked", "leaf")]
-    {
+    for (flags, name, callee) in [
+        (STATIC, "outer", "inner"),
+        (STATIC, "middle", "divide"),
+        (STATIC | MethodFlags::SYNCHRONIZED, "locked", "leaf"),
+    ] {
         class.method(flags, name, "(I)I", |code| {
             code.int(1).load(Kind::Int, 0).invoke(InvokeKind::Static, "T", callee, "(I)I");
             code.op(Opcode::IADD).op(Opcode::IRETURN);
@@ -96,6 +108,41 @@ fn class_file() -> Vec<u8> {
         code.load(Kind::Reference, 1).op(Opcode::MONITOREXIT).op(Opcode::IRETURN);
         let handler = code.here();
         code.op(Opcode::POP).int(-1).op(Opcode::IRETURN).handler(start, handler, handler, None);
+    });
+    class.method(STATIC, "guarded", "(I)I", |code| {
+        code.int(1).emit(Instruction::NewArray(ArrayKind::Int)).op(Opcode::DUP).store(Kind::Reference, 1);
+        code.op(Opcode::MONITORENTER).invoke(InvokeKind::Static, "T", "stop", "()V");
+        code.load(Kind::Reference, 1).op(Opcode::MONITOREXIT).load(Kind::Int, 0).op(Opcode::IRETURN);
+    });
+    class.field(FieldFlags::STATIC, "kept", THROWABLE);
+    class.method(STATIC, "keep", "(I)I", |code| {
+        let start = code.here();
+        code.int(1).load(Kind::Int, 0).op(Opcode::IDIV).op(Opcode::IRETURN);
+        let handler = code.here();
+        code.field(FieldOp::PutStatic, "T", "kept", THROWABLE).int(-1).op(Opcode::IRETURN);
+        code.handler(start, handler, handler, None);
+    });
+    class.method(STATIC, "own", "(I)I", |code| {
+        let start = code.invoke(InvokeKind::Static, "T", "stop", "()V").here();
+        code.field(FieldOp::GetStatic, "T", "kept", THROWABLE).op(Opcode::ATHROW);
+        let handler = code.here();
+        code.op(Opcode::POP).int(-2).op(Opcode::IRETURN).handler(start, handler, handler, None);
+    });
+    class.method(STATIC, "mixed", "(I)I", |code| {
+        let (number, join) = (code.label(), code.label());
+        code.load(Kind::Int, 0).jump(Opcode::IFNE, number).op(Opcode::ACONST_NULL).store(Kind::Reference, 1);
+        code.jump(Opcode::GOTO, join).bind(number).load(Kind::Int, 0).store(Kind::Int, 1).bind(join);
+        code.load(Kind::Int, 0).int(2).op(Opcode::IADD).store(Kind::Int, 2);
+        code.invoke(InvokeKind::Static, "T", "stop", "()V").load(Kind::Int, 0).op(Opcode::IRETURN);
+    });
+    class.method(STATIC, "divide", "(I)I", |code| {
+        code.int(1).load(Kind::Int, 0).op(Opcode::IDIV).op(Opcode::IRETURN);
+    });
+    class.method(STATIC, "shielded", "(I)I", |code| {
+        let start = code.here();
+        code.load(Kind::Int, 0).invoke(InvokeKind::Static, "T", "middle", "(I)I").op(Opcode::IRETURN);
+        let handler = code.here();
+        code.op(Opcode::POP).int(-3).op(Opcode::IRETURN).handler(start, handler, handler, None);
     });
     class.build().unwrap()
 }
@@ -273,4 +320,58 @@ fn a_monitor_is_given_up_although_a_handler_would_keep_it() {
         observe::force_return(world, thread, 3.into()).unwrap();
     }));
     assert_eq!((session.call("loose", 5), held()), (3, 0));
+}
+
+#[test]
+fn the_lock_of_a_local_object_is_taken_only_for_a_debugger() {
+    for is_debuggable in [true, false] {
+        let session = Session::start(is_debuggable);
+        session.warm("guarded", 5);
+        session.on_stop(move |t| {
+            assert!(t.frames().nth(1).unwrap().is_optimized());
+            assert_eq!(with_own_thread(t, |_, thread| thread.monitors().len()), usize::from(is_debuggable));
+        });
+        assert_eq!(session.call("guarded", 5), 5);
+    }
+}
+
+#[test]
+fn a_throw_to_the_methods_own_handler_is_reported() {
+    let session = Session::start(true);
+    session.call("keep", 0);
+    session.warm("own", 0);
+    assert_eq!(session.events(), [""; 0]);
+    stop_the_world(&session.t, |world| observe::report_exceptions(world, true));
+    session.warm("own", 0);
+    session.on_stop(|t| assert!(t.frames().nth(1).unwrap().is_optimized()));
+    assert_eq!(session.call("own", 0), -2);
+    assert_eq!(session.events(), ["throw in own", "catch at 7 in own"].repeat(401));
+}
+
+#[test]
+fn a_local_is_kept_only_if_every_path_gives_it_one_kind() {
+    let session = Session::start(true);
+    for round in 0..400 {
+        session.call("mixed", round % 2);
+    }
+    session.on_stop(|t| {
+        with_own_thread(t, |world, thread| {
+            let frames = Vec::from_iter(thread.frames());
+            assert!(frames[1].is_optimized());
+            let mixed = &Activation::all(world, thread.object().unwrap(), &frames)[1];
+            let int =
+                |number| if let Some(Content::Bits(bits)) = mixed.get(number) { bits as i32 } else { -1 };
+            assert_eq!([1, 2].map(int), [0, 9]);
+        })
+    });
+    assert_eq!(session.call("mixed", 7), 7);
+}
+
+#[test]
+fn an_exception_reports_only_the_observed_frames_that_it_leaves() {
+    let session = Session::start(true);
+    session.warm("shielded", 0);
+    session.break_at("middle", Some(0));
+    assert_eq!(session.call("shielded", 0), -3);
+    assert_eq!(session.events(), ["step in middle", "unwind in middle"]);
 }

@@ -74,6 +74,11 @@ impl Locals {
         if *self.free.peek()? >= start(self) { self.free.pop() } else { None }
     }
 
+    /// Whether the next reference needs no new handle.
+    pub fn has_free_cell(&self) -> bool {
+        self.free.peek().is_some_and(|&free| free >= self.innermost())
+    }
+
     fn drop_free_cells_from(&mut self, start: HandleMark) {
         while self.take_free(|_| start).is_some() {}
     }

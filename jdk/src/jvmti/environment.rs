@@ -11,6 +11,8 @@ use super::events::{self, Choices};
 use super::pointers::{Array, Out, Text};
 use super::state::STATE;
 use super::{Error, Outcome, enter, execution, heap, phase, table, threads};
+use crate::config::{AgentLibrary, config};
+use crate::sharing::ahead;
 
 /// The environments that have not been disposed of.
 pub(crate) struct Environments {
@@ -54,6 +56,10 @@ pub(crate) fn new_environment(version: i32) -> Option<*const c_void> {
     const MICRO: i32 = 0xff;
     if !(FIRST..=newest_version() | MICRO).contains(&version) {
         return None;
+    }
+    // The debugger's agent makes several environments, and is no cause to end.
+    if !config().settings.agents.iter().any(|agent| agent.library.is_named(AgentLibrary::DEBUGGER)) {
+        ahead::end_and_wait();
     }
     STATE.environments.any_was_made.store(true, Ordering::Relaxed);
     let env = Box::leak(Box::new(Environment {

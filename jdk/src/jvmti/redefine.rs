@@ -126,15 +126,19 @@ struct Claim(Vec<ClassId>);
 impl Claim {
     fn wait_for(t: &Thread, mut classes: Vec<ClassId>) -> Claim {
         let own = std::thread::current().id();
-        t.suspendable(|| {
-            let mut claimed = STATE.claims.claimed.lock();
-            STATE.claims.released.wait_while(&mut claimed, |claimed| {
-                claimed.iter().any(|(class, owner)| *owner != own && classes.contains(class))
-            });
-            // A transformer may ask for the very class that it is working on.
-            classes.retain(|&class| !claimed.contains(&(class, own)));
-            claimed.extend(classes.iter().map(|&class| (class, own)));
-        });
+        let is_taken = |claimed: &mut Vec<(ClassId, std::thread::ThreadId)>| {
+            claimed.iter().any(|(class, owner)| *owner != own && classes.contains(class))
+        };
+        let mut claimed = STATE.claims.claimed.lock();
+        while is_taken(&mut claimed) {
+            drop(claimed);
+            // A thread that is suspended here must own no claim.
+            t.suspendable(|| STATE.claims.released.wait_while(&mut STATE.claims.claimed.lock(), is_taken));
+            claimed = STATE.claims.claimed.lock();
+        }
+        // A transformer may ask for the very class that it is working on.
+        classes.retain(|&class| !claimed.contains(&(class, own)));
+        claimed.extend(classes.iter().map(|&class| (class, own)));
         Claim(classes)
     }
 }

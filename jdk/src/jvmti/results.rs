@@ -39,6 +39,15 @@ impl Results<'_> {
         cell
     }
 
+    /// As [`Results::add`], for a handle that the work has made and nothing else uses. It needs no further room.
+    pub fn take(&self, object: Obj) -> JObject {
+        if Env::current().locals.borrow().has_free_cell() {
+            return self.add(Some(object));
+        }
+        self.given.borrow_mut().push(object.cell());
+        object.cell()
+    }
+
     pub fn add_all<'o>(&self, objects: impl IntoIterator<Item = Obj<'o>>) -> Vec<JObject> {
         objects.into_iter().map(|object| self.add(Some(object))).collect()
     }

@@ -122,6 +122,7 @@ impl Generator<'_> {
         if let Some(intrinsic) = method.traits().intrinsic
             && self.intrinsic(intrinsic, a, a, Slow::Call(method))
         {
+            // A breakpoint in the method must discard this code.
             if self.code.is_debuggable() {
                 self.inlined.push(method.class());
             }

@@ -74,6 +74,7 @@ pub unsafe extern "C" fn hot(t: &Thread, index: u64, sp: Address, jit: &'static 
         let entry = jit.became_hot(t, blob.unit, index);
         if blob.is_discarded() {
             let outcome = interpret(t, anchor, blob.code(), index);
+            // A debugger may have discarded the code to observe this frame.
             if t.runtime().is_debuggable() {
                 observe::adopt_rebuilt(t, true);
             }

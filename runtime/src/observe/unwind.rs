@@ -17,17 +17,20 @@ pub(crate) unsafe fn unwind(t: &Thread) -> Option<Place> {
     unsafe {
         let mut frame = Frame::at(t.runtime(), t.anchor());
         while is_left_alone(t, &frame) {
-            // The search may load classes, and a debugger stop the thread there.
-            match Catcher::search(t, frame) {
-                Ok(catcher) if is_left_alone(t, &catcher.frame) => return Some(catcher.enter(t)),
-                Err(host) if is_left_alone(t, &host) => {
-                    if host.is_upcall() {
-                        return None;
-                    }
+            let found = Catcher::search(t, frame);
+            // The search may have loaded classes, and a debugger have stopped the thread there.
+            if !is_left_alone(t, found.as_ref().map_or_else(|host| host, |catcher| &catcher.frame)) {
+                break;
+            }
+            match found.and_then(|catcher| catcher.unless_exhausted(t)) {
+                // Rebuilding a frame may stop the thread too.
+                Ok(catcher) if catcher.frame.is_optimized() => return Some(t.scope(|t| handle(t, catcher))),
+                Ok(catcher) => return Some(catcher.enter(t)),
+                Err(host) if host.is_upcall() => return None,
+                Err(host) => {
                     frame = host.caller(t.runtime()).expect("the oldest frame is behind an entry frame");
                     t.set_anchor(frame.anchor);
                 }
-                _ => break,
             }
         }
         unwind_observed(t)
@@ -87,7 +90,7 @@ unsafe fn unwind_observed(t: &Thread) -> Option<Place> {
                     continue;
                 }
             }
-            match found {
+            match found.and_then(|catcher| catcher.unless_exhausted(t)) {
                 Ok(catcher) => return Some(t.scope(|t| handle(t, catcher))),
                 Err(host) if host.is_upcall() => {
                     t.scope(|t| t.observation.reported.set(t.exception().filter(|_| is_reported)));

@@ -35,7 +35,7 @@ pub unsafe fn unwind(t: &Thread) -> Option<Place> {
         }
         let mut frame = Frame::at(t.runtime(), t.anchor.get());
         loop {
-            match Catcher::search(t, frame) {
+            match Catcher::search(t, frame).and_then(|catcher| catcher.unless_exhausted(t)) {
                 Ok(catcher) => return Some(catcher.enter(t)),
                 Err(host) if host.is_upcall() => return None,
                 Err(host) => {
@@ -67,8 +67,7 @@ impl<'t> Catcher<'t> {
                 unsafe { t.set_anchor(frame.anchor) };
                 // If the class cannot be resolved, the search goes on with that error.
                 if handler.catch_type.is_none_or(|class| is_caught_by(t, frame.code, class) == Ok(true)) {
-                    return abandon_if_exhausted(t, frame)
-                        .map_or(Ok(Catcher { frame, handler, popped }), Err);
+                    return Ok(Catcher { frame, handler, popped });
                 }
             }
             if !frame.is_inlined() {
@@ -77,6 +76,12 @@ impl<'t> Catcher<'t> {
             popped += 1;
             frame = frame.caller(t.runtime()).expect("an inlined frame has a caller");
         }
+    }
+
+    /// The error is a frame that has given up its monitors, and so must be popped without another search.
+    #[inline(always)]
+    pub fn unless_exhausted(self, t: &'t Thread) -> Result<Catcher<'t>, Frame<'t>> {
+        abandon_if_exhausted(t, self.frame).map_or(Ok(self), Err)
     }
 
     /// The caller must go on at the place.

@@ -111,6 +111,17 @@ class Breakpoints {
 
     static void empty() {}
 
+    static int ones(long bits) {
+        return Long.bitCount(bits);
+    }
+
+    static void expandedIntrinsic() {
+        int sum = 0;
+        for (int i = 0; i < 1000; i++) sum += ones(i);
+        sum += ones(7); // @warm
+        print(sum); // @counted
+    }
+
     static void library() {
         String text = "abc";
         Runtime runtime = Runtime.getRuntime();

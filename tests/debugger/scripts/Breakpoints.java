@@ -86,6 +86,17 @@ public class Breakpoints extends Script {
     }
 
     /** In methods that are native, or that a VM may replace. */
+    public void expandedIntrinsic() throws Exception {
+        runTo("warm");
+        var request = requests.createBreakpointRequest(method("java.lang.Long", "bitCount").location());
+        request.addThreadFilter(thread);
+        request.enable();
+        breakAt("counted");
+        go();
+        showFrame(1);
+        deleteRequests();
+    }
+
     public void library() throws Exception {
         runTo("library");
         var entries = requests.createMethodEntryRequest();

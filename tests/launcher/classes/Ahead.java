@@ -11,6 +11,8 @@ public class Ahead {
         }
     }
 
+    public static void agentmain(String options) {}
+
     static boolean isHelper(Path task) {
         try {
             return Files.readString(task.resolve("comm")).startsWith("Start-up");

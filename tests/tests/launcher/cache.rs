@@ -51,6 +51,27 @@ fn it_works_under_the_debuggers_agent() {
 }
 
 #[test]
+fn it_ends_where_a_jars_own_agent_starts() {
+    let cache = folder_with("manifest", "Main-Class: Ahead\nLauncher-Agent-Class: Ahead\n");
+    let jar = cache.path().join("agent.jar");
+    let manifest = cache.path().join("manifest");
+    stdout(JDK.tool("jar").current_dir(&*BUILT).args([
+        "cfm",
+        text(&jar),
+        text(&manifest),
+        "-C",
+        "classes",
+        ".",
+    ]));
+    let run = |argument: &str| {
+        let mut command = bromo(&format!("-XX:ActiveProcessorCount=2 -jar {} {argument}", text(&jar)));
+        stdout(command.env("XDG_CACHE_HOME", cache.path()))
+    };
+    assert_eq!((run("return"), run("")), ("CN=a\n".into(), "false\n".into()));
+    assert_eq!(plans(&cache).len(), 1);
+}
+
+#[test]
 fn a_damaged_plan_is_replaced() {
     let (cache, plan) = filled("return");
     let whole = fs::read(&plan).unwrap();

@@ -11,7 +11,7 @@ use crate::bind::env::JObject;
 use crate::jvmti::capabilities::Capability;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::pointers::{Array, Out, Reference, give};
-use crate::jvmti::{Error, Outcome, enter, in_scope_from_start, phase};
+use crate::jvmti::{Error, Outcome, Results, enter, in_scope_from_start, phase};
 
 /// It is made at its first use, since each collection looks at it.
 #[derive(Default)]
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn objects_with(
     objects: Out<*mut JObject>,
     their_tags: Out<*mut i64>,
 ) -> Outcome {
-    enter(phase::LIVE, |t| {
+    let work = |t: &Thread, results: &Results| {
         let tags = of(t, env)?;
         // SAFETY: C passes the array with its length.
         let wanted: FxHashSet<i64> = unsafe { wanted.get(length)? }.iter().copied().collect();
@@ -65,11 +65,13 @@ pub unsafe extern "C" fn objects_with(
         } else {
             let pairs = tags.find(t, is_wanted).ok_or(Error::OUT_OF_MEMORY)?;
             let (references, found): (Vec<JObject>, _) =
-                pairs.into_iter().map(|(object, tag)| (object.cell(), tag)).unzip();
+                pairs.into_iter().map(|(object, tag)| (results.take(object), tag)).unzip();
             objects.set(give(&references)?)?;
             found
         };
         their_tags.set_if_wanted(|| give(&found))?;
         count.set(found.len() as i32)
-    })
+    };
+    // It needs room only for what it finds.
+    enter(phase::LIVE, |t| Results::collect(t, work))
 }

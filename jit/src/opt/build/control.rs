@@ -250,6 +250,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn throw(&mut self, exception: Value) {
+        // Only the runtime can report a throw and its catch.
         if !self.r.t.runtime().reports_exceptions()
             && let Some((depth, to)) = self.handler_of(exception)
         {
