@@ -129,6 +129,11 @@ fn every_option_of_jstat_has_its_values() {
 }
 
 #[test]
+fn the_pools_that_exporters_add_up_are_those_of_the_program() {
+    on_each_jdk(|jdk| assert_eq!(counted(jdk, "-Xms200m -Xmx200m").ask("pools"), "200 200 0"));
+}
+
+#[test]
 fn jstat_names_the_last_compilation() {
     let only_one = "-XX:CompileCommand=quiet -XX:CompileCommand=compileonly,sample.Counted::hot";
     let mut live = counted(&jdks()[0], only_one);

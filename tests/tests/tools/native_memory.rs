@@ -5,11 +5,15 @@ use super::*;
 
 const KB_IN_MB: i64 = 1024;
 
-/// The size in KB that follows `name=` in the line of a part, and its change.
+/// The size in KB that follows `name=` for a part, and its change.
 fn size(report: &str, part: &str, name: &str) -> (i64, i64) {
-    let line = report.lines().find(|line| line.starts_with(part) || line.contains(&format!("  {part} (")));
-    let (_, rest) = line.and_then(|line| line.split_once(&format!("{name}="))).expect(report);
-    let mut sizes = rest.split([',', ')']).next().unwrap().split(' ');
+    let (_, rest) = report
+        .split_once("\nTotal:")
+        .filter(|_| part == "Total")
+        .or(report.split_once(&format!("  {part} (")))
+        .expect(report);
+    let (_, rest) = rest.split_once(&format!("{name}=")).expect(report);
+    let mut sizes = rest.split([',', ')', '\n']).next().unwrap().split(' ');
     let mut next = || sizes.next().map_or(0, |size| size.trim_end_matches("KB").parse().unwrap());
     (next(), next())
 }
@@ -38,7 +42,7 @@ fn the_parts_follow_the_program_and_add_up_to_the_resident_size() {
         ] {
             live.ask(request);
         }
-        let report = live.jcmd("VM.native_memory summary.diff");
+        let report = live.jcmd("VM.native_memory detail.diff");
         let kernel = resident_by_kernel(&live);
         let growth = |part, name| size(&report, part, name).1;
         assert!(growth("Java Heap", "resident") >= 60 * KB_IN_MB, "{report}");
@@ -50,6 +54,7 @@ fn the_parts_follow_the_program_and_add_up_to_the_resident_size() {
             growth("Thread", "resident") > 50 * 24 && growth("Thread", "committed") > 50 * KB_IN_MB,
             "{report}"
         );
+        assert!(report.contains("resident=8192KB +8192KB for Mapped Files /"), "{report}");
         assert!(growth("Class", "resident") > 250, "{report}");
 
         let parts =

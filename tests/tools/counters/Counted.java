@@ -83,6 +83,21 @@ public class Counted {
                 }
                 return all;
             }
+            case "pools" -> {
+                long initial = 0, max = 0;
+                for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
+                    if (pool.getType() != MemoryType.HEAP) continue;
+                    initial += pool.getUsage().getInit();
+                    max += Math.max(pool.getUsage().getMax(), 0);
+                }
+                // This reads the JDK's image.
+                Object.class.getResourceAsStream("Object.class").close();
+                long mapped = 0;
+                for (BufferPoolMXBean pool : ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class)) {
+                    if (pool.getName().equals("mapped")) mapped += pool.getCount();
+                }
+                return initial / MB + " " + max / MB + " " + mapped;
+            }
             case "uptime" -> { return ManagementFactory.getRuntimeMXBean().getUptime(); }
             case "compile" -> { for (int i = 0; i < 200; i++) hot(i); }
             case "exit" -> System.exit(count);

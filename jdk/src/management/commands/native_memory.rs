@@ -5,7 +5,7 @@ use bromo_runtime::Thread;
 use super::{Arguments, Command, Kind, Outcome, Parameter};
 use crate::management::native_memory::{self, Scale, Snapshot};
 
-const MODES: [&str; 4] = ["summary", "detail", "baseline", "summary.diff"];
+const MODES: [&str; 5] = ["summary", "detail", "baseline", "summary.diff", "detail.diff"];
 
 pub(super) const COMMANDS: &[Command] = &[Command::new(
     "VM.native_memory",
@@ -20,8 +20,9 @@ pub(super) const COMMANDS: &[Command] = &[Command::new(
         "What is reserved, committed and resident. This is the default.",
     ),
     Parameter::option("detail", Kind::Switch, "The summary, and each mapping."),
-    Parameter::option("baseline", Kind::Switch, "Remember the summary, for summary.diff."),
+    Parameter::option("baseline", Kind::Switch, "Remember the sizes, for later comparisons."),
     Parameter::option("summary.diff", Kind::Switch, "The summary, with the changes since the baseline."),
+    Parameter::option("detail.diff", Kind::Switch, "The same, and each mapping that has changed."),
     Parameter::option("scale", Kind::Text, "The unit: B, KB, MB or GB.").default("KB"),
 ])
 .without_java()];
@@ -35,14 +36,14 @@ fn run(t: &Thread, arguments: &Arguments) -> Outcome {
     let now = Snapshot::take(t).map_err(|error| format!("/proc/self/smaps cannot be read: {error}"))?;
     if arguments.is_on("baseline") {
         native_memory::set_baseline(now);
-        Ok("Baseline taken\n".into())
-    } else if arguments.is_on("summary.diff") {
-        let baseline =
-            native_memory::baseline().ok_or("there is no baseline: run `VM.native_memory baseline` first")?;
-        Ok(native_memory::summary(&now, Some(&baseline), scale))
-    } else if arguments.is_on("detail") {
-        Ok(native_memory::detail(&now, scale))
-    } else {
-        Ok(native_memory::summary(&now, None, scale))
+        return Ok("Baseline taken\n".into());
     }
+    let baseline = if arguments.is_on("summary.diff") || arguments.is_on("detail.diff") {
+        Some(native_memory::baseline().ok_or("there is no baseline: run `VM.native_memory baseline` first")?)
+    } else {
+        None
+    };
+    let is_detailed = arguments.is_on("detail") || arguments.is_on("detail.diff");
+    let report = if is_detailed { native_memory::detail } else { native_memory::summary };
+    Ok(report(&now, baseline.as_ref(), scale))
 }

@@ -19,7 +19,9 @@ known! {
 /// Outside the heap no memory is set aside before it is needed, so the initial size is zero there.
 pub fn new_usage(t: &Thread, pool: Pool, occupancy: Occupancy) -> JResult<Obj<'_>> {
     let initial = if pool.is_heap() { t.runtime().heap().first_pools()[pool as usize].capacity } else { 0 };
-    usage_from(t, initial, occupancy)
+    // Dashboards add up the pools' maxima, and the tenured pool's is the whole heap's already.
+    let max = if matches!(pool, Pool::Eden | Pool::Survivors) { usize::MAX } else { occupancy.max };
+    usage_from(t, initial, Occupancy { max, ..occupancy })
 }
 
 /// A maximum of `usize::MAX` becomes -1, which means that there is no limit.

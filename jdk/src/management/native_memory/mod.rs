@@ -110,7 +110,7 @@ impl Baseline {
 }
 
 pub fn set_baseline(snapshot: Snapshot) {
-    *STATE.baseline.0.lock() = Some(Snapshot { pieces: Vec::new(), ..snapshot });
+    *STATE.baseline.0.lock() = Some(snapshot);
 }
 
 pub fn baseline() -> Option<Snapshot> {

@@ -1,10 +1,11 @@
-//! The text of `VM.native_memory`. Up to their closing parentheses, its lines have the form that scripts know from HotSpot.
+//! The text of `VM.native_memory`. The reserved and committed sizes have the form that scripts know from HotSpot.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use bromo_runtime::memory::{GB, KB, MB};
 
-use super::{PURPOSES, Purpose, Sizes, Snapshot};
+use super::{PURPOSES, Piece, Purpose, Sizes, Snapshot};
 
 /// In the order of the variants.
 const PARTS: [(&str, &str); PURPOSES] = [
@@ -62,7 +63,7 @@ pub fn summary(now: &Snapshot, baseline: Option<&Snapshot>, scale: Scale) -> Str
     let before = baseline.unwrap_or(now);
     let [reserved, committed, resident] = scale.show_all(now.total(), before.total());
     let mut text = format!(
-        "Native Memory Tracking:\n\nTotal: reserved={reserved}, committed={committed}, resident={resident}\n"
+        "Native Memory Tracking:\n\nTotal: reserved={reserved}, committed={committed}\n       resident={resident}\n"
     );
     for (index, (name, contents)) in PARTS.into_iter().enumerate() {
         let [reserved, committed, resident] = scale.show_all(now.by_purpose[index], before.by_purpose[index]);
@@ -73,20 +74,27 @@ pub fn summary(now: &Snapshot, baseline: Option<&Snapshot>, scale: Scale) -> Str
     text
 }
 
-/// The summary, and each mapping that has anything in memory.
-pub fn detail(now: &Snapshot, scale: Scale) -> String {
-    let mut text = summary(now, None, scale) + "\nVirtual memory map:\n\n";
-    for piece in now.pieces.iter().filter(|piece| piece.sizes.resident > 0) {
+/// The summary, and each mapping whose resident size differs from that in the baseline, or else from zero.
+pub fn detail(now: &Snapshot, baseline: Option<&Snapshot>, scale: Scale) -> String {
+    let mut changes = BTreeMap::<_, (&Piece, [Sizes; 2])>::new();
+    for (index, snapshot) in [Some(now), baseline].into_iter().enumerate() {
+        for piece in snapshot.iter().flat_map(|snapshot| &snapshot.pieces) {
+            let key = (piece.addresses.start, piece.purpose as usize, &piece.name);
+            changes.entry(key).or_insert((piece, Default::default())).1[index] = piece.sizes;
+        }
+    }
+    let mut text = summary(now, baseline, scale) + "\nVirtual memory map:\n\n";
+    for (piece, [now, before]) in
+        changes.into_values().filter(|(_, [now, before])| now.resident != before.resident)
+    {
         let owner = match piece.purpose {
             Purpose::Unknown => "C Heap or Other",
             purpose => PARTS[purpose as usize].0,
         };
-        let [size, _, resident] = scale.show_all(piece.sizes, piece.sizes);
-        let (start, end) = (piece.addresses.start.0, piece.addresses.end.0);
-        let line = format!(
-            "[{start:#018x} - {end:#018x}] size={size}, resident={resident} for {owner} {}",
-            piece.name
-        );
+        let [size, _, resident] = scale.show_all(now, if baseline.is_some() { before } else { now });
+        let (start, end, name) = (piece.addresses.start.0, piece.addresses.end.0, &piece.name);
+        let line =
+            format!("[{start:#018x} - {end:#018x}] size={size}, resident={resident} for {owner} {name}");
         let _ = writeln!(text, "{}", line.trim_end());
     }
     text
