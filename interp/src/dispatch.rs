@@ -12,7 +12,7 @@ use bromo_runtime::slow_path::{self, element_address, quick_target};
 use bromo_runtime::stack::{Slot, transfer};
 use bromo_runtime::{Thread, monitor};
 
-use crate::arch::keep_branch;
+use crate::arch::{keep_branch, note_register};
 use crate::frame::Frame;
 use crate::promote::{move_up, promote};
 use crate::{Next, resume};
@@ -175,6 +175,8 @@ pub unsafe fn run(t: &Thread, mut f: Frame) -> Next {
                 }
                 Op::Loop => poll_and_count!(f.fp.code(), f.fp.0, 1),
                 Op::Goto => {
+                    // Every arm gets the instruction in the same register, which samples read.
+                    note_register(Address::of(insn).0);
                     f.jump_by(insn.bc().c());
                     continue;
                 }

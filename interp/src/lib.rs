@@ -61,6 +61,10 @@ impl Executor for Interpreter {
         }
         Address::of(&raw const __start_bromo_interpreter)..Address::of(&raw const __stop_bromo_interpreter)
     }
+
+    fn instruction_register(&self) -> Option<usize> {
+        arch::noted_register()
+    }
 }
 
 /// Runs until control gets back to the newest entry frame.

@@ -211,7 +211,14 @@ public class Sampled {
                 for (int i = 0; i < rounds; i++) sink += turn(i, false);
                 step(false);
                 step(true);
-                for (int i = 0; i < 12; i++) sink += turn(i, false);
+                for (int i = 0; i < 6; i++) sink += turn(i, false);
+                step(false);
+            }
+            case "lines" -> {
+                for (int i = 0; i < rounds; i++) sink += most(i);
+                step(false);
+                step(true);
+                for (int i = 0; i < 10; i++) sink += most(i);
                 step(false);
             }
             case "churn" -> {

@@ -8,7 +8,7 @@ use bromo_runtime::stack::sample::{self, Failure};
 use crate::arch::signal::Context;
 use crate::bind::{Natives, natives};
 use crate::jvmti::classes::unloading;
-use crate::os::fault;
+use crate::os::thread_key;
 
 pub(crate) static NATIVES: Natives = natives! {
     raw AsyncGetCallTrace => get_call_trace;
@@ -48,7 +48,7 @@ unsafe extern "C" fn get_call_trace(trace: Option<&mut CallTrace>, depth: i32, c
     unloading::keep_stale_ids();
     let frames = trace.frames;
     // SAFETY: the profiler passes the context of its handler, and room for `depth` frames.
-    let outcome = fault::with_current(|t| unsafe {
+    let outcome = thread_key::with_current(|t| unsafe {
         let registers = Context::of(context).for_sample();
         sample::walk(t, &registers, depth.max(0) as usize, &mut |depth, frame| {
             let method = frame.method();

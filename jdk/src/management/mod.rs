@@ -81,6 +81,7 @@ static TABLE: LazyLock<[usize; 40]> = LazyLock::new(|| {
         32 => threads::allocated_by_all,
         33 => threads::dump,
         34 => notifier::set_listening,
+        38 => commands::execute_for_c,
     }
 });
 

@@ -14,7 +14,7 @@ pub mod machine;
 pub mod sample_timers;
 pub mod signal;
 pub mod thread;
-mod thread_key;
+pub mod thread_key;
 pub mod thread_locals;
 
 use std::os::fd::AsRawFd;

@@ -1,8 +1,8 @@
 //! A timer on the processor time of each thread, whose signal takes a sample.
 //!
-//! A thread that waits uses no such time, so it is never woken. Linux from 5.10 on sends the signal as the thread goes back
-//! to user mode, where it interrupts no system call. Before that, the call is restarted if it can be, and else the JDK's
-//! libraries make it again.
+//! A thread that waits uses no such time, so it is never woken. A kernel with `CONFIG_POSIX_CPU_TIMERS_TASK_WORK` sends the
+//! signal as the thread goes back to user mode, where it interrupts no system call. On others the call is restarted if it
+//! can be, and else the JDK's libraries make it again.
 
 #![expect(unsafe_code)]
 
@@ -17,7 +17,7 @@ use bromo_runtime::Thread;
 use bromo_runtime::thread::stop_the_world;
 use parking_lot::Mutex;
 
-use super::fault;
+use super::thread_key;
 use crate::arch::signal::Context;
 
 struct Timers {
@@ -92,7 +92,7 @@ extern "C" fn handle(_: c_int, info: *const TimerInfo, context: *mut c_void) {
     unsafe {
         let (errno, period) = (*libc::__errno_location(), TIMERS.period.load(SeqCst));
         let periods = if (*info).code == libc::SI_TIMER { 1 + (*info).overrun.max(0) as u64 } else { 1 };
-        fault::with_current(|t| {
+        thread_key::with_current(|t| {
             if let Some(samples) = t.runtime().samples().filter(|_| period != 0) {
                 let weight = Duration::from_nanos(period.saturating_mul(periods));
                 samples.take(t, &Context::of(context).for_sample(), weight);
@@ -135,18 +135,13 @@ pub fn start(t: &Thread, period: Duration) -> io::Result<()> {
             match Timer::start(thread, period) {
                 Ok(timer) => _ = all.insert(thread, timer),
                 // C has let that thread end without detaching it.
-                Err(error)
-                    if matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ESRCH))
-                        && !is_own(t, thread) => {}
+                Err(error) if error.raw_os_error() == Some(libc::EINVAL) && thread != t.control().os_id() => {
+                }
                 Err(error) => return Err(io::Error::other(format!("no timer for sampling: {error}"))),
             }
         }
         Ok(())
     })
-}
-
-fn is_own(t: &Thread, thread: i32) -> bool {
-    t.control().os_id() == thread
 }
 
 pub fn stop() {

@@ -1,23 +1,42 @@
-//! Each Java thread's `eetop`, as a thread-specific value of POSIX.
+//! The current Java thread, as thread-specific values of POSIX.
 //!
-//! async-profiler looks for the key that has this value, and takes a thread without one for a stranger to Java.
+//! A signal that may come anywhere, even within `malloc`, must read those: the thread-locals of a shared library may allocate.
 
 #![expect(unsafe_code)]
 
 use std::ptr;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use bromo_runtime::Thread;
 
+struct Keys {
+    thread: libc::pthread_key_t,
+    /// Its value is the thread's `eetop`. async-profiler looks for such a key, and shows no Java frames without it.
+    control: libc::pthread_key_t,
+}
+
+/// A key belongs to the process.
+static KEYS: OnceLock<Option<Keys>> = OnceLock::new();
+
 pub(super) fn set(t: Option<&Thread>) {
-    /// A key belongs to the process.
-    static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
+    let create = || {
         let mut key = 0;
         // SAFETY: there is room for the key.
         (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(key)
-    });
-    if let Some(key) = *KEY {
-        // SAFETY: nothing here reads the value.
-        unsafe { libc::pthread_setspecific(key, t.map_or(ptr::null(), |t| Arc::as_ptr(t.control()).cast())) };
+    };
+    let Some(keys) = KEYS.get_or_init(|| Some(Keys { thread: create()?, control: create()? })) else {
+        return;
+    };
+    // SAFETY: the keys have been made.
+    unsafe {
+        libc::pthread_setspecific(keys.thread, t.map_or(ptr::null(), ptr::from_ref).cast());
+        libc::pthread_setspecific(keys.control, t.map_or(ptr::null(), |t| Arc::as_ptr(t.control())).cast());
     }
+}
+
+/// `None` if the current OS thread is no Java thread.
+pub fn with_current<R>(work: impl FnOnce(&Thread) -> R) -> Option<R> {
+    let key = KEYS.get()?.as_ref()?.thread;
+    // SAFETY: the thread is this OS thread's, and is forgotten before it is dropped.
+    unsafe { libc::pthread_getspecific(key).cast::<Thread>().as_ref() }.map(work)
 }

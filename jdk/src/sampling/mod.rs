@@ -53,9 +53,11 @@ pub enum Weight {
     },
 }
 
+type Receive = dyn Fn(&Thread, &Sample) + Send + Sync;
+
 struct Subscriber {
     period: Period,
-    receive: Box<dyn Fn(&Thread, &Sample) + Send + Sync>,
+    receive: Box<Receive>,
 }
 
 struct Subscribers {

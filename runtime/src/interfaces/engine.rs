@@ -27,9 +27,14 @@ pub trait Executor: Sync {
     /// That frame must be interpreted.
     unsafe fn resume(&self, t: &Thread) -> JResult<u64>;
 
-    /// The machine code of its loop, which keeps the address of the current instruction in a register.
+    /// The machine code of its loop.
     fn instructions(&self) -> Range<Address> {
         Address::NULL..Address::NULL
+    }
+
+    /// The number of the register in which that loop keeps the address of the current instruction.
+    fn instruction_register(&self) -> Option<usize> {
+        None
     }
 }
 

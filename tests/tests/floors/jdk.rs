@@ -41,7 +41,7 @@ const MUTABLE_STATICS: &[&str] = &[
     "os/machine.rs MACHINE",
     "os/sample_timers.rs TIMERS",
     "os/signal.rs PENDING",
-    "os/thread_key.rs KEY",
+    "os/thread_key.rs KEYS",
     "os/thread_locals.rs KEY",
     // Tables of functions, which are built once.
     "intrinsics/math.rs STRICT",

@@ -119,6 +119,25 @@ fn each_instruction_of_each_tier_has_its_frames() -> Result<()> {
 }
 
 #[test]
+fn each_line_of_a_method_without_calls_gets_its_instructions() -> Result<()> {
+    for flags in ["-Xint", "-XX:TieredStopAtLevel=1", "-Xbatch"] {
+        let samples = Samples::of(&Jdk::find()?, flags, "lines 30000")?;
+        let mut lines = BTreeMap::<usize, u64>::new();
+        for call in samples.calls.iter().filter(|call| call.caller == "Sampled.most") {
+            *lines.entry(call.line).or_default() += call.count;
+        }
+        // The lines are alike, but the first and the last also enter and leave.
+        let counts = Vec::from_iter(lines.into_values());
+        assert_eq!(counts.len(), 7, "{flags}: {counts:?}");
+        assert!(
+            counts[1..6].iter().all(|&count| count.abs_diff(counts[3]) * 2 <= counts[3]),
+            "{flags}: {counts:?}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn samples_under_stress_show_only_calls_that_the_program_makes() -> Result<()> {
     let jdk = Jdk::find()?;
     for (flags, rounds) in [

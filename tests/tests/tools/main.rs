@@ -5,6 +5,7 @@ mod counters;
 mod live;
 mod native_memory;
 mod recorder;
+mod sampler;
 
 use std::collections::BTreeMap;
 use std::fs;

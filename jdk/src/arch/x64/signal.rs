@@ -38,8 +38,7 @@ impl Context<'_> {
     }
 
     pub fn for_sample(&self) -> Registers {
-        const PRESERVED_FIRST: [usize; 16] = [3, 5, 12, 13, 14, 15, 0, 1, 2, 4, 6, 7, 8, 9, 10, 11];
-        let integers = PRESERVED_FIRST.map(|number| self.0[BY_NUMBER[number] as usize] as usize);
+        let integers = BY_NUMBER.map(|index| self.0[index as usize] as usize);
         Registers { pc: self.pc(), sp: self.sp(), integers }
     }
 

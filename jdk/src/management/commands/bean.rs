@@ -90,6 +90,11 @@ fn permission_parts(permission: Permission) -> [Option<&'static str>; 3] {
 }
 
 fn run<'t>(t: &'t Thread, _: Ignored, line: Obj) -> JResult<Obj<'t>> {
+    execute_for_c(t, line)
+}
+
+/// async-profiler 3 calls this through the table of `JVM_GetManagement`.
+pub(crate) fn execute_for_c<'t>(t: &'t Thread, line: Obj) -> JResult<Obj<'t>> {
     match execute(t, &text::to_string(t, line), Source::Bean) {
         Ok(output) => text::new_string(t, &output),
         Err(Failure::Refused(why)) => Err(throw::new(t, Exception::IllegalArgument, why)),

@@ -13,6 +13,7 @@ mod histogram;
 mod logging;
 mod native_memory;
 pub mod output;
+mod perf_map;
 mod recording;
 mod row;
 mod thread_file;
@@ -23,7 +24,7 @@ use bromo_runtime::{JResult, Thread};
 
 pub(super) use self::agents::{AgentTurn, load_agent};
 pub use self::arguments::Arguments;
-pub(super) use self::bean::NATIVES;
+pub(super) use self::bean::{NATIVES, execute_for_c};
 pub(super) use self::logging::set_verbose;
 use self::row::Action;
 pub use self::row::{Command, Failure, Kind, Outcome, Parameter, Permission, Source};
@@ -39,6 +40,7 @@ const TABLES: &[&[Command]] = &[
     logging::COMMANDS,
     native_memory::COMMANDS,
     recording::COMMANDS,
+    perf_map::COMMANDS,
     thread_file::COMMANDS,
     threads::COMMANDS,
     vm::COMMANDS,

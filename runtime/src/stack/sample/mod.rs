@@ -29,7 +29,7 @@ pub const MAX_DEPTH: usize = 1024;
 pub struct Registers {
     pub pc: Address,
     pub sp: Address,
-    /// The integer registers, those that calls preserve first.
+    /// The integer registers, by their numbers in machine code.
     pub integers: [usize; 16],
 }
 

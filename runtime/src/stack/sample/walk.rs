@@ -13,8 +13,8 @@ use crate::stack::{Anchor, FramePointer, Slot, transfer};
 struct Walker<'w> {
     t: &'w Thread,
     stack: Range<Address>,
-    /// The registers, if they are the interpreter's.
-    integers: &'w [usize],
+    /// What the interpreter has in the register for its instruction, if it has been interrupted.
+    instruction: Option<Address>,
     show: &'w mut dyn FnMut(usize, SampledFrame),
     limit: usize,
     /// Those beyond the limit count too.
@@ -41,7 +41,8 @@ pub(super) unsafe fn interrupted(
         walker.compiled_top(pc, sp)?
     } else {
         if is_interpreting {
-            walker.integers = integers;
+            let register = t.runtime().executor().instruction_register();
+            walker.instruction = register.and_then(|number| integers.get(number)).copied().map(Address);
         }
         let newest = t.top.get();
         if matches!(newest, Newest::Calling(_) | Newest::CallingIntrinsic(..)) {
@@ -67,7 +68,7 @@ pub(super) unsafe fn stopped(
 
 impl<'w> Walker<'w> {
     fn new(t: &'w Thread, limit: usize, show: &'w mut dyn FnMut(usize, SampledFrame)) -> Walker<'w> {
-        Walker { t, stack: t.java_stack(), integers: &[], show, limit, depth: 0, code: None }
+        Walker { t, stack: t.java_stack(), instruction: None, show, limit, depth: 0, code: None }
     }
 
     fn add(&mut self, frame: SampledFrame) {
@@ -150,10 +151,10 @@ impl<'w> Walker<'w> {
         Some((code, code.index_at(self.word(frame.address(Slot::INSTRUCTION))?)))
     }
 
-    /// The interpreter has its instruction in some register, and saves it only when it calls.
+    /// The interpreter saves its instruction only when it calls. Within a call or a return, the register is another frame's.
     fn interpreted_top(&mut self, frame: FramePointer) -> Option<FramePointer> {
         let (code, saved) = self.body(frame)?;
-        let current = self.integers.iter().find_map(|&register| code.index_at(Address(register)));
+        let current = self.instruction.and_then(|instruction| code.index_at(instruction));
         self.add(SampledFrame::Body(code, current.or(saved).unwrap_or(InsnIndex::ENTER), Tier::Interpreted));
         Some(frame)
     }
