@@ -10,6 +10,8 @@ import java.util.function.IntUnaryOperator;
 public class Sampled {
     static native void interruptEvery(int microseconds);
 
+    static native void interruptTwice();
+
     static native void step(boolean isOn);
 
     static native int throughC(int value);
@@ -233,7 +235,8 @@ public class Sampled {
             }
             default -> {
                 for (int i = 0; i < 50; i++) sink += split(i);
-                interruptEvery(100);
+                if (args[0].equals("twice")) interruptTwice();
+                else interruptEvery(100);
                 for (int i = 0; i < rounds; i++) sink += split(i);
             }
         }

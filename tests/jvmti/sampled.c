@@ -80,6 +80,19 @@ JNIEXPORT void JNICALL Java_Sampled_interruptEvery(JNIEnv *jni, jclass class, ji
     arm();
 }
 
+static void ignore(int signal) {}
+
+// Has two signals come together at each tick of the current thread, and samples in the handler of the second.
+JNIEXPORT void JNICALL Java_Sampled_interruptTwice(JNIEnv *jni, jclass class) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_RESTART}, NULL);
+    for (int i = 0; i < 2; i++) {
+        struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = i ? SIGPROF : SIGUSR1, ._sigev_un._tid = gettid()};
+        timer_t ticking;
+        must(timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &ticking), "timer_create", __LINE__);
+        timer_settime(ticking, 0, &(struct itimerspec){.it_interval.tv_nsec = 1000, .it_value.tv_nsec = 1000}, NULL);
+    }
+}
+
 // Has the processor interrupt the current thread behind each instruction.
 JNIEXPORT void JNICALL Java_Sampled_step(JNIEnv *jni, jclass class, jboolean is_on) {
     is_stepping = is_on;

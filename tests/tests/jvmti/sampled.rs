@@ -183,3 +183,14 @@ fn two_methods_that_are_inlined_into_one_loop_get_their_shares() -> Result<()> {
     assert!(most + least > 1000 && (0.65..0.75).contains(&share), "{most} and {least}");
     Ok(())
 }
+
+#[test]
+fn a_signal_that_comes_together_with_another_is_not_lost() -> Result<()> {
+    let samples = Samples::of(&Jdk::find()?, "", "twice 1500")?;
+    assert!(
+        samples.count("Sampled.main", "Sampled.split") > 3 && samples.lost() < 0.1,
+        "{:?}",
+        samples.results
+    );
+    Ok(())
+}

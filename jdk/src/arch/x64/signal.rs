@@ -37,7 +37,31 @@ impl Context<'_> {
         Address(self.0[libc::REG_RSP as usize] as usize)
     }
 
+    /// Timers that are due at one tick send their signals together. The kernel then stacks their handlers, and the last
+    /// finds the first at its entry. This gives what that one has interrupted.
+    fn below_unstarted_handler(&self) -> Option<Context<'_>> {
+        /// The kernel's, which is shorter than the C library's.
+        const CONTEXT_SIZE: usize = 304;
+        let [signal, info, context] =
+            [libc::REG_RDI, libc::REG_RSI, libc::REG_RDX].map(|it| self.0[it as usize] as usize);
+        if context != self.sp().0.wrapping_add(size_of::<usize>())
+            || info != context.wrapping_add(CONTEXT_SIZE)
+        {
+            return None;
+        }
+        // SAFETY: zero is a valid `sigaction`, which the call only fills in. A handler that is entered with these
+        // arguments has its context there, and does not run before ours has returned.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            let is_known = libc::sigaction(signal as c_int, std::ptr::null(), &mut action) == 0;
+            (is_known && action.sa_sigaction == self.pc().0).then(|| Context::of(Address(context).as_ptr()))
+        }
+    }
+
     pub fn for_sample(&self) -> Registers {
+        if let Some(interrupted) = self.below_unstarted_handler() {
+            return interrupted.for_sample();
+        }
         let integers = BY_NUMBER.map(|index| self.0[index as usize] as usize);
         Registers { pc: self.pc(), sp: self.sp(), integers }
     }
