@@ -7,7 +7,7 @@ use bromo_runtime::{Runtime, Thread};
 use crate::bind::known::known;
 use crate::config::config;
 use crate::jvmti::agents;
-use crate::management::{attach, thread_dump};
+use crate::management::{attach, commands};
 use crate::natives::lang::lifecycle;
 use crate::os::attach_socket::remove_socket;
 use crate::os::signal::{next_signal, open_queue, unblock_for_dispatcher};
@@ -70,7 +70,7 @@ fn ask_agents_for_data(runtime: &'static Runtime) -> io::Result<()> {
 /// The current thread gets no object, so that this works even when the heap is full.
 fn print_threads(runtime: &'static Runtime) -> io::Result<()> {
     let t = lifecycle::attach(runtime, DEFAULT_STACK, lifecycle::new_control())?;
-    let dump = thread_dump::render(&t, thread_dump::Extras::default());
+    let dump = commands::answer_quit(&t);
     t.take_exception();
     lifecycle::detach(t);
     io::stdout().write_all(dump.map_err(|_| io::Error::other("a class of the JDK is missing"))?.as_bytes())

@@ -28,6 +28,7 @@ pub(super) use self::bean::{NATIVES, execute_for_c};
 pub(super) use self::logging::set_verbose;
 use self::row::Action;
 pub use self::row::{Command, Failure, Kind, Outcome, Parameter, Permission, Source};
+pub use self::threads::answer_quit;
 use crate::bind::known::thread_group;
 use crate::natives::lang::lifecycle;
 

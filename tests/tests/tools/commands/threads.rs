@@ -41,3 +41,16 @@ pub fn dump_to_file(jdk: &Jdk, live: &Live) {
     has(&left["stack"].to_string(), &["ReentrantLock.lock(", "Subject.lambda$deadlock$"]);
     has(&done(live, "Thread.dump_to_file -"), &["Subject.parkWithLocal("]);
 }
+
+#[test]
+fn flags_add_to_what_sigquit_prints() {
+    let mut live = start(&jdks()[0], "-XX:+PrintExtendedThreadInfo Subject");
+    done(&live, "VM.set_flag PrintConcurrentLocks true\nVM.set_flag PrintClassHistogram true");
+    stdout(bromo_tests::command("sh".as_ref()).args(["-c", &format!("kill -QUIT {}", live.pid())]));
+    let lines = std::iter::repeat_with(|| live.line() + "\n");
+    let printed: String = lines.take_while(|line| !line.starts_with("Total ")).collect();
+    has(
+        &printed,
+        &["allocated=", "Locked ownable synchronizers:\n\t- <0x", "Found 1 deadlock.", " Subject$Kept\n"],
+    );
+}

@@ -63,8 +63,8 @@ pub static LACKING: &[Row] = &[
     lacks(Bool, "HeapDumpBeforeFullGC HeapDumpAfterFullGC", "collections write no heap dump"),
     lacks(Bool, "DisplayVMOutputToStderr LogVMOutput", "what flags print goes to standard output; -Xlog can choose"),
     lacks(Bool, "ShowHiddenFrames ShowCarrierFrames", "stack traces leave those frames out"),
-    lacks(Bool, "CITime ExtensiveErrorReports LogCompilation PrintAssembly PrintClassHistogram PrintCodeCache \
-        PrintCodeCacheOnCompilation PrintConcurrentLocks PrintExtendedThreadInfo PrintFlagsRanges PrintInlining \
+    lacks(Bool, "CITime ExtensiveErrorReports LogCompilation PrintAssembly PrintCodeCache \
+        PrintCodeCacheOnCompilation PrintFlagsRanges PrintInlining \
         PrintInterpreter PrintIntrinsics PrintMetaspaceStatisticsAtExit PrintMethodData PrintNMTStatistics \
         PrintNMethods PrintNativeNMethods PrintOptoAssembly PrintSharedArchiveAndExit PrintSignatureHandlers \
         PrintAdapterHandlers PrintMethodHandleStubs PrintStringTableStatistics PrintStubCode PrintTieredEvents \

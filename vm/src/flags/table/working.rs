@@ -120,6 +120,7 @@ pub static WORKING: &[Row] = &[
     // Printing.
     row(Bool, "PrintFlagsFinal PrintFlagsInitial PrintCommandLineFlags PrintVMOptions PrintWarnings=true \
         IgnoreUnrecognizedVMOptions PrintGC PrintGCDetails", IsAsked),
+    row(Bool, "PrintClassHistogram PrintConcurrentLocks PrintExtendedThreadInfo", IsAsked),
     row(Bool, "PrintCompilation", Sets(|o, v| o.unstable.logs.prints_compilations = v.is_on())),
     row(Text, "PrintIR", Sets(|o, v| {
 o.unstable.jit.print_ir = Some(v.text().into());
