@@ -24,7 +24,7 @@ const STATES: [(Status, &str, &str); 7] = [
 ];
 
 /// What a dump has only on request.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Extras {
     /// The `java.util.concurrent` locks that each thread holds.
     pub synchronizers: bool,

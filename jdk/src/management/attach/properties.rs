@@ -20,11 +20,11 @@ pub(crate) static NATIVES: Natives = natives! {
 };
 
 fn fill_agent_properties<'t>(t: &'t Thread, object: Obj<'t>) -> JResult<Obj<'t>> {
+    let (from_file, others) = config().settings.arguments.split_at(config().settings.file_arguments);
     for (name, value) in [
         ("sun.java.command", properties::get("sun.java.command").unwrap_or_default()),
-        ("sun.jvm.args", config().settings.arguments.join(" ")),
-        // These would come from a `.hotspotrc` file.
-        ("sun.jvm.flags", String::new()),
+        ("sun.jvm.args", others.join(" ")),
+        ("sun.jvm.flags", from_file.join(" ")),
     ] {
         let (name, value) = (text::new_string(t, name)?, text::new_string(t, &value)?);
         java_properties::PUT.call(t, &[object.into(), name.into(), value.into()])?;

@@ -60,10 +60,15 @@ fn uptime(_: &Thread, arguments: &Arguments) -> Outcome {
 fn command_line(_: &Thread, _: &Arguments) -> Outcome {
     let property =
         |name, absent: &str| properties::get(name).filter(|it| !it.is_empty()).unwrap_or(absent.into());
-    let flags: String = config().settings.arguments.iter().map(|flag| format!("{flag} ")).collect();
+    let line = |label, flags: &[String]| match flags {
+        [] => String::new(),
+        _ => format!("{label}: {} \n", flags.join(" ")),
+    };
+    let (from_file, others) = config().settings.arguments.split_at(config().settings.file_arguments);
     Ok(format!(
-        "VM Arguments:\n{}java_command: {}\njava_class_path (initial): {}\nLauncher Type: {}\n",
-        if flags.is_empty() { flags } else { format!("jvm_args: {flags}\n") },
+        "VM Arguments:\n{}{}java_command: {}\njava_class_path (initial): {}\nLauncher Type: {}\n",
+        line("jvm_flags", from_file),
+        line("jvm_args", others),
         property("sun.java.command", "<unknown>"),
         property("java.class.path", "<not set>"),
         property("sun.java.launcher", "generic"),

@@ -103,3 +103,14 @@ fn a_log_of_the_command_line_can_be_changed() {
     assert_eq!((count("first.log"), count("second.log")), (1, 2));
     has(&done(&live, "Compiler.codecache"), &["used=0Kb", "nmethods=0", "compilation: disabled"]);
 }
+
+#[test]
+fn the_flags_of_a_file_are_listed_apart() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "+DisableExplicitGC").unwrap();
+    let live = start(&jdks()[0], &format!("-XX:Flags={} Subject", file.path().display()));
+    has(
+        &done(&live, "VM.command_line"),
+        &["\njvm_flags: +DisableExplicitGC \njvm_args: -XX:+StartAttachListener "],
+    );
+}
