@@ -41,7 +41,7 @@ public class Profiled {
     /** Prints this class's newest frame in the heaviest stack that has one. */
     static void profile(String event, Runnable work) throws Exception {
         AsyncProfiler profiler = AsyncProfiler.getInstance();
-        profiler.execute("start,event=" + event);
+        profiler.execute("start,loglevel=error,event=" + event);
         for (long end = System.nanoTime() + 1_000_000_000; System.nanoTime() < end; ) work.run();
         profiler.execute("stop");
         String heaviest = profiler.execute("collapsed").lines()
