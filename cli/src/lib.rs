@@ -7,6 +7,9 @@
 mod crash;
 mod escape;
 mod launcher;
+mod numbers;
+mod page;
+mod profile;
 mod tools;
 mod trace;
 
@@ -23,6 +26,7 @@ pub fn main() -> ! {
     let identity = Identity::of_this_process();
     let tool = match args_os().nth(1) {
         _ if !identity.is_bromo() => None,
+        Some(name) if name == "profile" => Some(profile::run(args_os().skip(2))),
         Some(name) if name == "trace" => Some(trace::run(args_os().skip(2))),
         _ => tools::run(args_os().skip(1)),
     };
@@ -38,5 +42,7 @@ pub fn main() -> ! {
 /// The command line of every tool, each as a subcommand. That of the launcher is `java`'s, which clap cannot
 /// express: [`USAGE`] describes it.
 pub fn tools() -> clap::Command {
-    tools::Tool::command().subcommand(trace::Arguments::command().name("trace"))
+    tools::Tool::command()
+        .subcommand(profile::Arguments::command().name("profile"))
+        .subcommand(trace::Arguments::command().name("trace"))
 }

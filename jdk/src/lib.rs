@@ -8,7 +8,7 @@
 //! 1. `span`, `arch`, `config`, `bind`: shared arrays, the processor, what the VM was started with, and the machinery
 //!    for writing natives.
 //! 2. `os`, `sharing`, `natives`, `intrinsics`: the process, the start-up cache, native methods and library intrinsics.
-//! 3. `jni`, `foreign`, `sampling`, `recorder`, `jvmti`, `management`: the interfaces for C code, agents and tools.
+//! 3. `jni`, `foreign`, `sampling`, `recorder`, `jvmti`, `profiler`, `management`: the interfaces for C code, agents and tools.
 //! 4. `boot`, `inspect`: the runtime's traits, starting the class library, and what tools read.
 //!
 //! A module that has mutable state keeps it in its `state.rs`, in parts whose fields are private.
@@ -28,6 +28,7 @@ mod jvmti;
 mod management;
 mod natives;
 mod os;
+pub mod profiler;
 mod recorder;
 #[allow(dead_code)]
 mod sampling;
@@ -39,6 +40,7 @@ pub use arch::platform::define_hidden_alias;
 pub use boot::invocation;
 pub use boot::launch::{Entry, Main, Report, Task, launch};
 pub use boot::library::Jdk;
+pub use config::VM_NAME;
 pub use config::{
     Adjustable, Agent, AgentLibrary, Assertions, CrashReport, Ending, Home, Installation, LateAgents,
     LinkageNotes, LogChange, OnCrash, OptionValue, Origin, ProcessSettings, Release, Settings, Verbose,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bromo_runtime::code::{CALL_HEAT, Code, InsnIndex};
-use bromo_runtime::decisions::{CallHistory, CallPlace, Cause, MethodHistory, Totals};
+use bromo_runtime::decisions::{CallHistory, CallPlace, Cause, MethodHistory};
 use bromo_runtime::memory::{Address, Occupancy};
 use bromo_runtime::object::RawRef;
 use bromo_runtime::stack::sample::SampledFrame;
@@ -61,10 +61,6 @@ impl Compiler for Jit {
 
     fn occupancy(&self) -> Occupancy {
         self.installed.lock().cache.occupancy()
-    }
-
-    fn totals(&self) -> Totals {
-        self.installed.lock().totals
     }
 
     fn method_history(&self, code: &'static Code) -> MethodHistory {

@@ -62,7 +62,7 @@ impl Jit {
                 hierarchy: Default::default(),
                 blobs: Vec::new(),
                 units: Vec::new(),
-                totals: Default::default(),
+                compilations: 0,
                 time: Duration::ZERO,
                 is_full: false,
             }),

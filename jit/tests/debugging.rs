@@ -8,6 +8,7 @@ use bromo_classfile::{
 use bromo_interp::Interpreter;
 use bromo_jit::{Jit, Options};
 use bromo_runtime::code::Code;
+use bromo_runtime::decisions::{CallPlace, Cause, Hindrance, Outcome, Standing};
 use bromo_runtime::observe::{self, Activation, Event, Observer, Point, Purpose};
 use bromo_runtime::stack::Content;
 use bromo_runtime::thread::{Attached, Stopped, World, stop_the_world};
@@ -260,6 +261,12 @@ fn a_breakpoint_reaches_inlined_code_and_leaves_no_trace() {
     session.warm("outer", 5);
     assert_eq!(session.events(), vec!["step in inner"; 400]);
     assert!(!session.method("inner").is_compiled());
+    let compiler = session.t.runtime().compiler().unwrap();
+    let [outer, inner] = ["outer", "inner"].map(|name| session.method(name).decoded().unwrap());
+    assert_eq!(compiler.method_history(inner).standing, Standing::Observed);
+    assert_eq!(compiler.method_history(outer).setbacks[0].cause, Cause::Debugger);
+    let call = compiler.call_history(CallPlace { path: &[(outer, 2)], is_optimized: true, inlines: false });
+    assert_eq!(call.unwrap().ways[0].outcome, Outcome::Called(Hindrance::Observed));
 
     session.break_at("inner", None);
     session.warm("inner", 5);

@@ -36,6 +36,7 @@
 
 #![forbid(unsafe_code)]
 
+mod browser;
 mod cache;
 mod case;
 pub mod generated;
@@ -44,6 +45,7 @@ mod jdk;
 mod outcome;
 mod workspace;
 
+pub use browser::check_page;
 pub use cache::{Cache, publish};
 pub use case::{Case, Mode};
 pub use javac::Javac;

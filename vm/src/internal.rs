@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use bromo_jdk::invocation::{self, Created};
+use bromo_jdk::profiler::Measure;
 use bromo_jdk::{Entry, Home, Main, Task};
 pub use bromo_jdk::{
     Report, guard_streams, register_thread_locals_without_the_loader, report_internal_error,
@@ -23,6 +24,8 @@ pub struct Request {
     pub reports: Vec<Report>,
     pub program: Option<(Program, Vec<OsString>)>,
     pub dry_run: bool,
+    /// [`bromo_jdk::profiler::take_profile`] gives the result.
+    pub profile: Option<Measure>,
 }
 
 /// Prints what flags such as `-XX:+PrintFlagsFinal` ask for, where there is no program to run.
@@ -41,14 +44,14 @@ pub fn launch(options: Options, request: Request) -> Result<i32, Error> {
 }
 
 /// As [`launch`]. `exit_hook` is called if the program ends the process itself.
-pub fn launch_observed(
+pub fn launch_for_tool(
     mut options: Options,
     request: Request,
-    observer: &'static dyn Observer,
+    observer: Option<&'static dyn Observer>,
     exit_hook: extern "C" fn(i32),
 ) -> Result<i32, Error> {
     options.unstable.jdk.exit_hook = Some(exit_hook);
-    launch_with(options, request, Some(observer))
+    launch_with(options, request, observer)
 }
 
 fn launch_with(
@@ -56,7 +59,7 @@ fn launch_with(
     request: Request,
     observer: Option<&'static dyn Observer>,
 ) -> Result<i32, Error> {
-    let Request { show_settings, mut reports, mut program, dry_run } = request;
+    let Request { show_settings, mut reports, mut program, dry_run, profile } = request;
     if let Some(flag) = show_settings {
         let initial_heap = options.unstable.heap.initial.unwrap_or(0);
         let [max_heap, stack_size] = [options.max_heap, options.stack_size].map(Option::unwrap_or_default);
@@ -65,7 +68,7 @@ fn launch_with(
     let main = match &mut program {
         Some((program, arguments)) => {
             let (entry, name) = prepare(&mut options, program, arguments)?;
-            Some(Main { entry, name, arguments, dry_run })
+            Some(Main { entry, name, arguments, dry_run, profile })
         }
         None => None,
     };

@@ -3,6 +3,7 @@
 mod argument_file;
 mod command_line;
 mod identity;
+pub mod mixed;
 pub mod wildcard;
 mod words;
 

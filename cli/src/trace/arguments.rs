@@ -1,12 +1,10 @@
-//! The command line of `bromo trace`, on which its own options mix with those of `java`.
+//! The command line of `bromo trace`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
 use super::choice::Choice;
-use crate::launcher::{self, Words};
 
 /// Run a program, and record each bytecode instruction of your classes with the frame that it runs in
 #[derive(Parser)]
@@ -39,39 +37,4 @@ pub struct Arguments {
     /// More folders and archives to look for source files in, separated by `:`
     #[arg(long, value_name = "PATH", value_delimiter = ':')]
     pub source_path: Vec<PathBuf>,
-}
-
-/// Gives the words that are left for the launcher, too. Ends the process for `--help` or a mistake.
-pub fn parse(mut words: impl Iterator<Item = OsString>) -> (Arguments, Vec<OsString>) {
-    let mut command = Arguments::command();
-    command.build();
-    let (mut own, mut java) = (Vec::new(), Vec::new());
-    while let Some(word) = words.next() {
-        let text = word.to_string_lossy();
-        let (name, is_whole) = text.split_once('=').map_or((&*text, false), |(name, _)| (name, true));
-        let option = command.get_arguments().find(|option| {
-            option.get_long().is_some_and(|long| name == format!("--{long}"))
-                || option.get_short().is_some_and(|short| name == format!("-{short}"))
-        });
-        match option.filter(|_| expects_option(&java)) {
-            Some(option) => {
-                own.push(word);
-                own.extend((option.get_action().takes_values() && !is_whole).then(|| words.next()).flatten());
-            }
-            None => java.push(word),
-        }
-    }
-    (Arguments::parse_from(own), java)
-}
-
-/// Whether the launcher would take the next word for an option, and not for a value or a program's argument.
-fn expects_option(before: &[OsString]) -> bool {
-    // With a word behind them, `-jar` is complete, and an option that lacks its value takes that word.
-    let words = before.iter().cloned().chain(["Probe".into()]).collect();
-    let line = launcher::parse(Words::new(words), None);
-    line.is_ok_and(|line| {
-        line.request.program.is_some_and(|(program, arguments)| {
-            arguments.is_empty() && !matches!(program, bromo_vm::Program::Module(_))
-        })
-    })
 }

@@ -25,7 +25,7 @@ use bromo_vm::Program;
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use crate::launcher::{self, Action, Words};
+use crate::launcher::{self, Action, Words, mixed};
 pub use arguments::Arguments;
 use catalog::Catalog;
 use model::Trace;
@@ -43,7 +43,7 @@ static CLASSES: Mutex<Option<TempDir>> = Mutex::new(None);
 
 /// Takes the words behind `trace`, and returns the exit code.
 pub fn run(words: impl Iterator<Item = OsString>) -> i32 {
-    let (arguments, java) = arguments::parse(words);
+    let (arguments, java) = mixed::parse(words);
     match launch(arguments, java) {
         Ok(code) => finish(code),
         Err(error) => {
@@ -73,7 +73,7 @@ fn launch(arguments: Arguments, java: Vec<OsString>) -> Result<i32, Box<dyn Erro
         (None, false) => Form::Text,
     };
     let path = html.or(output);
-    if let Some(path) = path.as_ref().filter(|path| is_program(path)) {
+    if let Some(path) = path.as_ref().filter(|path| mixed::is_program(path)) {
         return Err(
             format!("{} looks like a program; name the file for the trace first", path.display()).into()
         );
@@ -98,12 +98,7 @@ fn launch(arguments: Arguments, java: Vec<OsString>) -> Result<i32, Box<dyn Erro
     let trace = Trace { program: name, limit, ..Trace::default() };
     let recording = Recording::new(trace, choice, Catalog::new(Sources::new(source_path)));
     let tracer = TRACER.get_or_init(|| Tracer::new(choice, recording, output));
-    Ok(bromo_vm::internal::launch_observed(options, line.request, tracer, exit)?)
-}
-
-/// `--html Main.java Other` is a slip that would cost the user a file.
-fn is_program(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["java", "class", "jar"].iter().any(|known| extension == *known))
+    Ok(bromo_vm::internal::launch_for_tool(options, line.request, Some(tracer), exit)?)
 }
 
 /// From the program's exit code to the command's.

@@ -62,15 +62,6 @@ pub fn literal(quote: char, units: &[u16]) -> String {
     if shown.len() < units.len() { format!("{text}… ({} chars)", units.len()) } else { text }
 }
 
-/// `100,000`
-pub fn grouped(number: usize) -> String {
-    if number < 1000 {
-        number.to_string()
-    } else {
-        format!("{},{:03}", grouped(number / 1000), number % 1000)
-    }
-}
-
 /// A message, cut to the length of a string.
 pub fn shortened(text: &str) -> String {
     text.char_indices()

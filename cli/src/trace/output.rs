@@ -10,6 +10,7 @@ use anstream::{AutoStream, ColorChoice};
 use super::model::Trace;
 use super::recording::Added;
 use super::text::Printer;
+use crate::page;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -65,7 +66,7 @@ impl Output {
         let document = match self.form {
             Form::Text => return self.printer.as_mut().map_or(Ok(()), Printer::flush),
             Form::Json => serde_json::to_string(trace)? + "\n",
-            Form::Html => page(&serde_json::to_string(trace)?),
+            Form::Html => html(&page::data(trace)?),
         };
         let mut out = self.begin()?;
         out.write_all(document.as_bytes()).and_then(|()| out.flush())
@@ -79,15 +80,15 @@ impl Output {
     }
 }
 
-fn page(json: &str) -> String {
+fn html(json: &str) -> String {
     format!(
         include_str!("page/page.html"),
+        theme = page::THEME,
         style = include_str!("page/page.css"),
-        // With no `<` in it, nothing from the program can end the element that holds it.
-        trace = json.replace('<', "\\u003c"),
+        trace = json,
+        elements = page::ELEMENTS,
         script = concat!(
             include_str!("page/run.js"),
-            include_str!("page/elements.js"),
             include_str!("page/code.js"),
             include_str!("page/event.js"),
             include_str!("page/stack.js"),

@@ -12,9 +12,9 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashSet;
 
 use super::choice::Choice;
-use super::names::grouped;
 use super::output::Output;
 use super::recording::Recording;
+use crate::numbers::grouped;
 
 pub struct Tracer {
     choice: &'static Choice,

@@ -20,6 +20,7 @@ use crate::natives::lang::{lifecycle, shutdown};
 use crate::natives::linkage;
 use crate::os::exit;
 use crate::os::thread::os_thread;
+use crate::profiler::{self, Measure};
 use crate::sharing::ahead;
 
 known! {
@@ -88,6 +89,7 @@ pub struct Main<'a> {
     pub arguments: &'a [OsString],
     /// Load and check the class, but do not run it.
     pub dry_run: bool,
+    pub profile: Option<Measure>,
 }
 
 /// Boots the class library on a new thread, does `task`, and shuts down. It returns the exit code, unless
@@ -157,13 +159,16 @@ fn print(t: &Thread, report: &Report) -> JResult<()> {
     .map(drop)
 }
 
-fn run(t: &Thread, &Main { entry, name, arguments, dry_run }: &Main) -> JResult<()> {
+fn run(t: &Thread, &Main { entry, name, arguments, dry_run, profile }: &Main) -> JResult<()> {
     // The helper reports what is wrong with the class, and exits.
     let request = [true.into(), (entry as i32).into(), platform_string(t, name)?.into()];
     let class = linkage::during_launch(|| helper::CHECK_AND_LOAD_MAIN.call(t, &request))?
         .obj()
         .and_then(Obj::as_class);
     let class = class.ok_or_else(|| throw::null_pointer(t))?;
+    if let Some(measure) = profile {
+        profiler::begin(t, measure, matches!(entry, Entry::Source))?;
+    }
     if dry_run {
         return Ok(());
     }

@@ -25,7 +25,7 @@ use crate::jvmti::phase::{self, Phase};
 use crate::jvmti::{self, agents};
 use crate::management::{counters, thread_dump};
 use crate::natives::invoke;
-use crate::natives::lang::{backtrace, lifecycle, properties, thread_events, throwable, transform};
+use crate::natives::lang::{backtrace, lifecycle, properties, shutdown, thread_events, throwable, transform};
 use crate::recorder::{self, Services};
 
 known! {
@@ -45,6 +45,10 @@ const MAX_PRIORITY: i32 = 10;
 
 /// Brings the class library up, with the current thread as `main`, once the agents are loaded. It fails with the cause reported.
 pub fn start(t: &Thread) -> bool {
+    shutdown::set_before_exit(|t| {
+        crate::profiler::before_exit(t);
+        agents::end(t);
+    });
     t.scope(|t| {
         run_phases(t).unwrap_or_else(|_| {
             let exception = t.take_exception().expect("a failure leaves an exception");

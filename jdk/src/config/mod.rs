@@ -27,7 +27,7 @@ pub use settings::{Ending, LateAgents, LinkageNotes, MAX_DEPTH, OnExhaustion, Se
 
 /// Programs look for `OpenJDK` in it before they use `Unsafe`'s offsets, the diagnostic bean or compile commands,
 /// and for `Server VM` to find `lib/server/libjvm.so`.
-pub(crate) const VM_NAME: &str = "Bromo for OpenJDK 64-Bit Server VM";
+pub const VM_NAME: &str = "Bromo for OpenJDK 64-Bit Server VM";
 
 /// Every floor may read it. Only `boot` sets it, and only the layer above changes the adjustable settings.
 pub(crate) struct Config {

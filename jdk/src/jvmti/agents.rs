@@ -17,7 +17,7 @@ use crate::bind::env::Env;
 use crate::config::{Agent, AgentLibrary, LateAgents, Release, config};
 use crate::jni::link::open_with_jdk_libraries;
 use crate::jni::{self, Vm};
-use crate::natives::lang::{shutdown, thread_events};
+use crate::natives::lang::thread_events;
 use crate::os::Library;
 
 const ON_LOAD: &CStr = c"Agent_OnLoad";
@@ -105,7 +105,6 @@ fn start_each<'a>(t: &Thread, mut agents: impl Iterator<Item = &'a Agent>, entry
 
 /// Lets the agents of the command line prepare, before any class is loaded. It fails with the cause reported.
 pub fn load(t: &Thread) -> bool {
-    shutdown::set_before_exit(end);
     start_each(t, config().settings.agents.iter(), ON_LOAD)
 }
 
@@ -147,7 +146,7 @@ pub(super) fn find_symbol(t: &Thread, symbol: &CStr) -> Option<*const ()> {
 }
 
 /// Posts `VMDeath`, begins the dead phase and calls each `Agent_OnUnload`. A second thread waits for the first.
-fn end(t: &Thread) {
+pub fn end(t: &Thread) {
     type OnUnload = unsafe extern "C" fn(&Vm);
     if !super::environment::any_was_made() && STATE.agents.loaded.lock().is_empty() {
         return;

@@ -92,6 +92,8 @@ impl Setbacks {
 
 #[cfg(test)]
 mod tests {
+    use Cause::*;
+
     use super::*;
 
     #[test]
@@ -104,13 +106,13 @@ mod tests {
         let mut setbacks = Setbacks::default();
         let mut add =
             |cause, retirements| setbacks.add(Setback { cause, place: None, exits: 1, retirements });
-        add(Cause::Redefined, 1);
-        add(Cause::Redefined, 1);
-        for cause in Cause::TRAPS {
+        add(Redefined, 1);
+        add(Redefined, 1);
+        for cause in [Null, Throws, RareCall, Caught, Finalizer, Hoisted, Retargeted, Unreached, Stress] {
             add(cause, 0);
         }
         let kept = setbacks.to_vec();
-        assert_eq!((kept[0].cause, kept[0].exits, kept[0].retirements), (Cause::Redefined, 2, 2));
-        assert_eq!((kept.len(), kept[MOST_SETBACKS - 1].cause), (MOST_SETBACKS, Cause::Stress));
+        assert_eq!((kept[0].cause, kept[0].exits, kept[0].retirements), (Redefined, 2, 2));
+        assert_eq!((kept.len(), kept[MOST_SETBACKS - 1].cause), (MOST_SETBACKS, Stress));
     }
 }

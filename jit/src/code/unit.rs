@@ -45,7 +45,7 @@ pub struct History {
     pub is_watched: bool,
     /// These three are only for profilers. A refusal is kept until its entry gets code.
     pub refusal: Option<(InsnIndex, Refusal)>,
-    pub lacks_room: bool,
+    pub has_lacked_room: bool,
     pub setbacks: Setbacks,
 }
 
@@ -116,11 +116,6 @@ impl Unit {
             None => self.code.method().forget_compiled_code(),
         }
     }
-}
-
-/// How many bytes of bytecode the body was decoded from.
-pub fn bytecode_size(code: &Code) -> usize {
-    code.linked().code().ok().flatten().map_or(0, |body| body.code.len())
 }
 
 pub fn is_current_body(code: &'static Code) -> bool {

@@ -15,7 +15,7 @@ use crate::code::decisions::Decisions;
 use crate::code::hierarchy::Assumption;
 use crate::code::report;
 use crate::code::sites::{Sites, Trap};
-use crate::code::unit::{Unit, bytecode_size};
+use crate::code::unit::Unit;
 use crate::opt::constants::ObjectLocations;
 use crate::opt::ir::Graph;
 use crate::opt::lower::{self, lower};
@@ -65,6 +65,11 @@ pub fn compile(
     };
     let compilation = Compilation { assembly, inlined, tier: Tier::Optimized(Box::new(tables)) };
     Ok(Made { compilation, bodies: dependencies.bodies, inlined_bytes })
+}
+
+/// How many bytes of bytecode the body was decoded from.
+fn bytecode_size(code: &Code) -> usize {
+    code.linked().code().ok().flatten().map_or(0, |body| body.code.len())
 }
 
 /// A signal costs so much that a test is cheaper wherever null has come often.

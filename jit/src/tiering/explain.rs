@@ -52,8 +52,8 @@ fn standing_of(unit: &Unit) -> Standing {
     let history = unit.history.lock();
     match history.refusal {
         Some((_, refusal)) => Standing::Refused(refusal),
+        None if history.has_lacked_room || unit.profile.is_none() => Standing::NoRoom,
         None if !history.optimized.is_empty() => Standing::Optimized,
-        None if history.lacks_room || unit.profile.is_none() => Standing::NoRoom,
         None if history.failures >= HOPELESS_AFTER => Standing::GivenUp(history.failures),
         None if !history.requested.is_empty() => Standing::Queued,
         None => Standing::Warming,

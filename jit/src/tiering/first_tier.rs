@@ -43,7 +43,7 @@ impl Jit {
         }
         let start = Instant::now();
         let blob = if installed.is_full {
-            unit.history.lock().lacks_room = true;
+            unit.history.lock().has_lacked_room = true;
             None
         } else {
             let compilation =
@@ -59,7 +59,7 @@ impl Jit {
                 time: start.elapsed(),
                 refusal: None,
             };
-            installed.account(self, unit, compilation);
+            installed.account(self, compilation);
             blob
         };
         let is_done = blob.is_some();

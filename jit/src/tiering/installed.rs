@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use bromo_runtime::MethodRef;
-use bromo_runtime::decisions::{self, Cause, Setback, Totals};
+use bromo_runtime::decisions::{self, Cause, Setback};
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
 
@@ -17,7 +17,7 @@ use crate::code::hierarchy::Hierarchy;
 use crate::code::profile::ProfileSpace;
 use crate::code::report::name;
 use crate::code::sites::Action;
-use crate::code::unit::{Unit, bytecode_size};
+use crate::code::unit::Unit;
 
 /// Its lock is held while baseline code is made. No thread passes a safepoint with it.
 pub struct Installed {
@@ -27,7 +27,7 @@ pub struct Installed {
     /// All that is not freed.
     pub blobs: Vec<&'static Blob>,
     pub units: Vec<&'static Unit>,
-    pub totals: Totals,
+    pub compilations: u32,
     pub time: Duration,
     /// Something has found no room since the last sweep.
     pub is_full: bool,
@@ -48,33 +48,26 @@ impl Installed {
     pub fn add(&mut self, jit: &Jit, unit: &'static Unit, compilation: Compilation) -> Option<&'static Blob> {
         let Some(start) = self.cache.allocate(compilation.assembly.bytes.len()) else {
             self.is_full = true;
-            unit.history.lock().lacks_room = true;
+            unit.history.lock().has_lacked_room = true;
             return None;
         };
         self.cache.fill(start, &compilation.assembly);
-        self.totals.compilations += 1;
-        let blob = &*Box::leak(Box::new(Blob::new(unit, start, self.totals.compilations, compilation)));
+        self.compilations += 1;
+        let blob = &*Box::leak(Box::new(Blob::new(unit, start, self.compilations, compilation)));
         self.cache.register(&jit.blobs, blob);
         self.blobs.push(blob);
         match blob.tier {
             Tier::Baseline(_) => unit.baseline.set(Some(blob)),
             Tier::Optimized(_) => unit.history.lock().optimized.push(blob),
         }
-        unit.history.lock().lacks_room = false;
         unit.publish();
         jit.report.compiled(blob);
         Some(blob)
     }
 
     /// Counts a compilation that is over, and tells the listener.
-    pub fn account(&mut self, jit: &Jit, unit: &Unit, compilation: decisions::Compilation) {
+    pub fn account(&mut self, jit: &Jit, compilation: decisions::Compilation) {
         self.time += compilation.time;
-        self.totals.refused += u32::from(compilation.refusal.is_some());
-        if compilation.number != 0 {
-            self.totals.osr += u32::from(compilation.is_osr);
-            self.totals.bytecode_bytes += (bytecode_size(unit.code) + compilation.inlined_bytes) as u64;
-            self.totals.code_bytes += compilation.code_size as u64;
-        }
         jit.report.listener.has_compiled(&compilation);
     }
 
@@ -96,10 +89,6 @@ impl Installed {
                 let setback = Setback { cause, place: at.map(place_of), exits: 0, retirements: 1 };
                 for unit in units_concerned(blob, at) {
                     unit.history.lock().setbacks.add(setback);
-                }
-                if cause.invalidates() {
-                    self.totals.invalidated += 1;
-                    jit.report.listener.has_invalidated(blob.code().method());
                 }
             }
         }

@@ -230,7 +230,7 @@ impl Jit {
                 self.refused(unit, entry, why);
             }
         }
-        installed.account(self, unit, summary);
+        installed.account(self, summary);
     }
 
     /// The entry stays requested, and so is not asked for again, unless the cause will pass.

@@ -49,9 +49,6 @@ pub trait CodeListener: Sync {
     /// Follows each compilation, whether or not it gave code.
     fn has_compiled(&self, _: &Compilation) {}
 
-    /// Optimised code of the method has been given up as wrong.
-    fn has_invalidated(&self, _: MethodRef) {}
-
     /// The thread's newest frame is about to be interpreted. No lock is held here, but no safepoint may be passed.
     fn has_deoptimized(&self, _: &Thread, _: &Deoptimization) {}
 }

@@ -60,20 +60,6 @@ pub struct Compilation {
     pub refusal: Option<Refusal>,
 }
 
-/// Sums over all compilations so far.
-#[derive(Clone, Copy, Default, Debug)]
-pub struct Totals {
-    /// Those whose code was installed.
-    pub compilations: u32,
-    pub osr: u32,
-    pub refused: u32,
-    /// How often optimised code was given up as wrong.
-    pub invalidated: u32,
-    /// With what was inlined.
-    pub bytecode_bytes: u64,
-    pub code_bytes: u64,
-}
-
 /// Why optimised code was left, or given up.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Cause {
@@ -106,24 +92,6 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Those of a [`Deoptimization`].
-    pub const TRAPS: [Cause; 11] = {
-        use Cause::*;
-        [
-            Unreached,
-            NewReceiver,
-            NewTestedClass,
-            NewArrayClass,
-            Null,
-            Throws,
-            RareCall,
-            Finalizer,
-            Hoisted,
-            Retargeted,
-            Stress,
-        ]
-    };
-
     pub fn name(self) -> &'static str {
         match self {
             Cause::Unreached => "unreached",
@@ -146,11 +114,6 @@ impl Cause {
             Cause::Cold => "cold",
             Cause::Unloaded => "unloaded",
         }
-    }
-
-    /// Whether it shows the code to be wrong, and not just unused.
-    pub fn invalidates(self) -> bool {
-        !matches!(self, Cause::Cold | Cause::Unloaded)
     }
 }
 
@@ -220,7 +183,7 @@ pub enum Standing {
     NotChosen,
     Observed,
     KeepsFrame,
-    /// The code cache, or the space for profiles, was full.
+    /// The code cache, or the space for profiles, has been full when it needed room. It may have code by now.
     NoRoom,
     OptimizerOff,
     OldProcessor,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::code::{Code, InsnIndex};
-use crate::decisions::{CallHistory, CallPlace, MethodHistory, Totals};
+use crate::decisions::{CallHistory, CallPlace, MethodHistory};
 use crate::memory::{Address, Occupancy};
 use crate::object::RawRef;
 use crate::stack::sample::SampledFrame;
@@ -57,8 +57,6 @@ pub trait Compiler: Sync {
 
     /// The memory of compiled code.
     fn occupancy(&self) -> Occupancy;
-
-    fn totals(&self) -> Totals;
 
     /// Only a running thread may ask.
     fn method_history(&self, code: &'static Code) -> MethodHistory;

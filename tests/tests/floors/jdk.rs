@@ -7,7 +7,7 @@ use crate::imports::Crate;
 const FLOORS: [&[&str]; 4] = [
     &["span", "arch", "config", "bind"],
     &["os", "sharing", "natives", "intrinsics"],
-    &["jni", "foreign", "sampling", "recorder", "jvmti", "management"],
+    &["jni", "foreign", "sampling", "recorder", "jvmti", "profiler", "management"],
     &["boot", "inspect"],
 ];
 
@@ -30,6 +30,7 @@ const MUTABLE_STATICS: &[&str] = &[
     "jvmti/state.rs STATE",
     "management/state.rs STATE",
     "natives/state.rs STATE",
+    "profiler/state.rs STATE",
     "recorder/state.rs STATE",
     "sampling/state.rs STATE",
     "sharing/ahead/mod.rs AHEAD",

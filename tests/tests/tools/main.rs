@@ -4,6 +4,7 @@ mod commands;
 mod counters;
 mod live;
 mod native_memory;
+mod profile;
 mod recorder;
 mod sampler;
 

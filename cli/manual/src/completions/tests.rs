@@ -39,7 +39,7 @@ const ZSH: &str = r#"
 
 const FISH: &str = "source ./_bromo; complete -C $argv[1] | string split -f1 \\t";
 
-const CASES: [(&str, &str); 13] = [
+const CASES: [(&str, &str); 15] = [
     ("bromo ver", "verify"),
     ("bromo tra", "trace"),
     ("bromo Hel", "Hello.java"),
@@ -50,6 +50,8 @@ const CASES: [(&str, &str); 13] = [
     ("bromo -XX:MaxRAMP", "-XX:MaxRAMPercentage="),
     ("bromo disasm --ty", "--types"),
     ("bromo check -cp Hel", "Hello.java"),
+    ("bromo prof", "profile"),
+    ("bromo profile --dur", "--duration"),
     ("bromo trace --js", "--json"),
     ("bromo trace Hel", "Hello.java"),
     ("bromo verify Hel", "Hello.java"),

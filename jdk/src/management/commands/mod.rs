@@ -14,6 +14,7 @@ mod logging;
 mod native_memory;
 pub mod output;
 mod perf_map;
+mod profile;
 mod recording;
 mod row;
 mod thread_file;
@@ -40,6 +41,7 @@ const TABLES: &[&[Command]] = &[
     histogram::COMMANDS,
     logging::COMMANDS,
     native_memory::COMMANDS,
+    profile::COMMANDS,
     recording::COMMANDS,
     perf_map::COMMANDS,
     thread_file::COMMANDS,

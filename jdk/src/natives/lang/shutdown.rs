@@ -23,7 +23,7 @@ pub(super) static NATIVES: Natives = natives! {
     raw JVM_Halt => halt;
 };
 
-/// What tells agents of the end.
+/// What tells the profiler and agents of the end.
 pub(crate) struct BeforeExit(OnceLock<fn(&Thread)>);
 
 impl BeforeExit {
