@@ -50,7 +50,6 @@ pub fn has_sampled(t: &Thread, object: Obj, taken: u32) {
         let Some(newest) = frames.first() else { return };
         let sample = Sample {
             thread: t.current(),
-            os_id: t.control().os_id(),
             time: Instant::now(),
             state: if newest.method().flags().is_native() { State::Vm } else { State::Java },
             frames: &frames[..frames.len().min(MAX_DEPTH)],

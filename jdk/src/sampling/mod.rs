@@ -30,8 +30,6 @@ pub enum Period {
 pub struct Sample<'s> {
     /// What `Thread.currentThread()` gave, so perhaps a virtual thread.
     pub thread: Option<Obj<'s>>,
-    /// The kernel's id of the thread, or of its carrier.
-    pub os_id: i32,
     pub time: Instant,
     pub state: State,
     /// Newest first, hidden ones too, and at least one. Those of a carrier are left out.

@@ -13,7 +13,7 @@ pub unsafe extern "C" fn load(at: usize) -> usize {
     naked_asm!("xor eax, eax", "mov rax, [rdi]", "ret")
 }
 
-/// Where to go on, if the instruction at `pc` is that of [`load`].
+/// Where to go on, if the instruction at `pc` is the load of a probe.
 pub fn after_fault(pc: Address) -> Option<Address> {
     const XOR_SIZE: usize = 2;
     const MOV_SIZE: usize = 3;

@@ -3,7 +3,7 @@
 //! The walk takes no lock and allocates nothing. It rests on these rules:
 //!
 //! - While the stack pointer is in the Java stack, the code at the program counter says where the newest frame is.
-//! - While it is in the native stack, [`Top`] does. That is one word, which is set before what it named is overwritten.
+//! - While it is in the native stack, its `Top` does. That is one word, which is set before what it named is overwritten.
 //! - Code and classes are freed, and a thread's frames are changed by another, only while the world is stopped. A handler
 //!   counts as running, so no stop begins during its walk. If one has begun, the thread that leads it takes the sample.
 //!

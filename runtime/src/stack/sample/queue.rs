@@ -26,7 +26,6 @@ const FULL: u8 = 2;
 #[derive(Clone, Copy)]
 struct Header {
     thread: RawRef,
-    os_id: i32,
     time: Instant,
     weight: Duration,
     walk: Walk,
@@ -51,7 +50,6 @@ pub struct Queue {
 pub struct Taken<'s> {
     /// What `Thread.currentThread()` gave.
     pub thread: Option<Obj<'s>>,
-    pub os_id: i32,
     pub time: Instant,
     /// The processor time that it stands for.
     pub weight: Duration,
@@ -150,8 +148,8 @@ impl Queue {
         let record = unsafe { &mut *self.record(index).get() };
         match walk(&mut |depth, frame| _ = record.frames[depth].write(frame)) {
             Ok(walk) if walk.depth > 0 => {
-                let (thread, os_id) = (t.current_unchecked(), t.control().os_id());
-                record.header.write(Header { thread, os_id, time: Instant::now(), weight, walk });
+                let thread = t.current_unchecked();
+                record.header.write(Header { thread, time: Instant::now(), weight, walk });
                 self.states[index].store(FULL, Release);
                 self.reader.wake();
             }
@@ -171,11 +169,11 @@ impl Queue {
         full.sort_by_key(|&index| contents(index).0.time);
         for index in full {
             t.scope(|t| {
-                let (Header { thread, os_id, time, weight, walk }, frames) = contents(index);
+                let (Header { thread, time, weight, walk }, frames) = contents(index);
                 // SAFETY: the collector keeps the reference of a full record current.
                 let thread = unsafe { t.handle_unchecked(thread) };
                 let Walk { state, is_truncated, .. } = walk;
-                read(t, &Taken { thread, os_id, time, weight, state, frames, is_truncated });
+                read(t, &Taken { thread, time, weight, state, frames, is_truncated });
             });
             self.states[index].store(FREE, Release);
             t.safepoint();

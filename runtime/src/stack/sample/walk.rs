@@ -27,7 +27,7 @@ struct Walker<'w> {
 type Next = Option<FramePointer>;
 
 /// # Safety
-/// As for [`super::walk`], and the world must not be stopped.
+/// As for [`super::walk()`], and the world must not be stopped.
 pub(super) unsafe fn interrupted(
     t: &Thread,
     &Registers { pc, sp, ref integers }: &Registers,
