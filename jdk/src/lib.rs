@@ -30,7 +30,6 @@ mod natives;
 mod os;
 pub mod profiler;
 mod recorder;
-#[allow(dead_code)]
 mod sampling;
 mod sharing;
 mod span;

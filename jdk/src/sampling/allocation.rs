@@ -56,7 +56,6 @@ pub fn has_sampled(t: &Thread, object: Obj, taken: u32) {
             is_truncated: frames.len() > MAX_DEPTH,
             weight: Weight::Allocation {
                 class,
-                size,
                 bytes: (size as f64 / probability(size, mean)).round() as u64,
             },
         };

@@ -12,7 +12,6 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-#[allow(unused_imports)]
 pub use bromo_runtime::stack::sample::{MAX_DEPTH, SampledFrame, State, Tier};
 use bromo_runtime::{ClassRef, Obj, Thread};
 use parking_lot::{Mutex, RwLock};
@@ -46,7 +45,6 @@ pub enum Weight {
     Processor(Duration),
     Allocation {
         class: ClassRef,
-        size: usize,
         bytes: u64,
     },
 }
