@@ -69,10 +69,13 @@ static void on_timer(int signal, siginfo_t *info, void *context) {
     if (has_timer) arm();
 }
 
-// Interrupts the current thread by the wall clock, which the kernel does at any rate.
+// Interrupts the current thread by the wall clock, which the kernel does at any rate. Zero ends all threads' samples.
 JNIEXPORT void JNICALL Java_Sampled_interruptEvery(JNIEnv *jni, jclass class, jint microseconds) {
     if (has_timer) has_timer = 0, timer_delete(timer);
-    if (!microseconds) return;
+    if (!microseconds) {
+        signal(SIGPROF, SIG_IGN);
+        return;
+    }
     period = microseconds * 1000L;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, ._sigev_un._tid = gettid()};
     must(timer_create(CLOCK_MONOTONIC, &event, &timer), "timer_create", __LINE__);
