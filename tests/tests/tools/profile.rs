@@ -70,7 +70,7 @@ fn the_table_has_the_true_shares_and_tiers() {
 
 #[test]
 fn the_library_s_work_is_traced_to_the_method_that_asks_for_it() {
-    let table = run(&jdks()[0], "--alloc Shop 100").stderr;
+    let table = run(&jdks()[0], "--alloc Shop 400").stderr;
     assert_has(&row(&table, "java.util.HashMap.newNode").2, "\nreached from Shop.itemsByCustomer 100%\n");
 }
 

@@ -51,7 +51,7 @@ const CASES: [(&str, &str); 15] = [
     ("bromo disasm --ty", "--types"),
     ("bromo check -cp Hel", "Hello.java"),
     ("bromo prof", "profile"),
-    ("bromo profile --dur", "--duration"),
+    ("bromo profile --all", "--alloc"),
     ("bromo trace --js", "--json"),
     ("bromo trace Hel", "Hello.java"),
     ("bromo verify Hel", "Hello.java"),

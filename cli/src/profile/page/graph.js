@@ -80,7 +80,7 @@ function draw() {
       pen.fillText(fitted(box.frame, Math.floor((width - 8) / letter)), left + 4, top + ROW / 2, width - 8);
     }
     if (box === view.selected) {
-      pen.strokeStyle = getComputedStyle(graph).color;
+      pen.strokeStyle = colour("outline");
       pen.strokeRect(left + 1, top + 1, Math.max(inner - 2, 1), ROW - 3);
     }
   });
