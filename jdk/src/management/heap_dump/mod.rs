@@ -168,7 +168,12 @@ impl Dump<'_> {
             self.declare(mirrored_class(object).unwrap_or(object.class())).map(drop)
         })?;
         self.out.record(Record::Trace, Bytes::default().word(NO_TRACE).word(0).word(0))?;
-        let roots = self.threads(world, virtual_class)?;
+        // These come first, since the search for threads makes handles, which are no roots of the program.
+        let mut roots = Bytes::default();
+        world.for_each_global_root(|root| {
+            roots.sub_record(SubRecord::UnknownRoot).id(id(Some(root)));
+        });
+        roots.0.extend(self.threads(world, virtual_class)?.0);
         let mut classes: Vec<_> = self.classes.values().map(|known| (known.serial, known.class)).collect();
         classes.sort_unstable_by_key(|entry| entry.0);
         for (_, class) in classes {
@@ -178,9 +183,6 @@ impl Dump<'_> {
             if mirrored_class(object).is_none() { self.object(object) } else { Ok(()) }
         })?;
         self.out.segment.0.extend(roots.0);
-        world.for_each_global_root(|root| {
-            self.out.segment.sub_record(SubRecord::UnknownRoot).id(id(Some(root)));
-        });
         self.out.finish()
     }
 

@@ -29,6 +29,9 @@ pub fn jmap(live: &mut Live) {
     let file = private_file(live, "100%p.hprof");
     has(&created, &[&format!("Heap dump file created [{} bytes in ", file.len())]);
     let counts = |dump: Dump| {
+        // A false root would hide what keeps a virtual thread alive.
+        assert!(dump.count_globals("java/lang/Thread") > 0);
+        assert_eq!(dump.count_globals("java/lang/VirtualThread"), 0);
         [dump.count("Subject$Kept"), dump.count("Subject$Dropped"), dump.count_locals("Subject$OnStack")]
     };
     assert_eq!(counts(Dump::read(&file)), [1234, 500, 1]);

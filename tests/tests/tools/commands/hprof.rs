@@ -25,6 +25,7 @@ pub struct Dump {
     /// Each with its class.
     instances: Vec<(u64, u64)>,
     locals: HashSet<u64>,
+    globals: HashSet<u64>,
 }
 
 impl Dump {
@@ -51,7 +52,11 @@ impl Dump {
         while !body.0.is_empty() {
             let [tag, id] = [1, 8].map(|size| body.number(size));
             let rest = match tag {
-                0x05 | 0xff => 0,
+                0x05 => 0,
+                0xff => {
+                    self.globals.insert(id);
+                    0
+                }
                 0x08 => 8,
                 0x03 => {
                     self.locals.insert(id);
@@ -84,6 +89,11 @@ impl Dump {
 
     pub fn count(&self, class: &str) -> usize {
         self.instances_of(class).count()
+    }
+
+    /// Of those that the VM or native code holds.
+    pub fn count_globals(&self, class: &str) -> usize {
+        self.instances_of(class).filter(|id| self.globals.contains(id)).count()
     }
 
     /// Of those that are roots in a frame.
