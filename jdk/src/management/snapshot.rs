@@ -137,10 +137,14 @@ impl<'t> Snapshot<'t> {
 
 /// A snapshot of each live thread that is `wanted`, oldest thread first.
 pub fn take(t: &Thread, detail: Detail, wanted: impl Fn(Obj) -> bool) -> JResult<Vec<Snapshot<'_>>> {
-    let ownable = synchronizer::CLASS.get(t)?;
+    // Loading it could run a transformer on a thread that has no object, or come before an agent's first hook.
+    let ownable = synchronizer::CLASS.get_if_loaded(t)?;
     Ok(stop_the_world(t, |world| {
         let stopped: Vec<_> = world.threads().map(|thread| (thread.object(), thread)).collect();
-        let ownables = if detail.synchronizers { world.instances_of(ownable) } else { Vec::new() };
+        let ownables = match ownable {
+            Some(class) if detail.synchronizers => world.instances_of(class),
+            _ => Vec::new(),
+        };
         let owned: Vec<_> =
             ownables.into_iter().filter_map(|it| Some((it, synchronizer::OWNER.get(t, it)?))).collect();
         let snapshot = |object| {
@@ -149,7 +153,7 @@ pub fn take(t: &Thread, detail: Detail, wanted: impl Fn(Obj) -> bool) -> JResult
             snapshot.owner = snapshot.lock.and_then(|lock| {
                 if !snapshot.is_parked() {
                     stopped.iter().find_map(|entry| entry.1.owner_of(lock))
-                } else if lock.is_instance_of(ownable) {
+                } else if ownable.is_some_and(|class| lock.is_instance_of(class)) {
                     synchronizer::OWNER.get(t, lock)
                 } else {
                     None

@@ -36,6 +36,12 @@ impl Class {
         }
     }
 
+    /// As [`Class::get`], but `None` if nothing has loaded the class yet.
+    pub fn get_if_loaded(&self, t: &Thread) -> JResult<Option<ClassRef>> {
+        let found = t.runtime().linker().find_loaded(t.runtime().boot_loader().id(), self.name);
+        found.map(|_| self.get(t)).transpose()
+    }
+
     /// The class, if it has been asked for before.
     #[inline]
     pub fn loaded(&self) -> Option<ClassRef> {

@@ -54,3 +54,13 @@ fn flags_add_to_what_sigquit_prints() {
         &["allocated=", "Locked ownable synchronizers:\n\t- <0x", "Found 1 deadlock.", " Subject$Kept\n"],
     );
 }
+
+/// An agent's transformer could not run on the thread that serves the command.
+#[test]
+fn a_dump_loads_no_class() {
+    let live = start(&jdks()[0], "-Xmx8m -Xlog:class+load:classes Full");
+    let loaded = || fs::read_to_string(live.folder().join("classes")).unwrap();
+    let before = loaded();
+    has(&done(&live, "Thread.print -l"), &["at Full.main("]);
+    assert_eq!(&loaded()[before.len()..], "");
+}
