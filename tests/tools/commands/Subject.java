@@ -112,6 +112,15 @@ public class Subject {
             case "late" -> new Late();
             case "later" -> new Later();
             case "huge" -> System.setProperty("huge", "x".repeat(2_000_000));
+            case "descriptors" -> {
+                List<Object> files = new ArrayList<>();
+                held = files;
+                try {
+                    while (true) files.add(new FileInputStream("/dev/null"));
+                } catch (IOException e) {
+                    return e.getMessage();
+                }
+            }
             case "agent" -> { return agentOptions.take(); }
             case "release" -> released.countDown();
             case "null" -> {

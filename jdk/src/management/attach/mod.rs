@@ -28,6 +28,8 @@ use crate::os::thread::{DEFAULT_STACK, os_thread};
 
 /// A tool that sends nothing must not hold a thread for ever. Reading the reply may take any time, as under a pager.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
+/// Too short for an operator to notice.
+const SHORTAGE_PAUSE: Duration = Duration::from_millis(50);
 
 fn owner() -> libc::uid_t {
     rustix::process::geteuid().as_raw()
@@ -66,13 +68,26 @@ fn listen(runtime: &'static Runtime) -> io::Result<()> {
     fs::rename(&temporary, socket_path())?;
     let accept = move || {
         phase::await_live();
-        for stream in listener.incoming().map_while(Result::ok) {
+        while let Ok(stream) = next_tool(&listener) {
             hand_over(runtime, stream);
         }
         // The next tool will ask for a new one.
         remove_socket();
     };
     os_thread(DEFAULT_STACK).name(THREAD_NAME.into()).spawn(accept).map(drop)
+}
+
+/// Waits out a shortage, since that is when an operator needs the tools, and under `-Xrs` none can ask for a new socket.
+fn next_tool(listener: &UnixListener) -> io::Result<UnixStream> {
+    let is_shortage = |error: &io::Error| {
+        matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOBUFS | libc::ENOMEM))
+    };
+    loop {
+        match listener.accept() {
+            Err(error) if is_shortage(&error) => std::thread::sleep(SHORTAGE_PAUSE),
+            outcome => return outcome.map(|(stream, _)| stream),
+        }
+    }
 }
 
 /// Neither a slow command nor a stalled tool keeps the next one waiting, unless the process is out of threads.

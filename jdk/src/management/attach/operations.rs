@@ -10,6 +10,7 @@ use crate::bind::known::{Method, known};
 use crate::config::config;
 use crate::management::commands::{self, Failure, Outcome, Source, output};
 use crate::natives::lang::{lifecycle, throwable};
+use crate::os::exit;
 use crate::os::thread::DEFAULT_STACK;
 
 known! {
@@ -23,6 +24,10 @@ known! {
 
 /// Makes the current OS thread a thread of the VM, for as long as the request takes.
 pub fn perform(runtime: &'static Runtime, request: &Request) -> Reply {
+    // The process may go on for long, as after `DestroyJavaVM`, and a thread that joined the VM would never run.
+    if exit::has_begun() {
+        return Reply::failed("the VM has ended");
+    }
     let t = match lifecycle::attach(runtime, DEFAULT_STACK, lifecycle::new_control()) {
         Ok(t) => t,
         Err(error) => return Reply::failed(format!("the VM has no room for another thread: {error}")),

@@ -73,20 +73,28 @@ fn private_file(live: &Live, name: &str) -> Vec<u8> {
     fs::read(path).unwrap()
 }
 
+fn use_each_tool(jdk: &Jdk) {
+    let flags = "-Xmx64m -Djava.rmi.server.hostname=127.0.0.1 Subject an argument";
+    let mut live = Live::start(jdk, bromo(jdk, "commands").args(flags.split(' ')));
+    vm::jcmd(jdk, &mut live);
+    vm::jinfo(&mut live);
+    threads::jstack(jdk, &live);
+    threads::dump_to_file(jdk, &live);
+    heap::jmap(&mut live);
+    heap::finalizers(&mut live);
+    agents::jvmti(jdk, &mut live);
+    agents::management(&mut live);
+    assert!(live.end().status.success());
+}
+
+/// Side by side, since this starts a dozen tools for each.
 #[test]
 fn the_tools_work_on_each_jdk() {
-    on_each_jdk(|jdk| {
-        let flags = "-Xmx64m -Djava.rmi.server.hostname=127.0.0.1 Subject an argument";
-        let mut live = Live::start(jdk, bromo(jdk, "commands").args(flags.split(' ')));
-        vm::jcmd(jdk, &mut live);
-        vm::jinfo(&mut live);
-        threads::jstack(jdk, &live);
-        threads::dump_to_file(jdk, &live);
-        heap::jmap(&mut live);
-        heap::finalizers(&mut live);
-        agents::jvmti(jdk, &mut live);
-        agents::management(&mut live);
-        assert!(live.end().status.success());
+    std::thread::scope(|scope| {
+        for jdk in jdks() {
+            let thread = std::thread::Builder::new().name(format!("JDK {}", jdk.release()));
+            thread.spawn_scoped(scope, || use_each_tool(jdk)).unwrap();
+        }
     });
 }
 
@@ -170,4 +178,18 @@ fn no_client_keeps_another_waiting() {
     assert_eq!(reply(slow, "0"), "return code: 0\n");
     assert!(reply(unread, "0").contains(&format!("\nhuge={}\n", "x".repeat(2_000_000))));
     assert!(live.end().status.success());
+}
+
+#[test]
+fn a_process_with_no_descriptor_left_is_still_served() {
+    let mut command = jdks()[0].hosting("sh".as_ref());
+    command.args(["-c", "ulimit -n 64; exec \"$@\"", "sh"]).arg(bromo_tests::bromo().unwrap());
+    let mut live =
+        Live::start(&jdks()[0], command.args(["-Xrs", "-cp"]).arg(classes("commands")).arg("Subject"));
+    // The listener then waits for the next tool, and for that the kernel has set a descriptor aside.
+    done(&live, "VM.uptime");
+    has(&live.ask("descriptors"), &["Too many open files"]);
+    for _ in 0..3 {
+        has(&done(&live, "Thread.print"), &["at Subject.main("]);
+    }
 }
