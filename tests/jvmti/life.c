@@ -54,9 +54,21 @@ JNIEXPORT void JNICALL Java_Life_awaitDataDump(JNIEnv *jni, jclass own) {
     while (sem_wait(&dumped) != 0) {}
 }
 
+JNIEXPORT jint JNICALL Java_Life_setVerbose(JNIEnv *jni, jclass own, jint flag, jboolean on) {
+    return TRY(SetVerboseFlag, flag, on);
+}
+
+JNIEXPORT void JNICALL Java_Life_linked(JNIEnv *jni, jclass own) {}
+
+JNIEXPORT void JNICALL Java_Life_linkedSilently(JNIEnv *jni, jclass own) {}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     JNIEnv *jni;
     SAY("load with %s; the JNI answers %d", options ? options : "no options", (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_9));
+    if (options && strcmp(options, "verbose") == 0) {
+        jvmtiEnv *jvmti = new_environment(vm);
+        MUST(SetVerboseFlag, JVMTI_VERBOSE_CLASS, JNI_TRUE);
+    }
     if (options) {
         return strcmp(options, "fail") == 0 ? JNI_ERR : JNI_OK;
     }

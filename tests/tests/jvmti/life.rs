@@ -39,6 +39,27 @@ fn the_quit_signal_asks_agents_for_their_data() -> Result<()> {
 }
 
 #[test]
+fn an_agent_switches_logging_from_its_first_moment() -> Result<()> {
+    let jdk = Jdk::find()?;
+    let program = Program::build(&jdk, "Life")?;
+    let flag = format!("-agentpath:{}=verbose", program.library().display());
+    for outcome in [program.on_java(&[&flag], &["verbose"])?, program.on_bromo(&[&flag], &["verbose"])?] {
+        // The flag 3 does not exist.
+        let parts = outcome.stdout.split_once("true 0 0 0 103 0\n");
+        let parts = parts.and_then(|(early, rest)| Some((early, rest.split_once("false 0 0 0 103 0\n")?)));
+        let Some((early, (on, off))) = parts else { panic!("{outcome}") };
+        assert!(early.contains("[class,load] java.lang.Object source: "), "{outcome}");
+        for line in ["Life$Logged source: ", "native method Life.linked", "Pause Full"] {
+            assert!(on.contains(line), "{line}: {outcome}");
+        }
+        for line in ["Life$Silent", "linkedSilently", "Pause Full"] {
+            assert!(!off.contains(line), "{line}: {outcome}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn agents_load_in_the_order_of_their_flags_and_by_attach() -> Result<()> {
     let jdk = Jdk::find()?;
     let program = Program::build(&jdk, "Life")?;
