@@ -153,9 +153,5 @@ impl Dump {
 
 /// As a string of JSON.
 fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' | ..' ' => format!("\\u{:04x}", u32::from(c)),
-        _ => c.into(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    serde_json::Value::from(text).to_string()
 }
