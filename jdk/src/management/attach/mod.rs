@@ -9,6 +9,7 @@ mod protocol;
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
@@ -118,9 +119,23 @@ fn serve(
     stream.write_all(&reply.into_bytes())
 }
 
-/// The user at the other end, as the kernel knows it.
+/// The user at the other end, as the kernel knows it. A tool outside the container has the process id zero, which `rustix`
+/// cannot return.
+#[expect(unsafe_code)]
 fn peer(stream: &UnixStream) -> io::Result<libc::uid_t> {
-    Ok(rustix::net::sockopt::socket_peercred(stream)?.uid.as_raw())
+    let mut peer = libc::ucred { pid: 0, uid: libc::uid_t::MAX, gid: 0 };
+    let mut size = size_of_val(&peer) as libc::socklen_t;
+    // SAFETY: the call writes at most `size` bytes to `peer`.
+    let status = unsafe {
+        libc::getsockopt(
+            stream.as_raw_fd(),
+            libc::SOL_SOCKET,
+            libc::SO_PEERCRED,
+            (&raw mut peer).cast(),
+            &mut size,
+        )
+    };
+    if status == 0 { Ok(peer.uid) } else { Err(io::Error::last_os_error()) }
 }
 
 #[cfg(test)]
