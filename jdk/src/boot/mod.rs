@@ -59,6 +59,10 @@ pub fn start(t: &Thread) -> bool {
 }
 
 fn run_phases(t: &Thread) -> JResult<bool> {
+    recorder::set_services(Services {
+        thread_dump: |t| thread_dump::render(t, Default::default()),
+        retransform: jvmti::redefine::retransform,
+    });
     counters::begin(t.runtime());
     phase::advance(t, Phase::Primordial);
     loading::mirror_class(t)?;
@@ -113,11 +117,7 @@ fn run_phases(t: &Thread) -> JResult<bool> {
     // This runs each Java agent's `premain`. If one fails, `libinstrument` ends the process.
     phase::advance(t, Phase::Live);
     thread_events::started(t);
-    let services = Services {
-        thread_dump: |t| thread_dump::render(t, Default::default()),
-        retransform: jvmti::redefine::retransform,
-    };
-    Ok(recorder::start(t, services) && management_agent::start(t))
+    Ok(recorder::start(t) && management_agent::start(t))
 }
 
 /// Prints an exception and its causes without running Java code, which may not work yet.

@@ -8,8 +8,8 @@ use bromo_runtime::stack::upcall;
 use bromo_runtime::{JResult, Thread, Value};
 
 use super::options::{self, Options, split, switch, words};
-use super::state::{LOCAL, STATE};
-use super::{Services, destination, has_module, warn};
+use super::state::LOCAL;
+use super::{destination, has_module, warn};
 use crate::bind::known::{self, known};
 use crate::bind::text;
 use crate::config::config;
@@ -185,8 +185,7 @@ fn start_recordings(t: &Thread) -> JResult<Result<(), String>> {
 }
 
 /// Starts the recordings that the flags ask for. It fails with the cause reported.
-pub fn start(t: &Thread, services: Services) -> bool {
-    STATE.services.get_or_init(|| services);
+pub fn start(t: &Thread) -> bool {
     let outcome = start_recordings(t).unwrap_or_else(|_| {
         let exception = t.take_exception().expect("a failure leaves an exception");
         Err(format!("the flight recorder cannot start: {}", throwable::describe(t, exception)))

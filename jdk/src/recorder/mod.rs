@@ -89,8 +89,13 @@ fn recording() -> Option<&'static Recorder> {
     activity::is_recording().then(recorder)
 }
 
+/// Call this before any Java code runs, since an agent may start a recording.
+pub(crate) fn set_services(services: Services) {
+    STATE.services.get_or_init(|| services);
+}
+
 fn services() -> &'static Services {
-    STATE.services.get().expect("they are set before the program runs")
+    STATE.services.get().expect("they are set before any Java code runs")
 }
 
 /// Whether the JDK has `jdk.jfr`, loaded or not.

@@ -26,7 +26,7 @@ kinds! {
     JavaThreadStatistics ThreadAllocationStatistics ThreadCPULoad ThreadDump
     ClassLoad ClassDefine ClassUnload ClassLoadingStatistics
     Compilation CompilationFailure Deoptimization
-    CPULoad CPUInformation OSInformation PhysicalMemory SwapSpace ResidentSetSize NativeLibrary
+    CPULoad CPUInformation CPUTimeStampCounter OSInformation PhysicalMemory SwapSpace ResidentSetSize NativeLibrary
     JVMInformation InitialSystemProperty InitialEnvironmentVariable
     BooleanFlag LongFlag UnsignedLongFlag DoubleFlag StringFlag
     Shutdown DataLoss

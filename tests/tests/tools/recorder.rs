@@ -34,7 +34,12 @@ fn a_program_reads_back_its_own_events_and_those_of_the_vm() {
         for jdk in jdks() {
             scope.spawn(move || {
                 let parts = run(bromo(jdk, "recorder").args(flags).arg("Recorded"));
-                assert_eq!(parts, "own\nvm\nrotation\nlimits\nstream\nbean\n", "on JDK {}", jdk.release());
+                assert_eq!(
+                    parts,
+                    "own\nvm\nsamples\nrotation\nlimits\nstream\nbean\n",
+                    "on JDK {}",
+                    jdk.release()
+                );
             });
         }
     });
@@ -49,6 +54,19 @@ fn virtual_threads_keep_their_events_apart() {
              jdk.VirtualThreadStart=201}\n"
         );
     }
+}
+
+#[test]
+fn an_agent_records_from_its_start_and_changes_instrumented_classes() {
+    let folder = tempfile::tempdir().unwrap();
+    let manifest = "Premain-Class: Tailor\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n";
+    fs::write(folder.path().join("manifest"), manifest).unwrap();
+    stdout(tool(newest_jdk(), "jar").args(["-cfm", "agent.jar", "manifest"]).current_dir(&folder));
+    on_each_jdk(|jdk| {
+        let printed =
+            stdout(bromo(jdk, "recorder").args(["-javaagent:agent.jar", "Tailor"]).current_dir(&folder));
+        assert_eq!(printed, "[plain 16, fancy 16, frock 77] [1, 2, 3]\n");
+    });
 }
 
 #[test]

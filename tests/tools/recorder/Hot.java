@@ -40,7 +40,10 @@ public class Hot extends Checks {
                 samples.start();
                 for (long end = clock.getCurrentThreadCpuTime() + 500_000_000; clock.getCurrentThreadCpuTime() < end;) sink += both(sink, 1000);
                 samples.stop();
+                Set<java.time.Instant> times = new HashSet<>();
                 for (RecordedEvent sample : named(dump(samples), "jdk.ExecutionSample")) {
+                    // A sample that stands for several periods is repeated.
+                    if (!times.add(sample.getStartTime())) continue;
                     RecordedFrame top = sample.getStackTrace().getFrames().get(0);
                     String name = top.getMethod().getName();
                     if (name.equals("seventy")) seventy++; else if (name.equals("thirty")) thirty++; else continue;

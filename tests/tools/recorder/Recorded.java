@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.locks.LockSupport;
+import java.util.zip.Deflater;
 import jdk.jfr.*;
 import jdk.jfr.consumer.*;
 import jdk.management.jfr.FlightRecorderMXBean;
@@ -23,6 +24,12 @@ public class Recorded extends Checks {
     }
 
     static class Unasked extends Event {}
+
+    static class Named extends Event {}
+
+    static class Unused extends Event {
+        static { if (true) throw new AssertionError("nothing initialises it"); }
+    }
 
     @Registered(false)
     static class Shy extends Event {}
@@ -52,6 +59,8 @@ public class Recorded extends Checks {
         System.out.println("own");
         eventsOfTheVm();
         System.out.println("vm");
+        samples();
+        System.out.println("samples");
         rotation();
         System.out.println("rotation");
         limits();
@@ -71,6 +80,8 @@ public class Recorded extends Checks {
         Unasked unasked = new Unasked();
         same(unasked.isEnabled(), false);
         same(Early.TYPE.getName(), "Recorded$Early");
+        same(EventType.getEventType(Named.class).getName(), "Recorded$Named");
+        kept = Unused.class;
         String large = "\u20ac\ud800".repeat(100_000);
         Recording recording = new Recording();
         recording.start();
@@ -176,6 +187,7 @@ public class Recorded extends Checks {
         RecordedEvent enter = only(events, "jdk.JavaMonitorEnter", "monitorClass.name", "Recorded$Gate");
         same(enter.getThread().getJavaName() + " " + enter.getThread("previousOwner").getJavaName(), "guest main");
         check(enter.getDuration().toMillis() >= 5, enter);
+        same(enter.getClass("monitorClass").getModifiers(), Gate.class.getModifiers());
         RecordedEvent wait = only(events, "jdk.JavaMonitorWait", "monitorClass.name", "Recorded$Bell");
         same(wait.getThread("notifier").getJavaName() + wait.getDuration("timeout") + wait.getBoolean("timedOut"), "mainPT16M40Sfalse");
         same(only(events, "jdk.ThreadPark", "parkedClass.name", "Recorded$Bench").getDuration("timeout").toNanos(), 1_234_567L);
@@ -226,6 +238,53 @@ public class Recorded extends Checks {
         check(memory.getLong("usedSize") > 0 && memory.getLong("usedSize") < memory.getLong("totalSize"), memory);
     }
 
+    static void spin(long millis) {
+        var clock = ManagementFactory.getThreadMXBean();
+        long x = 0;
+        for (long end = clock.getCurrentThreadCpuTime() + millis * 1_000_000; clock.getCurrentThreadCpuTime() < end;) {
+            for (int i = 0; i < 200_000; i++) x = x * x + i;
+        }
+        kept = x;
+    }
+
+    static void seventy() { spin(490); }
+
+    static void thirty() { spin(210); }
+
+    static void compress() {
+        byte[] bytes = new byte[3 << 20];
+        new Random(1).nextBytes(bytes);
+        Deflater deflater = new Deflater();
+        deflater.setInput(bytes);
+        deflater.finish();
+        while (!deflater.finished()) deflater.deflate(new byte[1 << 20]);
+    }
+
+    /** Both the work and the samples go by the thread's processor time, so the split hardly varies. */
+    static void samples() throws Exception {
+        try (Recording recording = new Recording()) {
+            recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(7));
+            recording.enable("jdk.NativeMethodSample").withPeriod(Duration.ofMillis(7));
+            recording.start();
+            compress();
+            List<RecordedEvent> events;
+            double share;
+            int rounds = 0;
+            // On a busy machine a late sample brings some of one method's time to the next. More rounds even that out.
+            do {
+                seventy();
+                thirty();
+                events = dump(recording);
+                List<RecordedEvent> samples = named(events, "jdk.ExecutionSample");
+                long seventy = samples.stream().filter(sample -> methods(sample).contains("seventy")).count();
+                long thirty = samples.stream().filter(sample -> methods(sample).contains("thirty")).count();
+                share = 100.0 * seventy / (seventy + thirty);
+                check(++rounds <= 5 && seventy + thirty > 60 * rounds, seventy + " to " + thirty);
+            } while (Math.abs(share - 70) > 5);
+            check(named(events, "jdk.NativeMethodSample").stream().anyMatch(sample -> methods(sample).get(0).startsWith("deflate")), "native");
+        }
+    }
+
     /** Chunks end while threads write. No event may be lost, come twice or lack a constant. */
     static void rotation() throws Exception {
         int count = 20_000;
@@ -273,6 +332,9 @@ public class Recorded extends Checks {
                 chunks.addAll(List.of(repository.list()));
                 Thread.sleep(2);
             }
+            // A chunk that has ended late may alone be over the limit, so the last order gets a small one.
+            if (recording.isToDisk()) try (Recording other = new Recording()) { other.start(); }
+            order(count++, "the last");
             recording.stop();
             List<RecordedEvent> events = limit.equals("memory") ? RecordingFile.readAllEvents(Path.of("memory.jfr")) : dump(recording);
             List<RecordedEvent> orders = named(events, "shop.Order");

@@ -2,6 +2,7 @@
 //! for a class that has died.
 
 use bromo_classfile::ClassFlags;
+use bromo_classfile::attribute::InnerClasses;
 use bromo_linker::{LoaderId, ModuleId};
 use bromo_runtime::{ClassRef, LoaderRef, MethodRef, Thread};
 
@@ -15,6 +16,14 @@ pub(super) struct Loader {
     entry: Lasting,
     class: Option<ClassRef>,
     name: Option<String>,
+}
+
+/// As the source had them.
+fn modifiers(class: ClassRef) -> u16 {
+    let entries = class.attributes().get::<InnerClasses>().ok().flatten().into_iter().flat_map(|it| it.0);
+    let mut own =
+        entries.filter(|entry| class.pool().class_name(entry.inner_class).ok() == Some(class.name_in_pool()));
+    own.next().map_or(class.flags().0 & !ClassFlags::SUPER.0, |entry| entry.flags.0)
 }
 
 impl Constants {
@@ -46,7 +55,7 @@ impl Constants {
                 "classLoader": class.loader(),
                 "name": &*name,
                 "package": self.package(class),
-                "modifiers": class.flags().0 & !ClassFlags::SUPER.0,
+                "modifiers": modifiers(class),
                 "hidden": class.is_hidden(),
             ];
             self.add("java.lang.Class", id, &values);

@@ -97,7 +97,8 @@ impl Recorder {
         }
         end(t, current);
         if !period.is_zero() && !subscriptions.is_forbidden {
-            let take = move |t: &Thread, sample: &Sample| recorder().report_processor(t, kind, sample);
+            let take =
+                move |t: &Thread, sample: &Sample| recorder().report_processor(t, kind, period, sample);
             *current = subscribe(t, Period::Processor(period), take).map(|it| (period, it));
         }
     }
@@ -166,16 +167,21 @@ impl Recorder {
         trace
     }
 
-    fn report_processor(&self, t: &Thread, kind: Kind, sample: &Sample) {
-        if kind_of(sample) == kind
-            && let Some(thread) = sample.thread.filter(|&thread| !thread::IS_EXCLUDED.get(t, thread))
-            && let Some(event) = self.at(kind, ticks_at(sample.time))
-        {
-            event.commit(&fields![
-                "sampledThread": Value::Thread(t, thread),
-                "stackTrace": &self.trace_of(sample),
-                "state": "STATE_RUNNABLE",
-            ]);
+    /// Readers count events, so there is one for each period that a sample stands for. The kernel's timers come late on a
+    /// busy machine, and never more often than its ticks.
+    fn report_processor(&self, t: &Thread, kind: Kind, period: Duration, sample: &Sample) {
+        let thread =
+            sample.thread.filter(|&thread| kind_of(sample) == kind && !thread::IS_EXCLUDED.get(t, thread));
+        let (Some(thread), Weight::Processor(time)) = (thread, sample.weight) else { return };
+        let trace = self.trace_of(sample);
+        for _ in 0..time.div_duration_f64(period).round() as u64 {
+            if let Some(event) = self.at(kind, ticks_at(sample.time)) {
+                event.commit(&fields![
+                    "sampledThread": Value::Thread(t, thread),
+                    "stackTrace": &trace,
+                    "state": "STATE_RUNNABLE",
+                ]);
+            }
         }
     }
 

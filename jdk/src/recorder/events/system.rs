@@ -96,6 +96,10 @@ impl Recorder {
             Kind::CPULoad => self.report_load(emit),
             Kind::ThreadCPULoad => self.report_thread_loads(t, emit),
             Kind::CPUInformation => describe_processors(emit),
+            // The clock is the system's, in nanoseconds.
+            Kind::CPUTimeStampCounter => {
+                emit(&fields!["fastTimeEnabled": false, "osFrequency": 1_000_000_000])
+            }
             Kind::OSInformation => describe_os(emit),
             Kind::NativeLibrary => describe_libraries(emit),
             Kind::PhysicalMemory => {

@@ -23,9 +23,9 @@ const OWN_MONITORS: [&str; 2] =
 /// Says whether [`has_entered`] is wanted.
 #[inline]
 pub fn will_contend(t: &Thread) -> bool {
-    let Some(began) = activity::begin_on_monitor(t) else { return false };
-    LOCAL.with(|local| local.contended_since.set(Some(began)));
-    true
+    let began = activity::begin_on_monitor(t);
+    LOCAL.with(|local| local.contended_since.set(began));
+    began.is_some()
 }
 
 pub fn has_entered(t: &Thread, monitor: Obj) {

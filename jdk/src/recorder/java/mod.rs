@@ -1,6 +1,7 @@
 //! What `jdk.jfr` asks of the VM: the natives of `jdk.jfr.internal.JVM`.
 
 mod calls;
+mod host;
 pub mod members;
 pub mod registration;
 pub mod writer;
@@ -106,20 +107,20 @@ pub(crate) static NATIVES: Natives = natives! {
         either "isExcluded" "(Ljava/lang/Thread;)Z" => calls::is_excluded;
 
         // Clocks, the process and the log.
-        static "counterTime" "()J" => calls::ticks;
-        static "nanosNow" "()J" => calls::nanos;
-        either "getTicksFrequency" "()J" => calls::ticks_per_second;
-        either "getTimeConversionFactor" "()D" => calls::ticks_per_nano;
-        either "getPid" "()Ljava/lang/String;" => calls::process_id;
-        either "isContainerized" "()Z" => calls::is_contained;
-        either "hostTotalMemory" "()J" => calls::host_memory;
-        static "hostTotalSwapMemory" "()J" => calls::host_swap;
+        static "counterTime" "()J" => host::ticks;
+        static "nanosNow" "()J" => host::nanos;
+        either "getTicksFrequency" "()J" => host::ticks_per_second;
+        either "getTimeConversionFactor" "()D" => host::ticks_per_nano;
+        either "getPid" "()Ljava/lang/String;" => host::process_id;
+        either "isContainerized" "()Z" => host::is_contained;
+        either "hostTotalMemory" "()J" => host::host_memory;
+        static "hostTotalSwapMemory" "()J" => host::host_swap;
         static "isProduct" "()Z" => calls::yes;
-        static "subscribeLogLevel" "(Ljdk/jfr/internal/LogTag;I)V" => calls::choose_log_level;
-        static "log" "(IILjava/lang/String;)V" => calls::log;
-        static "logEvent" "(I[Ljava/lang/String;Z)V" => calls::log_event;
-        either "abort" "(Ljava/lang/String;)V" => calls::abort;
-        either "uncaughtException" "(Ljava/lang/Thread;Ljava/lang/Throwable;)V" => calls::report_uncaught;
+        static "subscribeLogLevel" "(Ljdk/jfr/internal/LogTag;I)V" => host::choose_log_level;
+        static "log" "(IILjava/lang/String;)V" => host::log;
+        static "logEvent" "(I[Ljava/lang/String;Z)V" => host::log_event;
+        either "abort" "(Ljava/lang/String;)V" => host::abort;
+        either "uncaughtException" "(Ljava/lang/Thread;Ljava/lang/Throwable;)V" => host::report_uncaught;
     }
 };
 

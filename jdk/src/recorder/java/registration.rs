@@ -106,14 +106,17 @@ pub fn has_initialized(t: &Thread, class: ClassRef) {
     }
 }
 
-/// It never waits for another thread's initialiser, which may itself wait for `jdk.jfr`.
-fn register_if_pending(t: &Thread, class: ClassRef) {
-    let is_due = |&(other, thread): &(ClassRef, ThreadId)| {
+/// Where it is in the list, unless another thread has yet to initialise it. That one may itself wait for `jdk.jfr`.
+fn position_if_due(pending: &[(ClassRef, ThreadId)], class: ClassRef) -> Option<usize> {
+    pending.iter().position(|&(other, thread)| {
         other == class
             && (class.is_initialized() || thread == std::thread::current().id() && !class.is_erroneous())
-    };
+    })
+}
+
+fn register_if_pending(t: &Thread, class: ClassRef) {
     let mut pending = STATE.event_classes.pending.lock();
-    let Some(index) = pending.iter().position(is_due) else { return };
+    let Some(index) = position_if_due(&pending, class) else { return };
     pending.swap_remove(index);
     drop(pending);
     if register(t, class).is_err()
@@ -127,10 +130,15 @@ fn configuration_offset(class: ClassRef) -> Option<FieldOffset> {
     Some(class.field_at(members::configuration_field(class)?.index()).offset())
 }
 
+/// Asking for it initialises the class, which then registers.
 pub fn configuration(t: &Thread, class: ClassRef) -> JResult<Option<Obj<'_>>> {
     let Some(offset) = configuration_offset(class) else { return Ok(None) };
-    register_if_pending(t, class);
-    Ok(class.mirror(t)?.get_ref(t, offset))
+    let mirror = class.mirror(t)?;
+    if mirror.get_ref(t, offset).is_none() {
+        class.initialize(t)?;
+        register_if_pending(t, class);
+    }
+    Ok(mirror.get_ref(t, offset))
 }
 
 pub fn set_configuration(t: &Thread, class: ClassRef, configuration: Option<Obj>) -> JResult<bool> {
@@ -144,10 +152,17 @@ pub fn is_excluded(_: &Thread, class: ClassRef) -> bool {
     !class.flags().is_abstract() && !is_recordable(class)
 }
 
+/// Those whose [`configuration`] takes no initialiser and no wait.
 pub fn all(t: &Thread) -> JResult<Obj<'_>> {
-    let classes = t.runtime().loaded_classes().into_iter().filter(|class| is_recordable(class));
+    let mirror_if_ready = |class: ClassRef| {
+        let (offset, mirror) = (configuration_offset(class)?, class.existing_mirror(t)?);
+        let is_ready = class.is_initialized()
+            || mirror.get_ref(t, offset).is_some()
+            || position_if_due(&STATE.event_classes.pending.lock(), class).is_some();
+        is_ready.then_some(mirror)
+    };
     // The handles keep the classes loaded.
-    let mirrors = Vec::from_iter(classes.filter_map(|class| class.existing_mirror(t)));
+    let mirrors = Vec::from_iter(t.runtime().loaded_classes().into_iter().filter_map(mirror_if_ready));
     let list = list::NEW.construct(t, &[])?;
     for mirror in mirrors {
         list::ADD.call(t, &[list.into(), mirror.into()])?;
