@@ -87,7 +87,7 @@ impl Trace {
     }
 }
 
-/// Methods to leave out at the top of a trace. A missing name stands for any.
+/// Methods to leave out of a trace. A missing name stands for any.
 pub struct Exclusion {
     pub class: Option<Mutf8Buf>,
     pub method: Option<Mutf8Buf>,
@@ -124,7 +124,7 @@ impl Recorder {
         let Some(filter) = filter else { return Trace::of(frames, depth) };
         let filters = self.filters.0.read();
         let filter = filters.1.get(&filter).map_or(&[][..], Vec::as_slice);
-        Trace::of(frames.skip_while(|frame| filter.iter().any(|it| it.covers(frame.method))), depth)
+        Trace::of(frames.filter(|frame| !filter.iter().any(|it| it.covers(frame.method))), depth)
     }
 
     pub(super) fn trace_id(&self, trace: &Trace) -> u64 {
