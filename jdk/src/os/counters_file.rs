@@ -8,13 +8,14 @@
 
 use std::ffi::CStr;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IoSlice, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 use std::{mem, process, ptr};
 
+use bromo_runtime::memory::PAGE;
 use memmap2::MmapRaw;
 use parking_lot::Mutex;
 use rustix::fs::{self, AtFlags, Dir, FileType, FlockOperation, Mode, OFlags, Stat};
@@ -31,7 +32,7 @@ pub struct CountersFile {
     pub folder: OwnedFd,
     pub file: File,
     pub memory: MmapRaw,
-    path: PathBuf,
+    name: String,
     identity: Stat,
     process: u32,
 }
@@ -45,7 +46,7 @@ struct Own {
 /// Crashes, exit handlers and forks need it.
 static OWN: Own = Own { has_ended: Mutex::new(false), file: OnceLock::new() };
 
-/// Makes the file, with so many zero bytes, and removes those that dead processes have left. Call it only once.
+/// Makes the file, with whole pages of zeros, and removes those that dead processes have left. Call it only once.
 pub fn create(size: usize) -> io::Result<&'static CountersFile> {
     let path = Path::new(FOLDER).join(format!("{FOLDER_PREFIX}{}", user_name()));
     let folder = open_own_folder(&path)?;
@@ -54,7 +55,7 @@ pub fn create(size: usize) -> io::Result<&'static CountersFile> {
     if *has_ended {
         return Err(io::Error::other("the process is ending"));
     }
-    let made = CountersFile::new(folder, &path, size)?;
+    let made = CountersFile::new(folder, size)?;
     // SAFETY: the handler may run at any time.
     unsafe { libc::pthread_atfork(None, None, Some(leave_to_parent)) };
     Ok(OWN.file.get_or_init(|| made))
@@ -67,12 +68,19 @@ pub(super) fn remove() {
     }
     let had_ended =
         OWN.has_ended.try_lock_for(PATIENCE).is_some_and(|mut flag| mem::replace(&mut flag, true));
-    // If somebody has removed the file, the name may be another process's by now.
-    if let Some(own) = OWN.file.get().filter(|_| !had_ended)
-        && fs::lstat(&own.path).is_ok_and(|now| is_same(&now, &own.identity))
-    {
-        let _nowhere_to_say = fs::unlink(&own.path);
+    if let Some(own) = OWN.file.get().filter(|_| !had_ended) {
+        own.unlink();
     }
+}
+
+/// Says whether a `SIGBUS` is for the counters, and the access can be tried again. Somebody has cut the file short, or
+/// a file system that copies on writing is full. The counters then go on in memory, where no tool sees them.
+pub(super) fn recover(address: usize) -> bool {
+    let has_address =
+        |own: &&CountersFile| address.wrapping_sub(own.memory.as_ptr().addr()) < own.memory.len();
+    let Some(own) = OWN.file.get().filter(has_address) else { return false };
+    own.unlink();
+    own.move_to_memory()
 }
 
 fn is_same(one: &Stat, other: &Stat) -> bool {
@@ -80,20 +88,57 @@ fn is_same(one: &Stat, other: &Stat) -> bool {
 }
 
 impl CountersFile {
-    fn new(folder: OwnedFd, folder_path: &Path, size: usize) -> io::Result<CountersFile> {
+    fn new(folder: OwnedFd, size: usize) -> io::Result<CountersFile> {
         let (process, name) = (process::id(), process::id().to_string());
         let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file = File::from(fs::openat(&folder, &name, flags, Mode::RUSR | Mode::WUSR)?);
+        let file = File::from(fs::openat(&folder, &name, flags, Mode::RUSR | Mode::WUSR)?);
         // Only a process that is about to remove the file can have locked it. Some file systems have no locks.
         if lock(&file) == Err(Errno::WOULDBLOCK) {
             return Err(io::Error::other("another process has taken the file for stale"));
         }
-        // A store to a page for which a full disk has no room would be a `SIGBUS`. A write fails at once.
-        let mapped = file.write_all(&vec![0; size]).and_then(|()| MmapRaw::map_raw(&file));
+        let mapped = write_zeros(&file, size).and_then(|()| MmapRaw::map_raw(&file));
         let memory = mapped.inspect_err(|_| _ = fs::unlinkat(&folder, &name, AtFlags::empty()))?;
         let identity = fs::fstat(&file)?;
-        Ok(CountersFile { folder, file, memory, path: folder_path.join(name), identity, process })
+        Ok(CountersFile { folder, file, memory, name, identity, process })
     }
+
+    /// If somebody has removed the file, the name may be another process's by now.
+    fn unlink(&self) {
+        let now = fs::statat(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW);
+        if now.is_ok_and(|now| is_same(&now, &self.identity)) {
+            let _nowhere_to_say = fs::unlinkat(&self.folder, &self.name, AtFlags::empty());
+        }
+    }
+
+    /// Native code that makes a daemon closes all descriptors, and their numbers are then used for its own files.
+    fn is_open(&self) -> bool {
+        fs::fstat(&self.file).is_ok_and(|now| is_same(&now, &self.identity))
+    }
+
+    /// Puts a private copy in the place of the mapping, and says whether it could. A signal handler may call this.
+    fn move_to_memory(&self) -> bool {
+        let (start, size) = (self.memory.as_mut_ptr(), self.memory.len());
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the copy takes the mapping's place at once, with the same size and access, and any bytes are valid.
+        unsafe {
+            let copy = libc::mmap(ptr::null_mut(), size, access, flags, -1, 0);
+            if copy == libc::MAP_FAILED {
+                return false;
+            }
+            if self.is_open() {
+                libc::pread(self.file.as_raw_fd(), copy, size, 0);
+            }
+            libc::mremap(copy, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, start)
+                != libc::MAP_FAILED
+        }
+    }
+}
+
+/// A store to a page for which a full disk has no room would be a `SIGBUS`. A write fails at once.
+fn write_zeros(mut file: &File, size: usize) -> io::Result<()> {
+    // A buffer of the whole size would cost the start a fault for each page.
+    let written = file.write_vectored(&vec![IoSlice::new(&[0; PAGE]); size / PAGE])?;
+    if written == size { Ok(()) } else { Err(io::ErrorKind::StorageFull.into()) }
 }
 
 fn lock(file: impl std::os::fd::AsFd) -> rustix::io::Result<()> {
@@ -139,7 +184,8 @@ fn remove_stale_files(folder: &OwnedFd) {
     let Ok(entries) = Dir::read_from(folder) else { return };
     for entry in entries.map_while(Result::ok) {
         let name = entry.file_name();
-        let id = name.to_str().ok().and_then(|name| name.parse::<i32>().ok()).filter(|&id| id > 0);
+        let id = name.to_str().ok().and_then(|name| name.parse::<i32>().ok());
+        let id = id.filter(|&id| id > 0 && id.to_string().as_bytes() == name.to_bytes());
         // Older VMs take no lock. A process that we may not signal is another user's, and has no file here.
         let is_gone = |id| id == rustix::process::getpid() || test_kill_process(id).is_err();
         if id.and_then(Pid::from_raw).is_some_and(is_gone) {
@@ -166,17 +212,10 @@ fn remove_unless_locked(folder: &OwnedFd, name: &CStr) -> rustix::io::Result<()>
 /// A forked child counts in a copy, and lets go of the lock.
 extern "C" fn leave_to_parent() {
     let Some(own) = OWN.file.get() else { return };
-    let (start, size) = (own.memory.as_mut_ptr(), own.memory.len());
-    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: the child has one thread, and the copy takes the mapping's place with the same size and access. The
-    // descriptor stays open, for something else.
-    unsafe {
-        let copy = libc::mmap(ptr::null_mut(), size, access, flags, -1, 0);
-        if copy != libc::MAP_FAILED {
-            libc::pread(own.file.as_raw_fd(), copy, size, 0);
-            libc::mremap(copy, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, start);
-        }
-        libc::dup3(own.folder.as_raw_fd(), own.file.as_raw_fd(), libc::O_CLOEXEC);
+    own.move_to_memory();
+    if own.is_open() {
+        // SAFETY: the descriptor stays open, for something else.
+        unsafe { libc::dup3(own.folder.as_raw_fd(), own.file.as_raw_fd(), libc::O_CLOEXEC) };
     }
 }
 
@@ -200,7 +239,7 @@ mod tests {
     fn create_in(path: &Path) -> io::Result<CountersFile> {
         let folder = open_own_folder(path)?;
         remove_stale_files(&folder);
-        CountersFile::new(folder, path, 4096)
+        CountersFile::new(folder, 4096)
     }
 
     #[test]
@@ -246,6 +285,7 @@ mod tests {
         open_own_folder(&folder).unwrap();
         let parent = std::os::unix::process::parent_id();
         let mut kept = vec![parent.to_string(), (DEAD + 1).to_string(), "notes".into(), "-1".into()];
+        kept.extend([format!("0{DEAD}"), format!("+{DEAD}")]);
         for name in kept.iter().chain([&DEAD.to_string()]) {
             write(folder.join(name), "").unwrap();
         }
@@ -258,6 +298,27 @@ mod tests {
         assert_eq!(names(&folder), kept);
         // So does the first file now, for a second process with the same id.
         assert_eq!(create_in(&folder).err().unwrap().kind(), io::ErrorKind::AlreadyExists);
-        assert!(is_same(&fs::lstat(&first.path).unwrap(), &first.identity));
+        assert!(is_same(&fs::lstat(folder.join(&first.name)).unwrap(), &first.identity));
+    }
+
+    #[test]
+    fn the_file_is_removed_from_the_folder_that_was_checked() {
+        let tmp = tempfile::tempdir().unwrap();
+        let (folder, moved) = (tmp.path().join("own"), tmp.path().join("moved"));
+        let own = create_in(&folder).unwrap();
+        std::fs::rename(&folder, &moved).unwrap();
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::hard_link(moved.join(&own.name), folder.join(&own.name)).unwrap();
+        own.unlink();
+        assert_eq!([names(&moved).len(), names(&folder).len()], [0, 1]);
+    }
+
+    #[test]
+    fn a_descriptor_that_is_now_another_file_is_known() {
+        let tmp = tempfile::tempdir().unwrap();
+        let mut own = create_in(&tmp.path().join("own")).unwrap();
+        assert!(own.is_open());
+        own.file = tempfile::tempfile().unwrap();
+        assert!(!own.is_open());
     }
 }

@@ -50,6 +50,9 @@ pub(super) fn recover(signal: c_int, info: &libc::siginfo_t, context: &mut Conte
         context.set_pc(next);
         return true;
     }
+    if signal == libc::SIGBUS && info.si_code == libc::BUS_ADRERR && super::counters_file::recover(address) {
+        return true;
+    }
     let has_recovered = with_current(|t| match signal {
         // A signal that a process has sent has a code of zero or less.
         libc::SIGSEGV => info.si_code > 0 && address < 2 * PAGE && throw_null(t, context),
