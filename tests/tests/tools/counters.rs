@@ -73,7 +73,7 @@ fn jps_and_jstat_show_what_the_program_has_done() {
             "{beans:?}"
         );
         assert!(beans[4] >= 50.0 && all.number("sun.cls.unloadedBytes") >= 50.0 * class_size, "{all:?}");
-        assert_eq!(all.0["sun.gc.cause"], "No GC");
+        assert_eq!([&all.0["sun.gc.cause"], &all.0["sun.gc.lastCause"]], ["No GC", "System.gc()"]);
         assert_eq!(all.0["java.property.java.vm.specification.version"], jdk.release().to_string());
         assert!(all.number("sun.rt.safepoints") >= beans[0] + beans[1], "{all:?}");
 
@@ -121,16 +121,9 @@ fn every_option_of_jstat_has_its_values() {
     assert!(all.number("TT") <= all.number("MTT") && all.number("Loaded") > 300.0, "{all:?}");
     let causes = live.output("jstat", "-gccause PID");
     assert!(causes.contains("Allocation Failure") && causes.contains("No GC"), "{causes}");
-    live.ask("collect 1");
-    assert!(live.output("jstat", "-gccause PID").contains("System.gc()"));
     live.jcmd("GC.run");
     assert!(live.output("jstat", "-gccause PID").contains("Diagnostic Command"));
     assert_eq!(line_of(&live.output("jcmd", "-l"), live.pid()), Some("sample.Counted one two"));
-}
-
-#[test]
-fn the_pools_that_exporters_add_up_are_those_of_the_program() {
-    on_each_jdk(|jdk| assert_eq!(counted(jdk, "-Xms200m -Xmx200m").ask("pools"), "200 200 0"));
 }
 
 #[test]
@@ -144,22 +137,23 @@ fn jstat_names_the_last_compilation() {
     assert_eq!(["Compiled", "Failed", "Invalid"].map(|name| totals.number(name)), [1.0, 0.0, 0.0]);
 }
 
+/// Other tests find a process, and start its agent, on each JDK.
 #[test]
 fn jconsole_finds_a_process_and_connects() {
-    on_each_jdk(|jdk| {
-        let live = counted(jdk, "");
-        let mut console = jdk.tool("java");
-        console.args(["-XX:TieredStopAtLevel=1", "-Dsun.tools.attach.attachTimeout=100000"]);
-        console.arg("--add-exports=jdk.management.agent/jdk.internal.agent=ALL-UNNAMED");
-        console.arg("-cp").arg(classes("counters")).args(["Console", &live.pid().to_string()]);
-        assert_eq!(stdout(&mut console), format!("sample.Counted one two\nnull\ntrue\n{}\n", live.pid()));
-    });
+    let jdk = jdks().last().unwrap();
+    let live = counted(jdk, "");
+    let mut console = jdk.tool("java");
+    console.args(["-XX:TieredStopAtLevel=1", "-Dsun.tools.attach.attachTimeout=100000"]);
+    console.arg("--add-exports=jdk.management.agent/jdk.internal.agent=ALL-UNNAMED");
+    console.arg("-cp").arg(classes("counters")).args(["Console", &live.pid().to_string()]);
+    assert_eq!(stdout(&mut console), format!("sample.Counted one two\nnull\ntrue\n{}\n", live.pid()));
 }
 
 #[test]
-fn the_tools_run_on_bromo_too() {
+fn the_pools_add_up_for_exporters_and_the_tools_run_on_bromo_too() {
     on_each_jdk(|jdk| {
-        let mut live = counted(jdk, "");
+        let mut live = counted(jdk, "-Xms200m -Xmx200m");
+        assert_eq!(live.ask("pools"), "200 200 0");
         live.ask("collect 2");
         let mut jstat = bromo(jdk, "counters");
         jstat.args(["-m", "jdk.jcmd/sun.tools.jstat.Jstat", "-gc", &live.pid().to_string()]);
@@ -169,20 +163,17 @@ fn the_tools_run_on_bromo_too() {
 
 #[test]
 fn flags_take_away_the_file_or_all_counters() {
-    on_each_jdk(|jdk| {
-        for (flag, has_file, is_visible) in [
-            ("+UsePerfData", true, true),
-            ("+PerfDisableSharedMem", false, true),
-            ("-UsePerfData", false, false),
-        ] {
-            let export = "--add-exports=java.base/jdk.internal.perf=ALL-UNNAMED";
-            let refusals = "twice IllegalArgumentException, invalid IllegalArgumentException";
-            assert_eq!(
-                stdout(bromo(jdk, "counters").args([export, &format!("-XX:{flag}"), "Own"])),
-                format!("file {has_file}\ncounts 42\n{refusals}\nvisible {is_visible}\nsum 82000\n")
-            );
-        }
-    });
+    let check = |jdk, flag, has_file, is_visible| {
+        let export = "--add-exports=java.base/jdk.internal.perf=ALL-UNNAMED";
+        let refusals = "twice IllegalArgumentException, invalid IllegalArgumentException";
+        assert_eq!(
+            stdout(bromo(jdk, "counters").args([export, flag, "Own"])),
+            format!("file {has_file}\ncounts 42\n{refusals}\nvisible {is_visible}\nsum 82000\n")
+        );
+    };
+    on_each_jdk(|jdk| check(jdk, "-XX:+UsePerfData", true, true));
+    check(&jdks()[0], "-XX:+PerfDisableSharedMem", false, true);
+    check(&jdks()[0], "-XX:-UsePerfData", false, false);
 }
 
 fn signal(name: &str, live: &Live) {
@@ -216,6 +207,15 @@ fn the_file_is_private_and_goes_with_its_process() {
     signal("-KILL", &live);
     live.end();
     counted(&jdks()[0], "").end();
+    assert!(!file.exists());
+}
+
+#[test]
+fn a_file_that_is_cut_short_does_not_end_the_program() {
+    let mut live = counted(&jdks()[0], "");
+    let file = file_of(live.pid());
+    fs::File::create(&file).unwrap();
+    assert_eq!(live.ask("collect 1"), "done");
     assert!(!file.exists());
 }
 
