@@ -1,7 +1,9 @@
 //! The calls in the samples, and what the compilers say of them.
 //!
-//! A call may be compiled many times: in its own method, and wherever that is inlined. Each such copy is counted apart,
-//! and the heaviest speaks for the call.
+//! A call may be compiled many times: in its own method, and wherever that is inlined. Each such copy is counted apart.
+//! So that what is said of a method's calls fits together, they are described from one copy of the method where possible.
+
+use std::hash::Hash;
 
 use bromo_runtime::Thread;
 use bromo_runtime::decisions::{Binding, CallHistory, CallPlace, Hindrance, Outcome};
@@ -16,6 +18,8 @@ use crate::sampling::{SampledFrame, Tier};
 const LEAST_SHOWN: u64 = 500;
 /// The compilers are not asked about a copy that has less than this so far.
 const LEAST_ASKED: u64 = 10 * LEAST_SHOWN;
+/// A call is described from its method's leading body, unless it scores so many times as much in another.
+const LEADER_BONUS: f64 = 10.0;
 
 /// A method, and an offset in its bytecode.
 type Site = (FrameId, u16);
@@ -32,6 +36,34 @@ struct CopyKey {
     inlines: bool,
 }
 
+/// One copy of a method: its unoptimised code, its optimised code, or that which is inlined at a call.
+type Body = (FrameId, Option<CopyId>, bool);
+
+impl CopyKey {
+    fn body(&self) -> Body {
+        (self.site.0, self.outer, self.is_optimized)
+    }
+}
+
+struct CopyRecord {
+    key: CopyKey,
+    tally: Tally,
+    /// Its weight, in which later samples count for more, so that new code soon overtakes what it has replaced.
+    score: f64,
+    answer: Option<Box<Call>>,
+}
+
+impl CopyRecord {
+    fn new(key: CopyKey) -> CopyRecord {
+        CopyRecord { key, tally: Tally::default(), score: 0.0, answer: None }
+    }
+
+    fn add(&mut self, hit: Hit) {
+        self.tally.add(hit);
+        self.score += hit.weight as f64 * (hit.number as f64).powi(2);
+    }
+}
+
 #[derive(Default)]
 struct SiteRecord {
     all: Tally,
@@ -44,7 +76,7 @@ struct SiteRecord {
 pub struct Calls {
     sites: FxHashMap<Site, SiteRecord>,
     ids: FxHashMap<CopyKey, CopyId>,
-    copies: Vec<(Site, Tally, Option<Box<Call>>)>,
+    copies: Vec<CopyRecord>,
 }
 
 impl Calls {
@@ -60,7 +92,7 @@ impl Calls {
                 inlines: frames[at - 1].tier() == Tier::Inlined,
             };
             copies[at] = *self.ids.entry(key).or_insert_with(|| {
-                self.copies.push((site, Tally::default(), None));
+                self.copies.push(CopyRecord::new(key));
                 CopyId(self.copies.len() as u32 - 1)
             });
         }
@@ -74,36 +106,48 @@ impl Calls {
         // may have begun before the method was compiled.
         let is_made = |&at: &usize| is_optimized(&frames[at]) && frames[at - 1].tier() != Tier::Inlined;
         for at in (1..frames.len()).filter(is_made).chain(1..frames.len()) {
-            let (site, tally, answer) = &mut self.copies[copies[at].0 as usize];
-            if !self.sites.entry(*site).or_default().credited.add(hit) {
+            let copy = &mut self.copies[copies[at].0 as usize];
+            if !self.sites.entry(copy.key.site).or_default().credited.add(hit) {
                 continue;
             }
-            tally.add(hit);
-            if tally.is_due()
-                && tally.weight >= total / LEAST_ASKED
+            copy.add(hit);
+            if copy.tally.is_due()
+                && copy.tally.weight >= total / LEAST_ASKED
                 && let Some(call) = describe(t, frames, at)
             {
-                *answer = Some(Box::new(call));
+                copy.answer = Some(Box::new(call));
             }
         }
     }
 
     /// Each with the method that makes it.
     pub fn hot(&self, total: u64) -> impl Iterator<Item = (FrameId, Call)> {
-        let mut heaviest = FxHashMap::<Site, (u64, &Call)>::default();
-        for (site, tally, answer) in &self.copies {
-            if let Some(call) = answer
-                && heaviest.get(site).is_none_or(|known| known.0 < tally.weight)
-            {
-                heaviest.insert(*site, (tally.weight, call));
-            }
-        }
-        heaviest.into_iter().filter_map(move |(site, (_, call))| {
+        speakers(&self.copies).into_iter().filter_map(move |(site, call)| {
             let SiteRecord { all, callees, .. } =
                 self.sites.get(&site).filter(|site| site.all.weight >= total / LEAST_SHOWN)?;
             Some((site.0, Call { weight: all.weight, callees: callees.heaviest_first(), ..call.clone() }))
         })
     }
+}
+
+/// What is to be said of each call.
+fn speakers(copies: &[CopyRecord]) -> FxHashMap<Site, &Call> {
+    let mut bodies = FxHashMap::<Body, f64>::default();
+    for copy in copies {
+        *bodies.entry(copy.key.body()).or_default() += copy.score;
+    }
+    let leaders = best(bodies.into_iter().map(|(body, score)| (body.0, score, body)));
+    best(copies.iter().filter_map(|copy| {
+        let (site, leads) = (copy.key.site, leaders[&copy.key.site.0] == copy.key.body());
+        Some((site, if leads { LEADER_BONUS * copy.score } else { copy.score }, copy.answer.as_deref()?))
+    }))
+}
+
+/// For each key, the value with the highest score.
+fn best<K: Eq + Hash, V>(candidates: impl Iterator<Item = (K, f64, V)>) -> FxHashMap<K, V> {
+    let mut candidates = Vec::from_iter(candidates);
+    candidates.sort_by(|a, b| a.1.total_cmp(&b.1));
+    candidates.into_iter().map(|(key, _, value)| (key, value)).collect()
 }
 
 /// The call that the frame `at` is at. The newest frame comes first.
@@ -168,5 +212,37 @@ fn ask(t: &Thread, frames: &[SampledFrame], at: usize) -> Option<CallHistory> {
     match t.runtime().compiler() {
         Some(compiler) => compiler.call_history(place),
         None => place.unoptimized(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A method runs unoptimised and then optimised. Each phase has a cycle of the offsets that its samples are at.
+    fn phases_quoted(phases: [(usize, &[u16]); 2]) -> Vec<String> {
+        let (mut copies, mut numbers) = (Vec::new(), 1..);
+        for ((samples, cycle), name) in phases.into_iter().zip(["old", "new"]) {
+            let mut phase = [0, 1].map(|bci| {
+                let site = (FrameId(0), bci);
+                CopyRecord::new(CopyKey { outer: None, site, is_optimized: name == "new", inlines: false })
+            });
+            for (&bci, number) in cycle.iter().cycle().take(samples).zip(&mut numbers) {
+                let copy = &mut phase[usize::from(bci)];
+                copy.add(Hit { number, weight: 1 });
+                copy.answer = Some(Box::new(Call { target: name.into(), ..Call::default() }));
+            }
+            copies.extend(phase);
+        }
+        let said = speakers(&copies);
+        [0, 1].map(|bci| said[&(FrameId(0), bci)].target.clone()).into()
+    }
+
+    #[test]
+    fn a_method_s_calls_are_described_from_its_newest_well_sampled_code() {
+        // The second call has more samples in the old code, by either count.
+        assert_eq!(phases_quoted([(700, &[0, 1]), (300, &[0, 0, 0, 0, 1])]), ["new", "new"]);
+        assert_eq!(phases_quoted([(990, &[0, 1]), (10, &[0, 1])]), ["old", "old"]);
+        assert_eq!(phases_quoted([(500, &[0, 1]), (500, &[0])]), ["new", "old"]);
     }
 }
