@@ -110,14 +110,15 @@ fn a_process_in_a_container_is_reached_from_outside() {
     let (jdk, binary, classes) = (&jdks()[0], bromo_tests::bromo().unwrap(), classes("profile"));
     let contained = |script: &str| {
         let mut command = jdk.hosting("unshare".as_ref());
-        command.args(["--pid", "--kill-child", "--mount-proc", "sh", "-c"]);
+        command.args(["--map-root-user", "--pid", "--kill-child", "--mount-proc", "sh", "-c"]);
         command.arg(format!("mount -t tmpfs none /tmp && {script}")).arg(binary).arg(&classes);
         command
     };
     if !Outcome::of(&mut contained(r#"test -x "$0" -a -d "$1" -a -d "$JAVA_HOME""#))
         .is_ok_and(|run| run.status.success())
     {
-        return bromo_tests::skip("`unshare` cannot make a container that sees Bromo").unwrap();
+        // No package can supply the right to do this, so `NO_SKIP` does not ask for it.
+        return println!("skipped: `unshare` cannot make a container that sees Bromo");
     }
     let live = Live::start(jdk, &mut contained(r#"exec "$0" -cp "$1" Work serve"#));
     let child = fs::read_to_string(format!("/proc/{0}/task/{0}/children", live.pid())).unwrap();
