@@ -74,7 +74,7 @@ fn refused(refusal: Refusal) -> &'static str {
             "its bytecode does not enter and leave monitors in pairs, as javac's does"
         }
         Refusal::Initializing => {
-            "it uses a class whose static initialiser is still running; move the work out of that initialiser"
+            "it got hot while the static initialiser of a class that it uses was running; move the work out of that initialiser"
         }
         Refusal::UnresolvedMember => {
             "a field or a method that it uses was not resolved, as after a redefinition"
@@ -129,7 +129,7 @@ fn because(cause: Cause) -> String {
         Cause::NewArrayClass => "a reference was stored in an array of another class than the declared one",
         Cause::Null => "a null was used, which throws NullPointerException",
         Cause::Throws => {
-            "a check failed and threw (null, an index, a cast or a division); test for that beforehand"
+            "a check failed and threw (for example of an index, a cast or a divisor); test for that beforehand"
         }
         Cause::RareCall => {
             "a call threw for a null receiver or a bad argument, or met a class for the first time"
@@ -144,7 +144,7 @@ fn because(cause: Cause) -> String {
         Cause::ClassLoaded(class) => {
             let class = class.map_or("a class".into(), |class| names::split(class).1);
             return format!(
-                "{class} was loaded, with a second implementation of a method that had had only one"
+                "{class} was initialised, with a second implementation of a method that had had only one"
             );
         }
         Cause::Redefined => "a class that the code was made from was redefined",
@@ -174,7 +174,7 @@ pub fn ways(ways: &[decisions::Way]) -> Vec<Way> {
             Outcome::Expanded => "inlined as an intrinsic".into(),
             Outcome::Called(why) if callee.is_none() && concerns_callee(why) => {
                 format!(
-                    "not inlined: no test is made for the most frequent of these targets, as {}",
+                    "not inlined: not even the most frequent of these targets could be, as {}",
                     hindered(why)
                 )
             }
@@ -190,7 +190,7 @@ fn dispatch(binding: Binding) -> &'static str {
     match binding {
         Binding::Direct => "direct",
         Binding::ExactClass => "direct, as the receiver's class is known",
-        Binding::SoleTarget => "direct, as the loaded classes have only one implementation",
+        Binding::SoleTarget => "direct, as the classes in use have only one implementation",
         Binding::Guard => "direct behind a check of the class, which deoptimises for any other",
         Binding::Test => "direct after a test of the class",
         Binding::ConstantHandle => "direct, as the method handle is a constant",

@@ -79,12 +79,14 @@ public class Reasons {
     static class Dog extends Animal { void speak() { use(); } }
     static class Plant { void grow() { use(); } }
     static Animal animal = new Animal();
+    // Loading a class takes nothing from compiled code.
+    static Class<?> loadedEarly = Dog.class;
     static Plant plant = new Plant();
 
-    // Reasons.caseSoleTarget: direct, as the loaded classes have only one implementation; inlined
+    // Reasons.caseSoleTarget: direct, as the classes in use have only one implementation; inlined
     static void caseSoleTarget(int i) { plant.grow(); }
 
-    // Reasons.caseClassLoaded: deoptimised: once, as Reasons$Dog was loaded, with a second implementation
+    // Reasons.caseClassLoaded: deoptimised: once, as Reasons$Dog was initialised, with a second implementation
     static void caseClassLoaded(int i) { animal.speak(); }
 
     abstract static class Job { abstract void work(); }
@@ -93,7 +95,7 @@ public class Reasons {
     static class Mend extends Job { void work() { use(); } }
     static Job[] jobs = {new Wash(), new Cook(), new Mend()};
 
-    // Reasons.caseNoTests: through the vtable; not inlined: no test is made for the most frequent of these targets, as -XX:CompileCommand forbids it
+    // Reasons.caseNoTests: through the vtable; not inlined: not even the most frequent of these targets could be, as -XX:CompileCommand forbids it
     static void caseNoTests(int i) { jobs[i % 3].work(); }
 
     // Reasons.caseForbidden: calls Reasons.caseCallee: direct; not inlined: -XX:CompileCommand forbids it
@@ -189,7 +191,7 @@ public class Reasons {
     // Reasons.caseExcluded: through an inline cache of two classes, and then the itable; not inlined: the caller is not running optimised code
     static void caseExcluded(int i) { shapes[i % 2].area(); }
 
-    // Reasons.caseInitializing: not optimised: it uses a class whose static initialiser is still running
+    // Reasons.caseInitializing: not optimised: it got hot while the static initialiser of a class that it uses was running
     static void caseInitializing(int i) { Slow.count++; use(); }
 
     // Reasons.caseCallsInitializing: not inlined: it uses a class whose static initialiser was still running

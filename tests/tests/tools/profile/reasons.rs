@@ -1,5 +1,6 @@
 //! Each thing that the profiler says of a method or a call, with a program that provokes it.
 
+use std::collections::HashMap;
 use std::io::Write;
 
 use serde_json::Value;
@@ -98,6 +99,7 @@ fn each_reason_is_given_where_it_is_provoked() {
 fn a_flag_that_holds_the_compilers_back_is_named() {
     let folder = TempDir::new().unwrap();
     let only_caller = "-XX:CompileCommand=compileonly,Work::tasks Work tasks";
+    let mut profiles = HashMap::new();
     for (line, method, wanted) in [
         (only_caller, "Work.handle", "through the itable; not inlined: no receiver had been counted here"),
         (
@@ -130,6 +132,7 @@ fn a_flag_that_holds_the_compilers_back_is_named() {
             "the optimiser gave up on it after 24 failed attempts",
         ),
     ] {
-        assert_has(&said_of(&profile_of(&jdks()[0], folder.path(), line).1, method), wanted);
+        let profile = profiles.entry(line).or_insert_with(|| profile_of(&jdks()[0], folder.path(), line).1);
+        assert_has(&said_of(profile, method), wanted);
     }
 }
