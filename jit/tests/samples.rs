@@ -71,10 +71,12 @@ fn a_sample_follows_its_thread_through_collections_and_is_cut_off_at_the_limit()
 fn what_is_asked_for_while_the_world_is_stopped_is_taken_at_the_end_and_a_full_queue_loses() {
     let t = &*testing::attach(testing::runtime(&Interpreter));
     let queue = t.runtime().open_samples().unwrap();
-    let stopping = class(t, |t| {
+    let stopping = class(t, move |t| {
         stop_the_world(t, |_| {
             take(t);
-            take(t);
+            let in_interpreter = Registers { pc: t.runtime().executor().instructions().start, ..here() };
+            // SAFETY: the thread is the current one.
+            unsafe { queue.take(t, &in_interpreter, WEIGHT) };
             assert!(!t.runtime().samples().unwrap().has_samples());
         })
     });

@@ -138,11 +138,17 @@ fn unstopped<R>(
     registers: &Registers,
     work: impl FnOnce(State) -> Result<R, Failure>,
 ) -> Result<R, Failure> {
-    if t.java_stack().contains(&registers.sp) || t.runtime().executor().instructions().contains(&registers.pc)
-    {
+    if t.java_stack().contains(&registers.sp) {
         return work(State::Java);
     }
-    let state = if t.is_in_c() { State::Native } else { State::Vm };
+    // The interpreter is no proof that the world goes on: the Rust compiler may have inlined a wait into it.
+    let state = if t.runtime().executor().instructions().contains(&registers.pc) {
+        State::Java
+    } else if t.is_in_c() {
+        State::Native
+    } else {
+        State::Vm
+    };
     // C may switch stacks. Anything else that is on neither is a signal handler, which may have interrupted Java code.
     if t.is_running() && !t.native_stack().contains(&registers.sp) {
         return Err(Failure::UnknownCode);
