@@ -9,7 +9,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_void};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 use std::{io, mem, ptr};
 
@@ -25,10 +25,16 @@ struct Timers {
     period: AtomicU64,
     /// By the kernel's id of the thread. Nobody passes a safepoint with this lock.
     all: Mutex<BTreeMap<i32, Timer>>,
+    /// Of a thread that has got no timer, since they were last started.
+    has_warned: AtomicBool,
 }
 
 /// The signal handler reads it.
-static TIMERS: Timers = Timers { period: AtomicU64::new(0), all: Mutex::new(BTreeMap::new()) };
+static TIMERS: Timers = Timers {
+    period: AtomicU64::new(0),
+    all: Mutex::new(BTreeMap::new()),
+    has_warned: AtomicBool::new(false),
+};
 
 /// `SIGPROF` and `SIGVTALRM` are left to other profilers, and the JDK wakes threads with `SIGRTMAX - 2`.
 pub(super) fn signal() -> c_int {
@@ -131,17 +137,22 @@ pub fn start(t: &Thread, period: Duration) -> io::Result<()> {
         let mut all = TIMERS.all.lock();
         all.clear();
         TIMERS.period.store(period, SeqCst);
+        TIMERS.has_warned.store(false, SeqCst);
         for thread in world.threads().map(|thread| thread.control().os_id()) {
             match Timer::start(thread, period) {
                 Ok(timer) => _ = all.insert(thread, timer),
                 // C has let that thread end without detaching it.
                 Err(error) if error.raw_os_error() == Some(libc::EINVAL) && thread != t.control().os_id() => {
                 }
-                Err(error) => return Err(io::Error::other(format!("no timer for sampling: {error}"))),
+                Err(error) => return Err(io::Error::other(no_timer(&error))),
             }
         }
         Ok(())
     })
+}
+
+fn no_timer(error: &io::Error) -> String {
+    format!("no timer for sampling: {error}; each thread needs one, and `ulimit -i` limits them")
 }
 
 pub fn stop() {
@@ -157,11 +168,15 @@ pub fn add(t: &Thread) {
     }
     let (mut all, thread) = (TIMERS.all.lock(), t.control().os_id());
     let period = TIMERS.period.load(SeqCst);
-    if period != 0 {
-        match Timer::start(thread, period) {
-            Ok(timer) => _ = all.insert(thread, timer),
-            Err(error) => tracing::warn!(target: "sampling", "thread {thread} is not sampled: {error}"),
-        }
+    if period == 0 {
+        return;
+    }
+    let outcome = Timer::start(thread, period).map(|timer| all.insert(thread, timer));
+    drop(all);
+    if let Err(error) = outcome
+        && !TIMERS.has_warned.swap(true, SeqCst)
+    {
+        bromo_runtime::complain!("bromo: warning: some threads are not sampled: {}", no_timer(&error));
     }
 }
 
