@@ -105,13 +105,12 @@ pub fn launch(runtime: &'static Runtime, task: Task) -> io::Result<i32> {
     let main = || {
         c_heap::prefer_huge_pages();
         let t = lifecycle::attach(runtime, stack_size, lifecycle::new_control())?;
-        if !agents::load(&t) {
-            return Ok(1);
-        }
-        if has_agents {
+        let has_loaded = agents::load(&t);
+        if has_loaded && has_agents {
             preload();
         }
-        if !super::start(&t) {
+        if !(has_loaded && super::start(&t)) {
+            lifecycle::leave(t);
             return Ok(1);
         }
         let failed = t.scope(|t| perform(t, &task).is_err());

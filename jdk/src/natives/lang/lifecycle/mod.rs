@@ -56,6 +56,11 @@ fn java_stack(stack_size: usize) -> io::Result<JavaStack> {
 /// [Finishes](finish) the current thread's object, if it has one, and takes the thread out of the VM.
 pub fn detach(t: Attached) {
     finish(&t);
+    leave(t);
+}
+
+/// Takes the current thread out of the VM, and runs no Java code. To drop it would leave it to the signal handlers, freed.
+pub fn leave(t: Attached) {
     fault::set_current(None);
     // The control's next owner starts with no permit.
     t.park(Some(Duration::ZERO), || false);
