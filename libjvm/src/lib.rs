@@ -1,4 +1,4 @@
-//! `libjvm.so`: the three functions of the JNI's invocation API that a program finds by name.
+//! `libjvm.so`: the three functions of the JNI's invocation API that a program finds by name, and the one that profilers do.
 //!
 //! What the JDK's own libraries import is supplied when the VM starts, as it is under the `bromo` command.
 
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{env, mem, slice};
 
-use bromo_jdk::invocation::{self, ALREADY_EXISTS, ERROR, INVALID, OK, WRONG_VERSION};
+use bromo_jdk::invocation::{self, ALREADY_EXISTS, CallTrace, ERROR, INVALID, OK, WRONG_VERSION};
 use bromo_vm::internal::{self, decode};
 
 internal::register_thread_locals_without_the_loader!();
@@ -52,6 +52,16 @@ pub unsafe extern "C" fn JNI_GetCreatedJavaVMs(
 ) -> i32 {
     // SAFETY: the caller's promise.
     unsafe { invocation::created_vms(buffer.cast(), room, count) }
+}
+
+/// Profilers look for it in this very library.
+///
+/// # Safety
+/// As for [`invocation::get_call_trace`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn AsyncGetCallTrace(trace: Option<&mut CallTrace>, depth: i32, context: *mut c_void) {
+    // SAFETY: the caller's promise.
+    unsafe { invocation::get_call_trace(trace, depth, context) }
 }
 
 /// Starts the VM, with the current thread as `main`.

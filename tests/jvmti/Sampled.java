@@ -143,9 +143,13 @@ public class Sampled {
         return sum;
     }
 
-    static int rare(int value, byte[] fleeting) throws ReflectiveOperationException {
+    static IntUnaryOperator define(byte[] fleeting) throws ReflectiveOperationException {
         Class<?> defined = MethodHandles.lookup().defineHiddenClass(fleeting, true).lookupClass();
-        IntUnaryOperator operator = (IntUnaryOperator) defined.getConstructor().newInstance();
+        return (IntUnaryOperator) defined.getConstructor().newInstance();
+    }
+
+    static int rare(int value, byte[] fleeting) throws ReflectiveOperationException {
+        IntUnaryOperator operator = define(fleeting);
         for (int i = 0; i < 30; i++) value = operator.applyAsInt(value);
         try {
             value += length(null);
@@ -226,6 +230,17 @@ public class Sampled {
             case "churn" -> {
                 interruptEvery(60);
                 churn(rounds, fleeting);
+            }
+            case "heirs" -> {
+                // Every other class dies, which leaves holes that the next ones fit.
+                IntUnaryOperator[] heirs = new IntUnaryOperator[rounds];
+                for (int step = 1; step <= 4; step = step * 2) {
+                    for (int i = 0; i < rounds; i += step) sink += (heirs[i] = define(fleeting)).applyAsInt(i);
+                    System.gc();
+                }
+                kept = heirs;
+                interruptEvery(60);
+                for (int i = 0; i < 30 * rounds; i++) sink += heirs[i % rounds].applyAsInt(i);
             }
             case "virtual" -> {
                 var executor = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);

@@ -13,6 +13,7 @@ pub use crate::jni::invocation::{
 };
 use crate::jni::invocation::{close, leave_to_c, publish};
 use crate::jvmti::agents;
+pub use crate::jvmti::async_trace::{CallTrace, get_call_trace};
 use crate::natives::lang::lifecycle;
 use crate::os::handlers;
 
@@ -32,6 +33,7 @@ pub fn create(runtime: &'static Runtime) -> io::Result<Created> {
         Some(vm) if agents::load(&t) && super::start(&t) => vm,
         _ => {
             close();
+            lifecycle::leave(t);
             return Err(io::Error::other("the class library did not start"));
         }
     };

@@ -22,8 +22,9 @@ struct CallFrame {
     method: u64,
 }
 
+/// What a profiler has `AsyncGetCallTrace` fill in.
 #[repr(C)]
-struct CallTrace {
+pub struct CallTrace {
     env: *const c_void,
     /// How many frames there are, or else why there are none.
     count: i32,
@@ -39,7 +40,11 @@ const NOT_WALKABLE: i32 = -6;
 const THREAD_EXIT: i32 = -8;
 const DEOPTIMIZING: i32 = -9;
 
-unsafe extern "C" fn get_call_trace(trace: Option<&mut CallTrace>, depth: i32, context: *mut c_void) {
+/// `AsyncGetCallTrace`.
+///
+/// # Safety
+/// `context` must be that of the running signal handler, and the trace have room for `depth` frames.
+pub unsafe extern "C" fn get_call_trace(trace: Option<&mut CallTrace>, depth: i32, context: *mut c_void) {
     let Some(trace) = trace else { return };
     if context.is_null() || trace.frames.is_null() {
         trace.count = UNKNOWN_OUTSIDE_JAVA;
@@ -47,7 +52,7 @@ unsafe extern "C" fn get_call_trace(trace: Option<&mut CallTrace>, depth: i32, c
     }
     unloading::keep_stale_ids();
     let frames = trace.frames;
-    // SAFETY: the profiler passes the context of its handler, and room for `depth` frames.
+    // SAFETY: the caller's promise.
     let outcome = thread_key::with_current(|t| unsafe {
         let registers = Context::of(context).for_sample();
         sample::walk(t, &registers, depth.max(0) as usize, &mut |depth, frame| {
@@ -56,6 +61,7 @@ unsafe extern "C" fn get_call_trace(trace: Option<&mut CallTrace>, depth: i32, c
             frames.add(depth).write(CallFrame { bci, method: method.to_bits() });
         })
     });
+    unloading::renew_later();
     trace.count = match outcome {
         None => THREAD_EXIT,
         Some(Ok(walk)) => walk.depth as i32,

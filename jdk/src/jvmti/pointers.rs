@@ -118,7 +118,7 @@ impl MethodId {
     /// The method's class stays loaded until the end of the scope.
     pub fn get(self, t: &Thread) -> Outcome<MethodRef> {
         unloading::keep_stale_ids();
-        if self.0 == 0 || unloading::is_stale(self.0) {
+        if self.0 == 0 || unloading::is_stale(t, self.0) {
             return Err(Error::INVALID_METHODID);
         }
         // SAFETY: C passes an id that it was given, and its method has not been freed.

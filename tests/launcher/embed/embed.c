@@ -1,4 +1,5 @@
 /* Starts a VM as a C program does, and prints what it sees. The arguments are options for the VM. */
+#include <dlfcn.h>
 #include <jni.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -68,6 +69,7 @@ int main(int argc, char **argv) {
     pthread_create(&thread, NULL, call_from_thread, NULL);
     pthread_join(thread, NULL);
 
+    printf("for profilers: %d\n", dlsym(dlopen("libjvm.so", RTLD_LAZY), "AsyncGetCallTrace") != NULL);
     printf("destroy: %d\n", (*vm)->DestroyJavaVM(vm));
     print_count("after");
     printf("anew: %d\n", JNI_CreateJavaVM(&other, (void **)&other_env, &arguments));

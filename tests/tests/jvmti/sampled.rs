@@ -194,3 +194,11 @@ fn a_signal_that_comes_together_with_another_is_not_lost() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_method_that_lies_where_an_unloaded_one_has_lain_has_a_valid_id() -> Result<()> {
+    let samples = Samples::of(&Jdk::find()?, "-Xint", "heirs 500")?;
+    let count = |name| samples.calls.iter().filter(|call| call.caller.contains(name)).count();
+    assert!(count("Fleeting") > 20 && count("?") == 0, "{} and {}", count("Fleeting"), count("?"));
+    Ok(())
+}

@@ -19,7 +19,9 @@ fn a_c_program_that_was_linked_against_the_jdk() {
         cc.arg(flag).arg(JDK.home().join(part));
     }
     stdout(
-        cc.arg(root().join("tests/launcher/embed/embed.c")).args(["-ljvm", "-pthread", "-o"]).arg(&program),
+        cc.arg(root().join("tests/launcher/embed/embed.c"))
+            .args(["-ljvm", "-ldl", "-pthread", "-o"])
+            .arg(&program),
     );
     stdout(bromo("home").arg(&home));
 

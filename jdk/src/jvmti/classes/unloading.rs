@@ -22,6 +22,8 @@ pub(crate) struct StaleIds {
     is_wanted: AtomicBool,
     /// It is set only while the world is stopped.
     is_used: AtomicBool,
+    /// A signal handler has given out ids, and could not take them from the set.
+    needs_review: AtomicBool,
 }
 
 impl StaleIds {
@@ -30,6 +32,7 @@ impl StaleIds {
             ids: RwLock::new(BTreeSet::new()),
             is_wanted: AtomicBool::new(false),
             is_used: AtomicBool::new(false),
+            needs_review: AtomicBool::new(false),
         }
     }
 }
@@ -93,13 +96,31 @@ pub fn keep_stale_ids() {
     }
 }
 
-pub fn is_stale(id: u64) -> bool {
+fn is_listed(id: u64) -> bool {
     STATE.stale_ids.is_used.load(Ordering::Relaxed) && STATE.stale_ids.ids.read().contains(&id)
+}
+
+pub fn is_stale(t: &Thread, id: u64) -> bool {
+    if !is_listed(id) {
+        return false;
+    }
+    let mut ids = STATE.stale_ids.ids.write();
+    if STATE.stale_ids.needs_review.swap(false, Ordering::Acquire) {
+        for loaded in method_ids(&t.runtime().loaded_classes()) {
+            ids.remove(&loaded);
+        }
+    }
+    ids.contains(&id)
+}
+
+/// As [`renew`], for any ids that C is about to get. A signal handler may call it.
+pub fn renew_later() {
+    STATE.stale_ids.needs_review.store(true, Ordering::Release);
 }
 
 /// C is about to get this id, for a method that is loaded.
 pub fn renew(id: u64) {
-    if is_stale(id) {
+    if is_listed(id) {
         STATE.stale_ids.ids.write().remove(&id);
     }
 }
