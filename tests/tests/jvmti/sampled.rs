@@ -98,8 +98,10 @@ fn each_instruction_of_each_tier_has_its_frames() -> Result<()> {
         (&format!("{optimized} -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Sampled::turn"), 3000),
     ] {
         let samples = Samples::of(&jdk, flags, &format!("step {rounds}"))?;
+        // Without inlining, a catch deoptimises. That is 2% of the instructions in a release, whose Rust code has fewest.
+        let [found, unknown] = [HAS_FRAMES, UNKNOWN_CODE].map(|result| samples.results[&result]);
         assert!(
-            samples.results[&HAS_FRAMES] > 5000 && samples.lost() < 0.02,
+            found > 5000 && unknown * 500 < found && samples.lost() < 0.04,
             "{flags}: {:?}",
             samples.results
         );
