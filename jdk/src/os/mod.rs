@@ -32,6 +32,14 @@ pub(crate) static NATIVES: Natives = natives! {
     include signal::NATIVES;
 };
 
+/// Whether a dump may go through a link, a pipe or a device whose name `maker` owns. Whoever has planted it would get the dump.
+pub(crate) fn check_maker(maker: libc::uid_t) -> std::io::Result<()> {
+    if maker != 0 && maker != rustix::process::geteuid().as_raw() {
+        return Err(std::io::Error::other("it belongs to another user"));
+    }
+    Ok(())
+}
+
 /// The first thing that a VM does to its process.
 pub(crate) fn prepare(settings: &ProcessSettings) {
     handlers::install(settings);

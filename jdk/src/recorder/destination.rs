@@ -17,6 +17,7 @@ use bromo_runtime::{JResult, Thread, throw};
 use super::state::LOCAL;
 use crate::bind::boxed;
 use crate::bind::known::known;
+use crate::os::check_maker;
 
 known! {
     dispatcher = "sun/nio/fs/UnixNativeDispatcher" {
@@ -86,6 +87,7 @@ fn claim(path: &Path, may_replace: bool) -> io::Result<()> {
         // The JDK meets any other error again, and reports it in its own words.
         _ => return Ok(()),
     }
+    check_maker(fs::symlink_metadata(path)?.uid())?;
     if !may_replace && is_occupied(path) {
         return Err(io::Error::other("the file exists, and is replaced only with overwrite=true"));
     }
@@ -129,4 +131,32 @@ pub fn guard(t: &Thread) -> JResult<()> {
         open(t, args)
     })));
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{lchown, symlink};
+
+    use rustix::fs::{CWD, Mode, mkfifoat};
+
+    use super::*;
+
+    #[test]
+    fn a_link_or_a_pipe_is_taken_unless_it_is_anothers() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link, pipe] = ["file", "link", "pipe"].map(|name| folder.path().join(name));
+        fs::write(&file, "mine").unwrap();
+        symlink(&file, &link).unwrap();
+        mkfifoat(CWD, &pipe, Mode::RUSR | Mode::WUSR).unwrap();
+        assert!(claim(&link, false).is_err() && claim(Path::new("/dev/null"), false).is_ok());
+        for path in [link, pipe] {
+            claim(&path, true).unwrap();
+            // Only root can give a file away.
+            if rustix::process::geteuid().is_root() {
+                lchown(&path, Some(1), None).unwrap();
+                assert_eq!(claim(&path, true).unwrap_err().to_string(), "it belongs to another user");
+            }
+        }
+        assert_eq!(fs::metadata(file).unwrap().mode() & 0o777, PRIVATE_FILE);
+    }
 }

@@ -29,10 +29,7 @@ fn open(path: &str, overwrite: bool) -> io::Result<File> {
 
 /// Opens a pipe, a device or a link to one, such as `/dev/stdout`. `maker` owns the name.
 fn open_stream(path: &str, maker: libc::uid_t) -> io::Result<File> {
-    // Whoever has planted it would get the dump.
-    if maker != 0 && maker != rustix::process::geteuid().as_raw() {
-        return Err(io::Error::other("it belongs to another user"));
-    }
+    crate::os::check_maker(maker)?;
     let kind = fs::metadata(path)?.file_type();
     if kind.is_dir() {
         return Err(ErrorKind::IsADirectory.into());
