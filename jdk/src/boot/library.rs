@@ -6,6 +6,7 @@ use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8
 use bromo_runtime::decisions::{Compilation, Deoptimization};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::WeakFields;
+use bromo_runtime::object::allocate::Supply;
 use bromo_runtime::{
     CallForm, ClassLoading, ClassRef, CollectorListener, Exception, FieldRef, HandleLayout, Hints, JResult,
     Linkage, LinkedCall, LoaderRef, MethodRef, MethodTraits, MonitorListener, Native, Obj, Thread,
@@ -278,6 +279,14 @@ impl CollectorListener for Jdk {
         if allocation::sampling_interval().is_some_and(is_kept) {
             allocation::has_sampled(t, object);
         }
+    }
+
+    fn watches_supply(&self) -> bool {
+        recorder::watches_supply()
+    }
+
+    fn has_supplied(&self, t: &Thread, object: Obj, supply: Supply) {
+        recorder::has_supplied(t, object, supply);
     }
 
     fn has_allocated_natively(&self, t: &Thread, object: Obj) {

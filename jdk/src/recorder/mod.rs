@@ -31,6 +31,7 @@ pub(crate) use events::classes::{has_defined, has_loaded, has_unloaded};
 pub(crate) use events::code::{has_compiled, has_deoptimized};
 pub(crate) use events::collections::{pause_begins, pause_ends};
 pub(crate) use events::threads::{has_entered, will_contend};
+pub(crate) use events::tlabs::{has_supplied, watches_supply};
 pub(crate) use java::NATIVES;
 pub(crate) use java::members::amend;
 pub(crate) use java::registration::{has_initialized, transform, will_initialize};

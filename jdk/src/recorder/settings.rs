@@ -19,11 +19,11 @@ macro_rules! kinds {
 }
 
 kinds! {
-    ExecutionSample NativeMethodSample ObjectAllocationSample
+    ExecutionSample NativeMethodSample ObjectAllocationSample ObjectAllocationInNewTLAB ObjectAllocationOutsideTLAB
     GarbageCollection YoungGarbageCollection OldGarbageCollection GCPhasePause GCHeapSummary MetaspaceSummary SystemGC
     GCConfiguration GCHeapConfiguration GCHeapMemoryUsage GCHeapMemoryPoolUsage
     JavaMonitorEnter JavaMonitorWait ThreadPark ThreadSleep VirtualThreadPinned ThreadStart ThreadEnd
-    JavaThreadStatistics ThreadAllocationStatistics ThreadCPULoad ThreadDump
+    JavaThreadStatistics ThreadAllocationStatistics ThreadCPULoad ThreadContextSwitchRate ThreadDump
     ClassLoad ClassDefine ClassUnload ClassLoadingStatistics
     Compilation CompilationFailure Deoptimization
     CPULoad CPUInformation CPUTimeStampCounter OSInformation PhysicalMemory SwapSpace ResidentSetSize NativeLibrary

@@ -5,6 +5,7 @@ use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8
 use super::{CallForm, CodeListener, HandleLayout, LinkedCall, MethodTraits, Native, Trust};
 use crate::heap::Cause;
 use crate::object::WeakFields;
+use crate::object::allocate::Supply;
 use crate::{ClassRef, Exception, FieldRef, JResult, LoaderRef, MethodRef, Obj, Thread, Value};
 
 /// The VM's half of the class library, with one trait for each part of the runtime that needs it.
@@ -198,6 +199,14 @@ pub trait CollectorListener: Sync {
 
     /// The current thread has just made this object. This may run Java code.
     fn has_sampled(&self, _t: &Thread, _object: Obj) {}
+
+    /// Whether [`has_supplied`](Self::has_supplied) must hear of each new TLAB.
+    fn watches_supply(&self) -> bool {
+        false
+    }
+
+    /// The current thread has just made this object on the slow path. This must not reach a safepoint.
+    fn has_supplied(&self, _t: &Thread, _object: Obj, _supply: Supply) {}
 
     /// See [`announce`](crate::object::allocate::announce). This may run Java code.
     fn has_allocated_natively(&self, _t: &Thread, _object: Obj) {}

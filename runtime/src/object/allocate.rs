@@ -47,8 +47,8 @@ pub fn young_unchecked(t: &Thread, shape: &Shape, size: usize) -> Option<RawRef>
 
 #[cold]
 fn refill_and_take(t: &Thread, size: usize) -> Option<Address> {
-    // The allocation may be due for a sample, which this caller could not report.
-    if sampling::is_on(t) {
+    // The allocation may be due for a sample or an event, which this caller could not report.
+    if sampling::is_on(t) || t.library().collector.watches_supply() {
         return None;
     }
     t.runtime().heap().try_allocate_young(t.tlab(), size)
@@ -73,10 +73,9 @@ fn with_shape<'t>(
     size: impl Fn() -> usize,
     complete: impl FnOnce(Address),
 ) -> JResult<Obj<'t>> {
-    let quick = t.tlab().take(size());
-    let at = match quick {
-        Some(at) => at,
-        None => slowly(t, &size)?,
+    let (at, supply) = match t.tlab().take(size()) {
+        Some(at) => (at, None),
+        None => slowly(t, &size).map(|(at, supply)| (at, Some(supply)))?,
     };
     // SAFETY: the memory was just taken, and with its shape it is an object.
     let object = unsafe {
@@ -84,23 +83,37 @@ fn with_shape<'t>(
         t.handle_unchecked(RawRef::at(at)).expect("the heap does not start at null")
     };
     complete(at);
-    if quick.is_none() {
+    if let Some(supply) = supply {
+        t.library().collector.has_supplied(t, object, supply);
         sampling::count(t, object);
     }
     Ok(object)
 }
 
-fn slowly(t: &Thread, size: &dyn Fn() -> usize) -> JResult<Address> {
-    t.tlab().reveal();
-    if let Some(at) = t.tlab().take(size()) {
-        return Ok(at);
+/// Where the slow path has found the memory for an object.
+#[derive(Clone, Copy)]
+pub enum Supply {
+    /// In the part that was hidden for a sample.
+    SameTlab,
+    /// At the start of a TLAB of so many bytes.
+    NewTlab(usize),
+    OutsideTlab,
+}
+
+fn slowly(t: &Thread, size: &dyn Fn() -> usize) -> JResult<(Address, Supply)> {
+    let tlab = t.tlab();
+    tlab.reveal();
+    if let Some(at) = tlab.take(size()) {
+        return Ok((at, Supply::SameTlab));
     }
     let runtime = t.runtime();
     if let Some(goal) = runtime.stress_goal() {
         gc::collect_under_stress(t, goal);
     }
-    pins::outlasting_pins(t, || collecting_if_full(t, size))
-        .ok_or_else(|| throw::out_of_memory_now(t, HEAP_SPACE))
+    let at = pins::outlasting_pins(t, || collecting_if_full(t, size))
+        .ok_or_else(|| throw::out_of_memory_now(t, HEAP_SPACE))?;
+    let is_in_tlab = tlab.top.get() == at + size();
+    Ok((at, if is_in_tlab { Supply::NewTlab(tlab.end.get() - at) } else { Supply::OutsideTlab }))
 }
 
 fn collecting_if_full(t: &Thread, size: &dyn Fn() -> usize) -> Option<Address> {

@@ -36,7 +36,7 @@ fn a_program_reads_back_its_own_events_and_those_of_the_vm() {
                 let parts = run(bromo(jdk, "recorder").args(flags).arg("Recorded"));
                 assert_eq!(
                     parts,
-                    "own\nvm\nsamples\nrotation\nlimits\nstream\nbean\n",
+                    "own\nvm\ntlabs\nsamples\nrotation\nlimits\nstream\nbean\n",
                     "on JDK {}",
                     jdk.release()
                 );

@@ -59,6 +59,8 @@ public class Recorded extends Checks {
         System.out.println("own");
         eventsOfTheVm();
         System.out.println("vm");
+        tlabs();
+        System.out.println("tlabs");
         samples();
         System.out.println("samples");
         rotation();
@@ -163,7 +165,7 @@ public class Recorded extends Checks {
         Map<String, String> settings = new HashMap<>(Configuration.getConfiguration("profile").getSettings());
         settings.replaceAll((name, value) -> name.endsWith("#threshold") ? "0 ns" : value);
         for (String name : List.of("ClassLoad", "ClassDefine", "ClassUnload", "JavaExceptionThrow")) settings.put("jdk." + name + "#enabled", "true");
-        for (String name : List.of("CPULoad", "ThreadCPULoad", "JavaThreadStatistics", "ClassLoadingStatistics", "ThreadDump")) {
+        for (String name : List.of("CPULoad", "ThreadCPULoad", "ThreadContextSwitchRate", "JavaThreadStatistics", "ClassLoadingStatistics", "ThreadDump")) {
             settings.put("jdk." + name + "#period", "endChunk");
         }
         Recording recording = new Recording(settings);
@@ -232,10 +234,40 @@ public class Recorded extends Checks {
         RecordedEvent load = named(events, "jdk.CPULoad").get(0);
         check(load.getFloat("jvmUser") > 0 && load.getFloat("machineTotal") <= 1, load);
         check(only(events, "jdk.ThreadCPULoad", "eventThread.javaName", "main").getFloat("user") > 0, "load");
+        check(named(events, "jdk.ThreadContextSwitchRate").get(0).getFloat("switchRate") > 0, "switches");
         check(named(events, "jdk.OSInformation").get(0).getString("osVersion").contains(System.getProperty("os.version")), "system");
         check(named(events, "jdk.CPUInformation").get(0).getInt("hwThreads") >= Runtime.getRuntime().availableProcessors(), "processors");
         RecordedEvent memory = named(events, "jdk.PhysicalMemory").get(0);
         check(memory.getLong("usedSize") > 0 && memory.getLong("usedSize") < memory.getLong("totalSize"), memory);
+    }
+
+    /** The strings are made by intrinsics, which have a way of their own to a new TLAB. */
+    static void allocate() {
+        for (int i = 0; i < 100_000; i++) kept = "a string that is long enough to count, number ".concat(Integer.toString(i));
+        for (int i = 0; i < 3; i++) kept = new float[100_000];
+    }
+
+    /** The events add up to what a thread has allocated, but for the unused ends of its TLABs. */
+    static void tlabs() throws Exception {
+        var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long[] allocated = {0};
+        try (Recording recording = new Recording()) {
+            recording.enable("jdk.ObjectAllocationInNewTLAB").withStackTrace();
+            recording.enable("jdk.ObjectAllocationOutsideTLAB").withStackTrace();
+            recording.start();
+            Thread maker = new Thread(() -> { allocate(); allocated[0] = threads.getCurrentThreadAllocatedBytes(); }, "maker");
+            maker.start();
+            maker.join();
+            recording.stop();
+            List<RecordedEvent> events = new ArrayList<>(dump(recording));
+            events.removeIf(event -> event.getThread() == null || !"maker".equals(event.getThread().getJavaName()));
+            List<RecordedEvent> outside = named(events, "jdk.ObjectAllocationOutsideTLAB");
+            long sum = named(events, "jdk.ObjectAllocationInNewTLAB").stream().mapToLong(event -> event.getLong("tlabSize")).sum()
+                + outside.stream().mapToLong(event -> event.getLong("allocationSize")).sum();
+            check(sum >= allocated[0] && sum < allocated[0] * 1.05, sum + " for " + allocated[0]);
+            outside.removeIf(event -> !event.getClass("objectClass").getName().equals("[F"));
+            same(outside.size() + " " + outside.get(0).getLong("allocationSize") / 100 + methods(outside.get(0)).get(0), "3 4000allocate");
+        }
     }
 
     static void spin(long millis) {

@@ -7,6 +7,7 @@ mod periodic;
 mod samples;
 mod system;
 pub mod threads;
+pub mod tlabs;
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -20,6 +20,7 @@ use crate::recorder::settings::Kind;
 pub struct Loads {
     machine: Option<MachineTimes>,
     threads: Option<ThreadTimes>,
+    switches: Option<(Instant, u64)>,
 }
 
 /// In the kernel's clock ticks, summed over all processors.
@@ -39,7 +40,11 @@ struct ThreadTimes {
 
 impl Loads {
     pub fn now(t: &Thread) -> Loads {
-        Loads { machine: MachineTimes::read(), threads: Some(ThreadTimes::read(t)) }
+        Loads {
+            machine: MachineTimes::read(),
+            threads: Some(ThreadTimes::read(t)),
+            switches: context_switches(),
+        }
     }
 }
 
@@ -58,6 +63,12 @@ fn sizes(path: &str, [first, second]: [&str; 2]) -> Option<(usize, usize)> {
     let text = read(path)?;
     let size = |key| Some(entries(&text, key).next()?.strip_suffix(" kB")?.parse::<usize>().ok()? * KB);
     size(first).zip(size(second))
+}
+
+/// The time, and how many the machine has made until then.
+fn context_switches() -> Option<(Instant, u64)> {
+    let count = read("/proc/stat")?.lines().find_map(|line| line.strip_prefix("ctxt ")?.parse().ok())?;
+    Some((Instant::now(), count))
 }
 
 impl MachineTimes {
@@ -95,6 +106,7 @@ impl Recorder {
         match kind {
             Kind::CPULoad => self.report_load(emit),
             Kind::ThreadCPULoad => self.report_thread_loads(t, emit),
+            Kind::ThreadContextSwitchRate => self.report_switch_rate(emit),
             Kind::CPUInformation => describe_processors(emit),
             // The clock is the system's, in nanoseconds.
             Kind::CPUTimeStampCounter => {
@@ -138,6 +150,14 @@ impl Recorder {
         // The two files are not read at one instant.
         let total = share(now.busy, former.busy).max(user + system);
         emit(&fields!["jvmUser": user, "jvmSystem": system, "machineTotal": total]);
+    }
+
+    fn report_switch_rate(&self, emit: Emit) {
+        let Some((now, count)) = context_switches() else { return };
+        let former = self.events.loads.lock().switches.replace((now, count));
+        if let Some((then, before)) = former.filter(|&(then, _)| then < now) {
+            emit(&fields!["switchRate": count.saturating_sub(before) as f64 / (now - then).as_secs_f64()]);
+        }
     }
 
     /// As shares of the processors that the process may use. A thread that has not run gets no event.
