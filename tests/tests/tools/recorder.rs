@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::*;
 
@@ -86,6 +87,7 @@ fn jcmd_starts_dumps_and_stops_a_recording() {
         live.ask("too early");
         assert!(live.jcmd("JFR.start name=shop settings=profile").starts_with("Started recording 1."));
         assert_eq!(mode(live.ask("Ada")), 0o700);
+        let ordered = Instant::now();
 
         fs::write(&file, "precious").unwrap();
         let refused = live.run("jcmd", "PID JFR.dump name=shop filename=shop.jfr");
@@ -93,6 +95,10 @@ fn jcmd_starts_dumps_and_stops_a_recording() {
         assert_eq!(fs::read_to_string(&file).unwrap(), "precious");
 
         let view = if jdk.release() >= 21 { "JFR.view width=200 shop.Order\n" } else { "" };
+        if !view.is_empty() {
+            // A view leaves out the last second.
+            std::thread::sleep(Duration::from_secs(1).saturating_sub(ordered.elapsed()));
+        }
         let script = format!(
             "JFR.configure stackdepth=99\nJFR.check\n{view}JFR.stop name=shop filename=shop.jfr overwrite=true\n"
         );

@@ -25,6 +25,11 @@ public class Hot extends Checks {
         return turns < 0 ? 0 : x;
     }
 
+    /** A split that is five points off would seldom come as near as two, so no more samples are needed. */
+    static boolean isPlain(int seventy, int thirty) {
+        return seventy + thirty >= 450 && Math.abs(100.0 * seventy / (seventy + thirty) - 70) < 2;
+    }
+
     public static void main(String[] args) throws Exception {
         Recording recording = new Recording();
         recording.enable("jdk.Compilation").withThreshold(Duration.ZERO);
@@ -34,7 +39,7 @@ public class Hot extends Checks {
 
         int wanted = Integer.parseInt(args[0]), seventy = 0, thirty = 0, inlined = 0;
         var clock = ManagementFactory.getThreadMXBean();
-        while (seventy + thirty < wanted) {
+        while (seventy + thirty < wanted && !isPlain(seventy, thirty)) {
             try (Recording samples = new Recording()) {
                 samples.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(1));
                 samples.start();
