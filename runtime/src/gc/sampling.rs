@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
+use crate::memory::Address;
 use crate::{Obj, Thread};
 
 #[derive(Default)]
@@ -27,8 +28,24 @@ fn distance(mean: u32) -> u64 {
     (-uniform.ln() * f64::from(mean)) as u64
 }
 
-pub(crate) fn is_on(t: &Thread) -> bool {
-    t.library().collector.sampling_interval().is_some()
+/// Lets `refill` find memory for an object that the TLAB has no room for, unless that object may be a sample.
+pub(crate) fn unless_due(
+    t: &Thread,
+    size: usize,
+    refill: impl FnOnce() -> Option<Address>,
+) -> Option<Address> {
+    let (sampler, tlab) = (&t.sampler, t.tlab());
+    let interval = t.library().collector.sampling_interval();
+    if interval.is_none() {
+        return refill();
+    }
+    let due = sampler.due.get();
+    if sampler.interval.get() != interval || tlab.allocated() + size as u64 > due {
+        return None;
+    }
+    let at = refill()?;
+    tlab.hide_beyond(due - tlab.allocated());
+    Some(at)
 }
 
 /// Follows each allocation that took the slow path, once the object is complete. This may run Java code and collect.

@@ -47,11 +47,11 @@ pub fn young_unchecked(t: &Thread, shape: &Shape, size: usize) -> Option<RawRef>
 
 #[cold]
 fn refill_and_take(t: &Thread, size: usize) -> Option<Address> {
-    // The allocation may be due for a sample or an event, which this caller could not report.
-    if sampling::is_on(t) || t.library().collector.watches_supply() {
+    // This caller could report neither an event nor a sample.
+    if t.library().collector.watches_supply() {
         return None;
     }
-    t.runtime().heap().try_allocate_young(t.tlab(), size)
+    sampling::unless_due(t, size, || t.runtime().heap().try_allocate_young(t.tlab(), size))
 }
 
 /// As [`young_unchecked`], for an array.

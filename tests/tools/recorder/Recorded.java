@@ -60,6 +60,7 @@ public class Recorded extends Checks {
         eventsOfTheVm();
         System.out.println("vm");
         tlabs();
+        copies();
         System.out.println("tlabs");
         samples();
         System.out.println("samples");
@@ -267,6 +268,21 @@ public class Recorded extends Checks {
             check(sum >= allocated[0] && sum < allocated[0] * 1.05, sum + " for " + allocated[0]);
             outside.removeIf(event -> !event.getClass("objectClass").getName().equals("[F"));
             same(outside.size() + " " + outside.get(0).getLong("allocationSize") / 100 + methods(outside.get(0)).get(0), "3 4000allocate");
+        }
+    }
+
+    /** An intrinsic takes its new TLABs itself, and must leave the objects that are due for a sample to the slow path. */
+    static void copies() throws Exception {
+        try (Recording recording = new Recording()) {
+            recording.enable("jdk.ObjectAllocationSample").with("throttle", "off");
+            recording.start();
+            char[] original = new char[2500];
+            for (int i = 0; i < 20_000; i++) kept = Arrays.copyOf(original, original.length);
+            recording.stop();
+            long weight = named(dump(recording), "jdk.ObjectAllocationSample").stream()
+                .filter(event -> event.getClass("objectClass").getName().equals("[C")).mapToLong(event -> event.getLong("weight")).sum();
+            // The deviation is five million.
+            check(Math.abs(weight - 100_000_000) < 30_000_000, weight);
         }
     }
 
