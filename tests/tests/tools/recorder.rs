@@ -15,6 +15,16 @@ fn newest_jdk() -> &'static Jdk {
     jdks().iter().max_by_key(|jdk| jdk.release()).unwrap()
 }
 
+/// For checks that mostly wait for flushes. A failure names its thread, and so its JDK.
+fn on_all_jdks_at_once(check: impl Fn(&'static Jdk) + Sync) {
+    std::thread::scope(|scope| {
+        for jdk in jdks() {
+            let thread = std::thread::Builder::new().name(format!("JDK {}", jdk.release()));
+            thread.spawn_scoped(scope, || check(jdk)).unwrap();
+        }
+    });
+}
+
 fn mode(path: impl AsRef<Path>) -> u32 {
     fs::metadata(path).unwrap().permissions().mode() & 0o777
 }
@@ -30,19 +40,9 @@ fn customers(jdk: &Jdk, file: &Path) -> Vec<String> {
 #[test]
 fn a_program_reads_back_its_own_events_and_those_of_the_vm() {
     let flags = ["-Xmx128m", "-Dshop=open", "-XX:FlightRecorderOptions=memorysize=1m,maxchunksize=1m"];
-    // Each mostly waits for its stream's flushes.
-    std::thread::scope(|scope| {
-        for jdk in jdks() {
-            scope.spawn(move || {
-                let parts = run(bromo(jdk, "recorder").args(flags).arg("Recorded"));
-                assert_eq!(
-                    parts,
-                    "own\nvm\ntlabs\nsamples\nrotation\nlimits\nstream\nbean\n",
-                    "on JDK {}",
-                    jdk.release()
-                );
-            });
-        }
+    on_all_jdks_at_once(|jdk| {
+        let parts = run(bromo(jdk, "recorder").args(flags).arg("Recorded"));
+        assert_eq!(parts, "own\nvm\ntlabs\nsamples\nrotation\nlimits\nstream\nbean\n");
     });
 }
 
@@ -81,7 +81,7 @@ fn samples_show_the_split_of_time_between_two_inlined_methods() {
 
 #[test]
 fn jcmd_starts_dumps_and_stops_a_recording() {
-    on_each_jdk(|jdk| {
+    on_all_jdks_at_once(|jdk| {
         let mut live = Live::start(jdk, bromo(jdk, "recorder").arg("Shop"));
         let file = live.folder().join("shop.jfr");
         live.ask("too early");
