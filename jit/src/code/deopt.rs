@@ -159,7 +159,7 @@ impl Stop<'_> {
                 self.order_locks(t, callers.chain([code.monitors_before(next)]).sum());
             }
             t.set_anchor(Anchor::interpreted(frame, frame.address(code.floor())));
-            if is_debuggable {
+            if is_debuggable && observe::may_have_wanted_frames(t) {
                 let is_stopped = match resume {
                     Resume::Before => self.site.action == Action::Poll && code.insn(index).op() == Op::Loop,
                     Resume::After(_) => true,

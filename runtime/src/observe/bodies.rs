@@ -30,7 +30,9 @@ pub(crate) fn must_observe(t: &Thread, method: MethodRef) -> bool {
     method.is_observed() || wanted == ALL_FRAMES || wanted != 0 && t.frames().nth(wanted as usize).is_none()
 }
 
-fn may_have_wanted_frames(t: &Thread) -> bool {
+/// Unless this is true, no frame of the thread has to move.
+#[inline]
+pub fn may_have_wanted_frames(t: &Thread) -> bool {
     t.is_observed() || t.runtime().has_observed_methods.load(Ordering::Relaxed)
 }
 

@@ -83,6 +83,7 @@ impl Amendments {
 }
 
 /// For the anchored frame, which is optimised and about to be rebuilt.
+#[inline]
 pub fn take_amendment(t: &Thread) -> Option<Amendment> {
     let amendments = &t.runtime().amendments;
     if !amendments.has_any() {

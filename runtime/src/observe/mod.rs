@@ -13,7 +13,8 @@ mod numbers;
 mod unwind;
 
 pub use bodies::{
-    ALL_FRAMES, adopt_rebuilt, observe_frames, observe_own_frames, refresh, release, report_exceptions,
+    ALL_FRAMES, adopt_rebuilt, may_have_wanted_frames, observe_frames, observe_own_frames, refresh, release,
+    report_exceptions,
 };
 pub(crate) use bodies::{adopt_thawed, must_observe};
 pub(crate) use departure::{Departure, go_on_at};

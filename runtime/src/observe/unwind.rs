@@ -8,7 +8,7 @@ use crate::code::Op;
 use crate::gc::overdraft;
 use crate::stack::unwind::Catcher;
 use crate::stack::{Anchor, Frame, Place};
-use crate::{Obj, Thread};
+use crate::{MethodRef, Obj, Thread};
 
 /// As [`crate::stack::unwind()`], and as fast up to the first frame that the observer has a concern with.
 #[inline(never)]
@@ -16,16 +16,15 @@ pub(crate) unsafe fn unwind(t: &Thread) -> Option<Place> {
     // SAFETY: the anchor is always the frame that the exception has reached, and the caller goes on at the place.
     unsafe {
         let mut frame = Frame::at(t.runtime(), t.anchor());
-        while is_left_alone(t, &frame) {
+        while is_left_alone(t, frame.method()) {
             let found = Catcher::search(t, frame);
             // The search may have loaded classes, and a debugger have stopped the thread there.
-            if !is_left_alone(t, found.as_ref().map_or_else(|host| host, |catcher| &catcher.frame)) {
+            if !is_left_alone(t, found.as_ref().map_or_else(Frame::method, |catcher| catcher.frame.method()))
+            {
                 break;
             }
             match found.and_then(|catcher| catcher.unless_exhausted(t)) {
-                // Rebuilding a frame may stop the thread too.
-                Ok(catcher) if catcher.frame.is_optimized() => return Some(t.scope(|t| handle(t, catcher))),
-                Ok(catcher) => return Some(catcher.enter(t)),
+                Ok(catcher) => return Some(handle(t, catcher)),
                 Err(host) if host.is_upcall() => return None,
                 Err(host) => {
                     frame = host.caller(t.runtime()).expect("the oldest frame is behind an entry frame");
@@ -37,9 +36,9 @@ pub(crate) unsafe fn unwind(t: &Thread) -> Option<Place> {
     }
 }
 
-/// Whether [`unwind_observed`] would have nothing to report or to change at this frame.
+/// Whether [`unwind_observed`] would have nothing to report or to change at a frame of this method.
 #[inline(always)]
-fn is_left_alone(t: &Thread, frame: &Frame) -> bool {
+fn is_left_alone(t: &Thread, method: MethodRef) -> bool {
     let observation = &t.observation;
     observation.frames.get() == 0
         && observation.departure.get().is_none()
@@ -47,7 +46,7 @@ fn is_left_alone(t: &Thread, frame: &Frame) -> bool {
         && observation.reported.raw_unchecked().is_null()
         && !t.runtime().reports_exceptions()
         && !t.runtime().amendments.has_any()
-        && !frame.method().is_observed()
+        && !method.is_observed()
 }
 
 #[cold]
@@ -91,7 +90,7 @@ unsafe fn unwind_observed(t: &Thread) -> Option<Place> {
                 }
             }
             match found.and_then(|catcher| catcher.unless_exhausted(t)) {
-                Ok(catcher) => return Some(t.scope(|t| handle(t, catcher))),
+                Ok(catcher) => return Some(handle(t, catcher)),
                 Err(host) if host.is_upcall() => {
                     t.scope(|t| t.observation.reported.set(t.exception().filter(|_| is_reported)));
                     return None;
@@ -137,13 +136,28 @@ fn notify<'t>(t: &'t Thread, event: fn(Obj<'t>) -> Event<'t>) {
     }
 }
 
-/// Goes to the handler. Only an observed body is sure to begin it with the exception, at its first offset.
+/// Goes to the handler.
+#[inline(always)]
 unsafe fn handle(t: &Thread, catcher: Catcher) -> Place {
-    let exception = t.exception().expect("unwinding needs an exception");
-    let is_reported = catcher.handler.is_declared() && t.runtime().reports_exceptions();
+    t.scope(|t| {
+        let exception = t.exception().expect("unwinding needs an exception");
+        let (method, is_declared) = (catcher.frame.method(), catcher.handler.is_declared());
+        // SAFETY: the caller goes on at the place.
+        unsafe {
+            let place = catcher.enter(t);
+            // Rebuilding a frame may stop the thread.
+            if is_left_alone(t, method) { place } else { observe_handler(t, place, exception, is_declared) }
+        }
+    })
+}
+
+/// Only an observed body is sure to begin a handler with the exception, at its first offset.
+#[cold]
+unsafe fn observe_handler(t: &Thread, place: Place, exception: Obj, is_declared: bool) -> Place {
+    let is_reported = is_declared && t.runtime().reports_exceptions();
     // SAFETY: both forms begin a handler with the same slots, and the exception is written anew, since entering may collect.
     unsafe {
-        let (frame, mut code, mut index) = catcher.enter(t);
+        let (frame, mut code, mut index) = place;
         anchor_at(t, (frame, code, index));
         if !code.is_observed() && (is_reported || must_observe(t, code.method())) {
             (code, index) = code.handler_in_twin(index).unwrap_or((code, index));

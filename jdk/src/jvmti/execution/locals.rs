@@ -62,10 +62,11 @@ fn with_frame<'t, R>(
     target.stop(|world, os_thread| {
         let found = target
             .with_stack_on(os_thread.as_ref(), |stack| stack.numbered().nth(depth).map(|found| found.0));
-        let newer = found.ok_or(Error::NO_MORE_FRAMES)?;
-        if Release::current() > Release::Jdk17 {
+        // A virtual thread that runs shows no frames while it mounts.
+        if Release::current() > Release::Jdk17 && (found.is_some() || target.is_virtual()) {
             target.require_held(os_thread.as_ref())?;
         }
+        let newer = found.ok_or(Error::NO_MORE_FRAMES)?;
         let mut frozen = if os_thread.is_none() { target.frozen() } else { Vec::new() };
         let frames: Vec<_> = match (&os_thread, target.role()) {
             (Some(os_thread), Role::Platform) => os_thread.frames().collect(),
