@@ -195,7 +195,7 @@ impl Blob {
         self.try_locate(return_address).expect("every call is listed")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn try_locate(&'static self, return_address: Address) -> Option<Location> {
         let offset = self.offset_of(return_address);
         Some(match &self.tier {

@@ -53,7 +53,7 @@ pub(crate) fn settle(t: &Thread) -> JResult<()> {
 /// it discards code, so that each further frame asks [`may_rebuild`] as it is returned into.
 pub fn limit(t: &Thread) {
     let heap = t.runtime().heap();
-    if !t.overdraft.owes_collection.get() {
+    if !is_owed(t) {
         return;
     }
     if heap.is_far_overdrawn() {
@@ -62,6 +62,12 @@ pub fn limit(t: &Thread) {
     if let Some(invalidation) = t.runtime().invalidation().filter(|_| heap.excess() > 0) {
         stop_the_world(t, |_| invalidation.discard_code_with_virtual_objects());
     }
+}
+
+/// Unless this is true, [`limit`] does nothing.
+#[inline]
+pub(crate) fn is_owed(t: &Thread) -> bool {
+    t.overdraft.owes_collection.get()
 }
 
 /// Whether what lives passes the maximum by no more than `allowance`. This may collect, since the program may

@@ -6,6 +6,7 @@ use super::bodies::must_observe;
 use super::departure::{anchor_at, is_departing, redirect};
 use crate::code::Op;
 use crate::gc::overdraft;
+use crate::object::RawRef;
 use crate::stack::unwind::Catcher;
 use crate::stack::{Anchor, Frame, Place};
 use crate::{MethodRef, Obj, Thread};
@@ -16,12 +17,15 @@ pub(crate) unsafe fn unwind(t: &Thread) -> Option<Place> {
     // SAFETY: the anchor is always the frame that the exception has reached, and the caller goes on at the place.
     unsafe {
         let mut frame = Frame::at(t.runtime(), t.anchor());
-        while is_left_alone(t, frame.method()) {
+        if !is_left_alone(t, frame.method()) {
+            return unwind_observed(t);
+        }
+        loop {
             let found = Catcher::search(t, frame);
             // The search may have loaded classes, and a debugger have stopped the thread there.
             if !is_left_alone(t, found.as_ref().map_or_else(Frame::method, |catcher| catcher.frame.method()))
             {
-                break;
+                return unwind_observed(t);
             }
             match found.and_then(|catcher| catcher.unless_exhausted(t)) {
                 Ok(catcher) => return Some(handle(t, catcher)),
@@ -32,7 +36,6 @@ pub(crate) unsafe fn unwind(t: &Thread) -> Option<Place> {
                 }
             }
         }
-        unwind_observed(t)
     }
 }
 
@@ -139,16 +142,23 @@ fn notify<'t>(t: &'t Thread, event: fn(Obj<'t>) -> Event<'t>) {
 /// Goes to the handler.
 #[inline(always)]
 unsafe fn handle(t: &Thread, catcher: Catcher) -> Place {
-    t.scope(|t| {
-        let exception = t.exception().expect("unwinding needs an exception");
-        let (method, is_declared) = (catcher.frame.method(), catcher.handler.is_declared());
-        // SAFETY: the caller goes on at the place.
-        unsafe {
-            let place = catcher.enter(t);
-            // Rebuilding a frame may stop the thread.
-            if is_left_alone(t, method) { place } else { observe_handler(t, place, exception, is_declared) }
+    let (method, is_rebuilt) = (catcher.frame.method(), catcher.frame.is_optimized());
+    let is_declared = catcher.handler.is_declared();
+    // SAFETY: the caller goes on at the place, whose first operand is current until the thread stops.
+    unsafe {
+        let place @ (frame, code, _) = catcher.enter_without_stop(t);
+        if !overdraft::is_owed(t) && is_left_alone(t, method) {
+            return place;
         }
-    })
+        let exception = RawRef(frame.get::<u64>(code.first_operand()) as u32);
+        t.scope(|t| {
+            let exception = t.handle_unchecked(exception).expect("unwinding needs an exception");
+            if is_rebuilt {
+                overdraft::limit(t);
+            }
+            observe_handler(t, place, exception, is_declared)
+        })
+    }
 }
 
 /// Only an observed body is sure to begin a handler with the exception, at its first offset.

@@ -86,7 +86,19 @@ impl<'t> Catcher<'t> {
 
     /// The caller must go on at the place.
     #[inline(always)]
-    pub unsafe fn enter(self, t: &Thread) -> Place {
+    unsafe fn enter(self, t: &Thread) -> Place {
+        let is_rebuilt = self.frame.is_optimized();
+        // SAFETY: the caller's promise.
+        let place = unsafe { self.enter_without_stop(t) };
+        if is_rebuilt {
+            overdraft::limit(t);
+        }
+        place
+    }
+
+    /// As [`Catcher::enter`], but an optimised frame still needs [`overdraft::limit`].
+    #[inline(always)]
+    pub unsafe fn enter_without_stop(self, t: &Thread) -> Place {
         let Catcher { frame, handler, popped } = self;
         // SAFETY: the search has set the anchor, and every frame has room for one operand.
         unsafe {
@@ -98,7 +110,6 @@ impl<'t> Catcher<'t> {
             t.exception.set(None);
             if frame.is_optimized() {
                 place.save(frame.code.insn(handler.target));
-                overdraft::limit(t);
             }
             (place, frame.code, handler.target)
         }
