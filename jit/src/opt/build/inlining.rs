@@ -33,6 +33,8 @@ const WARM: f32 = 0.005;
 const HOT: f32 = 0.08;
 /// A method that has come to this many bytes when optimised alone is called instead: its own callees make it large.
 const LARGE_CODE: usize = 3000;
+/// The same method is up to a tenth larger when it keeps its variables for a debugger, and should still be inlined.
+const LARGE_DEBUGGABLE_CODE: usize = LARGE_CODE + LARGE_CODE / 10;
 
 /// The nodes that a graph may have before it gets no more large callees, small ones, and any at all.
 /// They bound the time of a compilation, and keep room for the callees that gain most.
@@ -138,7 +140,8 @@ impl Builder<'_, '_> {
         require(size <= SMALL || body.profile.is_some(), Hindrance::NoProfile)?;
         let alone = Unit::of(body.code)
             .and_then(|unit| unit.history.lock().optimized_at(InsnIndex::ENTER).map(|blob| blob.size));
-        let largest = if has_fresh_argument { 2 * LARGE_CODE } else { LARGE_CODE };
+        let large = if body.code.is_debuggable() { LARGE_DEBUGGABLE_CODE } else { LARGE_CODE };
+        let largest = if has_fresh_argument { 2 * large } else { large };
         require(alone.is_none_or(|bytes| bytes <= largest), Hindrance::LargeCode)
     }
 
