@@ -27,17 +27,19 @@ pub struct Cost {
 impl Cost {
     /// The median of each figure. There must be at least one sample.
     pub fn median(samples: &[Self]) -> Self {
-        let median = |figure: fn(&Self) -> f64| {
-            let mut values: Vec<_> = samples.iter().map(figure).collect();
-            values.sort_by(f64::total_cmp);
-            values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
-        };
+        let median = |figure: fn(&Self) -> f64| median(samples.iter().map(figure).collect());
         Self {
             seconds: median(|cost| cost.seconds),
             cpu_seconds: median(|cost| cost.cpu_seconds),
             mebibytes: median(|cost| cost.mebibytes),
         }
     }
+}
+
+/// There must be at least one value.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
 /// What a run printed and wrote.
