@@ -20,6 +20,15 @@ public class StackOverflow {
 
     public static void reflective() throws Exception { StackOverflow.class.getMethod("reflective").invoke(null); }
 
+    static void overflowReflectively() {
+        try {
+            reflective();
+        } catch (Throwable e) {
+            while (e.getCause() != null) e = e.getCause();
+            System.out.println("reflective " + e.getClass());
+        }
+    }
+
     static void overflow(String name, Runnable action) {
         try {
             action.run();
@@ -43,12 +52,10 @@ public class StackOverflow {
         } catch (StackOverflowError e) {
             System.out.println("lambda");
         }
-        try {
-            reflective();
-        } catch (Throwable e) {
-            while (e.getCause() != null) e = e.getCause();
-            System.out.println("reflective " + e.getClass());
-        }
+        // Each level wraps the error and takes a stack trace, so a large stack would take long.
+        Thread wrapping = new Thread(null, StackOverflow::overflowReflectively, "wrapping", 512 << 10);
+        wrapping.start();
+        wrapping.join();
         Thread small = new Thread(null, () -> overflow("small", () -> plain(0, 0)), "small", 256 << 10);
         small.start();
         small.join();
