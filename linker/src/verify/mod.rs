@@ -65,6 +65,13 @@ enum Dialect {
     Inference,
 }
 
+/// Whether the frames that are recorded name the classes of references.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Detail {
+    Types,
+    Kinds,
+}
+
 /// Verifies the methods of one class, one after another.
 struct Verifier<'c> {
     class: &'c Class,
@@ -84,6 +91,7 @@ struct Verifier<'c> {
     deferred: Vec<(Slot, Slot, Violation)>,
     /// The frames so far, if they were asked for.
     frames: Option<BTreeMap<u32, Frame>>,
+    detail: Detail,
 }
 
 impl<'c> Verifier<'c> {
@@ -101,6 +109,7 @@ impl<'c> Verifier<'c> {
             epoch: 0,
             deferred: Vec::new(),
             frames: None,
+            detail: Detail::Types,
         }
     }
 
@@ -166,12 +175,13 @@ impl<'c> Verifier<'c> {
     }
 
     /// Also says whether the method verifies.
-    fn frames(&mut self, index: crate::MethodIndex) -> Option<(Vec<Frame>, bool)> {
+    fn frames(&mut self, index: crate::MethodIndex, detail: Detail) -> Option<(Vec<Frame>, bool)> {
+        self.detail = detail;
         self.frames = Some(BTreeMap::new());
         let mut verifies = true;
         if let Some((method, code)) = body(self.class.method(index)) {
             match self.verify_method(method, code, &mut StackMap::default()) {
-                Err(stop) if self.falls_back(&stop) => return self.by_inference().frames(index),
+                Err(stop) if self.falls_back(&stop) => return self.by_inference().frames(index, detail),
                 Err(Stop::Unloadable) => return None,
                 Err(Stop::Rejected(_)) => verifies = false,
                 Ok(()) => {}
@@ -216,7 +226,12 @@ impl Linker {
         env: &mut L,
         method: Method<'_>,
     ) -> Result<Vec<Frame>, L::Error> {
-        Ok(self.with_lenient_verifier(env, method.class(), |verifier| verifier.frames(method.index()))?.0.0)
+        Ok(self
+            .with_lenient_verifier(env, method.class(), |verifier| {
+                verifier.frames(method.index(), Detail::Types)
+            })?
+            .0
+            .0)
     }
 
     /// As [`frames`](Self::frames), but `None` if the method does not verify.
@@ -225,8 +240,26 @@ impl Linker {
         env: &mut L,
         method: Method<'_>,
     ) -> Result<Option<Vec<Frame>>, L::Error> {
-        let ((frames, verifies), _) =
-            self.with_lenient_verifier(env, method.class(), |verifier| verifier.frames(method.index()))?;
+        self.frames_if_verified(env, method, Detail::Types)
+    }
+
+    /// As [`verified_frames`](Self::verified_frames), but each [`Type::Reference`] has an empty name. That is much faster.
+    pub fn verified_kinds<L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        method: Method<'_>,
+    ) -> Result<Option<Vec<Frame>>, L::Error> {
+        self.frames_if_verified(env, method, Detail::Kinds)
+    }
+
+    fn frames_if_verified<L: Loader + ?Sized>(
+        &self,
+        env: &mut L,
+        method: Method<'_>,
+        detail: Detail,
+    ) -> Result<Option<Vec<Frame>>, L::Error> {
+        let ((frames, verifies), _) = self
+            .with_lenient_verifier(env, method.class(), |verifier| verifier.frames(method.index(), detail))?;
         Ok(verifies.then_some(frames))
     }
 

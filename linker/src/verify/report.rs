@@ -4,9 +4,9 @@ use std::fmt;
 
 use bromo_classfile::{ArrayKind, FieldType, Mutf8Buf, Opcode};
 
-use super::types::{Element, Reference};
+use super::types::{Element, Reference, Slot};
 use super::violation::{Rejection, Stop, Wanted};
-use super::{Dialect, Verifier};
+use super::{Detail, Dialect, Verifier};
 use crate::describe::dotted;
 use crate::facts::Facts;
 use crate::{ErrorKind, LinkError, Method, MethodIndex, Role};
@@ -119,8 +119,12 @@ impl Verifier<'_> {
     #[inline]
     pub(super) fn record(&mut self, offset: u32) {
         if let Some(frames) = &mut self.frames {
-            let [locals, stack] = [&self.frame.locals, &self.frame.stack]
-                .map(|slots| slots.iter().map(|&slot| self.classes.export(slot)).collect());
+            let export = |&slot| match slot {
+                Slot::Reference(_) if self.detail == Detail::Kinds => Type::Reference(Mutf8Buf::default()),
+                _ => self.classes.export(slot),
+            };
+            let [locals, stack] =
+                [&self.frame.locals, &self.frame.stack].map(|slots| slots.iter().map(export).collect());
             frames.insert(offset, Frame { offset, locals, stack });
         }
     }

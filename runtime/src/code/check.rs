@@ -45,7 +45,7 @@ impl Code {
     /// which is zero for a method that is native or does not verify.
     pub fn check_references(&self) -> Result<usize, String> {
         let linker = self.version.runtime.linker();
-        let frames = linker.verified_frames(&mut NoLoading, self.version.method(self.method.index()));
+        let frames = linker.verified_kinds(&mut NoLoading, self.version.method(self.method.index()));
         let frames = frames.map_err(|error| error.to_string())?;
         // A body with no types may be one that a test has made unsafe on purpose.
         let Some(frames) = frames else { return Ok(0) };
@@ -101,6 +101,7 @@ impl Checker<'_> {
                 Type::Null | Type::Reference(_) | Type::UninitializedThis | Type::Uninitialized(_)
             );
             if self.map(index).has(number) != is_reference {
+                let found = if is_reference { "a reference".into() } else { found.to_string() };
                 return Err(format!("it disagrees on slot {number}, whose type is {found}"));
             }
         }
