@@ -82,6 +82,8 @@ public class Classes {
 
     static native int askAboutRemembered();
 
+    static native void askAboutMethods(Class<?> type);
+
     static native void awaitUnloading();
 
     static native void awaitPreparation();
@@ -141,6 +143,13 @@ public class Classes {
         }
         awaitUnloading();
         System.out.println("unloaded: " + askAboutRemembered());
+        // Some method of these is likely to lie where that one has lain.
+        Class<?>[] heirs = new Class<?>[200];
+        for (int i = 0; i < heirs.length; i++) {
+            heirs[i] = MethodHandles.lookup().defineHiddenClass(bytesOf("Classes$Brief"), true).lookupClass();
+            askAboutMethods(heirs[i]);
+        }
+        System.out.println("succeeded: " + askAboutRemembered());
 
         Module base = Object.class.getModule(), own = Classes.class.getModule();
         List<Object> modules = List.of(modules());

@@ -209,6 +209,15 @@ NATIVE(void, remember, jobject method) {
     remembered = (*jni)->FromReflectedMethod(jni, method);
 }
 
+NATIVE(void, askAboutMethods, jclass type) {
+    jint count, modifiers;
+    jmethodID *methods;
+    MUST(GetClassMethods, type, &count, &methods);
+    for (int i = 0; i < count; i++) {
+        MUST(GetMethodModifiers, methods[i], &modifiers);
+    }
+}
+
 NATIVE(jint, askAboutRemembered) {
     jint modifiers;
     return TRY(GetMethodModifiers, remembered, &modifiers);

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code)]
 
-use bromo_runtime::metadata::Method;
+use bromo_runtime::metadata::MethodId;
 use bromo_runtime::{Args, ClassRef, Exception, JResult, MethodRef, Obj, Thread, Value, throw};
 
 use super::env::{JObject, resolve};
@@ -121,7 +121,7 @@ impl<'t> Argument<'t> for MethodRef {
             return Err(throw::null_pointer(t));
         }
         // SAFETY: the caller's promise.
-        Ok(unsafe { Method::from_bits(bits) })
+        Ok(unsafe { MethodId(bits).method() })
     }
 }
 
@@ -184,7 +184,7 @@ outputs! {
     [Value<'t>] Registers, (|_, value| Ok(value));
     [ClassRef] u64, (|t, class| class.mirror(t).map(Value::from));
     [Option<ClassRef>] u64, (|t, class| class.map(|class| class.mirror(t)).transpose().map(Value::from));
-    [MethodRef] u64, (|_, method| Ok(Value::Long(method.to_bits() as i64)));
+    [MethodRef] u64, (|_, method| Ok(Value::Long(method.id().0 as i64)));
     for<T> [*const T, *mut T] u64, (|_, pointer| Ok(Value::Long(pointer as i64)));
 }
 

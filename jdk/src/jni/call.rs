@@ -6,7 +6,6 @@ use bromo_runtime::{ClassRef, JResult, MethodRef, Obj, Thread, Value, throw};
 use smallvec::SmallVec;
 
 use super::Utf;
-use super::tools::tools;
 use crate::arch::variadic::VaList;
 use crate::bind::Ignored;
 use crate::bind::env::{JObject, resolve};
@@ -53,9 +52,7 @@ pub fn method_id<const STATIC: bool>(
     name: Utf,
     descriptor: Utf,
 ) -> JResult<MethodRef> {
-    let method = find(t, class, name.0.unwrap_or(Mutf8::new(b"<init>")), descriptor.or_empty(), STATIC)?;
-    tools().will_give_id(method);
-    Ok(method)
+    find(t, class, name.0.unwrap_or(Mutf8::new(b"<init>")), descriptor.or_empty(), STATIC)
 }
 
 /// The arguments as C passes them: a pointer to a `va_list` or to an array of `jvalue`.

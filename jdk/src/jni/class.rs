@@ -74,7 +74,6 @@ pub fn module(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
 pub fn from_reflected_method(t: &Thread, executable: Obj) -> JResult<MethodRef> {
     let method = reflect::method_of(t, executable)?;
     method.class().initialize(t)?;
-    tools().will_give_id(method);
     Ok(method)
 }
 

@@ -24,9 +24,6 @@ pub(crate) trait ToolInterface: Sync {
     /// Looks for the body of a native method in the agents' libraries.
     fn find_in_agents(&self, t: &Thread, symbol: &CStr) -> Option<*const ()>;
 
-    /// C is about to get the `jmethodID` of this method.
-    fn will_give_id(&self, method: MethodRef);
-
     /// Gives the function that a native method is to have, which agents may choose.
     fn will_bind(&self, t: &Thread, method: MethodRef, function: *const ()) -> *const ();
 }

@@ -3,6 +3,7 @@
 
 use std::ffi::c_void;
 
+use bromo_runtime::metadata::MethodId;
 use bromo_runtime::stack::sample::{self, Failure};
 
 use crate::arch::signal::Context;
@@ -18,8 +19,7 @@ pub(crate) static NATIVES: Natives = natives! {
 struct CallFrame {
     /// The offset in the bytecode, or [`NATIVE_METHOD`].
     bci: i32,
-    /// A `jmethodID`.
-    method: u64,
+    method: MethodId,
 }
 
 /// What a profiler has `AsyncGetCallTrace` fill in.
@@ -58,10 +58,9 @@ pub unsafe extern "C" fn get_call_trace(trace: Option<&mut CallTrace>, depth: i3
         sample::walk(t, &registers, depth.max(0) as usize, &mut |depth, frame| {
             let method = frame.method();
             let bci = if method.flags().is_native() { NATIVE_METHOD } else { frame.bci().into() };
-            frames.add(depth).write(CallFrame { bci, method: method.to_bits() });
+            frames.add(depth).write(CallFrame { bci, method: method.id() });
         })
     });
-    unloading::renew_later();
     trace.count = match outcome {
         None => THREAD_EXIT,
         Some(Ok(walk)) => walk.depth as i32,

@@ -68,10 +68,6 @@ impl ToolInterface for Jvmti {
         agents::find_symbol(t, symbol)
     }
 
-    fn will_give_id(&self, method: MethodRef) {
-        classes::unloading::renew(method.to_bits());
-    }
-
     fn will_bind(&self, t: &Thread, method: MethodRef, function: *const ()) -> *const () {
         classes::events::bind(t, method, function)
     }

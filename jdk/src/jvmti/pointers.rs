@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::{ptr, slice};
 
 use bromo_classfile::Mutf8;
-use bromo_runtime::metadata::Method;
+use bromo_runtime::metadata;
 use bromo_runtime::{ClassRef, FieldRef, MethodRef, Obj, Thread};
 
 use super::classes::unloading;
@@ -106,23 +106,22 @@ impl Reference {
 /// A `jmethodID`. The default is null.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
 #[repr(transparent)]
-pub struct MethodId(u64);
+pub struct MethodId(metadata::MethodId);
 
 impl MethodId {
     pub fn of(method: MethodRef) -> MethodId {
         unloading::keep_stale_ids();
-        unloading::renew(method.to_bits());
-        MethodId(method.to_bits())
+        MethodId(method.id())
     }
 
     /// The method's class stays loaded until the end of the scope.
     pub fn get(self, t: &Thread) -> Outcome<MethodRef> {
         unloading::keep_stale_ids();
-        if self.0 == 0 || unloading::is_stale(t, self.0) {
+        if self == MethodId::default() || unloading::is_stale(t, self.0) {
             return Err(Error::INVALID_METHODID);
         }
         // SAFETY: C passes an id that it was given, and its method has not been freed.
-        let method = unsafe { Method::from_bits(self.0) };
+        let method = unsafe { self.0.method() };
         let _kept = method.class().keeper(t);
         Ok(method)
     }

@@ -9,7 +9,7 @@ use typed_arena::Arena;
 
 use super::metaspace::Account;
 use super::pool::Resolved;
-use super::{Class, Method};
+use super::{Class, Method, MethodId};
 use crate::Native;
 use crate::code::{CallSite, Code};
 use crate::object::OwnedGlobal;
@@ -49,8 +49,8 @@ arenas! {
 }
 
 impl Arenas {
-    pub fn method_bits(&self) -> Vec<u64> {
-        self.method.lock().iter_mut().map(|method| std::ptr::from_mut(method).addr() as u64).collect()
+    pub fn method_ids(&self) -> Vec<MethodId> {
+        self.method.lock().iter_mut().map(|method| method.id()).collect()
     }
 }
 

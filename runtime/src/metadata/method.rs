@@ -44,6 +44,34 @@ pub struct Method {
     is_stand_in: bool,
     /// Not `Plain` for a signature polymorphic method at one descriptor.
     form: CallForm,
+    /// How many [unloadings](crate::Runtime::unloadings) came before it, wrapped.
+    serial: u16,
+}
+
+/// A `jmethodID`: a method's address, and above that its serial. A method that is made where an unloaded one has lain
+/// has a later serial, so their ids differ. The default is null.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
+#[repr(transparent)]
+pub struct MethodId(pub u64);
+
+impl MethodId {
+    const SERIAL_SHIFT: u32 = 48;
+
+    pub fn address(self) -> Address {
+        Address((self.0 & ((1 << Self::SERIAL_SHIFT) - 1)) as usize)
+    }
+
+    pub fn serial(self) -> u16 {
+        (self.0 >> Self::SERIAL_SHIFT) as u16
+    }
+
+    /// # Safety
+    /// It must come from [`Method::id`], and the class stay loaded for as long as the result is used.
+    #[inline]
+    pub unsafe fn method(self) -> MethodRef {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.address().as_ptr() }
+    }
 }
 
 impl Method {
@@ -76,6 +104,7 @@ impl Method {
             is_wrapper: (oldest.flags().is_native() && !flags.is_native()).into(),
             is_stand_in: false,
             form: CallForm::Plain,
+            serial: class.runtime.unloadings() as u16,
         }
     }
 
@@ -241,7 +270,12 @@ impl Method {
         self.result
     }
 
-    /// For keeping a method in a `long` field, or as a `jmethodID`. It is never zero.
+    /// It is never null. A signal handler may ask.
+    pub fn id(&self) -> MethodId {
+        MethodId(Address::of(self).0 as u64 | u64::from(self.serial) << MethodId::SERIAL_SHIFT)
+    }
+
+    /// For keeping a method in a `long` field. It is never zero.
     #[inline(always)]
     pub fn to_bits(&'static self) -> u64 {
         Address::of(self).0 as u64

@@ -25,7 +25,7 @@ pub use entry::Entry;
 pub use field::FieldRef;
 pub use journal::Chore;
 pub use loading::{LinkEnv, LinkFailure, OnDuplicate};
-pub use method::{Method, MethodRef};
+pub use method::{Method, MethodId, MethodRef};
 pub use owner::{Lifetime, Owned, Owner};
 pub use pool::ResolvedMethod;
 pub(crate) use pool::{Constant, SiteLink};

@@ -6,9 +6,9 @@ use bromo_linker::LoaderId;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::ClassRef;
 use super::arena::Arenas;
 use super::metaspace::Account;
+use super::{ClassRef, MethodId};
 use crate::memory::Address;
 use crate::object::OwnedGlobal;
 use crate::{Obj, Thread};
@@ -85,9 +85,9 @@ impl Owner {
         self.is_dead.load(Relaxed)
     }
 
-    /// The [bits](super::Method::to_bits) of each method that it holds.
-    pub fn method_bits(&self) -> Vec<u64> {
-        self.arenas.method_bits()
+    /// Of each method that it holds.
+    pub fn method_ids(&self) -> Vec<MethodId> {
+        self.arenas.method_ids()
     }
 
     pub fn keep(&'static self, t: &Thread, object: Obj) -> Owned {

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code)]
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bromo_linker::LoaderId;
 use parking_lot::Mutex;
@@ -20,13 +20,20 @@ pub struct Owners {
     dead: Mutex<Vec<&'static Owner>>,
     /// The call sites that have cached a class which may die.
     sites: Mutex<Vec<&'static CallSite>>,
+    unloadings: AtomicU64,
     pub(super) metaspace: &'static Metaspace,
 }
 
 impl Owners {
     pub(super) fn new(max_metaspace: Option<usize>) -> Owners {
-        let (live, dead, sites) = Default::default();
-        Owners { live, dead, sites, metaspace: Box::leak(Box::new(Metaspace::new(max_metaspace))) }
+        let (live, dead, sites, unloadings) = Default::default();
+        Owners {
+            live,
+            dead,
+            sites,
+            unloadings,
+            metaspace: Box::leak(Box::new(Metaspace::new(max_metaspace))),
+        }
     }
 
     pub(super) fn add(&self, lifetime: Lifetime, loader: Option<(LoaderId, OwnedGlobal)>) -> &'static Owner {
@@ -85,6 +92,11 @@ impl Runtime {
         self.class_totals().unloaded
     }
 
+    /// How many collections have unloaded classes. It changes only while the world is stopped.
+    pub fn unloadings(&self) -> u64 {
+        self.classes.owners.unloadings.load(Relaxed)
+    }
+
     /// Follows a full collection.
     ///
     /// # Safety
@@ -99,6 +111,7 @@ impl Runtime {
         if dead.is_empty() {
             return;
         }
+        owners.unloadings.fetch_add(1, Relaxed);
         owners.sites.lock().retain(|site| site.forget_the_dead());
         let classes = Vec::from_iter(dead.iter().flat_map(|owner| owner.holdings.lock().classes.clone()));
         self.library().classes.has_unloaded(&classes);

@@ -76,8 +76,6 @@ impl Call {
             _ if !is_ours(&self.callee) => true,
             "Sampled.throughC" => name == "fromC",
             caller if !is_ours(caller) => name.starts_with("lambda$") || class.contains("Fleeting"),
-            // Ids get their names at the end, when that of an unloaded method may be another's in a later copy.
-            _ if class.contains("Fleeting") => source[self.line - 1].contains("applyAsInt("),
             // A constructor that the compiler has written calls that of its superclass.
             caller if name == "<init>" => {
                 caller.ends_with("<init>")

@@ -1,9 +1,10 @@
 //! What agents learn of unloaded classes: an event, and that their methods' ids are no longer valid.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bromo_runtime::metadata::Owner;
+use bromo_runtime::memory::Address;
+use bromo_runtime::metadata::{MethodId, Owner};
 use bromo_runtime::{ClassRef, Thread};
 use parking_lot::RwLock;
 
@@ -15,25 +16,16 @@ use crate::jvmti::heap::deferred;
 use crate::jvmti::pointers::Out;
 use crate::jvmti::state::STATE;
 
-/// The ids of the methods that have been unloaded since they were wanted. An id is an address, so it leaves the
-/// set when C gets it for a later method.
+/// Tells the ids of the methods that have been unloaded since it was wanted.
 pub(crate) struct StaleIds {
-    ids: RwLock<BTreeSet<u64>>,
+    /// For each address, the serial of the last method that was freed there.
+    freed: RwLock<BTreeMap<Address, u16>>,
     is_wanted: AtomicBool,
-    /// It is set only while the world is stopped.
-    is_used: AtomicBool,
-    /// A signal handler has given out ids, and could not take them from the set.
-    needs_review: AtomicBool,
 }
 
 impl StaleIds {
     pub const fn new() -> StaleIds {
-        StaleIds {
-            ids: RwLock::new(BTreeSet::new()),
-            is_wanted: AtomicBool::new(false),
-            is_used: AtomicBool::new(false),
-            needs_review: AtomicBool::new(false),
-        }
+        StaleIds { freed: RwLock::new(BTreeMap::new()), is_wanted: AtomicBool::new(false) }
     }
 }
 
@@ -70,17 +62,16 @@ fn post(t: &Thread, name: &[u8]) {
     });
 }
 
-fn method_ids(classes: &[ClassRef]) -> impl Iterator<Item = u64> {
+fn method_ids(classes: &[ClassRef]) -> impl Iterator<Item = MethodId> {
     let mut seen = BTreeSet::new();
     let owners = classes.iter().map(|class| class.owner());
-    owners.filter(move |&owner| seen.insert(std::ptr::from_ref(owner))).flat_map(Owner::method_bits)
+    owners.filter(move |&owner| seen.insert(std::ptr::from_ref(owner))).flat_map(Owner::method_ids)
 }
 
 /// The world is stopped, and the classes are about to be freed.
 pub fn has_unloaded(classes: &[ClassRef]) {
     if STATE.stale_ids.is_wanted.load(Ordering::Relaxed) {
-        STATE.stale_ids.ids.write().extend(method_ids(classes));
-        STATE.stale_ids.is_used.store(true, Ordering::Relaxed);
+        STATE.stale_ids.freed.write().extend(method_ids(classes).map(|id| (id.address(), id.serial())));
     }
     if events::is_enabled(Event::ClassUnload) {
         let declared = classes.iter().filter(|class| !class.is_array());
@@ -96,31 +87,16 @@ pub fn keep_stale_ids() {
     }
 }
 
-fn is_listed(id: u64) -> bool {
-    STATE.stale_ids.is_used.load(Ordering::Relaxed) && STATE.stale_ids.ids.read().contains(&id)
-}
-
-pub fn is_stale(t: &Thread, id: u64) -> bool {
-    if !is_listed(id) {
+pub fn is_stale(t: &Thread, id: MethodId) -> bool {
+    let unloadings = t.runtime().unloadings();
+    if unloadings == 0 {
         return false;
     }
-    let mut ids = STATE.stale_ids.ids.write();
-    if STATE.stale_ids.needs_review.swap(false, Ordering::Acquire) {
-        for loaded in method_ids(&t.runtime().loaded_classes()) {
-            ids.remove(&loaded);
-        }
-    }
-    ids.contains(&id)
-}
-
-/// As [`renew`], for any ids that C is about to get. A signal handler may call it.
-pub fn renew_later() {
-    STATE.stale_ids.needs_review.store(true, Ordering::Release);
-}
-
-/// C is about to get this id, for a method that is loaded.
-pub fn renew(id: u64) {
-    if is_listed(id) {
-        STATE.stale_ids.ids.write().remove(&id);
+    let last_freed = STATE.stale_ids.freed.read().get(&id.address()).copied();
+    match last_freed {
+        None => false,
+        Some(serial) if unloadings <= u16::MAX.into() => id.serial() <= serial,
+        // The serials have wrapped, so their order says nothing.
+        Some(_) => method_ids(&t.runtime().loaded_classes()).all(|loaded| loaded != id),
     }
 }
