@@ -22,11 +22,6 @@ known! {
             EXECUTE = "execute" "(Ljava/lang/String;Ljava/lang/String;C)[Ljava/lang/String;",
         }
     }
-    modules = "jdk/internal/module/Modules" {
-        methods {
-            LOAD = "loadModule" "(Ljava/lang/String;)Ljava/lang/Module;",
-        }
-    }
 }
 
 /// What a command prints, or why it has failed.
@@ -78,7 +73,7 @@ fn load_module(t: &Thread) -> JResult<Result<(), String>> {
         if !has_module() {
             return Ok(Err("this JDK has no module jdk.jfr".into()));
         }
-        modules::LOAD.call(t, &[text::new_string(t, "jdk.jfr")?.into()])?;
+        known::modules::LOAD.call(t, &[text::new_string(t, "jdk.jfr")?.into()])?;
     }
     Ok(Ok(()))
 }

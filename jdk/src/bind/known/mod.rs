@@ -60,6 +60,11 @@ known! {
     }
     platform_class_loader = "jdk/internal/loader/ClassLoaders$PlatformClassLoader" {}
     delegating_class_loader = "jdk/internal/reflect/DelegatingClassLoader" {}
+    modules = "jdk/internal/module/Modules" {
+        methods {
+            LOAD = "loadModule" "(Ljava/lang/String;)Ljava/lang/Module;",
+        }
+    }
     module = "java/lang/Module" {
         fields {
             NAME: Ref = "name",

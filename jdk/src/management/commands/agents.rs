@@ -6,7 +6,7 @@ use bromo_runtime::{JResult, Obj, Thread, Value};
 use parking_lot::ReentrantMutex;
 
 use super::{Arguments, Command, Failure, Kind, Outcome, Parameter, Permission};
-use crate::bind::known::{Method, known, throwable};
+use crate::bind::known::{Method, known, modules, throwable};
 use crate::bind::text;
 use crate::config::{AgentLibrary, LateAgents, config};
 use crate::jvmti::agents;
@@ -14,11 +14,6 @@ use crate::management::state::STATE;
 use crate::natives::lang::throwable::describe;
 
 known! {
-    modules = "jdk/internal/module/Modules" {
-        methods {
-            LOAD_MODULE = "loadModule" "(Ljava/lang/String;)Ljava/lang/Module;",
-        }
-    }
     agent = "jdk/internal/agent/Agent" {
         methods {
             START_REMOTE = "startRemoteManagementAgent" "(Ljava/lang/String;)V",
@@ -104,7 +99,7 @@ impl AgentTurn {
 }
 
 fn load_module(t: &Thread, name: &str) -> JResult<()> {
-    modules::LOAD_MODULE.call(t, &[text::new_string(t, name)?.into()]).map(drop)
+    modules::LOAD.call(t, &[text::new_string(t, name)?.into()]).map(drop)
 }
 
 /// The Attach API parses the line that this prints.
