@@ -19,7 +19,12 @@ fn annotations<'c>(class: &'c Class, attributes: RawAttributes<'c>) -> impl Iter
 
 pub fn of_method(method: Method) -> MethodTraits {
     let class = method.class();
-    let mut traits = MethodTraits { hidden: class.is_hidden(), ..MethodTraits::default() };
+    let mut traits = MethodTraits {
+        hidden: class.is_hidden(),
+        is_constructor: method.is_constructor(),
+        fills_in_trace: method.name() == "fillInStackTrace",
+        ..MethodTraits::default()
+    };
     for name in annotations(class, method.attributes()) {
         match name {
             b"Ljdk/internal/vm/annotation/Hidden;" => traits.hidden = true,

@@ -59,13 +59,18 @@ impl Decisions {
 pub struct Setbacks(Vec<Setback>);
 
 impl Setbacks {
-    pub fn add(&mut self, mut setback: Setback) {
+    pub fn add(&mut self, setback: Setback) {
         let is_same = |known: &Setback| (known.cause, known.place) == (setback.cause, setback.place);
-        if let Some(index) = self.0.iter().position(is_same) {
-            let known = self.0.remove(index);
-            setback.exits = setback.exits.saturating_add(known.exits);
-            setback.retirements = setback.retirements.saturating_add(known.retirements);
-        } else if self.0.len() == MOST_SETBACKS {
+        if let Some(index) = self.0.iter().rposition(is_same) {
+            let known = &mut self.0[index];
+            known.exits = known.exits.saturating_add(setback.exits);
+            known.retirements = known.retirements.saturating_add(setback.retirements);
+            for later in index + 1..self.0.len() {
+                self.0.swap(later - 1, later);
+            }
+            return;
+        }
+        if self.0.len() == MOST_SETBACKS {
             // An exit that was taken once or twice has cost nothing.
             let is_trifle = |known: &Setback| known.retirements == 0 && known.exits <= 2;
             self.0.remove(self.0.iter().position(is_trifle).unwrap_or(0));

@@ -124,13 +124,14 @@ impl Stop<'_> {
             let amendment = if is_debuggable { observe::take_amendment(t) } else { None };
             let virtuals = match amendment.as_ref().and_then(|amendment| amendment.objects(t)) {
                 Some(made) => made.into(),
+                None if self.site.virtuals.is_empty() => SmallVec::new(),
                 None => self.make_virtual_objects(t),
             };
             let positions = std::iter::successors(Some(self.site.position), |at| at.caller.copied());
             let lists = std::iter::successors(Some(self.site.slots), |&list| self.sites.list(list).next);
             let popped = if let Resume::Unwinding(popped) = resume { popped } else { 0 };
             let (mut frames, mut values) = (SmallVec::<[_; 8]>::new(), SmallVec::<[u64; 64]>::new());
-            for (position, list) in positions.zip(lists).skip(popped) {
+            for (position, list) in positions.skip(popped).zip(lists.skip(popped)) {
                 let first = values.len();
                 for &source in self.sites.list(list).sources.iter() {
                     values.push(self.read(source, &virtuals));

@@ -53,7 +53,7 @@ pub fn compile(
     inlined.dedup();
     let inlined_calls = decisions.iter().filter(|decision| decision.outcome == Outcome::Inlined);
     let inlined_bytes =
-        inlined_calls.filter_map(|decision| decision.callee?.decoded()).map(bytecode_size).sum();
+        inlined_calls.filter_map(|decision| decision.callee?.decoded()).map(Code::bytecode_size).sum();
     let tables = OptimizedTables {
         entry,
         sites,
@@ -65,11 +65,6 @@ pub fn compile(
     };
     let compilation = Compilation { assembly, inlined, tier: Tier::Optimized(Box::new(tables)) };
     Ok(Made { compilation, bodies: dependencies.bodies, inlined_bytes })
-}
-
-/// How many bytes of bytecode the body was decoded from.
-fn bytecode_size(code: &Code) -> usize {
-    code.linked().code().ok().flatten().map_or(0, |body| body.code.len())
 }
 
 /// A signal costs so much that a test is cheaper wherever null has come often.

@@ -55,6 +55,7 @@ impl Jit {
                 is_optimized: false,
                 is_osr: false,
                 code_size: blob.map_or(0, |blob| blob.size),
+                own_bytes: code.bytecode_size(),
                 inlined_bytes: 0,
                 time: start.elapsed(),
                 refusal: None,

@@ -192,6 +192,7 @@ impl Jit {
             is_optimized: true,
             is_osr: entry != InsnIndex::ENTER,
             code_size: 0,
+            own_bytes: unit.code.bytecode_size(),
             inlined_bytes: 0,
             time: start.elapsed(),
             refusal: None,

@@ -174,6 +174,7 @@ pub struct Code {
     budget: AtomicI32,
     /// Whether local 0 holds the receiver throughout.
     keeps_receiver: bool,
+    bytecode_size: u16,
     form: Form,
     twin: Link<Code>,
     references: OnceLock<SlotMap>,
@@ -182,6 +183,11 @@ pub struct Code {
 }
 
 impl Code {
+    /// How many bytes of bytecode it was decoded from.
+    pub fn bytecode_size(&self) -> usize {
+        self.bytecode_size.into()
+    }
+
     /// Finishes a body that has reached its final address.
     pub(crate) fn seal(&'static self) {
         self.first().rewrite(Op::Enter, Operands(Address::of(self).0 as u64));

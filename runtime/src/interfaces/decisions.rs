@@ -53,7 +53,8 @@ pub struct Compilation {
     pub is_optimized: bool,
     pub is_osr: bool,
     pub code_size: usize,
-    /// Of the bytecode that the optimiser has inlined.
+    /// Of the method's own bytecode, and of that which the optimiser has inlined.
+    pub own_bytes: usize,
     pub inlined_bytes: usize,
     pub time: Duration,
     /// Code may also go uninstalled without one: for want of room, or because it is out of date already.

@@ -15,6 +15,9 @@ pub struct MethodTraits {
     pub library_intrinsic: Option<&'static LibraryIntrinsic>,
     /// Left out of stack traces.
     pub hidden: bool,
+    /// These two go by its name. A throwable's trace leaves out its own such methods.
+    pub is_constructor: bool,
+    pub fills_in_trace: bool,
     pub caller_sensitive: bool,
     pub inlining: Inlining,
 }

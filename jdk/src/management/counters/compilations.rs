@@ -48,8 +48,7 @@ impl Totals {
 }
 
 fn bytecode_size(compilation: &Compilation) -> usize {
-    let own = compilation.method.current().code().ok().flatten().map_or(0, |body| body.code.len());
-    own + compilation.inlined_bytes
+    compilation.own_bytes + compilation.inlined_bytes
 }
 
 /// The newest compilation with some outcome.

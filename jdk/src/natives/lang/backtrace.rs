@@ -61,12 +61,12 @@ pub fn record(t: &Thread, throwable: Obj) -> JResult<()> {
     let Traces { depth, in_throwables: true } = config().settings.traces else { return Ok(()) };
     let mut frames = t.frames();
     let mut next = frames.next();
-    for name in ["fillInStackTrace", "<init>"] {
-        while next.is_some_and(|frame| {
-            throwable.is_instance_of(frame.method().class()) && frame.method().name() == name
-        }) {
-            next = frames.next();
-        }
+    let is_own = |frame: &Frame| throwable.is_instance_of(frame.method().class());
+    while next.as_ref().is_some_and(|frame| frame.method().traits().fills_in_trace && is_own(frame)) {
+        next = frames.next();
+    }
+    while next.as_ref().is_some_and(|frame| frame.method().traits().is_constructor && is_own(frame)) {
+        next = frames.next();
     }
     let mut places = SmallVec::<[u64; 128]>::new();
     // The trace may be read after the last other use of a class in it.

@@ -107,7 +107,7 @@ fn bytecode(
         }
     }
     let (handlers, switches) = flow.finish(&mut out);
-    end(out, handlers, switches)
+    Ok(Code { bytecode_size: body.code.len() as u16, ..end(out, handlers, switches)? })
 }
 
 fn native(subject: Subject, descriptor: &MethodDescriptor) -> Result<Code, DecodeError> {

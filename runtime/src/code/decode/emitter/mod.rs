@@ -103,6 +103,7 @@ impl Emitter {
             locals: self.locals,
             budget: AtomicI32::new(i32::MAX),
             keeps_receiver: self.keeps_receiver,
+            bytecode_size: 0,
             references: OnceLock::new(),
             compiled: AtomicUsize::new(0),
         }
