@@ -24,7 +24,9 @@ use crate::jvmti::heap::{allocation, collection};
 use crate::jvmti::{self, Jvmti, compiled};
 use crate::natives::lang::boot_loader::boot_loader;
 use crate::natives::lang::thread::{self, Status};
-use crate::natives::lang::{access_control, activity, loader, module, reference, throwable, virtual_thread};
+use crate::natives::lang::{
+    access_control, activity, loader, module, reference, system, throwable, virtual_thread,
+};
 use crate::natives::{invoke, linkage, reflect};
 use crate::{intrinsics, jni, management, os, recorder, sampling};
 
@@ -40,7 +42,7 @@ impl Jdk {
         if try_config().is_some() {
             return Err(io::Error::other("a process can hold only one VM"));
         }
-        let start = StartTime::now();
+        let start = StartTime::now(system::monotonic_nanos);
         let installation = match &settings.installation {
             Some(installation) => installation.clone(),
             None => Installation::open(settings.java_home.as_deref())?,

@@ -96,12 +96,22 @@ impl Config {
 #[derive(Clone, Copy)]
 pub(crate) struct StartTime {
     instant: Instant,
+    /// The same moment in nanoseconds, which are faster to subtract.
+    nanos: i64,
     date: SystemTime,
 }
 
 impl StartTime {
-    pub fn now() -> StartTime {
-        StartTime { instant: Instant::now(), date: SystemTime::now() }
+    /// `read_nanos` reads the clock behind `Instant`.
+    pub fn now(read_nanos: fn() -> i64) -> StartTime {
+        let (instant, date) = (Instant::now(), SystemTime::now());
+        // Each estimate is early by the time between its two readings, in which the thread may be preempted.
+        let estimate = || read_nanos() - instant.elapsed().as_nanos() as i64;
+        StartTime { instant, nanos: estimate().max(estimate()).max(estimate()), date }
+    }
+
+    pub fn nanos(self) -> i64 {
+        self.nanos
     }
 
     pub fn instant(self) -> Instant {

@@ -117,7 +117,8 @@ mod tests {
         let image = JImage::open(jdk.home().join("lib/modules")).unwrap();
         let release = jdk.release();
         for class in TABLES.iter().copied().flatten() {
-            let bytes = image.resource("java.base", &format!("{}.class", class.name)).unwrap();
+            let module = if class.name.starts_with("jdk/jfr/") { "jdk.jfr" } else { "java.base" };
+            let bytes = image.resource(module, &format!("{}.class", class.name)).unwrap();
             let file = bytes.as_ref().map(|bytes| ClassFile::parse(bytes).unwrap());
             for row in class.rows {
                 let name = format!("{}.{}", class.name, row.name);

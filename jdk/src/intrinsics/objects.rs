@@ -9,7 +9,7 @@ use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::Object;
 use crate::bind::known;
 use crate::bind::known::cloneable;
-use crate::natives::lang::system;
+use crate::natives::lang::{activity, system};
 use crate::natives::reflect::{self, KNOWN_MODIFIERS};
 
 pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
@@ -22,6 +22,9 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
         native "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash, writes None;
         native "nanoTime" "()J" => |t| Some(system::nano_time(t)), writes None;
         native "currentTimeMillis" "()J" => |t| Some(system::current_time_millis(t)), writes None;
+    }
+    class "jdk/jfr/internal/JVM" {
+        native "counterTime" "()J" => |_: &Thread| Some(activity::ticks()), writes None;
     }
     class "java/lang/Class" {
         native "isInstance" "(Ljava/lang/Object;)Z" => is_instance, writes None;

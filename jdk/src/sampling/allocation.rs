@@ -1,5 +1,6 @@
 //! Samples of allocation. Each byte has the same chance to have its object sampled.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -7,7 +8,7 @@ use bromo_runtime::stack::sample::MAX_DEPTH;
 use bromo_runtime::{Obj, Thread};
 
 use super::state::STATE;
-use super::{Period, Sample, SampledFrame, State, Weight, by_chance};
+use super::{Period, Sample, SampledFrame, State, Subscriber, Weight, by_chance};
 
 /// The shortest of the subscribers', or more than 32 bits hold.
 pub(super) struct Interval(AtomicU64);
@@ -18,8 +19,13 @@ impl Interval {
     }
 }
 
-pub(super) fn set_interval(mean: Option<u32>) {
-    STATE.interval.0.store(mean.map_or(u64::MAX, u64::from), Relaxed);
+/// The list must be locked, so that the interval is never longer than one of theirs.
+pub(super) fn follow(subscribers: &[Arc<Subscriber>]) {
+    let distances = subscribers.iter().filter_map(|subscriber| match subscriber.period() {
+        Period::Allocation(mean) => Some(u64::from(mean)),
+        Period::Processor(_) => None,
+    });
+    STATE.interval.0.store(distances.min().unwrap_or(u64::MAX), Relaxed);
 }
 
 pub fn interval() -> Option<u32> {
@@ -41,7 +47,7 @@ pub fn has_sampled(t: &Thread, object: Obj, taken: u32) {
     let (class, size) = (object.class(), object.size());
     let mut walked = None;
     STATE.subscribers.for_each(|subscriber| {
-        let Period::Allocation(mean) = subscriber.period else { return };
+        let Period::Allocation(mean) = subscriber.period() else { return };
         if !is_kept(size, taken, mean) {
             return;
         }
@@ -58,6 +64,7 @@ pub fn has_sampled(t: &Thread, object: Obj, taken: u32) {
                 class,
                 bytes: (size as f64 / probability(size, mean)).round() as u64,
             },
+            subscriber,
         };
         (subscriber.receive)(t, &sample);
     });

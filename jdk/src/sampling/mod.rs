@@ -10,6 +10,7 @@ mod state;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub use bromo_runtime::stack::sample::{MAX_DEPTH, SampledFrame, State, Tier};
@@ -36,6 +37,16 @@ pub struct Sample<'s> {
     /// The oldest frames were cut off.
     pub is_truncated: bool,
     pub weight: Weight,
+    subscriber: &'s Subscriber,
+}
+
+impl Sample<'_> {
+    /// Doubles the subscriber's distance between allocation samples, up to `most`. That needs no other thread.
+    pub fn double_distance(&self, most: u32) {
+        let doubled = |distance: u32| Some(distance.saturating_mul(2).min(most));
+        let _always = self.subscriber.distance.fetch_update(Relaxed, Relaxed, doubled);
+        allocation::follow(&STATE.subscribers.all.read_recursive());
+    }
 }
 
 /// What a sample stands for. The sum of all is an unbiased estimate.
@@ -52,8 +63,20 @@ pub enum Weight {
 type Receive = dyn Fn(&Thread, &Sample) + Send + Sync;
 
 struct Subscriber {
-    period: Period,
+    /// As it was asked for.
+    first_period: Period,
+    /// The present one, for allocation.
+    distance: AtomicU32,
     receive: Box<Receive>,
+}
+
+impl Subscriber {
+    fn period(&self) -> Period {
+        match self.first_period {
+            Period::Allocation(_) => Period::Allocation(self.distance.load(Relaxed)),
+            processor => processor,
+        }
+    }
 }
 
 struct Subscribers {
@@ -74,20 +97,17 @@ impl Subscribers {
 
     fn change(&self, t: &Thread, change: impl FnOnce(&mut Vec<Arc<Subscriber>>)) -> io::Result<()> {
         let _changing = t.blocking(|| self.changing.lock());
-        let periods = t.blocking(|| {
+        let shortest = t.blocking(|| {
             let mut all = self.all.write();
             change(&mut all);
-            Vec::from_iter(all.iter().map(|subscriber| subscriber.period))
+            allocation::follow(&all);
+            let times = all.iter().filter_map(|subscriber| match subscriber.period() {
+                Period::Processor(time) => Some(time),
+                Period::Allocation(_) => None,
+            });
+            times.min()
         });
-        let (mut times, mut bytes) = (Vec::new(), Vec::new());
-        for period in periods {
-            match period {
-                Period::Processor(time) => times.push(time),
-                Period::Allocation(mean) => bytes.push(mean),
-            }
-        }
-        allocation::set_interval(bytes.into_iter().min());
-        processor::set_period(t, times.into_iter().min())
+        processor::set_period(t, shortest)
     }
 }
 
@@ -110,7 +130,8 @@ pub fn subscribe(
 ) -> io::Result<Subscription> {
     // What was taken before is not for this one.
     processor::deliver(t);
-    let subscriber = Arc::new(Subscriber { period, receive: Box::new(receive) });
+    let distance = AtomicU32::new(if let Period::Allocation(mean) = period { mean } else { 0 });
+    let subscriber = Arc::new(Subscriber { first_period: period, distance, receive: Box::new(receive) });
     let subscription =
         Subscription { subscriber, lost_before: processor::lost(t.runtime()), runtime: t.runtime() };
     match STATE.subscribers.change(t, |all| all.push(subscription.subscriber.clone())) {
@@ -123,6 +144,10 @@ pub fn subscribe(
 }
 
 impl Subscription {
+    pub fn period(&self) -> Period {
+        self.subscriber.period()
+    }
+
     /// Delivers all that has been taken so far.
     pub fn flush(&self, t: &Thread) {
         processor::deliver(t);

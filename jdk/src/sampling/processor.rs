@@ -69,11 +69,14 @@ pub(super) fn deliver(t: &Thread) {
     let Some(queue) = t.runtime().samples() else { return };
     queue.drain(t, |t, &Taken { thread, time, weight, state, frames, is_truncated }| {
         STATE.subscribers.for_each(|subscriber| {
-            if let Period::Processor(period) = subscriber.period
+            if let Period::Processor(period) = subscriber.period()
                 && by_chance(weight.div_duration_f64(period))
             {
                 let weight = Weight::Processor(weight.max(period));
-                (subscriber.receive)(t, &Sample { thread, time, state, frames, is_truncated, weight });
+                (subscriber.receive)(
+                    t,
+                    &Sample { thread, time, state, frames, is_truncated, weight, subscriber },
+                );
             }
         });
     });

@@ -9,6 +9,7 @@ use bromo_runtime::{Obj, Thread};
 
 use crate::bind::known::thread;
 use crate::config::config;
+use crate::natives::lang::system::monotonic_nanos;
 use crate::natives::state::STATE;
 
 /// Nanoseconds since the VM began.
@@ -84,7 +85,7 @@ pub fn is_recording() -> bool {
 
 #[inline]
 pub fn ticks() -> Ticks {
-    ticks_at(Instant::now())
+    monotonic_nanos() - config().start.nanos()
 }
 
 #[inline]

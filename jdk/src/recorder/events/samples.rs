@@ -20,6 +20,8 @@ use crate::sampling::{self, Period, Sample, SampledFrame, State, Subscription, T
 const FIRST_DISTANCE: u32 = 256 * KB as u32;
 const LEAST_DISTANCE: u32 = 16 * KB as u32;
 const MOST_DISTANCE: u32 = 256 * MB as u32;
+/// The distance is reviewed only once a second. In between it doubles each time that the throttle has refused so many.
+const MOST_REFUSED: u64 = 16;
 
 const SECOND: Ticks = 1_000_000_000;
 
@@ -32,14 +34,16 @@ pub struct Samplers {
     due: AtomicI64,
     /// The bytes that were sampled since the distance was last reviewed.
     allocated: AtomicU64,
+    /// The samples that the throttle has refused since then.
+    refused: AtomicU64,
 }
 
 #[derive(Default)]
 struct Subscriptions {
     is_forbidden: bool,
     /// For Java code and for native methods.
-    processor: [Option<(Duration, Subscription)>; 2],
-    allocation: Option<(u32, Subscription)>,
+    processor: [Option<Subscription>; 2],
+    allocation: Option<Subscription>,
     /// `None` is no limit.
     allocations_per_second: Option<f64>,
     reviewed: Option<Instant>,
@@ -55,8 +59,8 @@ fn subscribe(
         .ok()
 }
 
-fn end<T>(t: &Thread, subscription: &mut Option<(T, Subscription)>) {
-    if let Some((_, subscription)) = subscription.take() {
+fn end(t: &Thread, subscription: &mut Option<Subscription>) {
+    if let Some(subscription) = subscription.take() {
         subscription.end(t);
     }
 }
@@ -92,14 +96,14 @@ impl Recorder {
     pub(in crate::recorder) fn set_sampling_period(&self, t: &Thread, kind: Kind, period: Duration) {
         let subscriptions = &mut *self.subscriptions(t);
         let current = &mut subscriptions.processor[usize::from(kind == Kind::NativeMethodSample)];
-        if current.as_ref().is_some_and(|(former, _)| *former == period) {
+        if current.as_ref().is_some_and(|former| former.period() == Period::Processor(period)) {
             return;
         }
         end(t, current);
         if !period.is_zero() && !subscriptions.is_forbidden {
             let take =
                 move |t: &Thread, sample: &Sample| recorder().report_processor(t, kind, period, sample);
-            *current = subscribe(t, Period::Processor(period), take).map(|it| (period, it));
+            *current = subscribe(t, Period::Processor(period), take);
         }
     }
 
@@ -121,11 +125,15 @@ impl Recorder {
             return end(t, &mut subscriptions.allocation);
         }
         let time = subscriptions.reviewed.map_or(0.0, |reviewed| reviewed.elapsed().as_secs_f64());
-        let current = subscriptions.allocation.as_ref().map(|(distance, _)| *distance);
+        let current = match subscriptions.allocation.as_ref().map(Subscription::period) {
+            Some(Period::Allocation(distance)) => Some(distance),
+            _ => None,
+        };
         if current.is_some() && time < 0.5 {
             return;
         }
         subscriptions.reviewed = Some(Instant::now());
+        self.events.samplers.refused.store(0, Relaxed);
         let allocated = self.events.samplers.allocated.swap(0, Relaxed) as f64;
         let distance = match (current, rate) {
             (Some(current), Some(rate)) => {
@@ -142,13 +150,12 @@ impl Recorder {
                     recorder().report_allocation(t, sample, class, bytes);
                 }
             };
-            subscriptions.allocation =
-                subscribe(t, Period::Allocation(distance), take).map(|it| (distance, it));
+            subscriptions.allocation = subscribe(t, Period::Allocation(distance), take);
         }
     }
 
     pub(in crate::recorder) fn flush_samples(&self, t: &Thread) {
-        for (_, subscription) in self.subscriptions(t).processor.iter().flatten() {
+        for subscription in self.subscriptions(t).processor.iter().flatten() {
             subscription.flush(t);
         }
     }
@@ -193,6 +200,9 @@ impl Recorder {
         let spacing = samplers.spacing.load(Relaxed);
         let admit = |due: Ticks| (due <= now + SECOND).then(|| due.max(now).saturating_add(spacing));
         if samplers.due.fetch_update(Relaxed, Relaxed, admit).is_err() {
+            if (samplers.refused.fetch_add(1, Relaxed) + 1).is_multiple_of(MOST_REFUSED) {
+                sample.double_distance(MOST_DISTANCE);
+            }
             return LOCAL.with(|local| local.unreported_bytes.set(weight));
         }
         if let Some(event) = self.at(Kind::ObjectAllocationSample, now) {
