@@ -46,6 +46,10 @@ pub trait Loader {
         drop(error);
         Ok(String::new())
     }
+
+    /// Comes between the methods of a class that is being verified for linking, with no lock held. A VM overrides this
+    /// to let other threads stop this one.
+    fn between_methods(&mut self) {}
 }
 
 /// Class loaders that ask their parent first and then their own source, for tools and tests.

@@ -24,6 +24,7 @@ pub mod metadata;
 pub mod monitor;
 pub mod object;
 pub mod observe;
+pub mod pieces;
 mod runtime;
 pub mod shared;
 pub mod slow_path;

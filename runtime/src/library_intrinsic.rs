@@ -1,6 +1,7 @@
 //! Library intrinsics: Rust functions that stand in for methods of the class library.
 //!
-//! Such a function never collects, blocks, throws or walks the stack, so an engine calls it without showing its frame.
+//! Such a function never throws or walks the stack, so an engine calls it without a frame. It makes one itself if it has to
+//! stop in the course of long work: see [`Thread::with_intrinsic_frame`].
 //! It may decline any call, having written nothing but what the method is about to write too. The engine
 //! then runs the method itself, so that every error and every rare case is the library's own code.
 
@@ -17,7 +18,7 @@ pub type IntrinsicFunction = unsafe extern "C" fn(&Thread, first: FramePointer) 
 
 #[derive(Debug)]
 pub struct LibraryIntrinsic {
-    /// It may allocate from the thread's TLAB, and leaves its argument slots as they are.
+    /// It may allocate from the thread's TLAB. Only a collection changes its argument slots.
     pub function: IntrinsicFunction,
     pub effect: IntrinsicEffect,
 }

@@ -68,3 +68,12 @@ fn each_function_costs_what_it_is_asked_for() -> anyhow::Result<()> {
     let rest = "few globals true true\nshuffled true\n19700000\n4022400000\n400000\n";
     expect_output("Costs", &["-Xmx256m"], &("few locals true\n".repeat(4) + rest))
 }
+
+#[test]
+fn long_copies_let_collections_in() -> anyhow::Result<()> {
+    let jdk = Jdk::find()?;
+    let outcome = Program::build(&jdk, "Pieces")?.on_bromo(&jdk, &["-XX:GCStress=1000"])?;
+    let passed = outcome.stdout.lines().filter(|line| line.ends_with(" true true")).count();
+    assert_eq!(passed, 11, "{}{}", outcome.stdout, outcome.stderr);
+    Ok(())
+}

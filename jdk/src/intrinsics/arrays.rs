@@ -1,12 +1,14 @@
 //! Copying, filling, comparing and hashing arrays.
 
-use bromo_runtime::memory::{Address, MB};
-use bromo_runtime::object::raw::{self, ELEMENTS_OFFSET};
-use bromo_runtime::object::{Primitive, RawRef, Shape, copy_array_unchecked};
+use bromo_runtime::memory::Address;
+use bromo_runtime::object::raw::ELEMENTS_OFFSET;
+use bromo_runtime::object::{Primitive, RawRef, Shape, copy_array_unchecked, copy_checking_unchecked};
+use bromo_runtime::pieces::REFERENCES;
 use bromo_runtime::{Thread, shared};
 
 use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::{Array, Object};
+use super::pieces::{self, Run, Slots};
 use super::{hash, transfer};
 use crate::arch::kernels::hash::Element;
 use crate::arch::kernels::scan;
@@ -24,7 +26,7 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
         "hashCode" "([C)I" => hash_code::<u16>, writes None;
         "hashCode" "([S)I" => hash_code::<i16>, writes None;
         "hashCode" "([I)I" => hash_code::<i32>, writes None;
-        "fill" "([ZZ)V" => |array, value: u8| fill(array, value & 1), writes Arrays;
+        "fill" "([ZZ)V" => |t, array, value: u8| fill(t, array, value & 1), writes Arrays;
         "fill" "([BB)V" => fill::<u8>, writes Arrays;
         "fill" "([CC)V" => fill::<u16>, writes Arrays;
         "fill" "([SS)V" => fill::<u16>, writes Arrays;
@@ -33,7 +35,7 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
         "fill" "([JJ)V" => fill::<u64>, writes Arrays;
         "fill" "([DD)V" => fill::<u64>, writes Arrays;
         "fill" "([Ljava/lang/Object;Ljava/lang/Object;)V" => fill_objects, writes Arrays;
-        "fill" "([ZIIZ)V" => |array, start, end, value: u8| fill_range(array, start, end, value & 1), writes Arrays;
+        "fill" "([ZIIZ)V" => |t, array, start, end, value: u8| fill_range(t, array, start, end, value & 1), writes Arrays;
         "fill" "([BIIB)V" => fill_range::<u8>, writes Arrays;
         "fill" "([CIIC)V" => fill_range::<u16>, writes Arrays;
         "fill" "([SIIS)V" => fill_range::<u16>, writes Arrays;
@@ -66,28 +68,44 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
 
 /// An array equals itself even while another thread changes it.
 #[inline(always)]
-pub fn equal<T: Primitive>(a: Array<T>, b: Array<T>) -> Option<bool> {
-    Some(a.len() == b.len() && (scan::mismatch(a.all(), b.all()).is_none() || a.object() == b.object()))
+pub fn equal<T: Primitive>(t: &Thread, a: Array<T>, b: Array<T>) -> Option<bool> {
+    if a.len() != b.len() {
+        return Some(false);
+    }
+    let is_same = pieces::find(
+        t,
+        (a.run(), b.run()),
+        #[inline(always)]
+        |(a, b), _| scan::mismatch(a, b).map(|_| a.start() == b.start()),
+    );
+    Some(is_same.unwrap_or(true))
 }
 
-fn hash_code<T: Element>(array: Array<T>) -> Option<u32> {
-    Some(hash::of(1, array.all()))
+fn hash_code<T: Element>(t: &Thread, array: Array<T>) -> Option<u32> {
+    hash::of(t, 1, array.run())
 }
 
 /// The type is named as `newarray` does, but `boolean` stands for unsigned bytes, and chars may lie in bytes.
-fn hash_range(array: Object, start: usize, count: usize, hash: u32, element_type: i32) -> Option<u32> {
-    fn span<T: Primitive>(array: Object<'_>, start: usize, count: usize) -> Option<Span<'_, T>> {
-        array.as_array()?.span(start, count)
+fn hash_range(
+    t: &Thread,
+    array: Object,
+    start: usize,
+    count: usize,
+    hash: u32,
+    element_type: i32,
+) -> Option<u32> {
+    fn run<T: Primitive>(array: Object<'_>, start: usize, count: usize) -> Option<Run<'_, T>> {
+        array.as_array()?.run().part(start, count)
     }
-    Some(match (element_type, array.as_array::<u8>()) {
-        (4, _) => hash::of_unsigned_bytes(hash, span(array, start, count)?),
-        (5, Some(bytes)) => hash::of(hash, bytes.all().cast::<u16>().part(start, count)?),
-        (5, None) => hash::of(hash, span::<u16>(array, start, count)?),
-        (8, _) => hash::of(hash, span::<i8>(array, start, count)?),
-        (9, _) => hash::of(hash, span::<i16>(array, start, count)?),
-        (10, _) => hash::of(hash, span::<i32>(array, start, count)?),
-        _ => return None,
-    })
+    match (element_type, array.as_array::<u8>()) {
+        (4, _) => hash::of_unsigned_bytes(t, hash, run(array, start, count)?),
+        (5, Some(bytes)) => hash::of(t, hash, bytes.run().cast::<u16>().part(start, count)?),
+        (5, None) => hash::of(t, hash, run::<u16>(array, start, count)?),
+        (8, _) => hash::of(t, hash, run::<i8>(array, start, count)?),
+        (9, _) => hash::of(t, hash, run::<i16>(array, start, count)?),
+        (10, _) => hash::of(t, hash, run::<i32>(array, start, count)?),
+        _ => None,
+    }
 }
 
 /// An address as `Unsafe` takes it.
@@ -97,32 +115,47 @@ fn address(base: Option<Object>, offset: i64) -> Address {
 }
 
 /// Without a mismatch the result is the complement of the number of elements left unchecked, which is none.
-fn mismatch(
-    a: Option<Object>,
+fn mismatch<'a>(
+    t: &Thread,
+    a: Option<Object<'a>>,
     a_offset: i64,
-    b: Option<Object>,
+    b: Option<Object<'a>>,
     b_offset: i64,
     count: usize,
     shift: usize,
 ) -> Option<Option<usize>> {
     let size = count << shift;
-    // SAFETY: Java code vouches for both ranges, and one that is short has a header before it. They are
-    // searched as wholes.
-    let span = |base, offset| unsafe { Span::<u8>::at(address(base, offset), size) };
+    // SAFETY: Java code vouches for both ranges, and one that is short has a header before it. So has a short piece,
+    // or another piece.
+    let run = |base, offset| unsafe { Run::new(base, Span::<u8>::at(address(base, offset), size)) };
     if size < 16 && (a.is_none() || b.is_none()) {
         return None;
     }
-    Some(scan::mismatch(span(a, a_offset), span(b, b_offset)).map(|at| at >> shift))
+    let both = (run(a, a_offset), run(b, b_offset));
+    let found = pieces::find(
+        t,
+        both,
+        #[inline(always)]
+        |(a, b), at| Some(at + scan::mismatch(a, b)?),
+    );
+    Some(found.map(|at| at >> shift))
 }
 
-fn fill<T: Primitive>(array: Array<T>, value: T) -> Option<()> {
-    fill_range(array, 0, array.len(), value)
+fn fill<T: Primitive>(t: &Thread, array: Array<T>, value: T) -> Option<()> {
+    fill_range(t, array, 0, array.len(), value)
 }
 
 #[inline(always)]
-fn fill_range<T: Primitive>(array: Array<T>, start: usize, end: usize, value: T) -> Option<()> {
-    transfer::fill(array.range(start, end)?, value);
-    Some(())
+fn fill_range<T: Primitive>(t: &Thread, array: Array<T>, start: usize, end: usize, value: T) -> Option<()> {
+    pieces::each(
+        t,
+        array.run().range(start, end)?,
+        #[inline(always)]
+        move |piece| {
+            transfer::fill(piece, value);
+            Some(())
+        },
+    )
 }
 
 fn fill_objects(t: &Thread, array: Array<RawRef>, value: Option<Object>) -> Option<()> {
@@ -136,16 +169,24 @@ fn fill_object_range(
     end: usize,
     value: Option<Object>,
 ) -> Option<()> {
-    let span = array.range(start, end)?;
+    let slots = Slots(array.run().range(start, end)?);
     let component = array.object().shape().component()?;
     if value.is_some_and(|value| !value.shape().is_subtype_of(component)) {
         return None;
     }
-    // SAFETY: the array may hold the value.
-    unsafe { t.barrier().fill(span.start()..span.end(), value.map_or(RawRef::NULL, Object::raw)) };
-    Some(())
+    pieces::each(
+        t,
+        (slots, value),
+        #[inline(always)]
+        move |(piece, value)| {
+            // SAFETY: the array may hold the value.
+            unsafe { t.barrier().fill(piece.start()..piece.end(), value.map_or(RawRef::NULL, Object::raw)) };
+            Some(())
+        },
+    )
 }
 
+/// More than one piece is left to the native.
 #[inline(always)]
 pub fn array_copy(t: &Thread, from: Object, start: i32, to: Object, at: i32, count: i32) -> Option<()> {
     // SAFETY: both references are current.
@@ -159,21 +200,10 @@ pub fn array_copy(t: &Thread, from: Object, start: i32, to: Object, at: i32, cou
 #[inline(never)]
 fn copy_checking(t: &Thread, from: Object, start: usize, to: Object, at: usize, count: usize) -> Option<()> {
     let component = to.shape().component()?;
-    let from = from.as_objects()?.span(start, count)?;
+    let from = from.as_objects()?.span(start, count).filter(|_| count <= REFERENCES)?;
     let to = to.as_objects()?.span(at, count)?;
-    // SAFETY: the slots lie within the spans, and each element is read once and checked.
-    unsafe {
-        t.barrier().overwrite(to.start()..to.end(), || {
-            for offset in (0..to.size()).step_by(raw::REF_SIZE) {
-                let element: RawRef = raw::load(from.start() + offset);
-                if !element.is_null() && !element.shape().is_subtype_of(component) {
-                    return None;
-                }
-                raw::store(to.start() + offset, element);
-            }
-            Some(())
-        })
-    }
+    // SAFETY: the slots lie within the spans.
+    unsafe { copy_checking_unchecked(t, from.start(), to.start(), count, component) }.then_some(())
 }
 
 fn copy_of<'a, T: Primitive>(t: &'a Thread, array: Array<'a, T>, length: usize) -> Option<Array<'a, T>> {
@@ -221,8 +251,12 @@ fn copy_objects<'a>(
 ) -> Option<Object<'a>> {
     let from = array.range(start, end.min(array.len()))?;
     shape.component()?;
+    let needs_checks = !array.object().shape().is_subtype_of(shape);
+    if needs_checks && from.len() > REFERENCES {
+        return None;
+    }
     let copy = Object::allocate_array(t, shape, end - start)?;
-    if !array.object().shape().is_subtype_of(shape) {
+    if needs_checks {
         copy_checking(t, array.object(), start, copy, 0, from.len())?;
         return Some(copy);
     }
@@ -238,7 +272,7 @@ fn new_array<'a>(t: &'a Thread, component: Object, length: usize) -> Option<Obje
 
 /// Longer work is left to the natives, which need not keep a collection waiting.
 fn block_size(size: i64) -> Option<usize> {
-    usize::try_from(size).ok().filter(|&size| size < MB)
+    usize::try_from(size).ok().filter(|&size| size <= pieces::BYTES)
 }
 
 pub fn copy_memory(

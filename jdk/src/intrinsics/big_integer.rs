@@ -1,10 +1,12 @@
 //! The inner loops of `BigInteger`. Its words are most significant first, and are worked on in pairs here.
 
-use bromo_runtime::Thread;
+use bromo_runtime::memory::Address;
+use bromo_runtime::{Obj, Thread};
 
 use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::{Array, Object};
 use super::limbs::{self, Factors, Limbs, join, pairs, split};
+use super::pieces::{self, Direction, Run};
 use super::transfer;
 use crate::arch::kernels::arithmetic::funnel_shift_four;
 use crate::span::Span;
@@ -94,6 +96,61 @@ fn store(to: Span<u32>, compute: impl FnOnce(&mut Limbs)) {
     limbs::store(result, to);
 }
 
+/// So many products of two words take about a quarter of a millisecond.
+const MOST_PRODUCTS: usize = 1 << 20;
+
+/// Whether multiplying numbers of so many words is too long to do with no poll.
+#[inline(always)]
+fn is_long(a_len: usize, b_len: usize) -> bool {
+    /// Loading and storing a word costs as much as so many products.
+    const MOVING: usize = 8;
+    (a_len + MOVING) * (b_len + MOVING) > MOST_PRODUCTS
+}
+
+/// Multiplies the first words of two arrays, or squares those of one, outside the heap, while collections go on.
+#[cold]
+fn multiply_long<'a>(
+    t: &'a Thread,
+    a: (Words, usize),
+    b: Option<(Words, usize)>,
+    product: Words<'a>,
+) -> Option<Words<'a>> {
+    let has_words = |(array, len): (Words, usize)| (1..=array.len()).contains(&len);
+    if !has_words(a) || !b.is_none_or(has_words) {
+        return None;
+    }
+    let len = a.1 + b.unwrap_or(a).1;
+    // SAFETY: the words outlive each span, and only those of the result are written.
+    let span = |words: &mut Vec<u32>| unsafe { Span::at(Address::of(words.as_mut_ptr()), words.len()) };
+    let compute = |a: Vec<u32>, b: Option<Vec<u32>>| {
+        let load = |mut words| {
+            let mut loaded = Limbs::new();
+            limbs::load(span(&mut words), &mut loaded);
+            loaded
+        };
+        let (a, b, mut words) = (load(a), b.map(load), vec![0; len]);
+        store(span(&mut words), |result| Factors(&a, b.as_deref()).multiply(result));
+        words
+    };
+    // SAFETY: this is a library intrinsic. Its references go into handles before the first safepoint.
+    t.scope(|t| unsafe {
+        let handle = |array: Words| t.handle_unchecked(array.object().raw()).expect("an array is not null");
+        let (a, b, product) = ((handle(a.0), a.1), b.map(|b| (handle(b.0), b.1)), handle(product));
+        t.with_intrinsic_frame(|| {
+            let read = |(array, len): (Obj, usize)| {
+                let mut words = vec![0; len];
+                array.read_in_pieces(t, 0, &mut words);
+                words
+            };
+            let (a, b) = (read(a), b.map(read));
+            let words = t.blocking(|| compute(a, b));
+            product.write_in_pieces(t, 0, &words);
+            t.blocking(|| drop(words));
+        });
+        Object::new(product.raw_unchecked())?.as_array()
+    })
+}
+
 fn multiply<'a>(
     t: &'a Thread,
     a: Words<'a>,
@@ -105,22 +162,34 @@ fn multiply<'a>(
     let len = a_len + b_len;
     let product =
         room.and_then(Object::as_array).filter(|room| room.len() >= len).or_else(|| a.sibling(t, len))?;
+    if is_long(a_len, b_len) {
+        return multiply_long(t, (a, a_len), Some((b, b_len)), product);
+    }
     load!(a[..a_len], b[..b_len]);
     store(product.span(0, len)?, |result| Factors(a, Some(b)).multiply(result));
     Some(product)
 }
 
 /// With a longer array the JDK's own loop puts the result elsewhere than HotSpot does.
-fn square<'a>(a: Words, len: usize, product: Words<'a>, product_len: usize) -> Option<Words<'a>> {
-    load!(a[..len]);
+fn square<'a>(
+    t: &'a Thread,
+    a: Words,
+    len: usize,
+    product: Words<'a>,
+    product_len: usize,
+) -> Option<Words<'a>> {
     if product_len != 2 * len || product.len() != product_len {
         return None;
     }
+    if is_long(len, len) {
+        return multiply_long(t, (a, len), None, product);
+    }
+    load!(a[..len]);
     store(product.all(), |result| Factors(a, None).multiply(result));
     Some(product)
 }
 
-/// The words of the result beyond `len` mean nothing, and no caller reads them.
+/// The words of the result beyond `len` mean nothing, and no caller reads them. The JDK passes at most 512.
 fn multiply_modulo<'a>(
     a: Words,
     b: Words,
@@ -156,15 +225,27 @@ fn square_modulo<'a>(
 
 /// Adds `from` times `factor` to `to`, or subtracts it, and gives the word that is carried or borrowed.
 #[inline(always)]
-fn accumulate<const SUBTRACT: bool>(to: Span<u32>, from: Span<u32>, factor: u32) -> Option<u32> {
-    // Taking from a number is adding to its complement.
-    let flip = if SUBTRACT { u64::MAX } else { 0 };
-    if to.overlaps(from) || to.len() != from.len() {
+fn accumulate<const SUBTRACT: bool>(t: &Thread, to: Run<u32>, from: Run<u32>, factor: u32) -> Option<u32> {
+    if to.span.overlaps(from.span) {
         return None;
     }
+    pieces::fold(
+        t,
+        (to, from),
+        Direction::Backward,
+        0,
+        #[inline(always)]
+        move |carry, (to, from)| Some(accumulate_piece::<SUBTRACT>(to, from, factor, carry)),
+    )
+}
+
+#[inline(always)]
+fn accumulate_piece<const SUBTRACT: bool>(to: Span<u32>, from: Span<u32>, factor: u32, carry: u32) -> u32 {
+    // Taking from a number is adding to its complement.
+    let flip = if SUBTRACT { u64::MAX } else { 0 };
     let (to_odd, to) = pairs(to);
     let (from_odd, from) = pairs(from);
-    let mut carry = 0;
+    let mut carry = u64::from(carry);
     for index in (0..to.len()).rev() {
         let limb;
         (limb, carry) =
@@ -178,16 +259,18 @@ fn accumulate<const SUBTRACT: bool>(to: Span<u32>, from: Span<u32>, factor: u32)
         (word, carry) = from_odd.get(0).carrying_mul_add(factor, to_odd.get(0) ^ flip, carry);
         to_odd.set(0, word ^ flip);
     }
-    Some(carry)
+    carry
 }
 
 /// `offset` counts from the last word of `to`.
-fn multiply_add(to: Words, from: Words, offset: usize, len: usize, factor: u32) -> Option<u32> {
-    accumulate::<false>(to.span(to.len().checked_sub(offset + len)?, len)?, from.span(0, len)?, factor)
+fn multiply_add(t: &Thread, to: Words, from: Words, offset: usize, len: usize, factor: u32) -> Option<u32> {
+    let to = to.run().part(to.len().checked_sub(offset + len)?, len)?;
+    accumulate::<false>(t, to, from.run().part(0, len)?, factor)
 }
 
 /// `offset` is that of the word before the first.
 fn multiply_subtract(
+    t: &Thread,
     _: Object,
     to: Words,
     from: Words,
@@ -195,16 +278,26 @@ fn multiply_subtract(
     len: usize,
     offset: usize,
 ) -> Option<u32> {
-    accumulate::<true>(to.span(offset + 1, len)?, from.span(0, len)?, factor)
+    accumulate::<true>(t, to.run().part(offset + 1, len)?, from.run().part(0, len)?, factor)
 }
 
 /// Each word of `to` is cut from two neighbours of `from`, at `left` bits into the first.
 ///
 /// If the two overlap, `to` must start at the first or the second word of `from`.
-fn funnel(to: Span<u32>, from: Span<u32>, left: usize) -> Option<()> {
-    if !(1..32).contains(&left) || from.len() != to.len() + 1 {
+#[inline(always)]
+fn funnel(t: &Thread, to: Run<u32>, from: Run<u32>, left: usize) -> Option<()> {
+    if !(1..32).contains(&left) || from.span.len() != to.span.len() + 1 {
         return None;
     }
+    let direction = Direction::of_copy(from.span.start(), to.span.start(), from.span.size());
+    pieces::fold(t, (to, from), direction, (), move |(), (to, from)| {
+        // SAFETY: the whole has a word behind each piece.
+        funnel_piece(to, unsafe { Span::at(from.start(), from.len() + 1) }, left);
+        Some(())
+    })
+}
+
+fn funnel_piece(to: Span<u32>, from: Span<u32>, left: usize) {
     let one = |index| to.set(index, from.get(index) << left | from.get(index + 1) >> (32 - left));
     // SAFETY: it is called for whole groups of `to`, and `from` has one more word.
     let four = |group: usize| unsafe { funnel_shift_four(to.start(), from.start(), 16 * group, left) };
@@ -226,19 +319,18 @@ fn funnel(to: Span<u32>, from: Span<u32>, left: usize) -> Option<()> {
             four(group);
         }
     }
-    Some(())
 }
 
-fn shift_left(to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
+fn shift_left(t: &Thread, to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
     if at != 0 && to.object() == from.object() {
         return None;
     }
-    funnel(to.span(at, count)?, from.span(0, count + 1)?, bits)
+    funnel(t, to.run().part(at, count)?, from.run().part(0, count + 1)?, bits)
 }
 
-fn shift_right(to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
+fn shift_right(t: &Thread, to: Words, from: Words, at: usize, bits: usize, count: usize) -> Option<()> {
     if at > 1 || at == 0 && to.object() == from.object() {
         return None;
     }
-    funnel(to.span(at, count)?, from.span(0, count + 1)?, 32usize.checked_sub(bits)?)
+    funnel(t, to.run().part(at, count)?, from.run().part(0, count + 1)?, 32usize.checked_sub(bits)?)
 }

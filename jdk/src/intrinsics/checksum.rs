@@ -1,9 +1,11 @@
 //! The checksums of `java.util.zip`.
 
+use bromo_runtime::Thread;
 use bromo_runtime::memory::Address;
 
 use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::Array;
+use super::pieces::{self, Direction, Run};
 use crate::arch::crc_tables::{CASTAGNOLI, IEEE, update_with_byte};
 use crate::arch::kernels::{adler32, crc};
 use crate::span::Span;
@@ -77,24 +79,25 @@ impl Checksum for Adler32 {
     }
 }
 
-fn of_array<C: Checksum>(sum: u32, bytes: Array<u8>, start: usize, count: usize) -> Option<u32> {
-    C::update(sum, bytes.span(start, count)?)
+fn of_array<C: Checksum>(t: &Thread, sum: u32, bytes: Array<u8>, start: usize, count: usize) -> Option<u32> {
+    pieces::fold(t, bytes.run().part(start, count)?, Direction::Forward, sum, C::update)
 }
 
-fn of_buffer<C: Checksum>(sum: u32, address: i64, start: usize, count: usize) -> Option<u32> {
+fn of_buffer<C: Checksum>(t: &Thread, sum: u32, address: i64, start: usize, count: usize) -> Option<u32> {
     if address == 0 {
         return None;
     }
     // SAFETY: Java code vouches for the range, and keeps its buffer alive. No checksum reads before its bytes.
-    C::update(sum, unsafe { Span::at(Address(address as usize) + start, count) })
+    let bytes = unsafe { Run::new(None, Span::at(Address(address as usize) + start, count)) };
+    pieces::fold(t, bytes, Direction::Forward, sum, C::update)
 }
 
-fn crc32c_of_array(sum: u32, bytes: Array<u8>, start: usize, end: usize) -> Option<u32> {
-    of_array::<Crc32c>(sum, bytes, start, end.checked_sub(start)?)
+fn crc32c_of_array(t: &Thread, sum: u32, bytes: Array<u8>, start: usize, end: usize) -> Option<u32> {
+    of_array::<Crc32c>(t, sum, bytes, start, end.checked_sub(start)?)
 }
 
-fn crc32c_of_buffer(sum: u32, address: i64, start: usize, end: usize) -> Option<u32> {
-    of_buffer::<Crc32c>(sum, address, start, end.checked_sub(start)?)
+fn crc32c_of_buffer(t: &Thread, sum: u32, address: i64, start: usize, end: usize) -> Option<u32> {
+    of_buffer::<Crc32c>(t, sum, address, start, end.checked_sub(start)?)
 }
 
 #[cfg(test)]

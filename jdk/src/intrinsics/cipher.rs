@@ -2,10 +2,12 @@
 //!
 //! Crates for these derive their own round keys, and here the JDK's have to be used.
 
+use bromo_runtime::Thread;
 use bromo_runtime::shared::Portable;
 
 use super::declare::{ClassIntrinsics, intrinsics};
 use super::heap::{Array, Object};
+use super::pieces::{self, Run};
 use crate::arch::kernels::aes::{Aes, DECRYPT, ENCRYPT};
 use crate::arch::kernels::block::{Block, Instructions, accelerated, to_block, to_number, xor};
 use crate::bind::known::{Field, Ref, known};
@@ -92,19 +94,33 @@ struct Stream<'a> {
     done: usize,
 }
 
-impl<'a> Stream<'a> {
-    #[inline(always)]
-    fn new(
-        from: Array<'a, u8>,
-        start: usize,
-        count: usize,
-        to: Array<'a, u8>,
-        at: usize,
-    ) -> Option<Stream<'a>> {
-        let (from, to) = (from.span(start, count)?, to.span(at, count)?);
-        (from.start() == to.start() || !from.overlaps(to)).then_some(Stream { from, to, done: 0 })
-    }
+/// Declines an input and an output that make no [`Stream`].
+#[inline(always)]
+fn ends<'a>(
+    from: Array<'a, u8>,
+    start: usize,
+    count: usize,
+    to: Array<'a, u8>,
+    at: usize,
+) -> Option<(Run<'a, u8>, Run<'a, u8>)> {
+    let (from, to) = (from.run().part(start, count)?, to.run().part(at, count)?);
+    (from.span.start() == to.span.start() || !from.span.overlaps(to.span)).then_some((from, to))
+}
 
+/// Runs a mode on each piece, as if Java code had passed them one by one. All but the last are whole blocks.
+#[inline(always)]
+fn in_pieces(
+    t: &Thread,
+    mode: Object,
+    ends: (Run<u8>, Run<u8>),
+    run: impl Fn(Object, Stream) -> Option<()>,
+) -> Option<usize> {
+    let count = ends.0.span.len();
+    pieces::each(t, (Some(mode), ends), move |(mode, (from, to))| run(mode?, Stream { from, to, done: 0 }))?;
+    Some(count)
+}
+
+impl Stream<'_> {
     /// The next input, if that much is left.
     #[inline(always)]
     fn peek<T: Portable>(&self) -> Option<T> {
@@ -144,7 +160,8 @@ fn one_block<const DIRECTION: bool>(
     to: Array<u8>,
     at: usize,
 ) -> Option<()> {
-    let mut stream = Stream::new(from, start, BLOCK, to, at)?;
+    let (from, to) = ends(from, start, BLOCK, to, at)?;
+    let mut stream = Stream { from: from.span, to: to.span, done: 0 };
     accelerated(
         #[inline(always)]
         |instructions| {
@@ -156,6 +173,7 @@ fn one_block<const DIRECTION: bool>(
 
 /// Electronic codebook: each block by itself.
 fn ecb<const DIRECTION: bool>(
+    t: &Thread,
     mode: Object,
     from: Array<u8>,
     start: usize,
@@ -163,19 +181,23 @@ fn ecb<const DIRECTION: bool>(
     to: Array<u8>,
     at: usize,
 ) -> Option<usize> {
-    let mut stream = Stream::new(from, start, count, to, at)?;
+    in_pieces(t, mode, ends(from, start, count, to, at)?, ecb_piece::<DIRECTION>)
+}
+
+fn ecb_piece<const DIRECTION: bool>(mode: Object, mut stream: Stream) -> Option<()> {
     accelerated(
         #[inline(always)]
         |instructions| {
             let aes = keys_of_mode::<DIRECTION>(instructions, mode)?;
             for_blocks!(stream, |blocks| aes.apply(blocks));
-            Some(count)
+            Some(())
         },
     )
 }
 
 /// Cipher block chaining. Encrypting a block needs the result of the one before, so only decrypting takes several at once.
 fn cbc<const DIRECTION: bool>(
+    t: &Thread,
     mode: Object,
     from: Array<u8>,
     start: usize,
@@ -186,7 +208,10 @@ fn cbc<const DIRECTION: bool>(
     if !count.is_multiple_of(BLOCK) {
         return None;
     }
-    let mut stream = Stream::new(from, start, count, to, at)?;
+    in_pieces(t, mode, ends(from, start, count, to, at)?, cbc_piece::<DIRECTION>)
+}
+
+fn cbc_piece<const DIRECTION: bool>(mode: Object, mut stream: Stream) -> Option<()> {
     accelerated(
         #[inline(always)]
         |instructions| {
@@ -208,15 +233,26 @@ fn cbc<const DIRECTION: bool>(
                 });
             }
             kept.set(0, to_number(previous).to_le_bytes());
-            Some(count)
+            Some(())
         },
     )
 }
 
 /// Counter mode: the input is XORed with a key stream of encrypted counters. The mode keeps the last block of that
 /// stream, and how much of it is used. So the rest of that block comes first, then whole blocks, and then a part of a new one.
-fn ctr(mode: Object, from: Array<u8>, start: usize, count: usize, to: Array<u8>, at: usize) -> Option<usize> {
-    let mut stream = Stream::new(from, start, count, to, at)?;
+fn ctr(
+    t: &Thread,
+    mode: Object,
+    from: Array<u8>,
+    start: usize,
+    count: usize,
+    to: Array<u8>,
+    at: usize,
+) -> Option<usize> {
+    in_pieces(t, mode, ends(from, start, count, to, at)?, ctr_piece)
+}
+
+fn ctr_piece(mode: Object, mut stream: Stream) -> Option<()> {
     accelerated(
         #[inline(always)]
         |instructions| {
@@ -245,7 +281,7 @@ fn ctr(mode: Object, from: Array<u8>, start: usize, count: usize, to: Array<u8>,
                     }
                     output
                 });
-                if stream.done == count {
+                if stream.done == stream.from.len() {
                     break;
                 }
                 pad = to_number(aes.apply([next()])[0]).to_le_bytes();
@@ -253,8 +289,7 @@ fn ctr(mode: Object, from: Array<u8>, start: usize, count: usize, to: Array<u8>,
             }
             kept_counter.set(0, counter.to_be_bytes());
             kept_pad.set(0, pad);
-            mode.set_int(&counter_mode::USED, used as i32)?;
-            Some(count)
+            mode.set_int(&counter_mode::USED, used as i32)
         },
     )
 }

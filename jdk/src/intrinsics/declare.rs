@@ -179,4 +179,4 @@ macro_rules! functions {
     (@shorter $dropped:ident $($type:ident)*) => { functions!($($type)*); };
 }
 
-functions!(A B C D E G H I);
+functions!(A B C D E G H I J);

@@ -1,7 +1,10 @@
 //! GHASH, which authenticates AES-GCM.
 
+use bromo_runtime::Thread;
+
 use super::declare::{ClassIntrinsics, intrinsics};
-use super::heap::Array;
+use super::heap::{Array, Object};
+use super::pieces;
 use crate::arch::kernels::block::{Block, accelerated};
 use crate::arch::kernels::ghash;
 use crate::span::Span;
@@ -14,14 +17,20 @@ pub static INTRINSICS: &[ClassIntrinsics] = intrinsics! {
 
 /// The JDK keeps the state and the key as two `long`s each, the high one first.
 fn process_blocks(
+    t: &Thread,
     bytes: Array<u8>,
     start: usize,
     count: usize,
-    state: Array<u64>,
-    key: Array<u64>,
+    state: Option<Object>,
+    key: Option<Object>,
 ) -> Option<()> {
-    let blocks = bytes.span(start, count * size_of::<Block>())?.cast();
-    let (state, key) = (state.span(0, 2)?, key.span(0, 2)?);
+    let blocks = bytes.run().part(start, count * size_of::<Block>())?.cast();
+    pieces::each(t, (blocks, (state, key)), |(blocks, (state, key))| {
+        process_piece(blocks, state?.as_array()?.span(0, 2)?, key?.as_array()?.span(0, 2)?)
+    })
+}
+
+fn process_piece(blocks: Span<Block>, state: Span<u64>, key: Span<u64>) -> Option<()> {
     accelerated(
         #[inline(always)]
         |instructions| {

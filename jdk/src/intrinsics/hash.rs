@@ -1,7 +1,9 @@
 //! The hash of strings and arrays: each element is added to 31 times the hash of those before it.
 
+use bromo_runtime::Thread;
 use bromo_runtime::shared::Shared;
 
+use super::pieces::{self, Direction, Run};
 use crate::arch::kernels::hash::{Element, hash_prefix};
 use crate::span::Span;
 
@@ -25,9 +27,27 @@ fn append(hash: u32, count: usize, more: u32) -> u32 {
     hash.wrapping_mul(POWERS[count]).wrapping_add(more)
 }
 
-/// The elements are those of an array.
+/// Continues `hash` over some elements of an array.
 #[inline(always)]
-pub fn of<T: Element>(hash: u32, elements: Span<T>) -> u32 {
+pub fn of<T: Element>(t: &Thread, hash: u32, elements: Run<T>) -> Option<u32> {
+    pieces::fold(
+        t,
+        elements,
+        Direction::Forward,
+        hash,
+        #[inline(always)]
+        |hash, piece| Some(of_piece(hash, piece)),
+    )
+}
+
+/// As [`of`], but quicker for the short strings that most keys are.
+#[inline(always)]
+pub fn of_unsigned_bytes(t: &Thread, hash: u32, bytes: Run<u8>) -> Option<u32> {
+    if bytes.span.len() >= LONG { of(t, hash, bytes) } else { Some(of_few_bytes(hash, bytes.span)) }
+}
+
+#[inline(always)]
+fn of_piece<T: Element>(hash: u32, elements: Span<T>) -> u32 {
     let (hash, elements) = hash_prefix(hash, elements);
     let next = |hash, element: T| append(hash, 1, element.into() as u32);
     let (fours, rest) = elements.chunks::<[T; 4]>();
@@ -35,9 +55,8 @@ pub fn of<T: Element>(hash: u32, elements: Span<T>) -> u32 {
     rest.iter().fold(hash, next)
 }
 
-/// As [`of`], but quicker for the short strings that most keys are.
 #[inline(always)]
-pub fn of_unsigned_bytes(mut hash: u32, bytes: Span<u8>) -> u32 {
+fn of_few_bytes(mut hash: u32, bytes: Span<u8>) -> u32 {
     /// Neighbours are joined in pairs, then in fours, and neither overflows its lane.
     fn of_word(word: u64) -> u32 {
         const BYTES: u64 = 0x00ff_00ff_00ff_00ff;
@@ -47,9 +66,6 @@ pub fn of_unsigned_bytes(mut hash: u32, bytes: Span<u8>) -> u32 {
         append(fours as u32, 4, (fours >> 32) as u32)
     }
 
-    if bytes.len() >= LONG {
-        return of(hash, bytes);
-    }
     let (words, rest) = bytes.chunks::<u64>();
     for word in words.iter() {
         hash = append(hash, 8, of_word(word));

@@ -1,4 +1,4 @@
-//! The heap as a library intrinsic sees it. Nothing collects while one runs, so that it needs no handles.
+//! The heap as a library intrinsic sees it. It needs no handles, since nothing collects but in [`pieces`](super::pieces).
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering;
@@ -9,6 +9,7 @@ use bromo_runtime::memory::Address;
 use bromo_runtime::object::raw::{self, ELEMENTS_OFFSET};
 use bromo_runtime::object::{Layout, Primitive, RawRef, Shape, allocate};
 
+use super::pieces::Run;
 use crate::bind::known::{Field, FieldValue, Ref};
 use crate::span::Span;
 
@@ -117,6 +118,13 @@ impl<'a, T> Array<'a, T> {
     pub fn all(&self) -> Span<'a, T> {
         // SAFETY: these are the elements, and the header lies before them.
         unsafe { Span::at(self.0.0.address() + ELEMENTS_OFFSET, self.len()) }
+    }
+
+    /// All the elements, for work in pieces.
+    #[inline(always)]
+    pub fn run(&self) -> Run<'a, T> {
+        // SAFETY: the span is this array's.
+        unsafe { Run::new(Some(self.0), self.all()) }
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 //!
 //! Each is a typed function that gives `None` to decline. It declines whatever would throw, and whatever
 //! the releases of the JDK do differently. Before that it may write only what the method is about to write too.
+//! One whose time grows with its arguments works through [`pieces`].
 
 #![expect(unsafe_code)]
 
@@ -22,6 +23,7 @@ mod heap;
 mod limbs;
 mod math;
 mod objects;
+mod pieces;
 mod strings;
 mod threads;
 mod transfer;

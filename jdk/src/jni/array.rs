@@ -5,9 +5,10 @@ use bromo_runtime::gc::pins;
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::raw::ELEMENTS_OFFSET;
 use bromo_runtime::object::{Layout, allocate};
+use bromo_runtime::pieces::{self, Direction};
 use bromo_runtime::{ClassRef, Exception, JResult, Obj, Thread, shared, throw};
 
-use super::{allocate, report_copy};
+use super::{allocate, release, report_copy};
 
 // The modes of releasing elements.
 const COMMIT: i32 = 1;
@@ -30,9 +31,7 @@ pub fn new_objects<'t>(
     t.runtime().class_of(class.element()).initialize(t)?;
     let array = allocate::array(t, class, length)?;
     if initial.is_some() {
-        for index in 0..array.length() {
-            array.set_ref_element(t, index, initial);
-        }
+        array.fill_references(t, initial);
     }
     Ok(array)
 }
@@ -68,8 +67,16 @@ pub fn new<const TYPE: usize>(t: &Thread, length: i32) -> JResult<Obj<'_>> {
     allocate::array(t, t.runtime().primitive(Primitive::ALL[TYPE]).array_class(t)?, length)
 }
 
-/// The address and the size in bytes of some elements of `SIZE` bytes each, until the next collection.
-fn region<const SIZE: usize>(t: &Thread, array: Obj, start: i32, count: i32) -> JResult<(Address, usize)> {
+/// Checks some elements of `SIZE` bytes each, and gives `copy` the address of each piece of them, its offset in the region
+/// and its size.
+#[inline(always)]
+fn region<const SIZE: usize>(
+    t: &Thread,
+    array: Obj,
+    start: i32,
+    count: i32,
+    copy: impl Fn(Address, usize, usize),
+) -> JResult<()> {
     let (shape, length) = (array.shape(), length(t, array)?);
     if shape.layout != Layout::Primitives || 1 << shape.element_shift != SIZE {
         return Err(throw::new(
@@ -86,7 +93,11 @@ fn region<const SIZE: usize>(t: &Thread, array: Obj, start: i32, count: i32) -> 
         let end = i64::from(start) + i64::from(count);
         return outside(format!("Array region {start}..{end} out of bounds for length {length}"));
     }
-    Ok((array.raw_unchecked().address() + ELEMENTS_OFFSET + start as usize * SIZE, count as usize * SIZE))
+    for piece in pieces::polling(t, count as usize * SIZE, pieces::BYTES, Direction::Forward) {
+        let first = array.raw_unchecked().address() + ELEMENTS_OFFSET + start as usize * SIZE;
+        copy(first + piece.start, piece.start, piece.len());
+    }
+    Ok(())
 }
 
 pub fn get_region<const SIZE: usize>(
@@ -96,10 +107,10 @@ pub fn get_region<const SIZE: usize>(
     count: i32,
     buffer: *mut u8,
 ) -> JResult<()> {
-    let (elements, size) = region::<SIZE>(t, array, start, count)?;
     // SAFETY: the region is checked, and C passes room for it.
-    unsafe { shared::copy(elements, Address::of(buffer), size) };
-    Ok(())
+    region::<SIZE>(t, array, start, count, |elements, at, size| unsafe {
+        shared::copy(elements, Address::of(buffer) + at, size)
+    })
 }
 
 pub fn set_region<const SIZE: usize>(
@@ -109,10 +120,10 @@ pub fn set_region<const SIZE: usize>(
     count: i32,
     buffer: *const u8,
 ) -> JResult<()> {
-    let (elements, size) = region::<SIZE>(t, array, start, count)?;
     // SAFETY: the region is checked, and C passes as many elements.
-    unsafe { shared::copy(Address::of(buffer), elements, size) };
-    Ok(())
+    region::<SIZE>(t, array, start, count, |elements, at, size| unsafe {
+        shared::copy(Address::of(buffer) + at, elements, size)
+    })
 }
 
 pub fn get_elements<const SIZE: usize>(t: &Thread, array: Obj, is_copy: *mut u8) -> JResult<*mut u8> {
@@ -129,7 +140,7 @@ pub fn release_elements<const SIZE: usize>(t: &Thread, array: Obj, copy: *mut u8
     }
     if mode != COMMIT {
         // SAFETY: C passes what `get_elements` gave it.
-        unsafe { libc::free(copy.cast()) };
+        unsafe { release(t, copy.cast()) };
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ use std::io;
 use std::path::Path;
 
 use bromo_classfile::Mutf8;
-use bromo_runtime::{JResult, Thread, throw};
+use bromo_runtime::{JResult, Thread, pieces, throw};
 pub(crate) use call::find as find_method;
 pub(crate) use field::FieldId;
 pub(crate) use invocation::{Vm, publish};
@@ -78,9 +78,16 @@ impl<'t> Utf<'t> {
 impl<'t> crate::bind::Argument<'t> for Utf<'t> {
     type C = *const c_char;
 
-    unsafe fn from_c(_: &'t Thread, text: *const c_char) -> JResult<Self> {
+    unsafe fn from_c(t: &'t Thread, text: *const c_char) -> JResult<Self> {
+        if text.is_null() {
+            return Ok(Utf(None));
+        }
         // SAFETY: the caller's promise.
-        Ok(unsafe { Utf::new(text) })
+        unsafe {
+            let start = libc::strnlen(text, pieces::BYTES + 1);
+            let length = start + pieces::outside_heap(t, start, || libc::strlen(text.add(start)));
+            Ok(Utf(Some(Mutf8::new(std::slice::from_raw_parts(text.cast(), length)))))
+        }
     }
 }
 
@@ -103,6 +110,15 @@ fn allocate<T: Default>(t: &Thread, count: usize) -> JResult<*mut T> {
         block.add(count).write(T::default());
         Ok(block)
     }
+}
+
+/// Frees a block as a running thread. Giving the pages of a large one back takes long.
+///
+/// # Safety
+/// [`allocate`] must have given it.
+unsafe fn release(t: &Thread, block: *mut libc::c_void) {
+    // SAFETY: the caller's promise.
+    unsafe { pieces::outside_heap(t, libc::malloc_usable_size(block), || libc::free(block)) }
 }
 
 /// Releases the copy of a string or of an array's elements.

@@ -1,13 +1,13 @@
 //! Strings. C gets a copy, but for a critical section on a string that is held as UTF-16.
 
 use std::ffi::c_char;
+use std::ops::Range;
 use std::{ptr, slice};
 
-use bromo_classfile::Mutf8Buf;
 use bromo_runtime::gc::pins;
-use bromo_runtime::{Exception, JResult, Obj, Thread, throw};
+use bromo_runtime::{Exception, JResult, Obj, Thread, pieces, throw};
 
-use super::{Utf, allocate, report_copy};
+use super::{Utf, allocate, release, report_copy};
 use crate::bind::text;
 
 pub fn new(t: &Thread, units: *const u16, length: i32) -> JResult<Obj<'_>> {
@@ -32,23 +32,29 @@ pub fn utf_length(t: &Thread, string: Obj) -> i32 {
 }
 
 pub fn long_utf_length(t: &Thread, string: Obj) -> i64 {
-    text::to_mutf8(t, string).as_bytes().len() as i64
+    text::read(t, string, whole(t, string), |contents| contents.to_mutf8().as_bytes().len()) as i64
 }
 
-fn copy<T: Default>(t: &Thread, elements: &[T], is_copy: *mut u8) -> JResult<*mut T> {
+fn whole(t: &Thread, string: Obj) -> Range<usize> {
+    0..text::length(t, string)
+}
+
+fn copy<T: Default>(t: &Thread, elements: Vec<T>, is_copy: *mut u8) -> JResult<*mut T> {
     let copy = allocate(t, elements.len())?;
     // SAFETY: the block is new and large enough.
-    unsafe { ptr::copy_nonoverlapping(elements.as_ptr(), copy, elements.len()) };
+    pieces::outside_heap(t, size_of_val(&*elements), move || unsafe {
+        ptr::copy_nonoverlapping(elements.as_ptr(), copy, elements.len())
+    });
     report_copy(is_copy, true);
     Ok(copy)
 }
 
 pub fn chars(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u16> {
-    copy(t, &text::to_utf16(t, string), is_copy)
+    copy(t, text::read(t, string, whole(t, string), |contents| contents.to_utf16()), is_copy)
 }
 
 pub fn utf_chars(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u8> {
-    copy(t, text::to_mutf8(t, string).as_bytes(), is_copy)
+    copy(t, text::read(t, string, whole(t, string), |contents| contents.to_mutf8().into_bytes()), is_copy)
 }
 
 pub fn get_critical(t: &Thread, string: Obj, is_copy: *mut u8) -> JResult<*mut u16> {
@@ -61,31 +67,35 @@ pub fn release_critical(t: &Thread, string: Obj, units: *mut u16) {
     match text::utf16_array(t, string) {
         Some(array) => pins::unpin_array(t, array),
         // SAFETY: C passes the copy that `get_critical` gave it.
-        None => unsafe { libc::free(units.cast()) },
+        None => unsafe { release(t, units.cast()) },
     }
 }
 
-fn units(t: &Thread, string: Obj, start: i32, count: i32) -> JResult<Vec<u16>> {
+fn checked(t: &Thread, string: Obj, start: i32, count: i32) -> JResult<Range<usize>> {
     if start < 0 || count < 0 || start > length(t, string) - count {
         return Err(throw::named(t, "java/lang/StringIndexOutOfBoundsException", None, None));
     }
-    Ok(text::part_to_utf16(t, string, start as usize, count as usize))
+    Ok(start as usize..(start + count) as usize)
 }
 
 pub fn region(t: &Thread, string: Obj, start: i32, count: i32, buffer: *mut u16) -> JResult<()> {
-    let units = units(t, string, start, count)?;
-    // SAFETY: C passes room for that many.
-    unsafe { ptr::copy_nonoverlapping(units.as_ptr().cast::<u8>(), buffer.cast(), size_of_val(&*units)) };
+    text::read(t, string, checked(t, string, start, count)?, |contents| {
+        let units = contents.to_utf16();
+        // SAFETY: C passes room for that many.
+        unsafe { ptr::copy_nonoverlapping(units.as_ptr().cast::<u8>(), buffer.cast(), size_of_val(&*units)) };
+    });
     Ok(())
 }
 
 /// The specification does not promise the terminating zero, but the JDK's own libraries count on it.
 pub fn utf_region(t: &Thread, string: Obj, start: i32, count: i32, buffer: *mut c_char) -> JResult<()> {
-    let mut bytes = Mutf8Buf::from_utf16(units(t, string, start, count)?).into_bytes();
-    bytes.push(0);
-    if !buffer.is_null() {
-        // SAFETY: C passes room for them.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), buffer.cast(), bytes.len()) };
-    }
+    text::read(t, string, checked(t, string, start, count)?, |contents| {
+        let mut bytes = contents.to_mutf8().into_bytes();
+        bytes.push(0);
+        if !buffer.is_null() {
+            // SAFETY: C passes room for them.
+            unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), buffer.cast(), bytes.len()) };
+        }
+    });
     Ok(())
 }

@@ -24,7 +24,7 @@ impl Linker {
         bytes: &[u8],
     ) -> std::result::Result<Vec<u8>, L::Error> {
         let class: Arc<Class> = self.derive(env, Definition::new(loader, bytes.to_vec()))?;
-        let mapped = self.with_verifier(env, &class, |verifier| verifier.map_class(bytes));
+        let mapped = self.with_verifier(env, &class, |verifier, _| verifier.map_class(bytes));
         self.discard(&class);
         mapped
     }

@@ -41,6 +41,7 @@ mod subroutine;
 mod types;
 mod violation;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use bromo_classfile::{Code, Mutf8, Opcode, Pool};
@@ -142,16 +143,19 @@ impl<'c> Verifier<'c> {
         self
     }
 
-    fn verify_class(&mut self) -> Result<(), Option<LinkError>> {
+    fn verify_class(&mut self, between_methods: &dyn Fn()) -> Result<(), Option<LinkError>> {
         let map = &mut StackMap::default();
         for (method, code) in bodies(self.class) {
             match self.verify_method(method, code, map) {
-                Ok(()) => {}
+                Ok(()) => between_methods(),
                 Err(stop) if self.falls_back(&stop) => {
                     let first = self.link_error(method, stop).expect("it is a rejection");
                     // HotSpot gives the second error the message of the first.
                     let reworded = |second: LinkError| second.reworded(first.message());
-                    return self.by_inference().verify_class().map_err(|second| second.map(reworded));
+                    return self
+                        .by_inference()
+                        .verify_class(between_methods)
+                        .map_err(|second| second.map(reworded));
                 }
                 Err(stop) => return Err(self.link_error(method, stop)),
             }
@@ -206,7 +210,7 @@ impl Linker {
         env: &mut L,
         class: &Class,
     ) -> Result<(), L::Error> {
-        self.with_verifier(env, class, |verifier| verifier.verify_class())
+        self.with_verifier(env, class, |verifier, between_methods| verifier.verify_class(between_methods))
     }
 
     /// Verifies every method of a class, trusted or not, without linking it.
@@ -268,13 +272,14 @@ impl Linker {
         &self,
         env: &mut L,
         class: &Class,
-        work: impl FnOnce(&mut Verifier<'_>) -> Result<T, Option<LinkError>>,
+        work: impl FnOnce(&mut Verifier<'_>, &dyn Fn()) -> Result<T, Option<LinkError>>,
     ) -> Result<T, L::Error> {
-        let mut thrown = None;
+        let (mut thrown, env) = (None, RefCell::new(env));
         let mut load = |name: Mutf8<'_>| {
-            self.load_for(env, Role::Verified, class, name).map(Some).map_err(keep(&mut thrown))
+            self.load_for(*env.borrow_mut(), Role::Verified, class, name).map(Some).map_err(keep(&mut thrown))
         };
-        let outcome = work(&mut Verifier::new(class, self.settings(), &mut load));
+        let between_methods = || env.borrow_mut().between_methods();
+        let outcome = work(&mut Verifier::new(class, self.settings(), &mut load), &between_methods);
         outcome.map_err(|error| error.map(Into::into).or(thrown).expect("the loader's error was kept"))
     }
 

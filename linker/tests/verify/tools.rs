@@ -1,8 +1,10 @@
 //! What tools get: reports, frames and computed stack maps.
 
-use bromo_classfile::{ClassBuilder, CodeBuilder, Kind, MethodFlags, Opcode as Op};
-use bromo_linker::Definition;
+use std::sync::Arc;
+
+use bromo_classfile::{ClassBuilder, CodeBuilder, Kind, MethodFlags, Mutf8, Opcode as Op};
 use bromo_linker::verify::Type;
+use bromo_linker::{Class, Definition, LinkError, Linker, Loader, LoaderId, SourceLoader};
 
 use crate::rules::{subject, world};
 
@@ -65,4 +67,38 @@ fn unreachable_code_cannot_be_mapped() {
         error.message(),
         "Unreachable code has no frame\nException Details:\n  Location:\n    T.m()V @1: return\n"
     );
+}
+
+#[test]
+fn linking_gives_the_loader_a_turn_after_each_method() {
+    struct Counting<'a>(&'a SourceLoader, usize);
+
+    impl Loader for Counting<'_> {
+        type Error = LinkError;
+
+        fn load(
+            &mut self,
+            linker: &Linker,
+            loader: LoaderId,
+            name: Mutf8<'_>,
+        ) -> Result<Option<Arc<Class>>, LinkError> {
+            Loader::load(&mut self.0, linker, loader, name)
+        }
+
+        fn between_methods(&mut self) {
+            self.1 += 1;
+        }
+    }
+
+    let mut world = world();
+    let pass = |code: &mut CodeBuilder| _ = code.op(Op::ALOAD_0).op(Op::ARETURN);
+    let bytes = ClassBuilder::new(61, "T")
+        .method(MethodFlags::STATIC, "loads", "(LLeft;)Lp/Base;", pass)
+        .method(MethodFlags::STATIC, "plain", "(LT;)LT;", pass)
+        .build()
+        .unwrap();
+    let class = world.linker.define(&mut world.env, Definition::new(world.app, bytes)).unwrap();
+    let mut counting = Counting(&world.env, 0);
+    world.linker.link(&mut counting, &class).unwrap();
+    assert_eq!(counting.1, 2);
 }

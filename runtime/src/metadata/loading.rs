@@ -74,6 +74,10 @@ impl bromo_linker::Loader for LinkEnv<'_> {
         thrown
     }
 
+    fn between_methods(&mut self) {
+        crate::pieces::stop_if_asked(self.thread);
+    }
+
     fn ignore(&mut self, error: LinkFailure) -> Result<String, LinkFailure> {
         let t = self.thread;
         match error {

@@ -2,14 +2,15 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use super::array::copy_elements;
 use super::raw::{HEADER_SIZE, LENGTH_OFFSET};
 use super::{Layout, MAX_ARRAY_LENGTH, Obj, Primitive, RawRef, Shape};
 use crate::gc::{overdraft, pins, sampling};
 use crate::heap::{Goal, MirrorPrefix};
-use crate::memory::Address;
+use crate::memory::{Address, MB};
 use crate::metadata::ClassRef;
 use crate::thread::stop_the_world;
-use crate::{Exception, JResult, Runtime, Thread, gc, throw};
+use crate::{Exception, JResult, Runtime, Thread, gc, pieces, throw};
 
 pub(crate) const HEAP_SPACE: &str = "Java heap space";
 
@@ -47,8 +48,10 @@ pub fn young_unchecked(t: &Thread, shape: &Shape, size: usize) -> Option<RawRef>
 
 #[cold]
 fn refill_and_take(t: &Thread, size: usize) -> Option<Address> {
-    // This caller could report neither an event nor a sample.
-    if t.library().collector.watches_supply() {
+    /// The caller fills its object with no poll.
+    const LARGEST: usize = MB;
+    // Nor could it report an event or a sample.
+    if size > LARGEST || t.library().collector.watches_supply() {
         return None;
     }
     sampling::unless_due(t, size, || t.runtime().heap().try_allocate_young(t.tlab(), size))
@@ -196,7 +199,7 @@ pub fn array(t: &Thread, class: ClassRef, length: i32) -> JResult<Obj<'_>> {
 
 pub fn array_of<'t, T: Primitive>(t: &'t Thread, class: ClassRef, elements: &[T]) -> JResult<Obj<'t>> {
     let array = array(t, class, elements.len().try_into().unwrap_or(i32::MAX))?;
-    array.write_elements(0, elements);
+    array.write_in_pieces(t, 0, elements);
     Ok(array)
 }
 
@@ -213,6 +216,7 @@ pub fn nested_array<'t>(t: &'t Thread, class: ClassRef, lengths: &[i32]) -> JRes
                 array.set_ref_element(t, index, Some(row));
                 JResult::Ok(())
             })?;
+            pieces::stop_if_asked(t);
         }
     }
     Ok(array)
@@ -220,15 +224,19 @@ pub fn nested_array<'t>(t: &'t Thread, class: ClassRef, lengths: &[i32]) -> JRes
 
 /// A field-by-field copy of an array or of an object that is not a mirror.
 pub fn clone<'t>(t: &'t Thread, original: Obj) -> JResult<Obj<'t>> {
+    if original.is_array() {
+        let copy = array(t, original.class(), original.length() as i32)?;
+        copy_elements(t, (original, 0), (copy, 0), copy.length());
+        fence(Ordering::Release);
+        return Ok(copy);
+    }
     let (shape, size) = (original.shape(), || original.size());
     assert!(shape.layout != Layout::Mirror);
     let copy = with_shape(t, shape, size, |to| {
         let (from, size) = (original.raw_unchecked().address(), size());
         // SAFETY: both objects have this size, and the copy has just been made.
         unsafe {
-            if shape.layout != Layout::Primitives {
-                t.barrier().admit_as_new(to..to + size);
-            }
+            t.barrier().admit_as_new(to..to + size);
             t.barrier().copy_into_new(from + HEADER_SIZE, to + HEADER_SIZE, size - HEADER_SIZE);
         }
         fence(Ordering::Release);

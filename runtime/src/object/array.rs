@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::raw::{self, ELEMENTS_OFFSET, Primitive};
-use super::{Layout, Obj, RawRef};
+use super::{Layout, Obj, RawRef, Shape};
 use crate::heap::Barrier;
 use crate::memory::Address;
+use crate::pieces::{self, Direction};
 use crate::{Exception, JResult, Thread, shared, throw};
 
 pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
@@ -56,6 +57,20 @@ impl Obj<'_> {
         unsafe { shared::copy(Address::of(from.as_ptr()), to, size_of_val(from)) }
     }
 
+    /// As [`Obj::read_elements`], in [pieces], so it may collect.
+    pub fn read_in_pieces<T: Primitive>(self, t: &Thread, start: usize, into: &mut [T]) {
+        for piece in pieces::polling(t, into.len(), pieces::BYTES / size_of::<T>(), Direction::Forward) {
+            self.read_elements(start + piece.start, &mut into[piece]);
+        }
+    }
+
+    /// As [`Obj::write_elements`], in [pieces], so it may collect.
+    pub fn write_in_pieces<T: Primitive>(self, t: &Thread, start: usize, from: &[T]) {
+        for piece in pieces::polling(t, from.len(), pieces::BYTES / size_of::<T>(), Direction::Forward) {
+            self.write_elements(start + piece.start, &from[piece]);
+        }
+    }
+
     pub fn to_vec<T: Primitive>(self) -> Vec<T> {
         let mut elements = vec![T::default(); self.length()];
         self.read_elements(0, &mut elements);
@@ -78,6 +93,16 @@ impl Obj<'_> {
         unsafe { t.barrier().store(slot, Obj::raw_or_null(value)) }
     }
 
+    /// Sets every element, as [`Obj::set_ref_element`] does. It goes in [pieces], so it may collect.
+    pub fn fill_references(self, t: &Thread, value: Option<Obj>) {
+        for piece in pieces::polling(t, self.length(), pieces::REFERENCES, Direction::Forward) {
+            let size = piece.len() * raw::REF_SIZE;
+            let first = self.elements_at::<RawRef>(Layout::References, piece);
+            // SAFETY: the kind and the bounds are checked.
+            unsafe { t.barrier().fill(first..first + size, Obj::raw_or_null(value)) }
+        }
+    }
+
     /// Whether this array of references may hold `value`.
     pub fn accepts(self, value: Option<Obj>) -> bool {
         let component = self.shape().component();
@@ -85,7 +110,7 @@ impl Obj<'_> {
     }
 }
 
-/// `System.arraycopy`, where that can neither fail nor needs to check each element. Says if it was done.
+/// `System.arraycopy`, where that is one [piece](pieces), cannot fail and need not check each element. Says if it was done.
 ///
 /// # Safety
 /// Both references must be current or null.
@@ -103,8 +128,14 @@ pub unsafe fn copy_array_unchecked(
     unsafe {
         let (source, target) = (from.0.shape(), to.0.shape());
         let compatible = match source.layout {
-            Layout::Primitives => source.word() == target.word(),
-            Layout::References => target.layout == Layout::References && source.is_subtype_of(target),
+            Layout::Primitives => {
+                source.word() == target.word() && (count as usize) << source.element_shift <= pieces::BYTES
+            }
+            Layout::References => {
+                target.layout == Layout::References
+                    && count as usize <= pieces::REFERENCES
+                    && source.is_subtype_of(target)
+            }
             _ => false,
         };
         let fits = |(array, start): (RawRef, i32)| start as usize + count as usize <= array.length();
@@ -118,6 +149,63 @@ pub unsafe fn copy_array_unchecked(
             barrier.copy(first(from), first(to), count as usize);
         } else {
             shared::copy(first(from), first(to), (count as usize) << shift);
+        }
+    }
+    true
+}
+
+/// Copies `count` references up to the first one that is no instance of `component`. Says if there was none.
+///
+/// # Safety
+/// Both must be elements of arrays, and must not overlap. The target must be able to hold such instances.
+pub unsafe fn copy_checking_unchecked(
+    t: &Thread,
+    from: Address,
+    to: Address,
+    count: usize,
+    component: &Shape,
+) -> bool {
+    let size = count * raw::REF_SIZE;
+    // SAFETY: the caller's promise, and each element is read once and checked.
+    unsafe {
+        t.barrier().overwrite(to..to + size, || {
+            for offset in (0..size).step_by(raw::REF_SIZE) {
+                let element: RawRef = raw::load(from + offset);
+                if !element.is_null() && !element.shape().is_subtype_of(component) {
+                    return false;
+                }
+                raw::store(to + offset, element);
+            }
+            true
+        })
+    }
+}
+
+/// Copies between arrays of the same primitive or of references, in [pieces], so it may collect. It stops at a reference
+/// that the target cannot hold, and says if there was none. Both ranges must be within bounds.
+pub(super) fn copy_elements(t: &Thread, from: (Obj, usize), to: (Obj, usize), count: usize) -> bool {
+    let (source, target) = (from.0.shape(), to.0.shape());
+    let holds_references = source.layout == Layout::References && target.layout == Layout::References;
+    assert!(holds_references || source.word() == target.word());
+    assert!(from.1 + count <= from.0.length() && to.1 + count <= to.0.length());
+    let shift = source.element_shift;
+    let element = |(array, start): (Obj, usize), index: usize| {
+        array.raw_unchecked().address() + ELEMENTS_OFFSET + ((start + index) << shift)
+    };
+    // Arrays that differ in type cannot overlap, so their elements are checked in order.
+    let checked_for = target.component().filter(|_| !source.is_subtype_of(target));
+    let direction = Direction::of_copy(element(from, 0), element(to, 0), count << shift);
+    let step = if holds_references { pieces::REFERENCES } else { pieces::BYTES >> shift };
+    for piece in pieces::polling(t, count, step, direction) {
+        let (from, to, count) = (element(from, piece.start), element(to, piece.start), piece.len());
+        // SAFETY: the kinds and the bounds are checked, and the addresses come straight from handles.
+        unsafe {
+            match checked_for {
+                Some(component) if !copy_checking_unchecked(t, from, to, count, component) => return false,
+                Some(_) => {}
+                None if holds_references => t.barrier().copy(from, to, count),
+                None => shared::copy(from, to, count << shift),
+            }
         }
     }
     true
@@ -165,12 +253,7 @@ pub fn copy_array(t: &Thread, from: (Option<Obj>, i32), to: (Option<Obj>, i32), 
         return bounds_error(format!("last {role} index {} {}", start as usize + count, outside(array)));
     }
 
-    // The arrays differ in type, so they cannot overlap.
-    let copy_one = |t: &Thread, index: usize| {
-        let element = source.ref_element(t, from.1 as usize + index);
-        target.accepts(element).then(|| target.set_ref_element(t, to.1 as usize + index, element)).is_some()
-    };
-    if (0..count).all(|index| t.scope(|t| copy_one(t, index))) {
+    if copy_elements(t, (source, from.1 as usize), (target, to.1 as usize), count) {
         return Ok(());
     }
     let (from, to) = (component(source), component(target));

@@ -2,7 +2,7 @@
 
 use bromo_runtime::metadata::loading;
 use bromo_runtime::object::allocate;
-use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+use bromo_runtime::{ClassRef, JResult, Obj, Thread, pieces};
 use std::sync::OnceLock;
 
 /// A class of the boot loader.
@@ -88,6 +88,7 @@ impl Class {
                 array.set_ref_element(t, index, Some(element(t, item)?));
                 Ok(())
             })?;
+            pieces::stop_if_asked(t);
         }
         Ok(array)
     }

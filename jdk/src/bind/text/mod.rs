@@ -1,11 +1,14 @@
 //! `java.lang.String` to and from Rust's forms of text.
 
 mod intern;
+mod table;
+
+use std::ops::Range;
 
 use bromo_classfile::{Mutf8, Mutf8Buf};
 use bromo_linker::Primitive;
 use bromo_runtime::object::allocate;
-use bromo_runtime::{ClassRef, JResult, Obj, Thread};
+use bromo_runtime::{ClassRef, JResult, Obj, Thread, pieces};
 use smallvec::SmallVec;
 
 use crate::bind::known::string;
@@ -23,44 +26,90 @@ pub fn byte_array_class(t: &Thread) -> JResult<ClassRef> {
 
 /// A string's `value` and `coder`. Equal strings have equal contents, since a string is Latin-1 whenever it can be.
 #[derive(PartialEq)]
-struct Contents<'a> {
+pub struct Contents<'a> {
     bytes: &'a [u8],
     coder: i8,
 }
 
+/// Room for a copy of a string's bytes. Long ones cost nothing until they are written.
+fn buffer(size: usize) -> SmallVec<[u8; 128]> {
+    match size {
+        ..=128 => SmallVec::from_buf_and_len([0; 128], size),
+        _ => vec![0; size].into(),
+    }
+}
+
 impl Contents<'_> {
-    fn of_utf16<R>(units: impl Iterator<Item = u16> + Clone, work: impl FnOnce(Contents) -> R) -> R {
-        match units.clone().map(u8::try_from).collect::<Result<Vec<u8>, _>>() {
-            Ok(bytes) => work(Contents { bytes: &bytes, coder: LATIN1 }),
-            Err(_) => {
-                work(Contents { bytes: &units.flat_map(u16::to_ne_bytes).collect::<Vec<u8>>(), coder: UTF16 })
+    /// This may collect. `size` is that of the text behind `units`.
+    fn of_utf16<R>(
+        t: &Thread,
+        size: usize,
+        units: impl Iterator<Item = u16> + Clone,
+        work: impl FnOnce(Contents) -> R,
+    ) -> R {
+        let (bytes, coder) = pieces::outside_heap(t, size, || {
+            match units.clone().map(u8::try_from).collect::<Result<Vec<u8>, _>>() {
+                Ok(bytes) => (bytes, LATIN1),
+                Err(_) => (units.flat_map(u16::to_ne_bytes).collect(), UTF16),
             }
-        }
+        });
+        let result = work(Contents { bytes: &bytes, coder });
+        pieces::outside_heap(t, size, || drop(bytes));
+        result
     }
 
-    fn of_mutf8<R>(text: Mutf8, work: impl FnOnce(Contents) -> R) -> R {
-        if text.as_bytes().is_ascii() {
-            work(Contents { bytes: text.as_bytes(), coder: LATIN1 })
+    /// As [`Contents::of_utf16`], for the same text as `bytes` and as `units`. The two agree on ASCII.
+    fn of_encoded<R>(
+        t: &Thread,
+        bytes: &[u8],
+        units: impl Iterator<Item = u16> + Clone,
+        work: impl FnOnce(Contents) -> R,
+    ) -> R {
+        if pieces::outside_heap(t, bytes.len(), || bytes.is_ascii()) {
+            work(Contents { bytes, coder: LATIN1 })
         } else {
-            Contents::of_utf16(text.utf16(), work)
+            Contents::of_utf16(t, bytes.len(), units, work)
         }
     }
 
+    /// This never collects, so it serves under a lock and in a stopped world. See [`read`] for text of any length.
     fn of_string<R>(t: &Thread, string: Obj, work: impl FnOnce(Contents) -> R) -> R {
-        let mut bytes = SmallVec::<[u8; 128]>::new();
+        let mut bytes = SmallVec::new();
         t.scope(|t| {
             if let Some(value) = string::VALUE.get(t, string) {
-                bytes = match value.length() {
-                    length @ ..=128 => SmallVec::from_buf_and_len([0; 128], length),
-                    length => vec![0; length].into(),
-                };
+                bytes = buffer(value.length());
                 value.read_elements(0, &mut bytes);
             }
         });
         work(Contents { bytes: &bytes, coder: string::CODER.get(t, string) })
     }
 
-    fn to_utf16(&self) -> Vec<u16> {
+    /// Some units, which must be within the string. This may collect.
+    fn of_part<R>(t: &Thread, string: Obj, units: Range<usize>, work: impl FnOnce(Contents) -> R) -> R {
+        let coder = string::CODER.get(t, string);
+        let mut bytes = buffer(units.len() << coder);
+        t.scope(|t| {
+            if let Some(value) = string::VALUE.get(t, string) {
+                value.read_in_pieces(t, units.start << coder, &mut bytes);
+            }
+        });
+        let result = work(Contents { bytes: &bytes, coder });
+        if bytes.spilled() {
+            pieces::outside_heap(t, bytes.len(), || drop(bytes));
+        }
+        result
+    }
+
+    pub fn to_mutf8(&self) -> Mutf8Buf {
+        match *self {
+            Contents { bytes, coder: LATIN1 } if bytes.is_ascii() && !bytes.contains(&0) => {
+                Mutf8Buf::from_bytes(bytes.into())
+            }
+            _ => Mutf8Buf::from_utf16(self.to_utf16()),
+        }
+    }
+
+    pub fn to_utf16(&self) -> Vec<u16> {
         match self.coder {
             LATIN1 => self.bytes.iter().map(|&byte| byte.into()).collect(),
             _ => self.bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
@@ -80,19 +129,15 @@ impl Contents<'_> {
 }
 
 pub fn new_string<'t>(t: &'t Thread, text: &str) -> JResult<Obj<'t>> {
-    if text.is_ascii() {
-        Contents { bytes: text.as_bytes(), coder: LATIN1 }.to_object(t)
-    } else {
-        Contents::of_utf16(text.encode_utf16(), |contents| contents.to_object(t))
-    }
+    Contents::of_encoded(t, text.as_bytes(), text.encode_utf16(), |contents| contents.to_object(t))
 }
 
 pub fn from_mutf8<'t>(t: &'t Thread, text: Mutf8) -> JResult<Obj<'t>> {
-    Contents::of_mutf8(text, |contents| contents.to_object(t))
+    Contents::of_encoded(t, text.as_bytes(), text.utf16(), |contents| contents.to_object(t))
 }
 
 pub fn from_utf16<'t>(t: &'t Thread, units: &[u16]) -> JResult<Obj<'t>> {
-    Contents::of_utf16(units.iter().copied(), |contents| contents.to_object(t))
+    Contents::of_utf16(t, size_of_val(units), units.iter().copied(), |contents| contents.to_object(t))
 }
 
 /// `String.length()`.
@@ -104,16 +149,12 @@ pub fn to_utf16(t: &Thread, string: Obj) -> Vec<u16> {
     Contents::of_string(t, string, |contents| contents.to_utf16())
 }
 
-/// `count` units from `start` on, which must be within the string. The rest of it is not read.
-pub fn part_to_utf16(t: &Thread, string: Obj, start: usize, count: usize) -> Vec<u16> {
-    let coder = string::CODER.get(t, string);
-    let mut bytes = vec![0; count << coder];
-    t.scope(|t| {
-        if let Some(value) = string::VALUE.get(t, string) {
-            value.read_elements(start << coder, &mut bytes);
-        }
-    });
-    Contents { bytes: &bytes, coder }.to_utf16()
+/// Gives `work` a copy of some units, which must be within the string. Collections go on if they are many, so `work` must
+/// touch neither a handle nor the heap.
+pub fn read<R>(t: &Thread, string: Obj, units: Range<usize>, work: impl FnOnce(Contents) -> R) -> R {
+    Contents::of_part(t, string, units, |contents| {
+        pieces::outside_heap(t, contents.bytes.len(), || work(contents))
+    })
 }
 
 /// The `byte[]` of a string, unless that is in Latin-1.
@@ -122,12 +163,7 @@ pub fn utf16_array<'t>(t: &'t Thread, string: Obj) -> Option<Obj<'t>> {
 }
 
 pub fn to_mutf8(t: &Thread, string: Obj) -> Mutf8Buf {
-    Contents::of_string(t, string, |contents| match contents {
-        Contents { bytes, coder: LATIN1 } if bytes.is_ascii() && !bytes.contains(&0) => {
-            Mutf8Buf::from_bytes(bytes.into())
-        }
-        _ => Mutf8Buf::from_utf16(contents.to_utf16()),
-    })
+    Contents::of_string(t, string, |contents| contents.to_mutf8())
 }
 
 /// A lone surrogate becomes U+FFFD.

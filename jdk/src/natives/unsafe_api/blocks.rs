@@ -48,14 +48,18 @@ pub(super) unsafe fn add(block: *mut c_void) {
     }
 }
 
+/// Gives the block's size.
+///
 /// # Safety
 /// As for [`add`].
-pub(super) unsafe fn remove(block: *mut c_void) {
+pub(super) unsafe fn remove(block: *mut c_void) -> usize {
     // SAFETY: the caller's promise.
-    match (Address::of(block), unsafe { libc::malloc_usable_size(block) }) {
-        (start, LARGE..) => _ = STATE.blocks.large.lock().remove(&start),
-        (start, size) => _ = sum_for(start).fetch_sub(size as isize, Relaxed),
+    let (start, size) = (Address::of(block), unsafe { libc::malloc_usable_size(block) });
+    match size {
+        LARGE.. => _ = STATE.blocks.large.lock().remove(&start),
+        _ => _ = sum_for(start).fetch_sub(size as isize, Relaxed),
     }
+    size
 }
 
 /// The bytes of all small blocks, and the addresses of each large one.

@@ -3,9 +3,11 @@
 #![expect(unsafe_code)]
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::atomic::{Ordering, fence};
 
-use bromo_runtime::memory::{Address, KB, MB};
+use bromo_runtime::memory::{Address, KB};
+use bromo_runtime::pieces::{self, Direction};
 use bromo_runtime::{Exception, JResult, Obj, Thread, shared, throw};
 
 use super::access::address;
@@ -37,62 +39,52 @@ fn allocate(_: &Thread, _: Ignored, size: i64) -> *mut c_void {
     }
 }
 
-fn reallocate(_: &Thread, _: Ignored, block: *mut c_void, size: i64) -> *mut c_void {
+fn reallocate(t: &Thread, _: Ignored, block: *mut c_void, size: i64) -> *mut c_void {
     // SAFETY: Java code vouches for the block, which stays if there is no room. The library never asks for zero bytes.
     unsafe {
-        blocks::remove(block);
-        let moved = libc::realloc(block, size as usize);
+        let old_size = blocks::remove(block);
+        let moved = pieces::outside_heap(t, old_size, || libc::realloc(block, size as usize));
         blocks::add(if moved.is_null() { block } else { moved });
         moved
     }
 }
 
-fn free(_: &Thread, _: Ignored, block: *mut c_void) {
+fn free(t: &Thread, _: Ignored, block: *mut c_void) {
     // SAFETY: Java code vouches for the block.
     unsafe {
-        blocks::remove(block);
-        libc::free(block);
+        let size = blocks::remove(block);
+        pieces::outside_heap(t, size, || libc::free(block));
     }
 }
 
-/// Calls `work` with the offset and the size of each piece of a range, and gives up after one that has faulted.
-/// Long work outside the heap does not keep a collection waiting.
-fn bulk(
-    t: &Thread,
-    in_heap: bool,
-    pieces: impl Iterator<Item = (usize, usize)>,
-    size: usize,
-    mut work: impl FnMut(usize, usize),
-) {
-    let run = || {
-        let had_fault = t.has_memory_fault();
-        for (at, size) in pieces.take_while(|_| t.has_memory_fault() == had_fault) {
-            work(at, size);
+/// A base and an offset, as `Unsafe` takes them.
+type Place<'t> = (Option<Obj<'t>>, i64);
+
+/// Calls `work` with the source, the target and the size of each piece, in an order in which none overwrites the source of a
+/// later one. It gives up after a piece that has faulted, which bounds how often one operation can fault.
+///
+/// Collections go on meanwhile. A scope of foreign memory is not freed by then, since its closing waits for the caller's frame.
+fn bulk(t: &Thread, from: Place, to: Place, size: i64, mut work: impl FnMut(Address, Address, usize)) {
+    let (size, had_fault) = (size as usize, t.has_memory_fault());
+    let at = |(base, offset): Place| address(base, offset);
+    let direction = Direction::of_copy(at(from), at(to), size);
+    let mut run = |ranges: &mut dyn Iterator<Item = Range<usize>>| {
+        for piece in ranges.take_while(|_| t.has_memory_fault() == had_fault) {
+            work(at(from) + piece.start, at(to) + piece.start, piece.len());
         }
     };
-    if in_heap || size < MB { run() } else { t.blocking(run) }
+    if from.0.or(to.0).is_some() {
+        run(&mut pieces::polling(t, size, pieces::BYTES, direction));
+    } else {
+        pieces::outside_heap(t, size, || run(&mut pieces::cut(size, pieces::BYTES, direction)));
+    }
 }
-
-/// Cuts a copy into pieces, in an order in which none overwrites the source of a later one.
-fn pieces(from: Address, to: Address, size: usize, step: usize) -> impl Iterator<Item = (usize, usize)> {
-    let count = size.div_ceil(step);
-    let is_forward = to.0.wrapping_sub(from.0) >= size || to == from;
-    (0..count).map(move |index| {
-        let at = step * if is_forward { index } else { count - 1 - index };
-        (at, step.min(size - at))
-    })
-}
-
-/// Bounds how often one operation can fault.
-const PIECE: usize = 256 * KB;
 
 fn fill(t: &Thread, _: Ignored, base: Option<Obj>, offset: i64, size: i64, value: i8) {
-    let start = address(base, offset);
-    let size = size as usize;
     let word = u64::from_ne_bytes([value as u8; 8]);
     // SAFETY: Java code vouches for the range.
-    bulk(t, base.is_some(), pieces(start, start, size, PIECE), size, |at, size| unsafe {
-        shared::fill(start + at, size, word)
+    bulk(t, (base, offset), (base, offset), size, |_, start, size| unsafe {
+        shared::fill(start, size, word)
     });
 }
 
@@ -105,11 +97,9 @@ fn copy(
     to_offset: i64,
     size: i64,
 ) {
-    let (source, target) = (address(from, from_offset), address(to, to_offset));
-    let size = size as usize;
     // SAFETY: Java code vouches for both ranges.
-    bulk(t, from.or(to).is_some(), pieces(source, target, size, PIECE), size, |at, size| unsafe {
-        shared::copy(source + at, target + at, size)
+    bulk(t, (from, from_offset), (to, to_offset), size, |from, to, size| unsafe {
+        shared::copy(from, to, size)
     });
 }
 
@@ -129,21 +119,23 @@ fn copy_swapped(
             element.reverse();
         }
     }
-    let (source, target) = (address(from, from_offset), address(to, to_offset));
-    let size = size as usize;
     // Swapping in the target would show other threads values that were never written.
     let mut buffer = [0u8; KB];
-    bulk(t, from.or(to).is_some(), pieces(source, target, size, KB), size, |at, size| {
-        let bytes = &mut buffer[..size];
-        // SAFETY: Java code vouches for the range.
-        unsafe { shared::copy(source + at, Address::of(bytes.as_mut_ptr()), size) };
-        match element_size {
-            2 => swap::<2>(bytes),
-            4 => swap::<4>(bytes),
-            _ => swap::<8>(bytes),
+    bulk(t, (from, from_offset), (to, to_offset), size, |from, to, size| {
+        let had_fault = t.has_memory_fault();
+        let parts = pieces::cut(size, KB, Direction::of_copy(from, to, size));
+        for part in parts.take_while(|_| t.has_memory_fault() == had_fault) {
+            let bytes = &mut buffer[..part.len()];
+            // SAFETY: Java code vouches for the range.
+            unsafe { shared::copy(from + part.start, Address::of(bytes.as_mut_ptr()), bytes.len()) };
+            match element_size {
+                2 => swap::<2>(bytes),
+                4 => swap::<4>(bytes),
+                _ => swap::<8>(bytes),
+            }
+            // SAFETY: Java code vouches for the range.
+            unsafe { shared::copy(Address::of(bytes.as_ptr()), to + part.start, bytes.len()) };
         }
-        // SAFETY: Java code vouches for the range.
-        unsafe { shared::copy(Address::of(bytes.as_ptr()), target + at, size) };
     });
 }
 

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, compiler_fence};
 
 use crate::Thread;
 use crate::memory::Address;
-use crate::stack::FramePointer;
+use crate::metadata::Method;
+use crate::stack::{Anchor, FramePointer, Slot};
 
 /// Only its thread writes it. A stub sets it before it switches to the native stack.
 #[repr(C)]
@@ -78,6 +79,29 @@ impl Thread {
     #[inline(always)]
     pub unsafe fn set_interpreted(&self, frame: FramePointer) {
         self.top.set(frame.0.0 + Top::INTERPRETED);
+    }
+
+    /// Runs `work` while the library intrinsic that is under way has a frame: its method's, at the first instruction.
+    /// So `work` may reach a safepoint, which keeps the arguments current. It must not throw.
+    ///
+    /// # Safety
+    /// Only a library intrinsic may call this, and not from within `work`. Its references are stale afterwards.
+    #[cold]
+    pub unsafe fn with_intrinsic_frame<R>(&self, work: impl FnOnce() -> R) -> R {
+        let Newest::CallingIntrinsic(return_address, method) = self.top.get() else {
+            panic!("no library intrinsic is under way")
+        };
+        let frame = FramePointer(return_address - Slot::RETURN_ADDRESS.0 as usize);
+        // SAFETY: the stub has stored its method, whose first instruction names its body. The call has begun the frame
+        // as for that body, and room is kept below every frame for the first words of the next.
+        unsafe {
+            let enter = Method::from_bits(method).start();
+            frame.interpret(&*Address((*enter).bc().0 as usize).as_ptr(), enter);
+            self.set_anchor(Anchor::interpreted(frame, frame.address(Slot::INSTRUCTION)));
+        }
+        let result = work();
+        self.top.set(return_address.0 + Top::CALLING_INTRINSIC);
+        result
     }
 
     /// No sample walks the frames until the anchor is set.

@@ -194,7 +194,8 @@ impl<'g, 'c, 't> Copier<'g, 'c, 't> {
         self.r.graph.point = self.old[old].point;
     }
 
-    fn copy_node(&mut self, old: Value) {
+    /// Control must be here only when it was at the node.
+    pub fn copy_node(&mut self, old: Value) {
         if self.r.is_dead() {
             return;
         }

@@ -9,9 +9,10 @@
 //! - no access depends on one that a later node makes in an earlier lane.
 //!
 //! The [plan] checks the first three. The last is tested at run time, and the main loop is skipped if it fails.
-//! The main loop has no poll: it ends within one pass over an array.
+//! The main loop has no poll, so a long one goes in [strips].
 
 mod plan;
+mod strips;
 
 use bromo_runtime::Width;
 use rustc_hash::FxHashMap;
@@ -47,8 +48,11 @@ impl Pass for Vectorize {
             return None;
         }
         let mut vector_loop = VectorLoop { lp, induction, plan: &plan, lanes, vectors: FxHashMap::default() };
-        vector_loop.broadcast_inputs(c, inputs);
-        vector_loop.emit(c, limit, inputs)?;
+        if vector_loop.fits_one_strip(c, limit, inputs) {
+            vector_loop.emit(c, limit, inputs)?;
+        } else {
+            vector_loop.emit_in_strips(c, limit, inputs)?;
+        }
         Some(main_loop::post_trip_count(c, lp, lanes))
     }
 }
@@ -120,7 +124,8 @@ impl VectorLoop<'_> {
     }
 
     /// Makes the loop, and changes `inputs` to what the post loop begins with. `None` if control cannot be here.
-    fn emit(mut self, c: &mut Copier, limit: Value, inputs: &mut Args) -> Option<()> {
+    fn emit(&mut self, c: &mut Copier, limit: Value, inputs: &mut Args) -> Option<()> {
+        self.broadcast_inputs(c, inputs);
         let (old, lp, plan) = (c.old, self.lp, self.plan);
         let trip_count = main_loop::trip_count(c, lp, self.lanes);
         let header = c.open_header(lp, trip_count)?;

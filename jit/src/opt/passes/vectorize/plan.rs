@@ -19,6 +19,8 @@ pub enum Role {
 
 pub struct Plan {
     pub lane: Width,
+    /// It comes before all work of an iteration, so its frame state needs only the phis and invariants.
+    pub poll: Value,
     /// The live phis and nodes of the loop, in their order. Control flow and the poll are left out.
     roles: IndexMap<Value, Role, FxBuildHasher>,
 }
@@ -51,9 +53,9 @@ impl Plan {
         if lp.blocks.len() != 2 || induction.step != 1 || graph[induction.phi].kind != Kind::Word {
             return None;
         }
-        let is_work =
-            |&node: &Value| live.has(node) && !matches!(graph[node].op, Op::Poll | Op::If | Op::Goto);
-        let nodes = lp.nodes(graph).filter(is_work);
+        let is_live = |&node: &Value| live.has(node) && !matches!(graph[node].op, Op::If | Op::Goto);
+        let poll = lp.nodes(graph).find(is_live).filter(|&first| graph[first].op == Op::Poll)?;
+        let nodes = lp.nodes(graph).filter(is_live).filter(|&node| graph[node].op != Op::Poll);
 
         let mut roles = IndexMap::from_iter([(induction.phi, Role::Index)]);
         // Whatever is stored or reduced must fill the lanes exactly.
@@ -73,12 +75,12 @@ impl Plan {
         }
 
         let lane = [Width::Byte, Width::Short, Width::Word, Width::Wide][usize::from(shift)];
-        let mut plan = Plan { lane, roles };
+        let mut plan = Plan { lane, poll, roles };
         for node in nodes {
             let role = plan.classify(graph, lp, node)?;
             plan.roles.insert(node, role);
         }
-        // With no poll, only an array's length bounds the time that the loop takes.
+        // Without one, all lanes would hold the same.
         let has_access =
             plan.nodes(graph).any(|(node, _)| matches!(graph[node].op, Op::Load(_) | Op::Store(_)));
         has_access.then_some(plan)
