@@ -51,7 +51,7 @@ impl Compiler for Jit {
         let tables = installed.profiles.iter().map(|space| space.addresses()).chain([self.blobs.addresses()]);
         footprint.mapped.extend(tables.map(|table| (MemoryUse::Compilers, table)));
         let units = installed.units.iter().map(|unit| footprint::of_unit(unit));
-        let blobs = installed.blobs.iter().map(|blob| footprint::of_blob(blob));
+        let blobs = installed.blobs.values().map(|blob| footprint::of_blob(blob));
         footprint.allocated.push((MemoryUse::Compilers, units.chain(blobs).sum()));
     }
 
@@ -122,7 +122,7 @@ impl CodeMap for Jit {
     }
 
     fn compiled_methods(&self) -> Vec<bromo_runtime::CompiledMethod> {
-        self.installed.lock().blobs.iter().map(|blob| crate::code::report::describe(blob)).collect()
+        self.installed.lock().live_blobs().map(crate::code::report::describe).collect()
     }
 
     fn shared_stubs(&self) -> Vec<bromo_runtime::Stub> {
@@ -131,7 +131,7 @@ impl CodeMap for Jit {
 
     fn perf_map(&self) -> String {
         let stubs = self.report.stubs().into_iter().map(|stub| perf_map::of_stub(&stub));
-        stubs.chain(self.installed.lock().blobs.iter().map(|blob| perf_map::of_blob(blob))).collect()
+        stubs.chain(self.installed.lock().live_blobs().map(perf_map::of_blob)).collect()
     }
 }
 
@@ -190,10 +190,18 @@ impl Invalidation for Jit {
         }
     }
 
+    fn retire_dying_code(&self, marking: u64, is_complete: bool) -> bool {
+        self.weed(marking, is_complete)
+    }
+
+    fn forget_the_dead(&self, classes: &[ClassRef]) -> bool {
+        self.purge(classes)
+    }
+
     #[expect(unsafe_code)]
-    unsafe fn forget_the_dead(&self, has_classes: bool) {
+    unsafe fn free_the_dead(&self) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { self.unload(has_classes) }
+        unsafe { self.free_purged() }
     }
 
     fn discard(&self, is_redefined: &dyn Fn(ClassRef) -> bool) {

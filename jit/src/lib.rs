@@ -60,7 +60,9 @@ impl Jit {
                 cache,
                 profiles,
                 hierarchy: Default::default(),
-                blobs: Vec::new(),
+                blobs: Default::default(),
+                weeding: Default::default(),
+                purge: Default::default(),
                 units: Vec::new(),
                 compilations: 0,
                 time: Duration::ZERO,
@@ -71,8 +73,8 @@ impl Jit {
             options,
         }));
         jit.this.get_or_init(|| jit);
-        let stubs =
-            x64::Stubs::generate(&slow_path::helpers(jit), &mut jit.installed.lock().cache, &jit.report);
+        let (helpers, tables) = (slow_path::helpers(jit), runtime.heap().tables());
+        let stubs = x64::Stubs::generate(&helpers, tables, &mut jit.installed.lock().cache, &jit.report);
         let stubs = stubs.ok_or_else(|| io::Error::other("the code cache is too small"))?;
         jit.stubs.get_or_init(|| stubs);
         runtime.set_compiler(jit);

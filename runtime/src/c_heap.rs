@@ -50,6 +50,12 @@ pub fn count_class() {
     });
 }
 
+/// Gives the C heap's free pages back to the system.
+pub(crate) fn trim() {
+    // SAFETY: it changes no memory that is in use.
+    unsafe { libc::malloc_trim(0) };
+}
+
 fn block(size: usize) -> Vec<u8> {
     std::hint::black_box(Vec::with_capacity(size))
 }

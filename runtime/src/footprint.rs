@@ -36,7 +36,7 @@ impl Footprint {
         let mut footprint = Footprint::default();
         runtime.heap().add_footprint(&mut footprint);
         runtime.add_metadata_footprint(&mut footprint);
-        let globals = [&runtime.globals, &runtime.weak_globals, &runtime.owned_globals];
+        let globals = runtime.heap().handles().all();
         footprint.mapped.extend(globals.map(|globals| (MemoryUse::References, globals.addresses())));
         if let Some(compiler) = runtime.compiler() {
             compiler.add_footprint(&mut footprint);

@@ -68,6 +68,7 @@ pub fn is_poll_due(t: &Thread) -> bool {
 /// Comes between two pieces. The caller must own none of the VM's locks, and be prepared for a collection.
 pub fn poll(t: &Thread) {
     stop_if_asked(t);
+    gc::collector::report_cards(t);
     if t.runtime().is_stressed()
         && let Some(goal) = (0..STRESS_WEIGHT).find_map(|_| t.runtime().stress_goal())
     {

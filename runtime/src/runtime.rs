@@ -9,23 +9,26 @@ use std::time::Duration;
 use bromo_linker::Linker;
 
 use crate::gc::TagTables;
-use crate::heap::{Goal, Heap};
+use crate::gc::ceiling::Ceiling;
+use crate::gc::collector::Collector;
+use crate::gc::report::Announcing;
+use crate::heap::{Addresses, Goal, Heap, address_share};
 use crate::memory::{Address, MB, Occupancy};
 use crate::metadata::Classes;
 use crate::monitor::WaitQueues;
-use crate::object::{Globals, ShapeSpace};
+use crate::object::ShapeSpace;
 use crate::observe::{Amendments, Observer, Purpose};
 use crate::stack::{Location, sample};
 use crate::thread::Threads;
 use crate::{CodeMap, Compiler, Deoptimizer, Executor, Invalidation, Library};
 
-/// In the stress mode, one collection in this many is full.
-const STRESS_FULL_PERIOD: u64 = 8;
+/// In the stress mode, one collection in this many is full. That leaves time for a cycle between two.
+const STRESS_FULL_PERIOD: u64 = 32;
 
 pub struct Config {
     /// From [`crate::heap::MIN_HEAP`] to [`crate::heap::MAX_HEAP`].
     pub max_heap: usize,
-    /// The most bytes that the dispatch tables of classes may take.
+    /// The most bytes that the dispatch tables of classes may take, within the [`address_share`].
     pub class_space: usize,
     /// The addresses beyond those, for the classes that cannot be refused.
     pub class_reserve: usize,
@@ -33,6 +36,10 @@ pub struct Config {
     pub max_metaspace: Option<usize>,
     /// How long an unused soft reference is kept, for each megabyte of the heap that is free.
     pub soft_life_per_mb: Duration,
+    /// The memory at which the process would be killed, if the VM is to keep below that.
+    pub memory_limit: Option<usize>,
+    /// How many threads mark beside the program.
+    pub marking_threads: Option<NonZeroU32>,
     /// Collect, and verify the heap, at every so many allocations.
     pub stress: Option<NonZeroU32>,
     /// Check the reference map of each method as it is decoded. A failed check ends the process.
@@ -51,10 +58,12 @@ impl Config {
     pub fn with_heap(max_heap: usize) -> Config {
         Config {
             max_heap,
-            class_space: 512 * MB,
+            class_space: address_share(max_heap).min(512 * MB),
             class_reserve: 32 * MB,
             max_metaspace: None,
             soft_life_per_mb: Duration::from_secs(1),
+            memory_limit: None,
+            marking_threads: None,
             stress: None,
             verify_reference_maps: false,
             verification: Verification::default(),
@@ -87,9 +96,9 @@ pub struct Runtime {
     pub(crate) classes: Classes,
     pub(crate) threads: Threads,
     pub(crate) wait_queues: WaitQueues,
-    pub(crate) globals: Globals,
-    pub(crate) weak_globals: Globals,
-    pub(crate) owned_globals: Globals,
+    pub(crate) collector: Collector,
+    pub(crate) announcing: Announcing,
+    pub(crate) ceiling: Option<Ceiling>,
     pub(crate) tags: TagTables,
     pub(crate) is_announcing: AtomicBool,
     pub(crate) samples: OnceLock<sample::Queue>,
@@ -103,8 +112,10 @@ impl Runtime {
         library: Library,
         executor: &'static dyn Executor,
     ) -> io::Result<&'static Runtime> {
+        let owned_handles = config.class_reserve.max(config.class_space / 16);
+        let addresses = Addresses { owned_handles, ..Addresses::usual(config.max_heap) };
         let shapes = ShapeSpace::new(config.class_space, config.class_reserve)?;
-        let heap = Heap::new(config.max_heap, config.stress.is_some())?;
+        let heap = Heap::new(config.max_heap, addresses, config.stress.is_some())?;
         heap.set_soft_life(config.soft_life_per_mb);
         Ok(Box::leak(Box::new(Runtime {
             shapes,
@@ -125,12 +136,12 @@ impl Runtime {
             classes: Classes::new(config.max_metaspace),
             threads: Threads::default(),
             wait_queues: WaitQueues::new(),
-            globals: Globals::new()?,
-            weak_globals: Globals::new()?,
+            collector: Collector::new(config.marking_threads),
+            announcing: Announcing::default(),
+            ceiling: config.memory_limit.map(Ceiling::at),
             tags: TagTables::default(),
             is_announcing: AtomicBool::new(false),
             samples: OnceLock::new(),
-            owned_globals: Globals::low(config.class_reserve.max(config.class_space / 16))?,
         })))
     }
 

@@ -12,8 +12,8 @@ use bromo_linker::{Definition, Linker, Primitive};
 
 use crate::heap::Goal;
 use crate::memory::MB;
-use crate::metadata::{Lifetime, OnDuplicate, loading, new_loader};
-use crate::object::{WeakFields, allocate};
+use crate::metadata::{Lifetime, LoaderLifetime, OnDuplicate, loading, new_loader};
+use crate::object::{Strength, WeakFields, allocate};
 use crate::stack::upcall;
 use crate::thread::{Attached, Control};
 use crate::{
@@ -24,6 +24,8 @@ use crate::{
 
 const THROWABLE: &str = "java/lang/Throwable";
 const MESSAGE: FieldOffset = FieldOffset(8);
+const LOADER: &str = "java/lang/ClassLoader";
+const LOADER_ID: FieldOffset = FieldOffset(8);
 const STACK_SIZE: usize = MB / 4;
 
 struct StandIn;
@@ -60,8 +62,21 @@ pub fn define(t: &Thread, classes: &[Vec<u8>]) -> Vec<ClassRef> {
     let loader = new_loader(
         t,
         loading::mirror_class(t).and_then(|class| class.mirror(t)).expect("there is room"),
-        Lifetime::Lasting,
+        LoaderLifetime::Lasting,
     );
+    define_all(t, loader, classes)
+}
+
+/// As [`define`], in a loader that may die. Its object is kept by a handle in the current scope.
+pub fn define_mortal(t: &Thread, classes: &[Vec<u8>]) -> Vec<ClassRef> {
+    let object =
+        loading::boot_class(t, LOADER).and_then(|class| allocate::instance(t, class)).expect("there is room");
+    let loader = new_loader(t, object, LoaderLifetime::WhileReachable { id_field: LOADER_ID });
+    object.set(LOADER_ID, loader.id().index() as i32 + 1);
+    define_all(t, loader, classes)
+}
+
+pub fn define_all(t: &Thread, loader: LoaderRef, classes: &[Vec<u8>]) -> Vec<ClassRef> {
     classes
         .iter()
         .map(|bytes| define_in(t, loader, bytes.clone()).expect("the class can be defined"))
@@ -72,6 +87,11 @@ fn define_in(t: &Thread, loader: LoaderRef, bytes: Vec<u8>) -> JResult<ClassRef>
     let mut definition = Definition::new(loader.id(), bytes);
     definition.trusted = true;
     loading::define_class(t, definition, OnDuplicate::UseEarlier, Lifetime::Lasting, |_| Ok(()))
+}
+
+/// Does a few slices of the collector's work, and no collection.
+pub fn help_collector(t: &Thread) {
+    gc::collector::work_under_stress(t);
 }
 
 /// The method of that name, whatever its descriptor, with its class initialised.
@@ -104,6 +124,7 @@ fn made_up(name: &str) -> Vec<u8> {
         "java/lang/Cloneable" | "java/io/Serializable" => {
             class.flags(ClassFlags::PUBLIC | ClassFlags::INTERFACE | ClassFlags::ABSTRACT)
         }
+        LOADER => class.field(FieldFlags::PUBLIC, "id", "I"),
         THROWABLE => class.field(FieldFlags::PUBLIC, "message", "[B").default_constructor(),
         _ if name.ends_with("Exception") || name.ends_with("Error") => {
             class.extends(THROWABLE).default_constructor()
@@ -133,8 +154,21 @@ impl ClassLoading for StandIn {
         Ok(())
     }
 
-    fn weak_fields(&self, _: &bromo_linker::Class) -> Option<WeakFields> {
-        None
+    /// As in the JDK, the subclasses of the class that has the field are weak. These serve only to be compiled for.
+    fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields> {
+        let referent = class.super_class()?.find_field("referent", "Ljava/lang/Object;")?.offset();
+        Some(WeakFields {
+            strength: Strength::Weak,
+            referent,
+            next: 0,
+            discovered: 0,
+            timestamp: 0,
+            clock: 0,
+        })
+    }
+
+    fn is_referent(&self, field: crate::FieldRef) -> bool {
+        field.name() == "referent"
     }
 }
 

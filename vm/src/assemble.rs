@@ -4,13 +4,15 @@ use std::process;
 
 use bromo_jdk::{Ending, Jdk, OptionValue, Settings};
 use bromo_linker::Linker;
-use bromo_runtime::heap::Workers;
-use bromo_runtime::memory::KB;
+use bromo_runtime::heap::{Restless, Workers, address_share};
+use bromo_runtime::memory::{KB, MB};
 use bromo_runtime::{Config, Runtime};
 
 use crate::flags::{Values, commands, print};
-use crate::sizing::{HeapFlags, Machine};
+use crate::sizing::{Container, HeapFlags, Machine};
 use crate::{Error, Mode, Options, failed};
+
+const DIRECT_MEMORY: &str = "sun.nio.MaxDirectMemorySize";
 
 /// Makes a VM in which no Java code has run yet.
 pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
@@ -32,10 +34,25 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
 
     let machine = Machine::get(!unstable.jdk.ignore_container);
     let memory = unstable.heap.memory.unwrap_or_else(|| machine.memory());
-    let heap = unstable.heap.sizes(max_heap, || memory)?;
+    let direct = properties.iter().rfind(|property| property.0 == DIRECT_MEMORY);
+    let direct = direct.and_then(|property| property.1.parse().ok());
+    let container = machine.memory_limit().filter(|_| max_heap.is_none());
+    let container = container.map(|limit| Container { limit, direct });
+    let heap = unstable.heap.sizes(max_heap, memory, container)?;
+    if let Some(size) = container.and_then(|container| container.lowered_direct_memory(heap.max)) {
+        properties.push((DIRECT_MEMORY.into(), size.to_string()));
+        values.settle("MaxDirectMemorySize", size);
+    }
     let mut config = Config::with_heap(heap.max);
     config.max_metaspace = unstable.max_metaspace;
-    config.class_space = unstable.class_space.unwrap_or(config.class_space);
+    if let Some(size) = unstable.class_space {
+        config.class_space = size.min(address_share(heap.max));
+        if config.class_space < size {
+            values.warn(&format!("the class space is limited to {} MB by the heap", config.class_space / MB));
+        }
+    }
+    config.memory_limit = container.map(|container| container.limit);
+    config.marking_threads = unstable.marking_threads;
     config.soft_life_per_mb = unstable.soft_life_per_mb.unwrap_or(config.soft_life_per_mb);
     config.stress = unstable.gc_stress;
     config.verify_reference_maps = unstable.verify_reference_maps;
@@ -68,6 +85,12 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
         &bromo_interp::Interpreter,
     )
     .map_err(|error| Error(format!("the VM's memory cannot be reserved: {error}")))?;
+    if let Some(goal) = unstable.pause_goal {
+        runtime.heap().set_pause_goal(goal);
+    }
+    if unstable.concurrent_gc_stress || runtime.is_stressed() {
+        runtime.heap().set_restless(Restless::default());
+    }
     runtime.heap().set_least_capacity(heap.initial);
     let workers = Workers::of(unstable.collector_threads.unwrap_or(processors).get() as usize);
     // Under stress, small collections are shared too.
@@ -97,6 +120,7 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
     values.settle("MaxRAM", memory);
     values.settle("CompressedClassSpaceSize", config.class_space);
     values.settle("ParallelGCThreads", workers.threads);
+    values.settle("ConcGCThreads", runtime.marking_threads());
     values.settle("BytecodeVerificationRemote", verifies);
     if let Some(size) = stack_size {
         values.settle("ThreadStackSize", size.div_ceil(KB));
@@ -116,6 +140,9 @@ pub fn assemble(options: Options) -> Result<&'static Runtime, Error> {
         };
         bromo_jit::Jit::install(runtime, options).map_err(failed)?;
     }
+    if unstable.concurrent_gc_stress {
+        bromo_runtime::gc::start_collector(runtime);
+    }
     Ok(runtime)
 }
 
@@ -132,7 +159,7 @@ fn reconciled(mut options: Options) -> Options {
         None => {}
     }
     if let Some(size) = count("MaxDirectMemorySize") {
-        options.set("sun.nio.MaxDirectMemorySize", &size.min(i64::MAX as usize).to_string());
+        options.set(DIRECT_MEMORY, &size.min(i64::MAX as usize).to_string());
     }
     options
 }

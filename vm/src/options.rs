@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::flags::Values;
 use crate::log::Logs;
@@ -52,11 +53,14 @@ pub(crate) struct Unstable {
     pub jit: bromo_jit::Options,
     pub explicit_null_checks: bool,
     pub collector_threads: Option<NonZeroU32>,
+    pub marking_threads: Option<NonZeroU32>,
     pub verify_reference_maps: bool,
     pub gc_stress: Option<NonZeroU32>,
+    pub concurrent_gc_stress: bool,
+    pub pause_goal: Option<Duration>,
     pub max_metaspace: Option<usize>,
     pub class_space: Option<usize>,
-    pub soft_life_per_mb: Option<std::time::Duration>,
+    pub soft_life_per_mb: Option<Duration>,
     pub heap_verification: bromo_runtime::Verification,
 }
 

@@ -61,6 +61,8 @@ enum Part {
     Heap,
     /// A Java program that fills and fragments small heaps
     Pressure,
+    /// A Java program whose threads store, load weakly, sleep and unload classes during the collector's cycles
+    Cycles,
     /// The library intrinsics against the JDK's own methods
     Intrinsics,
     /// Calls in generated class hierarchies
@@ -84,6 +86,8 @@ struct Findings {
 /// What all turns share.
 struct Session<'a> {
     machines: Machines<'a>,
+    /// All that are installed.
+    jdks: Vec<Jdk>,
     binaries: &'a Binaries,
     fail_fast: bool,
     /// Where failures are saved.
@@ -108,7 +112,8 @@ pub fn run(args: &Args) -> Result<()> {
     ensure!(machines.bromo.is_file(), "there is no binary {}", machines.bromo.display());
     let folder = target_dir().join("torture");
     fs::create_dir_all(&folder)?;
-    let session = Session { machines, binaries: &binaries, fail_fast: args.fail_fast, folder };
+    let session =
+        Session { machines, jdks: Jdk::all()?, binaries: &binaries, fail_fast: args.fail_fast, folder };
     let programs = Programs::new(&args.configuration)?;
 
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) as u32);
@@ -145,7 +150,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn take(session: &Session, programs: &Programs, javac: &mut Javac, turn: &Turn) -> Result<Findings> {
     match turn.part {
         Part::Programs => programs.take(session, javac, turn),
-        Part::Pressure | Part::Intrinsics => seeded::java_program(session, javac, turn),
+        Part::Pressure | Part::Cycles | Part::Intrinsics => seeded::java_program(session, javac, turn),
         Part::Random | Part::Properties | Part::Heap | Part::Dispatch => seeded::rust_test(session, turn),
     }
 }

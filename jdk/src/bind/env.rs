@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use bromo_runtime::memory::Address;
-use bromo_runtime::object::{RawRef, raw};
+use bromo_runtime::object::RawRef;
 use bromo_runtime::thread::HandleMark;
 use bromo_runtime::{JResult, Obj, Thread, Value};
 
@@ -239,15 +239,5 @@ pub(crate) unsafe fn resolve(t: &Thread, object: JObject) -> Option<Obj<'_>> {
 #[inline]
 pub(crate) unsafe fn load(t: &Thread, object: JObject) -> RawRef {
     // SAFETY: the caller's promise.
-    if object.is_null() { RawRef::NULL } else { unsafe { t.barrier().load_weak(Address::of(object)) } }
-}
-
-/// As [`load`], but only to compare. It has no barrier, which would keep the object of a weak global alive.
-///
-/// # Safety
-/// As for [`load`], and the result must not reach the program.
-#[inline]
-pub(crate) unsafe fn peek(object: JObject) -> RawRef {
-    // SAFETY: the caller's promise.
-    if object.is_null() { RawRef::NULL } else { unsafe { raw::load(Address::of(object)) } }
+    if object.is_null() { RawRef::NULL } else { unsafe { t.barrier().load_handle(Address::of(object)) } }
 }

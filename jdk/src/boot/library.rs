@@ -4,6 +4,7 @@ use std::io;
 
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
 use bromo_runtime::decisions::{Compilation, Deoptimization};
+use bromo_runtime::heap::{Cause, CycleReport, Pause};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::WeakFields;
 use bromo_runtime::object::allocate::Supply;
@@ -117,6 +118,11 @@ impl ClassLoading for Jdk {
     fn has_unloaded(&self, classes: &[ClassRef]) {
         recorder::has_unloaded(classes);
         jvmti::has_unloaded(classes);
+    }
+
+    fn will_free(&self, owner: &bromo_runtime::metadata::Owner) {
+        recorder::will_free(owner);
+        jvmti::will_free(owner);
     }
 
     fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields> {
@@ -256,7 +262,7 @@ impl CollectorListener for Jdk {
         management::wake_notifier();
     }
 
-    fn will_collect(&self, cause: bromo_runtime::heap::Cause) {
+    fn will_collect(&self, cause: Cause) {
         management::counters::will_collect(cause);
     }
 
@@ -265,9 +271,13 @@ impl CollectorListener for Jdk {
         collection::pause_begins();
     }
 
-    fn pause_ends(&self) {
+    fn pause_ends(&self, pause: &Pause) {
         collection::pause_ends();
-        recorder::pause_ends();
+        recorder::pause_ends(pause);
+    }
+
+    fn cycle_ends(&self, cycle: &CycleReport) {
+        recorder::cycle_ends(cycle);
     }
 
     fn sampling_interval(&self) -> Option<u32> {

@@ -40,6 +40,8 @@ pub struct Settings {
     pub disable_finalization: bool,
     /// `-XX:+DisableExplicitGC`.
     pub disable_explicit_gc: bool,
+    /// `-XX:+ExplicitGCInvokesConcurrent` or its opposite. With neither, the size of the heap decides.
+    pub concurrent_explicit_gc: Option<bool>,
     /// `-XX:-UseIntrinsics`: no method is replaced for the sake of speed.
     pub disable_intrinsics: bool,
     /// `-XX:-VMContinuations`: each virtual thread is bound to an OS thread of its own.

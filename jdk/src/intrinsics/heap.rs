@@ -166,11 +166,18 @@ impl<'a> Object<'a> {
         Some(())
     }
 
-    /// The inner `None` is a null. The load has no barrier, so a referent may only be compared.
+    /// The inner `None` is a null. The load has no barrier, so the field must not be a referent.
     #[inline(always)]
     pub fn reference(self, field: &Field<Ref>) -> Option<Option<Object<'a>>> {
         // SAFETY: the object has this field, and its reference is current.
         Some(unsafe { Object::new(raw::load(self.address_of(field)?)) })
+    }
+
+    /// As [`Object::reference`], for a referent.
+    #[inline(always)]
+    pub fn weak_reference(self, t: &Thread, field: &Field<Ref>) -> Option<Option<Object<'a>>> {
+        // SAFETY: the object has this field, and its reference is current.
+        Some(unsafe { Object::new(t.barrier().load_weak(self.address_of(field)?)) })
     }
 
     /// Also `None` unless the field holds an array of primitives of the size of `T`.

@@ -131,7 +131,6 @@ fn modifiers(class: Object) -> Option<i32> {
         .map(|modifiers| modifiers & !KNOWN_MODIFIERS)
 }
 
-/// It only compares, and must not keep the referent alive, so the load has no barrier.
-fn refers_to(reference: Object, object: Option<Object>) -> Option<bool> {
-    Some(reference.reference(&known::reference::REFERENT)? == object)
+fn refers_to(t: &Thread, reference: Object, object: Option<Object>) -> Option<bool> {
+    Some(reference.weak_reference(t, &known::reference::REFERENT)? == object)
 }

@@ -5,7 +5,7 @@ use std::ptr;
 use bromo_runtime::{ClassRef, Global, Obj, Thread, WeakGlobal, monitor, throw};
 
 use super::{ERROR, OK, status};
-use crate::bind::env::{Env, JObject, load, peek};
+use crate::bind::env::{Env, JObject, load};
 
 /// The most local references that C may ask room for at once, as on HotSpot.
 const MAX_CAPACITY: i32 = 1 << 16;
@@ -78,10 +78,10 @@ pub fn kind(t: &Thread, object: JObject) -> i32 {
     }
 }
 
-/// C asks this to learn whether a weak global has been cleared, so it must not keep the object alive.
-pub fn is_same(_: &Thread, first: JObject, second: JObject) -> bool {
+/// C asks this to learn whether a weak global has been cleared. Loading one does not keep its object alive.
+pub fn is_same(t: &Thread, first: JObject, second: JObject) -> bool {
     // SAFETY: C passes valid references.
-    unsafe { peek(first) == peek(second) }
+    unsafe { load(t, first) == load(t, second) }
 }
 
 pub fn class_of(_: &Thread, object: Obj) -> ClassRef {

@@ -51,8 +51,11 @@ pub fn will_unload(method: MethodRef, start: Address) {
     });
 }
 
-/// No safepoint may have come since `code` was known to be loaded.
+/// No safepoint may have come since `code` was known not to be freed.
 pub(super) fn post_load(t: &Thread, code: &CompiledMethod) {
+    if code.method.class().owner().is_dead() {
+        return;
+    }
     let _kept = code.method.class().keeper(t);
     for listener in events::listeners(Event::CompiledMethodLoad, None) {
         tell_method(t, listener, code);

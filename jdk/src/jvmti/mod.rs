@@ -32,7 +32,7 @@ mod transform;
 use std::ffi::{CStr, c_void};
 
 use bromo_runtime::{ClassRef, Global, MethodRef, Obj, Thread, Value};
-pub use classes::unloading::has_unloaded;
+pub use classes::unloading::{has_unloaded, will_free};
 use error::{Error, Outcome};
 use events::Event;
 use phase::Phase;

@@ -122,6 +122,9 @@ impl MethodId {
         }
         // SAFETY: C passes an id that it was given, and its method has not been freed.
         let method = unsafe { self.0.method() };
+        if method.class().owner().is_dead() {
+            return Err(Error::INVALID_METHODID);
+        }
         let _kept = method.class().keeper(t);
         Ok(method)
     }

@@ -67,13 +67,11 @@ const EXTRA_COLLECTION_ATTRIBUTES: i32 = 401;
 
 pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64> {
     let runtime = t.runtime();
-    let tally = || memory::tally(t, collector.ok_or_else(|| throw::null_pointer(t))?);
+    let total = || memory::total(t, collector.ok_or_else(|| throw::null_pointer(t))?);
     Ok(match attribute {
         CLASSES_LOADED => {
             ahead::end();
-            let classes = runtime.loaded_classes();
-            classes.iter().filter(|class| class.bytes().is_some()).count() as i64
-                + runtime.unloaded_class_count() as i64
+            runtime.ever_loaded_class_count() as i64
         }
         CLASSES_UNLOADED => runtime.unloaded_class_count() as i64,
         THREADS_STARTED => lifecycle::counts().started as i64,
@@ -82,8 +80,8 @@ pub fn number(t: &Thread, collector: Option<Obj>, attribute: i32) -> JResult<i64
         THREADS_DAEMON => lifecycle::counts().daemons as i64,
         START_DATE => date_at(config().start.instant()),
         COMPILATION_TIME => runtime.compiler().map_or(0, |compiler| millis(compiler.time())),
-        COLLECTION_TIME => millis(tally()?.time),
-        COLLECTION_COUNT => tally()?.count as i64,
+        COLLECTION_TIME => millis(total()?.time),
+        COLLECTION_COUNT => total()?.count as i64,
         UPTIME => uptime_at(Instant::now()),
         OPTION_COUNT => options::count() as i64,
         PROCESS_ID => std::process::id().into(),

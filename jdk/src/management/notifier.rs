@@ -2,19 +2,19 @@
 //!
 //! The collector runs no Java code: it records each collection and unparks this thread. The thread goes through the
 //! records that are newer than the last that it has seen, checks the thresholds against each, and notifies the
-//! listeners that were registered before that collection began. No lock is held while a listener runs.
+//! listeners that were registered before that collection ended. No lock is held while a listener runs.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use bromo_runtime::heap::Collection;
+use bromo_runtime::heap::{Collection, Kind};
 use bromo_runtime::memory::Occupancy;
 use bromo_runtime::thread::Control;
 use bromo_runtime::{Global, JResult, Obj, Thread, throw};
 use parking_lot::Mutex;
 
 use super::attributes::{date_at, uptime_at};
-use super::memory::{self, COLLECTING_THREADS, Manager, Pool};
+use super::memory::{self, Manager, Pool};
 use super::state::STATE;
 use crate::bind::known::{known, object};
 use crate::bind::text;
@@ -110,14 +110,17 @@ fn run(t: &Thread, mut seen: Instant) -> JResult<()> {
     };
     loop {
         for collection in heap.collections_after(seen) {
-            seen = collection.start;
-            let manager = if collection.full { Manager::Full } else { Manager::Young };
+            seen = collection.end;
+            let manager = Manager::of_kind(collection.kind);
             for pool in Pool::ALL.into_iter().filter(|pool| pool.managers().contains(&manager)) {
                 attempt(&|t| check(t, pool, AFTER_COLLECTION, pool.occupancy(t, &collection.after)));
             }
-            let tenured = collection.before[Pool::Tenured as usize];
-            attempt(&|t| check(t, Pool::Tenured, AT_ANY_TIME, tenured));
-            if had_listener(manager, collection.start) {
+            // What a cycle began with is long past.
+            if collection.kind != Kind::Cycle {
+                let tenured = collection.before[Pool::Tenured as usize];
+                attempt(&|t| check(t, Pool::Tenured, AT_ANY_TIME, tenured));
+            }
+            if had_listener(manager, collection.end) {
                 attempt(&|t| notify_collection(t, manager, &collection));
             }
         }
@@ -153,9 +156,10 @@ fn check(t: &Thread, pool: Pool, kind: i32, occupancy: Occupancy) -> JResult<()>
 }
 
 fn notify_collection(t: &Thread, manager: Manager, collection: &Collection) -> JResult<()> {
-    let (bean, end) = (manager.bean(t)?, collection.start + collection.time);
+    let (bean, end) = (manager.bean(t)?, collection.end);
     let extra = object::CLASS.new_array(t, 1)?;
-    extra.set_ref_element(t, 0, integer::VALUE_OF.call(t, &[COLLECTING_THREADS.into()])?.obj());
+    let threads = memory::collecting_threads(t, collection.kind);
+    extra.set_ref_element(t, 0, integer::VALUE_OF.call(t, &[threads.into()])?.obj());
     let args = [
         collector::BUILDER.call(t, &[bean.into()])?,
         (collection.number as i64).into(),
@@ -166,8 +170,12 @@ fn notify_collection(t: &Thread, manager: Manager, collection: &Collection) -> J
         extra.into(),
     ];
     let info = gc_info::NEW.construct(t, &args)?;
-    let action = if collection.full { "end of major GC" } else { "end of minor GC" };
-    let cause = collection.cause.name();
+    let (action, cause) = match collection.kind {
+        Kind::Young => ("end of minor GC", collection.cause.name()),
+        Kind::Full => ("end of major GC", collection.cause.name()),
+        // By this cause, libraries for metrics tell concurrent work from a pause.
+        Kind::Cycle => ("end of GC cycle", "No GC"),
+    };
     let [name, action, cause] = [manager.name(), action, cause].map(|text| text::new_string(t, text));
     let args = [bean.into(), date_at(end).into(), name?.into(), action?.into(), cause?.into(), info.into()];
     collector::NOTIFY.call(t, &args).map(drop)

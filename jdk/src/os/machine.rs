@@ -35,8 +35,13 @@ impl Machine {
         physical_memory().min(self.groups.memory().unwrap_or(usize::MAX))
     }
 
+    /// The container's limit, past which the kernel kills the process.
+    pub fn memory_limit(&self) -> Option<usize> {
+        self.groups.memory().filter(|&limit| limit <= physical_memory())
+    }
+
     pub fn is_limited(&self) -> bool {
-        self.groups.memory().is_some_and(|limit| limit <= physical_memory()) || self.quota().is_some()
+        self.memory_limit().is_some() || self.quota().is_some()
     }
 
     fn quota(&self) -> Option<u32> {

@@ -27,9 +27,9 @@ use bromo_runtime::{ClassRef, JResult, Runtime, Thread};
 use parking_lot::{Mutex, RwLock};
 
 pub(crate) use commands::{Caller, Verb, run, start};
-pub(crate) use events::classes::{has_defined, has_loaded, has_unloaded};
+pub(crate) use events::classes::{has_defined, has_loaded, has_unloaded, will_free};
 pub(crate) use events::code::{has_compiled, has_deoptimized};
-pub(crate) use events::collections::{pause_begins, pause_ends};
+pub(crate) use events::collections::{cycle_ends, pause_begins, pause_ends};
 pub(crate) use events::threads::{has_entered, will_contend};
 pub(crate) use events::tlabs::{has_supplied, watches_supply};
 pub(crate) use java::NATIVES;

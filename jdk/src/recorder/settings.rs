@@ -21,7 +21,7 @@ macro_rules! kinds {
 kinds! {
     ExecutionSample NativeMethodSample ObjectAllocationSample ObjectAllocationInNewTLAB ObjectAllocationOutsideTLAB
     GarbageCollection YoungGarbageCollection OldGarbageCollection GCPhasePause GCHeapSummary MetaspaceSummary SystemGC
-    GCConfiguration GCHeapConfiguration GCHeapMemoryUsage GCHeapMemoryPoolUsage
+    GCPhaseConcurrent ConcurrentModeFailure GCConfiguration GCHeapConfiguration GCHeapMemoryUsage GCHeapMemoryPoolUsage
     JavaMonitorEnter JavaMonitorWait ThreadPark ThreadSleep VirtualThreadPinned ThreadStart ThreadEnd
     JavaThreadStatistics ThreadAllocationStatistics ThreadCPULoad ThreadContextSwitchRate ThreadDump
     ClassLoad ClassDefine ClassUnload ClassLoadingStatistics

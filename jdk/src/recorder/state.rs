@@ -30,8 +30,8 @@ pub(super) struct Local {
     pub writer: ManuallyDrop<RefCell<Option<Writer>>>,
     pub contended_since: Cell<Option<Ticks>>,
     pub pinned_since: Cell<Option<Ticks>>,
-    /// The weight of the allocation samples that were left out since the last one.
-    pub unreported_bytes: Cell<u64>,
+    /// The weight of the allocation samples that were left out since the last one, behind the number of their run.
+    pub unreported_bytes: Cell<(u64, u64)>,
     /// While a command runs, whether it was told to overwrite files.
     pub command_overwrites: Cell<Option<bool>>,
 }
@@ -43,7 +43,7 @@ thread_local! {
             writer: ManuallyDrop::new(RefCell::new(None)),
             contended_since: Cell::new(None),
             pinned_since: Cell::new(None),
-            unreported_bytes: Cell::new(0),
+            unreported_bytes: Cell::new((0, 0)),
             command_overwrites: Cell::new(None),
         }
     };

@@ -154,7 +154,7 @@ impl Generator<'_> {
         let value = self.general(after(expected, width));
         let expected = self.general(expected).into();
         match width {
-            Width::Reference => self.asm.compare_exchange_reference(self.barrier, at, expected, value),
+            Width::Reference => self.asm.compare_exchange_reference(at, expected, value, self.stubs),
             _ => self.asm.compare_exchange(Size::holding(width), at, expected, value),
         }
     }

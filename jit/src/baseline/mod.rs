@@ -14,7 +14,6 @@ mod slots;
 mod slow_paths;
 
 use bromo_runtime::code::{Code, Insn, InsnIndex, Op, Operands};
-use bromo_runtime::heap::Barrier;
 use bromo_runtime::{ClassRef, Width};
 
 use crate::Commands;
@@ -34,7 +33,6 @@ struct Generator<'a> {
     profile: Option<&'static Profile>,
     stubs: &'a Stubs,
     commands: &'a Commands,
-    barrier: Barrier,
     /// The instruction that is being compiled.
     index: InsnIndex,
     registers: RegisterCache,
@@ -50,7 +48,7 @@ struct Generator<'a> {
     inlined: Vec<ClassRef>,
 }
 
-pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &Commands) -> Compilation {
+pub fn compile(unit: &'static Unit, stubs: &Stubs, commands: &Commands) -> Compilation {
     let code = unit.code;
     let mut g = Generator {
         asm: MacroAssembler::new(code.floor()),
@@ -58,7 +56,6 @@ pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &
         profile: unit.profile.as_ref(),
         stubs,
         commands,
-        barrier,
         index: InsnIndex::ENTER,
         registers: RegisterCache::default(),
         targets: control::targets(code),
@@ -74,7 +71,9 @@ pub fn compile(unit: &'static Unit, stubs: &Stubs, barrier: Barrier, commands: &
         g.mark_instruction();
         // Another thread may link the instruction at any time, so it is read once.
         let (op, bc) = (insn.op(), insn.bc());
+        let aside = g.asm.aside.len();
         g.instruction(insn, op, bc);
+        g.asm.mark_aside(aside, Mark::At(Point(g.index.0)));
         g.end_instruction();
         falls_in = op.falls_through();
         g.index = g.index.next();

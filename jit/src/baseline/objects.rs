@@ -62,8 +62,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn get_weak(&mut self, a: Slot, from: Mem) {
-        let barrier = self.barrier;
-        self.define(a, |asm, to| asm.load_weak_reference(barrier, to, from));
+        let stubs = self.stubs;
+        self.define(a, |asm, to| asm.load_weak_reference(to, from, stubs));
     }
 
     pub(super) fn put(&mut self, width: Width, to: Mem, value: Slot) {
@@ -74,14 +74,13 @@ impl Generator<'_> {
 
     /// Ask before the value is put in a register, since it is no constant from then on.
     fn store_facts(&self, value: Slot) -> StoreFacts {
-        // A constant reference is null or a mirror.
-        StoreFacts { value_is_never_young: self.constant(value).is_some(), ..StoreFacts::default() }
+        StoreFacts { value_is_null: self.constant(value) == Some(0), ..StoreFacts::default() }
     }
 
     /// Ends the instruction.
     fn store(&mut self, width: Width, to: Mem, value: Register, facts: StoreFacts) {
         match width {
-            Width::Reference => self.asm.store_reference(self.barrier, to, value.into(), facts),
+            Width::Reference => self.asm.store_reference(to, value.into(), facts, self.stubs),
             _ => self.asm.store(width, to, value.into()),
         }
         self.consume();

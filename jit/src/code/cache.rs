@@ -66,10 +66,8 @@ impl CodeCache {
         Some(piece + HEADER)
     }
 
-    pub fn free(&mut self, map: &BlobMap, blob: &Blob) {
-        for mark in map.marks_of(blob).iter() {
-            mark.store(NO_BLOB, Ordering::Relaxed);
-        }
+    /// It must have been [removed](BlobMap::remove).
+    pub fn free(&mut self, blob: &Blob) {
         self.extents.give_back(blob.start - HEADER, piece_size(blob.size));
     }
 
@@ -110,6 +108,12 @@ impl BlobMap {
         &self.marks()[(blob.start - self.start) / GRANULE..][..piece_size(blob.size) / GRANULE]
     }
 
+    pub fn remove(&self, blob: &Blob) {
+        for mark in self.marks_of(blob).iter() {
+            mark.store(NO_BLOB, Ordering::Relaxed);
+        }
+    }
+
     /// A frame must return to `address`. The result is valid for as long as one does.
     #[inline]
     pub fn containing(&self, address: Address) -> &'static Blob {
@@ -127,8 +131,8 @@ impl BlobMap {
                 mark => granule -= usize::from(mark - FIRST),
             }
         }
-        // SAFETY: only `register` marks a granule as the first, once it has written the header there. `free` takes the
-        // marks away before the blob is dropped, and that is never done to code which a thread is in.
+        // SAFETY: only `register` marks a granule as the first, once it has written the header there. The world is stopped
+        // between taking the marks away and dropping the blob, and neither is done to code which a thread is in.
         Some(unsafe { (self.start + granule * GRANULE).read() })
     }
 }
@@ -166,7 +170,7 @@ mod tests {
         assert_eq!(count(first - 1, start - first - super::HEADER), 0, "the stubs come first");
         assert!((0..=size).all(|offset| std::ptr::eq(jit.blobs.containing(start + offset), blob)));
         assert_eq!(count(start + size + super::GRANULE, 1000), 0);
-        jit.installed.lock().cache.free(&jit.blobs, blob);
+        jit.blobs.remove(blob);
         assert_eq!(count(start, size), 0);
     }
 }

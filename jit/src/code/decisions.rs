@@ -84,7 +84,6 @@ impl Setbacks {
         self.0.clone()
     }
 
-    /// The world must be stopped.
     pub fn forget_dead_classes(&mut self) {
         for setback in &mut self.0 {
             setback.place.take_if(|(method, _)| method.class().owner().is_dead());

@@ -4,7 +4,8 @@
 //! class is admitted here before its first instance is made, and the code that it breaks is discarded first.
 
 use bromo_runtime::{ClassRef, MethodRef};
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::code::sites::ShapeRef;
 
@@ -25,13 +26,11 @@ impl Assumption {
     }
 }
 
-/// It leaves out `Object`, whose subclasses include the arrays.
+/// It leaves out `Object`, whose subclasses include the arrays. It may hold dead classes, but gives none out.
 #[derive(Default)]
 pub struct Hierarchy {
-    children: FxHashMap<ShapeRef, Vec<ClassRef>>,
-    /// All that have been made children.
-    listed: FxHashSet<ShapeRef>,
-    assumed: FxHashMap<ShapeRef, Vec<Assumption>>,
+    children: FxHashMap<ShapeRef, IndexSet<ShapeRef, FxBuildHasher>>,
+    assumed: IndexMap<ShapeRef, Vec<Assumption>, FxBuildHasher>,
 }
 
 fn key(class: ClassRef) -> ShapeRef {
@@ -53,10 +52,8 @@ impl Hierarchy {
             if let Some(assumed) = self.assumed.get_mut(&key(ancestor)) {
                 broken.extend(assumed.extract_if(.., |assumption| !assumption.holds_for(class)));
             }
-            if let Some(parent) = ancestor.super_class().filter(|parent| parent.super_class().is_some())
-                && self.listed.insert(key(ancestor))
-            {
-                self.children.entry(key(parent)).or_default().push(ancestor);
+            if let Some(parent) = ancestor.super_class().filter(|parent| parent.super_class().is_some()) {
+                self.children.entry(key(parent)).or_default().insert(key(ancestor));
             }
         }
         broken
@@ -70,6 +67,9 @@ impl Hierarchy {
             let Some(next) = work.pop() else {
                 return Some(Assumption { class, resolved, selected: selected? });
             };
+            if next.owner().is_dead() {
+                continue;
+            }
             if next.is_instantiable() {
                 let found = next.selection(resolved)?;
                 if *selected.get_or_insert(found) != found {
@@ -77,7 +77,7 @@ impl Hierarchy {
                 }
             }
             let children = self.children.get(&key(next)).into_iter().flatten();
-            work.extend(children.take(MOST_SUBCLASSES));
+            work.extend(children.take(MOST_SUBCLASSES).map(|child| child.class()));
         }
         None
     }
@@ -87,16 +87,26 @@ impl Hierarchy {
         self.assumed.clear();
     }
 
-    pub fn forget_dead_classes(&mut self) {
-        self.listed.retain(|shape| !shape.is_dead());
-        self.children.retain(|_, children| {
-            children.retain(|child| !child.owner().is_dead());
-            !children.is_empty()
-        });
-        self.assumed.retain(|shape, assumed| {
+    /// Its subclasses must go too.
+    pub fn remove(&mut self, class: ClassRef) {
+        self.children.remove(&key(class));
+        if let Some(siblings) = class.super_class().and_then(|parent| self.children.get_mut(&key(parent))) {
+            siblings.swap_remove(&key(class));
+        }
+    }
+
+    /// Drops what is assumed with dead classes, for so many classes from the `next` on. Says whether more are left.
+    pub fn purge_assumptions(&mut self, next: &mut usize, count: usize) -> bool {
+        for _ in 0..count {
+            let Some((shape, assumed)) = self.assumed.get_index_mut(*next) else { return false };
             assumed.retain(|assumption| !assumption.selected.class().owner().is_dead());
-            !shape.is_dead() && !assumed.is_empty()
-        });
+            if shape.is_dead() || assumed.is_empty() {
+                self.assumed.swap_remove_index(*next);
+            } else {
+                *next += 1;
+            }
+        }
+        true
     }
 
     /// Watches over an assumption. Says whether it still holds.

@@ -178,7 +178,7 @@ impl Profile {
     /// Nothing keeps these classes loaded.
     pub fn types(&self, index: InsnIndex) -> Types {
         let mut types = Types { others: self.at(index)[2 * TYPE_ROWS].get(), ..Types::default() };
-        for (shape, row) in self.rows(index) {
+        for (shape, row) in self.rows(index).filter(|(shape, _)| !shape.is_dead()) {
             // Threads that race may give one class two rows.
             if !types.rows.iter().any(|known| std::ptr::eq(known.0, shape)) {
                 types.rows.push((shape, row[1].get().max(1)));
@@ -188,11 +188,13 @@ impl Profile {
         types
     }
 
-    /// The world must be stopped.
-    pub fn forget_dead_classes(&self) {
+    /// Code writes only the rows that are empty or have a live class, so it may run meanwhile. Gives the number of
+    /// instructions with rows.
+    pub fn forget_dead_classes(&self) -> usize {
         let dead = self.typed.iter().flat_map(|&index| self.rows(index)).filter(|(shape, _)| shape.is_dead());
-        for cell in dead.flat_map(|(_, row)| row) {
+        for cell in dead.flat_map(|(_, row)| row.iter().rev()) {
             cell.set(0);
         }
+        self.typed.len()
     }
 }

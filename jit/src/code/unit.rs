@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use bromo_runtime::code::{Code, InsnIndex, Op};
 use bromo_runtime::decisions::Refusal;
 use bromo_runtime::memory::Address;
-use bromo_runtime::metadata::Link;
+use bromo_runtime::metadata::{Link, Owner};
 use smallvec::SmallVec;
 
 use crate::code::blob::Blob;
@@ -89,8 +89,8 @@ impl Unit {
         unit
     }
 
-    pub fn is_dead(&self) -> bool {
-        self.code.method().class().owner().is_dead()
+    pub fn owner(&self) -> &'static Owner {
+        self.code.method().class().owner()
     }
 
     pub fn is_current_body(&self) -> bool {

@@ -73,7 +73,7 @@ impl Op {
             Op::Virtual | Op::Param(_) | Op::Phi | Op::CurrentThread => OPTIONAL,
 
             Op::Load(access) | Op::Lanes(Lanes::Load(access), _) => load(access.trust),
-            Op::RawLoad(_, trust) => load(trust),
+            Op::RawLoad(_, trust) | Op::RawLoadWeak(trust) => load(trust),
             Op::Store(access) | Op::Lanes(Lanes::Store(access), _) => store(access),
             // One intrinsic stands for the plain, the opaque and the releasing stores of `Unsafe`.
             Op::RawStore(_, writes) => Behavior { writes, order: Order::Release, ..REQUIRED },

@@ -91,7 +91,14 @@ pub fn of(graph: &Graph, op: Op, args: &[Value]) -> Needs {
         (Op::Metadata(Metadata::Virtual(_) | Metadata::Interface(..)) | Op::Selection, _) => {
             smallvec![Unstated]
         }
-        (Op::RawLoad(..) | Op::RawStore(..) | Op::CompareAndExchange(_) | Op::GetAndAdd(_), _) => {
+        (
+            Op::RawLoad(..)
+            | Op::RawLoadWeak(_)
+            | Op::RawStore(..)
+            | Op::CompareAndExchange(_)
+            | Op::GetAndAdd(_),
+            _,
+        ) => {
             smallvec![Unstated]
         }
         _ => Needs::new(),

@@ -194,8 +194,10 @@ pub enum Op {
     Load(Access),
     /// The value comes last.
     Store(Access),
-    /// These four have an object or null, and an offset, as `Unsafe` has.
+    /// These five have an object or null, and an offset, as `Unsafe` has.
     RawLoad(Width, Trust),
+    /// Of a reference that may be a referent, which a `RawLoad` never is.
+    RawLoadWeak(Trust),
     RawStore(Width, Effect),
     /// Gives the old value.
     CompareAndExchange(Width),

@@ -1,17 +1,16 @@
 //! The calls at which methods have been inlined.
 
-#![expect(unsafe_code)]
-
 use bromo_runtime::code::InsnIndex;
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::lock::Mutex;
 
 /// They are shared by all code, and last as their bodies do.
 #[derive(Default)]
-pub struct Positions(Mutex<FxHashMap<(Address, InsnIndex, Address), &'static Position>>);
+pub struct Positions(Mutex<IndexMap<(Address, InsnIndex, Address), &'static Position, FxBuildHasher>>);
 
 impl Positions {
     pub fn keep(&self, position: Position) -> &'static Position {
@@ -23,17 +22,20 @@ impl Positions {
         self.0.lock().entry(key).or_insert_with(|| Box::leak(Box::new(position)))
     }
 
-    /// # Safety
-    /// All code that has inlined from a dead class must have been freed.
-    pub unsafe fn forget_dead_classes(&self) {
-        let is_dead = |position: &Position| {
+    /// Takes out those in classes that are being unloaded, among so many from the `next` on. Each came from a box. Says
+    /// whether more are left.
+    pub fn take_unloading(&self, next: &mut usize, count: usize, taken: &mut Vec<&'static Position>) -> bool {
+        let positions = &mut *self.0.lock();
+        for _ in 0..count {
+            let Some((_, &position)) = positions.get_index(*next) else { return false };
             let mut chain = std::iter::successors(Some(position), |position| position.caller);
-            chain.any(|position| position.code.method().class().owner().is_dead())
-        };
-        let dead = Vec::from_iter(self.0.lock().extract_if(|_, position| is_dead(position)));
-        for (_, position) in dead {
-            // SAFETY: it came from a box, and only freed code and other dead positions lead to it.
-            drop(unsafe { Box::from_raw(Address::of(position).as_ptr::<Position>()) });
+            if chain.any(|position| position.code.method().class().owner().is_unloading()) {
+                positions.swap_remove_index(*next);
+                taken.push(position);
+            } else {
+                *next += 1;
+            }
         }
+        true
     }
 }

@@ -111,7 +111,6 @@ fn generate_code(
         order: &BlockOrder::of(&function, &allocation),
         entry,
         stubs: jit.stubs(),
-        barrier: jit.runtime.heap().barrier(),
     };
     let emitted = emit::emit(&allocated);
     if jit.options.verify

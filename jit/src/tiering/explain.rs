@@ -11,7 +11,11 @@ use crate::{Jit, Order};
 
 impl Jit {
     pub(crate) fn explain_method(&self, code: &'static Code) -> MethodHistory {
-        let setbacks = Unit::of(code).map(|unit| unit.history.lock().setbacks.to_vec());
+        let setbacks = Unit::of(code).map(|unit| {
+            let setbacks = &mut unit.history.lock().setbacks;
+            setbacks.forget_dead_classes();
+            setbacks.to_vec()
+        });
         MethodHistory { standing: self.standing(code), setbacks: setbacks.unwrap_or_default() }
     }
 

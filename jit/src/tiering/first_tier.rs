@@ -46,8 +46,7 @@ impl Jit {
             unit.history.lock().has_lacked_room = true;
             None
         } else {
-            let compilation =
-                baseline::compile(unit, self.stubs(), self.runtime.heap().barrier(), &self.options.commands);
+            let compilation = baseline::compile(unit, self.stubs(), &self.options.commands);
             let blob = installed.add(self, unit, compilation);
             let compilation = Compilation {
                 method: code.method(),

@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code)]
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bromo_runtime::MethodRef;
@@ -9,6 +10,7 @@ use bromo_runtime::decisions::{self, Cause, Setback};
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::Position;
 
+use super::unloading::{Purge, Weeding, is_dead};
 use crate::Jit;
 use crate::arch::x64;
 use crate::code::blob::{Blob, Compilation, Tier};
@@ -24,9 +26,11 @@ pub struct Installed {
     pub cache: CodeCache,
     pub profiles: Option<ProfileSpace>,
     pub hierarchy: Hierarchy,
-    /// All that is not freed.
-    pub blobs: Vec<&'static Blob>,
+    /// By their numbers.
+    pub blobs: BTreeMap<u32, &'static Blob>,
     pub units: Vec<&'static Unit>,
+    pub weeding: Weeding,
+    pub purge: Purge,
     pub compilations: u32,
     pub time: Duration,
     /// Something has found no room since the last sweep.
@@ -55,7 +59,7 @@ impl Installed {
         self.compilations += 1;
         let blob = &*Box::leak(Box::new(Blob::new(unit, start, self.compilations, compilation)));
         self.cache.register(&jit.blobs, blob);
-        self.blobs.push(blob);
+        self.blobs.insert(blob.number, blob);
         match blob.tier {
             Tier::Baseline(_) => unit.baseline.set(Some(blob)),
             Tier::Optimized(_) => unit.history.lock().optimized.push(blob),
@@ -69,6 +73,11 @@ impl Installed {
     pub fn account(&mut self, jit: &Jit, compilation: decisions::Compilation) {
         self.time += compilation.time;
         jit.report.listener.has_compiled(&compilation);
+    }
+
+    /// Without those that wait to be purged.
+    pub fn live_blobs(&self) -> impl Iterator<Item = &'static Blob> {
+        self.blobs.values().copied().filter(|blob| !is_dead(blob))
     }
 
     pub fn is_in_use(&self, blob: &Blob) -> bool {
@@ -116,7 +125,7 @@ impl Installed {
         restart: impl Fn(&Unit),
     ) {
         let wrong: Vec<_> =
-            self.blobs.iter().copied().filter(|blob| is_wrong(blob) && blob.mark_discarded()).collect();
+            self.blobs.values().copied().filter(|blob| is_wrong(blob) && blob.mark_discarded()).collect();
         for blob in wrong {
             if self.retire(jit, blob, cause, None) && blob.optimized().is_some() {
                 restart(blob.unit);
@@ -135,15 +144,27 @@ impl Installed {
     /// # Safety
     /// The world must be stopped, and no frame may return into a blob for which `is_garbage` holds.
     pub unsafe fn free(&mut self, jit: &Jit, is_garbage: impl Fn(&Blob) -> bool) {
-        for blob in std::mem::take(&mut self.blobs) {
-            if !is_garbage(blob) || self.is_in_use(blob) {
-                self.blobs.push(blob);
-                continue;
+        for blob in Vec::from_iter(self.blobs.values().copied().filter(|blob| is_garbage(blob))) {
+            if !self.is_in_use(blob) {
+                self.unlist(jit, blob);
+                // SAFETY: the caller's promise.
+                unsafe { self.release(blob) };
             }
-            jit.report.freed(blob);
-            self.cache.free(&jit.blobs, blob);
-            // SAFETY: it came from a box, and neither its unit nor a frame leads to it.
-            drop(unsafe { Box::from_raw(Address::of(blob).as_ptr::<Blob>()) });
         }
+    }
+
+    /// It must be out of use, and no frame may return into it.
+    pub fn unlist(&mut self, jit: &Jit, blob: &Blob) {
+        jit.report.freed(blob);
+        jit.blobs.remove(blob);
+        self.blobs.remove(&blob.number);
+    }
+
+    /// # Safety
+    /// The world must have been stopped since it was unlisted, or be so now.
+    pub unsafe fn release(&mut self, blob: &'static Blob) {
+        self.cache.free(blob);
+        // SAFETY: it came from a box, and neither its unit nor a frame leads to it.
+        drop(unsafe { Box::from_raw(Address::of(blob).as_ptr::<Blob>()) });
     }
 }

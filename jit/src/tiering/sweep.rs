@@ -27,7 +27,7 @@ impl Jit {
             let is_cold = |blob: &&Blob| {
                 blob.unit.history.lock().is_watched && !active.contains(&Address::of(blob.code().method()))
             };
-            let cold: Vec<_> = installed.blobs.iter().copied().filter(is_cold).collect();
+            let cold: Vec<_> = installed.blobs.values().copied().filter(is_cold).collect();
             for blob in cold {
                 if installed.retire(self, blob, Cause::Cold, None) {
                     blob.code().cool(self.threshold());
@@ -38,7 +38,7 @@ impl Jit {
             unsafe {
                 installed.free(self, |blob| !running.contains(&Address::of(blob)) && !blob.may_be_frozen(t))
             };
-            for unit in installed.blobs.iter().map(|blob| blob.unit) {
+            for unit in installed.blobs.values().map(|blob| blob.unit) {
                 unit.history.lock().is_watched = true;
                 if unit.is_current_body() && unit.baseline.get().is_some() {
                     unit.code.cool(0);

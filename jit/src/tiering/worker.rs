@@ -130,9 +130,8 @@ impl Worker {
         self.update(|queue| queue.needs_room = true);
     }
 
-    /// The world is stopped.
     pub fn forget_dead_classes(&self) {
-        self.queue.lock().requests.retain(|request| !request.unit.is_dead());
+        self.queue.lock().requests.retain(|request| !request.unit.owner().is_dead());
     }
 
     /// Says whether a sweep is due. Otherwise there has been a request.
@@ -163,10 +162,12 @@ impl Worker {
             let Some(Request { unit, entry, ticket }) = self.queue.lock().requests.pop_front() else {
                 continue;
             };
-            t.scope(|t| {
-                let _handle = unit.code.method().class().keeper(t);
-                jit.optimize(t, unit, entry)
-            });
+            if !unit.owner().is_dead() {
+                t.scope(|t| {
+                    let _handle = unit.code.method().class().keeper(t);
+                    jit.optimize(t, unit, entry)
+                });
+            }
             self.update(|queue| queue.done = ticket);
         }
     }

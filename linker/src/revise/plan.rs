@@ -113,7 +113,8 @@ impl Linker {
             return Ok(());
         }
         check_final_methods(class)?;
-        if self.class(class.id).is_linked() {
+        // Another thread may have discarded a subtype since it was listed.
+        if self.registry.read().classes.get(&class.id).cloned().is_some_and(|first| first.is_linked()) {
             self.constrain_overriding(class)?;
             self.constrain_implementing(class)?;
         }

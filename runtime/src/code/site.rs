@@ -2,6 +2,9 @@
 //!
 //! A thread claims an empty entry, writes the method, and then releases the shape. A reader that acquires a matching shape
 //! thus finds its method. A receiver that is not cached goes through the itable.
+//!
+//! An unloading empties entries beside the program. It closes them until the world has been stopped, since a reader that
+//! has matched the shape may have yet to load the method.
 
 #![expect(unsafe_code)]
 
@@ -11,6 +14,11 @@ use crate::metadata::{ClassRef, Link, Method, MethodRef, Owner};
 use crate::object::Shape;
 
 pub const CACHED_RECEIVERS: usize = 2;
+
+/// The states of an entry.
+const FREE: u32 = 0;
+const CLAIMED: u32 = 1;
+const CLOSED: u32 = 2;
 
 /// Set once, unless a class is unloaded or redefined: first the method, and then the shape that selects it.
 #[derive(Default)]
@@ -22,6 +30,12 @@ pub struct CachedReceiver {
 }
 
 impl CachedReceiver {
+    fn change(&self, from: u32, to: u32) -> bool {
+        self.claimed.load(Ordering::Relaxed) == from
+            && self.claimed.compare_exchange(from, to, Ordering::AcqRel, Ordering::Relaxed).is_ok()
+    }
+
+    /// It may be dead.
     pub fn receiver(&self) -> Option<&'static Shape> {
         let word = self.shape.load(Ordering::Acquire);
         // SAFETY: the word is a shape's, and is cleared before that is freed.
@@ -67,10 +81,7 @@ impl CallSite {
         if !checked && !receiver.is_subtype_of(self.interface) {
             return None;
         }
-        let claim = |cached: &&CachedReceiver| {
-            cached.claimed.load(Ordering::Relaxed) == 0 && cached.claimed.swap(1, Ordering::Relaxed) == 0
-        };
-        if let Some(cached) = self.cache.iter().find(claim) {
+        if let Some(cached) = self.cache.iter().find(|cached| cached.change(FREE, CLAIMED)) {
             cached.method.set(Some(target));
             cached.shape.store(receiver.word(), Ordering::Release);
             if !self.is_outlived_by(receiver) {
@@ -82,24 +93,37 @@ impl CallSite {
 
     /// Whether `receiver` is sure to stay loaded for as long as the caller does.
     pub fn is_outlived_by(&self, receiver: &Shape) -> bool {
-        receiver.in_use.is_none_or(|in_use| std::ptr::eq(in_use, &self.owner.in_use))
+        receiver.mortal_owner.is_none_or(|owner| std::ptr::eq(owner, self.owner))
     }
 
-    /// Empties the cache if it has a dead class. Says whether the site must be checked again at the next unloading.
-    /// The world is stopped.
-    pub(crate) fn forget_the_dead(&self) -> bool {
-        let is_dead = |cached: &CachedReceiver| cached.receiver().is_some_and(Shape::is_dead);
-        if self.cache.iter().any(is_dead) {
-            self.forget_receivers();
+    /// Empties the cache if it has a dead class, and says whether it did.
+    pub(crate) fn close_if_outdated(&self) -> bool {
+        let is_outdated = self.cache.iter().any(|cached| cached.receiver().is_some_and(Shape::is_dead));
+        for cached in self.cache.iter().filter(|cached| is_outdated && cached.receiver().is_some()) {
+            cached.shape.store(0, Ordering::Relaxed);
+            cached.claimed.store(CLOSED, Ordering::Relaxed);
         }
-        !self.owner.is_dead() && self.cache.iter().any(|cached| cached.receiver().is_some())
+        is_outdated
+    }
+
+    /// The world must have been stopped since it was closed.
+    pub(crate) fn reopen(&self) {
+        for cached in &self.cache {
+            cached.change(CLOSED, FREE);
+        }
+    }
+
+    /// Whether the next unloading must look at it.
+    pub(crate) fn needs_watching(&self) -> bool {
+        let mut receivers = self.cache.iter().filter_map(CachedReceiver::receiver);
+        !self.owner.is_dead() && receivers.any(|receiver| !self.is_outlived_by(receiver))
     }
 
     /// The world is stopped.
     pub(crate) fn forget_receivers(&self) {
         for cached in &self.cache {
             cached.shape.store(0, Ordering::Relaxed);
-            cached.claimed.store(0, Ordering::Relaxed);
+            cached.claimed.store(FREE, Ordering::Relaxed);
         }
     }
 }

@@ -3,12 +3,17 @@
 
 #![expect(unsafe_code)]
 
+pub mod ceiling;
+pub(crate) mod collector;
+mod idle;
 pub mod overdraft;
 pub mod pins;
+pub(crate) mod report;
 pub(crate) mod sampling;
 mod tags;
 mod traversal;
 
+pub use collector::{run_cycle, start_collector};
 pub(crate) use tags::TagTables;
 pub use tags::Tags;
 pub use traversal::{Traversal, try_for_all_objects};
@@ -25,8 +30,22 @@ pub fn collect_fully(t: &Thread, cause: Cause) {
     stop_the_world(t, |world| world.collect_for(cause, Goal::Full));
 }
 
+/// Frees all that is dead by now. Unless `is_concurrent` decides, the other threads stop for no longer than a pause may
+/// take. Says whether it has run a cycle.
+pub fn collect_all(t: &Thread, cause: Cause, is_concurrent: Option<bool>) -> bool {
+    let is_small = || t.runtime().heap().is_small() && t.runtime().classes.owners.metaspace.is_small();
+    let is_concurrent = is_concurrent.unwrap_or_else(|| !is_small());
+    if is_concurrent {
+        run_cycle(t, cause);
+    } else {
+        collect_fully(t, cause);
+    }
+    is_concurrent
+}
+
 /// For `-XX:GCStress`.
 pub fn collect_under_stress(t: &Thread, goal: Goal) {
+    collector::work_under_stress(t);
     stop_the_world(t, |world| world.collect_for(Cause::Stress, goal));
 }
 
@@ -56,9 +75,9 @@ pub unsafe fn grow_instances(world: &World, growths: &[Growth], commit: impl FnO
     Err(NoRoom)
 }
 
-/// Some of the references whose referents have died, which the collector then forgets.
-pub fn take_pending_references(t: &Thread) -> Vec<Obj<'_>> {
-    let pending = t.runtime().heap().take_pending_references();
-    // SAFETY: the list was a root until now, and making a handle starts no collection.
-    pending.into_iter().filter_map(|reference| unsafe { t.handle_unchecked(reference) }).collect()
+/// The first of the references whose referents have died, which the collector then forgets. The others follow it through
+/// their field `discovered`.
+pub fn take_pending_references(t: &Thread) -> Option<Obj<'_>> {
+    // SAFETY: it was a root until now, and making a handle starts no collection.
+    unsafe { t.handle_unchecked(t.runtime().heap().take_pending_references()) }
 }

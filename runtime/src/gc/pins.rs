@@ -19,6 +19,10 @@ const PAUSE: Duration = Duration::from_millis(2);
 pub(crate) struct PinList(RefCell<Vec<RawRef>>);
 
 impl PinList {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
     pub(crate) fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
         self.0.borrow_mut().iter_mut().for_each(visit);
     }

@@ -8,7 +8,6 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::memory::Address;
 use crate::object::RawRef;
 use crate::{Obj, Thread};
 
@@ -55,7 +54,7 @@ impl Tags {
         let table = self.table.lock();
         let wanted = Vec::from_iter(table.entries().filter(|&(_, &tag)| is_wanted(tag)));
         // SAFETY: the collector keeps the keys current.
-        let handle = |key: &RawRef| unsafe { t.handle_unchecked(t.barrier().load_weak(Address::of(key))) };
+        let handle = |key: &RawRef| unsafe { t.handle_unchecked(*key) };
         t.has_room_for_handles(wanted.len())
             .then(|| wanted.into_iter().filter_map(|(key, &tag)| Some((handle(key)?, tag))).collect())
     }

@@ -31,10 +31,10 @@ impl Heap {
         Some(at)
     }
 
-    /// As [`Heap::allocate`], for a caller that can neither collect nor take memory outside the nursery.
+    /// As [`Heap::allocate`], for a caller that can neither collect, help a cycle, nor take memory outside the nursery.
     #[cold]
     pub fn try_allocate_young(&self, tlab: &Tlab, bytes: usize) -> Option<Address> {
-        if self.stress || bytes >= self.large.load(Relaxed) {
+        if self.stress || bytes >= self.large.load(Relaxed) || self.lags() {
             return None;
         }
         self.eden.refill_and_take(tlab, bytes)
@@ -43,7 +43,9 @@ impl Heap {
     fn allocate_large(&self, bytes: usize) -> Option<Address> {
         let spaces = &mut *self.spaces.lock();
         if spaces.made_without_eden > MOST_WITHOUT_EDEN
-            || spaces.policy.wants_full(spaces.tenured() + bytes)
+            || spaces.cycle.phase.is_between_cycles()
+                && spaces.policy.passes_trigger(spaces.tenured() + bytes)
+            || spaces.is_fragmented(bytes)
             || !self.eden.shrink_to(spaces.eden_room_beside(bytes)?)
         {
             return None;
@@ -52,7 +54,13 @@ impl Heap {
             spaces.made_without_eden += mark_sweep::cell_size(bytes);
         }
         let at = spaces.swept.large.allocate(bytes)?;
-        spaces.commit_cell(at, bytes);
+        spaces.old.retreat_to(spaces.swept.large.bottom());
+        spaces.add_cell(at, bytes);
+        self.pacer.add_large(bytes);
+        // What the old space keeps for later must not take the heap's memory past its maximum.
+        if spaces.occupied() + spaces.old.spare() > spaces.policy.max() {
+            spaces.release(bytes);
+        }
         Some(at)
     }
 
@@ -78,7 +86,7 @@ impl Heap {
     fn allocate_non_moving(&self, bytes: usize) -> Option<Address> {
         let spaces = &mut *self.spaces.lock();
         let at = spaces.swept.non_moving.allocate(bytes)?;
-        spaces.commit_cell(at, bytes);
+        spaces.add_cell(at, bytes);
         if !spaces.eden_room().is_some_and(|room| self.eden.shrink_to(room)) {
             self.eden.close();
         }

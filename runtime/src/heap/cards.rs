@@ -1,134 +1,70 @@
-//! The card table, which is the young collection's remembered set, and the way from a card to its objects.
+//! Reading and cleaning the card table, which is the remembered set of the young collection.
 //!
-//! A store of a reference into an array dirties the card of the element. A store into any other object
-//! may dirty any card that the object overlaps, since such objects are scanned whole.
+//! A store dirties the card of its slot. Only the summary is searched, so the time goes with the dirty cards.
 
-use std::io;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::memory::{Address, Growing, Reservation};
-use crate::object::{RawRef, raw};
+use super::tables::{BLOCK_SHIFT, CARD_SHIFT, Tables};
+use crate::arch::tuning::prefetch;
+use crate::memory::Address;
 
-pub(super) const CARD_SHIFT: u32 = 9;
 pub(super) const CARD_SIZE: usize = 1 << CARD_SHIFT;
+pub(super) const BLOCK_SIZE: usize = 1 << BLOCK_SHIFT;
+/// The bytes of a table that are tested at once, which are also the cards of a block.
+const LINE: usize = BLOCK_SIZE / CARD_SIZE;
+/// How many blocks ahead their cards are prefetched.
+const AHEAD: usize = 8;
 
-/// One byte for each card, counted from address zero. The table itself lies below 2 GB.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub(super) struct Cards(Address);
-
-impl Cards {
-    pub const DIRTY: u8 = 1;
-
-    pub fn at(table: Address) -> Cards {
-        Cards(table)
+/// Shows and zeroes each byte of a line that is not zero, with its index.
+#[inline(always)]
+unsafe fn take_bytes(line: Address, mut visit: impl FnMut(usize, u8)) {
+    // SAFETY: the caller passes an aligned line that nobody else uses.
+    let words = unsafe { &mut *line.as_ptr::<[u64; LINE / 8]>() };
+    if words.iter().fold(0, |all, word| all | word) == 0 {
+        return;
     }
-
-    pub fn table(self) -> Address {
-        self.0
-    }
-
-    #[inline(always)]
-    fn card(self, at: Address) -> Address {
-        self.0 + (at.0 >> CARD_SHIFT)
-    }
-
-    /// # Safety
-    /// `at` must be in the heap.
-    #[inline(always)]
-    pub unsafe fn mark(self, at: Address) {
-        // SAFETY: the table covers the heap.
-        unsafe { raw::store(self.card(at), Cards::DIRTY) }
-    }
-
-    /// # Safety
-    /// `range` must be in the heap.
-    #[inline]
-    pub unsafe fn mark_range(self, range: Range<Address>) {
-        // SAFETY: the caller's promise.
-        unsafe { self.set_range(range, Cards::DIRTY) }
-    }
-
-    #[inline]
-    unsafe fn set_range(self, range: Range<Address>, state: u8) {
-        if !range.is_empty() {
-            let (first, last) = (self.card(range.start), self.card(range.end - 1));
-            // SAFETY: the table covers the heap.
-            unsafe { crate::shared::fill(first, last - first + 1, u64::from_ne_bytes([state; 8])) }
+    for (index, word) in std::mem::take(words).into_iter().enumerate() {
+        let mut rest = u64::from_le(word);
+        while rest != 0 {
+            let shift = rest.trailing_zeros() & !7;
+            visit(8 * index + shift as usize / 8, (rest >> shift) as u8);
+            rest &= !(0xff << shift);
         }
     }
+}
 
-    pub unsafe fn is_dirty(self, at: Address) -> bool {
-        // SAFETY: the table covers the heap.
-        unsafe { self.card(at).read::<u8>() != 0 }
-    }
-
-    /// Cleans the cards that overlap `range`, and lists the first address of each that was dirty.
-    pub unsafe fn take_dirty(self, range: Range<Address>, dirty: &mut Vec<Address>) {
-        let mut at = range.start.align_down(CARD_SIZE);
-        while at < range.end {
-            let card = self.card(at);
-            // SAFETY: the table covers the heap, and is a whole number of pages long.
-            unsafe {
-                // Most cards are clean, so they are skipped by the cache line and by the word.
-                if card.0.is_multiple_of(64)
-                    && card.read::<[u64; 8]>().iter().fold(0, |all, word| all | word) == 0
-                {
-                    at = at + 64 * CARD_SIZE;
-                    continue;
-                }
-                if card.0.is_multiple_of(8) && card.read::<u64>() == 0 {
-                    at = at + 8 * CARD_SIZE;
-                    continue;
-                }
-                if card.read::<u8>() != 0 {
-                    card.write(0u8);
-                    dirty.push(at);
-                }
+impl Tables {
+    /// Cleans the dirty cards in and around a tenured range, and shows the first address and the bits of each.
+    ///
+    /// # Safety
+    /// The world must be stopped.
+    pub(super) unsafe fn take_dirty(&self, range: Range<Address>, mut visit: impl FnMut(Address, u8)) {
+        let mut blocks = Vec::new();
+        // SAFETY: the summary has whole lines. The nursery has no entry in it, and a block that has one is committed.
+        unsafe {
+            for first in (range.start.align_down(LINE * BLOCK_SIZE).0..range.end.0).step_by(LINE * BLOCK_SIZE)
+            {
+                let line = Address::of(self.summary(Address(first)));
+                take_bytes(line, |index, _| blocks.push(Address(first) + index * BLOCK_SIZE));
             }
-            at = at + CARD_SIZE;
-        }
-    }
-}
-
-/// The crossing map: for each card of the old space, the object or gap that covers its first byte.
-pub(super) struct ObjectStarts {
-    space: Address,
-    table: Growing,
-}
-
-impl ObjectStarts {
-    pub fn new(space: Range<Address>) -> io::Result<ObjectStarts> {
-        let table = Reservation::anywhere((space.end - space.start) / CARD_SIZE * size_of::<RawRef>())?;
-        Ok(ObjectStarts { space: space.start, table: Growing::over(table) })
-    }
-
-    pub fn addresses(&self) -> Range<Address> {
-        self.table.addresses()
-    }
-
-    /// Lets objects be recorded that end by `end`.
-    pub fn grow_to(&mut self, end: Address) -> io::Result<()> {
-        self.table.grow_to(self.entry(end.align_up(CARD_SIZE)))
-    }
-
-    #[inline(always)]
-    fn entry(&self, at: Address) -> Address {
-        self.table.addresses().start + (at - self.space) / CARD_SIZE * size_of::<RawRef>()
-    }
-
-    #[inline(always)]
-    pub unsafe fn record(&self, object: Address, size: usize) {
-        let mut card = object.align_up(CARD_SIZE);
-        while card < object + size {
-            // SAFETY: the object is in the space that the table covers.
-            unsafe { self.entry(card).write(RawRef::at(object)) };
-            card = card + CARD_SIZE;
+            for (index, &block) in blocks.iter().enumerate() {
+                if let Some(&later) = blocks.get(index + AHEAD) {
+                    prefetch(Address::of(self.card(later)));
+                }
+                take_bytes(Address::of(self.card(block)), |index, bits| {
+                    visit(block + index * CARD_SIZE, bits)
+                });
+            }
         }
     }
 
-    pub unsafe fn covering(&self, card: Address) -> RawRef {
-        // SAFETY: the card is in the space that the table covers.
-        unsafe { self.entry(card).read() }
+    /// The bits of a card that the next pause will see.
+    ///
+    /// # Safety
+    /// `at` must be in the heap's committed memory.
+    pub(super) unsafe fn pending_bits(&self, at: Address) -> u8 {
+        // SAFETY: the caller's promise.
+        unsafe { if self.summary(at).load(Relaxed) == 0 { 0 } else { self.card(at).load(Relaxed) } }
     }
 }

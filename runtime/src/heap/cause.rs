@@ -18,6 +18,18 @@ pub enum Cause {
     /// JVMTI's `ForceGarbageCollection`.
     Agent,
     Redefinition,
+    /// The program has written to so much of the tenured spaces that a later pause would be too long.
+    DirtyCards,
+    /// The tenured spaces have grown enough for a cycle.
+    Growth,
+    /// A cycle needs a pause to go on.
+    Cycle,
+    /// The last cycle has left sparse regions to empty.
+    Evacuation,
+    /// The program has gone quiet, so memory is given back.
+    Idle,
+    /// The process is about to pass its container's limit.
+    Container,
     /// `-XX:GCStress`.
     Stress,
 }
@@ -26,13 +38,13 @@ impl Cause {
     /// Where the caller names none.
     pub(crate) fn of(goal: Goal) -> Cause {
         match goal {
-            Goal::Room(_) | Goal::LastResort => Cause::Allocation,
+            Goal::YoungRoom(_) | Goal::Room(_) | Goal::LastResort => Cause::Allocation,
             Goal::Full => Cause::Program,
             Goal::Young => Cause::Stress,
         }
     }
 
-    /// Tools know these from HotSpot.
+    /// Tools know most of these from HotSpot.
     pub fn name(self) -> &'static str {
         match self {
             Cause::Allocation => "Allocation Failure",
@@ -43,6 +55,12 @@ impl Cause {
             Cause::Inspection => "Heap Inspection Initiated GC",
             Cause::Agent => "JvmtiEnv ForceGarbageCollection",
             Cause::Redefinition => "Class Redefinition",
+            Cause::DirtyCards => "Dirty Cards",
+            Cause::Growth => "Heap Growth",
+            Cause::Cycle => "Cycle Step",
+            Cause::Evacuation => "Evacuation",
+            Cause::Idle => "Idle",
+            Cause::Container => "Container Limit",
             Cause::Stress => "GC Stress",
         }
     }

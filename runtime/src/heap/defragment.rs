@@ -10,7 +10,7 @@ use crate::object::RawRef;
 /// As for [`super::Heap::collect`]. The old space must have just been compacted, so that every object lives.
 pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots) {
     // SAFETY: all references are updated below.
-    let moves = unsafe { spaces.swept.large.pack(spaces.pins.arrays()) };
+    let moves = unsafe { spaces.swept.large.pack(spaces.pins.arrays(), &spaces.starts) };
     if moves.is_empty() {
         return;
     }
@@ -19,7 +19,9 @@ pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots) {
             *reference = moves[index].1;
         }
     };
-    spaces.update_roots(roots, &mut update);
     // SAFETY: the caller's promise, and each slot is a reference field.
-    unsafe { scan::tenured_slots(spaces, |slot| update(&mut *slot.as_ptr())) };
+    unsafe {
+        spaces.update_roots(roots, &mut update);
+        scan::tenured_slots(spaces, |slot| update(&mut *slot.as_ptr()));
+    }
 }

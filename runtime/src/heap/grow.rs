@@ -1,13 +1,12 @@
 //! Making live instances larger, for a redefinition that adds fields.
 //!
 //! It follows a full collection, so every object is tenured and lives. Each instance is copied to the top of the old
-//! space, and leaves a gap or a free cell. Then every root and slot is looked up in the list of moves. Room for all the
+//! space, and leaves memory that the next sweep finds, or a free cell. Then every root and slot is looked up in the list of moves. Room for all the
 //! copies is found before the first is made, so nothing can fail halfway.
 
 use rustc_hash::FxHashMap;
 
-use super::plab::Plab;
-use super::{Heap, Roots, Spaces, pins, prefix, scan};
+use super::{Heap, Roots, Spaces, pins, scan};
 use crate::memory;
 use crate::object::raw::OBJECT_ALIGNMENT;
 use crate::object::{Layout, RawRef, Shape};
@@ -75,9 +74,9 @@ impl Heap {
             };
             spaces.update_roots(roots, &mut update);
             scan::tenured_slots(spaces, |slot| update(&mut *slot.as_ptr()));
-            pins::remember_young_islands(spaces);
+            pins::remember_islands(spaces);
         }
-        spaces.policy.after_full(spaces.tenured(), 0);
+        spaces.policy.after_marking(spaces.tenured(), 0, 0);
         self.open_eden(spaces);
         Ok(())
     }
@@ -102,39 +101,32 @@ impl Spaces {
     fn has_room_for(&self, moves: &[Move]) -> bool {
         let freed: usize = moves.iter().map(|one| one.old_size).sum();
         let copied: usize = moves.iter().map(|one| one.new_size).sum();
-        // The copies go behind the islands, and eden must still be promotable behind them.
-        let top = self.pins.old.last().map_or(self.old.top, |island| island.end);
-        let addresses = copied + self.pins.young_bytes() + self.policy.least_free();
-        self.policy.has_room(self.tenured() - freed, copied) && top + addresses <= self.old_limit()
+        // Eden must still be promotable behind the copies.
+        self.policy.has_room(self.tenured() - freed, copied)
+            && self.promotion_room(self.swept.large.bottom()) >= Some(copied + self.policy.least_free())
     }
 
     /// Copies the objects and frees them. Gives the new place of each.
     unsafe fn relocate(&mut self, moves: &[Move]) -> FxHashMap<RawRef, RawRef> {
         let mut places = FxHashMap::default();
-        // SAFETY: the caller has found room, and free tenured memory is zero.
-        unsafe {
-            self.pins.join_old_space(&mut self.old, &self.starts);
-            self.commit_for_old(moves.iter().map(|one| one.new_size).sum());
-            // The sweep below frees the cells that are not marked.
-            for object in self.swept.objects() {
-                prefix::set_marked(object, true);
-            }
-            for &Move { object, old_size, new_size } in moves {
-                let (from, to) = (object.address(), self.old.top);
+        self.commit(self.old.top(), moves.iter().map(|one| one.new_size).sum());
+        for &Move { object, old_size, new_size } in moves {
+            let (from, to) = (object.address(), self.old.raise(new_size).start);
+            self.old.add_used(to..to + new_size);
+            places.insert(object, RawRef::at(to));
+            // SAFETY: the caller has found room, and will update every reference.
+            unsafe {
                 memory::copy(from, to, old_size);
+                (to + old_size).fill(0, new_size - old_size);
                 self.starts.record(to, new_size);
-                self.old.top = to + new_size;
-                places.insert(object, RawRef::at(to));
                 if from < to {
-                    Plab { top: from, end: from + old_size }.retire(&self.starts);
-                    self.pins.gaps += old_size;
+                    self.starts.forget(from..from + old_size);
+                    self.old.remove_object(from..from + old_size);
                 } else {
-                    prefix::set_marked(object, false);
+                    self.swept.free(object, &self.starts);
                 }
             }
-            self.swept.sweep();
         }
-        self.old_peak = self.old_peak.max(self.old.top);
         places
     }
 }

@@ -1,7 +1,7 @@
 //! The large-object space and the non-moving space, whose objects are marked and swept in place.
 //!
 //! Each object lies in a *cell*, behind its prefix. Allocation is first fit among the holes, and else lowers the space's
-//! bottom. A sweep, which must follow a complete marking, gives the dead cells back to the system and lists the holes anew.
+//! bottom. A sweep, which must follow a complete marking, gives the dead cells back to the system, a piece at a time.
 //!
 //! Mirrors never move, since code names their static fields by address. So they have addresses of their own, where
 //! they do not fragment the rest. Large objects move only when their holes leave the heap short of addresses.
@@ -9,11 +9,15 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::prefix::{self, MirrorPrefix, PREFIX_SIZE};
+use super::prefix::{MirrorPrefix, PREFIX_SIZE};
+use super::starts::ObjectStarts;
+use super::tables::Tables;
 use crate::memory::{self, Address};
 use crate::object::RawRef;
+use crate::object::raw::OBJECT_ALIGNMENT;
 
-/// Packing moves so much of an object at once and releases it, so that a large array is not resident twice.
+/// Packing moves so much of an object at once and releases it, so that a large array is not resident twice. Sweeping
+/// releases as much at once.
 const PIECE: usize = 2 * memory::MB;
 /// Mirrors may fill so many eighths of the non-moving space. The rest is for the objects that deoptimisation rebuilds,
 /// whose allocation may not fail.
@@ -73,17 +77,34 @@ impl SweptSpaces {
         self.both().into_iter().flat_map(|space| &space.cells).map(|(&cell, &end)| (object_in(cell), end))
     }
 
-    pub fn overlapping(&self, card: Range<Address>) -> impl Iterator<Item = RawRef> {
-        let cells = self.space_at(card.start).cells.range(..card.end).rev();
-        cells.take_while(move |&(_, &end)| end > card.start).map(|(&cell, _)| object_in(cell))
+    pub fn begin_sweep(&mut self) {
+        for space in [&mut self.large, &mut self.non_moving] {
+            space.unswept = Some(space.addresses.start);
+        }
     }
 
-    /// Frees the objects that are not marked, and unmarks the rest.
-    pub unsafe fn sweep(&mut self) {
-        // SAFETY: the caller has completed a marking.
+    /// Keeps or frees one cell, or a piece of one. Gives the bytes that it has released, or `None` at the sweep's end.
+    ///
+    /// # Safety
+    /// Nothing may refer to an object that is not marked.
+    pub unsafe fn sweep_step(&mut self, tables: &Tables, starts: &ObjectStarts) -> Option<usize> {
+        // SAFETY: the caller's promise.
         unsafe {
-            self.large.sweep();
-            self.non_moving.sweep();
+            self.large.sweep_step(tables, starts).or_else(|| self.non_moving.sweep_step(tables, starts))
+        }
+    }
+
+    /// Frees an object at once.
+    ///
+    /// # Safety
+    /// Nothing may refer to it, and no sweep may be under way.
+    pub unsafe fn free(&mut self, object: RawRef, starts: &ObjectStarts) {
+        let space =
+            if object.address() < self.large.addresses.end { &mut self.large } else { &mut self.non_moving };
+        // SAFETY: the caller's promise.
+        unsafe {
+            space.condemn(MirrorPrefix::address(object), starts);
+            while space.release_piece() > 0 {}
         }
     }
 }
@@ -96,8 +117,12 @@ pub struct MarkSweepSpace {
     peak: Address,
     /// The start and the end of each cell, prefix included.
     cells: BTreeMap<Address, Address>,
-    /// The highest comes first.
-    holes: Vec<Range<Address>>,
+    /// The start and the end of each hole. None touches another, or the bottom.
+    holes: BTreeMap<Address, Address>,
+    /// Where the sweep that is under way goes on.
+    unswept: Option<Address>,
+    /// What is left of a dead cell that is being released.
+    dead: Range<Address>,
     used: usize,
     /// What was used after the last sweep.
     survived: usize,
@@ -111,7 +136,9 @@ impl MarkSweepSpace {
             bottom: end,
             peak: end,
             cells: BTreeMap::new(),
-            holes: Vec::new(),
+            holes: BTreeMap::new(),
+            unswept: None,
+            dead: end..end,
             used: 0,
             survived: 0,
         }
@@ -157,12 +184,17 @@ impl MarkSweepSpace {
         self.peak..self.bottom
     }
 
-    pub fn holes(&self) -> &[Range<Address>] {
-        &self.holes
+    pub fn ever_used(&self) -> Range<Address> {
+        self.peak..self.addresses.end
     }
 
-    fn hole_for(&self, size: usize) -> Option<usize> {
-        self.holes.iter().position(|hole| hole.end - hole.start >= size)
+    pub fn holes(&self) -> impl DoubleEndedIterator<Item = Range<Address>> {
+        self.holes.iter().map(|(&start, &end)| start..end)
+    }
+
+    /// The highest that is large enough.
+    fn hole_for(&self, size: usize) -> Option<Range<Address>> {
+        self.holes().rfind(|hole| hole.end - hole.start >= size)
     }
 
     fn lowered_by(&self, size: usize) -> Option<Address> {
@@ -178,8 +210,11 @@ impl MarkSweepSpace {
     pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
         let size = cell_size(bytes);
         let cell = if let Some(hole) = self.hole_for(size) {
-            self.holes[hole].end = self.holes[hole].end - size;
-            self.holes[hole].end
+            self.holes.remove(&hole.start);
+            if hole.start < hole.end - size {
+                self.holes.insert(hole.start, hole.end - size);
+            }
+            hole.end - size
         } else {
             self.bottom = self.lowered_by(size)?;
             self.peak = self.peak.min(self.bottom);
@@ -190,27 +225,53 @@ impl MarkSweepSpace {
         Some(cell + PREFIX_SIZE)
     }
 
-    unsafe fn sweep(&mut self) {
-        self.cells.retain(|&cell, &mut end| {
-            // SAFETY: marking is complete, so nothing refers to a cell that is not marked.
-            unsafe {
-                let live = prefix::set_marked(object_in(cell), false);
-                if !live {
-                    memory::release(cell..end);
-                    self.used -= end - cell;
+    unsafe fn sweep_step(&mut self, tables: &Tables, starts: &ObjectStarts) -> Option<usize> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.dead.is_empty() {
+                let Some((&cell, &end)) = self.cells.range(self.unswept?..).next() else {
+                    (self.unswept, self.survived) = (None, self.used);
+                    return None;
+                };
+                self.unswept = Some(end);
+                if tables.is_white(object_in(cell)) {
+                    self.condemn(cell, starts);
                 }
-                live
             }
-        });
-        self.survived = self.used;
-        self.holes.clear();
-        self.bottom = self.addresses.end;
-        for (&cell, &end) in self.cells.iter().rev() {
-            if end < self.bottom {
-                self.holes.push(end..self.bottom);
-            }
-            self.bottom = cell;
+            Some(self.release_piece())
         }
+    }
+
+    unsafe fn condemn(&mut self, cell: Address, starts: &ObjectStarts) {
+        self.dead = cell..self.cells.remove(&cell).expect("the object has a cell");
+        self.used -= self.dead.end - cell;
+        let object = object_in(cell).address();
+        // SAFETY: the cell is committed.
+        unsafe { starts.forget(object..object + OBJECT_ALIGNMENT) };
+    }
+
+    /// Makes a hole of the end of the dead cell, and gives its size.
+    unsafe fn release_piece(&mut self) -> usize {
+        if self.dead.is_empty() {
+            return 0;
+        }
+        let mut hole = (self.dead.end - 1).align_down(PIECE).max(self.dead.start)..self.dead.end;
+        let size = hole.end - hole.start;
+        self.dead.end = hole.start;
+        // SAFETY: nothing refers to the dead cell.
+        unsafe { memory::release(hole.clone()) };
+        hole.end = self.holes.remove(&hole.end).unwrap_or(hole.end);
+        if let Some((&below, _)) =
+            self.holes.range(..hole.start).next_back().filter(|&(_, &end)| end == hole.start)
+        {
+            hole.start = below;
+        }
+        if hole.start == self.bottom {
+            self.bottom = hole.end;
+        } else {
+            self.holes.insert(hole.start, hole.end);
+        }
+        size
     }
 
     /// Slides the objects up over the holes, but for the `pinned` ones, which are in rising order. Gives the old and
@@ -218,13 +279,13 @@ impl MarkSweepSpace {
     ///
     /// # Safety
     /// The world must be stopped, and every reference to those objects be updated before it goes on.
-    pub unsafe fn pack(&mut self, pinned: &[Range<Address>]) -> Vec<(RawRef, RawRef)> {
+    pub unsafe fn pack(&mut self, pinned: &[Range<Address>], starts: &ObjectStarts) -> Vec<(RawRef, RawRef)> {
         let mut moves = Vec::new();
         self.holes.clear();
         self.bottom = self.addresses.end;
         for (cell, end) in std::mem::take(&mut self.cells).into_iter().rev() {
             if end < self.bottom && !super::pins::within(pinned, cell..end).is_empty() {
-                self.holes.push(end..self.bottom);
+                self.holes.insert(end, self.bottom);
                 self.bottom = end;
             }
             let to = self.bottom - (end - cell);
@@ -238,6 +299,12 @@ impl MarkSweepSpace {
                             memory::release(piece.start..piece.end.min(to));
                         }
                     }
+                }
+                let [old, new] = [cell, to].map(|cell| object_in(cell).address());
+                // SAFETY: both places are committed, and the world is stopped.
+                unsafe {
+                    starts.forget(old..old + OBJECT_ALIGNMENT);
+                    starts.record(new, self.bottom - new);
                 }
                 moves.push((object_in(cell), object_in(to)));
             }
@@ -254,7 +321,8 @@ impl MarkSweepSpace {
         if cells.clone().map(|cell| cell.end - cell.start).sum::<usize>() != self.used {
             return Err(format!("the cells in {:?} do not take {} bytes", self.range(), self.used));
         }
-        let mut parts: Vec<_> = cells.chain(self.holes.iter().cloned()).collect();
+        let mut parts: Vec<_> =
+            cells.chain(self.holes()).chain([self.dead.clone()]).filter(|part| !part.is_empty()).collect();
         parts.sort_by_key(|part| (part.start, part.end));
         let mut at = self.bottom;
         for part in parts.into_iter().chain([self.addresses.end..self.addresses.end]) {

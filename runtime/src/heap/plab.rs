@@ -1,26 +1,18 @@
 //! Promotion-local allocation buffers (PLABs), from which a young collection takes the memory for its copies.
 //!
-//! Each worker bump-allocates in a PLAB of its own, so that only a refill is atomic. The unused end of a PLAB in the old
-//! space becomes a *gap*: a filler with a shape word of zero and then its size, which keeps that space parsable.
+//! Each worker bump-allocates in a PLAB of its own, so that only a refill is atomic.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::cards::ObjectStarts;
 use crate::memory::{Address, KB};
-use crate::object::raw::MARK_OFFSET;
 
 /// Large enough that refills are rare, and small enough that the workers' last PLABs waste little.
-const PLAB_SIZE: usize = 64 * KB;
+pub const PLAB_SIZE: usize = 64 * KB;
 
-/// A larger object that does not fit in a worker's PLAB gets memory of its own, so no gap is larger.
-const LARGEST_GAP: usize = PLAB_SIZE / 64;
+/// A larger object that does not fit in a worker's PLAB gets memory of its own, so no more is wasted.
+const LARGEST_WASTE: usize = PLAB_SIZE / 64;
 
-/// The most that so many workers take of a space for copies of so many bytes, gaps included.
-pub fn most_taken(bytes: usize, workers: usize) -> usize {
-    (bytes / (PLAB_SIZE - LARGEST_GAP) + workers) * PLAB_SIZE + PLAB_SIZE
-}
-
-/// The free memory of a space, from which several workers refill their PLABs.
+/// The free memory of the survivor space, from which several workers refill their PLABs.
 pub struct PlabSource {
     top: AtomicUsize,
     end: Address,
@@ -59,44 +51,14 @@ impl Plab {
         })
     }
 
-    /// For an object that has not fitted. A large one gets memory of its own. `retire` is shown a PLAB that is given up.
+    /// For an object that has not fitted. A large one gets memory of its own.
     #[inline(never)]
-    pub fn refill_and_take(
-        &mut self,
-        size: usize,
-        source: &PlabSource,
-        retire: impl FnOnce(Plab),
-    ) -> Option<Address> {
-        if size > LARGEST_GAP {
+    pub fn refill_and_take(&mut self, size: usize, source: &PlabSource) -> Option<Address> {
+        if size > LARGEST_WASTE {
             return source.take(size);
         }
         let start = source.take(PLAB_SIZE)?;
-        retire(std::mem::replace(self, Plab { top: start + size, end: start + PLAB_SIZE }));
+        *self = Plab { top: start + size, end: start + PLAB_SIZE };
         Some(start)
     }
-
-    /// Makes a gap of what is left, so that the old space stays a row of objects and gaps.
-    ///
-    /// # Safety
-    /// The PLAB must be in the old space, and not be used again.
-    pub unsafe fn retire(self, starts: &ObjectStarts) {
-        if self.top < self.end {
-            // SAFETY: the caller's promise; every size is a multiple of a header's.
-            unsafe {
-                self.top.write(0u32);
-                (self.top + MARK_OFFSET).write((self.end - self.top) as u32);
-                starts.record(self.top, self.end - self.top);
-            }
-        }
-    }
-}
-
-/// The size of the gap at `at`, or `None` if an object is there.
-///
-/// # Safety
-/// An object or a gap must begin there.
-#[inline(always)]
-pub unsafe fn gap_at(at: Address) -> Option<usize> {
-    // SAFETY: the caller's promise.
-    unsafe { (at.read::<u32>() == 0).then(|| (at + MARK_OFFSET).read::<u32>() as usize) }
 }

@@ -1,6 +1,4 @@
-//! The 16 bytes before each object of a mark-sweep space: a mirror's own words, and the collector's mark.
-
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+//! The 16 bytes before each object of a mark-sweep space, which are a mirror's own words.
 
 use crate::memory::Address;
 use crate::object::RawRef;
@@ -17,8 +15,6 @@ pub struct MirrorPrefix {
 }
 
 pub const PREFIX_SIZE: usize = 16;
-/// The mark lies so many bytes before the object.
-const MARK_BEFORE: usize = 4;
 
 impl MirrorPrefix {
     /// Where it lies, counted from the object.
@@ -35,20 +31,4 @@ impl MirrorPrefix {
         // SAFETY: the caller's promise.
         unsafe { MirrorPrefix::address(object).read() }
     }
-}
-
-unsafe fn mark<'a>(object: RawRef) -> &'a AtomicBool {
-    // SAFETY: the caller passes an object of a mark-sweep space, so it has a prefix.
-    unsafe { AtomicBool::from_ptr((object.address() - MARK_BEFORE).as_ptr()) }
-}
-
-pub unsafe fn is_marked(object: RawRef) -> bool {
-    // SAFETY: the caller passes an object of a mark-sweep space.
-    unsafe { mark(object) }.load(Relaxed)
-}
-
-/// Says whether it was marked before.
-pub unsafe fn set_marked(object: RawRef, marked: bool) -> bool {
-    // SAFETY: the caller passes an object of a mark-sweep space.
-    unsafe { mark(object) }.swap(marked, Relaxed)
 }

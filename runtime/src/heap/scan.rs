@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::plab::gap_at;
 use super::{MirrorPrefix, Spaces};
 use crate::memory::Address;
 use crate::object::raw::{ELEMENTS_OFFSET, REF_SIZE};
@@ -57,24 +56,14 @@ pub unsafe fn tenured_slots(spaces: &Spaces, mut visit: impl FnMut(Address)) {
     unsafe { tenured_objects(spaces, |object| all_slots(object, &mut visit)) }
 }
 
-/// Visits every object in the tenured spaces, but for the islands.
+/// Visits every object in the tenured spaces.
 ///
 /// # Safety
 /// The world must be stopped.
 pub unsafe fn tenured_objects(spaces: &Spaces, mut visit: impl FnMut(RawRef)) {
     spaces.swept.objects().for_each(&mut visit);
-    // SAFETY: the old space is a row of objects and gaps.
-    unsafe {
-        let mut at = spaces.old.start;
-        while at < spaces.old.top {
-            if let Some(gap) = gap_at(at) {
-                at = at + gap;
-            } else {
-                visit(RawRef::at(at));
-                at = at + RawRef::at(at).size();
-            }
-        }
-    }
+    // SAFETY: the old space is committed, and has its tables from its first object on.
+    unsafe { spaces.starts.within(spaces.old.start..spaces.old.top()) }.for_each(visit);
 }
 
 /// As [`all_slots`], but of an array only the elements in `window`.
@@ -98,8 +87,16 @@ pub unsafe fn slots_near(object: RawRef, window: Range<Address>, mut visit: impl
     }
 }
 
+/// As [`slots_near`], but a referent is returned.
+///
+/// # Safety
+/// As for [`strong_slots`].
 #[inline(always)]
-unsafe fn slots(object: RawRef, window: Range<Address>, mut visit: impl FnMut(Address)) -> Option<Address> {
+pub unsafe fn slots(
+    object: RawRef,
+    window: Range<Address>,
+    mut visit: impl FnMut(Address),
+) -> Option<Address> {
     let base = object.address();
     // SAFETY: the shape says what kind of object this is.
     unsafe {

@@ -48,9 +48,12 @@ impl Heap {
     pub unsafe fn walk(&self, roots: &mut dyn Roots, visit: impl FnMut(RawRef)) {
         let mut work = self.worklist();
         roots.strong(&mut |root| work.add(*root));
-        roots.of_classes(&mut |root| work.add(*root));
-        // SAFETY: roots and mirrors are objects.
+        // SAFETY: the caller's promise, and roots and mirrors are objects.
         unsafe {
+            self.forget_the_dead(&mut self.spaces.lock());
+            for table in [&self.handles.strong, &self.handles.owned] {
+                table.visit(&mut |root| work.add(*root));
+            }
             for object in self.spaces.lock().swept.objects() {
                 if MirrorPrefix::of(object).subject != 0 {
                     work.add(object);
@@ -71,6 +74,7 @@ impl Heap {
         // SAFETY: the caller's promise. Eden is zeroed as it is taken, so a word between its objects has no shape.
         unsafe {
             let mut spaces = self.spaces.lock();
+            self.forget_the_dead(&mut spaces);
             spaces.update_roots(roots, &mut |root| work.add(*root));
             scan::tenured_objects(&spaces, |object| work.add(object));
             drop(spaces);

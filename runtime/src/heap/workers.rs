@@ -1,19 +1,24 @@
 //! The threads that share a collection, and the pool through which they balance their work.
 //!
-//! They start only once a collection has shown itself to be large, and end with it.
+//! They start only once a collection has shown itself to be large, and end when none has needed them for a while.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::memory::KB;
 
 /// The collector does not recurse, so a small stack will do.
 const STACK: usize = 256 * KB;
-/// A collection of fewer objects than this is over too soon to make up for starting threads.
-const SERIAL_STEPS: usize = 100_000;
+/// A collection of fewer objects than this is over too soon to make up for waking threads.
+const SERIAL_STEPS: usize = 20_000;
 /// A busy worker checks this often whether another one is idle.
 const STEPS_BETWEEN_SHARES: usize = 256;
+/// A worker ends when it has had no job for so long.
+const LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Workers {
@@ -33,38 +38,128 @@ impl Workers {
     pub(super) fn steps_between_shares(self) -> usize {
         self.serial_steps.min(STEPS_BETWEEN_SHARES)
     }
+}
 
-    /// Runs `work` on each thread. If the system has none to spare, fewer do it.
-    pub(super) fn run<R: Send>(self, work: impl Fn() -> R + Sync) -> Vec<R> {
-        std::thread::scope(|scope| {
-            let spawn = |_| {
-                std::thread::Builder::new()
-                    .name("Collector".into())
-                    .stack_size(STACK)
-                    .spawn_scoped(scope, &work)
-                    .ok()
-            };
-            let helpers: Vec<_> = (1..self.threads).map_while(spawn).collect();
-            let own = work();
-            helpers
-                .into_iter()
-                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .chain([own])
-                .collect()
-        })
+fn own_processor_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only fills in `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+type Job = &'static (dyn Fn() + Sync);
+
+#[derive(Default)]
+struct Shift {
+    job: Option<Job>,
+    /// How many more threads may join in it.
+    places: usize,
+    working: usize,
+    threads: usize,
+    /// The processor time that they have spent on jobs.
+    time: Duration,
+}
+
+#[derive(Default)]
+struct Board {
+    shift: Mutex<Shift>,
+    posted: Condvar,
+    left: Condvar,
+}
+
+impl Board {
+    fn serve(&self) {
+        let mut shift = self.shift.lock();
+        loop {
+            if let Some(job) = shift.job.filter(|_| shift.places > 0) {
+                shift.places -= 1;
+                shift.working += 1;
+                let start = own_processor_time();
+                // The others would wait for its share for ever.
+                MutexGuard::unlocked(&mut shift, || {
+                    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| std::process::abort())
+                });
+                shift.time += own_processor_time() - start;
+                shift.working -= 1;
+                self.left.notify_one();
+            } else if self.posted.wait_for(&mut shift, LINGER).timed_out() {
+                shift.threads -= 1;
+                return;
+            }
+        }
+    }
+}
+
+/// Takes a job down, and waits for those that have joined in it.
+struct Posting<'a>(&'a Board);
+
+impl Drop for Posting<'_> {
+    fn drop(&mut self) {
+        let mut shift = self.0.shift.lock();
+        shift.job = None;
+        self.0.left.wait_while(&mut shift, |shift| shift.working > 0);
+    }
+}
+
+pub struct Crew {
+    pub workers: Workers,
+    board: Arc<Board>,
+}
+
+impl Crew {
+    pub fn of(workers: Workers) -> Crew {
+        Crew { workers, board: Arc::default() }
     }
 
-    /// Runs the tasks `0..tasks`. They begin in order, so a task may wait for an earlier one.
-    pub(super) fn run_tasks(self, tasks: usize, task: impl Fn(usize) + Sync) {
-        let next = AtomicUsize::new(0);
-        Workers { threads: self.threads.min(tasks), ..self }.run(|| {
-            loop {
-                let index = next.fetch_add(1, Relaxed);
-                if index >= tasks {
-                    break;
-                }
-                task(index);
+    /// Of this thread, and of the others' jobs.
+    pub fn processor_time(&self) -> Duration {
+        own_processor_time() + self.board.shift.lock().time
+    }
+
+    /// Runs `work` on this thread, and on each other that comes before it has ended here.
+    pub fn run<R: Send>(&mut self, work: impl Fn() -> R + Sync) -> Vec<R> {
+        let results = Mutex::new(Vec::new());
+        let job = || {
+            let result = work();
+            results.lock().push(result);
+        };
+        let posting = Posting(&self.board);
+        {
+            let mut shift = self.board.shift.lock();
+            // SAFETY: the posting is dropped before what the job borrows, and no thread has the job after that.
+            shift.job = Some(unsafe { std::mem::transmute::<&(dyn Fn() + Sync), Job>(&job) });
+            shift.places = self.workers.threads - 1;
+            // If the system has no thread to spare, fewer do it.
+            while shift.threads < shift.places && self.hire() {
+                shift.threads += 1;
             }
+        }
+        self.board.posted.notify_all();
+        job();
+        drop(posting);
+        results.into_inner()
+    }
+
+    fn hire(&self) -> bool {
+        let board = self.board.clone();
+        std::thread::Builder::new()
+            .name("GC Worker".into())
+            .stack_size(STACK)
+            .spawn(move || board.serve())
+            .is_ok()
+    }
+
+    /// Runs the tasks `0..tasks`, alone if they come to few `steps`. They begin in order, so a task may wait for an
+    /// earlier one.
+    pub fn run_tasks(&mut self, tasks: usize, steps: usize, task: impl Fn(usize) + Sync) {
+        if steps <= self.workers.serial_steps {
+            return (0..tasks).for_each(task);
+        }
+        let next = AtomicUsize::new(0);
+        self.run(|| {
+            std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .take_while(|&index| index < tasks)
+                .for_each(&task)
         });
     }
 }
@@ -101,7 +196,7 @@ impl<T> WorkPool<T> {
             self.is_wanted.store(idle > state.bundles.len(), Relaxed);
             if let Some(bundle) = bundle {
                 state.busy += 1;
-                parking_lot::MutexGuard::unlocked(&mut state, || work(bundle));
+                MutexGuard::unlocked(&mut state, || work(bundle));
                 state.busy -= 1;
             } else if state.busy == 0 {
                 self.changed.notify_all();
@@ -134,7 +229,7 @@ mod tests {
     #[test]
     fn every_node_of_a_tree_is_visited_once() {
         let pool = WorkPool::new(vec![16]);
-        let counts = Workers::of(4).run(|| {
+        let counts = Crew::of(Workers::of(4)).run(|| {
             let mut count = 0;
             pool.serve(|mut stack| {
                 while let Some(height) = stack.pop() {

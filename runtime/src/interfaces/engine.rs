@@ -160,11 +160,19 @@ pub trait Invalidation: Sync {
     /// Gives up the code that counts on there being no instance of `class`, which is linked.
     fn admit(&self, t: &Thread, class: ClassRef);
 
-    /// Frees the code that names a dead object, and all that is known of dead classes, if there are any.
+    /// A slice of the search for code that names an object which this marking has not reached. Once the marking
+    /// `is_complete`, such code is taken out of use. Says whether work is left, in which case the marking must not end.
+    fn retire_dying_code(&self, marking: u64, is_complete: bool) -> bool;
+
+    /// A slice of unlisting the code that names a dead object, and all that is known of these classes, whose owners
+    /// [are unloading](crate::metadata::Owner::is_unloading). It is called until it says that no work is left.
+    fn forget_the_dead(&self, classes: &[ClassRef]) -> bool;
+
+    /// A slice of freeing what was unlisted. It is called until it says that no work is left.
     ///
     /// # Safety
-    /// The world must have been stopped since the full collection that found them dead.
-    unsafe fn forget_the_dead(&self, has_classes: bool);
+    /// The world must have been stopped since the unlisting ended.
+    unsafe fn free_the_dead(&self) -> bool;
 
     /// Gives up all code that has inlined from a redefined class. The world is stopped. The runtime sees to
     /// unoptimised frames that wait for a callee; any other must leave its code when it gets back.

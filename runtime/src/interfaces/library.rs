@@ -3,7 +3,7 @@
 use bromo_classfile::{ConstantIndex, DynamicIndex, MemberIndex, MemberRef, Mutf8};
 
 use super::{CallForm, CodeListener, HandleLayout, LinkedCall, MethodTraits, Native, Trust};
-use crate::heap::Cause;
+use crate::heap::{Cause, CycleReport, Pause};
 use crate::object::WeakFields;
 use crate::object::allocate::Supply;
 use crate::{ClassRef, Exception, FieldRef, JResult, LoaderRef, MethodRef, Obj, Thread, Value};
@@ -70,8 +70,12 @@ pub trait ClassLoading: Sync {
     /// The class has been initialised without an error.
     fn has_initialized(&self, _t: &Thread, _class: ClassRef) {}
 
-    /// The world is stopped, and the classes are about to be freed.
+    /// Some of the classes that are about to be freed. Their objects may be gone. Other threads may be running, and this
+    /// must pass no safepoint.
     fn has_unloaded(&self, _classes: &[ClassRef]) {}
+
+    /// Follows [`has_unloaded`](Self::has_unloaded) for all classes of the owner, on the same terms.
+    fn will_free(&self, _owner: &crate::metadata::Owner) {}
 
     /// For a class that starts a kind of `java.lang.ref.Reference`. Subclasses inherit the answer.
     fn weak_fields(&self, class: &bromo_linker::Class) -> Option<WeakFields>;
@@ -176,10 +180,11 @@ pub trait CollectorListener: Sync {
     /// A collection has left references for [`take_pending_references`](crate::gc::take_pending_references).
     fn references_are_pending(&self);
 
-    /// Some [`Owner`](crate::metadata::Owner)s are dead, and about to be freed. The world is stopped.
+    /// Some [`Owner`](crate::metadata::Owner)s are about to be freed. It follows [`ClassLoading::has_unloaded`] for all
+    /// their classes, on the same terms.
     fn forget_dead_classes(&self) {}
 
-    /// A collection has ended, and the other threads run again. This must neither block nor run Java code.
+    /// A pause or a cycle has ended, and the other threads run. This must neither block nor run Java code.
     fn has_collected(&self) {}
 
     /// Comes just before [`pause_begins`](Self::pause_begins).
@@ -189,7 +194,10 @@ pub trait CollectorListener: Sync {
     fn pause_begins(&self) {}
 
     /// That collection has ended. The world is still stopped.
-    fn pause_ends(&self) {}
+    fn pause_ends(&self, _pause: &Pause) {}
+
+    /// This comes on any running thread, in a pause or not. It must neither reach a safepoint nor run Java code.
+    fn cycle_ends(&self, _cycle: &CycleReport) {}
 
     /// The mean number of bytes from one sampled allocation to the next, or `None` for no sampling. A thread asks
     /// when its TLAB is used up.

@@ -139,6 +139,13 @@ pub unsafe fn release(range: Range<Address>) {
     }
 }
 
+/// Faults in the pages of a range, if the system can. Their contents stay, so others may use them meanwhile.
+pub fn populate(range: Range<Address>) {
+    let start = range.start.align_down(PAGE);
+    // SAFETY: this advice changes no contents, wherever it is given, and a refusal is ignored.
+    unsafe { libc::madvise(start.as_ptr(), range.end - start, libc::MADV_POPULATE_WRITE) };
+}
+
 /// The first byte of the range that is not zero. Pages that are not in memory are passed over, so it touches none.
 ///
 /// # Safety

@@ -20,7 +20,7 @@ impl Reservation {
 
     /// The first free range inside `window`, for memory that is named by 32-bit values.
     pub fn within(window: Range<usize>, size: usize) -> io::Result<Reservation> {
-        let step = size.next_multiple_of(HUGE_PAGE).min(256 * MB);
+        let step = size.next_multiple_of(HUGE_PAGE).min(16 * MB);
         for start in window.clone().step_by(step).take_while(|start| start + size <= window.end) {
             match Reservation::map(Address(start), size, libc::MAP_FIXED_NOREPLACE) {
                 Ok(found) if found.start.0 == start => return Ok(found),

@@ -105,7 +105,7 @@ impl Class {
     /// An object that lives exactly as long as this class is loaded, unless that is for ever.
     pub fn keeper<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
         match self.component() {
-            _ if self.owner.is_lasting() => None,
+            _ if self.owner.is_lasting() || self.owner.is_dead() => None,
             _ if std::ptr::eq(self.owner, self.loader.owner()) => self.loader.object(t),
             Some(component) => component.keeper(t),
             None => self.existing_mirror(t),

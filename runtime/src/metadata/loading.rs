@@ -8,7 +8,10 @@ use bromo_linker::{Definition, LinkError, Linker, LoaderId};
 use super::{ClassRef, Lifetime, LoaderRef};
 use crate::heap::{Cause, Goal};
 use crate::thread::stop_the_world;
-use crate::{Exception, JResult, Obj, Thread, Thrown, throw};
+use crate::{Exception, JResult, Obj, Thread, Thrown, gc, throw};
+
+/// About the memory that a large class takes.
+const USUAL_CLASS: usize = 64 * crate::memory::KB;
 
 /// What goes wrong in a call to the linker.
 pub enum LinkFailure {
@@ -135,6 +138,22 @@ pub fn mirror_class(t: &Thread) -> JResult<ClassRef> {
     }
 }
 
+/// The more there is, the more a thread that adds to it must help.
+fn work_off_metadata(t: &Thread) {
+    let metaspace = t.runtime().classes.owners.metaspace;
+    // What is dead already may be all that is too much.
+    if super::unload_some(t) {
+        return;
+    }
+    if metaspace.is_far_overdue() {
+        return gc::run_cycle(t, Cause::Metadata);
+    }
+    gc::collector::start_cycle(t, Cause::Metadata);
+    if metaspace.is_overdue() {
+        gc::collector::help_briefly(t);
+    }
+}
+
 fn make_room_for_class(t: &Thread) -> JResult<()> {
     let (shapes, metaspace) = (&t.runtime().shapes, t.runtime().classes.owners.metaspace);
     let shortage = || {
@@ -144,13 +163,16 @@ fn make_room_for_class(t: &Thread) -> JResult<()> {
             shapes.is_full().then_some("Compressed class space")
         }
     };
-    let is_due = || metaspace.wants_collection() || shortage().is_some();
-    if !is_due() {
+    if shortage().is_none() {
+        if metaspace.wants_collection() {
+            work_off_metadata(t);
+        }
         return Ok(());
     }
     // All in one stop, so that no other thread can take the room that is made before it is seen.
     let lacking = stop_the_world(t, |world| {
-        if is_due() {
+        world.finish_unloading();
+        if shortage().is_some() {
             world.collect_for(Cause::Metadata, Goal::Full);
         }
         // Soft references may be all that keeps some loaders.
@@ -176,6 +198,9 @@ pub fn define_class(
     // The VM loads boot classes where it cannot collect, and in order to throw. Those may pass the bounds.
     if definition.loader != LoaderId::BOOT || definition.hidden.is_some() {
         make_room_for_class(t)?;
+        if !gc::ceiling::admits(t, USUAL_CLASS) {
+            return Err(throw::out_of_memory_now(t, "Metaspace"));
+        }
     }
     let define = |linker: &'static Linker, env: &mut LinkEnv| {
         let host = definition.hidden.as_ref().and_then(|hidden| hidden.nest_host.as_ref());

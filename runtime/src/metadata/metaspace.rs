@@ -12,8 +12,10 @@ use super::Lifetime;
 use crate::memory::{MB, Occupancy};
 use crate::{Footprint, MemoryUse, Runtime};
 
-/// So much metadata that may die can be added before a full collection is due.
+/// So much metadata that may die can be added before a collection is due.
 const FIRST_ALLOWANCE: usize = 16 * MB;
+/// About a thousand small classes.
+const MOST_IN_A_PAUSE: usize = 4 * MB;
 
 /// The memory that the bound leaves out.
 #[derive(Clone, Copy)]
@@ -78,16 +80,17 @@ impl Metaspace {
         Account { metaspace: self, lifetime, used, mortal, uncharged }
     }
 
-    /// Ends a marking.
-    pub fn close_accounts<'a>(&self, dead: impl Iterator<Item = &'a Account>) {
+    pub fn close_account(&self, dead: &Account) {
         self.peak.fetch_max(self.used(), Relaxed);
-        for account in dead {
-            self.used.fetch_sub(account.used.swap(0, Relaxed), Relaxed);
-            self.mortal.fetch_sub(account.mortal.swap(0, Relaxed), Relaxed);
-            for (all, own) in self.uncharged.iter().zip(&account.uncharged) {
-                all.fetch_sub(own.swap(0, Relaxed), Relaxed);
-            }
+        self.used.fetch_sub(dead.used.swap(0, Relaxed), Relaxed);
+        self.mortal.fetch_sub(dead.mortal.swap(0, Relaxed), Relaxed);
+        for (all, own) in self.uncharged.iter().zip(&dead.uncharged) {
+            all.fetch_sub(own.swap(0, Relaxed), Relaxed);
         }
+    }
+
+    /// Follows the closing of all accounts that a marking has found dead.
+    pub fn note_survivors(&self) {
         self.survived.store(self.mortal.load(Relaxed), Relaxed);
     }
 
@@ -102,7 +105,25 @@ impl Metaspace {
 
     /// The heap does not feel what dead classes cost, so they need a reason of their own to collect.
     pub fn wants_collection(&self) -> bool {
-        self.mortal.load(Relaxed) > FIRST_ALLOWANCE + 3 * self.survived.load(Relaxed)
+        self.mortal.load(Relaxed) > self.allowance()
+    }
+
+    /// Classes are defined faster than a cycle finds them dead.
+    pub fn is_overdue(&self) -> bool {
+        self.mortal.load(Relaxed) > self.allowance() + FIRST_ALLOWANCE / 4
+    }
+
+    pub fn is_far_overdue(&self) -> bool {
+        self.mortal.load(Relaxed) > 2 * self.allowance()
+    }
+
+    /// Whether all that may die could be unloaded within a pause.
+    pub fn is_small(&self) -> bool {
+        self.mortal.load(Relaxed) <= MOST_IN_A_PAUSE
+    }
+
+    fn allowance(&self) -> usize {
+        FIRST_ALLOWANCE + 3 * self.survived.load(Relaxed)
     }
 
     /// The memory comes from the C heap as it is needed, so none is held in advance.

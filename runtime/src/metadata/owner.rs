@@ -1,12 +1,14 @@
 //! What classes are unloaded together (JVMS 5.3, JLS 12.7).
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use bromo_linker::LoaderId;
+use indexmap::IndexMap;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::arena::Arenas;
+use super::liveness::Markings;
 use super::metaspace::Account;
 use super::{ClassRef, MethodId};
 use crate::memory::Address;
@@ -24,16 +26,17 @@ pub enum Lifetime {
 /// A class loader or a weak hidden class, and the memory of its classes' metadata.
 ///
 /// It lives while an instance, a mirror or a frame of one of its classes does, or its loader's object, or an owner
-/// that depends on it. The full collection that finds it dead frees it. So the `'static` of a reference to metadata
-/// holds across a safepoint only while one of those is kept. Caches that keep none are purged by that collection.
+/// that depends on it. Any pause may find it dead, and it is freed by then or after a later stop. So the `'static` of
+/// a reference to metadata holds across a safepoint only while one of those is kept. What is read from a cache that
+/// keeps none may be dead already: see [`Owner::is_dead`].
 pub struct Owner {
     lifetime: Lifetime,
     /// The loader that this is, and its object.
     pub(super) loader: Option<(LoaderId, OwnedGlobal)>,
-    /// Set while marking, when something is found that keeps this owner alive.
-    pub(crate) in_use: AtomicBool,
-    pub(super) is_traced: AtomicBool,
-    pub(super) is_dead: AtomicBool,
+    /// The number of the last marking that has found it in use, or else of the last before it was made.
+    pub(super) marked_in: AtomicU64,
+    markings: &'static Markings,
+    pub(super) is_unloading: AtomicBool,
     pub(super) holdings: Mutex<Holdings>,
     pub(crate) arenas: Arenas,
 }
@@ -42,7 +45,7 @@ pub struct Owner {
 pub(super) struct Holdings {
     pub classes: Vec<ClassRef>,
     pub objects: Vec<&'static OwnedGlobal>,
-    pub owners: FxHashMap<Address, &'static Owner>,
+    pub owners: IndexMap<Address, &'static Owner, FxBuildHasher>,
 }
 
 /// A reference that keeps its object alive for as long as some owner lives.
@@ -65,14 +68,24 @@ impl Owner {
         lifetime: Lifetime,
         loader: Option<(LoaderId, OwnedGlobal)>,
         account: Account,
+        markings: &'static Markings,
     ) -> Owner {
         account.charge(size_of::<Owner>());
-        let (in_use, is_traced, is_dead, holdings) = Default::default();
-        Owner { lifetime, loader, in_use, is_traced, is_dead, holdings, arenas: Arenas::new(account) }
+        let (marked_in, (is_unloading, holdings)) = (markings.ended.load(Relaxed).into(), Default::default());
+        Owner { lifetime, loader, marked_in, markings, is_unloading, holdings, arenas: Arenas::new(account) }
+    }
+
+    pub fn classes(&self) -> Vec<ClassRef> {
+        self.holdings.lock().classes.clone()
     }
 
     pub fn is_lasting(&self) -> bool {
         self.lifetime == Lifetime::Lasting
+    }
+
+    /// The loader that this is, unless that is the boot loader.
+    pub fn loader_id(&self) -> Option<LoaderId> {
+        self.loader.as_ref().map(|&(id, _)| id)
     }
 
     /// Its part of [`Runtime::metaspace`](crate::Runtime::metaspace), in bytes.
@@ -80,9 +93,38 @@ impl Owner {
         self.arenas.account.used()
     }
 
-    /// Whether its classes have been unloaded by the collection that is under way.
+    /// Whether a marking has ended without finding it in use. Its objects may be gone, and nothing may come to refer to
+    /// it again. Its metadata can be read until the next safepoint.
     pub fn is_dead(&self) -> bool {
-        self.is_dead.load(Relaxed)
+        !self.is_lasting() && self.marked_in.load(Relaxed) < self.markings.ended.load(Relaxed)
+    }
+
+    /// Whether it is among the dead that the unloading under way will free.
+    pub fn is_unloading(&self) -> bool {
+        self.is_unloading.load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn is_marked(&self) -> bool {
+        self.marked_in.load(Relaxed) == self.markings.current.load(Relaxed)
+    }
+
+    /// Keeps it through the marking that is under way.
+    #[inline(always)]
+    pub(crate) fn mark_in_use(&'static self) {
+        // Writing only once keeps the markers from taking the line out of each other's caches.
+        if !self.is_marked() {
+            self.mark_and_list();
+        }
+    }
+
+    #[cold]
+    fn mark_and_list(&'static self) {
+        debug_assert!(!self.is_dead(), "a dead class is in use");
+        let marking = self.markings.current.load(Relaxed);
+        if self.marked_in.swap(marking, Relaxed) != marking {
+            self.markings.found.lock().push(self);
+        }
     }
 
     /// Of each method that it holds.
@@ -109,7 +151,12 @@ impl Owner {
 
     pub(crate) fn depend_on(&self, other: &'static Owner) {
         if !other.is_lasting() && !std::ptr::eq(self, other) {
-            self.holdings.lock().owners.insert(Address::of(other), other);
+            let mut holdings = self.holdings.lock();
+            holdings.owners.insert(Address::of(other), other);
+            // A marking that has passed this owner would not see it.
+            if self.is_marked() {
+                other.mark_in_use();
+            }
         }
     }
 }

@@ -1,7 +1,5 @@
 //! From the linker's classes and loaders to the runtime's.
 
-#![expect(unsafe_code)]
-
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -12,13 +10,13 @@ use smallvec::SmallVec;
 
 use super::arena::Links;
 use super::journal::Journal;
+use super::liveness::Owners;
 use super::soft_clock::SoftClock;
 use super::totals::Totals;
-use super::unloading::Owners;
+use super::unloading::Unloader;
 use super::{Class, ClassRef, FieldRef, Lifetime, MethodRef, Owner};
-use crate::memory::Address;
 use crate::object::{Layout, OwnedGlobal, Shape, ShapePlan, WeakFields};
-use crate::{Obj, Runtime, Thread, Width};
+use crate::{FieldOffset, Obj, Runtime, Thread, Width};
 
 pub type LoaderRef = &'static Loader;
 
@@ -51,6 +49,7 @@ impl Loader {
 pub struct Classes {
     boot: Loader,
     pub(crate) owners: Owners,
+    pub(super) unloader: Unloader,
     loaders: RwLock<FxHashMap<LoaderId, LoaderRef>>,
     by_id: Links<Class>,
     pub(super) journal: Journal,
@@ -72,6 +71,7 @@ impl Classes {
         Classes {
             boot: Loader { id: LoaderId::BOOT, owner: owners.add(Lifetime::Lasting, None) },
             owners,
+            unloader: Unloader::default(),
             loaders: RwLock::default(),
             by_id: Links::new(),
             journal: Journal::default(),
@@ -90,22 +90,39 @@ impl Classes {
         self.by_id.at(class.id().index()).set(None);
     }
 
-    /// # Safety
-    /// The loader is never used again.
-    pub(super) unsafe fn free_loader(&self, id: LoaderId) {
-        let loader = self.loaders.write().remove(&id).expect("a loader is freed once");
-        // SAFETY: it came from a box, and the caller's promise.
-        drop(unsafe { Box::from_raw(Address::of(loader).as_ptr::<Loader>()) });
+    /// With the dead ones that have yet to be removed.
+    pub(super) fn listed(&self) -> impl Iterator<Item = ClassRef> {
+        self.by_id.values()
+    }
+
+    pub(super) fn remove_loader(&self, id: LoaderId) -> LoaderRef {
+        self.loaders.write().remove(&id).expect("a loader is removed once")
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum LoaderLifetime {
+    Lasting,
+    /// The collector finds the loader from its object by this `int` field. Before the next safepoint, the caller must set
+    /// it to one more than the index of the loader's id.
+    WhileReachable {
+        id_field: FieldOffset,
+    },
+}
+
 /// Registers a `java.lang.ClassLoader`. The caller remembers the result, so that it is done once.
-pub fn new_loader(t: &Thread, object: Obj, lifetime: Lifetime) -> LoaderRef {
+pub fn new_loader(t: &Thread, object: Obj, lifetime: LoaderLifetime) -> LoaderRef {
+    let lifetime = match lifetime {
+        LoaderLifetime::Lasting => Lifetime::Lasting,
+        LoaderLifetime::WhileReachable { id_field } => {
+            let offset = id_field.0.try_into().expect("ClassLoader has few fields");
+            object.shape().loader_field.store(offset, Ordering::Relaxed);
+            Lifetime::WhileReachable
+        }
+    };
     let id = t.runtime().linker().new_loader();
-    let loader = Box::leak(Box::new(Loader {
-        id,
-        owner: t.runtime().classes.owners.add(lifetime, Some((id, OwnedGlobal::new(t, object)))),
-    }));
+    let owner = t.runtime().add_owner(lifetime, Some((id, OwnedGlobal::new(t, object))));
+    let loader = Box::leak(Box::new(Loader { id, owner }));
     t.runtime().classes.loaders.write().insert(id, loader);
     loader
 }
@@ -119,7 +136,7 @@ impl Runtime {
         self.try_loader(id).expect("an unloaded loader is not used")
     }
 
-    /// `None` if it has been unloaded.
+    /// `None` if it has been unloaded. It may be [dead](Owner::is_dead).
     pub fn try_loader(&'static self, id: LoaderId) -> Option<LoaderRef> {
         if id == LoaderId::BOOT {
             Some(self.boot_loader())
@@ -136,7 +153,7 @@ impl Runtime {
     /// Every class that is loaded, arrays and primitives included. A collection may unload one of them,
     /// so take their mirrors before anything allocates.
     pub fn loaded_classes(&self) -> Vec<ClassRef> {
-        self.classes.by_id.values().collect()
+        self.classes.listed().filter(|class| !class.owner().is_dead()).collect()
     }
 
     /// How many redefinitions have changed members. What was resolved across a safepoint holds only if this is the same.
@@ -211,10 +228,10 @@ impl Runtime {
         let (index, loader) = (linked.id().index(), self.loader(linked.loader()));
         let owner = match lifetime {
             Lifetime::Lasting => component.map_or(loader.owner, Class::owner),
-            Lifetime::WhileReachable => self.classes.owners.add(lifetime, None),
+            Lifetime::WhileReachable => self.add_owner(lifetime, None),
         };
         owner.depend_on(loader.owner);
-        plan.in_use = (!owner.is_lasting()).then_some(&owner.in_use);
+        plan.mortal_owner = Some(owner).filter(|owner| !owner.is_lasting());
         let (_guard, link) = (self.classes.adoption.lock(), self.classes.by_id.at(index));
         link.get().unwrap_or_else(|| {
             let shape = self.shapes.add(&plan).expect("defining a class checks for room first");

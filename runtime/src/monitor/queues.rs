@@ -49,7 +49,6 @@ impl WaitQueues {
                 visit(&mut waiter.object);
                 visit(&mut waiter.thread_object);
             }
-            queue.unmounted.visit(visit);
         }
         self.chosen.visit(visit);
     }

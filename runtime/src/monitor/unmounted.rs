@@ -8,17 +8,18 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::monitor;
-use crate::object::{Obj, RawRef};
+use crate::object::{Global, Obj, RawRef};
 use crate::thread::{Control, Thread};
 
 /// A place in a queue.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
+/// With handles, one that has waited for long costs a pause nothing.
 struct Waiter {
     ticket: Ticket,
-    object: RawRef,
-    thread: RawRef,
+    object: Global,
+    thread: Global,
     awaits_notify: bool,
 }
 
@@ -32,7 +33,7 @@ pub(super) struct Line {
 }
 
 impl Line {
-    fn add(&mut self, object: Obj, thread: Obj, awaits_notify: bool) -> Ticket {
+    fn add(&mut self, t: &Thread, object: Obj, thread: Obj, awaits_notify: bool) -> Ticket {
         self.tickets += 1;
         if !awaits_notify {
             self.entering += 1;
@@ -40,8 +41,8 @@ impl Line {
         let ticket = Ticket(self.tickets);
         self.waiters.push_back(Waiter {
             ticket,
-            object: object.raw_unchecked(),
-            thread: thread.raw_unchecked(),
+            object: Global::new(t, object),
+            thread: Global::new(t, thread),
             awaits_notify,
         });
         ticket
@@ -57,12 +58,15 @@ impl Line {
 
     pub fn first_entering(&self, object: RawRef) -> Option<usize> {
         let entering = self.waiters.iter().enumerate().filter(|(_, waiter)| !waiter.awaits_notify);
-        entering.take(self.entering).find(|(_, waiter)| waiter.object == object).map(|(index, _)| index)
+        entering
+            .take(self.entering)
+            .find(|(_, waiter)| waiter.object.raw_unchecked() == object)
+            .map(|(index, _)| index)
     }
 
     /// Takes the next thread that is to try for the monitor.
     pub fn choose(&mut self, object: RawRef) -> Option<RawRef> {
-        Some(self.remove(self.first_entering(object)?)?.thread)
+        Some(self.remove(self.first_entering(object)?)?.thread.raw_unchecked())
     }
 
     /// Shows each thread that is notified.
@@ -70,19 +74,12 @@ impl Line {
         for waiter in self
             .waiters
             .iter_mut()
-            .filter(|waiter| waiter.object == object && waiter.awaits_notify)
+            .filter(|waiter| waiter.object.raw_unchecked() == object && waiter.awaits_notify)
             .take(count)
         {
             waiter.awaits_notify = false;
             self.entering += 1;
-            notified(waiter.thread);
-        }
-    }
-
-    pub fn visit(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        for waiter in &mut self.waiters {
-            visit(&mut waiter.object);
-            visit(&mut waiter.thread);
+            notified(waiter.thread.raw_unchecked());
         }
     }
 }
@@ -112,7 +109,7 @@ impl Chosen {
 pub fn acquire_or_queue(t: &Thread, object: Obj, thread: Obj) -> Result<(), Ticket> {
     while !monitor::spin_for(object) {
         if let Some(mut queue) = monitor::contend_for(t, object) {
-            return Err(queue.unmounted.add(object, thread, false));
+            return Err(queue.unmounted.add(t, object, thread, false));
         }
     }
     monitor::restore_contention(t, object);
@@ -121,7 +118,7 @@ pub fn acquire_or_queue(t: &Thread, object: Obj, thread: Obj) -> Result<(), Tick
 
 /// Puts `thread` in the wait set of a monitor that it holds, and releases that.
 pub fn wait(t: &Thread, object: Obj, thread: Obj) -> Ticket {
-    let ticket = monitor::queue_for(t, object).unmounted.add(object, thread, true);
+    let ticket = monitor::queue_for(t, object).unmounted.add(t, object, thread, true);
     monitor::release(t, object);
     ticket
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use super::array::copy_elements;
 use super::raw::{HEADER_SIZE, LENGTH_OFFSET};
 use super::{Layout, MAX_ARRAY_LENGTH, Obj, Primitive, RawRef, Shape};
-use crate::gc::{overdraft, pins, sampling};
+use crate::gc::{collector, overdraft, pins, sampling};
 use crate::heap::{Goal, MirrorPrefix};
 use crate::memory::{Address, MB};
 use crate::metadata::ClassRef;
@@ -89,6 +89,7 @@ fn with_shape<'t>(
     if let Some(supply) = supply {
         t.library().collector.has_supplied(t, object, supply);
         sampling::count(t, object);
+        collector::keep_pace(t, object.size());
     }
     Ok(object)
 }
@@ -120,25 +121,35 @@ fn slowly(t: &Thread, size: &dyn Fn() -> usize) -> JResult<(Address, Supply)> {
 }
 
 fn collecting_if_full(t: &Thread, size: &dyn Fn() -> usize) -> Option<Address> {
-    let heap = t.runtime().heap();
+    /// The cycle that is under way keeps what has died since it began, and the next one finds that.
+    const MOST_STALLS: u32 = 2;
+    let (heap, mut stalls) = (t.runtime().heap(), 0);
     loop {
         let seen = heap.collections();
-        if let Some(at) = heap.allocate(t.tlab(), size()) {
+        // After a stall only a collection can tell if it has helped. The rest of a small eden would bring the next one.
+        if stalls == 0
+            && let Some(at) = heap.allocate(t.tlab(), size())
+        {
             return Some(at);
         }
+        let is_last = stalls == MOST_STALLS || heap.is_small() || !heap.could_hold(size());
         let mut made = None;
-        let is_exhausted = stop_the_world(t, |world| {
+        let has_failed = stop_the_world(t, |world| {
             // Another thread may have collected while this one waited for its turn.
             if heap.collections() != seen {
                 return false;
             }
-            if world.collect(Goal::Room(size())) {
+            if world.collect(if is_last { Goal::Room(size()) } else { Goal::YoungRoom(size()) }) {
                 made = heap.allocate(t.tlab(), size());
             }
             made.is_none()
         });
-        if is_exhausted || made.is_some() {
+        if made.is_some() || has_failed && is_last {
             return made;
+        }
+        if has_failed {
+            collector::outlast_cycle(t);
+            stalls += 1;
         }
     }
 }

@@ -116,7 +116,7 @@ impl Obj<'_> {
 /// Both references must be current or null.
 #[inline]
 pub unsafe fn copy_array_unchecked(
-    barrier: Barrier,
+    barrier: &Barrier,
     from: (RawRef, i32),
     to: (RawRef, i32),
     count: i32,

@@ -12,7 +12,6 @@ mod shape_space;
 
 pub(crate) use allocate::HEAP_SPACE;
 pub use array::{MAX_ARRAY_LENGTH, copy_array, copy_array_unchecked, copy_checking_unchecked};
-pub(crate) use global::Globals;
 pub use global::{Global, OwnedGlobal, WeakGlobal};
 pub use handle::{FieldOffset, Obj, identity_hash_unchecked};
 pub use raw::{Primitive, RawRef};

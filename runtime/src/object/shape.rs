@@ -3,11 +3,14 @@
 //! Shapes lie below 2 GB, so that machine code can name one by a 32-bit immediate. The vtable follows
 //! its shape directly. A null entry in any table means that selection has not run for it, or has failed.
 
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU16, AtomicU32, Ordering};
 
-use super::raw::{ELEMENTS_OFFSET, OBJECT_ALIGNMENT};
+use bromo_linker::LoaderId;
+
+use super::RawRef;
+use super::raw::{self, ELEMENTS_OFFSET, OBJECT_ALIGNMENT};
 use crate::memory::Address;
-use crate::metadata::{Class, ClassRef, Method, MethodRef};
+use crate::metadata::{Class, ClassRef, Method, MethodRef, Owner};
 
 /// Superclasses down to this depth are found with one comparison.
 pub const DISPLAY_DEPTH: usize = 8;
@@ -44,6 +47,8 @@ pub struct WeakFields {
     pub referent: u32,
     /// Not null once a final reference has been handed over for finalisation.
     pub next: u32,
+    /// The next reference in the pending list.
+    pub discovered: u32,
     /// Of a soft reference: the `long` that says when it was last used.
     pub timestamp: u32,
     /// Where that is copied from, among the static fields of `SoftReference`.
@@ -83,6 +88,8 @@ pub struct Shape {
     pub has_finalizer: bool,
     /// This class's place in the display of its subclasses, if it has one.
     pub depth: u8,
+    /// The offset of the field with a class loader's id, once an instance is a loader that may die. Otherwise zero.
+    pub(crate) loader_field: AtomicU16,
     pub instance_size: u32,
     /// Its bytes, with the tables and the references that follow it.
     pub(super) size: u32,
@@ -98,8 +105,8 @@ pub struct Shape {
     /// The `java.lang.Class`, which never moves; zero until it is made.
     pub mirror: AtomicU32,
     pub weak: Option<WeakFields>,
-    /// What marking sets to keep the class loaded, unless that is never unloaded.
-    pub in_use: Option<&'static AtomicBool>,
+    /// The class's owner, unless that is never unloaded.
+    pub mortal_owner: Option<&'static Owner>,
     pub(super) vtable_length: u32,
     /// The address at which the entries of the itable end.
     pub(super) itable_end: u32,
@@ -132,15 +139,37 @@ impl Shape {
     /// Keeps the class loaded through the marking that is under way.
     #[inline(always)]
     pub(crate) fn mark_in_use(&self) {
-        // Writing only once keeps the markers from taking the line out of each other's caches.
-        if let Some(in_use) = self.in_use.filter(|in_use| !in_use.load(Ordering::Relaxed)) {
-            in_use.store(true, Ordering::Relaxed);
+        if let Some(owner) = self.mortal_owner {
+            owner.mark_in_use();
         }
     }
 
-    /// Whether its class has been unloaded by the collection that is under way.
+    /// The same, and if `object` is a class loader, also for the classes of that.
+    ///
+    /// # Safety
+    /// It must be an instance.
+    #[inline(always)]
+    pub(crate) unsafe fn mark_in_use_by(&self, object: RawRef) {
+        self.mark_in_use();
+        let offset = self.loader_field.load(Ordering::Relaxed);
+        if offset != 0 {
+            // SAFETY: each instance has that field.
+            self.mark_loader(unsafe { raw::load(object.address() + usize::from(offset)) });
+        }
+    }
+
+    /// A loader that is registered after its object was marked is made in use.
+    #[cold]
+    fn mark_loader(&self, number: u32) {
+        let id = (number as usize).checked_sub(1).map(LoaderId::from_index);
+        if let Some(loader) = id.and_then(|id| self.class().runtime.try_loader(id)) {
+            loader.owner().mark_in_use();
+        }
+    }
+
+    /// As [`Owner::is_dead`].
     pub fn is_dead(&self) -> bool {
-        self.in_use.is_some() && self.class().owner().is_dead()
+        self.mortal_owner.is_some_and(Owner::is_dead)
     }
 
     pub(crate) fn set_class(&self, class: ClassRef) {

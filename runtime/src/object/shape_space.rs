@@ -2,7 +2,7 @@
 
 use std::io;
 use std::mem::{ManuallyDrop, offset_of};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 use parking_lot::Mutex;
 
@@ -13,6 +13,7 @@ use super::shape::{
 };
 use crate::Extents;
 use crate::memory::{Address, Growing, LOW_ADDRESSES, Limits, Occupancy, Reservation, out_of_native_memory};
+use crate::metadata::Owner;
 
 /// What a new [`Shape`] is made from.
 pub struct ShapePlan<'a> {
@@ -24,7 +25,7 @@ pub struct ShapePlan<'a> {
     pub has_finalizer: bool,
     pub references: &'a [u32],
     pub weak: Option<WeakFields>,
-    pub in_use: Option<&'static AtomicBool>,
+    pub mortal_owner: Option<&'static Owner>,
     pub parent: Option<&'static Shape>,
     pub is_interface: bool,
     pub component: Option<&'static Shape>,
@@ -43,7 +44,7 @@ impl ShapePlan<'_> {
             has_finalizer: false,
             references: &[],
             weak: None,
-            in_use: None,
+            mortal_owner: None,
             parent: None,
             is_interface: false,
             component: None,
@@ -178,7 +179,8 @@ impl ShapeSpace {
             itable: (at + rows_offset).0 as u32,
             mirror: AtomicU32::new(0),
             weak: plan.weak,
-            in_use: plan.in_use,
+            mortal_owner: plan.mortal_owner,
+            loader_field: 0.into(),
             vtable_length: plan.vtable_length as u32,
             itable_end: (at + references_offset).0 as u32,
             class: AtomicPtr::default(),

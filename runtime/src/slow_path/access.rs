@@ -25,7 +25,7 @@ pub unsafe fn read(at: Address, width: Width) -> u64 {
 /// # Safety
 /// `at` must be a field or an element of this width, and a reference must be current or null.
 #[inline(always)]
-pub unsafe fn write(barrier: Barrier, at: Address, width: Width, bits: u64) {
+pub unsafe fn write(barrier: &Barrier, at: Address, width: Width, bits: u64) {
     // SAFETY: the caller's promise.
     unsafe {
         match width {

@@ -61,7 +61,7 @@ pub unsafe fn freeze<'t>(
         match frame.return_address().zip(runtime.code_map()) {
             Some((pc, _)) if last_pc.replace(pc) == Some(pc) => {}
             Some((pc, code_map)) => kept.push(code_map.keeper(t, pc)?),
-            None if frame.method().class().shape().in_use.is_some() => {
+            None if frame.method().class().shape().mortal_owner.is_some() => {
                 kept.push(frame.method().class().mirror(t)?)
             }
             None => {}

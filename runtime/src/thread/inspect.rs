@@ -57,8 +57,9 @@ impl<'t> World<'t, '_> {
         let (runtime, mut roots) = (self.current.runtime, Vec::new());
         // SAFETY: the world is stopped, so the references are current.
         unsafe {
-            for table in [&runtime.globals, &runtime.owned_globals].iter() {
-                table.visit(&mut |root| roots.push(*root));
+            let handles = runtime.heap().handles();
+            for table in [&handles.strong, &handles.owned] {
+                table.visit(&mut |root| roots.push(self.current.barrier().load_handle(Address::of(root))));
             }
             for stopped in self.threads() {
                 stopped.thread.handles.visit(&mut |root| roots.push(*root));

@@ -4,13 +4,14 @@ use std::sync::atomic::Ordering;
 
 use super::suspension::Activity;
 use super::{Stopped, Thread};
-use crate::gc::overdraft;
+use crate::gc::{collector, overdraft};
 use crate::{Exception, JResult, Obj, throw};
 
 impl Thread {
     /// What Java code does when the thread [needs attention](Thread::needs_attention).
     pub fn poll(&self) -> JResult<()> {
         self.stop_if_asked(Activity::Polling);
+        collector::attend(self);
         self.hold_if_suspended();
         let outcome = if self.faulted.swap(false, Ordering::Relaxed) {
             Err(throw::new(

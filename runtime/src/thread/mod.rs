@@ -8,6 +8,7 @@ mod interference;
 mod observation;
 mod references;
 mod root;
+mod roots;
 mod safepoint;
 mod sharing;
 mod signal;
@@ -54,6 +55,10 @@ use suspension::Suspension;
 pub struct Thread {
     /// The stack limit, or the highest address when the thread is asked to stop: one check serves both.
     poll: AtomicUsize,
+    /// False while the thread is blocked or in native code, where it does not touch the heap.
+    running: AtomicBool,
+    /// The cycle in which it was [settled](roots), if it still is. A pause reads only these three of such a thread.
+    settled_in: AtomicU64,
     tlab: Tlab,
     /// Where the native stack stood when compiled code was entered.
     native_sp: Cell<Address>,
@@ -74,8 +79,6 @@ pub struct Thread {
     pub(crate) top: Top,
     handles: HandleStack,
     pub(crate) pins: PinList,
-    /// False while the thread is blocked or in native code, where it does not touch the heap.
-    running: AtomicBool,
     /// It waits for a stopped world to go on.
     is_held: AtomicBool,
     stack_limit: Cell<Address>,
@@ -118,6 +121,7 @@ pub mod offsets {
     pub const ANCHOR: usize = offset_of!(Thread, anchor);
     pub const LOCKS_TOP: usize = offset_of!(Thread, locks.top);
     pub const LOCKS_END: usize = offset_of!(Thread, locks.end);
+    pub const CARDS_LEFT: usize = offset_of!(Thread, barrier) + Barrier::CARDS_LEFT;
     pub const OBJECT: usize = offset_of!(Thread, current);
 }
 
@@ -135,6 +139,7 @@ impl Deref for Attached {
 impl Drop for Attached {
     fn drop(&mut self) {
         monitor::exit_all(self);
+        self.runtime.heap().report_dirtied(self.barrier.take_dirtied());
         self.runtime.threads.remove(self);
     }
 }
@@ -181,6 +186,7 @@ impl Thread {
             handles: HandleStack::over(memory.first_handles()),
             pins: PinList::default(),
             running: AtomicBool::new(false),
+            settled_in: AtomicU64::new(roots::UNSETTLED),
             is_held: AtomicBool::new(false),
             stack_limit: Cell::new(limit),
             native_limit: Cell::new(native.limit),
@@ -203,6 +209,11 @@ impl Thread {
             control,
             memory,
         });
+        // SAFETY: both lie in the box.
+        #[expect(unsafe_code)]
+        unsafe {
+            thread.barrier.report_through(&thread.poll);
+        }
         runtime.threads.add(&thread);
         Ok(Attached(thread))
     }
@@ -218,8 +229,8 @@ impl Thread {
     }
 
     #[inline(always)]
-    pub fn barrier(&self) -> Barrier {
-        self.barrier
+    pub fn barrier(&self) -> &Barrier {
+        &self.barrier
     }
 
     #[inline(always)]
@@ -316,25 +327,5 @@ impl Thread {
         state ^= state << 5;
         self.hash_state.set(state);
         (state >> HASH_SHIFT).max(1)
-    }
-
-    /// # Safety
-    /// The world must be stopped.
-    #[expect(unsafe_code)]
-    unsafe fn visit_roots(&self, visit: &mut dyn FnMut(&mut RawRef)) {
-        for root in [&self.object, &self.current, &self.exception, &self.awaited, &self.imposed] {
-            root.visit(visit);
-        }
-        self.observation.result.visit(visit);
-        self.observation.reported.visit(visit);
-        self.pins.visit(visit);
-        // SAFETY: the thread is not running, so that nothing else touches these cells.
-        unsafe {
-            self.handles.visit(visit);
-            self.locks.visit(visit);
-            for frame in self.all_frames() {
-                frame.visit_references(visit);
-            }
-        }
     }
 }

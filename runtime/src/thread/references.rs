@@ -26,7 +26,7 @@ impl World<'_, '_> {
         let mut objects = Vec::new();
         // SAFETY: the world is stopped.
         unsafe {
-            self.current.runtime.globals.visit(&mut |root| objects.push(*root));
+            self.current.runtime.heap().handles().strong.visit(&mut |root| objects.push(*root));
             try_for_each(self.current, objects, visit)
         }
     }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use super::Thread;
 use crate::object::{Obj, RawRef};
 
-/// It is current or null, provided that [`Thread::visit_roots`] shows it to the collector.
+/// It is current or null, provided that the collector [is shown it](super::roots).
 #[derive(Default)]
 #[repr(transparent)]
 pub struct Root(Cell<RawRef>);

@@ -7,18 +7,20 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering, fence};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::roots::UNSETTLED;
 use super::stops::Stops;
 use super::suspension::Activity;
 use super::{Control, Thread};
-use crate::heap::{Cause, Goal, Roots};
+use crate::gc::{ceiling, report};
+use crate::heap::{Cause, Goal};
 use crate::memory::Address;
 use crate::monitor;
-use crate::object::{Obj, RawRef};
+use crate::object::Obj;
 use crate::stack::Frames;
 
 struct Member(*const Thread);
@@ -103,6 +105,7 @@ impl Thread {
         if self.runtime.threads.stopping.load(Ordering::SeqCst) {
             self.wait_for_the_world();
         }
+        self.settled_in.store(UNSETTLED, Ordering::Relaxed);
     }
 
     pub fn is_running(&self) -> bool {
@@ -123,12 +126,15 @@ impl Thread {
         self.is_held.store(true, Ordering::SeqCst);
         let _members = self.runtime.threads.members.lock();
         self.is_held.store(false, Ordering::SeqCst);
+        self.settled_in.store(UNSETTLED, Ordering::Relaxed);
         self.running.store(true, Ordering::SeqCst);
     }
 
-    /// Stops here if another thread has asked for that.
+    /// Stops here if another thread has asked for that. A request to poll stands, since only a poll sees to the rest.
     pub fn safepoint(&self) {
-        self.stop_if_asked(Activity::Busy);
+        if self.runtime.threads.stopping.load(Ordering::SeqCst) {
+            self.doing(Activity::Busy, || self.wait_for_the_world());
+        }
     }
 
     pub(super) fn stop_if_asked(&self, activity: Activity) {
@@ -149,8 +155,10 @@ pub(super) fn stop_others(t: &Thread) -> (Members<'_>, Instant) {
     let requested = Instant::now();
     threads.stopping.store(true, Ordering::SeqCst);
     let others = || members.threads().filter(|&thread| !std::ptr::eq(thread, t));
+    // One fence serves all threads, so that their cache misses overlap.
+    fence(Ordering::SeqCst);
     for thread in others() {
-        thread.poll.store(usize::MAX, Ordering::SeqCst);
+        thread.poll.store(usize::MAX, Ordering::Relaxed);
     }
     for thread in others() {
         let mut turns = 0u32;
@@ -174,7 +182,8 @@ pub fn stop_the_world<'t, R>(t: &'t Thread, work: impl FnOnce(&World<'t, '_>) ->
         let (members, requested) = stop_others(t);
         let stopped = Instant::now();
         collections = t.runtime().heap().collections();
-        let world = World { current: t, members: &members.0, has_marked: Cell::new(false) };
+        let (has_collected_fully, reported_until) = (Cell::new(false), Cell::new(requested));
+        let world = World { current: t, members: &members.0, has_collected_fully, reported_until };
         let result = work(&world);
         if let Some(samples) = t.runtime().samples() {
             // SAFETY: the world is still stopped.
@@ -185,11 +194,16 @@ pub fn stop_the_world<'t, R>(t: &'t Thread, work: impl FnOnce(&World<'t, '_>) ->
         result
     };
     let heap = t.runtime().heap();
-    if heap.collections() != collections {
+    let has_collected = heap.collections() != collections;
+    if has_collected {
+        t.runtime().collector.wake_if_needed(t.runtime());
+    }
+    // A walk of the heap ends a cycle that is sweeping.
+    if report::announce_cycles(t.runtime()) || has_collected {
         t.library().collector.has_collected();
-        if heap.has_pending_references() {
-            t.library().collector.references_are_pending();
-        }
+    }
+    if heap.has_pending_references() {
+        t.library().collector.references_are_pending();
     }
     result
 }
@@ -198,8 +212,9 @@ pub fn stop_the_world<'t, R>(t: &'t Thread, work: impl FnOnce(&World<'t, '_>) ->
 pub struct World<'t, 'w> {
     pub(crate) current: &'t Thread,
     members: &'w [Member],
-    /// Set by a full collection.
-    has_marked: Cell<bool>,
+    pub(super) has_collected_fully: Cell<bool>,
+    /// The next pause counts from here: the request to stop, or the end of the last pause in this stop.
+    reported_until: Cell<Instant>,
 }
 
 /// One thread of a stopped [`World`], which may be the current one.
@@ -209,13 +224,17 @@ pub struct Stopped<'t, 'w> {
 }
 
 impl<'t, 'w> World<'t, 'w> {
-    fn all(&self) -> impl Iterator<Item = &'w Thread> + use<'w> {
+    pub(super) fn all(&self) -> impl Iterator<Item = &'w Thread> + use<'w> {
         // SAFETY: a thread leaves the list before it is dropped, and the list is locked.
         self.members.iter().map(|member| unsafe { &*member.0 })
     }
 
     pub fn threads(&self) -> impl Iterator<Item = Stopped<'t, 'w>> {
-        self.all().map(|thread| Stopped { current: self.current, thread })
+        self.all().map(|thread| {
+            // Its frames may be written through this.
+            thread.settled_in.store(UNSETTLED, Ordering::Relaxed);
+            Stopped { current: self.current, thread }
+        })
     }
 
     /// Makes interpreted frames of the compiled ones that wait for a callee at such a return address.
@@ -229,6 +248,7 @@ impl<'t, 'w> World<'t, 'w> {
     pub(crate) fn verify(&self, when: &str) {
         let runtime = self.current.runtime;
         assert!(self.all().all(|thread| thread.tlab.is_clean()), "a thread's tlab is not zero");
+        assert!(self.are_settled_threads_tenured(), "a settled thread refers to the nursery {when}");
         // SAFETY: the world is stopped.
         let outcome = unsafe { runtime.heap().verify(&mut &*self, &runtime.shapes) };
         outcome.unwrap_or_else(|error| panic!("the heap is damaged {when}: {error}"));
@@ -240,101 +260,26 @@ impl<'t, 'w> World<'t, 'w> {
 
     pub(crate) fn collect_for(&self, cause: Cause, goal: Goal) -> bool {
         let runtime = self.current.runtime;
-        runtime.heap().set_cause(cause);
-        runtime.library().collector.will_collect(cause);
+        runtime.library().collector.will_collect(runtime.heap().begin_pause(cause));
         runtime.library().collector.pause_begins();
         if runtime.verification.before || runtime.is_stressed() {
             self.verify("before a collection");
         }
-        for thread in self.all() {
+        for thread in self.all().filter(|thread| !thread.is_settled()) {
             thread.tlab.retire();
         }
+        ceiling::fit_heap(runtime);
         // SAFETY: the world is stopped, and the TLABs are retired.
         let reached = unsafe { runtime.heap().collect(&mut &*self, goal) };
         runtime.classes.soft_clock.advance(self.current);
-        if self.has_marked.take() {
-            // SAFETY: the world is still stopped.
-            unsafe { runtime.unload_dead_classes() };
+        if self.has_collected_fully.take() {
+            self.finish_unloading();
         }
         if runtime.verification.after || runtime.is_stressed() {
             self.verify("after a collection");
         }
-        runtime.library().collector.pause_ends();
+        self.reported_until.set(report::end_pause(runtime, self.reported_until.get()));
         reached
-    }
-}
-
-impl Roots for &World<'_, '_> {
-    fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        let runtime = self.current.runtime;
-        // SAFETY: the world is stopped.
-        unsafe {
-            for thread in self.all() {
-                thread.visit_roots(visit);
-            }
-            runtime.globals.visit(visit);
-            if let Some(samples) = runtime.samples() {
-                samples.visit_threads(visit);
-            }
-        }
-        runtime.wait_queues.visit(visit);
-    }
-
-    fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        // SAFETY: the world is stopped.
-        unsafe { self.current.runtime.weak_globals.visit(visit) };
-        self.current.runtime.tags.visit_all(visit);
-    }
-
-    fn weak_young(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        // SAFETY: the world is stopped.
-        unsafe { self.current.runtime.weak_globals.visit(visit) };
-        self.current.runtime.tags.visit_young(visit);
-    }
-
-    fn pinned(&mut self) -> Vec<RawRef> {
-        let mut arrays = Vec::new();
-        for thread in self.all() {
-            thread.pins.visit(&mut |array| arrays.push(*array));
-        }
-        arrays
-    }
-
-    fn soft_clock(&mut self) -> i64 {
-        self.current.runtime.classes.soft_clock.read(self.current)
-    }
-
-    fn of_classes(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        // SAFETY: the world is stopped.
-        unsafe { self.current.runtime.owned_globals.visit(visit) }
-    }
-
-    fn mark_running_classes(&mut self) {
-        for frame in self.all().flat_map(Thread::all_frames) {
-            frame.method().class().shape().mark_in_use();
-        }
-        if let Some(samples) = self.current.runtime.samples() {
-            // SAFETY: the world is stopped.
-            unsafe { samples.mark_classes() };
-        }
-    }
-
-    fn held_by_live_classes(&mut self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
-        let runtime = self.current.runtime;
-        let mut held = runtime.classes.owners.trace(is_reached);
-        if let Some(code_map) = runtime.code_map() {
-            let optimized = self.all().flat_map(Thread::all_frames).filter(|frame| frame.is_optimized());
-            for pc in optimized.filter(|frame| !frame.is_inlined()).filter_map(|frame| frame.return_address())
-            {
-                code_map.constants(pc, &mut |object| held.extend((!is_reached(object)).then_some(object)));
-            }
-        }
-        held
-    }
-
-    fn unload_classes(&mut self) {
-        self.has_marked.set(true);
-        self.current.runtime.classes.owners.sweep();
     }
 }
 

@@ -1,13 +1,14 @@
 //! Instances that grow stay what they were to all that refers to them, and a heap with no room stays as it was.
 
-use bromo_runtime::heap::{Goal, Growth, Heap, NoRoom};
+use bromo_runtime::heap::{Effort, Goal, Growth, NoRoom, Phase, Restless};
 use bromo_runtime::memory::{Address, KB, MB};
 use bromo_runtime::object::raw::{AGE_MASK, ELEMENTS_OFFSET, HASH_SHIFT, MARK_OFFSET, REF_SIZE};
-use bromo_runtime::object::{Layout, RawRef, Shape, ShapePlan};
+use bromo_runtime::object::{Layout, RawRef, Shape, ShapePlan, Strength};
 
 use crate::ADDRESSES;
 use crate::model::graph::Kind;
-use crate::model::objects::{SHAPES, read};
+use crate::model::objects::{REFERENT_OFFSET, SHAPES, read};
+use crate::model::situation::PHASES;
 use crate::program::Program;
 
 const MAX: usize = 8 * MB;
@@ -28,11 +29,6 @@ fn mark(number: u32) -> u32 {
 }
 
 impl Program {
-    fn store(&self, object: RawRef, offset: usize, value: RawRef) {
-        // SAFETY: the tests name reference fields of current objects.
-        unsafe { self.heap.barrier().store(object.address() + offset, value) };
-    }
-
     /// Makes the node that follows the one in the first root, and puts it there.
     fn add_node(&mut self, shape: &Shape, at: Address, number: u32) {
         // SAFETY: the memory was just taken.
@@ -81,10 +77,10 @@ impl Program {
 #[test]
 fn instances_of_every_space_grow_among_pinned_arrays() {
     let _addresses = ADDRESSES.lock();
-    let (mut program, shape) = (Program::on(Heap::new(MAX, false).unwrap()), node_shape());
+    let (mut program, shape) = (Program::new(MAX), node_shape());
     program.roots.kept.push(RawRef::NULL);
     program.add_nodes(shape, 0..1000);
-    // Once the array before it has died, the pinned one is an island behind the old space.
+    // Once the array before it has died, the pinned one lies behind a hole.
     for kind in [Kind::Bytes(100 * KB), PINNED] {
         let array = program.make(kind, 0).unwrap();
         program.roots.kept.push(array);
@@ -138,8 +134,7 @@ fn growth_is_refused_only_if_the_bytes_or_the_addresses_run_out() {
     const COUNT: u32 = (2 * MB / SIZE) as u32;
     // The copies need addresses beside the originals, but only what is added takes bytes.
     for (spare, size, fits) in [(MAX, 56, true), (MAX, 64, false), (0, 40, true), (0, 56, false)] {
-        let heap = Heap::with_spare_addresses(MAX, spare, false).unwrap();
-        let (mut program, shape) = (Program::on(heap), node_shape());
+        let (mut program, shape) = (Program::with_spare_addresses(MAX, spare), node_shape());
         program.roots.kept.push(RawRef::NULL);
         program.add_nodes(shape, 0..COUNT);
         program.collect(Goal::Full);
@@ -152,6 +147,32 @@ fn growth_is_refused_only_if_the_bytes_or_the_addresses_run_out() {
         for _ in 0..3000 {
             program.make(Kind::Bytes(KB), 0).unwrap();
         }
+        assert_eq!(program.nodes(shape).len(), COUNT as usize);
+    }
+}
+
+#[test]
+fn instances_grow_in_any_phase_and_later_cycles_free_their_old_places() {
+    let _addresses = ADDRESSES.lock();
+    const COUNT: u32 = 40_000;
+    for phase in PHASES.into_iter().skip(1) {
+        let (mut program, shape) = (Program::new(MAX), node_shape());
+        program.roots.kept.push(RawRef::NULL);
+        program.add_nodes(shape, 0..COUNT);
+        let [reference, referent] =
+            [Kind::Reference(Strength::Final), Kind::Instance].map(|kind| program.make(kind, 0).unwrap());
+        program.store(reference, REFERENT_OFFSET, referent);
+        program.roots.kept.push(reference);
+        program.heap.set_restless(Restless { slice_steps: 50 });
+        program.enter(phase, Effort::Thorough);
+        assert_eq!(program.heap.phase(), phase);
+
+        assert_eq!(program.grow(shape, 24), Ok(()));
+
+        let occupied = program.heap.occupied();
+        program.enter(Phase::Unmarking, Effort::Thorough);
+        assert!(program.heap.occupied() < occupied);
+        program.enter(Phase::Marking, Effort::Thorough);
         assert_eq!(program.nodes(shape).len(), COUNT as usize);
     }
 }

@@ -1,6 +1,6 @@
 //! What takes more room than the model's heaps have.
 
-use bromo_runtime::heap::{Goal, Heap, MAX_HEAP, MirrorPrefix, Workers};
+use bromo_runtime::heap::{Goal, MAX_HEAP, MirrorPrefix, Workers};
 use bromo_runtime::memory::{GB, KB, MB};
 use bromo_runtime::object::raw::{ELEMENTS_OFFSET, LENGTH_OFFSET, REF_SIZE};
 use bromo_runtime::object::{Layout, RawRef, ShapePlan};
@@ -47,7 +47,7 @@ impl Program {
 #[test]
 fn the_largest_heap_closes_its_holes() {
     let _addresses = ADDRESSES.lock();
-    let mut program = Program::on(Heap::new(MAX_HEAP, false).unwrap());
+    let mut program = Program::new(MAX_HEAP);
     for bytes in [[9 * GB, 3 * MB]; 3].concat() {
         program.keep_untouched(bytes);
     }
@@ -61,7 +61,7 @@ fn the_largest_heap_closes_its_holes() {
 #[test]
 fn promotion_stops_short_of_a_large_object() {
     let _addresses = ADDRESSES.lock();
-    let mut program = Program::on(Heap::with_spare_addresses(256 * MB, 0, false).unwrap());
+    let mut program = Program::with_spare_addresses(256 * MB, 0);
     program.keep_untouched(172 * MB);
     program.keep_untouched(6 * MB);
     program.roots.kept.remove(0);
@@ -87,7 +87,7 @@ fn promotion_stops_short_of_a_large_object() {
 fn workers_that_meet_copy_and_mark_each_object_once() {
     const LENGTH: usize = 100_000;
     let _addresses = ADDRESSES.lock();
-    let mut program = Program::on(Heap::new(64 * MB, false).unwrap());
+    let mut program = Program::new(64 * MB);
     program.heap.set_workers(Workers { threads: 4, serial_steps: 300 });
     for _ in 0..8 {
         program.roots.kept.clear();
@@ -105,7 +105,7 @@ fn workers_that_meet_copy_and_mark_each_object_once() {
 #[test]
 fn a_heap_with_no_address_to_spare_has_room_for_its_workers() {
     let _addresses = ADDRESSES.lock();
-    let mut program = Program::on(Heap::with_spare_addresses(16 * MB, 0, false).unwrap());
+    let mut program = Program::with_spare_addresses(16 * MB, 0);
     program.heap.set_workers(Workers { threads: 8, serial_steps: 2 });
     while program.keep_shared(2, 5000) {}
     assert!(program.heap.usage().used > 15 * MB);
@@ -114,7 +114,7 @@ fn a_heap_with_no_address_to_spare_has_room_for_its_workers() {
 #[test]
 fn rebuilt_objects_are_swept_or_reported_before_their_space_is_full() {
     let _addresses = ADDRESSES.lock();
-    let mut program = Program::on(Heap::new(8 * GB, false).unwrap());
+    let mut program = Program::new(8 * GB);
     // The heap as a whole never needs a full collection.
     program.heap.set_least_capacity(4 * GB);
     let longs =
@@ -143,7 +143,7 @@ fn rebuilt_objects_are_swept_or_reported_before_their_space_is_full() {
 #[test]
 fn mirrors_leave_room_for_rebuilt_objects() {
     let _addresses = ADDRESSES.lock();
-    let heap = Heap::new(8 * GB, false).unwrap();
+    let heap = Program::new(8 * GB).heap;
     let prefix = MirrorPrefix { subject: 0, first_static: 0, static_references: 0 };
     let made = std::iter::from_fn(|| heap.allocate_mirror(16 * MB - KB, prefix)).count();
     assert_eq!((made, heap.excess(), heap.is_overdrawn()), (56, 0, true));

@@ -1,5 +1,7 @@
 //! The heap alone. `SEED` and `CASES` choose the generated scripts.
 
+mod cycles;
+mod floating;
 mod growing;
 mod large_heaps;
 mod model;
@@ -15,9 +17,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use model::Situation::*;
+use model::Situation;
 
-const DEFAULT_CASES: u64 = 60;
+const DEFAULT_CASES: u64 = 64;
 
 /// The largest heap takes all the addresses that a heap can have.
 static ADDRESSES: Mutex<()> = Mutex::new(());
@@ -34,7 +36,7 @@ fn the_heap_holds_what_the_model_holds() {
         cases: cases as u32,
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
-        max_shrink_iters: 2000,
+        max_shrink_iters: setting("PROPTEST_MAX_SHRINK_ITERS", 2000) as u32,
         ..ProptestConfig::default()
     });
     let tally = RefCell::new((0, BTreeMap::new()));
@@ -54,14 +56,6 @@ fn the_heap_holds_what_the_model_holds() {
     let (ran, counts) = tally.into_inner();
     println!("ran {ran} cases\nof which so many reached: {counts:?}");
     assert_eq!(ran, cases);
-    let of_spaces = [NearlyFull, AllocationFailed, AboveMaximum, Overdrawn, LargeObjectMoved, PlabGaps];
-    let of_references = [SoftKept, SoftCleared, SoftAged, WeakCleared, Finalized, PhantomCleared];
-    for situation in
-        of_spaces.into_iter().chain(of_references).chain([YoungArrayPinned, UnpinnedArrayMoved, EdenPinned])
-    {
-        assert!(
-            counts.get(&situation).unwrap_or(&0) >= &(cases / DEFAULT_CASES),
-            "too few reached {situation:?}"
-        );
-    }
+    let rare = |situation: &Situation| counts.get(situation).unwrap_or(&0) < &(cases / DEFAULT_CASES);
+    assert_eq!(Vec::from_iter(Situation::all().filter(rare)), [], "too few scripts have reached these");
 }

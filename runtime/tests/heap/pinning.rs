@@ -1,6 +1,6 @@
 //! A pinned array costs the heap no more than its own size, wherever it lies.
 
-use bromo_runtime::heap::{Goal, Heap, Workers};
+use bromo_runtime::heap::{Goal, Workers};
 use bromo_runtime::memory::{KB, MB};
 
 use crate::ADDRESSES;
@@ -34,7 +34,7 @@ impl Program {
 fn the_whole_heap_can_be_used_around_pinned_arrays() {
     let _addresses = ADDRESSES.lock();
     for threads in [1, 3] {
-        let mut program = Program::on(Heap::new(MAX, false).unwrap());
+        let mut program = Program::new(MAX);
         program.heap.set_workers(Workers { threads, serial_steps: 50 });
         // All through the old space, and in the survivor space and eden.
         for _ in 0..4000 {
@@ -66,7 +66,7 @@ fn the_whole_heap_can_be_used_around_pinned_arrays() {
 #[test]
 fn large_arrays_close_their_holes_around_a_pinned_one() {
     let _addresses = ADDRESSES.lock();
-    let mut program = Program::on(Heap::with_spare_addresses(MAX, 0, false).unwrap());
+    let mut program = Program::with_spare_addresses(MAX, 0);
     let kind = Kind::Bytes(2 * MB);
     for number in 0..5 {
         let array = program.make(kind, number).unwrap();
@@ -85,7 +85,7 @@ fn large_arrays_close_their_holes_around_a_pinned_one() {
 fn pins_that_have_filled_eden_cost_little_once_they_are_gone() {
     let _addresses = ADDRESSES.lock();
     for (spare, has_eden) in [(0, false), (MAX, true)] {
-        let mut program = Program::on(Heap::with_spare_addresses(MAX, spare, false).unwrap());
+        let mut program = Program::with_spare_addresses(MAX, spare);
         for _ in 0..4 {
             let array = program.make(Kind::Bytes(MB - 8 * KB), 0).unwrap();
             program.roots.pinned.push(array);

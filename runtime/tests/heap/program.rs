@@ -1,6 +1,6 @@
 //! A heap with a list of roots, for the tests that each play one scenario.
 
-use bromo_runtime::heap::{Goal, Heap, Roots, Tlab};
+use bromo_runtime::heap::{Addresses, Cause, Effort, Goal, Heap, Phase, Progress, Roots, Tlab};
 use bromo_runtime::memory::Address;
 use bromo_runtime::object::RawRef;
 
@@ -39,7 +39,12 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn on(heap: Heap) -> Program {
+    pub fn new(max: usize) -> Program {
+        Program::with_spare_addresses(max, Addresses::usual(max).spare)
+    }
+
+    pub fn with_spare_addresses(max: usize, spare: usize) -> Program {
+        let heap = Heap::new(max, Addresses { spare, ..Addresses::usual(max) }, false).unwrap();
         Program { heap, tlab: Tlab::default(), roots: RootLists::default() }
     }
 
@@ -53,6 +58,35 @@ impl Program {
             assert_eq!(self.roots.pinned, pinned, "a pinned array has moved");
             reached
         }
+    }
+
+    /// Works, with the pauses that this needs, until that holds or nothing is left to do.
+    pub fn work_until(&mut self, is_over: impl Fn(&Heap) -> bool) {
+        while !is_over(&self.heap) {
+            // SAFETY: there is one thread.
+            match unsafe { self.heap.work(&mut |_| Vec::new()) } {
+                Progress::Done => return,
+                Progress::NeedsPause(_) => _ = self.collect(Goal::YoungRoom(0)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Runs a new cycle until it is in that phase, or in a later one.
+    pub fn enter(&mut self, phase: Phase, effort: Effort) {
+        let last = self.heap.current_cycle();
+        self.heap.request_cycle(Cause::Program, effort);
+        self.work_until(|heap| heap.current_cycle() != last && heap.phase() >= phase);
+    }
+
+    pub fn run_cycle(&mut self, effort: Effort) {
+        self.heap.request_cycle(Cause::Program, effort);
+        self.work_until(|_| false);
+    }
+
+    pub fn store(&self, object: RawRef, offset: usize, value: RawRef) {
+        // SAFETY: the tests name reference fields of current objects.
+        unsafe { self.heap.barrier().store(object.address() + offset, value) };
     }
 
     pub fn take(&mut self, size: usize) -> Option<Address> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bromo_runtime::heap::{Goal, Heap};
+use bromo_runtime::heap::Goal;
 use bromo_runtime::memory::{KB, MB};
 use bromo_runtime::object::{RawRef, Strength};
 
@@ -13,7 +13,7 @@ use crate::program::Program;
 
 /// Whether a reference that was last used `age` milliseconds ago is kept by a heap with so many megabytes free.
 fn is_kept(goal: Goal, life_per_mb: u64, free_mb: usize, age: i64) -> bool {
-    let mut program = Program::on(Heap::new(32 * MB, false).unwrap());
+    let mut program = Program::new(32 * MB);
     program.heap.set_soft_life(Duration::from_millis(life_per_mb));
     let ballast = program.make(Kind::Bytes((32 - free_mb) * MB - 100 * KB), 0).unwrap();
     program.roots.kept.push(ballast);

@@ -1,5 +1,6 @@
 // flags: -Xmx1g
 // modes: mixed (it fills a gigabyte, and the tier is no part of it)
+// no-stress: each of its hundreds of pauses would verify most of a gigabyte
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;

@@ -12,7 +12,13 @@ import javax.management.openmbean.CompositeData;
 /** Pools and collectors follow what the program allocates, and tell their listeners. */
 public class MemoryBeans {
     static final int MB = 1 << 20;
+    /** The serial collector has no such bean. */
+    static final String CYCLES = "Concurrent Marking Cycles";
     static Object kept;
+
+    static List<String> managersOf(MemoryPoolMXBean pool) {
+        return Arrays.stream(pool.getMemoryManagerNames()).filter(name -> !name.equals(CYCLES)).sorted().toList();
+    }
 
     public static void main(String[] args) throws Exception {
         Map<String, MemoryPoolMXBean> pools = new TreeMap<>();
@@ -25,10 +31,11 @@ public class MemoryBeans {
         for (var pool : ManagementFactory.getMemoryPoolMXBeans()) if (pool.getType() != MemoryType.HEAP) outside += pool.getUsage().getUsed();
         MemoryUsage total = ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage();
         System.out.println((Math.abs(total.getUsed() - outside) < MB) + " " + total.getMax());
-        pools.forEach((name, pool) -> System.out.println(name + " " + new TreeSet<>(List.of(pool.getMemoryManagerNames()))
+        pools.forEach((name, pool) -> System.out.println(name + " " + managersOf(pool)
                 + " " + pool.isUsageThresholdSupported() + " " + pool.isCollectionUsageThresholdSupported()));
         var collectors = ManagementFactory.getPlatformMXBeans(com.sun.management.GarbageCollectorMXBean.class);
-        collectors.forEach(collector -> System.out.println(collector.getName() + " " + List.of(collector.getMemoryPoolNames())));
+        collectors.stream().filter(collector -> !collector.getName().equals(CYCLES))
+                .forEach(collector -> System.out.println(collector.getName() + " " + List.of(collector.getMemoryPoolNames())));
         var young = collectors.get(0);
         var full = collectors.get(1);
         System.out.println(full.getCollectionCount() + " " + full.getLastGcInfo());

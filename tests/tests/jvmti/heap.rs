@@ -34,6 +34,9 @@ Java heap space
             let is_right = outcome.status.success() && outcome.stdout == EXPECTED;
             ensure!(is_right, "JDK {}, {}\n{outcome}", jdk.release(), mode.name());
         }
+        // The collector's own thread, which Java does not know, leads most of these pauses.
+        let outcome = program.on_bromo(&["-Xmx64m", "-XX:+ConcurrentGCStress"], &[])?;
+        ensure!(outcome.status.success() && outcome.stdout == EXPECTED, "JDK {}\n{outcome}", jdk.release());
         modes = &[Mode::Mixed];
     }
     Ok(())

@@ -68,6 +68,7 @@ fn settings_are_shown() {
 fn limits_are_set() {
     assert_eq!(limit("-XX:MaxRAM=1g", "max"), 256);
     assert_eq!(limit("-XX:MaxRAM=1g -XX:MaxRAMPercentage=62.5", "max"), 640);
+    assert_eq!(limit("-Xmx31g", "max"), 31 << 10);
     assert_eq!(limit("-Xms300m -Xmx300m", "total"), 300);
     assert_eq!(limit("-XX:ActiveProcessorCount=37", "processors"), 37);
     assert_eq!(limit("-XX:MaxDirectMemorySize=3m", "direct"), 3);
@@ -107,6 +108,7 @@ fn a_typo_is_refused_unless_that_is_turned_off() {
         assert_eq!(stdout(&mut bromo(&ignored)), "hello []\n");
     }
     refused(&mut bromo("-XX:MaxRAMPercentage=150 -version"), &["0 to 100"]);
+    refused(&mut bromo("-XX:MaxGCPauseMillis=0 -version"), &["MaxGCPauseMillis", "1 to"]);
     refused(&mut bromo("-agentlib: -version"), &["needs a library"]);
 }
 

@@ -55,6 +55,40 @@ fn a_thread_that_cannot_start_is_an_error_to_catch() {
 }
 
 #[test]
+fn the_largest_heap_holds_all_but_a_fiftieth_of_its_size() {
+    let printed = stdout(&mut bromo("-Xmx31g -cp classes Fill untouched"));
+    let held: f64 = printed.trim().parse().unwrap();
+    assert!((0.98..1.0).contains(&(held / (31 << 10) as f64)), "{printed}");
+}
+
+/// The limit is a made-up one, which only a private tree of mounts shows.
+#[test]
+fn a_program_that_takes_all_it_can_stays_within_its_container() {
+    const LIMIT: usize = 96;
+    let folder = folder_with("cgroup", "0::/\n");
+    let mounts = format!("1 0 0:1 / {} rw - cgroup2 cgroup2 rw\n", text(folder.path()));
+    fs::write(folder.path().join("mountinfo"), mounts).unwrap();
+    fs::write(folder.path().join("memory.max"), (LIMIT * MB).to_string()).unwrap();
+    let contained = || {
+        let script = r#"for name in cgroup mountinfo; do mount --bind "$0/$name" /proc/$$/$name || exit; done; exec "$@""#;
+        let mut command = JDK.hosting(Path::new("unshare"));
+        command.current_dir(&*BUILT).args(["-rm", "sh", "-c", script]).arg(folder.path());
+        command
+    };
+    if Outcome::of_success(contained().arg("true")).is_err() {
+        return println!("skipped: `unshare` cannot make a container");
+    }
+    for (share, other) in
+        [(50, "direct"), (100, "direct"), (100, "unsafe"), (100, "classes"), (100, "threads")]
+    {
+        let arguments =
+            format!("-XX:MinRAMPercentage={share} -XX:MaxRAMPercentage={share} -cp classes Fill {other}");
+        let printed = stdout(contained().arg(bromo_tests::bromo().unwrap()).args(arguments.split(' ')));
+        assert!((LIMIT / 3..LIMIT).contains(&printed.trim().parse().unwrap()), "{arguments}: {printed}");
+    }
+}
+
+#[test]
 fn a_full_code_cache_only_costs_speed() {
     assert_eq!(stdout(&mut bromo("-Xcomp -XX:ReservedCodeCacheSize=64k -cp classes Echo")), "hello []\n");
 }

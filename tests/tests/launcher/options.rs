@@ -197,6 +197,6 @@ fn the_heap_tells_its_initial_size() {
 
 #[test]
 fn a_warning_that_cannot_be_written_does_no_harm() {
-    let flags = "-Xmx31g -XX:+PerfDataSaveToFile --illegal-access=permit -cp classes Echo 2>/dev/full";
+    let flags = "-Xmx32g -XX:+PerfDataSaveToFile --illegal-access=permit -cp classes Echo 2>/dev/full";
     assert_eq!(stdout(limits::limited("-c 0", flags).env("JAVA_TOOL_OPTIONS", "-Dx")), "hello []\n");
 }

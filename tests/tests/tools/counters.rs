@@ -54,7 +54,10 @@ fn jps_and_jstat_show_what_the_program_has_done() {
     on_each_jdk(|jdk| {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "+UseTLAB").unwrap();
-        let flags = format!("-XX:Flags={} -Xmx256m -Dcolour=blå", file.path().display());
+        let flags = format!(
+            "-XX:Flags={} -Xmx256m -XX:-ExplicitGCInvokesConcurrent -Dcolour=blå",
+            file.path().display()
+        );
         let mut live = counted(jdk, &flags);
         let listing = live.output("jps", "-lmvV");
         assert_eq!(line_of(&listing, live.pid()), Some(&*format!("sample.Counted one two {flags} +UseTLAB")));
@@ -99,14 +102,17 @@ fn jps_and_jstat_show_what_the_program_has_done() {
 /// All JDKs define these options alike.
 #[test]
 fn every_option_of_jstat_has_its_values() {
-    let mut live = counted(&jdks()[0], "-Xmx256m -XX:MaxMetaspaceSize=100m -XX:CompressedClassSpaceSize=64m");
+    let mut live = counted(
+        &jdks()[0],
+        "-Xmx256m -XX:MaxGCPauseMillis=30 -XX:MaxMetaspaceSize=100m -XX:CompressedClassSpaceSize=64m",
+    );
     live.ask("keep 1");
     live.ask("churn 12");
     let mut all = Row(BTreeMap::new());
     let options = "-gccapacity -gcmetacapacity -gcnew -gcnewcapacity -gcold -gcoldcapacity -gcutil -class";
     for option in options.split(' ') {
         let row = jstat(&live, option);
-        let lacking = row.0.iter().filter(|(heading, value)| *value == "-" && !heading.starts_with("CGC"));
+        let lacking = row.0.iter().filter(|(_, value)| *value == "-");
         assert_eq!(lacking.count(), 0, "{option}: {row:?}");
         all.0.extend(row.0);
     }
@@ -124,6 +130,23 @@ fn every_option_of_jstat_has_its_values() {
     live.jcmd("GC.run");
     assert!(live.output("jstat", "-gccause PID").contains("Diagnostic Command"));
     assert_eq!(line_of(&live.output("jcmd", "-l"), live.pid()), Some("sample.Counted one two"));
+}
+
+#[test]
+fn jstat_counts_the_pauses_of_cycles_apart_and_an_idle_heap_shrinks() {
+    let mut live = counted(&jdks()[0], "-Xmx256m -XX:+ExplicitGCInvokesConcurrent");
+    for request in ["keep 40", "collect 2", "drop"] {
+        live.ask(request);
+    }
+    let row = jstat(&live, "-gc");
+    assert!(row.number("CGC") >= 4.0 && row.number("FGC") == 0.0 && row.number("YGC") > 0.0, "{row:?}");
+    assert!((row.number("YGCT") + row.number("CGCT") - row.number("GCT")).abs() < 0.002, "{row:?}");
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(100);
+    while live.ask("committed").parse::<u32>().unwrap() > 32 {
+        assert!(std::time::Instant::now() < deadline, "the heap has kept its size");
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
+    assert!(jstat(&live, "-gc").number("OC") < 32.0 * KB_IN_MB);
 }
 
 #[test]

@@ -47,6 +47,15 @@ fn a_program_reads_back_its_own_events_and_those_of_the_vm() {
 }
 
 #[test]
+fn the_events_the_beans_and_the_log_agree_on_pauses_and_cycles() {
+    let flags = "-Xmx128m -XX:+ExplicitGCInvokesConcurrent -XX:ConcGCThreads=3 -XX:ParallelGCThreads=2 \
+                 -XX:MaxGCPauseMillis=7 -Xlog:gc*:gc.log:none --add-opens=java.rmi/sun.rmi.transport=ALL-UNNAMED Cycles";
+    on_all_jdks_at_once(|jdk| {
+        assert_eq!(run(bromo(jdk, "recorder").args(flags.split(' '))), "beans\nevents\nlog\n");
+    });
+}
+
+#[test]
 fn virtual_threads_keep_their_events_apart() {
     for jdk in jdks().iter().filter(|jdk| jdk.release() >= 21) {
         assert_eq!(

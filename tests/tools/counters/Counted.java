@@ -35,6 +35,8 @@ public class Counted {
     static Object answer(String request, int count) throws Exception {
         switch (request) {
             case "collect" -> { for (int i = 0; i < count; i++) System.gc(); }
+            case "drop" -> kept.clear();
+            case "committed" -> { return Runtime.getRuntime().totalMemory() / MB; }
             case "churn" -> { for (int i = 0; i < count * 1024; i++) sink = new byte[1008]; }
             case "keep" -> { for (int i = 0; i < count * 1024; i++) kept.add(new byte[1008]); }
             case "direct" -> kept.add(ByteBuffer.allocateDirect(count * MB));
@@ -74,7 +76,7 @@ public class Counted {
                 for (int round = 0; round < 2; round++) {
                     all.setLength(0);
                     for (var bean : ManagementFactory.getPlatformMXBeans(GarbageCollectorMXBean.class)) {
-                        all.append(bean.getCollectionCount()).append(' ');
+                        if (!bean.getName().endsWith("Cycles")) all.append(bean.getCollectionCount()).append(' ');
                     }
                     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
                     all.append(threads.getThreadCount()).append(' ').append(threads.getDaemonThreadCount()).append(' ');

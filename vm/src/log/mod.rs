@@ -17,10 +17,11 @@ use crate::Error;
 use crate::flags::parse_size;
 
 /// The `tracing` targets that can be logged, each with its tags and the level of its lines.
-const TOPICS: [(&str, &str, LevelFilter); 6] = [
+const TOPICS: [(&str, &str, LevelFilter); 7] = [
     ("class", "class,load", LevelFilter::INFO),
     ("unload", "class,unload", LevelFilter::INFO),
     ("gc", "gc", LevelFilter::INFO),
+    ("phases", "gc,phases", LevelFilter::INFO),
     ("jni", "jni,resolve", LevelFilter::DEBUG),
     ("jit", "jit,compilation", LevelFilter::DEBUG),
     ("graph", "jit,dump", LevelFilter::TRACE),
@@ -245,11 +246,11 @@ mod tests {
 
     #[test]
     fn a_selection_names_all_tags_unless_it_has_a_star() {
-        assert_eq!(topics("gc*,safepoint,gc+age=trace"), "gc");
+        assert_eq!(topics("gc*,safepoint,gc+age=trace"), "gc phases");
         assert_eq!(topics("class"), "");
         assert_eq!(topics("class*"), "class unload");
         assert_eq!(topics("LOAD+class=debug"), "class");
-        assert_eq!(topics("all,class*=off,jni*=warning"), "gc jit graph");
+        assert_eq!(topics("all,class*=off,jni*=warning"), "gc phases jit graph");
     }
 
     #[test]

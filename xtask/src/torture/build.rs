@@ -27,7 +27,7 @@ fn target_of(part: Part) -> Option<&'static str> {
         Part::Properties => Some("bromo_jit"),
         Part::Heap => Some("heap"),
         Part::Dispatch => Some("dispatch"),
-        Part::Programs | Part::Pressure | Part::Intrinsics => None,
+        Part::Programs | Part::Pressure | Part::Cycles | Part::Intrinsics => None,
     }
 }
 

@@ -18,6 +18,7 @@ fn ration(part: Part) -> (u32, u64) {
         Part::Properties => (1, 2000),
         Part::Heap => (2, 50),
         Part::Pressure => (2, 1),
+        Part::Cycles => (3, 1),
         Part::Intrinsics => (1, 1),
         Part::Dispatch => (1, 500),
     }

@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use bromo_tests::{Javac, Outcome, command_line, generated, publish, target_dir};
+use bromo_tests::{Javac, Outcome, command_line, generated, publish, root, target_dir};
 
 use super::schedule::Turn;
 use super::{Findings, Part, Session};
@@ -15,6 +15,15 @@ const TEST_SECONDS: u64 = 600;
 /// The runs of a Java program take these in turn.
 const TIERS: [&str; 4] = ["-Xbatch -XX:CompileThreshold=100", "", "-Xcomp", "-Xint"];
 const SMALL_HEAPS: [&str; 3] = ["-Xmx16m", "-Xmx24m", "-Xmx32m"];
+/// How `Cycles` is run, and whether with the checkers. Those leave it little time between pauses, and so get fewer rounds.
+/// Their number has no factor in common with that of the tiers or the JDKs, so that all meet.
+const CYCLES: [(&str, bool); 5] = [
+    ("-Xmx48m", false),
+    ("-Xmx16m -XX:MaxGCPauseMillis=1", true),
+    ("-Xmx12m -XX:MaxGCPauseMillis=1", false),
+    ("-Xmx48m", true),
+    ("-Xmx24m -XX:ParallelGCThreads=8", false),
+];
 
 /// Runs a test binary, which prints `ran N cases` for each of its tests.
 pub fn rust_test(session: &Session, turn: &Turn) -> Result<Findings> {
@@ -56,14 +65,25 @@ fn cases_in(output: &str) -> u64 {
     output.split("ran ").skip(1).filter_map(count).sum()
 }
 
-/// Runs a program of `tests/generated` that takes a seed, on Bromo and on `java`.
+/// Runs a program that takes a seed, on Bromo and on `java`.
 pub fn java_program(session: &Session, javac: &mut Javac, turn: &Turn) -> Result<Findings> {
-    let (class, machines, seed) = (format!("{:?}", turn.part), session.machines, turn.seed.to_string());
-    let classes = compiled(session, javac, &class)?;
-    let heap = (turn.part == Part::Pressure).then(|| SMALL_HEAPS[turn.seed as usize % SMALL_HEAPS.len()]);
+    let (class, mut machines, number) = (format!("{:?}", turn.part), session.machines, turn.number as usize);
+    let (mut folder, mut checkers) = (generated::folder(), generated::CHECKERS);
+    let (mut arguments, mut heap, mut flags) = (vec![turn.seed.to_string()], None, String::new());
+    match turn.part {
+        Part::Pressure => heap = Some(SMALL_HEAPS[turn.seed as usize % SMALL_HEAPS.len()]),
+        Part::Cycles => {
+            let (own, is_checked) = CYCLES[number % CYCLES.len()];
+            (folder, flags) = (root().join("tests/java/gc"), format!("-XX:+ConcurrentGCStress {own}"));
+            checkers = if is_checked { checkers } else { "" };
+            arguments.push(if is_checked { "100" } else { "1000" }.into());
+        }
+        _ => {}
+    }
+    let classes = compiled(session, javac, &folder, &class)?;
     let mut java = machines.jdk.tool("java");
-    java.arg("-cp").arg(&classes).args(heap).args([&class, &seed]);
-    let saved = classes.join(format!("{seed}.txt"));
+    java.arg("-cp").arg(&classes).args(heap).arg(&class).args(&arguments);
+    let saved = classes.join(format!("{}.txt", arguments.join("-")));
     if !saved.exists() {
         let staged = tempfile::NamedTempFile::new_in(&classes)?;
         fs::write(&staged, Outcome::of_success(&mut java)?.stdout)?;
@@ -72,18 +92,22 @@ pub fn java_program(session: &Session, javac: &mut Javac, turn: &Turn) -> Result
     let expected =
         Outcome { status: Default::default(), stdout: fs::read_to_string(saved)?, stderr: String::new() };
 
-    let tier = TIERS[turn.number as usize % TIERS.len()];
-    let mut bromo = machines.bromo(&format!("{tier} {}", generated::CHECKERS), &classes);
-    let verdict =
-        Outcome::of(bromo.args(heap).args([&class, &seed])).and_then(|run| run.expect_result_of(&expected));
+    if turn.part == Part::Cycles {
+        // The later ones have virtual threads.
+        let mut jdks = session.jdks.iter().filter(|jdk| jdk.release() >= machines.jdk.release()).cycle();
+        machines.jdk = jdks.nth(number).unwrap_or(machines.jdk);
+    }
+    let mut bromo = machines.bromo(&format!("{} {checkers} {flags}", TIERS[number % TIERS.len()]), &classes);
+    let verdict = Outcome::of(bromo.args(heap).arg(&class).args(&arguments))
+        .and_then(|run| run.expect_result_of(&expected));
     let report =
         |error| format!("{error:#}\n  java:   {}\n  bromo:  {}\n", command_line(&java), command_line(&bromo));
     Ok(Findings { cases: 1, failures: verdict.err().map(report).into_iter().collect() })
 }
 
 /// The folder of a program's classes, which also keeps what it prints on `java`.
-fn compiled(session: &Session, javac: &mut Javac, class: &str) -> Result<PathBuf> {
-    let path = generated::folder().join(format!("{class}.java"));
+fn compiled(session: &Session, javac: &mut Javac, folder: &Path, class: &str) -> Result<PathBuf> {
+    let path = folder.join(format!("{class}.java"));
     let source = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut hasher = DefaultHasher::new();
     (fs::read(session.machines.jdk.home().join("release"))?, source).hash(&mut hasher);

@@ -159,7 +159,7 @@ known! {
 
     reference = "java/lang/ref/Reference" {
         fields {
-            /// `get` has no barrier, so its result is only for comparing.
+            /// `get` has no barrier, and may give a dead object.
             REFERENT: Ref = "referent",
             NEXT: Ref = "next",
             DISCOVERED: Ref = "discovered",

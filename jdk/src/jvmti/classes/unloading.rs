@@ -20,12 +20,18 @@ use crate::jvmti::state::STATE;
 pub(crate) struct StaleIds {
     /// For each address, the serial of the last method that was freed there.
     freed: RwLock<BTreeMap<Address, u16>>,
+    /// Once the serials have wrapped: that of the method which a search has found at an address since.
+    found: RwLock<BTreeMap<Address, u16>>,
     is_wanted: AtomicBool,
 }
 
 impl StaleIds {
     pub const fn new() -> StaleIds {
-        StaleIds { freed: RwLock::new(BTreeMap::new()), is_wanted: AtomicBool::new(false) }
+        StaleIds {
+            freed: RwLock::new(BTreeMap::new()),
+            found: RwLock::new(BTreeMap::new()),
+            is_wanted: AtomicBool::new(false),
+        }
     }
 }
 
@@ -68,11 +74,17 @@ fn method_ids(classes: &[ClassRef]) -> impl Iterator<Item = MethodId> {
     owners.filter(move |&owner| seen.insert(std::ptr::from_ref(owner))).flat_map(Owner::method_ids)
 }
 
-/// The world is stopped, and the classes are about to be freed.
-pub fn has_unloaded(classes: &[ClassRef]) {
+pub fn will_free(owner: &Owner) {
     if STATE.stale_ids.is_wanted.load(Ordering::Relaxed) {
-        STATE.stale_ids.freed.write().extend(method_ids(classes).map(|id| (id.address(), id.serial())));
+        let (mut freed, mut found) = (STATE.stale_ids.freed.write(), STATE.stale_ids.found.write());
+        for id in owner.method_ids() {
+            freed.insert(id.address(), id.serial());
+            found.remove(&id.address());
+        }
     }
+}
+
+pub fn has_unloaded(classes: &[ClassRef]) {
     if events::is_enabled(Event::ClassUnload) {
         let declared = classes.iter().filter(|class| !class.is_array());
         let names = Vec::from_iter(declared.map(|class| [class.name().as_bytes(), b"\0"].concat()));
@@ -97,6 +109,17 @@ pub fn is_stale(t: &Thread, id: MethodId) -> bool {
         None => false,
         Some(serial) if unloadings <= u16::MAX.into() => id.serial() <= serial,
         // The serials have wrapped, so their order says nothing.
-        Some(_) => method_ids(&t.runtime().loaded_classes()).all(|loaded| loaded != id),
+        Some(_) => !is_loaded(t, id),
     }
+}
+
+fn is_loaded(t: &Thread, id: MethodId) -> bool {
+    if let Some(&serial) = STATE.stale_ids.found.read().get(&id.address()) {
+        return serial == id.serial();
+    }
+    let is_loaded = method_ids(&t.runtime().loaded_classes()).any(|loaded| loaded == id);
+    if is_loaded {
+        STATE.stale_ids.found.write().insert(id.address(), id.serial());
+    }
+    is_loaded
 }

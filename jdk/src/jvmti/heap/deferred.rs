@@ -53,7 +53,7 @@ pub(in crate::jvmti) fn defer_load(code: CompiledMethod) {
     push(Job::Load(code));
 }
 
-/// Says whether the code at `start` had yet to be posted. The world must be stopped.
+/// Says whether the code at `start` had yet to be posted.
 pub(in crate::jvmti) fn withdraw_load(start: Address) -> bool {
     let jobs = &mut *STATE.heap.deferred.jobs.lock();
     let position = jobs.iter().position(|job| matches!(job, Job::Load(code) if code.start == start));

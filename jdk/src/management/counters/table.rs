@@ -242,7 +242,7 @@ pub struct Heap {
     spaces: [Space; 4],
     /// The capacity and the maximum of the young generation, and of the old.
     generations: [[Number; 2]; 2],
-    collectors: [Collector; 2],
+    collectors: [Collector; 3],
     tenure_age: Number,
     desired_survivors: Number,
     cause: Text,
@@ -254,7 +254,7 @@ impl Heap {
         let gc = Group::new(region, "sun.gc");
         let [policy, young, old] = ["policy", "generation.0", "generation.1"].map(|name| gc.part(name));
         policy.label("name", "Copy:MSC");
-        policy.constant("collectors", Units::None, 2);
+        policy.constant("collectors", Units::None, 3);
         policy.constant("generations", Units::None, 2);
         policy.constant("maxTenuringThreshold", Units::None, survey.max_tenure_age);
         let generation = |(group, name, spaces): (&Group, &str, usize)| {
@@ -268,7 +268,8 @@ impl Heap {
             group.label("name", name);
             Space::new(group, "initCapacity", pool.capacity)
         };
-        let collector = |(group, name): (Group, &str)| {
+        let collector = |(part, name): (&str, &str)| {
+            let group = gc.part(part);
             group.label("name", name);
             Collector {
                 count: group.total("invocations", Units::Events),
@@ -286,7 +287,8 @@ impl Heap {
             ]
             .map(space),
             generations: [(&young, "new", 3), (&old, "old", 1)].map(generation),
-            collectors: [(gc.part("collector.0"), "Copy"), (gc.part("collector.1"), "MSC")].map(collector),
+            collectors: [("collector.0", "Copy"), ("collector.1", "MSC"), ("collector.2", "Cycle pauses")]
+                .map(collector),
             tenure_age: policy.gauge("tenuringThreshold", Units::None),
             desired_survivors: policy.gauge("desiredSurvivorSize", Units::Bytes),
             cause: gc.text("cause", NO_COLLECTION, CAUSE_ROOM),
@@ -314,16 +316,15 @@ impl Heap {
         }
         self.tenure_age.set(survey.tenure_age);
         self.desired_survivors.set(survey.desired_survivors);
-        for ((collector, tally), last) in self.collectors.iter().zip(survey.tallies).zip(&survey.last) {
-            let Some(last) = last else { continue };
-            let start = config().start.uptime_at(last.start);
-            collector.last_start.set(ticks(start));
-            collector.last_end.set(ticks(start + last.time));
+        for (collector, tally) in self.collectors.iter().zip(survey.pauses) {
+            let Some([start, end]) = tally.last else { continue };
+            collector.last_start.set(ticks(config().start.uptime_at(start)));
+            collector.last_end.set(ticks(config().start.uptime_at(end)));
             collector.time.set(ticks(tally.time));
             collector.count.set(tally.count);
         }
-        if let Some(last) = survey.last.iter().flatten().max_by_key(|last| last.start) {
-            self.last_cause.set(&[last.cause.name().as_bytes()]);
+        if let Some(cause) = survey.last_cause {
+            self.last_cause.set(&[cause.name().as_bytes()]);
             self.cause.set(&[NO_COLLECTION.as_bytes()]);
         }
     }

@@ -5,24 +5,27 @@ use super::{Manager, Pool, new_usages};
 use crate::bind::Ignored;
 use crate::bind::env::{JObject, resolve};
 use crate::management::attributes::uptime_at;
-use bromo_runtime::heap::{Collection, Tally};
+use bromo_runtime::heap::{Collection, Kind, Total};
 use bromo_runtime::object::copy_array;
-use bromo_runtime::{JResult, Obj, Thread};
+use bromo_runtime::{Exception, JResult, Obj, Thread, throw};
 use std::ffi::c_char;
 
 pub(super) fn last_of(t: &Thread, collector: Manager) -> Option<Collection> {
-    t.runtime().heap().last_collection(collector == Manager::Full)
+    t.runtime().heap().last_collection(collector.kind()?)
 }
 
-pub fn tally(t: &Thread, collector: Obj) -> JResult<Tally> {
-    let manager = Manager::of(t, collector)?;
-    let usage = t.runtime().heap().usage();
-    Ok(if manager == Manager::Full { usage.full } else { usage.young })
+pub fn total(t: &Thread, collector: Obj) -> JResult<Total> {
+    let refusal = || throw::new(t, Exception::IllegalArgument, "the bean is no collector");
+    Ok(t.runtime().heap().total(Manager::of(t, collector)?.kind().ok_or_else(refusal)?))
 }
 
 /// A `GcInfo` must have an attribute beyond the standard ones. Ours is the number of collecting threads.
 pub const EXTRA_ATTRIBUTES: i32 = 1;
-pub const COLLECTING_THREADS: i32 = 1;
+
+pub fn collecting_threads(t: &Thread, kind: Kind) -> i32 {
+    let runtime = t.runtime();
+    (if kind == Kind::Cycle { runtime.marking_threads() } else { runtime.heap().workers().threads }) as i32
+}
 
 #[repr(C)]
 pub struct AttributeInfo {
@@ -32,7 +35,8 @@ pub struct AttributeInfo {
 }
 
 pub fn describe_extra_attribute(_: &Thread, _collector: Ignored, info: *mut AttributeInfo) -> i32 {
-    let (name, description) = (c"GcThreadCount".as_ptr(), c"How many threads collected".as_ptr());
+    let (name, description) =
+        (c"GcThreadCount".as_ptr(), c"How many threads share the work if there is much".as_ptr());
     // SAFETY: the library has room for as many as it was told of.
     unsafe { info.write(AttributeInfo { name, descriptor: b'I', description }) };
     EXTRA_ATTRIBUTES
@@ -60,10 +64,10 @@ pub fn last_collection(t: &Thread, collector: Obj, info: *mut CollectionInfo) ->
             copy_array(t, (Some(new_usages(t, pools)?), 0), (resolve(t, array), 0), Pool::ALL.len() as i32)?;
         }
         (*info).start = uptime_at(last.start);
-        (*info).end = uptime_at(last.start + last.time);
+        (*info).end = uptime_at(last.end);
         (*info).number = last.number as i64;
-        (*info).threads = COLLECTING_THREADS;
-        (*info).extra.write(COLLECTING_THREADS.into());
+        (*info).threads = collecting_threads(t, last.kind);
+        (*info).extra.write((*info).threads.into());
     }
     Ok(())
 }

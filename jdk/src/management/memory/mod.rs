@@ -1,13 +1,14 @@
 //! Memory pools and their managers.
 //!
-//! They have the names of their counterparts under HotSpot's serial collector, which monitoring tools know.
+//! They have the names of their counterparts under HotSpot's serial collector, which monitoring tools know. The manager of
+//! cycles has none there.
 
 mod collections;
 mod usage;
 
 use std::sync::OnceLock;
 
-use bromo_runtime::heap::Pools;
+use bromo_runtime::heap::{Kind, Pools};
 use bromo_runtime::memory::Occupancy;
 use bromo_runtime::{Exception, Global, JResult, Obj, Thread, throw};
 
@@ -16,7 +17,7 @@ use crate::bind::text;
 use crate::management::state::STATE;
 
 pub use collections::{
-    COLLECTING_THREADS, EXTRA_ATTRIBUTES, describe_extra_attribute, last_collection, tally,
+    EXTRA_ATTRIBUTES, collecting_threads, describe_extra_attribute, last_collection, total,
 };
 pub use usage::{
     new_usage, new_usages, peak_usage, pool_usage, reset_peak, total_usage, usage_after_collection,
@@ -62,6 +63,7 @@ pub enum Pool {
 pub enum Manager {
     Young,
     Full,
+    Cycles,
     Classes,
     Code,
 }
@@ -104,7 +106,7 @@ impl Pool {
     pub fn managers(self) -> &'static [Manager] {
         match self {
             Pool::Eden | Pool::Survivors => &[Manager::Young, Manager::Full],
-            Pool::Tenured => &[Manager::Full],
+            Pool::Tenured => &[Manager::Full, Manager::Cycles],
             Pool::Metaspace | Pool::Classes => &[Manager::Classes],
             Pool::Code => &[Manager::Code],
         }
@@ -126,12 +128,29 @@ impl Pool {
 }
 
 impl Manager {
-    const ALL: [Manager; 4] = [Manager::Young, Manager::Full, Manager::Classes, Manager::Code];
+    const ALL: [Manager; 5] =
+        [Manager::Young, Manager::Full, Manager::Cycles, Manager::Classes, Manager::Code];
+
+    pub fn of_kind(kind: Kind) -> Manager {
+        match kind {
+            Kind::Young => Manager::Young,
+            Kind::Full => Manager::Full,
+            Kind::Cycle => Manager::Cycles,
+        }
+    }
+
+    /// `None` if it is no collector.
+    fn kind(self) -> Option<Kind> {
+        [Kind::Young, Kind::Full, Kind::Cycle].into_iter().find(|&kind| Manager::of_kind(kind) == self)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Manager::Young => "Copy",
             Manager::Full => "MarkSweepCompact",
+            // The library lists the beans in the order of their names' hashes. This one comes last, so that programs
+            // still find the young and the full collector first.
+            Manager::Cycles => "Concurrent Marking Cycles",
             Manager::Classes => "Metaspace Manager",
             Manager::Code => "CodeCacheManager",
         }

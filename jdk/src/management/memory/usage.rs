@@ -82,8 +82,7 @@ pub fn usage_after_collection<'t>(t: &'t Thread, pool: Obj) -> JResult<Option<Ob
     if !pool.is_heap() {
         return Ok(None);
     }
-    let last =
-        pool.managers().iter().filter_map(|&manager| last_of(t, manager)).max_by_key(|last| last.start);
+    let last = pool.managers().iter().filter_map(|&manager| last_of(t, manager)).max_by_key(|last| last.end);
     let untouched =
         Occupancy { max: pool.occupancy(t, &t.runtime().heap().pools()).max, ..Occupancy::default() };
     new_usage(t, pool, last.map_or(untouched, |last| pool.occupancy(t, &last.after))).map(Some)

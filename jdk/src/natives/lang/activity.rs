@@ -42,7 +42,9 @@ pub enum Activity<'t> {
         operation: Obj<'t>,
     },
     /// `System.gc`.
-    Collect,
+    Collect {
+        is_concurrent: bool,
+    },
     Shutdown(&'static str),
 }
 

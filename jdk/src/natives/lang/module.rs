@@ -56,13 +56,18 @@ pub fn object_of(t: &Thread, class: ClassRef) -> Option<Obj<'_>> {
 
 /// The object of a module that has a name.
 pub fn named_object(t: &Thread, id: ModuleId) -> Option<Obj<'_>> {
-    let object = STATE.modules.objects.read().get(&id).map(|(object, _)| object.get(t));
-    object.filter(|&object| module::NAME.get(t, object).is_some())
+    let entry = STATE.modules.objects.read().get(&id).copied().filter(is_alive);
+    entry.map(|(object, _)| object.get(t)).filter(|&object| module::NAME.get(t, object).is_some())
 }
 
 /// The named modules and the boot loader's unnamed one, each with its loader.
 pub fn all(t: &Thread) -> Vec<(Obj<'_>, LoaderRef)> {
-    STATE.modules.objects.read().values().map(|&(object, loader)| (object.get(t), loader)).collect()
+    let objects = STATE.modules.objects.read();
+    objects.values().copied().filter(is_alive).map(|(object, loader)| (object.get(t), loader)).collect()
+}
+
+fn is_alive((_, loader): &(Owned, LoaderRef)) -> bool {
+    !loader.owner().is_dead()
 }
 
 pub fn id_of(t: &Thread, object: Obj) -> ModuleId {
@@ -144,7 +149,7 @@ fn set_boot_unnamed_module(t: &Thread, object: Obj) {
 }
 
 pub fn remove_unloaded() {
-    STATE.modules.objects.write().retain(|_, (_, loader)| !loader.owner().is_dead());
+    STATE.modules.objects.write().retain(|_, entry| is_alive(entry));
 }
 
 fn boot_packages(t: &Thread) -> JResult<Obj<'_>> {

@@ -66,6 +66,7 @@ pub fn weak_fields(class: &bromo_linker::Class) -> Option<WeakFields> {
         strength,
         referent: reference::REFERENT.declared_in(base)?.offset(),
         next: reference::NEXT.declared_in(base)?.offset(),
+        discovered: reference::DISCOVERED.declared_in(base)?.offset(),
         timestamp,
         clock,
     })
@@ -92,21 +93,22 @@ fn has_pending(t: &Thread) -> bool {
 
 /// The first of a list that is linked through `discovered`.
 fn take_pending(t: &Thread) -> Option<Obj<'_>> {
-    let mut head = None;
-    for pending in gc::take_pending_references(t).into_iter().rev() {
-        reference::DISCOVERED.set(t, pending, head);
-        head = Some(pending);
-    }
-    head
+    gc::take_pending_references(t)
 }
 
-/// It only compares, and must not keep the referent alive, so the load has no barrier.
+fn referent<'t>(t: &'t Thread, this: Obj) -> Option<Obj<'t>> {
+    this.get_weak_ref(t, reference::REFERENT.offset(t))
+}
+
 fn refers_to(t: &Thread, this: Obj, object: Option<Obj>) -> bool {
-    reference::REFERENT.get(t, this) == object
+    referent(t, this) == object
 }
 
+/// One that already counts as cleared is left to the collector, which has yet to enqueue it.
 fn clear(t: &Thread, this: Obj) {
-    reference::REFERENT.set(t, this, None);
+    if referent(t, this).is_some() {
+        reference::REFERENT.set(t, this, None);
+    }
 }
 
 fn is_finalization_enabled(_: &Thread) -> bool {

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use bromo_runtime::heap::{Goal, HeapUsage};
+use bromo_runtime::heap::{Cause, HeapUsage, Kind};
 use bromo_runtime::object::copy_array;
 use bromo_runtime::{JResult, Obj, Thread, gc};
 
@@ -52,7 +52,7 @@ pub(super) static NATIVES: Natives = natives! {
     raw JVM_TotalMemory => total_memory;
     raw JVM_MaxMemory => max_memory;
     raw JVM_GC => collect;
-    raw JVM_MaxObjectInspectionAge => millis_since_full_collection;
+    raw JVM_MaxObjectInspectionAge => millis_since_marking;
 };
 
 fn set_in(t: &Thread, stream: Option<Obj>) -> JResult<()> {
@@ -170,17 +170,19 @@ extern "C" fn collect() {
     if !config().settings.disable_explicit_gc {
         in_vm(|t| {
             let began = activity::begin();
-            gc::collect(t, Goal::Full);
-            activity::end(t, began, Activity::Collect);
+            let is_concurrent = gc::collect_all(t, Cause::Program, config().settings.concurrent_explicit_gc);
+            activity::end(t, began, Activity::Collect { is_concurrent });
         });
     }
 }
 
-/// RMI asks for a collection when this grows too large.
-extern "C" fn millis_since_full_collection() -> i64 {
-    let last = in_vm(|t| t.runtime().heap().last_collection(true));
+/// RMI asks for a collection when this grows too large. A cycle may keep what dies after its start.
+extern "C" fn millis_since_marking() -> i64 {
+    let [full, cycle] =
+        in_vm(|t| [Kind::Full, Kind::Cycle].map(|kind| t.runtime().heap().last_collection(kind)));
+    let last = full.map(|full| full.end).max(cycle.map(|cycle| cycle.start));
     let uptime_at = |time| config().start.uptime_at(time).as_millis() as i64;
-    uptime_at(Instant::now()) - last.map_or(0, |last| uptime_at(last.start + last.time))
+    uptime_at(Instant::now()) - last.map_or(0, uptime_at)
 }
 
 fn vm_arguments(t: &Thread) -> JResult<Obj<'_>> {

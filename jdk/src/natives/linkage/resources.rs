@@ -60,7 +60,9 @@ fn each_resource<T>(
 ) -> Vec<T> {
     let mut found = Vec::new();
     let outcome = t.scope(|t| -> JResult<()> {
-        let Some(loader) = t.runtime().try_loader(loader) else { return Ok(()) };
+        let Some(loader) = t.runtime().try_loader(loader).filter(|loader| !loader.owner().is_dead()) else {
+            return Ok(());
+        };
         let loader = loader.object(t);
         let urls =
             class_loader::GET_RESOURCES.call(t, &[loader.into(), text::new_string(t, path)?.into()])?;

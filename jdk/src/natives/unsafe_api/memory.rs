@@ -6,6 +6,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::atomic::{Ordering, fence};
 
+use bromo_runtime::gc::ceiling;
 use bromo_runtime::memory::{Address, KB};
 use bromo_runtime::pieces::{self, Direction};
 use bromo_runtime::{Exception, JResult, Obj, Thread, shared, throw};
@@ -30,7 +31,10 @@ pub(super) static NATIVES: Natives = natives! {
     }
 };
 
-fn allocate(_: &Thread, _: Ignored, size: i64) -> *mut c_void {
+fn allocate(t: &Thread, _: Ignored, size: i64) -> *mut c_void {
+    if !ceiling::admits(t, size as usize) {
+        return std::ptr::null_mut();
+    }
     // SAFETY: any size may be asked for, and the result is null or a block.
     unsafe {
         let block = libc::malloc(size as usize);
@@ -40,6 +44,10 @@ fn allocate(_: &Thread, _: Ignored, size: i64) -> *mut c_void {
 }
 
 fn reallocate(t: &Thread, _: Ignored, block: *mut c_void, size: i64) -> *mut c_void {
+    // SAFETY: Java code vouches for the block.
+    if !ceiling::admits(t, (size as usize).saturating_sub(unsafe { libc::malloc_usable_size(block) })) {
+        return std::ptr::null_mut();
+    }
     // SAFETY: Java code vouches for the block, which stays if there is no room. The library never asks for zero bytes.
     unsafe {
         let old_size = blocks::remove(block);

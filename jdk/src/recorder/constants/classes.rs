@@ -12,7 +12,6 @@ use crate::bind::text;
 
 /// What was read from a loader's object.
 pub(super) struct Loader {
-    loader: LoaderRef,
     entry: Lasting,
     class: Option<ClassRef>,
     name: Option<String>,
@@ -131,7 +130,7 @@ impl Constants {
             None => (None, Some("bootstrap".to_owned())),
         });
         let entry = Lasting { id: self.new_id(), described_in: 0 };
-        self.loaders.insert(loader.id(), Loader { loader, entry, class, name });
+        self.loaders.insert(loader.id(), Loader { entry, class, name });
     }
 
     pub(super) fn loader(&mut self, loader: LoaderRef) -> u64 {
@@ -149,7 +148,10 @@ impl Constants {
         for class in classes {
             self.classes.remove(&class.shape().word());
         }
-        self.loaders.retain(|_, known| !known.loader.owner().is_dead());
         self.of_code = OfCode::default();
+    }
+
+    pub fn forget_loader(&mut self, loader: LoaderId) {
+        self.loaders.remove(&loader);
     }
 }

@@ -1,5 +1,6 @@
 //! Classes that are loaded, defined and unloaded.
 
+use bromo_runtime::metadata::Owner;
 use bromo_runtime::{ClassRef, LoaderRef, Thread};
 
 use super::with_current_thread;
@@ -49,7 +50,6 @@ pub fn has_loaded(t: &Thread, began: Ticks, class: ClassRef, initiator: LoaderRe
     }
 }
 
-/// The world is stopped.
 pub fn has_unloaded(classes: &[ClassRef]) {
     registration::forget_unloaded(classes);
     let Some(recorder) = STATE.recorder.get() else { return };
@@ -60,5 +60,14 @@ pub fn has_unloaded(classes: &[ClassRef]) {
             }
         }
     });
-    recorder.store.write().constants.forget_unloaded(classes);
+}
+
+/// It follows the events of all dead classes, each of which may name another as the class of its loader.
+pub fn will_free(owner: &Owner) {
+    let Some(recorder) = STATE.recorder.get() else { return };
+    let constants = &mut recorder.store.write().constants;
+    constants.forget_unloaded(&owner.classes());
+    if let Some(loader) = owner.loader_id() {
+        constants.forget_loader(loader);
+    }
 }

@@ -1,17 +1,22 @@
-//! Collections, and the heap before and after each. The collectors have the names of HotSpot's serial ones, which readers know.
+//! Collections, and the heap before and after each. Pauses have the names of HotSpot's serial collectors, which readers know.
+//!
+//! A pause that is a part of a cycle is only a phase of that, so that the sums of pauses add up.
 
-use bromo_runtime::heap::{Collection, Pools};
+use std::time::{Duration, Instant};
+
+use bromo_runtime::heap::{self, Collection, CycleReport, Pause, Pools};
 use bromo_runtime::memory::Occupancy;
 use bromo_runtime::{Runtime, Thread};
 
-use super::with_current_thread;
+use super::{Event, with_current_thread};
 use crate::natives::lang::activity::{Ticks, ticks_at};
 use crate::recorder::constants::{Value, fields};
 use crate::recorder::settings::Kind;
 use crate::recorder::{Recorder, recording};
 
 pub const YOUNG_COLLECTOR: &str = "DefNew";
-pub const FULL_COLLECTOR: &str = "SerialOld";
+const FULL_COLLECTOR: &str = "SerialOld";
+pub const CYCLE_COLLECTOR: &str = "ConcurrentMarkSweep";
 
 /// All metadata, and the dispatch tables among that.
 type Metaspace = [Occupancy; 2];
@@ -31,45 +36,86 @@ pub fn pause_begins() {
 }
 
 #[inline]
-pub fn pause_ends() {
-    let Some(recorder) = recording() else { return };
-    let heap = recorder.runtime.heap();
-    let last = [false, true].into_iter().filter_map(|full| heap.last_collection(full));
-    if let Some(collection) = last.max_by_key(|collection| collection.start) {
-        let id = heap.collections() - 1;
-        with_current_thread(|t| recorder.report_collection(t, &collection, id));
+pub fn pause_ends(pause: &Pause) {
+    if let Some(recorder) = recording() {
+        with_current_thread(|t| recorder.report_pause(leader(t), pause));
     }
 }
 
-impl Recorder {
-    /// `id` is the number that the log gives it.
-    fn report_collection(&self, t: Option<&Thread>, collection: &Collection, id: u64) {
-        let (start, end) = (ticks_at(collection.start), ticks_at(collection.start + collection.time));
-        let before = self.events.before_pause.lock().0;
-        self.summarize(id, "Before GC", start, &collection.before, before);
-        self.summarize(id, "After GC", end, &collection.after, metaspace(self.runtime));
+pub fn cycle_ends(cycle: &CycleReport) {
+    if let Some(recorder) = recording() {
+        with_current_thread(|t| recorder.report_cycle(leader(t), cycle));
+    }
+}
 
-        let (kind, name) = if collection.full {
-            (Kind::OldGarbageCollection, FULL_COLLECTOR)
-        } else {
-            (Kind::YoungGarbageCollection, YOUNG_COLLECTOR)
-        };
-        if let Some(event) = self.event(kind, start, end) {
-            event.commit(&fields!["gcId": id, "tenuringThreshold": collection.tenure_age]);
-        }
-        // These are not the thread's own doing, and so count even if it is excluded.
-        let thread = t.and_then(|t| Some(Value::Thread(t, t.current()?))).unwrap_or(Value::OsThread);
-        if let Some(event) = self.event(Kind::GCPhasePause, start, end) {
+/// A collection is not the thread's own doing, and so counts even if that is excluded.
+fn leader(t: Option<&Thread>) -> Value<'_> {
+    t.and_then(|t| Some(Value::Thread(t, t.current()?))).unwrap_or(Value::OsThread)
+}
+
+impl Recorder {
+    fn between(&self, kind: Kind, start: Instant, end: Instant) -> Option<Event<'_>> {
+        self.event(kind, ticks_at(start), ticks_at(end))
+    }
+
+    fn report_pause(&self, thread: Value, pause: &Pause) {
+        let Collection { id, kind, start, end, before, .. } = pause.collection;
+        if let Some(event) = self.between(Kind::GCPhasePause, start, end) {
             event.commit(&fields!["eventThread": thread, "gcId": id, "name": "GC Pause"]);
         }
-        if let Some(event) = self.event(Kind::GarbageCollection, start, end) {
+        if !pause.is_part_of_cycle {
+            let metaspace = self.events.before_pause.lock().0;
+            self.summarize(id, "Before GC", ticks_at(start), &before, metaspace);
+            if kind == heap::Kind::Young
+                && let Some(event) = self.between(Kind::YoungGarbageCollection, start, end)
+            {
+                event.commit(&fields!["gcId": id, "tenuringThreshold": pause.facts.tenure_age]);
+            }
+            self.report_end(thread, &pause.collection, end - start, end - start);
+        }
+        if let Some(Collection { id, start, before, .. }) = pause.begun {
+            self.summarize(id, "Before GC", ticks_at(start), &before, metaspace(self.runtime));
+        }
+    }
+
+    fn report_cycle(&self, thread: Value, cycle: &CycleReport) {
+        let Collection { id, end, .. } = cycle.collection;
+        for (phase, time) in cycle.phases() {
+            if let Some(event) = self.between(Kind::GCPhaseConcurrent, time.start, time.end) {
+                let name = format!("Concurrent {phase:?}");
+                event.commit(&fields!["eventThread": thread, "gcId": id, "name": &*name]);
+            }
+        }
+        if cycle.is_abandoned
+            && let Some(event) = self.between(Kind::ConcurrentModeFailure, end, end)
+        {
+            event.commit(&fields!["gcId": id]);
+        }
+        self.report_end(thread, &cycle.collection, cycle.pauses.time, cycle.pauses.longest);
+    }
+
+    fn report_end(&self, thread: Value, collection: &Collection, paused: Duration, longest: Duration) {
+        let Collection { id, kind, cause, start, end, after, .. } = *collection;
+        self.summarize(id, "After GC", ticks_at(end), &after, metaspace(self.runtime));
+        if kind != heap::Kind::Young
+            && let Some(event) = self.between(Kind::OldGarbageCollection, start, end)
+        {
+            event.commit(&fields!["gcId": id]);
+        }
+        if let Some(event) = self.between(Kind::GarbageCollection, start, end) {
+            let name = match kind {
+                heap::Kind::Young => YOUNG_COLLECTOR,
+                heap::Kind::Full => FULL_COLLECTOR,
+                heap::Kind::Cycle => CYCLE_COLLECTOR,
+            };
+            let ticks = |time| ticks_at(start + time) - ticks_at(start);
             event.commit(&fields![
                 "eventThread": thread,
                 "gcId": id,
                 "name": name,
-                "cause": collection.cause.name(),
-                "sumOfPauses": end - start,
-                "longestPause": end - start,
+                "cause": cause.name(),
+                "sumOfPauses": ticks(paused),
+                "longestPause": ticks(longest),
             ]);
         }
     }

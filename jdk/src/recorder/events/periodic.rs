@@ -3,7 +3,7 @@
 use bromo_runtime::thread::stop_the_world;
 use bromo_runtime::{JResult, Thread};
 
-use super::collections::{FULL_COLLECTOR, YOUNG_COLLECTOR};
+use super::collections::{CYCLE_COLLECTOR, YOUNG_COLLECTOR};
 use crate::config::{OptionValue, Origin, VM_NAME, config};
 use crate::natives::lang::activity::Ticks;
 use crate::natives::lang::{lifecycle, properties};
@@ -57,11 +57,13 @@ impl Recorder {
             }
             Kind::GCConfiguration => emit(&fields![
                 "youngCollector": YOUNG_COLLECTOR,
-                "oldCollector": FULL_COLLECTOR,
+                "oldCollector": CYCLE_COLLECTOR,
                 "parallelGCThreads": flag("ParallelGCThreads"),
+                "concurrentGCThreads": self.runtime.marking_threads(),
+                "isExplicitGCConcurrent": config().settings.concurrent_explicit_gc == Some(true),
                 "usesDynamicGCThreads": true,
                 "isExplicitGCDisabled": config().settings.disable_explicit_gc,
-                "pauseTarget": i64::MIN,
+                "pauseTarget": self.runtime.heap().pause_goal().as_millis() as i64,
             ]),
             Kind::GCHeapConfiguration => emit(&fields![
                 "minSize": flag("MinHeapSize"),

@@ -36,6 +36,8 @@ pub struct Samplers {
     allocated: AtomicU64,
     /// The samples that the throttle has refused since then.
     refused: AtomicU64,
+    /// How often the sampling of allocations has begun.
+    runs: AtomicU64,
 }
 
 #[derive(Default)]
@@ -132,6 +134,9 @@ impl Recorder {
         if current.is_some() && time < 0.5 {
             return;
         }
+        if current.is_none() {
+            self.events.samplers.runs.fetch_add(1, Relaxed);
+        }
         subscriptions.reviewed = Some(Instant::now());
         self.events.samplers.refused.store(0, Relaxed);
         let allocated = self.events.samplers.allocated.swap(0, Relaxed) as f64;
@@ -192,18 +197,20 @@ impl Recorder {
         }
     }
 
-    /// What the throttle leaves out adds to the weight of the thread's next event.
+    /// What the throttle leaves out adds to the weight of the thread's next event, but not to one of a later recording.
     fn report_allocation(&self, t: &Thread, sample: &Sample, class: ClassRef, bytes: u64) {
         let (samplers, now) = (&self.events.samplers, ticks_at(sample.time));
         samplers.allocated.fetch_add(bytes, Relaxed);
-        let weight = bytes + LOCAL.with(|local| local.unreported_bytes.take());
+        let (run, (earlier_run, unreported)) =
+            (samplers.runs.load(Relaxed), LOCAL.with(|local| local.unreported_bytes.take()));
+        let weight = bytes + if earlier_run == run { unreported } else { 0 };
         let spacing = samplers.spacing.load(Relaxed);
         let admit = |due: Ticks| (due <= now + SECOND).then(|| due.max(now).saturating_add(spacing));
         if samplers.due.fetch_update(Relaxed, Relaxed, admit).is_err() {
             if (samplers.refused.fetch_add(1, Relaxed) + 1).is_multiple_of(MOST_REFUSED) {
                 sample.double_distance(MOST_DISTANCE);
             }
-            return LOCAL.with(|local| local.unreported_bytes.set(weight));
+            return LOCAL.with(|local| local.unreported_bytes.set((run, weight)));
         }
         if let Some(event) = self.at(Kind::ObjectAllocationSample, now) {
             let trace = event.has_trace.then(|| self.trace_of(sample));

@@ -66,9 +66,9 @@ impl ActivityListener for Recorder {
                     self.report_if_pinned(t, began, &text::to_string(t, operation));
                 }
             }
-            Activity::Collect => {
+            Activity::Collect { is_concurrent } => {
                 if let Some(event) = self.since(Kind::SystemGC, began) {
-                    event.on(t).commit(&fields!["invokedConcurrent": false]);
+                    event.on(t).commit(&fields!["invokedConcurrent": is_concurrent]);
                 }
             }
             Activity::Shutdown(reason) => {

@@ -242,10 +242,10 @@ impl Checker<'_> {
             {
                 return Err("the barrier is left out for an object that is not new".into());
             }
-            Op::StoreReference(StoreFacts { value_is_never_young: true, .. }, _)
-                if !self.is_fixed_constant(instruction.inputs[1]) =>
+            Op::StoreReference(StoreFacts { value_is_null: true, .. }, _)
+                if !self.is_null(instruction.inputs[1]) =>
             {
-                return Err("the barrier is left out for a value that may be young".into());
+                return Err("the barrier is left out for a value that may not be null".into());
             }
             Op::Call => self.pass_arguments(instruction, placed)?,
             Op::EndVectors => self.forget_vectors_in_registers(),
@@ -270,10 +270,10 @@ impl Checker<'_> {
     }
 
     /// Null and mirrors are such, and neither is young.
-    fn is_fixed_constant(&self, operand: Operand) -> bool {
+    fn is_null(&self, operand: Operand) -> bool {
         operand
             .value()
-            .is_some_and(|value| matches!(self.function[value].origin, Origin::Constant(Constant::Bits(_))))
+            .is_some_and(|value| matches!(self.function[value].origin, Origin::Constant(Constant::Bits(0))))
     }
 
     /// The last argument ends at the floor, and a value of two slots lies in the upper one.

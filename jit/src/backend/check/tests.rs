@@ -213,11 +213,13 @@ fn an_object_is_new_only_until_a_safepoint() {
 }
 
 #[test]
-fn only_a_fixed_constant_is_never_young() {
-    for (constant, is_right) in [(Constant::Bits(0), true), (Constant::Cell(64), false)] {
+fn only_null_is_taken_for_null() {
+    for (constant, is_right) in
+        [(Constant::Bits(0), true), (Constant::Bits(1 << 29), false), (Constant::Cell(64), false)]
+    {
         let mut b = Builder::new();
         let (object, value) = (b.parameter(Kind::Ref), b.constant(Kind::Ref, constant));
-        let facts = StoreFacts { value_is_never_young: true, ..StoreFacts::default() };
+        let facts = StoreFacts { value_is_null: true, ..StoreFacts::default() };
         b.store_reference(Address::Field { object, offset: 8 }, value, facts);
         assert_eq!(verdict(&b.finish(&[])).is_ok(), is_right);
     }

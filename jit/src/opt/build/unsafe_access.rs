@@ -34,7 +34,12 @@ impl Builder<'_, '_> {
             }
             Some(access) => self.r.load(Access { trust: order, ..access }, args[0], None),
             None => {
-                self.r.emit(Op::RawLoad(width, order), Kind::of(width), args, None, Stamp::of_width(width))
+                let load = if width == Width::Reference {
+                    Op::RawLoadWeak(order)
+                } else {
+                    Op::RawLoad(width, order)
+                };
+                self.r.emit(load, Kind::of(width), args, None, Stamp::of_width(width))
             }
         }
     }

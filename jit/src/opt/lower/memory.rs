@@ -126,8 +126,7 @@ impl Lowering<'_> {
     fn store(&mut self, width: Width, order: Order, object: Value, address: Address<VReg>, value: Value) {
         let op = if width == Width::Reference {
             let facts = StoreFacts {
-                // Such a constant is null or a mirror.
-                value_is_never_young: matches!(self.constant(value), Some(Constant::Bits(_))),
+                value_is_null: self.constant(value) == Some(Constant::Bits(0)),
                 object_is_new: self.new_object == Some(object),
             };
             lir::Op::StoreReference(facts, order)
@@ -166,14 +165,13 @@ impl Lowering<'_> {
                 self.store(access.width, order, object, address, *value);
             }
             (Op::RawLoad(width, _), &[object, offset]) => {
-                // It may name a referent. It is never folded: a signal from a mapped file steps over the instruction.
-                let load = if width == Width::Reference {
-                    lir::Op::LoadWeak(order)
-                } else {
-                    lir::Op::Load(width, order)
-                };
+                // It is never folded: a signal from a mapped file steps over the instruction.
                 let address = self.raw_address(object, offset);
-                self.emit_access(load, address, &[]);
+                self.emit_access(lir::Op::Load(width, order), address, &[]);
+            }
+            (Op::RawLoadWeak(_), &[object, offset]) => {
+                let address = self.raw_address(object, offset);
+                self.emit_access(lir::Op::LoadWeak(order), address, &[]);
             }
             (Op::RawStore(width, _), &[object, offset, value]) => {
                 let address = self.raw_address(object, offset);

@@ -164,10 +164,11 @@ fn a_load_is_folded_into_the_next_instruction_if_that_is_its_only_use() {
 }
 
 #[test]
-fn a_referent_and_a_raw_reference_go_through_the_weak_barrier() {
+fn what_may_be_a_referent_goes_through_the_weak_barrier() {
     let cases = [
         (Op::Load(access(Width::Reference, Trust::Weak)), 1, lir::Op::LoadWeak(Order::Acquire)),
-        (Op::RawLoad(Width::Reference, Trust::Plain), 2, lir::Op::LoadWeak(Order::Relaxed)),
+        (Op::RawLoadWeak(Trust::Plain), 2, lir::Op::LoadWeak(Order::Relaxed)),
+        (Op::RawLoad(Width::Reference, Trust::Plain), 2, lir::Op::Load(Width::Reference, Order::Relaxed)),
         (
             Op::Load(access(Width::Reference, Trust::Volatile)),
             1,
@@ -208,7 +209,7 @@ fn an_object_is_new_until_a_safepoint_on_any_path() {
         let plain = StoreFacts::default();
         let expected = [
             plain,
-            StoreFacts { value_is_never_young: true, ..plain },
+            StoreFacts { value_is_null: true, ..plain },
             StoreFacts { object_is_new: !polls, ..plain },
         ];
         assert_eq!(store_facts(&s.finish(&[])), expected);

@@ -20,7 +20,7 @@ mod proofs;
 #[cfg(test)]
 mod properties;
 
-use bromo_runtime::{Obj, Thread};
+use bromo_runtime::{Obj, Thread, Width};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -216,6 +216,9 @@ impl<'c, 't> Reducer<'c, 't> {
             (Op::Store(access), &[object, value]) => self.store(access, object, None, value),
             (Op::Store(access), &[pointer, index, value]) => {
                 self.store(access, self.parts(pointer).1, Some(index), value)
+            }
+            (Op::RawLoadWeak(trust), &[object, _]) if !self.may_have_referent(object) => {
+                self.append(Op::RawLoad(Width::Reference, trust), kind, args, state, stamp)
             }
             (Op::Return | Op::Throw | Op::Exit(_), _) => {
                 let value = self.append(op, kind, args, state, stamp);

@@ -4,13 +4,13 @@
 
 #![expect(unsafe_code)]
 
-use bromo_runtime::object::{MAX_ARRAY_LENGTH, Shape};
+use bromo_runtime::object::{Layout, MAX_ARRAY_LENGTH, Shape};
 
 use super::Reducer;
 use crate::code::sites::ShapeRef;
 use crate::opt::ir::Value;
 use crate::opt::op::{Kind, Metadata, Op};
-use crate::opt::stamp::Stamp;
+use crate::opt::stamp::{Stamp, is_interface};
 
 impl Reducer<'_, '_> {
     pub fn length(&mut self, array: Value) -> Value {
@@ -25,6 +25,23 @@ impl Reducer<'_, '_> {
         match self.stamp(object).exact_shape() {
             Some(shape) => self.word(shape.word() as i32),
             None => self.make_shape(Op::ShapeOf, object),
+        }
+    }
+
+    /// Whether it may be a `java.lang.ref.Reference`.
+    pub(super) fn may_have_referent(&self, object: Value) -> bool {
+        let Some(shape) = self.stamp(object).shape else { return true };
+        let class = shape.class();
+        match shape.layout {
+            Layout::Weak => true,
+            Layout::Mirror | Layout::Primitives | Layout::References => false,
+            // Only the subclasses of `Reference` have that layout.
+            Layout::Instance => {
+                let mut fields = class.fields().map(|field| class.field_at(field.index()));
+                is_interface(&shape)
+                    || class.super_class().is_none()
+                    || fields.any(|field| self.t.library().classes.is_referent(field))
+            }
         }
     }
 

@@ -71,6 +71,7 @@ fn fits(op: Op, args: &[Kind], kind: Kind) -> bool {
         Op::Store(access) => args.split_last().is_some_and(|(&value, place)| {
             is_place(access, place) && value == Kind::of(access.width) && kind == Void
         }),
+        Op::RawLoadWeak(_) => is(&[Ref, Wide], Ref),
         Op::RawLoad(width, _) => is(&[Ref, Wide], Kind::of(width)),
         Op::RawStore(width, _) => is(&[Ref, Wide, Kind::of(width)], Void),
         Op::CompareAndExchange(width) => kind == Kind::of(width) && is(&[Ref, Wide, kind, kind], kind),

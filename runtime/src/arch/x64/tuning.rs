@@ -16,9 +16,9 @@ pub fn prefetch(at: Address) {
 ///
 /// It takes arguments and no closure, since only for arguments does the compiler know that references do not alias.
 macro_rules! call_with_fast_bit_count {
-    ($function:ident($($argument:ident: $type:ty),*)) => {{
+    ($function:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?) => {{
         #[target_feature(enable = "popcnt")]
-        unsafe fn with_popcnt($($argument: $type),*) {
+        unsafe fn with_popcnt($($argument: $type),*) $(-> $result)? {
             // SAFETY: the caller's promise.
             unsafe { $function($($argument),*) }
         }

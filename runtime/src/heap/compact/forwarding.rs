@@ -6,16 +6,17 @@
 
 use std::ops::Range;
 
-use crate::heap::cards::{CARD_SIZE, ObjectStarts};
-use crate::heap::mark_bitmap::MarkBitmap;
-use crate::heap::plab::gap_at;
+use crate::heap::bitmap::{BITS, Bitmap};
+use crate::heap::cards::CARD_SIZE;
+use crate::heap::starts::{ObjectStarts, bits_of, memory_of};
 use crate::memory::Address;
 use crate::object::RawRef;
-use crate::object::raw::OBJECT_ALIGNMENT;
 
 /// Where each live object of the old space goes.
 pub struct Forwarding<'a> {
-    pub live: &'a MarkBitmap,
+    marks: Bitmap,
+    /// The old space, as references.
+    words: Range<u32>,
     /// The words before this one are all live, so their objects stay.
     first_gap: u32,
     /// Where the first live word of each block of bits goes, and then where the last one ends.
@@ -37,23 +38,29 @@ pub struct Detour {
 
 impl<'a> Forwarding<'a> {
     /// # Safety
-    /// The old space must still be the row of objects that was marked.
+    /// The old space must be as it was marked, and `starts` must show only the marked objects.
     pub unsafe fn of(
-        live: &'a MarkBitmap,
+        space: Range<Address>,
+        marks: Bitmap,
         pinned: &'a [Range<Address>],
         starts: &ObjectStarts,
     ) -> Forwarding<'a> {
-        let mut next = live.first;
-        let after = (0..live.count.div_ceil(64) as usize).map(|block| {
-            next += live.block(block).count_ones();
-            next
-        });
-        let mut forwarding = Forwarding {
-            live,
-            first_gap: live.first + live.next_dead(0, live.count as usize) as u32,
-            block_starts: [live.first].into_iter().chain(after).collect(),
-            pinned,
-            detours: Vec::new(),
+        let bits = bits_of(space);
+        let mut next = bits.start as u32;
+        // SAFETY: the old space has its marks, and shares no card with another.
+        let mut forwarding = unsafe {
+            let after = (bits.start / BITS..bits.end.div_ceil(BITS)).map(|block| {
+                next += marks.word(block).count_ones();
+                next
+            });
+            Forwarding {
+                marks,
+                words: bits.start as u32..bits.end as u32,
+                first_gap: marks.find(bits.clone(), false).unwrap_or(bits.end) as u32,
+                block_starts: [bits.start as u32].into_iter().chain(after).collect(),
+                pinned,
+                detours: Vec::new(),
+            }
         };
         for array in pinned {
             let shift = forwarding.last_shift();
@@ -73,24 +80,21 @@ impl<'a> Forwarding<'a> {
 
     /// The live object that would cover `word` with nothing pinned.
     unsafe fn object_packed_over(&self, word: u32, starts: &ObjectStarts) -> Option<RawRef> {
-        const { assert!(64 * OBJECT_ALIGNMENT == CARD_SIZE) };
         let block = self.block_starts.partition_point(|&start| start <= word) - 1;
         if block + 1 == self.block_starts.len() {
             return None;
         }
-        // SAFETY: the old space is a row of objects and gaps, and one in this block's card is the answer.
+        let card = RawRef(self.words.start).address() + block * CARD_SIZE;
+        let mut found = None;
+        // SAFETY: one of the live objects in this block's card is the answer.
         unsafe {
-            let mut object = starts.covering(RawRef(self.live.first).address() + block * CARD_SIZE);
-            loop {
-                let words =
-                    (gap_at(object.address()).unwrap_or_else(|| object.size()) / OBJECT_ALIGNMENT) as u32;
-                if self.live.get((object.0 - self.live.first) as usize) && self.packed(object) + words > word
-                {
-                    return Some(object);
+            starts.overlapping(card, RawRef(self.words.end).address(), |object| {
+                if self.packed(object) <= word {
+                    found = Some(object);
                 }
-                object.0 += words;
-            }
+            });
         }
+        found
     }
 
     fn last_shift(&self) -> u32 {
@@ -105,9 +109,10 @@ impl<'a> Forwarding<'a> {
     /// Where a live object would go with nothing pinned.
     #[inline(always)]
     fn packed(&self, object: RawRef) -> u32 {
-        let index = (object.0 - self.live.first) as usize;
-        let before = self.live.block(index / 64) & ((1 << (index % 64)) - 1);
-        self.block_starts[index / 64] + before.count_ones()
+        let block_start = self.block_starts[(object.0 - self.words.start) as usize / BITS];
+        // SAFETY: it has a block, so it lies in the old space.
+        let block = unsafe { self.marks.word(object.0 as usize / BITS) };
+        block_start + (block & ((1 << (object.0 as usize % BITS)) - 1)).count_ones()
     }
 
     #[cold]
@@ -122,8 +127,7 @@ impl<'a> Forwarding<'a> {
     /// Updates a reference, which may be null or lead to any space.
     #[inline(always)]
     pub fn apply(&self, reference: &mut RawRef) {
-        let live = self.live;
-        if (self.first_gap..live.first + live.count).contains(&reference.0) {
+        if (self.first_gap..self.words.end).contains(&reference.0) {
             let packed = self.packed(*reference);
             *reference = if self.pinned.is_empty() {
                 RawRef(packed)
@@ -136,17 +140,8 @@ impl<'a> Forwarding<'a> {
     /// The stretches of live objects in a range that begins with one, and does not end in one.
     #[inline(always)]
     pub fn stretches(&self, range: Range<Address>) -> impl Iterator<Item = Range<Address>> {
-        let live = self.live;
-        let base = RawRef(live.first).address();
-        let mut index = (range.start - base) / OBJECT_ALIGNMENT;
-        let end = (range.end - base) / OBJECT_ALIGNMENT;
-        std::iter::from_fn(move || {
-            if index >= end {
-                return None;
-            }
-            let first = live.next(index).filter(|&first| first < end)?;
-            index = live.next_dead(first, end);
-            Some(base + first * OBJECT_ALIGNMENT..base + index * OBJECT_ALIGNMENT)
-        })
+        assert!(self.words.start <= RawRef::at(range.start).0 && RawRef::at(range.end).0 <= self.words.end);
+        // SAFETY: the range lies in the old space.
+        unsafe { self.marks.runs(bits_of(range), true) }.map(memory_of)
     }
 }

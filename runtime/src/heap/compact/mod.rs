@@ -1,135 +1,112 @@
 //! The full collection: marks, sweeps the large-object and non-moving spaces, and slides the old space together.
 //!
 //! Sliding keeps the objects' order. New addresses follow from the mark bitmap alone, so one pass both updates an
-//! object's references and moves it. The old space is cut into regions, which the workers take in rising order.
+//! object's references and moves it. The old space is cut into parts, which the workers take in rising order.
 //!
-//! It is right because objects only move down. So a region's target overlaps only itself and earlier regions, and it waits
+//! It is right because objects only move down. So a part's target overlaps only itself and earlier parts, and it waits
 //! until those have moved. They have all been begun, and the first of them waits for none, so there is no deadlock.
 
 mod forwarding;
+mod mark;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::cards::{CARD_SIZE, ObjectStarts};
+use super::cards::CARD_SIZE;
+use super::starts::{NewStarts, ObjectStarts, bits_of};
 use super::weak::SoftPolicy;
-use super::workers::Workers;
-use super::{Roots, Spaces, mark, pins, scan};
+use super::{Roots, Spaces, pins, scan};
 use crate::arch::tuning::{call_with_fast_bit_count, prefetch};
-use crate::memory::{self, Address, HUGE_PAGE, KB};
-use crate::object::raw::OBJECT_ALIGNMENT;
+use crate::memory::{self, Address, KB};
 use crate::object::{Layout, RawRef};
 use forwarding::Forwarding;
 
-/// A region is updated and then moved, while it is still in the cache.
-const REGION: usize = 128 * KB;
-/// About how many bytes of sliding count as one of [`Workers::serial_steps`].
-const STEP: usize = 64;
+/// A part is updated and then moved, while it is still in the cache.
+const PART: usize = 128 * KB;
+/// About how many bytes of sliding count as one of [`Workers::serial_steps`](super::Workers::serial_steps).
+const STEP: usize = 256;
 
 /// # Safety
-/// As for [`super::Heap::collect`], and the nursery must hold only pinned arrays.
+/// As for [`super::Heap::collect`]. The nursery must hold only pinned arrays, and no cycle may be under way.
 pub unsafe fn run(spaces: &mut Spaces, roots: &mut dyn Roots, soft: SoftPolicy) {
-    // SAFETY: the caller's promise.
-    let mut live = unsafe {
-        spaces.pins.join_old_space(&mut spaces.old, &spaces.starts);
-        mark::run(spaces, roots, soft)
-    };
-    let pinned = pins::within(spaces.pins.arrays(), spaces.old.start..spaces.old.top).to_vec();
-    for array in &pinned {
-        live.clear(array);
-    }
-    // SAFETY: nothing has moved yet, and the classes of the dead are still loaded.
-    let forwarding = unsafe { Forwarding::of(&live, &pinned, &spaces.starts) };
-    spaces.update_roots(roots, &mut |root| forwarding.apply(root));
-
-    // SAFETY: marking is complete. Each task has objects or elements of its own.
+    let (space, marks, starts) = (spaces.old.start..spaces.old.top(), spaces.tables.marks, spaces.starts);
+    let pinned = pins::within(spaces.pins.arrays(), space.clone()).to_vec();
+    // SAFETY: the caller's promise. Once the marking is complete, each task has objects or elements of its own.
     unsafe {
-        spaces.swept.sweep();
-        let workers = if spaces.tenured() / STEP > spaces.workers.serial_steps {
-            spaces.workers
-        } else {
-            Workers::ALONE
-        };
-        // The swept objects stay, but their references change. A large array is updated in windows of a region's size.
+        mark::run(spaces, roots, soft);
+        pinned.iter().for_each(|array| marks.clear(bits_of(array.clone())));
+        let forwarding = Forwarding::of(space.clone(), marks, &pinned, &starts.only_marked(marks));
+        spaces.update_roots(roots, &mut |root| forwarding.apply(root));
+        spaces.swept.begin_sweep();
+        while spaces.swept.sweep_step(&spaces.tables, &starts).is_some() {}
+
+        // The swept objects stay, but their references change. A large array is updated in windows of a part's size.
         let windows = |object: RawRef| {
             let size = if object.shape().layout == Layout::References { object.size() } else { 1 };
-            (0..size).step_by(REGION).map(move |offset| (object, object.address() + offset))
+            (0..size).step_by(PART).map(move |offset| (object, object.address() + offset))
         };
         let swept: Vec<_> = spaces.swept.objects().flat_map(windows).collect();
-        let regions = Region::all(spaces, &forwarding);
+        let parts = Part::all(space.clone(), &starts.only_marked(marks), &forwarding);
+        starts.forget(space);
         let task = |index: usize| match swept.get(index) {
             Some(&(object, start)) => {
-                scan::slots_near(object, start..start + REGION, |slot| forwarding.apply(&mut *slot.as_ptr()))
+                scan::slots_near(object, start..start + PART, |slot| forwarding.apply(&mut *slot.as_ptr()))
             }
             None => {
-                let regions = &regions[..=index - swept.len()];
-                let (forwarding, starts) = (&forwarding, &spaces.starts);
-                call_with_fast_bit_count!(slide(regions: &[Region], forwarding: &Forwarding, starts: &ObjectStarts))
+                let (parts, forwarding) = (&parts[..=index - swept.len()], &forwarding);
+                call_with_fast_bit_count!(slide(parts: &[Part], forwarding: &Forwarding, starts: ObjectStarts))
             }
         };
-        workers.run_tasks(swept.len() + regions.len(), task);
-        spaces.pins.gaps = 0;
-        for (detour, array) in forwarding.detours.iter().zip(&pinned) {
-            pins::join(detour.gap..array.start, array, &spaces.starts);
-            spaces.pins.gaps += array.start - detour.gap;
+        let steps = spaces.tenured() / STEP;
+        spaces.crew.run_tasks(swept.len() + parts.len(), steps, task);
+
+        let (mut top, mut gaps) = (forwarding.end(), Vec::new());
+        for (index, array) in pinned.iter().enumerate() {
+            starts.record(array.start, pins::size_of(array));
+            gaps.push(forwarding.detours.get(index).map_or(top, |detour| detour.gap)..array.start);
+            top = top.max(array.end);
         }
-        spaces.pins.old = pinned[forwarding.detours.len()..].to_vec();
-        // A large object may be made in what is left behind. Releasing part of a huge page would split it.
-        for free in spaces.pins.around(forwarding.end()..spaces.old.top) {
-            let unused = free.start.align_up(HUGE_PAGE).min(free.end);
-            free.start.fill(0, unused - free.start);
-            memory::release(unused..free.end);
-        }
+        spaces.old.refill(top, &gaps);
+        spaces.unmark_all();
     }
-    spaces.old.top = forwarding.end();
 }
 
-/// Consecutive objects of the old space, which end up next to each other. So each detour begins a region.
-struct Region {
+/// Consecutive objects of the old space, which end up next to each other. So each detour begins a part.
+struct Part {
     source: Range<Address>,
     target: Address,
     has_moved: AtomicBool,
 }
 
-impl Region {
-    unsafe fn all(spaces: &Spaces, forwarding: &Forwarding) -> Vec<Region> {
-        const { assert!(REGION.is_multiple_of(CARD_SIZE)) };
-        let live = forwarding.live;
-        let base = spaces.old.start;
-        let mut starts = Vec::new();
-        let mut offset = 0;
-        while let Some(word) = live.next(offset / OBJECT_ALIGNMENT) {
-            let at = base + word * OBJECT_ALIGNMENT;
-            let start = if at == base + offset {
-                // SAFETY: the table knows the object that covers a card's first word.
-                unsafe { spaces.starts.covering(at) }.address()
-            } else {
-                // A live word that follows a dead one begins an object.
-                at
-            };
-            starts.push(start);
-            offset = (at - base + 1).next_multiple_of(REGION);
-        }
-        starts.extend(forwarding.detours.iter().map(|detour| detour.first.address()));
+impl Part {
+    /// `live` must show only the marked objects.
+    unsafe fn all(space: Range<Address>, live: &ObjectStarts, forwarding: &Forwarding) -> Vec<Part> {
+        const { assert!(PART.is_multiple_of(CARD_SIZE)) };
+        // SAFETY: the range lies in the old space.
+        let first_in =
+            |at: usize| unsafe { live.within(Address(at)..space.end.min(Address(at + PART))) }.next();
+        let firsts = (space.start.0..space.end.0).step_by(PART).filter_map(first_in);
+        let firsts = firsts.chain(forwarding.detours.iter().map(|detour| detour.first));
+        let mut starts = Vec::from_iter(firsts.map(RawRef::address));
         starts.sort();
         starts.dedup();
-        let region = |(&start, end): (&Address, Address)| {
+        let part = |(&start, end): (&Address, Address)| {
             let mut first = RawRef::at(start);
             forwarding.apply(&mut first);
-            Region { source: start..end, target: first.address(), has_moved: AtomicBool::new(false) }
+            Part { source: start..end, target: first.address(), has_moved: AtomicBool::new(false) }
         };
-        starts.iter().zip(starts.iter().copied().skip(1).chain([spaces.old.top])).map(region).collect()
+        starts.iter().zip(starts.iter().copied().skip(1).chain([space.end])).map(part).collect()
     }
 }
 
-/// Updates and moves the last region. All the others have been begun.
+/// Updates and moves the last part. All the others have been begun.
 #[inline(always)]
-unsafe fn slide(regions: &[Region], forwarding: &Forwarding, starts: &ObjectStarts) {
-    let (region, earlier) = regions.split_last().expect("there is a region");
-    let mut top = region.target;
+unsafe fn slide(parts: &[Part], forwarding: &Forwarding, starts: ObjectStarts) {
+    let (part, earlier) = parts.split_last().expect("there is a part");
+    let (mut top, mut starts) = (part.target, NewStarts::of(starts));
     // SAFETY: objects move down and in order, once all that was in their way has moved.
     unsafe {
-        for Range { start: mut at, end } in forwarding.stretches(region.source.clone()) {
+        for Range { start: mut at, end } in forwarding.stretches(part.source.clone()) {
             while at < end {
                 prefetch(at + KB);
                 let object = RawRef::at(at);
@@ -139,24 +116,25 @@ unsafe fn slide(regions: &[Region], forwarding: &Forwarding, starts: &ObjectStar
                     #[inline(always)]
                     |slot| forwarding.apply(&mut *slot.as_ptr()),
                 );
-                starts.record(top, size);
+                starts.add(top, size);
                 at = at + size;
                 top = top + size;
             }
         }
-        let in_the_way = &earlier[earlier.partition_point(|other| other.source.end <= region.target)..];
+        starts.publish();
+        let in_the_way = &earlier[earlier.partition_point(|other| other.source.end <= part.target)..];
         for other in in_the_way.iter().take_while(|other| other.source.start < top) {
             while !other.has_moved.load(Ordering::Acquire) {
                 std::thread::yield_now();
             }
         }
-        top = region.target;
-        for stretch in forwarding.stretches(region.source.clone()) {
+        top = part.target;
+        for stretch in forwarding.stretches(part.source.clone()) {
             if stretch.start != top {
                 memory::copy(stretch.start, top, stretch.end - stretch.start);
             }
             top = top + (stretch.end - stretch.start);
         }
     }
-    region.has_moved.store(true, Ordering::Release);
+    part.has_moved.store(true, Ordering::Release);
 }

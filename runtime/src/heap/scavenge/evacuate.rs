@@ -6,17 +6,19 @@ use super::Scavenger;
 use super::forwarding::{CLAIMED, await_copy, copy_in, forwarding_to, header};
 use crate::heap::cards::CARD_SIZE;
 use crate::heap::plab::PlabSource;
-use crate::memory::Address;
+use crate::memory::{Address, KB};
 use crate::object::raw::{AGE_MASK, AGE_SHIFT, HEADER_SIZE};
 use crate::object::{Layout, RawRef, Shape};
 
-impl<const SHARED: bool> Scavenger<'_, SHARED> {
+/// During a marking, a longer array of references is promoted at once, since the marker can only take over tenured ones.
+const LONG_ARRAY: usize = 64 * KB;
+
+impl<const SHARED: bool> Scavenger<'_, '_, SHARED> {
     /// Gives the copy, and its shape if this call has made it. Only then may the caller read the copy.
     #[inline(always)]
     pub(super) unsafe fn evacuate(&mut self, object: RawRef) -> (RawRef, Option<&'static Shape>) {
         let from = object.address();
-        let starts = self.plan.starts;
-        let sources = if SHARED { self.sources } else { None };
+        let source = if SHARED { self.source } else { None };
         // SAFETY: the object is collected, and the old space has room for it. Only its header can change.
         unsafe {
             let before = header(object).load(Relaxed);
@@ -32,23 +34,21 @@ impl<const SHARED: bool> Scavenger<'_, SHARED> {
             let size =
                 if is_array { shape.array_size(object.length()) } else { shape.instance_size as usize };
             let age = ((before >> 32) as u32 & AGE_MASK) >> AGE_SHIFT;
-            let young = if age < self.plan.tenure_age {
-                self.survivors.take(size).or_else(|| self.refill_survivor_plab(size, &sources?[0]))
+            let is_for_marker =
+                size > LONG_ARRAY && self.plan.is_marking && shape.layout == Layout::References;
+            let young = if age < self.plan.tenure_age && self.is_in_nursery(object) && !is_for_marker {
+                self.survivors.take(size).or_else(|| self.refill_survivor_plab(size, source?))
             } else {
                 None
             };
-            let to = young
-                .or_else(|| self.old.take(size))
-                .or_else(|| self.old.refill_and_take(size, &sources?[1], |plab| plab.retire(starts)))
-                .or_else(|| self.take_behind_islands(size));
-            let to = to.expect("the old space has room for the whole nursery");
+            let to = young.unwrap_or_else(|| self.old.take(size));
             let copy = RawRef::at(to);
             header(object).store(forwarding_to(copy), Relaxed);
             copy_fields(from, to, size);
             // A copy in the survivor space is one collection older.
             to.write(before + (u64::from(young.is_some()) << (32 + AGE_SHIFT)));
-            if young.is_none() {
-                starts.record(to, size);
+            if self.plan.is_marking {
+                shape.mark_in_use_by(copy);
             }
             (copy, Some(shape))
         }
@@ -56,25 +56,12 @@ impl<const SHARED: bool> Scavenger<'_, SHARED> {
 
     #[inline(always)]
     fn refill_survivor_plab(&mut self, size: usize, source: &PlabSource) -> Option<Address> {
-        let found = self.survivors.refill_and_take(size, source, drop);
+        let found = self.survivors.refill_and_take(size, source);
         // If not even a small object fits, this worker promotes all the rest.
         if found.is_none() && size <= CARD_SIZE {
             self.plan.tenure_age = 0;
         }
         found
-    }
-
-    #[cold]
-    unsafe fn take_behind_islands(&mut self, size: usize) -> Option<Address> {
-        assert!(!SHARED, "workers start only if all fits before the first island");
-        loop {
-            // SAFETY: one thread copies, and its PLAB came from the pins.
-            self.gaps +=
-                unsafe { self.plan.pins.pass(&mut self.old, self.plan.old_limit, self.plan.starts) }?;
-            if let Some(at) = self.old.take(size) {
-                return Some(at);
-            }
-        }
     }
 }
 
@@ -104,33 +91,26 @@ unsafe fn copy_fields(from: Address, to: Address, size: usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::heap::old::Promotion;
     use crate::heap::scavenge::{Plan, Tenure};
-    use crate::heap::{Heap, MIN_HEAP, Tlab};
+    use crate::heap::{Addresses, Heap, MIN_HEAP, Tlab};
 
     #[test]
     fn a_worker_waits_for_the_copy_of_a_claimed_object() {
-        let heap = Heap::new(MIN_HEAP, false).unwrap();
+        let heap = Heap::new(MIN_HEAP, Addresses::usual(MIN_HEAP), false).unwrap();
         let object = RawRef::at(heap.allocate(&Tlab::default(), HEADER_SIZE).unwrap());
-        let spaces = &*heap.spaces.lock();
-        let copy = RawRef::at(spaces.old.start);
-        let plan = Plan {
-            from: (object.0, 1),
-            old: (spaces.old.start, spaces.old.top),
-            old_limit: spaces.old_limit(),
-            pins: &spaces.pins,
-            tenure: Tenure::All,
-            tenure_age: 0,
-            cards: spaces.cards,
-            dirty: &[],
-            starts: &spaces.starts,
-            swept: &spaces.swept,
-        };
+        let spaces = &mut *heap.spaces.lock();
+        let (copy, tables, starts) = (RawRef::at(spaces.old.start), spaces.tables, spaces.starts);
+        let (plan, limit) = (Plan::of(spaces, Tenure::All), spaces.old_limit());
+        let space = (&mut spaces.old).into();
+        let promotion = Promotion { space, limit, is_exact: true, is_black: false, tables, starts };
         // SAFETY: the header was just taken, and nothing else of a claimed object is read.
         unsafe {
             let header = header(object);
             header.store(CLAIMED, Relaxed);
             std::thread::scope(|scope| {
-                let worker = scope.spawn(|| Scavenger::<true>::new(plan, None).evacuate(object).0);
+                let worker =
+                    scope.spawn(|| Scavenger::<true>::new(plan, &promotion, None).evacuate(object).0);
                 std::thread::sleep(std::time::Duration::from_millis(50));
                 header.store(forwarding_to(copy), Relaxed);
                 assert_eq!(worker.join().unwrap(), copy);

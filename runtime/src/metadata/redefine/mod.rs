@@ -94,6 +94,8 @@ fn install(
     versions: &[Arc<bromo_linker::Class>],
 ) -> Result<(), RedefineError> {
     let (t, runtime) = (world.current, world.current.runtime());
+    // The linker would count dead classes among the subtypes.
+    world.finish_unloading();
     let revision = runtime.linker().plan_revision(versions).map_err(RedefineError::Refused)?;
     let changes_members = revision.changes_members();
     let affected = affected_classes(t, &revision);

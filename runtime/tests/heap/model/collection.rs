@@ -1,177 +1,167 @@
-//! What a collection must and must not do.
+//! What the collector is made to do, and what a collection must and must not do.
+//!
+//! Pauses, slices and walks come in *rounds*, within which the program does nothing. So the graph holds for the whole
+//! round, and the references that one part of it enqueues are roots of the next.
 
 use std::collections::BTreeSet;
 
-use bromo_runtime::heap::Goal;
+use bromo_runtime::heap::{Goal, Phase, Progress, Roots};
 use bromo_runtime::memory::KB;
-use bromo_runtime::object::{RawRef, Strength};
+use bromo_runtime::object::RawRef;
 
-use super::graph::{Id, Kind};
-use super::objects::{NEXT_OFFSET, REFERENT_OFFSET, STRENGTHS, id, read};
+use super::objects::{STRENGTHS, id};
 use super::{Model, Situation};
 
 /// A heap of the model's sizes counts as full when less is free.
 const SLACK: usize = 256 * KB;
 /// What an object may take beyond its size.
-const OVERHEAD: usize = 16;
+pub const OVERHEAD: usize = 16;
 
-#[derive(Clone, Copy)]
-struct Duties {
-    is_full: bool,
-    may_clear_soft: bool,
-    must_clear_soft: bool,
+#[derive(Default)]
+pub struct Round {
+    /// Its last part was a full collection, or any was.
+    pub is_full: bool,
+    pub has_full: bool,
+    pub may_clear_soft: bool,
+    pub must_clear_soft: bool,
+    /// Of its last collection: the bytes that it was to make room for, and whether it has.
+    request: usize,
+    has_room: bool,
+    pub is_verified: bool,
 }
 
 impl Model {
-    /// Runs the collections in a row, so that the references which one enqueues are roots of the next.
-    /// Says whether the last has reached its goal.
+    /// Runs the collections in one round. Says whether the last has reached its goal.
     pub(super) fn collect(&mut self, goals: &[Goal]) -> bool {
-        let mut duties = Duties { is_full: false, may_clear_soft: false, must_clear_soft: false };
-        let (mut reached, mut request) = (true, 0);
-        let may_lack_addresses = !self.is_spacious && !self.roots.pinned.is_empty();
-        for &goal in goals {
-            assert!(self.tlab.is_clean());
-            self.verify();
-            self.tlab.retire();
-            let before = self.heap.usage();
-            let pinned = self.roots.pinned.clone();
-            // SAFETY: there is one thread and one TLAB, and these are all the roots.
-            reached = unsafe { self.heap.collect(&mut self.roots, goal) };
-            assert_eq!(self.roots.pinned, pinned, "a pinned array has moved");
-            self.verify();
+        self.round(|model, round| goals.iter().for_each(|&goal| model.pause(round, goal)))
+    }
 
-            let after = self.heap.usage();
-            request = if let Goal::Room(bytes) = goal { bytes } else { 0 };
-            duties.is_full = after.full.count > before.full.count;
-            duties.must_clear_soft = goal == Goal::LastResort || !reached;
-            let is_tight = before.used + request + SLACK > self.max
-                || self.live > self.max / 8 * 7
-                || may_lack_addresses;
-            duties.may_clear_soft |= duties.must_clear_soft || duties.is_full && is_tight;
-            assert!(duties.is_full || reached && !matches!(goal, Goal::Full | Goal::LastResort));
-            assert!(!self.heap.is_overdrawn());
-            if duties.is_full {
-                self.live = after.used;
-            }
-            self.left_by_collection = after.used;
-            self.note(Situation::NearlyFull, after.used > self.max / 8 * 7);
-            self.note(Situation::PlabGaps, after.used > before.used);
+    pub(super) fn round(&mut self, play: impl FnOnce(&mut Model, &mut Round)) -> bool {
+        let mut round = Round::default();
+        play(self, &mut round);
+        if !round.is_verified {
+            self.verify();
         }
-
-        let pending = self.heap.take_pending_references();
-        let pending_ids = Vec::from_iter(pending.iter().filter_map(|&reference| id(reference)));
-        self.settle_references(&pending_ids, duties);
-        self.compare(&pending);
-        if duties.is_full {
-            let live = self.graph.reachable(&pending_ids, &STRENGTHS);
-            let (size, used) = (self.graph.size_of(&live), self.heap.usage().used);
-            assert!(
-                (size..=size + OVERHEAD * live.iter().count()).contains(&used),
-                "{used} bytes hold {size}"
-            );
+        let seen = self.compare(&round);
+        self.settle_references(&seen, &round);
+        self.check_thorough_cycle(&seen.pending, &round);
+        if round.is_full {
+            let (count, size) = self.graph.measure(&self.graph.reachable(&seen.pending, &STRENGTHS));
+            let (used, request) = (self.heap.usage().used, round.request);
+            assert!((size..=size + OVERHEAD * count).contains(&used), "{used} bytes hold {size}");
             let fits = used + request + SLACK <= self.max;
             assert!(
-                reached == fits || fits && may_lack_addresses,
+                round.has_room == fits || fits && self.may_lack_addresses(),
                 "{used} bytes are used, and {request} wanted"
             );
         }
-        reached
+        self.run_finalizer(&seen.pending);
+        self.note(Situation::SleeperPassedOver, self.roots.has_passed_over);
+        self.note(Situation::SleeperPutOff, self.roots.has_put_off);
+        round.has_room
     }
 
-    /// Checks which references were cleared, and clears them in the graph.
-    fn settle_references(&mut self, pending: &[Id], duties: Duties) {
-        let mut enqueued = Vec::new();
-        for &reference in pending {
-            let node = &mut self.graph[reference];
-            let Kind::Reference(strength) = node.kind else { panic!("object {reference} is no reference") };
-            enqueued.push((reference, strength, node.referent.take().expect("a reference is enqueued once")));
-        }
-        let (strong, soft) = (self.graph.reachable(&[], &[]), self.graph.reachable(&[], &[Strength::Soft]));
-        for &(reference, strength, referent) in &enqueued {
-            if strength == Strength::Final {
-                self.graph[reference].edges.extend([(REFERENT_OFFSET, referent), (NEXT_OFFSET, reference)]);
-            }
-        }
-        let kept =
-            self.graph.reachable(pending, if duties.must_clear_soft { &[] } else { &[Strength::Soft] });
-
-        let finals = enqueued.iter().filter(|&&(_, strength, _)| strength == Strength::Final);
-        let finalized = BTreeSet::from_iter(finals.map(|&(_, _, referent)| referent));
-        for reference in soft.iter().filter(|&id| self.graph[id].kind == Kind::Reference(Strength::Weak)) {
-            assert!(
-                !self.graph[reference].referent.is_some_and(|id| finalized.contains(&id)),
-                "{reference} holds a finalised object"
-            );
-        }
-        for (reference, strength, referent) in enqueued {
-            let (was_due, situation) = match strength {
-                Strength::Soft if self.graph[reference].is_stale && !soft.contains(referent) => {
-                    (true, Situation::SoftAged)
-                }
-                Strength::Soft => {
-                    (duties.may_clear_soft && !strong.contains(referent), Situation::SoftCleared)
-                }
-                Strength::Weak => (!soft.contains(referent), Situation::WeakCleared),
-                Strength::Final => (!soft.contains(referent), Situation::Finalized),
-                Strength::Phantom => (!kept.contains(referent), Situation::PhantomCleared),
-            };
-            assert!(was_due, "the {strength:?} reference {reference} was enqueued too early");
-            self.note(situation, true);
-        }
-        // A young collection may keep what is dead.
-        for reference in kept.iter().filter(|_| duties.is_full) {
-            if let Some(referent) = self.graph[reference].referent {
-                assert!(
-                    kept.contains(referent),
-                    "{:?} {reference} was not enqueued",
-                    self.graph[reference].kind
-                );
-                self.note(Situation::SoftKept, soft.contains(referent) && !strong.contains(referent));
-            }
-        }
-        let [loader, held] = &mut self.graph.class_roots;
-        let found = [self.roots.weak, self.roots.of_classes[0], self.roots.of_classes[1]];
-        for (expected, found) in [&mut self.graph.weak_root, loader, held].into_iter().zip(found) {
-            let Some(id) = *expected else { continue };
-            if found.is_null() {
-                assert!(!kept.contains(id), "a root has lost the live object {id}");
-                *expected = None;
-            } else {
-                assert!(!duties.is_full || kept.contains(id), "a root has kept the dead object {id}");
-            }
-        }
+    fn may_lack_addresses(&self) -> bool {
+        !self.is_spacious && !self.roots.pinned.is_empty()
     }
 
-    /// The heap and the graph must be alike, as far as any root leads.
-    fn compare(&mut self, pending: &[RawRef]) {
-        let mut places = vec![RawRef::NULL; self.graph.nodes.len()];
-        let mut work = Vec::from_iter(self.roots.strong.into_iter().zip(self.graph.roots));
-        work.extend(self.roots.of_classes.into_iter().zip(self.graph.class_roots));
-        work.extend(self.roots.pinned.iter().copied().zip(self.graph.pinned.iter().copied().map(Some)));
-        work.push((self.roots.weak, self.graph.weak_root));
-        work.extend(pending.iter().map(|&reference| (reference, id(reference))));
-        while let Some((object, expected)) = work.pop() {
-            assert_eq!(id(object), expected);
-            let Some(id) = expected else { continue };
-            let earlier = std::mem::replace(&mut places[id as usize], object);
-            if !earlier.is_null() {
-                assert_eq!(earlier, object, "object {id} was copied twice");
-                continue;
-            }
-            let node = &self.graph[id];
-            node.kind.check(object, id);
-            work.extend(node.edges.iter().map(|(&offset, &target)| (read(object, offset), Some(target))));
-            if matches!(node.kind, Kind::Reference(_)) && !node.edges.contains_key(&REFERENT_OFFSET) {
-                work.push((read(object, REFERENT_OFFSET), node.referent));
-            }
-            if self.unpinned_places.remove(&id).is_some_and(|place| place != object) {
-                self.reached.insert(Situation::UnpinnedArrayMoved);
-            }
-            if self.swept_places.get_mut(&id).is_some_and(|place| std::mem::replace(place, object) != object)
-            {
-                assert!(!matches!(node.kind, Kind::Mirror(_)), "the mirror {id} has moved");
-                self.note(Situation::LargeObjectMoved, true);
-            }
+    fn is_nearly_full(&self, used: usize) -> bool {
+        used > self.max / 8 * 7
+    }
+
+    /// Does one part of a round, and follows the cycle through it.
+    fn part<R>(&mut self, round: &mut Round, act: impl FnOnce(&mut Model) -> R) -> R {
+        let cycle = self.heap.current_cycle();
+        let was_swept = self.heap.has_swept(cycle);
+        round.may_clear_soft |= !was_swept && self.cycle_may_clear_soft;
+        (round.is_full, round.is_verified) = (false, false);
+        let result = act(self);
+        if !was_swept && self.heap.has_swept(cycle) {
+            self.live = self.heap.usage().used;
         }
+        if self.heap.current_cycle() != cycle {
+            self.cycle_may_clear_soft = self.is_nearly_full(self.live);
+        }
+        result
+    }
+
+    pub(super) fn pause(&mut self, round: &mut Round, goal: Goal) {
+        assert!(self.tlab.is_clean());
+        // The verifier begins as a pause does, so not every pause may follow it.
+        if !round.is_verified && (!self.has_cycles || self.graph.nodes.len().is_multiple_of(2)) {
+            self.verify();
+        }
+        self.tlab.retire();
+        let (before, phase, pinned) = (self.heap.usage(), self.heap.phase(), self.roots.pinned.clone());
+        let was_nearly_full =
+            self.is_nearly_full(self.live) || !phase.is_between_cycles() && self.is_nearly_full(before.used);
+        // SAFETY: there is one thread and one TLAB, and these are all the roots.
+        let has_room = self.part(round, |model| unsafe { model.heap.collect(&mut model.roots, goal) });
+        assert_eq!(self.roots.pinned, pinned, "a pinned array has moved");
+        self.verify();
+
+        let after = self.heap.usage();
+        let is_full = after.full.count > before.full.count;
+        let request = if let Goal::Room(bytes) | Goal::YoungRoom(bytes) = goal { bytes } else { 0 };
+        let is_tight =
+            before.used + request + SLACK > self.max || was_nearly_full || self.may_lack_addresses();
+        let must_clear_soft = goal == Goal::LastResort || is_full && !has_room;
+        *round = Round {
+            is_full,
+            has_full: round.has_full || is_full,
+            may_clear_soft: round.may_clear_soft || must_clear_soft || is_full && is_tight,
+            must_clear_soft,
+            request,
+            has_room,
+            is_verified: true,
+        };
+        match goal {
+            Goal::Full | Goal::LastResort => assert!(is_full),
+            // A cycle's own pause need not begin another.
+            Goal::YoungRoom(0) => assert!(!is_full),
+            Goal::YoungRoom(_) => assert!(!is_full && (has_room || self.heap.phase() != Phase::Idle)),
+            Goal::Room(_) | Goal::Young => assert!(is_full || has_room),
+        }
+        assert!(!self.heap.is_overdrawn());
+        if is_full {
+            assert_eq!(self.heap.phase(), Phase::Idle);
+            self.live = after.used;
+        }
+        self.left_by_collection = after.used;
+        self.note(
+            if is_full { Situation::CollectedFully(phase) } else { Situation::CollectedYoung(phase) },
+            true,
+        );
+        self.note(Situation::NearlyFull, self.is_nearly_full(after.used));
+        self.note(Situation::PlabGaps, after.used > before.used);
+    }
+
+    pub(super) fn slice(&mut self, round: &mut Round) -> Progress {
+        // SAFETY: there is one thread.
+        let progress = self.part(round, |Model { heap, roots, .. }| unsafe {
+            heap.work(&mut |is_reached| roots.held_by_live_classes(is_reached))
+        });
+        assert_ne!(progress, Progress::Waiting, "no other thread has any work");
+        progress
+    }
+
+    /// A walk shows all that lives once, and nothing that has been freed.
+    pub(super) fn walk(&mut self, with_the_dead: bool) {
+        self.note(Situation::Walked(self.heap.phase()), true);
+        self.round(|model, round| {
+            model.tlab.retire();
+            let mut shown = BTreeSet::new();
+            model.part(round, |Model { heap, roots, graph, .. }| {
+                let visit = |object: RawRef| {
+                    let id = id(object).expect("null is no object");
+                    graph[id].kind.check(object, id);
+                    assert!(shown.insert(id), "a walk has shown {id} twice");
+                };
+                // SAFETY: there is one thread.
+                unsafe { if with_the_dead { heap.walk_all(roots, visit) } else { heap.walk(roots, visit) } }
+            });
+            let missed = model.graph.reachable(&[], &[]).iter().find(|id| !shown.contains(id));
+            assert_eq!(missed, None, "a walk has missed an object");
+        });
     }
 }

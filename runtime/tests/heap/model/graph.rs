@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use bromo_runtime::object::Strength;
 
-pub const ROOTS: usize = 8;
+pub const ROOTS: usize = 10;
+pub const SLEEPERS: usize = 4;
 
 /// An index into [`Graph::nodes`].
 pub type Id = u32;
@@ -28,6 +29,8 @@ pub struct Node {
     pub referent: Option<Id>,
     /// It is a soft reference that has not been used for too long, and so holds no more than a weak one.
     pub is_stale: bool,
+    /// It was stale at some time of this cycle, which may have discovered it then.
+    pub was_stale: bool,
 }
 
 #[derive(Default)]
@@ -35,16 +38,29 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub roots: [Option<Id>; ROOTS],
     pub pinned: Vec<Id>,
+    pub sleepers: [Option<Id>; SLEEPERS],
+    pub strong_handles: Vec<Id>,
+    pub weak_handles: Vec<Option<Id>>,
     pub weak_root: Option<Id>,
     /// A class loader, and an object that its classes hold for as long as it lives.
     pub class_roots: [Option<Id>; 2],
 }
 
+#[derive(Clone)]
 pub struct Set(Vec<bool>);
 
 impl Set {
+    /// An object that is newer than the set counts as one of it.
     pub fn contains(&self, id: Id) -> bool {
-        self.0[id as usize]
+        self.0.get(id as usize).is_none_or(|&is_in| is_in)
+    }
+
+    pub fn add_all(&mut self, other: &Set) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
+    }
+
+    pub fn keep_only(&mut self, other: &Set) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Id> {
@@ -70,7 +86,9 @@ impl Graph {
     /// What the strong roots and `more` lead to, over edges and over the referents of these strengths.
     pub fn reachable(&self, more: &[Id], strengths: &[Strength]) -> Set {
         let mut set = vec![false; self.nodes.len()];
-        let mut work = Vec::from_iter(self.roots.iter().flatten().chain(&self.pinned).chain(more).copied());
+        let roots = self.roots.iter().chain(&self.sleepers).flatten();
+        let mut work =
+            Vec::from_iter(roots.chain(&self.pinned).chain(&self.strong_handles).chain(more).copied());
         while let Some(id) = work.pop() {
             if std::mem::replace(&mut set[id as usize], true) {
                 continue;
@@ -88,7 +106,16 @@ impl Graph {
         Set(set)
     }
 
-    pub fn size_of(&self, set: &Set) -> usize {
-        set.iter().map(|id| self[id].size).sum()
+    pub fn set_edge(&mut self, holder: Id, offset: usize, target: Option<Id>) {
+        match target {
+            Some(target) => self[holder].edges.insert(offset, target),
+            None => self[holder].edges.remove(&offset),
+        };
+    }
+
+    /// How many objects the set has, and their bytes.
+    pub fn measure(&self, set: &Set) -> (usize, usize) {
+        let ids = (0..self.nodes.len() as Id).filter(|&id| set.contains(id));
+        ids.fold((0, 0), |(count, bytes), id| (count + 1, bytes + self[id].size))
     }
 }

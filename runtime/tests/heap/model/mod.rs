@@ -1,58 +1,75 @@
 //! The heap on a made-up root set, beside a plain graph that says what it should hold.
 
 mod collection;
+mod comparison;
+mod cycles;
 pub mod graph;
+mod handles;
 pub mod objects;
 mod pins;
+mod references;
+mod roots;
+pub mod situation;
 mod steps;
+mod stores;
+mod thorough;
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
-use bromo_runtime::heap::{Goal, Heap, Tlab, Workers};
+use bromo_runtime::heap::{Addresses, Barrier, Goal, Heap, Restless, Ticket, Tlab, Workers};
 use bromo_runtime::memory::{Address, KB, MB};
 use bromo_runtime::object::{RawRef, Strength};
 
+pub use situation::Situation;
+
+use comparison::Places;
 use graph::{Graph, Id, Kind, Node, ROOTS};
-use objects::{NOW, REFERENT_OFFSET, RootSet, SHAPES, TIMESTAMP_OFFSET, read};
+use objects::{NOW, REFERENT_OFFSET, SHAPES, TIMESTAMP_OFFSET};
+use references::Verdicts;
+use roots::RootSet;
+use thorough::Promise;
 
-/// The root that holds a new object until it is stored. Scripts name the others.
+/// The root that holds a new object until it is stored.
 const NEW: usize = ROOTS - 1;
+/// The root that holds an object on its way from one place to another.
+const CARRIED: usize = ROOTS - 2;
+/// The root in which a finaliser keeps its object.
+const FINALIZED: usize = ROOTS - 3;
+/// Scripts name the roots before those.
+const NAMED: usize = ROOTS - 3;
 
-/// What is hard for the heap, and so should be reached by some scripts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Situation {
-    NearlyFull,
-    AllocationFailed,
-    AboveMaximum,
-    Overdrawn,
-    LargeObjectMoved,
-    PlabGaps,
-    SoftKept,
-    SoftCleared,
-    SoftAged,
-    WeakCleared,
-    Finalized,
-    PhantomCleared,
-    YoungArrayPinned,
-    UnpinnedArrayMoved,
-    EdenPinned,
-}
+/// An object in the heap and in the graph.
+type Value = (RawRef, Option<Id>);
+const NULL: Value = (RawRef::NULL, None);
 
 struct Model {
     heap: Heap,
     max: usize,
     /// Whether the heap has so many addresses that pinned arrays cannot leave it short.
     is_spacious: bool,
+    /// Whether the script has steps for cycles, and waits for one when it has no room.
+    has_cycles: bool,
     tlab: Tlab,
+    barrier: Barrier,
     roots: RootSet,
     graph: Graph,
+    places: Places,
     /// Where the objects that were made outside the nursery were last seen.
     swept_places: HashMap<Id, RawRef>,
     /// Where the arrays were that have been unpinned since the last collection.
     unpinned_places: HashMap<Id, RawRef>,
-    /// The bytes in use after the last full collection, and after the last of any kind.
+    /// The bytes in use after the last full collection or sweep, and after the last collection of any kind.
     live: usize,
     left_by_collection: usize,
+    /// Whether the heap was nearly full as the last cycle began.
+    cycle_may_clear_soft: bool,
+    /// The references that read as cleared, and have yet to be enqueued.
+    owed: BTreeSet<Id>,
+    verdicts: Option<Verdicts>,
+    /// A thorough cycle that was asked for, and one that has begun.
+    awaited: Option<Ticket>,
+    promise: Option<Promise>,
     reached: BTreeSet<Situation>,
 }
 
@@ -62,23 +79,39 @@ impl Model {
         let stress = mode % 8 == 7;
         // The largest heaps have hardly more addresses than bytes.
         let spare = [0, 0, 2 * MB, 32 * MB][usize::from(addresses % 4)];
-        let heap = Heap::with_spare_addresses(max, spare, stress).unwrap();
+        let heap = Heap::new(max, Addresses { spare, ..Addresses::usual(max) }, stress).unwrap();
         if workers % 3 == 2 {
             heap.set_workers(Workers { threads: 3, serial_steps: [2, 50][usize::from(workers % 2)] });
         }
 
+        let has_cycles = mode >= 128;
+        match mode / 8 % 4 {
+            _ if !has_cycles => {}
+            // With this goal a pause does little of a cycle's work.
+            0 => heap.set_pause_goal(Duration::from_micros(500)),
+            choice => heap.set_restless(Restless { slice_steps: [1, 7, 100][usize::from(choice - 1)] }),
+        }
+
         Model {
-            heap,
             max,
             is_spacious: spare > 2 * MB,
+            has_cycles,
             tlab: Tlab::default(),
-            roots: RootSet::default(),
+            barrier: heap.barrier(),
+            roots: RootSet::of(&heap),
             graph: Graph::default(),
+            places: Places::default(),
             swept_places: HashMap::new(),
             unpinned_places: HashMap::new(),
             live: 0,
             left_by_collection: 0,
+            cycle_may_clear_soft: false,
+            owed: BTreeSet::new(),
+            verdicts: None,
+            awaited: None,
+            promise: None,
             reached: BTreeSet::new(),
+            heap,
         }
     }
 
@@ -90,7 +123,8 @@ impl Model {
 
     fn verify(&mut self) {
         // SAFETY: there is one thread.
-        unsafe { self.heap.verify(&mut self.roots, &SHAPES.space) }.unwrap();
+        let verdict = unsafe { self.heap.verify(&mut self.roots, &SHAPES.space) };
+        verdict.unwrap_or_else(|error| panic!("{error}, in {:?}", self.heap.phase()));
     }
 
     fn take(&self, size: usize) -> Option<Address> {
@@ -102,7 +136,7 @@ impl Model {
         let size = kind.size();
         let mut tenured = self.heap.pools()[2].used;
         let mut at = self.take(size);
-        if at.is_none() && self.collect(&[Goal::Room(size)]) {
+        if at.is_none() && (self.has_cycles && self.stall(size) || self.collect(&[Goal::Room(size)])) {
             tenured = self.heap.pools()[2].used;
             at = Some(self.take(size).expect("the collection has made room"));
         }
@@ -116,6 +150,7 @@ impl Model {
         self.adopt(at, kind);
         if self.heap.pools()[2].used > tenured {
             self.swept_places.insert(self.graph.nodes.len() as Id - 1, RawRef::at(at));
+            self.note(Situation::MadeTenured(self.heap.phase()), true);
         }
         true
     }
@@ -149,50 +184,26 @@ impl Model {
             edges: Default::default(),
             referent: None,
             is_stale: false,
+            was_stale: false,
         });
         assert!(self.heap.usage().used <= self.max, "the heap has passed its maximum");
     }
 
-    fn root(&self, root: usize) -> (RawRef, Option<Id>) {
+    fn root(&self, root: usize) -> Value {
         (self.roots.strong[root], self.graph.roots[root])
     }
 
-    fn set_root(&mut self, root: usize, value: (RawRef, Option<Id>)) {
+    fn set_root(&mut self, root: usize, value: Value) {
         (self.roots.strong[root], self.graph.roots[root]) = value;
-    }
-
-    fn write(&self, object: RawRef, offset: usize, value: RawRef) {
-        let slot = object.address() + offset;
-        // SAFETY: the model writes only reference fields of objects that it has just reached from a root.
-        unsafe { self.heap.barrier().store(slot, value) };
-    }
-
-    fn store(&mut self, holder: usize, choice: u8, value: usize) {
-        let ((object, Some(id)), (value, target)) = (self.root(holder), self.root(value)) else { return };
-        let Some(offset) = self.graph[id].kind.edge(choice) else { return };
-        self.write(object, offset, value);
-        match target {
-            Some(target) => self.graph[id].edges.insert(offset, target),
-            None => self.graph[id].edges.remove(&offset),
-        };
-    }
-
-    fn load(&mut self, holder: usize, choice: u8, root: usize) {
-        let (object, Some(id)) = self.root(holder) else { return };
-        let node = &self.graph[id];
-        if matches!(node.kind, Kind::Reference(Strength::Soft | Strength::Weak)) && choice < 128 {
-            self.set_root(root, (read(object, REFERENT_OFFSET), node.referent));
-            self.stamp(object, id, NOW);
-        } else if let Some(offset) = node.kind.edge(choice) {
-            self.set_root(root, (read(object, offset), node.edges.get(&offset).copied()));
-        }
     }
 
     /// Sets when a reference was last used, which only matters for a soft one.
     fn stamp(&mut self, reference: RawRef, id: Id, time: i64) {
         // SAFETY: the caller has just reached the reference from a root.
         unsafe { (reference.address() + TIMESTAMP_OFFSET).write(time) };
-        self.graph[id].is_stale = time != NOW && self.graph[id].kind == Kind::Reference(Strength::Soft);
+        let node = &mut self.graph[id];
+        node.was_stale |= node.is_stale && !self.heap.phase().is_between_cycles();
+        node.is_stale = time != NOW && node.kind == Kind::Reference(Strength::Soft);
     }
 
     fn make(&mut self, root: usize, kind: Kind) {
@@ -223,8 +234,14 @@ impl Model {
 pub fn check(script: &[u8]) -> BTreeSet<Situation> {
     let Some((&settings, steps)) = script.as_chunks().0.split_first() else { return BTreeSet::new() };
     let mut model = Model::new(settings);
+    if model.has_cycles {
+        model.build(0, 60, 5);
+    }
     for &step in steps {
         model.step(step);
+    }
+    if model.has_cycles {
+        model.run_thorough_cycle();
     }
     model.collect(&[Goal::Young]);
     model.collect(&[Goal::Full]);

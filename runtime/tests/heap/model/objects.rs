@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
-use bromo_runtime::heap::{MirrorPrefix, Roots};
+use bromo_runtime::heap::MirrorPrefix;
 use bromo_runtime::memory::{Address, MB};
 use bromo_runtime::object::raw::{
     AGE_MASK, ELEMENTS_OFFSET, HASH_SHIFT, LENGTH_OFFSET, MARK_OFFSET, REF_SIZE,
 };
 use bromo_runtime::object::{Layout, RawRef, Shape, ShapePlan, ShapeSpace, Strength, WeakFields};
 
-use super::graph::{Id, Kind, ROOTS};
+use super::graph::{Id, Kind};
 
 /// Where every object has its number. In an array it is the padding behind the length.
 const ID_OFFSET: usize = 12;
@@ -18,9 +18,10 @@ pub const NEXT_OFFSET: usize = 28;
 /// Only the collector writes the last.
 const FIELDS: [u32; 4] = [8, 20, 24, NEXT_OFFSET as u32];
 const INSTANCE_SIZE: usize = 32;
-/// A reference has this field more.
+/// A reference has these fields more.
 pub const TIMESTAMP_OFFSET: usize = INSTANCE_SIZE;
-const REFERENCE_SIZE: usize = TIMESTAMP_OFFSET + 8;
+pub const DISCOVERED_OFFSET: usize = TIMESTAMP_OFFSET + 8;
+const REFERENCE_SIZE: usize = DISCOVERED_OFFSET + 8;
 /// The time of soft references, at which one with a stamp of zero is stale in any heap.
 pub const NOW: i64 = 1 << 40;
 pub const STRENGTHS: [Strength; 4] = [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom];
@@ -36,16 +37,18 @@ pub struct Shapes {
 
 pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
     let space = ShapeSpace::new(MB, 0).unwrap();
-    let add = |plan| space.add(&plan).unwrap();
+    let add = |plan: ShapePlan| space.add(&plan).unwrap();
     let instance =
         |layout| ShapePlan { instance_size: INSTANCE_SIZE, references: &FIELDS, ..ShapePlan::plain(layout) };
-    let [referent, next, timestamp] =
-        [REFERENT_OFFSET, NEXT_OFFSET, TIMESTAMP_OFFSET].map(|offset| offset as u32);
-    let weak = |strength| Some(WeakFields { strength, referent, next, timestamp, clock: 0 });
+    let [referent, next, timestamp, discovered] =
+        [REFERENT_OFFSET, NEXT_OFFSET, TIMESTAMP_OFFSET, DISCOVERED_OFFSET].map(|offset| offset as u32);
+    let weak = |strength| Some(WeakFields { strength, referent, next, discovered, timestamp, clock: 0 });
+    let references = &[&FIELDS[..], &[discovered]].concat();
     Shapes {
         instance: add(instance(Layout::Instance)),
         references: STRENGTHS.map(|strength| {
-            add(ShapePlan { weak: weak(strength), instance_size: REFERENCE_SIZE, ..instance(Layout::Weak) })
+            let plan = ShapePlan::plain(Layout::Weak);
+            add(ShapePlan { weak: weak(strength), instance_size: REFERENCE_SIZE, references, ..plan })
         }),
         array: add(ShapePlan { element_shift: 2, ..ShapePlan::plain(Layout::References) }),
         bytes: add(ShapePlan::plain(Layout::Primitives)),
@@ -151,50 +154,5 @@ impl Kind {
                 unsafe { is_filled_with(object.address() + ELEMENTS_OFFSET, length, filling(id)) };
             assert!(is_intact, "the bytes of object {id} have changed");
         }
-    }
-}
-
-/// Each has its twin in the graph.
-#[derive(Default)]
-pub struct RootSet {
-    pub strong: [RawRef; ROOTS],
-    pub pinned: Vec<RawRef>,
-    pub weak: RawRef,
-    pub of_classes: [RawRef; 2],
-    is_loader_traced: bool,
-}
-
-impl Roots for RootSet {
-    fn strong(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        self.strong.iter_mut().chain(&mut self.pinned).for_each(visit);
-    }
-
-    fn pinned(&mut self) -> Vec<RawRef> {
-        self.pinned.clone()
-    }
-
-    fn soft_clock(&mut self) -> i64 {
-        NOW
-    }
-
-    fn weak(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        visit(&mut self.weak);
-    }
-
-    fn of_classes(&mut self, visit: &mut dyn FnMut(&mut RawRef)) {
-        self.of_classes.iter_mut().for_each(visit);
-    }
-
-    fn mark_running_classes(&mut self) {
-        self.is_loader_traced = false;
-    }
-
-    fn held_by_live_classes(&mut self, is_reached: &dyn Fn(RawRef) -> bool) -> Vec<RawRef> {
-        let [loader, held] = self.of_classes;
-        if self.is_loader_traced || loader.is_null() || !is_reached(loader) {
-            return Vec::new();
-        }
-        self.is_loader_traced = true;
-        vec![held]
     }
 }

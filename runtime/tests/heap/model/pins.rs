@@ -2,10 +2,9 @@
 
 use bromo_runtime::heap::Goal;
 use bromo_runtime::memory::KB;
-use bromo_runtime::object::RawRef;
 
 use super::graph::Kind;
-use super::{Model, NEW, Situation};
+use super::{Model, NEW, NULL, Situation};
 
 impl Model {
     pub(super) fn pin(&mut self, root: usize) {
@@ -15,6 +14,7 @@ impl Model {
             self.roots.pinned.push(array);
             self.graph.pinned.push(id);
             self.unpinned_places.remove(&id);
+            self.note(Situation::Pinned(self.heap.phase()), true);
         }
     }
 
@@ -51,7 +51,7 @@ impl Model {
         if self.allocate(kind) {
             self.collect(&[Goal::Full]);
             self.pin(NEW);
-            self.set_root(root, (RawRef::NULL, None));
+            self.set_root(root, NULL);
             self.collect(&[Goal::Full]);
         }
     }

@@ -2,11 +2,11 @@
 
 use bromo_runtime::heap::Goal;
 use bromo_runtime::memory::MB;
-use bromo_runtime::object::{RawRef, Strength};
+use bromo_runtime::object::Strength;
 
 use super::graph::Kind;
 use super::objects::STRENGTHS;
-use super::{Model, NEW};
+use super::{Model, NAMED, NEW, NULL};
 
 impl Model {
     /// Puts a link before the list in `root`, and a new object in that.
@@ -69,15 +69,24 @@ impl Model {
             self.set_root(root, self.root(NEW));
         }
         self.collect(&[Goal::Young]);
-        self.set_root(root, (RawRef::NULL, None));
+        self.set_root(root, NULL);
     }
 
     pub(super) fn step(&mut self, [action, first, second, choice]: [u8; 4]) {
         let (amount, variant) = (usize::from(choice), usize::from(second));
-        let (first, second) = (usize::from(first) % NEW, variant % NEW);
-        let max = self.max;
+        let (first, second) = (usize::from(first) % NAMED, variant % NAMED);
+        if self.has_cycles && action >= 80 {
+            self.step_for_cycles(action - 80, [first, second], variant, amount);
+        } else {
+            self.plain_step(action % 80, [first, second], variant, choice);
+        }
+        self.set_root(NEW, NULL);
+    }
+
+    fn plain_step(&mut self, action: u8, [first, second]: [usize; 2], variant: usize, choice: u8) {
+        let (max, amount) = (self.max, usize::from(choice));
         let strength = STRENGTHS[amount % 4];
-        match action % 80 {
+        match action {
             0..=3 => self.make(first, Kind::Instance),
             4..=5 => self.make(first, Kind::Array(amount << (variant % 4))),
             6..=7 => self.make(first, Kind::Array(amount * max / 4096)),
@@ -89,18 +98,17 @@ impl Model {
                 for strength in [strength, STRENGTHS[amount / 4 % 4]] {
                     self.push(first, |model| model.refer_to(second, strength));
                 }
-                self.set_root(second, (RawRef::NULL, None));
+                self.set_root(second, NULL);
             }
             20..=31 => self.store(first, choice, second),
             32..=37 => self.load(first, choice, second),
-            38..=39 => self.set_root(first, (RawRef::NULL, None)),
+            38..=39 => self.set_root(first, NULL),
             40 => (self.roots.weak, self.graph.weak_root) = self.root(first),
             41 => {
-                self.roots.of_classes = [first, second].map(|root| self.roots.strong[root]);
-                self.graph.class_roots = [first, second].map(|root| self.graph.roots[root]);
+                self.define_classes(first, second);
                 if amount < 128 {
                     self.push(second, |model| model.refer_to(first, strength));
-                    self.set_root(first, (RawRef::NULL, None));
+                    self.set_root(first, NULL);
                 }
             }
             // Many small objects; then fewer that fill the heap; then ones that cannot wait for a collection.
@@ -111,7 +119,7 @@ impl Model {
                 model.allocate(Kind::Bytes(max / 100 + index * variant))
             }),
             46..=47 => {
-                self.set_root(first, (RawRef::NULL, None));
+                self.set_root(first, NULL);
                 for _ in 0..amount {
                     if !self.allocate_regardless(Kind::Array(4 * variant)) {
                         break;
@@ -127,7 +135,7 @@ impl Model {
                 });
                 self.load(first, 1, second);
                 if amount < 192 {
-                    self.set_root(first, (RawRef::NULL, None));
+                    self.set_root(first, NULL);
                 }
             }
             52..=53 => _ = self.push(first, |model| model.allocate(Kind::Array(max / 60 + amount))),
@@ -159,6 +167,5 @@ impl Model {
             _ if amount < 64 && first != second => self.overflow(first, second, strength),
             _ => {}
         }
-        self.set_root(NEW, (RawRef::NULL, None));
     }
 }

@@ -9,7 +9,7 @@ const fn lacks(kind: Kind, flags: &'static str, why: &'static str) -> Row {
 
 const NO_REPORT: &str = "Bromo has no such report";
 const NO_WATCHDOG: &str = "Bromo does not stop at such events";
-const NO_TIMER: &str = "no collection is started by a timer";
+const NO_TIMER: &str = "only a heap that has gone idle is collected by a timer";
 const NO_OVERHEAD_LIMIT: &str = "the time that collections take is not limited";
 
 #[rustfmt::skip]
@@ -40,7 +40,7 @@ pub static LACKING: &[Row] = &[
     // Services.
     lacks(Uintx, "G1PeriodicGCInterval ShenandoahGuaranteedGCInterval", NO_TIMER),
     lacks(Double, "ZCollectionInterval ZCollectionIntervalMajor ZCollectionIntervalMinor", NO_TIMER),
-    lacks(Uintx, "TrimNativeHeapInterval", "the C heap is not trimmed by a timer"),
+    lacks(Uintx, "TrimNativeHeapInterval", "the C heap is trimmed only when the program has gone idle"),
     lacks(Bool, "PerfDataSaveToFile", "the counters are not saved; use jstat -snap"),
     lacks(Bool, "ManagementServer", "start the agent with -Dcom.sun.management.jmxremote"),
     lacks(Bool, "AllowParallelDefineClass AlwaysLockClassLoader", "class loaders are locked as they ask to be"),

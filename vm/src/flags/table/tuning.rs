@@ -28,18 +28,18 @@ pub static TUNING: &[Row] = &[
         UseMadvPopulateWrite=true UseNUMA UseNUMAInterleaving UseSHM UseTransparentHugePages"),
     tunes(Size, "LargePageHeapSizeThreshold=128m LargePageSizeInBytes NUMAInterleaveGranularity=2m"),
     // Collectors.
-    tunes(Bool, "ClassUnloading=true ClassUnloadingWithConcurrentMark=true ExplicitGCInvokesConcurrent \
+    tunes(Bool, "ClassUnloading=true ClassUnloadingWithConcurrentMark=true \
         ParallelRefProcBalancingEnabled=true ParallelRefProcEnabled ReduceInitialCardMarks=true \
         ScavengeBeforeFullGC=true UseCondCardMark UseDynamicNumberOfGCThreads=true UseG1GC \
         UseMaximumCompactionOnSystemGC=true UseParallelGC UseSerialGC UseShenandoahGC UseStringDeduplication \
         UseZGC"),
     tunes(Int, "ParGCArrayScanChunk=50"),
-    tunes(Uint, "ConcGCThreads GCCardSizeInBytes=512 MarkSweepAlwaysCompactCount=4 \
+    tunes(Uint, "GCCardSizeInBytes=512 MarkSweepAlwaysCompactCount=4 \
         StringDeduplicationAgeThreshold=3"),
     tunes(Intx, "RefDiscoveryPolicy"),
     tunes(Uintx, "GCDrainStackTargetSize=64 GCLockerEdenExpansionPercent=5 GCLockerRetryAllocationCount=2 \
         GCPauseIntervalMillis GCTimeRatio=99 InitiatingHeapOccupancyPercent=45 MarkSweepDeadRatio=5 \
-        MaxGCMinorPauseMillis=18446744073709551615 MaxGCPauseMillis=18446744073709551614"),
+        MaxGCMinorPauseMillis=18446744073709551615"),
     tunes(Size, "HeapSizePerGCThread=43620760 MarkStackSize=4m MarkStackSizeMax=512m \
         ReferencesPerThread=1000"),
     // G1.

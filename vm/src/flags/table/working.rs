@@ -14,6 +14,8 @@ use crate::{Mode, Options};
 
 const LEAST_CODE_CACHE: usize = 64 * KB;
 const MOST: i32 = i32::MAX;
+/// A longer goal for pauses would change nothing.
+const LONGEST_GOAL: Duration = Duration::from_secs(1000);
 
 #[rustfmt::skip]
 pub static WORKING: &[Row] = &[
@@ -41,11 +43,13 @@ pub static WORKING: &[Row] = &[
     row(Size, "CompressedClassSpaceSize", Sets(|o, v| o.unstable.class_space = Some(v.count().clamp(MB, GB)))),
     row(Intx, "SoftRefLRUPolicyMSPerMB=1000", Sets(|o, v| o.unstable.soft_life_per_mb = Some(millis(v)))),
     row(Int, "ActiveProcessorCount=-1", Sets(|o, v| o.unstable.jdk.processors = positive(v))),
-    row(Uint, "ParallelGCThreads", Sets(|o, v| {
-        o.unstable.collector_threads = NonZeroU32::new(v.count().min(256) as u32);
-    })),
+    row(Uint, "ParallelGCThreads", Sets(|o, v| o.unstable.collector_threads = threads(v))),
+    row(Uint, "ConcGCThreads", Sets(|o, v| o.unstable.marking_threads = threads(v))),
+    row(Uintx, "MaxGCPauseMillis=10", Sets(|o, v| o.unstable.pause_goal = Some(millis(v).min(LONGEST_GOAL))))
+        .within(1, MOST),
     row(Bool, "UseContainerSupport=true", Sets(|o, v| o.unstable.jdk.ignore_container = !v.is_on())),
     row(Bool, "DisableExplicitGC", Sets(|o, v| o.unstable.jdk.disable_explicit_gc = v.is_on())),
+    row(Bool, "ExplicitGCInvokesConcurrent", Sets(|o, v| o.unstable.jdk.concurrent_explicit_gc = Some(v.is_on()))),
 
     // Running out of memory.
     row(Bool, "ExitOnOutOfMemoryError CrashOnOutOfMemoryError", IsAsked),
@@ -135,6 +139,7 @@ o.unstable.logs.prints_graphs = true;
     row(Bool, "VerifyBeforeGC", Sets(|o, v| o.unstable.heap_verification.before = v.is_on())),
     row(Bool, "VerifyAfterGC", Sets(|o, v| o.unstable.heap_verification.after = v.is_on())),
     row(Uint, "GCStress", Sets(|o, v| o.unstable.gc_stress = positive(v))).within(1, MOST),
+    row(Bool, "ConcurrentGCStress", Sets(|o, v| o.unstable.concurrent_gc_stress = v.is_on())),
     row(Uint, "DeoptStress", Sets(|o, v| o.unstable.jit.deopt_stress = positive(v))).within(1, MOST),
 ];
 
@@ -145,6 +150,10 @@ fn chosen(value: &Value) -> Option<usize> {
 
 fn positive(value: &Value) -> Option<NonZeroU32> {
     NonZeroU32::new(value.count() as u32)
+}
+
+fn threads(value: &Value) -> Option<NonZeroU32> {
+    NonZeroU32::new(value.count().min(256) as u32)
 }
 
 /// One part in so many, as a percentage, unless the newer flag has given that.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
+use bromo_runtime::gc::ceiling;
 use bromo_runtime::memory::KB;
 use bromo_runtime::stack::upcall;
 use bromo_runtime::thread::{Attached, Control, JavaStack, Role, Transition};
@@ -33,6 +34,8 @@ pub use table::{
 use table::{Kind, recycle_control, register, unregister};
 
 const MIN_STACK: usize = 64 * KB;
+/// About the memory that a busy thread takes.
+const USUAL_THREAD: usize = 256 * KB;
 pub const NORMAL_PRIORITY: i32 = 5;
 
 /// Makes the current OS thread a thread of the VM, as yet with no object.
@@ -122,7 +125,7 @@ fn spawn(t: &Thread, this: Obj, kind: Kind, body: impl FnOnce(&Thread, Obj) + Se
         detach(t);
     };
     let spawn = |stack| os_thread(stack_size).spawn(move || run(stack));
-    if t.blocking(|| java_stack(stack_size).and_then(spawn)).is_err() {
+    if !ceiling::admits(t, USUAL_THREAD) || t.blocking(|| java_stack(stack_size).and_then(spawn)).is_err() {
         thread::EETOP.set(t, this, 0);
         thread_fields::STATUS.set(t, this, 0);
         unregister(&control);

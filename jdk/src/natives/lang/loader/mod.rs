@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 use bromo_classfile::{Mutf8, Mutf8Buf};
 use bromo_linker::{ErrorKind, LinkError, LoaderId};
-use bromo_runtime::metadata::{Lifetime, loading, new_loader};
+use bromo_runtime::metadata::{LoaderLifetime, loading, new_loader};
 use bromo_runtime::{ClassRef, JResult, LoaderRef, Obj, Thread, monitor, throw};
 use parking_lot::Mutex;
 
@@ -58,7 +58,9 @@ fn registered(t: &Thread, object: Obj) -> Option<LoaderRef> {
 /// The id is stored last, since other threads read it without the lock.
 fn register(t: &Thread, object: Obj, parent: LoaderRef, description: Option<String>) -> LoaderRef {
     let is_built_in = object.class().extends_boot_class("jdk/internal/loader/BuiltinClassLoader");
-    let lifetime = if is_built_in { Lifetime::Lasting } else { Lifetime::WhileReachable };
+    let id_field = class_loader::ID.offset(t);
+    let lifetime =
+        if is_built_in { LoaderLifetime::Lasting } else { LoaderLifetime::WhileReachable { id_field } };
     let loader = new_loader(t, object, lifetime);
     let linker = t.runtime().linker();
     linker.set_loader_parent(loader.id(), if is_built_in { loader.id() } else { parent.id() });

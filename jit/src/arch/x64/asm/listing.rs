@@ -151,6 +151,13 @@ impl<S: Sink> Assembler<S> {
         self.items.push(Item::Mark(mark));
     }
 
+    /// Marks what has been written out of line since there were `start` such items.
+    pub fn mark_aside(&mut self, start: usize, mark: Mark) {
+        if self.aside.len() > start {
+            self.aside.insert(start, Item::Mark(mark));
+        }
+    }
+
     /// Calls a stub.
     pub fn call(&mut self, stub: Address) {
         self.items.push(Item::Call(stub));

@@ -12,17 +12,17 @@ use crate::backend::lir::{Op, Order};
 
 impl Emitter<'_> {
     pub(super) fn access(&mut self, it: Operands) {
-        let (out, barrier) = (&mut self.out, self.source.barrier);
+        let (out, stubs) = (&mut self.out, self.source.stubs);
         let op = it.instruction.op;
         match op {
             Op::AddressOf => out.lea(Size::Wide, it.result(), it.address()),
             Op::Load(width, _) => out.load(width, it.result(), it.address()),
             Op::LoadUnsignedByte => put!(out, Size::Word, Movzx_r32_rm8, it.result(), it.address()),
-            Op::LoadWeak(_) => out.load_weak_reference(barrier, it.result(), it.address()),
+            Op::LoadWeak(_) => out.load_weak_reference(it.result(), it.address(), stubs),
             Op::Store(width, _) => out.store(width, it.address(), it.input(1)),
-            Op::StoreReference(facts, _) => out.store_reference(barrier, it.address(), it.input(1), facts),
+            Op::StoreReference(facts, _) => out.store_reference(it.address(), it.input(1), facts, stubs),
             Op::CompareAndExchange(Width::Reference, _) => {
-                out.compare_exchange_reference(barrier, it.address(), it.input(1), it.register(2));
+                out.compare_exchange_reference(it.address(), it.input(1), it.register(2), stubs);
             }
             Op::CompareAndExchange(..) => {
                 out.compare_exchange(it.input_size(2), it.address(), it.input(1), it.register(2))

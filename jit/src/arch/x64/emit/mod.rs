@@ -18,7 +18,6 @@ mod vectors;
 use std::ops::Range;
 
 use bromo_runtime::MethodRef;
-use bromo_runtime::heap::Barrier;
 use bromo_runtime::stack::Slot;
 
 pub use target::TARGET;
@@ -50,7 +49,6 @@ pub struct Allocated<'u> {
     pub order: &'u BlockOrder,
     pub entry: Entry,
     pub stubs: &'u Stubs,
-    pub barrier: Barrier,
 }
 
 /// Instructions that are not encoded yet.
@@ -92,7 +90,8 @@ pub fn emit(source: &Allocated) -> Emitted {
     if frame::may_go_without(source) {
         let emitted = emit_with_floor(source, Slot::RETURN_ADDRESS);
         // The return address of a stub would overwrite the frame's link.
-        if !emitted.listing.items.iter().any(|item| matches!(item, Item::Call(_))) {
+        let Listing { items, aside, .. } = &emitted.listing;
+        if !items.iter().chain(aside).any(|item| matches!(item, Item::Call(_))) {
             return emitted;
         }
     }

@@ -1,11 +1,13 @@
 //! The code for small functions, and the checker on code with one thing spoilt at a time.
 
 use bromo_interp::Interpreter;
+use bromo_runtime::heap::StoreFacts;
 use bromo_runtime::{Width, testing};
 use iced_x86::Code;
 
 use super::*;
 use crate::arch::x64::asm::operands::{Base, GENERAL};
+use crate::arch::x64::masm::STORED_VALUE;
 use crate::backend::allocate::allocate;
 use crate::backend::lir::{self, Int, Order, Test};
 use crate::backend::target::Class;
@@ -26,7 +28,6 @@ fn with_allocated<R>(function: &Function, work: impl FnOnce(&Allocated) -> R) ->
         order: &BlockOrder::of(function, &allocation),
         entry: Entry::Call(sample().0.method()),
         stubs: jit.stubs(),
-        barrier: jit.runtime.heap().barrier(),
     })
 }
 
@@ -181,7 +182,36 @@ fn every_move_is_missed() {
         Some(())
     });
     assert!(found.len() >= 14, "{found:#?}");
-    assert!(found.iter().any(|why| why.starts_with("a step of the barrier is missing")), "{found:#?}");
+}
+
+#[test]
+fn every_step_of_a_barrier_is_missed() {
+    let (reference, order) = (Width::Reference, Order::Release);
+    for (op, values, steps) in [
+        (Op::StoreReference(StoreFacts::default(), order), 1, 6),
+        (Op::CompareAndExchange(reference, order), 2, 6),
+        (Op::LoadWeak(Order::Acquire), 0, 4),
+    ] {
+        let mut b = builder();
+        let (object, value) = (b.parameter(Kind::Ref), b.parameter(Kind::Ref));
+        b.effect(op, Some(Address::Field { object, offset: 8 }), &[value; 2][..values]);
+        let result = Vec::from_iter((values != 1).then(|| b.result(Kind::Ref, Class::General)));
+        let function = b.finish(&result);
+        // The stub's return address must not overwrite the link.
+        assert!(mnemonics(&function).starts_with("sub"), "{op:?}");
+        let found = complaints_about(&function, |emitted, number| {
+            let is_step = |item: &&mut Item| match item {
+                Item::Instruction(Code::Lea_r64_m | Code::Shr_rm64_imm8 | Code::Cmp_rm8_r8, ..) => true,
+                Item::Instruction(_, _, operands) => operands.contains(&Mem::at(RSP, STORED_VALUE).into()),
+                _ => matches!(item, Item::Jump(Some(_), _) | Item::Call(_)),
+            };
+            let Listing { items, aside, .. } = &mut emitted.listing;
+            *items.iter_mut().chain(aside).filter(is_step).nth(number)? = Item::Align;
+            Some(())
+        });
+        assert_eq!(found.len(), steps, "{found:#?}");
+        assert!(found.iter().any(|why| why.starts_with("a step of the barrier is missing")), "{found:#?}");
+    }
 }
 
 #[test]

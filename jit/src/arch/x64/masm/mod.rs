@@ -20,6 +20,7 @@ mod tests;
 mod types;
 
 pub use arithmetic::{Bits, DIVIDEND, DIVISOR, Division, SHIFT_COUNT, Shift};
+pub use barriers::{STORED_VALUE, filter_byte, table_byte};
 pub use control::FEWEST_TABLE_CASES;
 pub use floats::FloatOp;
 pub use types::{OnNull, SupertypeSearch};

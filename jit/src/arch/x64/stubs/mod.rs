@@ -1,10 +1,12 @@
 //! Code that all compiled methods share.
 
+mod barriers;
 mod runtime_calls;
 mod searches;
 
 use std::ops::Range;
 
+use bromo_runtime::heap::Tables;
 use bromo_runtime::memory::Address;
 use bromo_runtime::stack::{Slot, transfer};
 
@@ -46,6 +48,13 @@ pub struct Stubs {
     pub select: Address,
     /// Counts the shape `eax` in the rows at `rcx`. It changes only the flags.
     pub count_type: Address,
+    /// The write barrier for the card with the number `rax`, and the value at [`STORED_VALUE`](super::masm::STORED_VALUE).
+    /// It changes only `rax` and the flags.
+    pub remember: Address,
+    /// Gives in `rax` what a weak load of the slot `rax` gives while there is a filter. It changes only the flags.
+    pub load_filtered: Address,
+    /// Those that the two were made for.
+    pub tables: Tables,
     /// [`Helpers::act`]. It changes only `rax` and the flags, but keeps no vector.
     pub act: Address,
     /// [`Helpers::returned`] of `rax`.
@@ -58,7 +67,12 @@ pub struct Stubs {
 
 impl Stubs {
     /// `None` if the cache is too small.
-    pub fn generate(helpers: &Helpers, cache: &mut CodeCache, report: &Report) -> Option<Stubs> {
+    pub fn generate(
+        helpers: &Helpers,
+        tables: Tables,
+        cache: &mut CodeCache,
+        report: &Report,
+    ) -> Option<Stubs> {
         let mut stub = |name: &'static str, body: &dyn Fn(&mut MacroAssembler)| {
             // A stub has no frame, so its slots are counted from `rsp`.
             let mut asm = MacroAssembler::new(Slot(0));
@@ -87,6 +101,9 @@ impl Stubs {
             is_subtype: stub("is_subtype", &searches::is_subtype)?,
             select: stub("select", &searches::select)?,
             count_type: stub("count_type", &searches::count_type)?,
+            remember: stub("remember", &|asm| barriers::remember(asm, tables))?,
+            load_filtered: stub("load_filtered", &|asm| barriers::load_filtered(asm, tables))?,
+            tables,
             act: stub("act", &|asm| call_helper_keeping_registers(asm, helpers.act, helpers.context))?,
             returned: stub("returned", &|asm| {
                 asm.copy(RSI, RAX);

@@ -1,10 +1,10 @@
 //! What stamps say of references, for every pair of them over a small hierarchy, against every object of it.
 
-use bromo_classfile::{ClassBuilder, ClassFlags};
+use bromo_classfile::{ClassBuilder, ClassFlags, FieldFlags};
 use bromo_linker::Primitive;
 use bromo_runtime::metadata::loading;
 use bromo_runtime::stack::Slot;
-use bromo_runtime::{Thread, testing};
+use bromo_runtime::{Thread, Trust, testing};
 
 use crate::code::sites::ShapeRef;
 use crate::opt::constants::Constants;
@@ -60,6 +60,31 @@ fn is(class: ShapeRef, shape: ShapeRef, exact: bool) -> bool {
 fn admits(stamp: Stamp, reference: Reference) -> bool {
     stamp.contains(reference.is_some().into())
         && reference.zip(stamp.shape).is_none_or(|(class, shape)| is(class, shape, stamp.exact))
+}
+
+#[test]
+fn a_raw_load_stays_weak_unless_its_object_is_known_to_be_no_reference() {
+    let t = &*super::attach();
+    let mut reference = ClassBuilder::new(49, "Reference");
+    reference.field(FieldFlags::PRIVATE, "referent", "Ljava/lang/Object;");
+    let files = [reference.build(), ClassBuilder::new(49, "Weak").extends("Reference").build()];
+    let references = testing::define(t, &files.map(Result::unwrap));
+    let mut all = shapes(t);
+    all.extend(references.iter().map(|class| ShapeRef(class.shape())));
+    let open = ["I", "J", "java/lang/Object", "java/lang/Cloneable", "Reference", "Weak"];
+    let mut counts = [0, 0];
+    for stamp in stamps(&all) {
+        let mut constants = Constants::default();
+        let mut r = Reducer::new(t, &mut constants, false);
+        let object = r.append(Op::Param(Slot(0)), Kind::Ref, &[], None, stamp);
+        let offset = r.constant(Kind::Wide, 8);
+        let load = r.make(Op::RawLoadWeak(Trust::Plain), Kind::Ref, &[object, offset]);
+        let is_weak = matches!(r.graph[load].op, Op::RawLoadWeak(_));
+        let name = stamp.shape.map(|shape| shape.class().name().to_string());
+        assert_eq!(is_weak, name.is_none_or(|name| open.contains(&&*name)), "{stamp:?}");
+        counts[usize::from(is_weak)] += 1;
+    }
+    assert_eq!(counts, [64, 21]);
 }
 
 #[test]

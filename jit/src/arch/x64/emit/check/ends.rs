@@ -1,9 +1,6 @@
 //! What must hold where a path reaches its site or leaves its step.
 
-use bromo_runtime::Width;
-use bromo_runtime::heap::BarrierCode;
-use bromo_runtime::memory::Address;
-
+use super::barriers::{Needed, Progress};
 use super::state::{Content, Location};
 use super::{Checker, Flow};
 use crate::arch::x64::asm::operands::RAX;
@@ -12,17 +9,6 @@ use crate::backend::allocation::{Move, Place};
 use crate::backend::check::Verdict;
 use crate::backend::lir::{Constant, Kind, Op, Unary};
 use crate::backend::target::RegisterSet;
-
-/// Counts the bytes that a barrier sets.
-struct TableBytes(u32);
-
-impl BarrierCode for TableBytes {
-    fn access(&mut self) {}
-
-    fn set_table_byte(&mut self, _: Address, _: u32, _: u8) {
-        self.0 += 1;
-    }
-}
 
 impl Checker<'_> {
     fn check_unchanged(&self, registers: RegisterSet) -> Verdict {
@@ -112,15 +98,7 @@ impl Checker<'_> {
         if let Some(input) = self.state.unread.first() {
             return Err(format!("the input at {input:?} is not read"));
         }
-        let mut wanted = TableBytes(0);
-        match instruction.op {
-            Op::StoreReference(facts, _) => self.source.barrier.emit_store(facts, &mut wanted),
-            Op::CompareAndExchange(Width::Reference, _) => {
-                self.source.barrier.emit_compare_exchange(&mut wanted)
-            }
-            _ => {}
-        }
-        if self.state.bytes_set < wanted.0 {
+        if Needed::by(instruction.op).is_some() && self.state.barrier != Progress::Done {
             return Err("a step of the barrier is missing".into());
         }
         Ok(())

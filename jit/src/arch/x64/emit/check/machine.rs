@@ -205,10 +205,6 @@ impl Checker<'_> {
         if made.rflags_modified() != 0 {
             self.state.has_flags = !is_zeroing;
         }
-        // A step that stores a reference stores no other byte.
-        if code == Code::Mov_rm8_imm8 {
-            self.state.bytes_set += 1;
-        }
         Ok(())
     }
 
@@ -242,6 +238,11 @@ impl Checker<'_> {
         if stub == stubs.act {
             self.clobber([RAX, SCRATCH_XMM]);
             self.state.has_called = true;
+        } else if stub == stubs.remember {
+            self.clobber([RAX]);
+        } else if stub == stubs.load_filtered {
+            self.clobber([]);
+            self.state.set(Location::Register(RAX), Content::Computed);
         } else if stub == stubs.is_subtype {
             self.read(Location::Register(RAX))?;
             self.read(Location::Register(RCX))?;

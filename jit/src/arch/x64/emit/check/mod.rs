@@ -8,10 +8,11 @@
 //! - it computes its result, and changes no slot and no register but those that it has been given;
 //! - it reaches its own site, with every register as the site's tables describe it;
 //! - it jumps only to its block's successors;
-//! - a store of a reference sets as many table bytes as the heap's barrier asks for.
+//! - a store of a reference finds its card quiet or calls the barrier's stub, and a weak load does the like with the filter.
 //!
 //! It does not know what a machine instruction computes, so it cannot tell `a - b` from `b - a`.
 
+mod barriers;
 mod ends;
 mod machine;
 mod state;
@@ -166,9 +167,12 @@ impl<'c> Checker<'c> {
             &listing.aside[first - listing.items.len()..]
         };
         for item in items {
+            let (at_target, behind) = self.progress_after(item);
+            self.state.barrier = at_target;
             if self.item(item).map_err(|why| format!("{why}, at {item:?}"))? == Flow::Ends {
                 return Ok(());
             }
+            self.state.barrier = behind;
         }
         if !is_in_line || self.ends_block() {
             return Err("control runs on into other code".into());

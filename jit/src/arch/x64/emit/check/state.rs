@@ -3,6 +3,7 @@
 use bromo_runtime::stack::Slot;
 use smallvec::SmallVec;
 
+use super::barriers::Progress;
 use crate::arch::x64::asm::operands::Register;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -75,8 +76,7 @@ pub struct State {
     pub pushed: SmallVec<[Content; 2]>,
     /// The step has computed the flags.
     pub has_flags: bool,
-    /// The fewest constant bytes that any path has stored.
-    pub bytes_set: u32,
+    pub barrier: Progress,
     /// It has made a call whose site is still to come.
     pub has_called: bool,
 }
@@ -113,7 +113,9 @@ impl State {
             self.pushed = smallvec::smallvec![Content::Unknown; before.pushed.len().max(other.pushed.len())];
         }
         self.has_flags &= other.has_flags;
-        self.bytes_set = self.bytes_set.min(other.bytes_set);
+        if self.barrier != other.barrier {
+            self.barrier = Progress::Nothing;
+        }
         self.has_called &= other.has_called;
         *self != before
     }

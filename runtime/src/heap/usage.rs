@@ -1,50 +1,22 @@
 //! How full each part of the heap is and has been, for monitoring.
 
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
-
 use super::policy::{Policy, TENURE_AGE};
-use super::{Cause, Goal, Heap, Spaces};
+use super::{Cause, Heap, Kind, Spaces, Tally, Total};
 use crate::memory::Occupancy;
 use crate::{Footprint, MemoryUse};
-
-/// How many collections are kept for a listener that lags.
-const KEPT: usize = 256;
 
 /// Eden, the survivors, and the tenured spaces.
 pub type Pools = [Occupancy; 3];
 
-/// How often one kind of collection has run, and for how long in all.
-#[derive(Clone, Copy, Default, Debug)]
-pub struct Tally {
-    pub count: u64,
-    pub time: Duration,
-}
-
-/// Sizes in bytes, and the collector's work so far.
+/// Sizes in bytes, and the collector's pauses so far.
 #[derive(Clone, Copy, Debug)]
 pub struct HeapUsage {
     pub used: usize,
-    /// How much may be used before the next collection.
+    /// How much may be used before the heap is collected or grows.
     pub capacity: usize,
     pub max: usize,
-    pub young: Tally,
-    pub full: Tally,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Collection {
-    pub goal: Goal,
-    pub cause: Cause,
-    pub full: bool,
-    /// From one, among the full collections or among the others.
-    pub number: u64,
-    pub start: Instant,
-    pub time: Duration,
-    /// How many collections an object could survive before it was promoted.
-    pub tenure_age: u32,
-    pub before: Pools,
-    pub after: Pools,
+    pub young: Total,
+    pub full: Total,
 }
 
 /// The heap at one moment between collections.
@@ -58,35 +30,21 @@ pub struct Survey {
     pub max_tenure_age: u32,
     /// With more bytes of survivors, they are promoted sooner.
     pub desired_survivors: usize,
-    /// Of the young collections, and of the full ones.
-    pub tallies: [Tally; 2],
-    pub last: [Option<Collection>; 2],
+    /// Each pause is in one of these: the young ones, the full ones, and those that are parts of cycles.
+    pub pauses: [Tally; 3],
+    pub last_cause: Option<Cause>,
 }
 
 #[derive(Default)]
-pub struct History {
-    /// That of the collection which is under way, or else of the last.
-    pub cause: Cause,
-    recent: VecDeque<Collection>,
-    /// The last young and the last full collection.
-    last: [Option<Collection>; 2],
-    peaks: Pools,
+pub struct Peaks {
+    pools: Pools,
     /// Before any object was made.
     pub first: Pools,
 }
 
-impl History {
-    pub fn record(&mut self, collection: Collection) {
-        self.raise_peaks(collection.before);
-        self.last[usize::from(collection.full)] = Some(collection);
-        if self.recent.len() == KEPT {
-            self.recent.pop_front();
-        }
-        self.recent.push_back(collection);
-    }
-
-    fn raise_peaks(&mut self, pools: Pools) {
-        for (peak, now) in self.peaks.iter_mut().zip(pools) {
+impl Peaks {
+    pub fn raise(&mut self, pools: Pools) {
+        for (peak, now) in self.pools.iter_mut().zip(pools) {
             *peak =
                 Occupancy { used: peak.used.max(now.used), capacity: peak.capacity.max(now.capacity), ..now };
         }
@@ -104,7 +62,11 @@ impl Heap {
         let rest = self.capacity(spaces).saturating_sub(eden.capacity);
         let room = policy.survivor_room().min(rest.saturating_sub(spaces.tenured()));
         let survivors = pool(spaces.survivors.used(), room, Policy::survivor_share(policy.largest_eden()));
-        [eden, survivors, pool(spaces.tenured(), rest.saturating_sub(survivors.capacity), policy.max())]
+        [
+            eden,
+            survivors,
+            pool(spaces.tenured(), rest.saturating_sub(survivors.capacity), policy.declared_max()),
+        ]
     }
 
     fn survey_of(&self, spaces: &Spaces) -> Survey {
@@ -114,8 +76,8 @@ impl Heap {
             tenure_age: spaces.policy.tenure_age(),
             max_tenure_age: TENURE_AGE,
             desired_survivors: spaces.policy.desired_survivors(),
-            tallies: [spaces.young_tally, spaces.full_tally],
-            last: spaces.history.last,
+            pauses: spaces.history.pauses,
+            last_cause: spaces.history.last_pause.map(|pause| pause.cause),
         }
     }
 
@@ -128,17 +90,12 @@ impl Heap {
         self.spaces.try_lock().map(|spaces| self.survey_of(&spaces))
     }
 
-    pub(crate) fn set_cause(&self, cause: Cause) {
-        self.spaces.lock().history.cause = cause;
-    }
-
     pub(crate) fn add_footprint(&self, footprint: &mut Footprint) {
         let spaces = &*self.spaces.lock();
-        footprint.mapped.extend([
-            (MemoryUse::Heap, spaces.backing.addresses()),
-            (MemoryUse::CollectorTables, spaces.backing.card_addresses()),
-            (MemoryUse::CollectorTables, spaces.starts.addresses()),
-        ]);
+        footprint.mapped.push((MemoryUse::Heap, spaces.backing.addresses()));
+        footprint
+            .mapped
+            .extend(spaces.backing.table_addresses().map(|tables| (MemoryUse::CollectorTables, tables)));
     }
 
     pub fn usage(&self) -> HeapUsage {
@@ -146,9 +103,9 @@ impl Heap {
         HeapUsage {
             used: self.used(spaces),
             capacity: self.capacity(spaces),
-            max: spaces.policy.max(),
-            young: spaces.young_tally,
-            full: spaces.full_tally,
+            max: spaces.policy.declared_max(),
+            young: spaces.history.total(Kind::Young),
+            full: spaces.history.total(Kind::Full),
         }
     }
 
@@ -158,34 +115,18 @@ impl Heap {
 
     /// As they were once the heap was sized.
     pub fn first_pools(&self) -> Pools {
-        self.spaces.lock().history.first
+        self.spaces.lock().peaks.first
     }
 
     pub fn peaks(&self) -> Pools {
         let spaces = &mut *self.spaces.lock();
         let now = self.pools_in(spaces);
-        spaces.history.raise_peaks(now);
-        spaces.history.peaks
+        spaces.peaks.raise(now);
+        spaces.peaks.pools
     }
 
     /// `pool` is an index into [`Pools`].
     pub fn reset_peak(&self, pool: usize) {
-        self.spaces.lock().history.peaks[pool] = Occupancy::default();
-    }
-
-    pub fn last_collection(&self, full: bool) -> Option<Collection> {
-        self.spaces.lock().history.last[usize::from(full)]
-    }
-
-    /// Those of the recent collections that began after `time`, oldest first.
-    pub fn collections_after(&self, time: Instant) -> Vec<Collection> {
-        self.spaces
-            .lock()
-            .history
-            .recent
-            .iter()
-            .filter(|collection| collection.start > time)
-            .copied()
-            .collect()
+        self.spaces.lock().peaks.pools[pool] = Occupancy::default();
     }
 }

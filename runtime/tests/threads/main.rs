@@ -1,9 +1,11 @@
 //! Handles, monitors and safepoints on real threads, with no engine.
 
+mod cycles;
+
 use std::time::Duration;
 
 use bromo_linker::Primitive;
-use bromo_runtime::heap::Goal;
+use bromo_runtime::heap::{Goal, Kind};
 use bromo_runtime::memory::MB;
 use bromo_runtime::object::allocate;
 use bromo_runtime::stack::FramePointer;
@@ -138,6 +140,27 @@ fn a_wait_ends_on_time_or_on_an_interrupt_with_every_entry_restored() {
 }
 
 #[test]
+fn a_pause_counts_from_the_request_to_stop() {
+    let t = &*testing::attach(runtime());
+    let runtime = t.runtime();
+    // On a busy machine, the other thread may be gone before the request.
+    let has_waited = |_| {
+        let (running, is_running) = std::sync::mpsc::channel();
+        let other = std::thread::spawn(move || {
+            let _t = testing::attach(runtime);
+            running.send(()).unwrap();
+            std::thread::sleep(Duration::from_millis(20));
+            std::time::Instant::now()
+        });
+        is_running.recv().unwrap();
+        gc::collect(t, Goal::Full);
+        let pause = runtime.heap().last_collection(Kind::Full).unwrap();
+        (pause.start..pause.end).contains(&other.join().unwrap())
+    };
+    assert!((0..100).any(has_waited));
+}
+
+#[test]
 fn a_permit_is_kept_for_one_park() {
     let t = &*testing::attach(runtime());
     t.control().unpark();
@@ -151,9 +174,23 @@ fn a_permit_is_kept_for_one_park() {
 #[test]
 fn short_lived_large_arrays_come_to_die_young() {
     let t = &*testing::attach(testing::runtime_with_heap(&NoEngine, 256 * MB));
+    // Eden does not grow after pauses that miss the goal, as any may on a busy machine.
+    t.runtime().heap().set_pause_goal(Duration::from_secs(60));
     let bytes = t.runtime().primitive(Primitive::Byte).array_class(t).unwrap();
-    (0..200).for_each(|_| t.scope(|t| assert!(allocate::array(t, bytes, 3 * MB as i32).is_ok())));
-    assert_eq!(t.runtime().heap().usage().full.count, 1);
+    let is_young = || {
+        t.scope(|t| {
+            t.runtime()
+                .heap()
+                .tables()
+                .is_young(allocate::array(t, bytes, 3 * MB as i32).unwrap().raw_unchecked())
+        })
+    };
+    assert!(!is_young());
+    let heap = t.runtime().heap();
+    assert!((0..100).any(|_| is_young()));
+    let cycle = heap.current_cycle();
+    assert!((0..100).all(|_| is_young()));
+    assert_eq!((heap.current_cycle(), heap.usage().full.count), (cycle, 0));
 }
 
 #[test]
