@@ -188,14 +188,17 @@ fn step(t: &Thread) -> Progress {
     let seen = heap.collections();
     match slice(t) {
         Progress::NeedsPause(time) if time <= Instant::now() || t.runtime().is_stressed() => {
-            // Another thread's pause does as well.
-            stop_the_world(t, |world| {
-                heap.collections() != seen || world.collect_for(Cause::Cycle, Goal::YoungRoom(0))
-            });
+            pause(t, Cause::Cycle, seen);
             Progress::Worked
         }
         progress => progress,
     }
+}
+
+/// Another thread's pause does as well, if one has come since there had been `seen`.
+fn pause(t: &Thread, cause: Cause, seen: u64) {
+    let heap = t.runtime().heap();
+    stop_the_world(t, |world| heap.collections() != seen || world.collect_for(cause, Goal::YoungRoom(0)));
 }
 
 /// Works until that holds, or until nothing is left to do.
@@ -291,9 +294,7 @@ pub(crate) fn report_cards(t: &Thread) {
     if t.barrier().has_to_report() {
         let seen = heap.collections();
         if heap.report_dirtied(t.barrier().take_dirtied()) {
-            stop_the_world(t, |world| {
-                heap.collections() != seen || world.collect_for(Cause::DirtyCards, Goal::YoungRoom(0))
-            });
+            pause(t, Cause::DirtyCards, seen);
         }
     }
 }

@@ -165,11 +165,7 @@ impl Heap {
         let mut filled = self.eden.filled();
         self.open_eden(spaces);
         // An eden that has shrunk for its pauses soon grows again, and its page faults would fall on the program.
-        let kept = spaces
-            .eden_room()
-            .filter(|_| !spaces.is_fragmented(0))
-            .unwrap_or(0)
-            .min(spaces.policy.largest_eden());
+        let kept = spaces.room_to_open().min(spaces.policy.largest_eden());
         let mut limit =
             (self.eden.addresses().start + kept).max(self.eden.addresses().end).align_up(HUGE_PAGE);
         if !self.stress {

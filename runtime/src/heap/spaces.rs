@@ -199,12 +199,16 @@ impl Spaces {
         self.eden_room_with(mark_sweep::cell_size(bytes), self.swept.large.bottom_with(bytes)?)
     }
 
+    /// The most that the next eden may hold. It stays shut while the heap is fragmented, since what survived would take
+    /// the memory ever further past the maximum.
+    pub fn room_to_open(&self) -> usize {
+        self.eden_room().filter(|_| !self.is_fragmented(0)).unwrap_or(0)
+    }
+
     /// Where eden is opened next, and from which size on an object is large then. Eden shrinks as the heap fills.
-    /// While pinned arrays fill it, every object is large. It stays shut while the heap is fragmented, since what
-    /// survived would take the memory ever further past the maximum.
+    /// While pinned arrays fill it, every object is large.
     pub fn next_eden(&self) -> (Range<Address>, usize) {
-        let room = self.eden_room().filter(|_| !self.is_fragmented(0));
-        let size = self.policy.eden().min(room.unwrap_or(0));
+        let size = self.policy.eden().min(self.room_to_open());
         match self.pins.place_eden(self.eden.clone(), size) {
             Some(eden) => (eden.clone(), Policy::large_object(eden.end - eden.start)),
             None => (self.eden.start..self.eden.start, 0),
